@@ -1,0 +1,14 @@
+"""The reasons why tollint cannot do its job. The command line turns each into exit status 2."""
+
+
+class TollintError(Exception):
+    """A cause that the user can mend, and the way to mend it."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class UnavailableError(TollintError):
+    """Git tracks a file, but this clone does not hold its content."""

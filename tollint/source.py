@@ -1,0 +1,69 @@
+"""The text of a user's file, and places in it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A half-open range of character offsets."""
+
+    start: int
+    end: int
+
+    def holds(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+class Position(NamedTuple):
+    """A line and a column in characters, both from 1."""
+
+    line: int
+    column: int
+
+
+class Edit(NamedTuple):
+    """Put `text` in the place of `span`."""
+
+    span: Span
+    text: str
+
+
+class Source:
+    """A file's text with its line ends as saved, and without its byte order mark."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        """As shown to the user, with `/` between folders."""
+        self.text = text
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self._line_starts, offset)
+        return Position(line, offset - self._line_starts[line - 1] + 1)
+
+    def line_span(self, line: int) -> Span:
+        """The span of a line, with its line end. A line past the last is empty."""
+        starts, end = self._line_starts, len(self.text)
+        return Span(
+            starts[line - 1] if line <= len(starts) else end, starts[line] if line < len(starts) else end
+        )
+
+    def line_text(self, line: int) -> str:
+        return self[self.line_span(line)].rstrip("\r\n")
+
+    def __getitem__(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """The text after `edits`, which must not overlap."""
+        parts, done = [], 0
+        for span, text in sorted(edits):
+            parts += [self.text[done : span.start], text]
+            done = span.end
+        return "".join([*parts, self.text[done:]])
