@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support import Project
+
+
+@pytest.fixture(autouse=True)
+def _plain_environment(monkeypatch):
+    """No test may depend on the developer's git settings, or on running under CI."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT")) or name in ("NO_COLOR", "FORCE_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "tests")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "tests@example.invalid")
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T12:00:00Z")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty folder, which is also the current one."""
+    root = tmp_path.resolve() / "project"
+    root.mkdir()
+    monkeypatch.chdir(root)
+    return Project(root)
+
+
+@pytest.fixture
+def repo(project):
+    """A git repository without a commit."""
+    project.git("init", "--quiet", "--initial-branch=main")
+    return project
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("TOLLINT_CORPUS")
+    if not folder:
+        pytest.skip("TOLLINT_CORPUS does not name a folder of real hipDNN data")
+    return Path(folder).resolve()

@@ -1,0 +1,1 @@
+"""Globs as the harness reads them: parsing, matching many names, and proofs. Knows nothing of rules."""

@@ -1,0 +1,150 @@
+"""The form that every dialect of glob is parsed into.
+
+The harness matches bytes, so `?` takes one byte of a name, not one letter. Patterns and the names
+given to them are therefore *byte text*: a `str` with one character for each UTF-8 byte. ASCII text,
+which is nearly all text here, is its own byte text.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Literal
+
+FRESH = "\0"
+"""Stands for a character that no glob spells out: in C, a glob ends at the first NUL."""
+
+BYTES = frozenset(map(chr, range(256)))
+
+Segment = str | tuple[str | frozenset[str], ...]
+"""What lies between two stars: literal text, or for each position the characters that it takes."""
+
+STAR: Literal[0] = 0
+Token = str | frozenset[str] | Literal[0]
+
+_LOWER_ASCII = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+
+
+def byte_text(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("latin-1")
+
+
+def from_byte_text(text: str) -> str:
+    return text if text.isascii() else text.encode("latin-1", "replace").decode("utf-8", "replace")
+
+
+def fold(text: str) -> str:
+    """Lower the ASCII letters alone, so that byte text keeps its other bytes."""
+    return text.lower() if text.isascii() else text.translate(_LOWER_ASCII)
+
+
+class Pattern:
+    """Segments with a star between each two. It tells letter case apart; see `Glob.folds`."""
+
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        parts = tuple(segments)
+        self.segments = parts if len(parts) < 3 else (parts[0], *filter(None, parts[1:-1]), parts[-1])
+        self.is_plain = all(isinstance(segment, str) for segment in self.segments)
+        """Whether it has only literals and stars."""
+        self.is_exact = self.is_plain and len(self.segments) == 1
+        self._hash = hash(self.segments)
+
+    @classmethod
+    def of(cls, tokens: Iterable[Token]) -> "Pattern":
+        segments: list[list[str | frozenset[str]]] = [[]]
+        for token in tokens:
+            if token == STAR:
+                segments.append([])
+            else:
+                segments[-1].append(min(token) if len(token) == 1 else token)
+        return cls(_joined(segment) for segment in segments)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pattern) and self.segments == other.segments
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __repr__(self) -> str:
+        return f"Pattern({self.segments!r})"
+
+    @cached_property
+    def tokens(self) -> tuple[Token, ...]:
+        tokens: list[Token] = []
+        for segment in self.segments:
+            tokens += [*segment, STAR]
+        return tuple(tokens[:-1])
+
+    @cached_property
+    def literals(self) -> tuple[str, ...]:
+        """The runs of literal text. The first and last are empty unless they touch the name's ends."""
+        text = FRESH.join(
+            segment
+            if isinstance(segment, str)
+            else "".join(t if isinstance(t, str) else FRESH for t in segment)
+            for segment in self.segments
+        )
+        return tuple(text.split(FRESH))
+
+    @cached_property
+    def word(self) -> str:
+        """A name that it matches, with `FRESH` wherever that can stand.
+
+        A plain pattern matches every name of another plain one exactly when it matches this word.
+        """
+        return FRESH.join(
+            segment if isinstance(segment, str) else "".join(map(typical, segment))
+            for segment in self.segments
+        )
+
+    @cached_property
+    def matches(self) -> Callable[[str], object]:
+        """Tests one name. A star never backtracks, so the time is at worst the product of the lengths."""
+        texts = [segment for segment in self.segments if isinstance(segment, str)]
+        return _plain_matcher(texts) if self.is_plain else _regex_matcher(self.segments)
+
+
+def typical(chars: str | frozenset[str]) -> str:
+    """The least special of `chars`: `FRESH`, or else a letter or digit."""
+    return FRESH if FRESH in chars else min(chars, key=lambda char: (not char.isalnum(), char))
+
+
+def _joined(tokens: list[str | frozenset[str]]) -> Segment:
+    chars = [token for token in tokens if isinstance(token, str)]
+    return "".join(chars) if len(chars) == len(tokens) else tuple(tokens)
+
+
+def _plain_matcher(segments: list[str]) -> Callable[[str], object]:
+    if len(segments) == 1:
+        return segments[0].__eq__
+    head, *middle, tail = segments
+    pieces = [(piece, len(piece)) for piece in middle]
+    start, kept = len(head), len(tail)
+
+    def matches(name: str) -> bool:
+        if (start and not name.startswith(head)) or (kept and not name.endswith(tail)):
+            return False
+        at = start
+        for piece, size in pieces:
+            at = name.find(piece, at)
+            if at < 0:
+                return False
+            at += size
+        return at + kept <= len(name)
+
+    return matches
+
+
+def _regex_matcher(segments: tuple[Segment, ...]) -> Callable[[str], object]:
+    def one(token: str | frozenset[str]) -> str:
+        if isinstance(token, str):
+            return re.escape(token)
+        if token == BYTES:
+            return "."
+        negated = FRESH in token
+        return f"[{'^' * negated}{re.escape(''.join(sorted(BYTES - token if negated else token)))}]"
+
+    parts = ["".join(map(one, segment)) for segment in segments]
+    middle = "".join(f"(?>.*?{part})" for part in parts[1:-1])
+    return re.compile(
+        parts[0] if len(parts) == 1 else f"{parts[0]}{middle}.*{parts[-1]}", re.DOTALL
+    ).fullmatch
