@@ -1,0 +1,1 @@
+"""The tests that exist and what is known of them, with one reader for each kind of source."""

@@ -1,0 +1,168 @@
+"""Runs git. Only plumbing, so nothing is written and no user setting changes the answers."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from tollint.errors import TollintError
+
+if TYPE_CHECKING:
+    from git import Git
+
+_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
+_MOST_FETCHES = 20
+"""A partial clone fetches a missing blob with a round trip of its own. That is fine for a few."""
+
+
+class Repo:
+    """A work tree's repository. Use it in a `with` block, which ends git's processes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._fetches = 0
+
+    @classmethod
+    def around(cls, path: Path) -> Self | None:
+        """Looks for `.git`, since git itself names the wrong root when a hook has inherited `GIT_DIR`."""
+        if work_tree := os.environ.get("GIT_WORK_TREE"):
+            root = Path(os.path.realpath(work_tree))
+            if path.is_relative_to(root) and os.path.isabs(work_tree):
+                return cls(root)
+        return next((cls(top) for top in [path, *path.parents] if os.path.exists(top / ".git")), None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if "_reader" in self.__dict__:
+            self._reader.clear_cache()
+
+    @cached_property
+    def _git_dir(self) -> Path:
+        marker = self.root / ".git"
+        if not marker.is_file():
+            return marker
+        return self.root / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
+
+    @property
+    def may_be_sparse(self) -> bool:
+        if not (self._git_dir / "info" / "sparse-checkout").exists():
+            return False
+        import shutil
+
+        return shutil.which("git") is not None
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    # Running commands
+
+    def _new_git(self, **environment: str) -> "Git":
+        try:
+            from git import Git
+        except ImportError:
+            raise _no_git() from None
+        git = Git(self.root)
+        git.update_environment(**_ENVIRONMENT, **environment)
+        return git
+
+    @cached_property
+    def _git(self) -> "Git":
+        return self._new_git()
+
+    @cached_property
+    def _reader(self) -> "Git":
+        return self._new_git(GIT_NO_LAZY_FETCH="1")
+
+    def attempt(self, *arguments: str) -> tuple[int, bytes, str]:
+        """Git's exit status, output and complaint."""
+        result: tuple[int, bytes, str] = self._git.execute(
+            ["git", *arguments],
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            strip_newline_in_stdout=False,
+        )
+        return result
+
+    def records(self, *arguments: str) -> list[str]:
+        """The NUL-ended records that a command prints."""
+        return _records(arguments, *self.attempt(*arguments))
+
+    def answer(self, *arguments: str) -> str | None:
+        """The line that a command prints, or None if it says no with status 1."""
+        status, output, complaint = self.attempt(*arguments)
+        return None if status == 1 else "".join(_records(arguments, status, output, complaint)).strip()
+
+    # Content
+
+    def blob_size(self, blob: str) -> int | None:
+        """None if the blob is not in this clone and cannot be fetched."""
+        for may_fetch in (self._fetches < _MOST_FETCHES, False):
+            try:
+                return int(self._reader.get_object_header(blob)[2])
+            except (ValueError, OSError):
+                self._reader.clear_cache()  # some versions of git exit on a missing object
+            if not may_fetch:
+                break
+            self._fetches += 1
+            if self.attempt("cat-file", "-e", blob)[0] != 0:
+                self._fetches = _MOST_FETCHES
+                break
+        return None
+
+    def blob(self, blob: str) -> bytes:
+        return self._reader.get_object_data(blob)[3]
+
+    # Paths
+
+    def unignored(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        """The files below a folder that git tracks or would offer to add."""
+        names = self.records("ls-files", "-z", "-c", "-o", "--exclude-standard", "--", self.relative(folder))
+        return [self.root / name for name in sorted({name for name in names if name.endswith(suffixes)})]
+
+    def changed_paths(self, commits: Sequence[str] = ()) -> list[Path]:
+        """What differs between two commits, or else what is staged.
+
+        The hook asks this on every commit and mostly nothing else. Importing GitPython would double
+        its time, so this one command is started directly.
+        """
+        import shutil
+        import subprocess
+
+        program = shutil.which("git")
+        if program is None:
+            raise _no_git()
+        arguments = [
+            "diff",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--no-ext-diff",
+            *(commits or ["--cached"]),
+            "--",
+        ]
+        done = subprocess.run(
+            [program, *arguments],
+            cwd=self.root,
+            env=os.environ | _ENVIRONMENT,
+            capture_output=True,
+            check=False,
+        )
+        names = _records(arguments, done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+        return [self.root / name for name in names]
+
+
+def _records(arguments: Sequence[str], status: int, output: bytes, complaint: str) -> list[str]:
+    if status != 0:
+        raise TollintError(f"git {arguments[0]} failed: {complaint.strip() or f'status {status}'}")
+    return [record for record in os.fsdecode(output).split("\0") if record]
+
+
+def _no_git() -> TollintError:
+    return TollintError("git is not on PATH", "install git; `check` and `diff --no-index` work without it")

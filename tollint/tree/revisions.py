@@ -1,0 +1,72 @@
+"""Turns revisions as `git diff` takes them into the two trees to compare."""
+
+import re
+from typing import NamedTuple
+
+from tollint.errors import TollintError
+from tollint.tree.base import Tree
+from tollint.tree.disk import WorkTree
+from tollint.tree.repo import Repo
+from tollint.tree.stored import CommitTree, IndexTree
+
+
+class Sides(NamedTuple):
+    old: Tree
+    new: Tree
+
+
+def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> Sides:
+    """Read none, `A`, `A..B` or `A...B`. With `staged`, the new side is the index."""
+    left, dots, right = _split(revisions or "HEAD")
+    if not dots:
+        return Sides(commit_tree(repo, left), IndexTree(repo) if staged else WorkTree(repo, ask_git=True))
+    if staged:
+        raise TollintError(
+            f"--staged cannot be used with the range {revisions}", "give one revision, or none"
+        )
+    old, new = commit_tree(repo, left or "HEAD"), commit_tree(repo, right or "HEAD")
+    return Sides(_merge_base(repo, old, new) if dots == "..." else old, new)
+
+
+def commit_tree(repo: Repo, revision: str) -> CommitTree:
+    if revision.startswith("-"):
+        raise TollintError(f"{revision} is not a revision", "a revision cannot start with `-`")
+    commit = find_commit(repo, revision)
+    if commit is None and revision != "HEAD":  # HEAD alone may lack a commit: none has been made yet
+        raise TollintError(f"unknown revision {revision}", _how_to_get(repo, revision))
+    return CommitTree(repo, commit, revision[:12] if revision == commit else revision)
+
+
+def find_commit(repo: Repo, revision: str) -> str | None:
+    """The full id of the commit that a revision names, if this clone has it."""
+    named = repo.answer("rev-parse", "--quiet", "--verify", revision)
+    return repo.answer("rev-parse", "--quiet", "--verify", f"{named}^{{commit}}") if named else None
+
+
+def is_shallow(repo: Repo) -> bool:
+    return repo.answer("rev-parse", "--is-shallow-repository") == "true"
+
+
+def _split(revisions: str) -> tuple[str, str, str]:
+    return revisions.partition("..." if "..." in revisions else "..")
+
+
+def _merge_base(repo: Repo, left: CommitTree, right: CommitTree) -> CommitTree:
+    base = repo.answer("merge-base", left.commit, right.commit) if left.commit and right.commit else None
+    if base is None:
+        hint = "this clone is shallow: run `git fetch --unshallow`" if is_shallow(repo) else "try `A..B`"
+        raise TollintError(f"{left.label} and {right.label} have no common ancestor here", hint)
+    return CommitTree(repo, base, base[:12])
+
+
+def _how_to_get(repo: Repo, revision: str) -> str:
+    name = re.split(r"[~^]", revision)[0]
+    remote, _, branch = name.partition("/")
+    shallow = is_shallow(repo)
+    if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision):
+        return f"run `git fetch {'--depth=1 ' * shallow}origin {revision}`"
+    if branch and remote in (repo.answer("remote") or "").split() and find_commit(repo, name) is None:
+        return f"run `git fetch {'--unshallow ' * shallow}{remote} {branch}:refs/remotes/{name}`"
+    if shallow:
+        return "this clone is shallow: run `git fetch --unshallow`"
+    return "check its spelling; paths go after `--`"
