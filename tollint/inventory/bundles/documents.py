@@ -1,0 +1,64 @@
+"""JSON as the harness's parser, nlohmann::json, takes it: UTF-8, perhaps after a BOM."""
+
+import codecs
+import re
+from typing import Any
+
+import msgspec
+
+_ANYTHING = msgspec.json.Decoder()
+
+
+class BadJson(Exception):
+    """Holds the cause, worded to follow a file's name."""
+
+
+def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
+    """A decoder with a type skips the keys that the type lacks, several times faster than it builds them.
+
+    A document that does not fit the type is returned whole.
+    """
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]:
+        raise BadJson("it is saved as UTF-16 or UTF-32, not UTF-8")
+    content = content.removeprefix(codecs.BOM_UTF8)
+    try:
+        if not content.isascii():
+            content.decode()  # msgspec does not check the strings that it skips
+        return decoder.decode(content)
+    except UnicodeDecodeError as error:
+        raise BadJson(f"line {_line(content, error.start)} is not UTF-8") from None
+    except RecursionError:
+        raise BadJson("it is nested too deeply") from None
+    except msgspec.DecodeError as error:
+        if isinstance(error, msgspec.ValidationError) and decoder is not _ANYTHING:
+            return decode(content)
+        raise BadJson(_cause(content, str(error))) from None
+
+
+def decode_or_none(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
+    try:
+        return decode(content, decoder)
+    except BadJson:
+        return None
+
+
+def fingerprint(value: object) -> bytes | None:
+    """Equal for equal JSON, whatever its layout and the order of its keys."""
+    from hashlib import blake2b
+
+    try:
+        return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=16).digest()
+    except RecursionError:
+        return None
+
+
+def _cause(content: bytes, complaint: str) -> str:
+    if found := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", complaint):
+        return f"line {_line(content, int(found[2]))} is not JSON ({found[1]})"
+    if "truncated" in complaint:
+        return "it ends too early" if content.strip() else "it is empty"
+    return f"it is not JSON ({complaint})"
+
+
+def _line(content: bytes, offset: int) -> int:
+    return content.count(b"\n", 0, offset) + 1

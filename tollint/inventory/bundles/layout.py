@@ -1,0 +1,58 @@
+"""Which files of a tree are bundles, and what the harness calls them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tollint.errors import TollintError
+from tollint.tree.base import Tree
+
+_SWEEP = "sweep.json"
+_TEMPLATE = "graph.template.json"
+_COMPANIONS = ("meta", "support")
+_TO_WORD_BYTES = re.sub(rb"\W", b"_", bytes(range(256)))
+
+
+class SweepFiles(NamedTuple):
+    suite: str
+    path: Path
+    template: Path
+
+
+class SingleFiles(NamedTuple):
+    name: str
+    path: Path
+    metadata: Path | None
+
+
+def sanitized(text: str) -> str:
+    """The harness works on bytes, so an `é` becomes two underscores."""
+    return text.encode(errors="surrogateescape").translate(_TO_WORD_BYTES).decode()
+
+
+def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
+    depth = len(root.parts)
+    folders: dict[tuple[str, ...], dict[str, Path]] = {}
+    for path in tree.files(root, (".json",)):
+        if path != root:
+            folders.setdefault(path.parts[depth:-1], {})[path.name] = path
+    sweeps = {folder for folder, files in folders.items() if _SWEEP in files and _TEMPLATE in files}
+    if () in sweeps:
+        raise TollintError(
+            f"{tree.place(root / _SWEEP)}: the harness refuses a sweep in the root of the bundle tree",
+            "name the folder that holds the tiers, or move the sweep into a folder of its own",
+        )
+    for folder, files in folders.items():
+        suite = sanitized("_".join(folder) or root.name)
+        if folder in sweeps:
+            yield SweepFiles(suite, files[_SWEEP], files[_TEMPLATE])
+        elif not any(folder[:end] in sweeps for end in range(len(folder))):
+            for name in filter(_is_graph, files):
+                stem = name.removesuffix(".json")
+                yield SingleFiles(f"{suite}.{sanitized(stem)}", files[name], files.get(f"{stem}.meta.json"))
+
+
+def _is_graph(file_name: str) -> bool:
+    # To std::filesystem, `.json` is a stem without an extension.
+    return file_name not in (_SWEEP, _TEMPLATE, ".json") and file_name.split(".")[-2] not in _COMPANIONS

@@ -1,0 +1,124 @@
+"""Works out the graph of each case of a sweep.
+
+Shapes make up most of a sweep and decide nothing here. So the template is cut down to what `read_graph`
+reads, only the values that this outline asks for are decoded, and cases that agree on them share the work.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypedDict
+
+import msgspec
+
+from tollint.inventory.bundles.documents import decode_or_none
+from tollint.inventory.bundles.graph import KEYS_READ, UnknownGraph, by_uid, is_uid, objects, read_graph
+from tollint.inventory.model import Graph
+
+_PLACEHOLDER = re.compile(r"\$\{case\.(.+)\}", re.DOTALL)
+_MISSING = object()
+
+
+def case_graphs(template: object, sweep: bytes) -> list[Graph | None]:
+    """A graph for each case in turn; none at all if the template is of no use."""
+    if not isinstance(template, dict):
+        return []
+    outline = {part: _with_only(keys, template.get(part)) for part, keys in KEYS_READ.items()}
+    document = decode_or_none(sweep, _decoder(frozenset(_keys_asked_for(outline))))
+    cases = document["cases"] if document else []
+    try:
+        texts = list(map(msgspec.json.encode, cases))
+    except RecursionError:
+        return []
+    graphs = {text: _graph(outline, case) for text, case in dict(zip(texts, cases, strict=True)).items()}
+    return [graphs[text] for text in texts]
+
+
+def _with_only(keys: tuple[str, ...], items: object) -> object:
+    if not isinstance(items, list):
+        return items
+    return [
+        {key: item[key] for key in keys if key in item} if isinstance(item, dict) else item for item in items
+    ]
+
+
+def _keys_asked_for(outline: object) -> Iterator[str]:
+    """The first key of each placeholder's path."""
+    pending = [outline]
+    while pending:
+        match pending.pop():
+            case str(text) if found := _PLACEHOLDER.fullmatch(text):
+                yield found[1].partition(".")[0]
+            case list(items):
+                pending += items
+            case dict(members):
+                pending += members.values()
+
+
+@cache
+def _decoder(keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
+    """Decodes of each case these keys of its values and tensors, and the patches that can matter."""
+    wanted = dict.fromkeys(keys, Any)
+    tensor = _object({**wanted, "uid": Any})
+    values = _object({**wanted, "tensors": Any if "tensors" in keys else _array(tensor)})
+    patch = _object({"uid": Any, "set": _object(dict.fromkeys(KEYS_READ["tensors"], Any)), "remove": Any})
+    case = _object({"values": values, "tensor_patches": _array(patch)})
+    return msgspec.json.Decoder(_object({"cases": _array(case)}))
+
+
+def _object(members: dict[str, Any]) -> Any:
+    return TypedDict("Object", members, total=False)  # type: ignore[operator]
+
+
+def _array(item: Any) -> Any:
+    return list[item]
+
+
+def _graph(outline: dict[str, object], case: dict[str, Any]) -> Graph | None:
+    values = _member(case, "values", dict)
+    try:
+        tensors = by_uid(values.get("tensors", []))
+        document = _filled(outline, values, tensors, None)
+        declared = by_uid(document["tensors"])
+        if not tensors.keys() <= declared.keys():
+            return None
+        for patch in objects(_member(case, "tensor_patches", list)):
+            _apply(patch, declared)
+        return read_graph({**document, "tensors": list(declared.values())})
+    except (UnknownGraph, RecursionError):
+        return None
+
+
+def _filled(part: object, values: object, tensors: dict[int, dict[str, Any]], uid: int | None) -> Any:
+    """A part of the template with a case's values in it. `uid` is that of the tensor that it describes."""
+    if isinstance(part, list):
+        return [_filled(item, values, tensors, uid) for item in part]
+    if isinstance(part, dict):
+        uid = part["uid"] if is_uid(part.get("uid")) else uid
+        return {key: _filled(member, values, tensors, uid) for key, member in part.items()}
+    if not (isinstance(part, str) and (placeholder := _PLACEHOLDER.fullmatch(part))):
+        return part
+    for scope in (None if uid is None else tensors.get(uid), values):
+        if (value := _at(placeholder[1], scope)) is not _MISSING:
+            return value
+    raise UnknownGraph
+
+
+def _at(path: str, value: object) -> object:
+    for key in path.split("."):
+        value = value.get(key, _MISSING) if isinstance(value, dict) else _MISSING
+    return value
+
+
+def _apply(patch: dict[str, Any], tensors: dict[int, dict[str, Any]]) -> None:
+    uid: Any = patch.get("uid")
+    if not is_uid(uid) or uid not in tensors:
+        raise UnknownGraph
+    removed = _member(patch, "remove", list)
+    changed = tensors[uid] | _member(patch, "set", dict)
+    tensors[uid] = {key: value for key, value in changed.items() if key not in removed}
+
+
+def _member(owner: dict[str, Any], key: str, kind: type) -> Any:
+    """The harness takes a member of another type for an empty one."""
+    return owner[key] if isinstance(owner.get(key), kind) else kind()
