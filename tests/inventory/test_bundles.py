@@ -120,8 +120,8 @@ def test_a_sweep_in_the_root_is_refused(project):
 
 
 def test_a_huge_file_is_refused(project, monkeypatch):
-    monkeypatch.setattr(reader, "_LARGEST_FILE", 10)
-    sweep(project, "S", case("a"))
+    monkeypatch.setattr(reader, "_LARGEST_FILE", 1000)
+    sweep(project, "S", case("a" * 1000))
     assert "bundles/S/sweep.json: the file is larger" in refusal(project)
 
 

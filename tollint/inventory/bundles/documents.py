@@ -16,7 +16,7 @@ class BadJson(Exception):
 def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
     """A decoder with a type skips the keys that the type lacks, several times faster than it builds them.
 
-    A document that does not fit the type is returned whole.
+    A document that does not fit the type is returned whole. One nested too deeply raises `RecursionError`.
     """
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]:
         raise BadJson("it is saved as UTF-16 or UTF-32, not UTF-8")
@@ -27,8 +27,6 @@ def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> An
         return decoder.decode(content)
     except UnicodeDecodeError as error:
         raise BadJson(f"line {_line(content, error.start)} is not UTF-8") from None
-    except RecursionError:
-        raise BadJson("it is nested too deeply") from None
     except msgspec.DecodeError as error:
         if isinstance(error, msgspec.ValidationError) and decoder is not _ANYTHING:
             return decode(content)
@@ -38,7 +36,7 @@ def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> An
 def decode_or_none(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
     try:
         return decode(content, decoder)
-    except BadJson:
+    except (BadJson, RecursionError):
         return None
 
 

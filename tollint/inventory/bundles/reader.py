@@ -10,8 +10,8 @@ from tollint.inventory.bundles.documents import decode_or_none, fingerprint
 from tollint.inventory.bundles.graph import UnknownGraph, read_graph
 from tollint.inventory.bundles.layout import SingleFiles, SweepFiles, find_bundles
 from tollint.inventory.bundles.ports import former_name
-from tollint.inventory.bundles.sweep import Sweep
-from tollint.inventory.bundles.template import case_graphs
+from tollint.inventory.bundles.sweep import Sweep, case_fingerprints
+from tollint.inventory.bundles.template import Template
 from tollint.inventory.model import Graph, NameSource
 from tollint.progress import track
 from tollint.tree.base import MIB, Tree
@@ -43,7 +43,7 @@ class _Files:
     def document(self, path: Path) -> object:
         return decode_or_none(self.read(path))
 
-    def remembered(self, what: str, paths: Sequence[Path], work_out: Callable[[], T]) -> T:
+    def remembered(self, what: Hashable, paths: Sequence[Path], work_out: Callable[[], T]) -> T:
         """What follows from the content of these files alone."""
         key = (what, *map(self.tree.content_id, paths))
         if None in key:
@@ -53,43 +53,54 @@ class _Files:
         result: T = self._cache[key]
         return result
 
-    def shared(self, graphs: Sequence[Graph | None]) -> list[Graph | None]:
-        """The same graphs, with one object for all that are equal."""
-        known = self._cache.setdefault("bundle graphs", {})
-        return list(map(known.setdefault, graphs, graphs))
+    def fingerprint(self, path: Path) -> bytes | None:
+        def work_out() -> bytes | None:
+            document = self.document(path)
+            return None if document is None else fingerprint(document)
+
+        return self.remembered("fingerprint", [path], work_out)
+
+    def shared(self, graph: Graph | None) -> Graph | None:
+        """One object for all equal graphs."""
+        first: Graph | None = self._cache.setdefault(("shared graph", graph), graph)
+        return first
 
 
 class _SweepBundle:
     def __init__(self, files: _Files, found: SweepFiles) -> None:
+        suite, path, template = self._found = found
         self._files = files
-        self._found = found
-        self._place = files.tree.place(found.path)
+        self._template = files.remembered("template", [template], lambda: Template(files.document(template)))
+        keys = self._template.value_keys
         self._sweep = files.remembered(
-            "sweep", [found.path], lambda: Sweep(files.read(found.path), self._place)
+            ("sweep", keys), [path], lambda: Sweep(files.read(path), files.tree.place(path), keys)
         )
-        self.names = [f"{found.suite}.{test}" for test in self._sweep.tests]
+        self.names = [f"{suite}.{test}" for test in self._sweep.tests]
 
     def origin(self, index: int) -> str:
-        return f"case {quoted(self._sweep.ids[index])} of {self._place}"
+        return f"case {quoted(self._sweep.ids[index])} of {self._files.tree.place(self._found.path)}"
 
     def graphs(self) -> Sequence[Graph | None]:
-        files, (_, path, template) = self._files, self._found
-        return files.remembered(
-            "sweep graphs",
-            [path, template],
-            lambda: files.shared(case_graphs(files.document(template), self._sweep.content)),
-        )
+        return self._files.remembered("graphs", [self._found.path, self._found.template], self._fill_template)
 
     def former_names(self) -> Sequence[str | None]:
         return self._sweep.former_names
 
     def content(self, index: int) -> Hashable | None:
-        case = self._sweep.fingerprints[index]
-        return (self._template_fingerprint, case) if self._template_fingerprint and case else None
+        template, cases = self._fingerprints
+        case = cases.get(self._sweep.ids[index])
+        return (template, case) if template and case else None
+
+    def _fill_template(self) -> Sequence[Graph | None]:
+        variants = self._sweep.variants.items()
+        graphs = {variant: self._files.shared(self._template.graph(case)) for variant, case in variants}
+        return [graphs[variant] for variant in self._sweep.variant_of_each]
 
     @cached_property
-    def _template_fingerprint(self) -> bytes | None:
-        return _fingerprint(self._files, self._found.template)
+    def _fingerprints(self) -> tuple[bytes | None, dict[str, bytes | None]]:
+        files, (_, path, template) = self._files, self._found
+        cases = files.remembered("case fingerprints", [path], lambda: case_fingerprints(files.read(path)))
+        return files.fingerprint(template), cases
 
 
 class _SingleBundle:
@@ -111,11 +122,11 @@ class _SingleBundle:
         return [files.remembered("former name", [path], lambda: former_name(files.document(path)))]
 
     def content(self, index: int) -> Hashable | None:
-        return _fingerprint(self._files, self._found.path)
+        return self._files.fingerprint(self._found.path)
 
     def _read_graph(self) -> Sequence[Graph | None]:
         try:
-            return self._files.shared([read_graph(self._files.document(self._found.path))])
+            return [self._files.shared(read_graph(self._files.document(self._found.path)))]
         except UnknownGraph:
             return []
 
@@ -176,11 +187,3 @@ def _locate(bundles: Sequence[_Bundle]) -> dict[str, tuple[_Bundle, int]]:
                 )
             locations[name] = bundle, index
     return locations
-
-
-def _fingerprint(files: _Files, path: Path) -> bytes | None:
-    def work_out() -> bytes | None:
-        document = files.document(path)
-        return None if document is None else fingerprint(document)
-
-    return files.remembered("fingerprint", [path], work_out)

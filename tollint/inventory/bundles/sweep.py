@@ -1,80 +1,91 @@
-"""One `sweep.json`. Nothing here depends on where the file lies, so two revisions can share it."""
+"""One `sweep.json`. Nothing here depends on where the file lies, so two revisions can share it.
+
+Shapes make up most of a sweep and decide nothing here. So one pass decodes only ids, metadata and the
+values that the template asks for, and cases that agree on those values share the work that follows.
+"""
 
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypedDict
 
 import msgspec
 
 from tollint.errors import TollintError
 from tollint.inventory.bundles.documents import BadJson, decode, decode_or_none, fingerprint
+from tollint.inventory.bundles.graph import KEYS_READ
 from tollint.inventory.bundles.layout import sanitized
-from tollint.inventory.bundles.ports import Metadata, former_name
+from tollint.inventory.bundles.ports import METADATA_KEYS, former_name
 from tollint.wording import quoted
 
 _LABELS = ("id", "metadata", "golden")
 """The keys of a case that do not change what it computes. The path to golden data holds the id."""
 
 
-class _Case(TypedDict, total=False):
-    id: Any
-    metadata: Metadata
-
-
-class _Document(TypedDict):
-    cases: list[_Case]
-
-
-_IDS_AND_METADATA = msgspec.json.Decoder(_Document)
-
-
 class Sweep:
-    """Its lists have an item for each case. Raises `TollintError` where the harness would not start."""
+    """Raises `TollintError` where the harness would not start."""
 
-    def __init__(self, content: bytes, place: str) -> None:
-        self.content = content
-        self._cases = _cases(content, place)
-        self.ids = _ids(self._cases, place)
+    def __init__(self, content: bytes, place: str, value_keys: frozenset[str]) -> None:
+        try:
+            cases = _cases(decode(content, _decoder(value_keys)))
+            self.ids = _take_ids(cases)
+            self._metadata = [case.pop("metadata", None) for case in cases]
+            self.variant_of_each = list(map(msgspec.json.encode, cases))
+        except BadJson as cause:
+            hint = "mend the file: the harness refuses to start on it"
+            raise TollintError(f"{place}: {cause}", hint) from None
+        except RecursionError:
+            raise TollintError(f"{place}: it is nested too deeply", "no real sweep nests so") from None
+        self.variants: dict[bytes, dict[str, Any]] = dict(zip(self.variant_of_each, cases, strict=True))
+        """The cases that differ in a value that was asked for, or in their patches."""
         self.tests = list(map(sanitized, self.ids))
 
     @cached_property
     def former_names(self) -> list[str | None]:
-        return [former_name(case.get("metadata")) for case in self._cases]
-
-    @cached_property
-    def fingerprints(self) -> list[bytes | None]:
-        document = decode_or_none(self.content)
-        if document is None:  # a number out of range, in a part that was skipped at first
-            return [None] * len(self.ids)
-        return [
-            fingerprint({key: value for key, value in case.items() if key not in _LABELS})
-            for case in document["cases"]
-        ]
+        return list(map(former_name, self._metadata))
 
 
-def _cases(content: bytes, place: str) -> list[Any]:
-    try:
-        document = decode(content, _IDS_AND_METADATA)
-    except BadJson as cause:
-        raise _fatal(place, str(cause)) from None
+def case_fingerprints(content: bytes) -> dict[str, bytes | None]:
+    """By id, for a file that `Sweep` has accepted."""
+    document = decode_or_none(content) or {"cases": []}  # a part that was skipped may hold 1e400
+    return {
+        case["id"]: fingerprint({key: value for key, value in case.items() if key not in _LABELS})
+        for case in document["cases"]
+    }
+
+
+@cache
+def _decoder(value_keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
+    tensor = _object("uid", *value_keys)
+    values = _object(*value_keys, tensors=Any if "tensors" in value_keys else _array(tensor))
+    patch = _object("uid", "remove", set=_object(*KEYS_READ["tensors"]))
+    case = _object("id", metadata=_object(*METADATA_KEYS), values=values, tensor_patches=_array(patch))
+    return msgspec.json.Decoder(_object(cases=_array(case)))
+
+
+def _object(*keys: str, **typed_keys: Any) -> Any:
+    members = dict.fromkeys(keys, Any) | typed_keys
+    return TypedDict("Object", members, total=False) | None  # type: ignore[operator]
+
+
+def _array(item: Any) -> Any:
+    return list[item] | None
+
+
+def _cases(document: object) -> list[Any]:
     cases = document.get("cases") if isinstance(document, dict) else None
     if not isinstance(cases, list):
-        raise _fatal(place, 'it has no "cases" array')
+        raise BadJson('it has no "cases" array')
     return cases
 
 
-def _ids(cases: list[Any], place: str) -> list[str]:
+def _take_ids(cases: list[Any]) -> list[str]:
     ids: list[str] = []
     for case in cases:
         if not isinstance(case, dict) or not isinstance(case.get("id"), str):
             after = f", after {quoted(ids[-1])}," if ids else ""
-            raise _fatal(place, f'case {len(ids) + 1}{after} has no "id" that is a string')
-        ids.append(case["id"])
+            raise BadJson(f'case {len(ids) + 1}{after} has no "id" that is a string')
+        ids.append(case.pop("id"))
     if len(set(ids)) < len(ids):
         [(repeated, times)] = Counter(ids).most_common(1)
-        raise _fatal(place, f"{times} cases have the id {quoted(repeated)}")
+        raise BadJson(f"{times} cases have the id {quoted(repeated)}")
     return ids
-
-
-def _fatal(place: str, cause: str) -> TollintError:
-    return TollintError(f"{place}: {cause}", "mend the file: the harness refuses to start on it")

@@ -1,17 +1,9 @@
-"""Works out the graph of each case of a sweep.
-
-Shapes make up most of a sweep and decide nothing here. So the template is cut down to what `read_graph`
-reads, only the values that this outline asks for are decoded, and cases that agree on them share the work.
-"""
+"""Fills a sweep's template with the values of a case."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, TypedDict
+from typing import Any
 
-import msgspec
-
-from tollint.inventory.bundles.documents import decode_or_none
 from tollint.inventory.bundles.graph import KEYS_READ, UnknownGraph, by_uid, is_uid, objects, read_graph
 from tollint.inventory.model import Graph
 
@@ -19,19 +11,28 @@ _PLACEHOLDER = re.compile(r"\$\{case\.(.+)\}", re.DOTALL)
 _MISSING = object()
 
 
-def case_graphs(template: object, sweep: bytes) -> list[Graph | None]:
-    """A graph for each case in turn; none at all if the template is of no use."""
-    if not isinstance(template, dict):
-        return []
-    outline = {part: _with_only(keys, template.get(part)) for part, keys in KEYS_READ.items()}
-    document = decode_or_none(sweep, _decoder(frozenset(_keys_asked_for(outline))))
-    cases = document["cases"] if document else []
-    try:
-        texts = list(map(msgspec.json.encode, cases))
-    except RecursionError:
-        return []
-    graphs = {text: _graph(outline, case) for text, case in dict(zip(texts, cases, strict=True)).items()}
-    return [graphs[text] for text in texts]
+class Template:
+    """Keeps only the outline that `read_graph` reads, so that few placeholders are left to fill."""
+
+    def __init__(self, document: object) -> None:
+        parts = document if isinstance(document, dict) else {}
+        self._outline = {part: _with_only(keys, parts.get(part)) for part, keys in KEYS_READ.items()}
+        self.value_keys = frozenset(_keys_asked_for(self._outline))
+        """The keys of a case's values, or of its tensors, that can matter to `graph`."""
+
+    def graph(self, case: dict[str, Any]) -> Graph | None:
+        values = _member(case, "values", dict)
+        try:
+            tensors = by_uid(values.get("tensors", []))
+            document = _filled(self._outline, values, tensors, None)
+            declared = by_uid(document["tensors"])
+            if not tensors.keys() <= declared.keys():
+                return None
+            for patch in objects(_member(case, "tensor_patches", list)):
+                _apply(patch, declared)
+            return read_graph({**document, "tensors": list(declared.values())})
+        except (UnknownGraph, RecursionError):
+            return None
 
 
 def _with_only(keys: tuple[str, ...], items: object) -> object:
@@ -53,40 +54,6 @@ def _keys_asked_for(outline: object) -> Iterator[str]:
                 pending += items
             case dict(members):
                 pending += members.values()
-
-
-@cache
-def _decoder(keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
-    """Decodes of each case these keys of its values and tensors, and the patches that can matter."""
-    wanted = dict.fromkeys(keys, Any)
-    tensor = _object({**wanted, "uid": Any})
-    values = _object({**wanted, "tensors": Any if "tensors" in keys else _array(tensor)})
-    patch = _object({"uid": Any, "set": _object(dict.fromkeys(KEYS_READ["tensors"], Any)), "remove": Any})
-    case = _object({"values": values, "tensor_patches": _array(patch)})
-    return msgspec.json.Decoder(_object({"cases": _array(case)}))
-
-
-def _object(members: dict[str, Any]) -> Any:
-    return TypedDict("Object", members, total=False)  # type: ignore[operator]
-
-
-def _array(item: Any) -> Any:
-    return list[item]
-
-
-def _graph(outline: dict[str, object], case: dict[str, Any]) -> Graph | None:
-    values = _member(case, "values", dict)
-    try:
-        tensors = by_uid(values.get("tensors", []))
-        document = _filled(outline, values, tensors, None)
-        declared = by_uid(document["tensors"])
-        if not tensors.keys() <= declared.keys():
-            return None
-        for patch in objects(_member(case, "tensor_patches", list)):
-            _apply(patch, declared)
-        return read_graph({**document, "tensors": list(declared.values())})
-    except (UnknownGraph, RecursionError):
-        return None
 
 
 def _filled(part: object, values: object, tensors: dict[int, dict[str, Any]], uid: int | None) -> Any:
