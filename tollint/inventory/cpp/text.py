@@ -1,0 +1,56 @@
+"""Turns a file's bytes into text in which only code is left.
+
+Every line starts after a `\\n`, the first one too. A line break that ends no directive, after a backslash
+or in a comment, is a `\\r`. So the breaks before an offset count its line, and patterns stay simple.
+"""
+
+import codecs
+import re
+
+_NOT_CODE = re.compile(
+    r"""
+      \#[ \t]*+include[ \t]*+[<"][^>"\n]*+[>"]?     # kept: the path is needed
+    | //[^\n]*+
+    | /\*.*?(?:\*/|\Z)
+    | "(?:(?<=\WR")|(?<=\W[uUL]R")|(?<=\Wu8R"))([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)
+    | "(?:[^"\\\n]++|\\[^\n])*+"?
+    | '(?:(?<![0-9a-fA-F]')|(?![0-9a-fA-F])|(?=\w'(?!\w)))   # not a digit separator, as in 1'000
+       (?:[^'\\\n]++|\\[^\n])*+'?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_SPLICE = re.compile(r"\\[ \t]*+\n")
+_TOKEN = re.compile(r'\w+|##|\.\.\.|->|""|\S')
+
+WORD = re.compile(r"\w+")
+
+
+def decoded(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    else:
+        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(content.find(0, 0, 2), "utf-8-sig")
+    text = "\n" + content.decode(encoding, errors="replace")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _SPLICE.sub("\r", text)
+
+
+def only_code(text: str) -> str:
+    """Comments become a space, and literals an empty string. One left open ends as it does in GCC."""
+    return _NOT_CODE.sub(_stand_in, text)
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    text = found[0]
+    if text[0] == "#":
+        return text
+    return (" " if text[0] == "/" else '""') + "\r" * line_breaks(text)
+
+
+def line_breaks(text: str) -> int:
+    return text.count("\n") + text.count("\r")
+
+
+def tokens(code: str) -> list[str]:
+    return _TOKEN.findall(code.replace("\r", ""))
