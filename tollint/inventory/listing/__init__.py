@@ -1,0 +1,67 @@
+"""Reads what GoogleTest and CTest print. The content tells the format, never the file's name."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from tollint.inventory.listing.catalog import Catalog
+from tollint.inventory.listing.decoding import check_size, decoded, opening
+from tollint.inventory.listing.limits import MAX_LISTING_BYTES
+from tollint.inventory.listing.refusals import ListingError
+from tollint.inventory.listing.text import read_text
+from tollint.inventory.model import NameSource
+
+__all__ = ["MAX_LISTING_BYTES", "read_listing"]
+
+_XML_START = re.compile(r"<(?:\?xml|!|testsuite)")
+_WORD_AT_MARGIN = re.compile(r"\n\w")
+
+
+def read_listing(content: bytes, place: str) -> NameSource:
+    """The tests in a file, as a "log" if the file shows that there may be more, else as a "listing"."""
+    return _Listing(content, place)
+
+
+class _Listing(NameSource):
+    def __init__(self, content: bytes, place: str) -> None:
+        found = _read(content, place, Catalog())
+        super().__init__(
+            "log" if found.partial else "listing",
+            place,
+            found.names(),
+            list(dict.fromkeys(found.families)),
+            [f"{place}: {remark}" for remark in dict.fromkeys(found.remarks)],
+        )
+        self._content = content if found.has_parameters else None
+
+    def parameters(self) -> Mapping[str, str]:
+        return self._parameters
+
+    @cached_property
+    def _parameters(self) -> Mapping[str, str]:
+        """Takes a second reading, since these texts outweigh the names and few commands want them."""
+        if self._content is None:
+            return {}
+        return _read(self._content, self.place, Catalog(wants_parameters=True)).parameters
+
+
+def _read(content: bytes, place: str, catalog: Catalog) -> Catalog:
+    try:
+        check_size(content)
+        _reader_for(opening(content))(decoded(content), catalog)
+    except ListingError as error:
+        raise error.at(place) from None
+    return catalog
+
+
+def _reader_for(start: str) -> Callable[[Iterable[str], Catalog], None]:
+    if _XML_START.match(start):
+        from tollint.inventory.listing.xml_report import read_xml
+
+        return read_xml
+    # A program that logs in JSON may open its text listing with a brace too.
+    if start.startswith("{") and not _WORD_AT_MARGIN.search(start):
+        from tollint.inventory.listing.json_report import read_json
+
+        return read_json
+    return read_text
