@@ -1,5 +1,7 @@
 """Facts about the hipDNN test harness and its GPUs. When upstream changes one, it changes here."""
 
+import math
+import struct
 from typing import Literal, NamedTuple
 
 Platform = Literal["linux", "windows"]
@@ -137,3 +139,18 @@ ARCHIVE_PREFIX = "dnn_benchmarking_"
 
 SUPPORT_CLAIMS_SUFFIX = ".supported.toml"
 """Ends the names of files that sit beside configs and are another format."""
+
+
+# Numbers
+
+LARGEST_EXACT_INTEGER = 2**53
+"""The harness refuses a larger integer where it wants a float."""
+
+
+def float32(value: float) -> float:
+    """The value as the harness holds it."""
+    try:
+        narrowed: float = struct.unpack("f", struct.pack("f", value))[0]
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+    return narrowed

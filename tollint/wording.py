@@ -26,9 +26,9 @@ def number(value: float) -> str:
     return repr(value).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")
 
 
-def rounded(value: float) -> str:
-    """A computed figure, to three significant digits."""
-    return number(float(f"{value:.3g}"))
+def rounded(value: float, digits: int = 3) -> str:
+    """A computed figure, to a few significant digits."""
+    return number(float(f"{value:.{digits}g}"))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

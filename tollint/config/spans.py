@@ -1,0 +1,150 @@
+"""Finds where each key, value and comment stands in TOML text. No TOML library tells this."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tollint.source import Span
+
+KeyPath = tuple[str | int, ...]
+
+_TOKEN = re.compile(
+    r"""
+      (?P<comment> \#[^\r\n]* )
+    | (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+"{0,5} | '''(?:[^']++|'(?!''))*+'{0,5}
+                | "(?:[^"\\\n]++|\\.)*+"? | '[^'\n]*+'? )
+    | (?P<mark> [\[\]{}=,.\n] )
+    | (?P<word> \d{4}-\d\d-\d\d[ ](?=\d)[^\s\[\]{}=,.\#"']+ | [^\s\[\]{}=,.\#"']+ )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Token(NamedTuple):
+    kind: str
+    """`comment`, `string`, `word`, or the punctuation mark itself."""
+    span: Span
+
+
+class Place(NamedTuple):
+    key: Span
+    """For an array's item, the item."""
+    value: Span
+    """For a table with a header, the header."""
+
+
+class Layout(NamedTuple):
+    places: dict[KeyPath, Place]
+    blocks: list[Span]
+    """What a comment can describe: a header with its keys, a top-level key, or a table in its array."""
+    comments: list[Span]
+    words: list[Span]
+    """The values that are numbers, dates or booleans."""
+
+
+def tokens(text: str) -> Iterator[Token]:
+    """Works on any text, valid or not."""
+    for match in _TOKEN.finditer(text):
+        yield Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), Span(*match.span()))
+
+
+def layout(text: str, all_tokens: list[Token]) -> Layout:
+    """The text must be valid TOML."""
+    scanner = _Scanner(text, [token for token in all_tokens if token.kind not in ("comment", "\n")])
+    scanner.document()
+    comments = [token.span for token in all_tokens if token.kind == "comment"]
+    return Layout(scanner.places, sorted(scanner.blocks), comments, scanner.words)
+
+
+class _Scanner:
+    def __init__(self, text: str, significant: list[Token]) -> None:
+        self.text = text
+        self.tokens = [*significant, Token("end", Span(len(text), len(text)))]
+        self.at = 0
+        self.places: dict[KeyPath, Place] = {}
+        self.blocks: list[Span] = []
+        self.words: list[Span] = []
+        self.lengths: dict[KeyPath, int] = {}
+        """Of the arrays of tables so far."""
+
+    def document(self) -> None:
+        while self._next not in ("[", "end"):
+            start = self.at
+            self._pair(())
+            self.blocks.append(self._since(start))
+        while self._next == "[":
+            start = self.at
+            table = self._header()
+            while self._next not in ("[", "end"):
+                self._pair(table)
+            self.blocks.append(self._since(start))
+
+    @property
+    def _next(self) -> str:
+        return self.tokens[self.at].kind
+
+    def _take(self, kind: str) -> bool:
+        taken = self._next == kind
+        self.at += taken
+        return taken
+
+    def _since(self, start: int) -> Span:
+        return Span(self.tokens[start].span.start, self.tokens[self.at - 1].span.end)
+
+    def _key(self) -> list[tuple[str, Span]]:
+        parts = []
+        while True:
+            kind, span = self.tokens[self.at]
+            spelled = self.text[span.start : span.end]
+            parts.append((next(iter(tomllib.loads(f"{spelled} = 0"))) if kind == "string" else spelled, span))
+            self.at += 1
+            if not self._take("."):
+                return parts
+
+    def _header(self) -> KeyPath:
+        start = self.at
+        self.at += 1
+        is_array = self._take("[")
+        parts = self._key()
+        self.at += 1 + is_array
+        path: KeyPath = ()
+        for name, span in parts:
+            if path in self.lengths:
+                path += (self.lengths[path] - 1,)
+            path += (name,)
+            self.places.setdefault(path, Place(span, self._since(start)))
+        if is_array:
+            self.lengths[path] = self.lengths.get(path, 0) + 1
+            path += (self.lengths[path] - 1,)
+        self.places[path] = Place(parts[-1][1], self._since(start))
+        return path
+
+    def _pair(self, path: KeyPath) -> None:
+        for name, span in self._key():
+            path += (name,)
+            self.places.setdefault(path, Place(span, span))
+        self.at += 1
+        self.places[path] = Place(span, self._value(path))
+
+    def _value(self, path: KeyPath) -> Span:
+        start = self.at
+        if self._take("["):
+            index = 0
+            while not self._take("]"):
+                item = self._value((*path, index))
+                self.places[(*path, index)] = Place(item, item)
+                index += 1
+                self._take(",")
+        elif self._take("{"):
+            while not self._take("}"):
+                self._pair(path)
+                self._take(",")
+            if len(path) == 2 and isinstance(path[1], int):
+                self.blocks.append(self._since(start))
+        elif not self._take("string"):
+            self.at += 1
+            if self._take("."):
+                self.at += 1
+            self.words.append(self._since(start))
+        return self._since(start)

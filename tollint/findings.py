@@ -1,0 +1,59 @@
+"""What a check reports. A finding is data: how it looks is for `tollint.output` to decide."""
+
+from typing import Literal, NamedTuple
+
+from tollint.source import Edit, Position, Source, Span
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+MOST_RELATED = 5
+
+
+class Related(NamedTuple):
+    """Another place in the same file that bears on a finding."""
+
+    span: Span
+    message: str
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool = False
+    """Whether it provably changes no test's treatment on any target."""
+
+
+class Finding(NamedTuple):
+    check: str
+    source: Source
+    span: Span
+    message: str
+    """What is wrong, and what comes of it."""
+    remedy: str = ""
+    subject: str = ""
+    """Tells it from its check's other findings in the entry, and stays the same when lines move."""
+    filter: str | None = None
+    suggestions: tuple[str, ...] = ()
+    related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+    proved: bool | None = None
+    """Whether it holds for every possible name or only for today's, where a check can say either."""
+
+    # Filled in for every check by `tollint.checks.run`.
+    severity: Severity = "warning"
+    entry: tuple[str, ...] = ()
+    """The filters of the entry that it lies in."""
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def position(self) -> Position:
+        return self.source.position(self.span.start)
+
+    @property
+    def sentence(self) -> str:
+        """Message and remedy in one, for formats that have a single field."""
+        return f"{self.message}; {self.remedy}" if self.remedy else self.message
