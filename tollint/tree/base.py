@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from pathlib import Path
+from typing import BinaryIO
 
 from tollint.errors import TollintError
 
@@ -69,3 +70,11 @@ def too_large(place: str, limit: int) -> TollintError:
         f"{place}: the file is larger than the limit of {limit // MIB:,} MiB for its kind",
         "check that this is the file you meant",
     )
+
+
+def read_stream(stream: BinaryIO, limit: int) -> bytes:
+    """Stops soon after `limit` bytes. It goes by pieces, since `read(limit)` would reserve all of them."""
+    content = bytearray()
+    while len(content) <= limit and (piece := stream.read(MIB)):
+        content += piece
+    return bytes(content)

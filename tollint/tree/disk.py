@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tollint.errors import TollintError
-from tollint.tree.base import Tree, shown, too_large
+from tollint.tree.base import Tree, read_stream, shown, too_large
 from tollint.tree.repo import Repo
 from tollint.tree.stored import IndexTree
 
@@ -37,7 +37,7 @@ class Disk(Tree):
         try:
             with open(path, "rb") as file:
                 size = os.fstat(file.fileno()).st_size
-                content = b"" if size > limit else file.read(size or limit + 1)
+                content = b"" if size > limit else file.read() if size else read_stream(file, limit)
         except OSError as error:
             raise TollintError(f"cannot read {shown(path)}: {error.strerror}") from None
         if max(size, len(content)) > limit:

@@ -70,3 +70,10 @@ def _how_to_get(repo: Repo, revision: str) -> str:
     if shallow:
         return "this clone is shallow: run `git fetch --unshallow`"
     return "check its spelling; paths go after `--`"
+
+
+def hook_range(repo: Repo, start: str, end: str) -> str:
+    """As pre-commit reads its two refs: from their merge base, or directly where they have none."""
+    old, new = commit_tree(repo, start), commit_tree(repo, end)
+    base = repo.answer("merge-base", old.commit, new.commit) if old.commit and new.commit else None
+    return f"{base or old.commit}..{new.commit}"

@@ -1,0 +1,1 @@
+"""tollint's own settings: finding, validating and writing them."""

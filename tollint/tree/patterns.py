@@ -1,0 +1,68 @@
+"""Path patterns, as settings hold them: `*`, `?` and `[...]` within one name, and `**` for any depth."""
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tollint.tree.base import Tree, absolute
+
+
+class PathPattern:
+    def __init__(self, folder: Path, text: str) -> None:
+        self.text = text
+        parts = Path(text.replace("\\", "/")).parts
+        fixed = next((i for i, part in enumerate(parts) if any(char in part for char in "*?[")), len(parts))
+        self.base = absolute(os.path.join(folder, *parts[:fixed]))
+        self._rest = parts[fixed:]
+
+    @classmethod
+    def literal(cls, path: str | Path) -> "PathPattern":
+        """For a path from the command line, where the shell has expanded what was meant to be."""
+        pattern = cls(absolute(path), "")
+        pattern.text = str(path)
+        return pattern
+
+    @property
+    def is_literal(self) -> bool:
+        return not self._rest
+
+    def expand(self, tree: Tree) -> list[Path]:
+        """The files and folders of a tree that it names."""
+        if "**" in self._rest:
+            found = (self._named_part(path) for path in tree.project_files(self.base, ("",)))
+            return sorted({path for path in found if path})
+        paths = [self.base]
+        for part in self._rest:
+            if any(char in part for char in "*?["):
+                paths = [path / name for path in paths for name in tree.children(path) if _fits(name, part)]
+            else:
+                paths = [path / part for path in paths]
+        return [path for path in paths if tree.exists(path)]
+
+    def covers(self, path: Path) -> bool:
+        """Whether it names the path or a folder above it. The path need not exist."""
+        return self._named_part(path) is not None
+
+    def _named_part(self, path: Path) -> Path | None:
+        depth = len(self.base.parts)
+        if path.parts[:depth] != self.base.parts:
+            return None
+        taken = _taken(self._rest, path.parts[depth:])
+        return None if taken is None else Path(*path.parts[: depth + taken])
+
+
+def _fits(name: str, part: str) -> bool:
+    return fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
+
+
+def _taken(parts: tuple[str, ...], names: tuple[str, ...]) -> int | None:
+    """How many leading names the parts match, at the least."""
+    ends = {0}
+    for part in parts:
+        if part == "**":
+            ends = set(range(min(ends), len(names) + 1))
+        else:
+            ends = {end + 1 for end in ends if end < len(names) and _fits(names[end], part)}
+        if not ends:
+            return None
+    return min(ends)
