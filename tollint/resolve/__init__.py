@@ -1,0 +1,1 @@
+"""Which rule wins for each test. Every command asks here, so that no two can disagree."""

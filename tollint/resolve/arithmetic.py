@@ -1,0 +1,73 @@
+"""What a tolerance means. An element passes when `|result - ref| <= atol + rtol * |ref|`."""
+
+import math
+from typing import Literal
+
+from tollint.config.model import Tolerance
+from tollint.harness import FLOAT_FORMATS
+
+MAGNITUDES = (0.01, 1, 16, 256)
+"""Where the allowed error is given in rounding steps."""
+
+
+def direction(before: Tolerance, after: Tolerance) -> Literal["loosened", "tightened", "mixed"] | None:
+    pairs = list(zip(before.narrowed, after.narrowed, strict=True))
+    rose, fell = any(new > old for old, new in pairs), any(new < old for old, new in pairs)
+    return "mixed" if rose and fell else "loosened" if rose else "tightened" if fell else None
+
+
+def ratio(before: float, after: float) -> float:
+    """Infinite for a rise from zero."""
+    return after / before if before else math.inf if after else 1.0
+
+
+def ratios(before: Tolerance, after: Tolerance) -> tuple[float, float]:
+    """For atol and rtol, from the values as written unless float32 cannot tell them from each other or 0."""
+    atol, rtol = (
+        ratio(old, new) if held_old and held_new and held_old != held_new else ratio(held_old, held_new)
+        for old, new, held_old, held_new in zip(before, after, before.narrowed, after.narrowed, strict=True)
+    )
+    return atol, rtol
+
+
+def crossover(before: Tolerance, after: Tolerance) -> float:
+    """For a mixed change, the `|ref|` at which both allow the same error."""
+    return (before.atol - after.atol) / (after.rtol - before.rtol)
+
+
+def looks_swapped(before: Tolerance, after: Tolerance) -> bool:
+    atol, rtol = before.narrowed
+    return atol != rtol and after.narrowed == (rtol, atol)
+
+
+def zero_passes_up_to(tolerance: Tolerance) -> float:
+    """The largest `|ref|` at which a result of 0 passes."""
+    return math.inf if tolerance.narrowed.rtol >= 1 else tolerance.atol / (1 - tolerance.rtol)
+
+
+def step(dtype: str, magnitude: float) -> float:
+    """The distance from a value of this size to the next that the dtype can hold."""
+    form = FLOAT_FORMATS[dtype]
+    return 2.0 ** (max(math.frexp(magnitude)[1] - 1, form.min_exponent) - form.fraction_bits)
+
+
+def allowed_steps(tolerance: Tolerance, dtype: str) -> dict[float, float]:
+    """By magnitude, how many rounding steps an element may be off."""
+    return {size: (tolerance.atol + tolerance.rtol * size) / step(dtype, size) for size in MAGNITUDES}
+
+
+def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float, float]]:
+    """The half-open ranges of normal `|ref|` in which being one rounding step off fails."""
+    form, (atol, rtol) = FLOAT_FORMATS[dtype], tolerance.narrowed
+    ranges: list[tuple[float, float]] = []
+    if rtol >= 2.0**-form.fraction_bits:
+        return ranges
+    for exponent in range(form.min_exponent, form.max_exponent + 1):
+        low = 2.0**exponent
+        lacking = step(dtype, low) - atol
+        if lacking > rtol * low:
+            high = min(2 * low, lacking / rtol if rtol else math.inf)
+            ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
+    if ranges and ranges[-1][1] == 2 * 2.0**form.max_exponent:
+        ranges[-1] = (ranges[-1][0], math.inf)
+    return ranges

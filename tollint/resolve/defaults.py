@@ -1,0 +1,37 @@
+"""The tolerance that an output has when no override applies."""
+
+from collections.abc import Sequence
+
+from tollint import harness
+from tollint.config.model import Tolerance
+from tollint.settings.model import Default
+
+
+class Defaults:
+    """The harness's table, as the settings amend it."""
+
+    def __init__(self, amendments: Sequence[Default] = ()) -> None:
+        self._by_node = [entry for entry in reversed(amendments) if entry.node]
+        self.by_name = [entry for entry in reversed(amendments) if entry.filters]
+        """From the one that beats all others down."""
+
+    @property
+    def filter_texts(self) -> list[str]:
+        return [text for entry in self.by_name for text in entry.filters]
+
+    def of_output(self, nodes: frozenset[str], dtype: str | None) -> Tolerance | None:
+        """The largest that any node has at the output's dtype. None if one of them is unknown."""
+        known = [value for node in nodes if dtype and (value := self._of_node(node, dtype))]
+        if not known or len(known) < len(nodes):
+            return None
+        return Tolerance(max(value.atol for value in known), max(value.rtol for value in known))
+
+    def _of_node(self, node: str, dtype: str) -> Tolerance | None:
+        for entry in self._by_node:
+            if harness.node_name(entry.node or "") == node and entry.dtype in (None, dtype):
+                return Tolerance(entry.atol, entry.rtol)
+        row, column = (
+            harness.DEFAULTS.get(node, harness.OTHER_NODES_DEFAULT),
+            harness.DEFAULT_COLUMNS.get(dtype),
+        )
+        return None if row is None or column is None else Tolerance(row[column], row[column])

@@ -1,0 +1,76 @@
+"""How each output of a test is graded, given the rules that the test falls under."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from tollint.config.model import Override, Tolerance, Validator, ValidatorOverride
+from tollint.globs.dialects import parse
+from tollint.harness import RMS, Platform, is_compared_exactly
+from tollint.inventory.model import Graph, Output
+from tollint.resolve.defaults import Defaults
+
+EXACT = Validator("exact")
+"""For integer outputs, whatever the rules say."""
+
+
+class Grade(NamedTuple):
+    """The effective setting of one output."""
+
+    validator: Validator
+    tolerance: Tolerance | None
+    """None if it is an unknown default, or if the validator takes no tolerance."""
+    source: Literal["default", "override"]
+
+    @property
+    def takes_tolerance(self) -> bool:
+        return self.validator.name not in (RMS, EXACT.name)
+
+    @property
+    def narrowed(self) -> "Grade":
+        return Grade(self.validator.narrowed, self.tolerance and self.tolerance.narrowed, self.source)
+
+
+class Grading(NamedTuple):
+    """All that decides the grades of a test's outputs. Tests with equal gradings are graded alike."""
+
+    platform: Platform
+    defaults: Defaults
+    override: Override | None
+    validators: tuple[ValidatorOverride, ...]
+    """Those whose filters match, from the one that beats all others down."""
+    graph: Graph | None
+    named_default: Tolerance | None
+    """What the settings give as the default for the test's name."""
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        return self.graph.outputs if self.graph else ()
+
+    def default(self, output: Output | None = None) -> Tolerance | None:
+        from_graph = (
+            self.defaults.of_output(self.graph.nodes, output.dtype) if self.graph and output else None
+        )
+        return from_graph or self.named_default
+
+    def validator_rule(self, tensor: str) -> ValidatorOverride | None:
+        return next(iter(for_tensor(self.validators, tensor, self.platform)), None)
+
+    def grade(self, output: Output | None = None) -> Grade:
+        """Without an output, the grade of one that no validator override names."""
+        if output and is_compared_exactly(output.dtype):
+            return Grade(EXACT, None, "default")
+        rule = self.validator_rule(output.tensor) if output else None
+        validator = rule.validator if rule else Validator()
+        if validator.name == RMS:
+            return Grade(validator, None, "override")
+        if self.override:
+            return Grade(validator, self.override.tolerance, "override")
+        return Grade(validator, self.default(output), "default")
+
+
+def for_tensor(
+    rules: Iterable[ValidatorOverride], tensor: str, platform: Platform
+) -> tuple[ValidatorOverride, ...]:
+    return tuple(
+        rule for rule in rules if any(parse(glob.text, platform).matches(tensor) for glob in rule.tensors)
+    )

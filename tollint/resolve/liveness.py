@@ -1,0 +1,61 @@
+"""Whether a filter matches any test, or why the sources at hand cannot tell."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Literal, NamedTuple
+
+from tollint.globs.prove import Budget, UndecidedError, find_name
+from tollint.harness import Platform
+from tollint.inventory.union import Inventory
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.claims import filter_patterns
+
+
+class Verdict(NamedTuple):
+    state: Literal["alive", "unverified", "dead"]
+    reason: str = ""
+    """Why it is unverified."""
+
+
+class Liveness:
+    def __init__(self, catalog: Catalog, inventory: Inventory, external_tests: Sequence[str]) -> None:
+        self.catalog = catalog
+        self.inventory = inventory
+        self._external = [pattern for text in external_tests for pattern in filter_patterns(text, "linux")]
+        self._budget = Budget()
+        self._beyond_the_sources = cache(self._look_beyond)
+
+    @cached_property
+    def former(self) -> Catalog:
+        """The names that tests had before their port, in the order of `Inventory.former_names`."""
+        return Catalog(list(self.inventory.former_names.values()), self.catalog.filters)
+
+    def verdict(self, text: str, platforms: Sequence[Platform]) -> Verdict:
+        if any(self.catalog.matching(text, platform) for platform in platforms):
+            return Verdict("alive")
+        # Without a source of C++ tests, a recorded former name is the best sign that one exists.
+        if not self.inventory.knows_cpp_tests and any(self.former.matching(text, p) for p in platforms):
+            return Verdict("alive")
+        return self._beyond_the_sources(text)
+
+    def may_match_others(self, text: str) -> bool:
+        """Whether a filter shows signs of meaning tests that are not in the catalog."""
+        return self._beyond_the_sources(text).state != "dead"
+
+    def _look_beyond(self, text: str) -> Verdict:
+        try:
+            if self._is_external(text):
+                return Verdict("alive")
+        except UndecidedError:
+            return Verdict("unverified", "whether it lies inside `external-tests` is undecided")
+        if reason := self.inventory.blind_spot(text):
+            return Verdict("unverified", reason)
+        if text in self.catalog.may_match:
+            return Verdict("unverified", "it could match a parameter name that only a build can tell")
+        return Verdict("dead")
+
+    def _is_external(self, text: str) -> bool:
+        patterns = filter_patterns(text, "linux") if self._external else []
+        return bool(patterns) and all(
+            find_name([p], self._external, self._budget).name is None for p in patterns
+        )

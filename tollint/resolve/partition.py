@@ -1,0 +1,48 @@
+"""Tests divided into parts that are treated alike, so that work is done per part and not per test."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, Generic, TypeVar
+
+from pyroaring import BitMap
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Partition(Generic[K]):
+    """Gives each row to the first key that claims it."""
+
+    def __init__(self, claims: Iterable[tuple[K, BitMap]]) -> None:
+        self.parts: dict[K, BitMap] = {}
+        """Those that are not empty."""
+        self.taken = BitMap()
+        for key, rows in claims:
+            if won := rows - self.taken:
+                self.parts[key] = self.parts[key] | won if key in self.parts else won
+                self.taken |= won
+
+    def __getitem__(self, key: K) -> BitMap:
+        return self.parts.get(key) or BitMap()
+
+    def owner(self, row: int) -> K | None:
+        return next((key for key, rows in self.parts.items() if row in rows), None)
+
+    def split(self, rows: BitMap) -> Iterator[tuple[K | None, BitMap]]:
+        """`rows` by their owners. None stands for no owner."""
+        if unowned := rows - self.taken:
+            yield None, unowned
+        rest = rows & self.taken
+        while rest and (key := self.owner(rest.min())) is not None:
+            yield key, rest & self.parts[key]
+            rest -= self.parts[key]
+
+
+def classes(rows: BitMap, partitions: Iterable[Partition[Any]]) -> list[tuple[tuple[Any, ...], BitMap]]:
+    """`rows` by their owners in each of several partitions."""
+    found: list[tuple[tuple[Any, ...], BitMap]] = [((), rows)] if rows else []
+    for partition in partitions:
+        found = [((*keys, key), part) for keys, whole in found for key, part in partition.split(whole)]
+    return found
+
+
+def union(sets: Iterable[BitMap]) -> BitMap:
+    return BitMap.union(BitMap(), *sets)
