@@ -1,0 +1,111 @@
+"""What a check is, and what it is given."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from tollint.config.model import Config, Rule, Written
+from tollint.findings import MOST_RELATED, Finding, Related, Severity
+from tollint.globs.prove import Budget
+from tollint.harness import Platform
+from tollint.inventory.union import Inventory
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.claims import filter_patterns
+from tollint.resolve.defaults import Defaults
+from tollint.resolve.liveness import Liveness
+from tollint.resolve.resolution import Resolution
+from tollint.resolve.targets import platforms_of, targets_for
+from tollint.settings.model import Settings
+from tollint.source import Span
+from tollint.wording import listed
+
+
+class Undecided(NamedTuple):
+    """A proof that ran out of budget."""
+
+    check: str
+    span: Span
+    subject: str
+
+
+class Context:
+    """One config, with all that checks share. Nothing is worked out until a check asks."""
+
+    def __init__(self, config: Config, settings: Settings, inventory: Inventory | None) -> None:
+        self.config = config
+        self.settings = settings
+        self.inventory = inventory
+        self.targets = targets_for(config.skips, settings)
+        self.platforms = platforms_of(self.targets)
+        self.budget = Budget()
+        self.undecided: list[Undecided] = []
+
+    @cached_property
+    def resolution(self) -> Resolution:
+        """Over the known tests. Without any, over one made-up name for each filter."""
+        defaults = Defaults(self.settings.defaults)
+        filters = [*self.config.filter_texts, *defaults.filter_texts]
+        if self.inventory is None:
+            words = [
+                pattern.word
+                for text in self.config.filter_texts
+                for pattern in filter_patterns(text, "linux")
+            ]
+            return Resolution(self.config, Catalog.of_words(words, filters), self.targets, defaults)
+        catalog = Catalog(self.inventory.names, filters, self.inventory.families)
+        return Resolution(self.config, catalog, self.targets, defaults, self.inventory.graphs)
+
+    @cached_property
+    def liveness(self) -> Liveness:
+        return Liveness(
+            self.resolution.catalog, self.inventory or Inventory([]), self.settings.external_tests
+        )
+
+    def platforms_for(self, rule: Rule) -> list[Platform]:
+        return [platform for platform in self.platforms if rule.applies_on(platform)]
+
+    def filters(self) -> Iterator[tuple[Rule, Written]]:
+        """Each entry's filters, without repeats."""
+        for entry in self.config.entries:
+            firsts = {written.text: written for written in reversed(entry.filters)}
+            yield from ((entry, written) for written in reversed(firsts.values()))
+
+    def knows_all_tests_of(self, rule: Rule) -> bool:
+        return not any(self.liveness.may_match_others(written.text) for written in rule.filters)
+
+    def about_entry(self, check: "Check", rule: Rule, message: str, remedy: str = "", **more: Any) -> Finding:
+        return Finding(check.name, self.config.source, rule.header, message, remedy, rule.noun, **more)
+
+    def about_filter(
+        self, check: "Check", written: Written, message: str, remedy: str = "", **more: Any
+    ) -> Finding:
+        text, span = written
+        return Finding(check.name, self.config.source, span, message, remedy, text, filter=text, **more)
+
+
+class Check(NamedTuple):
+    name: str
+    severity: Severity
+    summary: str
+    explanation: str
+    """Markdown, for `tollint checks NAME` and `docs/checks.md`."""
+    find: Callable[[Context], Iterable[Finding]]
+    names: Literal["unused", "helpful", "needed"] = "unused"
+    """Whether test names let it find more, or anything at all."""
+
+
+def loader_faults(name: str) -> Callable[[Context], Iterable[Finding]]:
+    """For the checks whose work is done in `tollint.config`, which must judge a file to read it."""
+    return lambda context: (fault for fault in context.config.faults if fault.check == name)
+
+
+def on_lines(rules: Iterable[Rule]) -> str:
+    """`the override on line 4`, `the skips on lines 4 and 9`."""
+    ordered = sorted(rules, key=lambda rule: rule.line)
+    plural = "s" * (len(ordered) > 1)
+    return f"the {ordered[0].noun}{plural} on line{plural} {listed(rule.line for rule in ordered)}"
+
+
+def pointing_at(rules: Iterable[Rule], message: Callable[[Rule], str]) -> tuple[Related, ...]:
+    ordered = sorted(rules, key=lambda rule: rule.line)
+    return tuple(Related(rule.header, message(rule)) for rule in ordered[:MOST_RELATED])

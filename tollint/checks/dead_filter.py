@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.findings import Finding
+from tollint.wording import count, quoted
+
+
+def find(context: Context) -> Iterator[Finding]:
+    dead = [
+        written
+        for entry, written in context.filters()
+        if context.liveness.verdict(written.text, context.platforms_for(entry) or ["linux", "windows"]).state
+        == "dead"
+    ]
+    if not dead:
+        return
+    from tollint.checks.repairs import best_repairs
+
+    repairs = best_repairs([written.text for written in dead], context.resolution.catalog)
+    for written in dead:
+        message = f"{quoted(written.text)} matches no test"
+        if repair := repairs.get(written.text):
+            remedy = f"did you mean {quoted(repair.text)}? It matches {count(repair.tests, 'test')}"
+            yield context.about_filter(CHECK, written, message, remedy, suggestions=(repair.text,))
+        else:
+            remedy = "remove it, or list its tests under `external-tests` in the settings"
+            yield context.about_filter(CHECK, written, message, remedy)
+
+
+CHECK = Check(
+    "dead-filter",
+    "warning",
+    "A filter matches no test, on either platform.",
+    """
+The tests were renamed or removed, or the filter has a typo. A filter must match the whole name,
+`Prefix/Suite.Test/Param`, so a bare suite name is dead, and so is a regular expression.
+
+A suggested repair always matches at least one test.
+
+A filter is only as dead as the name sources are complete. For tests that no source holds, set
+`external-tests`: a filter that lies inside those globs is never dead.
+""",
+    find,
+    names="needed",
+)

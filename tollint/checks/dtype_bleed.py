@@ -1,0 +1,68 @@
+import re
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.config.model import Rule, Written
+from tollint.findings import Finding
+from tollint.globs.dialects import parse
+from tollint.resolve.partition import union
+from tollint.wording import count, quoted
+
+_OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")
+
+
+def find(context: Context) -> Iterator[Finding]:
+    for rule in context.config.rules if "linux" in context.platforms else ():
+        for written in rule.filters:
+            if (token := _OPEN_TOKEN.search(written.text)) and (
+                finding := _bleed(context, rule, written, token)
+            ):
+                yield finding
+
+
+def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str]) -> Finding | None:
+    catalog, text = context.resolution.catalog, written.text
+    won = context.resolution.wins("linux")[rule] & catalog.matching(text, "linux")
+    meant = union(catalog.matching(other.text, "linux") for other in rule.filters if other.text != text)
+    before, after = text[: token.start()], text[token.start() :]
+    apart = parse(f"{before}[!bB]{after}")
+    inside = re.compile(f"[bB]{token[0]}").search
+    bled = {row for row in won if inside(catalog.names[row]) and not apart.matches(catalog.names[row])}
+    halves = [catalog.names[row] for row in won if row not in bled]
+    bled.difference_update(meant)
+    if not bled or not halves:
+        return None
+    longer = ("b" if token[0].islower() else "B") + token[0]
+    message = (
+        f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
+        f"so this {rule.noun} takes {count(len(bled), 'bfloat16 test')} as well as {len(halves):,} of half, "
+        f"such as {catalog.names[min(bled)]}"
+    )
+    rest = text[token.end() :]
+    for repaired in (
+        f"{before}_{token[0]}_{rest}",
+        f"{before}_{after}",
+        f"{before}.{after}",
+        f"{before}/{after}",
+    ):
+        if all(map(parse(repaired).matches, halves)):
+            remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
+            return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
+    return context.about_filter(
+        CHECK, written, message, "add the character before the token, or an entry for bfloat16"
+    )
+
+
+CHECK = Check(
+    "dtype-bleed",
+    "warning",
+    "A filter's `fp16` also matches inside `bfp16`, and the rule wins for both dtypes.",
+    """
+`*Gemm*fp16*` takes `Gemm.fp16_nn` and `Gemm.bfp16_nn`, although bfloat16 is eight times coarser. Write
+`_fp16_`.
+
+There is no finding when a later entry takes the bfloat16 tests, or another filter of the entry names them.
+""",
+    find,
+    names="needed",
+)

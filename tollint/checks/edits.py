@@ -1,0 +1,54 @@
+"""Text edits that fixes share."""
+
+import re
+from collections.abc import Sequence
+
+from tollint.findings import Fix
+from tollint.source import Edit, Source, Span
+from tollint.wording import listed, quoted
+
+_GAP = r"(?:\s|#[^\n]*)*+"
+_COMMA_AFTER = re.compile(_GAP + ",")
+_BLANKS = re.compile(r"[ \t]*")
+
+
+def toml_strings(texts: Sequence[str]) -> str:
+    """As items of an array."""
+    if all(re.fullmatch(r"[\w*?/.:+-]*", text, re.ASCII) for text in texts):
+        return ", ".join(f'"{text}"' for text in texts)
+    import tomlkit
+
+    return ", ".join(tomlkit.string(text).as_string() for text in texts)
+
+
+def replacement(span: Span, texts: Sequence[str]) -> Fix:
+    """Put other strings in the place of an array's item."""
+    return Fix(f"write {listed(map(quoted, texts))}", (Edit(span, toml_strings(texts)),))
+
+
+def remove_item(source: Source, item: Span) -> tuple[Edit, ...]:
+    """Take an item and its comma out of an array that has others. Comments stay."""
+    text = source.text
+    comma = _COMMA_AFTER.match(text, item.end)
+    if comma is None:
+        before = text[: item.start].rstrip(" \t")
+        joined = before.endswith(",")  # on an earlier line the comma can stay, as a trailing one
+        return (remove_text(source, Span(len(before) - 1 if joined else item.start, item.end)),)
+    if comma[0].strip(" \t") != ",":
+        return remove_text(source, item), remove_text(source, Span(comma.end() - 1, comma.end()))
+    return (remove_text(source, Span(item.start, _past_blanks(text, comma.end()))),)
+
+
+def remove_text(source: Source, span: Span) -> Edit:
+    """Takes the whole line if nothing else is on it, and leaves no blanks at a line's end."""
+    start = source.line_span(source.position(span.start).line).start
+    end = source.line_span(source.position(span.end).line).end
+    before, after = source.text[start : span.start], source.text[span.end : end]
+    if after.strip():
+        return Edit(span, "")
+    return Edit(Span(start + len(before.rstrip(" \t")), span.end) if before.strip() else Span(start, end), "")
+
+
+def _past_blanks(text: str, offset: int) -> int:
+    blanks = _BLANKS.match(text, offset)
+    return blanks.end() if blanks else offset

@@ -1,0 +1,92 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.config.model import Override, ValidatorOverride
+from tollint.findings import Finding
+from tollint.resolve.grading import Grading, for_tensor
+from tollint.resolve.partition import union
+
+
+def find(context: Context) -> Iterator[Finding]:
+    resolution = context.resolution
+    gradings: dict[Override | None, list[Grading]] = defaultdict(list)
+    if resolution.by_graph.parts or resolution.defaults.by_name or context.config.validators:
+        for platform in context.platforms:
+            for grading in resolution.gradings(platform).parts:
+                gradings[grading.override].append(grading)
+    for rule in [*context.config.overrides, *context.config.validators]:
+        won = resolution.won_by(rule)
+        if not won or not context.knows_all_tests_of(rule):
+            continue
+        if won <= resolution.skipped_everywhere:
+            why: str | None = "its tests are skipped on every target"
+        elif isinstance(rule, Override):
+            why = _why_moot(context, rule, gradings[rule])
+        else:
+            why = _why_unused(context, rule) if isinstance(rule, ValidatorOverride) else None
+        if why:
+            yield context.about_entry(
+                CHECK, rule, f"this {rule.noun} has no effect: {why}", "remove it if that is to stay so"
+            )
+
+
+def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str | None:
+    # Of a test whose graph is unknown, only a validator for "*" is sure to take every output.
+    defaults = [
+        grading.default(output)
+        for grading in gradings
+        for output in grading.outputs or [None]
+        if (grading.grade(output).takes_tolerance if output else not _all_rms(grading))
+    ]
+    if not defaults:
+        return "every output of its tests is graded by rms, or compared exactly" if gradings else None
+    if any(default is None or default.narrowed != rule.effect for default in defaults):
+        return None
+    resolution = context.resolution
+    earlier = [
+        other
+        for other in context.config.overrides
+        if other.header < rule.header and other.effect != rule.effect
+    ]
+    undone = union(resolution.matches(other, platform) for other in earlier for platform in context.platforms)
+    return None if undone & resolution.won_by(rule) else f"{rule} is the default for its tests"
+
+
+def _all_rms(grading: Grading) -> bool:
+    for rule in grading.validators:
+        if not rule.validator.rms_threshold:
+            return False
+        if any(written.text == "*" for written in rule.tensors):
+            return True
+    return False
+
+
+def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
+    resolution = context.resolution
+    tensors = {
+        output.tensor if output else None
+        for graph, _ in resolution.by_graph.split(resolution.won_by(rule))
+        for output in (graph.outputs if graph else [None])
+    }
+    if any(
+        tensor is None or for_tensor([rule], tensor, platform)
+        for tensor in tensors
+        for platform in context.platforms
+    ):
+        return None
+    return "`tensors` matches no output of its tests"
+
+
+CHECK = Check(
+    "no-effect",
+    "note",
+    "An override wins, but changes nothing.",
+    """
+Its values are the default of every output, or rms grades every output, or its tests are skipped on every
+target, or its `tensors` match none of their outputs. An override that brings tests back to the default
+from an earlier entry does have an effect.
+""",
+    find,
+    names="needed",
+)

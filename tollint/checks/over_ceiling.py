@@ -1,0 +1,53 @@
+from collections.abc import Iterator, Mapping
+
+from tollint.checks.base import Check, Context
+from tollint.checks.won_dtypes import won_dtypes
+from tollint.config.model import Override
+from tollint.findings import Finding
+from tollint.harness import float32
+from tollint.wording import listed, number
+
+
+def find(context: Context) -> Iterator[Finding]:
+    ceilings = context.settings.ceiling
+
+    def is_suspect(rule: Override) -> bool:
+        return any(_excesses(rule, ceiling) for ceiling in ceilings.values())
+
+    for rule, by_dtype in won_dtypes(context, is_suspect).items():
+        applying = {dtype if dtype in ceilings else "any" for dtype in by_dtype or [None]}
+        excesses = [
+            f"{excess} for {dtype if dtype != 'any' else 'any dtype'}"
+            for dtype, ceiling in ceilings.items()
+            if dtype in applying
+            for excess in _excesses(rule, ceiling)
+        ]
+        if excesses:
+            remedy = "lower it, narrow the filters, or raise `ceiling` in the settings"
+            yield context.about_entry(CHECK, rule, listed(excesses), remedy)
+
+
+def _excesses(rule: Override, ceiling: Mapping[str, float]) -> list[str]:
+    return [
+        f"{key} {number(value)} exceeds the ceiling of {number(ceiling[key])}"
+        for key, value in rule.tolerance._asdict().items()
+        if key in ceiling and float32(value) > float32(ceiling[key])
+    ]
+
+
+CHECK = Check(
+    "over-ceiling",
+    "error",
+    "A tolerance exceeds the ceiling in the settings.",
+    """
+```toml
+ceiling = { float = { atol = 0.05, rtol = 0.01 }, any = { rtol = 0.5 } }
+```
+
+An override is held to the ceiling of each dtype that it wins for. The dtype comes from the test's graph,
+else from a token such as `fp32` in its name; without test names, from such a token in the filter. `any`
+serves for dtypes that are unknown or have no ceiling of their own.
+""",
+    find,
+    names="helpful",
+)

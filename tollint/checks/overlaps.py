@@ -1,0 +1,48 @@
+"""Finds where a later override takes tests from an earlier one. Two checks report on it."""
+
+from collections import defaultdict
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from pyroaring import BitMap
+
+from tollint.checks.base import Context
+from tollint.config.model import Rule, Skip, Written
+from tollint.resolve.partition import Partition
+
+
+class Taking(NamedTuple):
+    by: Written
+    earlier: Rule
+    rows: BitMap
+    is_inside: bool
+    """Whether the earlier rule matches every test that the filter does."""
+
+
+_FOUND: WeakKeyDictionary[Context, dict[Rule, list[Taking]]] = WeakKeyDictionary()
+
+
+def takings(context: Context) -> dict[Rule, list[Taking]]:
+    """By winner, the tests that would otherwise go to a rule with other values.
+
+    A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
+    """
+    if context in _FOUND:
+        return _FOUND[context]
+    resolution, platform = context.resolution, context.platforms[0]
+    found = _FOUND[context] = defaultdict(list)
+    for ranked, dialect in resolution.contests:
+        if dialect != platform or isinstance(ranked[0], Skip):
+            continue
+        winners = resolution.winners(ranked, platform)
+        runners_up = Partition((rule, resolution.matches(rule, platform) - winners[rule]) for rule in ranked)
+        for rule, won in winners.parts.items():
+            for written in rule.filters:
+                matched = resolution.catalog.matching(written.text, platform)
+                for earlier, rows in runners_up.split(matched & won):
+                    if earlier and earlier.effect != rule.effect and resolution.wins(platform)[earlier]:
+                        is_inside = matched <= resolution.matches(earlier, platform)
+                        # Every test but other tensors: the tensors decide, not the order.
+                        if is_inside or not resolution.matches(earlier, platform) <= matched:
+                            found[rule].append(Taking(written, earlier, rows, is_inside))
+    return found

@@ -1,0 +1,87 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pyroaring import BitMap
+
+from tollint.checks.base import Check, Context
+from tollint.config.model import Rule
+from tollint.findings import Finding
+from tollint.wording import count, quoted
+
+
+def find(context: Context) -> Iterator[Finding]:
+    catalog = context.resolution.catalog
+    if len(context.platforms) < 2 or not catalog.platforms_differ:
+        return
+    for rule, rows in _treated_differently(context).items():
+        for written in rule.filters:
+            linux, windows = (
+                catalog.matching(written.text, "linux"),
+                catalog.matching(written.text, "windows"),
+            )
+            if own := rows & (linux ^ windows):
+                rows -= own
+                cause, remedy = _cause(written.text, gains=own.min() in windows, dead=not linux)
+                yield context.about_filter(
+                    CHECK,
+                    written,
+                    f"{quoted(written.text)} matches {count(len(linux), 'test')} on Linux "
+                    f"and {len(windows):,} on Windows, {cause}: "
+                    f"{catalog.example(own)} gets this {rule.noun} only on "
+                    + ("Windows" if own.min() in windows else "Linux"),
+                    remedy,
+                )
+
+
+def _treated_differently(context: Context) -> dict[Rule, BitMap]:
+    """By the rule that wins them on one platform and does not match them on the other."""
+    resolution = context.resolution
+    found: dict[Rule, BitMap] = defaultdict(BitMap)
+    for ranked, platform in resolution.contests:
+        if platform != "windows":
+            continue
+        with_linux_globs, on_windows = (
+            resolution.winners(ranked, "linux"),
+            resolution.winners(ranked, "windows"),
+        )
+        for rule in ranked:
+            if with_linux_globs[rule] == on_windows[rule] or not rule.applies_on("linux"):
+                continue
+            for here, there, dialect in (
+                (with_linux_globs, on_windows, "windows"),
+                (on_windows, with_linux_globs, "linux"),
+            ):
+                for other, rows in there.split(here[rule] - resolution.matches(rule, dialect)):
+                    if other is None or (
+                        other.effect != rule.effect and ranked.index(other) > ranked.index(rule)
+                    ):
+                        found[rule] |= rows
+    return found
+
+
+def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
+    if gains and ";" in text:
+        return "where `;` divides alternatives", "give each alternative as a filter of its own"
+    if not gains:
+        return "where brackets and backslashes are literal", "use `?`, or a filter for each alternative"
+    if dead:
+        return "where letter case is ignored", "spell it in the case of the test names"
+    return (
+        "where letter case is ignored",
+        "add a neighbouring character that tells the tests apart in any case",
+    )
+
+
+CHECK = Check(
+    "platform-mismatch",
+    "warning",
+    "A test is treated differently on Windows only because globs work differently there.",
+    """
+On Windows the harness ignores letter case, takes brackets and backslashes literally, and splits a filter
+at `;`. So `*Fp16*` takes `ConvFp16` on both platforms, and `ConvBfp16` as well on Windows.
+
+If you do not run on Windows, set `platforms = ["linux"]`.
+""",
+    find,
+    names="needed",
+)

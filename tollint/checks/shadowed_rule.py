@@ -1,0 +1,168 @@
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from tollint.checks.base import Check, Context, Undecided, on_lines, pointing_at
+from tollint.config.model import Rule, Skip
+from tollint.findings import Finding
+from tollint.globs.dialects import parse
+from tollint.globs.pattern import Pattern
+from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
+from tollint.harness import Platform
+from tollint.resolve.claims import claims
+from tollint.resolve.partition import union
+from tollint.wording import count
+
+
+def find(context: Context) -> Iterator[Finding]:
+    for ranked in context.config.ranked:
+        prover = _Prover(ranked, context.budget)
+        for rule in ranked[1:]:
+            try:
+                winners = prover.winners_over(rule, context.platforms_for(rule))
+            except UndecidedError:
+                winners = set()
+                context.undecided.append(Undecided(CHECK.name, rule.header, rule.noun))
+            if winners:
+                yield _finding(context, rule, winners, "every name that it could match", proved=True)
+            elif context.inventory and (winners := _winners_today(context, rule)):
+                tests = len(union(context.resolution.matches(rule, p) for p in context.platforms_for(rule)))
+                taken = "its only test" if tests == 1 else f"all {count(tests, 'test')} that it matches"
+                yield _finding(context, rule, winners, taken, proved=False)
+
+
+def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, proved: bool) -> Finding:
+    verb, basis = "takes" if len(winners) == 1 else "take", "proved" if proved else "true of today's tests"
+    message = f"this {rule.noun} never wins: {on_lines(winners)} {verb} {taken}"
+    lines = [winner.line for winner in winners]
+    if isinstance(rule, Skip):
+        differs, remedy = (
+            any(str(winner) != str(rule) for winner in winners),
+            f"move it above line {min(lines)}",
+        )
+        message += ", with another reason" if differs else ", with the same reason"
+    else:
+        differs, remedy = (
+            any(winner.effect != rule.effect for winner in winners),
+            f"move it below line {max(lines)}",
+        )
+        message += ", with different values" if differs else ", with the same values"
+    # Moving it past a rule with the same filters would only shadow that one instead.
+    is_twin = any(
+        {text for text, _ in winner.filters} <= {text for text, _ in rule.filters} for winner in winners
+    )
+    return context.about_entry(
+        CHECK,
+        rule,
+        f"{message} ({basis})",
+        f"{remedy}, or remove it"
+        if differs and not is_twin
+        else "remove it, or add an ignore comment if it is meant",
+        related=pointing_at(
+            winners, lambda winner: f"wins with {'its reason' if isinstance(winner, Skip) else winner}"
+        ),
+        proved=proved,
+    )
+
+
+def _winners_today(context: Context, rule: Rule) -> set[Rule]:
+    resolution = context.resolution
+    if resolution.won_by(rule) or not context.knows_all_tests_of(rule):
+        return set()
+    winners: set[Rule] = set()
+    for ranked, platform in resolution.contests:
+        if (rows := resolution.matches(rule, platform)) and rule in ranked:
+            winners.update(winner for winner, _ in resolution.winners(ranked, platform).split(rows) if winner)
+    # One made-up name stands for many parameters, or many tensors. Only stars are sure to take them all.
+    sampled = [written for winner in winners for written in getattr(winner, "tensors", ())]
+    if resolution.matches(rule, context.platforms[0]) & resolution.catalog.open_rows:
+        sampled += [written for winner in winners for written in winner.filters]
+    return winners if all(p.is_plain for written in sampled for p in parse(written.text).patterns) else set()
+
+
+class _Prover:
+    """For the rules of one kind, from the one that beats all others down."""
+
+    def __init__(self, ranked: Sequence[Rule], budget: Budget) -> None:
+        self.ranked = ranked
+        self.rank = {rule: rank for rank, rule in enumerate(ranked)}
+        self.budget = budget
+        self.patterns = cache(lambda rule, platform: [pattern for pattern, _ in claims(rule, platform)])
+        self.index = cache(self._index)
+
+    def _index(self, platform: Platform) -> tuple[dict[Pattern, list[Rule]], dict[Pattern, list[Pattern]]]:
+        owners: dict[Pattern, list[Rule]] = defaultdict(list)
+        for rule in self.ranked:
+            for pattern in self.patterns(rule, platform):
+                owners[pattern].append(rule)
+        return owners, suspects(owners)
+
+    def winners_over(self, rule: Rule, platforms: Sequence[Platform]) -> set[Rule]:
+        """Rules that together beat `rule` for every name on every device. Empty if there are none."""
+        # Whatever applies on a device called just "gfx11" applies on all whose names contain that.
+        devices = [text for text, _ in rule.archs] or [""] if isinstance(rule, Skip) else [""]
+        winners: set[Rule] = set()
+        for platform in platforms:
+            for device in devices:
+                for pattern in self.patterns(rule, platform):
+                    blockers = self._blockers(rule, pattern, device, platform)
+                    if not blockers:
+                        return set()
+                    winners |= blockers
+        return winners
+
+    def _blockers(self, rule: Rule, pattern: Pattern, device: str, platform: Platform) -> set[Rule]:
+        owners, suspected = self.index(platform)
+
+        def rivals(patterns: Sequence[Pattern]) -> dict[Pattern, Rule]:
+            """Each of the patterns that a rule with precedence has, the strongest rule first."""
+            firsts = {
+                p: next(
+                    (o for o in owners[p] if not isinstance(o, Skip) or o.applies(device, platform)), rule
+                )
+                for p in patterns
+            }
+            ahead = [(p, owner) for p, owner in firsts.items() if self.rank[owner] < self.rank[rule]]
+            return dict(sorted(ahead, key=lambda pair: self.rank[pair[1]]))
+
+        found = rivals(suspected[pattern])
+        if not found:
+            return set()
+        outcome = find_name([pattern], list(found), self.budget)
+        if outcome.name is not None:
+            self.budget.start_search()
+            self.budget.spend(len(owners))
+            found = rivals(list(owners))
+            outcome = find_name([pattern], list(found), self.budget)
+        return {found[blocker] for blocker in outcome.blockers}
+
+
+CHECK = Check(
+    "shadowed-rule",
+    "warning",
+    "An entry never wins, because others take all its tests.",
+    """
+The last override that matches a test wins, and the first skip. So a broad override belongs above the
+narrow ones:
+
+```toml
+[[tolerance_overrides]]  # never wins
+filters = ["*Conv*.big_*"]
+atol = 0.5
+rtol = 0.1
+
+[[tolerance_overrides]]
+filters = ["*Conv*"]
+atol = 0.1
+rtol = 0.1
+```
+
+A finding that says *proved* holds for every possible name, on every arch and platform in use, and needs
+no test names. One that says *true of today's tests* may stop holding when a test is added. Several
+entries may share the shadowing.
+
+Where an entry overrides a generated one on purpose, put an ignore comment on either of the two.
+""",
+    find,
+    names="helpful",
+)

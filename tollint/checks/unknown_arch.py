@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.findings import Finding
+from tollint.harness import ARCHS
+from tollint.resolve.targets import unknown_arch
+from tollint.wording import quoted
+
+
+def find(context: Context) -> Iterator[Finding]:
+    for skip in context.config.skips:
+        for text, span in skip.archs:
+            arch = unknown_arch(text)
+            if arch and not any(
+                arch in device for device in [*context.settings.archs, *context.settings.devices]
+            ):
+                meant = [known for known in ARCHS if sorted(known) == sorted(arch) or known == arch[:-1]][:1]
+                lead = f"did you mean {quoted(meant[0])}? If" if meant else "if"
+                yield Finding(
+                    CHECK.name,
+                    context.config.source,
+                    span,
+                    f"no GPU that tollint knows has {quoted(arch)} in its name",
+                    f"{lead} the arch is new, list it under `archs` in the settings",
+                    subject=text,
+                    suggestions=tuple(meant),
+                )
+
+
+CHECK = Check(
+    "unknown-arch",
+    "warning",
+    "An arch is well-formed, but no known device has it in its name.",
+    """
+It is a typo, or a GPU that is newer than tollint. An arch that the `archs` setting lists counts as known.
+""",
+    find,
+)

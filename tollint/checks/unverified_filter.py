@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.findings import Finding
+from tollint.harness import PLATFORMS
+from tollint.wording import quoted
+
+
+def find(context: Context) -> Iterator[Finding]:
+    for entry, written in context.filters() if context.inventory else ():
+        state, reason = context.liveness.verdict(written.text, context.platforms_for(entry) or PLATFORMS)
+        if state == "unverified":
+            message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
+            yield context.about_filter(
+                CHECK, written, message, "a full listing, given with --tests, would tell"
+            )
+    for check, span, subject in context.undecided:
+        message = f"undecided: the proof for {check} ran out of budget here"
+        remedy = "fewer `?` and brackets make proofs easier"
+        yield Finding(CHECK.name, context.config.source, span, message, remedy, f"{check} {subject}")
+
+
+CHECK = Check(
+    "unverified-filter",
+    "note",
+    "The sources at hand cannot tell whether a filter is dead, or a proof ran out of budget.",
+    """
+tollint calls a filter dead only when its sources would hold the filter's tests. They would not when:
+
+- the only source is a run log, which holds just the tests that ran;
+- the only sources are bundles, and the filter has a `/`, as only C++ tests do;
+- the filter starts with `dnn_benchmarking_`, and there is no listing;
+- its text fits only inside a parameter that C++ source does not tell;
+- git tracks a source that this clone does not hold.
+""",
+    find,
+    names="helpful",
+)

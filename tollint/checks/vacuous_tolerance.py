@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.findings import Finding
+from tollint.wording import number
+
+
+def find(context: Context) -> Iterator[Finding]:
+    for rule in context.config.overrides:
+        if rule.effect.rtol >= 1:
+            yield context.about_entry(
+                CHECK,
+                rule,
+                f"with rtol {number(rule.tolerance.rtol)} an output of all zeros always passes",
+                "are atol and rtol swapped? If the tests cannot pass, a skip says so honestly"
+                if rule.effect.atol < 1
+                else "keep rtol below 1; if the tests cannot pass, a skip says so honestly",
+            )
+
+
+CHECK = Check(
+    "vacuous-tolerance",
+    "warning",
+    "rtol is 1 or more, so an output of all zeros passes.",
+    """
+A result of 0 is off by `|ref|`, and `atol + rtol * |ref|` is at least that. The test would pass if the
+kernel never ran.
+
+A large atol draws no finding, because it may be small beside the outputs. `tollint explain` gives it in
+rounding steps.
+""",
+    find,
+)
