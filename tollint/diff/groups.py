@@ -1,0 +1,75 @@
+"""Collects the tests that change in the same way."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from tollint.config.model import Rule, Skip
+from tollint.diff.model import Change, Kind
+from tollint.harness import Platform
+from tollint.resolve.grading import Grade
+from tollint.resolve.targets import Target
+
+
+class Way(NamedTuple):
+    """How tests change."""
+
+    kind: Kind
+    before: Grade | None = None
+    after: Grade | None = None
+    dtype: str | None = None
+    targets: tuple[Target, ...] = ()
+    reasons: tuple[str, ...] = ()
+    platform: Platform | None = None
+    hypothetical: bool = False
+
+    @property
+    def narrowed(self) -> "Way":
+        return self._replace(
+            before=self.before and self.before.narrowed, after=self.after and self.after.narrowed
+        )
+
+
+class Part(NamedTuple):
+    """Tests that change in one way, because of the same rules."""
+
+    way: Way
+    rows: BitMap
+    old_rules: Sequence[Rule | None] = ()
+    new_rules: Sequence[Rule | None] = ()
+    tensors: Sequence[str] = ()
+    linux_only: BitMap | None = None
+
+
+@dataclass
+class Group:
+    way: Way
+    parts: list[Part] = field(default_factory=list)
+    rows: BitMap = field(default_factory=BitMap)
+
+    def change(self, tests: Sequence[str] = ()) -> Change:
+        linux_only = BitMap.union(BitMap(), *(part.linux_only for part in self.parts if part.linux_only))
+        return Change(
+            tests=tests,
+            old_lines=sorted({rule.line for part in self.parts for rule in part.old_rules if rule}),
+            new_lines=sorted({rule.line for part in self.parts for rule in part.new_rules if rule}),
+            tensors=sorted({tensor for part in self.parts for tensor in part.tensors}),
+            linux_only=len(linux_only),
+            **self.way._asdict(),
+        )
+
+
+def grouped(parts: Iterable[Part]) -> Iterator[Group]:
+    groups: dict[Way, Group] = {}
+    for part in parts:
+        if part.rows:
+            group = groups.setdefault(part.way.narrowed, Group(part.way))
+            group.parts.append(part)
+            group.rows |= part.rows
+    return iter(groups.values())
+
+
+def reasons_of(skips: Iterable[Skip]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(skip.reason for skip in skips))

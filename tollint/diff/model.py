@@ -1,0 +1,145 @@
+"""What a diff reports."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
+
+from tollint.config.model import Tolerance
+from tollint.harness import Platform
+from tollint.resolve.arithmetic import crossover, looks_swapped, ratios
+from tollint.resolve.dtypes import count_dtypes
+from tollint.resolve.grading import Grade
+from tollint.resolve.targets import Target
+
+Kind = Literal[
+    "loosened",
+    "mixed",
+    "skipped",
+    "deselected",
+    "overridden",
+    "validator",
+    "restored",
+    "undecided",
+    "added",
+    "removed",
+    "unskipped",
+    "selected",
+    "tightened",
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""The worst first."""
+
+Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
+
+WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("undecided")]
+"""Those that may let more pass."""
+
+
+@dataclass
+class Change:
+    """A group of tests that change in the same way."""
+
+    kind: Kind
+    tests: Sequence[str] = ()
+    """Sorted. Empty in a diff by filter."""
+    before: Grade | None = None
+    after: Grade | None = None
+    old_lines: Sequence[int] = ()
+    """Of the responsible rules, in the old file."""
+    new_lines: Sequence[int] = ()
+    tensors: Sequence[str] = ()
+    """Names where the outputs are known. Otherwise, for a validator, the globs."""
+    dtype: str | None = None
+    targets: Sequence[Target] = ()
+    reasons: Sequence[str] = ()
+    platform: Platform | None = None
+    """Set on a group that says how Windows differs."""
+    linux_only: int = 0
+    """How many of the tests do not change in this way on Windows."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Old names by new ones."""
+    filters: Sequence[str] = ()
+    """In a diff by filter, which names are meant."""
+    example: str | None = None
+    """In a diff by filter, a made-up name that changes in this way."""
+    hypothetical: bool = False
+
+    @property
+    def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
+        """Before and after, for the kinds that compare two."""
+        if self.kind == "validator" or not (self.before and self.after):
+            return None
+        before, after = self.before.tolerance, self.after.tolerance
+        return (before, after) if before and after else None
+
+    @property
+    def factor(self) -> float | None:
+        """The ratio of the value that rose most, or for `tightened` fell most. Infinite for a rise from 0."""
+        if not self.tolerances:
+            return None
+        return (min if self.kind == "tightened" else max)(ratios(*self.tolerances))
+
+    @property
+    def crossover(self) -> float | None:
+        return crossover(*self.tolerances) if self.kind == "mixed" and self.tolerances else None
+
+    @property
+    def looks_swapped(self) -> bool:
+        return self.tolerances is not None and looks_swapped(*self.tolerances)
+
+    @cached_property
+    def dtypes(self) -> dict[str | None, int]:
+        """How many tests have each dtype: by their graphs, else by their names. None counts the unknown."""
+        return {self.dtype: len(self.tests)} if self.dtype else count_dtypes(self.tests)
+
+    @property
+    def badness(self) -> tuple[bool, int, float, int, int]:
+        """Sorts the worst first."""
+        factor = 1 if self.factor is None else self.factor
+        size = -factor if self.kind != "tightened" else factor
+        return self.hypothetical, KINDS.index(self.kind), size, -len(self.targets), -len(self.tests)
+
+
+class Dormant(NamedTuple):
+    """An edit that changes no known test."""
+
+    change: Change
+    """By filter."""
+    unverified: bool
+    """Whether the name sources may lack tests that it does change."""
+
+
+class FileDiff(NamedTuple):
+    path: str
+    changes: Sequence[Change]
+    """The worst first."""
+    targets: Sequence[Target] = ()
+    """All that were considered."""
+    has_names: bool = True
+    dormant: Sequence[Dormant] = ()
+    status: Status = "modified"
+    """Of the file itself. Its tests can change though it does not."""
+    old_path: str | None = None
+    remarks: Sequence[str] = ()
+
+
+class Diff(NamedTuple):
+    old_label: str
+    new_label: str
+    files: Sequence[FileDiff]
+    """Those that were compared, the worst first."""
+    remarks: Sequence[str] = ()
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for file in self.files for change in file.changes]
+
+
+def worst_first(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (change.badness, change.tests[:1], change.filters))
+
+
+def file_badness(file: FileDiff) -> tuple[object, ...]:
+    return (*file.changes[0].badness, file.path) if file.changes else (True, math.inf, 0, 0, 0, file.path)

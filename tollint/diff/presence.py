@@ -1,0 +1,30 @@
+"""Tests that exist on one side only, and that a rule covers there."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from tollint.config.model import Rule, Validator
+from tollint.diff.groups import Part, Way, reasons_of
+from tollint.diff.skips import skipped_only_in
+from tollint.resolve.grading import Grade
+from tollint.resolve.partition import Partition, classes
+from tollint.resolve.resolution import Resolution
+
+
+def presence_changes(kind: Literal["added", "removed"], side: Resolution) -> Iterator[Part]:
+    """`side` holds just those tests."""
+    skips = Partition(((targets, tuple(skips)), rows) for targets, skips, rows in skipped_only_in(side))
+    for (grading, skipped), rows in classes(side.catalog.rows, [side.gradings(side.platforms[0]), skips]):
+        targets, skip_rules = skipped or ((), ())
+        validators = [
+            grading.validator_rule(output.tensor) for output in grading.outputs
+        ] or grading.validators
+        rules: list[Rule] = [rule for rule in (grading.override, *validators, *skip_rules) if rule]
+        if not rules:
+            continue
+        grade = Grade(Validator(), grading.override.tolerance, "override") if grading.override else None
+        way = Way(kind, targets=targets, reasons=reasons_of(skip_rules))
+        if kind == "added":
+            yield Part(way._replace(after=grade), rows, new_rules=rules)
+        else:
+            yield Part(way._replace(before=grade), rows, old_rules=rules)
