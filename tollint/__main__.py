@@ -1,0 +1,3 @@
+from tollint.cli import main
+
+main()

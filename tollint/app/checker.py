@@ -1,0 +1,25 @@
+"""Checks files as they are at one place in time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tollint.app.discovery import RuleFile
+from tollint.app.workspace import Workspace
+from tollint.checks.base import Context
+from tollint.checks.run import Checked, run_checks
+from tollint.settings.model import Settings
+from tollint.tree.base import Tree
+
+
+class Checker(NamedTuple):
+    workspace: Workspace
+    trees: Sequence[Tree]
+    """A name source that the first lacks is taken from the next."""
+    settings: Settings
+
+    def context(self, file: RuleFile) -> Context:
+        settings = self.workspace.settings_for(file.path, self.settings)
+        return Context(file.load(), settings, self.workspace.names.inventory(settings, file.path, self.trees))
+
+    def check(self, file: RuleFile) -> Checked:
+        return run_checks(self.context(file))

@@ -1,0 +1,164 @@
+"""`diff`: what a change does to each test."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tollint.app.discovery import (
+    RuleFile,
+    find_files,
+    first_fault,
+    nothing_found,
+    require_paths,
+    scope,
+    usable,
+)
+from tollint.app.versions import Versions, pair_files
+from tollint.app.workspace import Workspace
+from tollint.config.load import empty_config
+from tollint.diff.compare import Side, compare
+from tollint.diff.model import Diff, FileDiff, Status, file_badness
+from tollint.errors import TollintError, UnavailableError
+from tollint.inventory.union import Inventory
+from tollint.settings.model import Settings
+from tollint.tree.base import Tree, absolute
+from tollint.tree.patterns import PathPattern
+from tollint.tree.revisions import Sides, sides
+
+
+def diff(
+    workspace: Workspace,
+    revisions: str | None = None,
+    paths: Sequence[str] = (),
+    *,
+    staged: bool = False,
+    base_tests: Sequence[str] = (),
+) -> Diff:
+    repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
+    return diff_trees(workspace, sides(repo, revisions, staged=staged), paths, base_tests)
+
+
+def diff_trees(
+    workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
+) -> Diff:
+    root = workspace.need_repo("diff").root
+    differ = _Differ(workspace, trees, workspace.settings_at(trees.old), base_tests)
+    patterns = scope(paths, workspace.settings, root)
+    require_paths(patterns, [*trees, workspace.tree], workspace.settings)
+    # The old settings count too, so that a change cannot hide a config by dropping it from them.
+    patterns += [] if paths else scope([], differ.old_settings, root)
+    old_files, new_files = (find_files(tree, patterns, root) for tree in trees)
+    if not old_files and not new_files:
+        raise nothing_found(scope(paths, workspace.settings, root))
+    if paths and old_files.keys() != new_files.keys():
+        _add_other_ends(trees, root, old_files, new_files)
+    pairs = [pair for pair in pair_files(old_files, new_files) if _is_wanted(pair, patterns)]
+    files = [file for pair in pairs if (file := differ.compare(pair))]
+    return Diff(trees.old.label, trees.new.label, sorted(files, key=file_badness), list(differ.remarks))
+
+
+def diff_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Diff:
+    tree = workspace.tree
+    files = []
+    for text in (old, new):
+        pattern = PathPattern.literal(text)
+        require_paths([pattern], [tree], workspace.settings)
+        if tree.is_folder(pattern.base):
+            raise TollintError(f"{text} is a folder", "--no-index compares two files")
+        if not (found := find_files(tree, [pattern])):
+            raise nothing_found([pattern])
+        files.append(found[absolute(text)])
+    differ = _Differ(workspace, Sides(tree, tree), workspace.settings, base_tests)
+    result = differ.compare(Versions(*files), even_if_same=True)
+    compared = [result._replace(status="modified")] if result else []
+    return Diff(files[0].shown, files[1].shown, compared, list(differ.remarks))
+
+
+def _add_other_ends(trees: Sides, root: Path, old: dict[Path, RuleFile], new: dict[Path, RuleFile]) -> None:
+    """Add the files that came or went anywhere, since a rename may have only one end among the paths."""
+    all_old, all_new = (find_files(tree, [PathPattern.literal(root)], root) for tree in trees)
+    old |= {path: file for path, file in all_old.items() if path not in all_new and path not in new}
+    new |= {path: file for path, file in all_new.items() if path not in all_old and path not in old}
+
+
+def _is_wanted(pair: Versions, patterns: Sequence[PathPattern]) -> bool:
+    return any(pattern.covers(file.path) for pattern in patterns for file in pair if file)
+
+
+class _Differ:
+    def __init__(
+        self, workspace: Workspace, trees: Sides, old_settings: Settings, base_tests: Sequence[str]
+    ) -> None:
+        self.workspace = workspace
+        self.trees = trees
+        self.old_settings = old_settings
+        self.base_tests = base_tests
+        self.names = workspace.names
+        self.remarks: dict[str, None] = {}
+        """About the new side's name sources."""
+
+    def compare(self, pair: Versions, *, even_if_same: bool = False) -> FileDiff | None:
+        """None for a file that is as it was, with tests that are as they were."""
+        old, new = pair
+        file = new or old
+        assert file is not None
+        settings = self.workspace.settings_for(file.path)
+        remarks: list[str] = []
+        new_tests = self.names.inventory(
+            settings, file.path, [self.trees.new, self.workspace.tree, self.trees.old]
+        )
+        self.remarks |= dict.fromkeys(new_tests.remarks if new_tests else ())
+        old_tests = self._old_tests((old or file).path, settings, remarks) or new_tests
+        status = _status(pair)
+        if status == "unchanged" and old_tests is new_tests and not even_if_same:
+            return None
+        old_config = old.load() if old else empty_config(file.shown)
+        new_config = new.load() if new else empty_config(file.shown)
+        if status == "unchanged" and new_config.fatal_faults and not even_if_same:
+            remarks.append(f"not compared, since it is broken on both sides: {first_fault(new_config)}")
+            return FileDiff(file.shown, [], status=status, remarks=remarks)
+        if old_config.fatal_faults:
+            remarks.append(
+                f"the old version is broken, and counts as having no rules: {first_fault(old_config)}"
+            )
+            old_config = empty_config(file.shown)
+        result = compare(
+            Side(old_config, old_tests), Side(usable(new_config), new_tests or old_tests), settings
+        )
+        if status == "unchanged" and not result.changes and not even_if_same:
+            return None
+        old_path = old.shown if old and old.path != file.path else None
+        return result._replace(status=status, old_path=old_path, remarks=remarks)
+
+    def _old_tests(self, path: Path, new_settings: Settings, remarks: list[str]) -> Inventory | None:
+        settings = self.workspace.settings_for(path, self.old_settings)
+        trees: list[Tree] = [self.trees.old, self.trees.new, self.workspace.tree]
+        if self.base_tests:
+            listings = [PathPattern.literal(text) for text in self.base_tests]
+            return self.names.inventory(settings._replace(tests=listings), path, trees)
+        # A source that only the new settings name is no news about the tests, so it serves both sides.
+        fields = {field: getattr(new_settings, field) for field in ("tests", "bundles", "sources")}
+        moved = {
+            field: getattr(settings, field)
+            for field, patterns in fields.items()
+            if _has_moved(patterns, getattr(settings, field), self.trees)
+        }
+        try:
+            found = self.names.inventory(settings._replace(**fields | moved), path, trees)
+            if found and found.unavailable:
+                raise UnavailableError(f"this partial clone lacks the old {found.unavailable[0]}")
+            return found
+        except TollintError as error:
+            remarks.append(f"the new side's tests serve both sides, since {error.message}")
+            return None
+
+
+def _has_moved(new: Sequence[PathPattern], old: Sequence[PathPattern], trees: Sides) -> bool:
+    """Whether a source that the settings used to name is gone, and they name another in its place."""
+    return bool(new) and any(pattern.expand(trees.old) and not pattern.expand(trees.new) for pattern in old)
+
+
+def _status(pair: Versions) -> Status:
+    old, new = pair
+    if old is None or new is None:
+        return "added" if new else "deleted"
+    return "renamed" if old.path != new.path else "unchanged" if old.content == new.content else "modified"

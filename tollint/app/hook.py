@@ -1,0 +1,60 @@
+"""The pre-commit hook: fails only on findings that the change introduces."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tollint.app.check import Report, check_files
+from tollint.app.diff import diff_trees
+from tollint.app.discovery import RuleFile, find_files, nothing_found, require_paths, scope
+from tollint.app.names import FIELDS, listings_beside
+from tollint.app.touched import HookChange
+from tollint.app.workspace import Workspace
+from tollint.diff.model import Diff
+from tollint.tree.base import Tree
+from tollint.tree.revisions import commit_tree, find_commit, sides
+from tollint.tree.stored import IndexTree
+
+
+def check_change(workspace: Workspace, change: HookChange, paths: Sequence[str]) -> Report | None:
+    """None if the change turns out to concern no config. With no change at all, everything is checked."""
+    repo = workspace.need_repo("the hook")
+    patterns = scope(paths, workspace.settings, repo.root)
+    if not change.paths:
+        require_paths(patterns, [workspace.tree], workspace.settings)
+        tracked = IndexTree(repo)
+        files = find_files(workspace.tree, patterns)
+        files = {path: file for path, file in files.items() if tracked.is_file(path)}
+        if not files:
+            raise nothing_found(patterns)
+        return check_files(workspace, [], workspace.tree, files, patterns)
+
+    old, new = sides(repo, change.revisions, staged=change.revisions is None)
+    baselines: list[Tree] = [old]
+    if change.revisions is None and find_commit(repo, "MERGE_HEAD"):  # a merge brings in others' findings
+        baselines.append(commit_tree(repo, "MERGE_HEAD"))
+    if workspace.settings.file in change.paths:
+        require_paths(patterns, [new, workspace.tree], workspace.settings)
+    files = {
+        path: file
+        for path, file in find_files(new, patterns).items()
+        if _is_affected(workspace, file, change.paths)
+    }
+    return check_files(workspace, baselines, new, files, patterns) if files else None
+
+
+def diff_change(workspace: Workspace, change: HookChange, paths: Sequence[str]) -> Diff | None:
+    """None if the repository has no config."""
+    repo = workspace.need_repo("the hook")
+    trees = sides(repo, change.revisions, staged=change.revisions is None)
+    if not any(find_files(tree, scope(paths, workspace.settings, repo.root)) for tree in reversed(trees)):
+        return None
+    return diff_trees(workspace, trees, paths)
+
+
+def _is_affected(workspace: Workspace, file: RuleFile, changed: list[Path]) -> bool:
+    settings = workspace.settings_for(file.path)
+    sources = [pattern for field in FIELDS for pattern in getattr(settings, field)]
+    own = {file.path, file.path.resolve(), settings.file, *(() if sources else listings_beside(file.path))}
+    return any(
+        path in own or path.name == "tollint.toml" or any(s.covers(path) for s in sources) for path in changed
+    )

@@ -1,0 +1,46 @@
+"""Pairs each file with its former self."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tollint.app.discovery import RuleFile
+
+_BOILERPLATE = re.compile(rb"\s*(#|\[|\]|version\b|$)")
+
+
+class Versions(NamedTuple):
+    """At least one is there."""
+
+    old: RuleFile | None
+    new: RuleFile | None
+
+
+def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> list[Versions]:
+    gone = [file for path, file in old.items() if path not in new]
+    come = [file for path, file in new.items() if path not in old]
+    former = dict(_renames(gone, come))
+    pairs = [Versions(old.get(path) or former.get(path), file) for path, file in new.items()]
+    return pairs + [Versions(file, None) for file in gone if file not in former.values()]
+
+
+def _renames(gone: list[RuleFile], come: list[RuleFile]) -> Iterator[tuple[Path, RuleFile]]:
+    """Git cannot be asked: the new file may be untracked, and most of a config is the same boilerplate."""
+    scored = [(_likeness(old, new), old, new) for old in gone for new in come]
+    used: set[Path] = set()
+    for score, old, new in sorted(scored, key=lambda item: item[0], reverse=True):
+        if score >= 0.5 and used.isdisjoint((old.path, new.path)):
+            used.update((old.path, new.path))
+            yield new.path, old
+
+
+def _likeness(old: RuleFile, new: RuleFile) -> float:
+    same_name = 0.25 * (old.path.name == new.path.name)
+    if old.content == new.content:
+        return 2 + same_name
+    before, after = (
+        {b"".join(line.split()) for line in file.content.splitlines() if not _BOILERPLATE.match(line)}
+        for file in (old, new)
+    )
+    return same_name + 2 * len(before & after) / (len(before) + len(after) or 1)

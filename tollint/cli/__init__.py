@@ -1,0 +1,87 @@
+"""The command line: a thin module for each command, imported only when that command runs."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from tollint import __version__
+from tollint.cli import console
+from tollint.errors import TollintError
+
+COMMANDS = ("check", "diff", "explain", "resolve", "names", "init", "hook", "checks", "schema")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, "-V", "--version", message="tollint %(version)s")
+def tollint() -> None:
+    """Lint and diff the files that loosen test tolerances and skip tests.
+
+    \b
+    Exit status:
+      0  fine
+      1  findings, or changes that --fail-on names
+      2  tollint could not do its job
+    """
+
+
+def main() -> NoReturn:
+    gc.disable()  # a run is short and makes few cycles, but may make millions of objects
+    console.prepare()
+    try:
+        status = _run()
+        sys.stdout.flush()
+    except (KeyboardInterrupt, click.Abort):
+        status = 130
+    except BrokenPipeError:
+        status = 141
+    except Exception as error:
+        if os.environ.get("TOLLINT_TRACEBACK"):
+            raise
+        console.error(_explained(error))
+        status = 2
+    console.finish()
+    gc.freeze()
+    sys.exit(status)
+
+
+def _run() -> int:
+    """Not `tollint.main`, which gives a closed pipe the status of a finding."""
+    try:
+        with tollint.make_context("tollint", sys.argv[1:]) as context:
+            return int(tollint.invoke(context) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        return 2
+
+
+def _explained(error: Exception) -> TollintError:
+    if isinstance(error, TollintError):
+        return error
+    if isinstance(error, OSError):
+        return TollintError(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        )
+    if isinstance(error, MemoryError):
+        return TollintError("out of memory", "give fewer test names at once")
+    return TollintError(
+        f"internal error: {error!r}", "this is a bug in tollint; TOLLINT_TRACEBACK=1 shows where"
+    )

@@ -1,0 +1,70 @@
+import sys
+from collections.abc import Sequence
+
+import click
+
+from tollint.app.check import Report, check
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console, options
+from tollint.output.check_text import add_report
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.shared(options.NAMES, options.TARGET, options.SELECTION)
+@click.option("--since", metavar="REV", help="Report only the findings that REV did not have.")
+@click.option("--fix", is_flag=True, help="Make the edits that provably change no test's treatment.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix, also those that restore the evident intent.")
+@click.option("--diff", "preview", is_flag=True, help="With --fix, print the edits and write nothing.")
+@options.fail_on_severity
+@options.formats()
+@options.verbose
+def command(
+    shared: Options,
+    paths: Sequence[str],
+    since: str | None,
+    fix: bool,
+    unsafe_fixes: bool,
+    preview: bool,
+    fail_on: str,
+    form: str,
+    verbose: bool,
+) -> int:
+    """Lint configs.
+
+    A PATH is a config, or a folder to search. Without any, the settings say where the configs are, or
+    else the current folder is searched.
+    """
+    if (unsafe_fixes or preview) and not fix:
+        raise click.UsageError(f"{'--diff' if preview else '--unsafe-fixes'} goes with --fix")
+    if preview and form != "text":
+        raise click.UsageError("--diff prints a patch, so it takes no --format")
+    with Workspace(shared, paths) as workspace:
+        report = check(workspace, paths, since)
+        if fix:
+            from tollint.app.fix import plan_fixes, write_fixes
+            from tollint.output.fix_text import add_fixes, patch
+
+            planned = plan_fixes(workspace, paths, report.findings, unsafe=unsafe_fixes)
+            stream = sys.stdout if form == "text" and not preview else sys.stderr
+            if preview:
+                console.emit_bytes(patch(planned))
+            elif planned:
+                write_fixes(planned)
+                report = check(workspace, paths, since)
+            add_fixes(page := console.page(stream), planned, written=not preview)
+            console.show(page if planned or not preview else "Nothing to fix.\n", stream)
+    if not preview:
+        show_report(report, form, verbose=verbose, with_notes=fail_on == "note")
+    return int(report.fails(fail_on))
+
+
+def show_report(report: Report, form: str, *, verbose: bool, with_notes: bool) -> None:
+    console.remark(report.remarks)
+    if form == "json":
+        from tollint.output import documents
+
+        console.emit(documents.dump(documents.check(report)))
+    else:
+        add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
+        console.show(page)

@@ -1,0 +1,19 @@
+import click
+
+from tollint.checks.registry import CHECKS, check_named
+from tollint.cli import console, options
+from tollint.output import checks_text, documents
+
+
+@click.command("checks")
+@click.argument("name", required=False)
+@options.formats("markdown")
+def command(name: str | None, form: str) -> None:
+    """List the checks, or explain one."""
+    checks = [check_named(name)] if name else list(CHECKS.values())
+    if form == "json":
+        console.emit(documents.dump(checks_text.document(checks)))
+    elif name:
+        console.emit([checks_text.section(checks[0])])
+    else:
+        console.emit([checks_text.manual(checks) if form == "markdown" else checks_text.table(checks)])

@@ -1,0 +1,26 @@
+import click
+
+from tollint.app.explain import explain
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console, options
+from tollint.output import documents
+from tollint.output.explain_text import add_explanation
+
+
+@click.command("explain")
+@click.argument("config")
+@click.argument("test")
+@options.shared(options.NAMES, options.TARGET)
+@options.formats()
+def command(shared: Options, config: str, test: str, form: str) -> None:
+    """Show why one test is graded as it is.
+
+    TEST is a full name, such as Smoke/Conv.Check/0.
+    """
+    with Workspace(shared, [config]) as workspace:
+        explanation = explain(workspace, config, test)
+    if form == "json":
+        console.emit(documents.dump(documents.explain(explanation)))
+    else:
+        add_explanation(page := console.page(), explanation)
+        console.show(page)

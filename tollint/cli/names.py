@@ -1,0 +1,37 @@
+from collections.abc import Sequence
+
+import click
+
+from tollint.app.list_names import list_names
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console, options
+from tollint.output.page import inert, visible
+
+
+@click.command("names")
+@options.shared(options.NAMES)
+@click.option("--from-binary", "programs", multiple=True, metavar="EXE", help="Run EXE --gtest_list_tests.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long EXE may take.",
+)
+@options.formats()
+def command(shared: Options, programs: Sequence[str], timeout: float, form: str) -> None:
+    """Print the test names that the sources give.
+
+    They are sorted, one to a line, and can be read back with --tests. A * stands for a parameter that
+    C++ source does not tell. Where sources disagree, a note on stderr says so.
+    """
+    with Workspace(shared) as workspace:
+        found = list_names(workspace, programs, timeout)
+    console.remark(found.remarks)
+    if form == "json":
+        from tollint.output.documents import dump
+
+        console.emit(dump({"names": found.names, "remarks": found.remarks}))
+    else:
+        console.emit(f"{inert(visible(name))}\n" for name in found.names)

@@ -1,0 +1,88 @@
+"""Options that several commands share. They reach a command as one `Options`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import click
+
+from tollint.app.workspace import Options
+from tollint.harness import PLATFORMS
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def comma_separated(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def _device(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    if value is not None and not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", value):
+        raise click.BadParameter(
+            f"{value!r} is no device name; give one such as gfx942 or gfx942:sramecc+:xnack-"
+        )
+    return [value] if value else []
+
+
+def _listed(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    return [value] if value else []
+
+
+NAMES = [
+    click.option(
+        "--tests", multiple=True, metavar="FILE", help="A listing of test names in any format; - is stdin."
+    ),
+    click.option("--bundles", multiple=True, metavar="DIR", help="The root of a bundle tree."),
+    click.option("--sources", multiple=True, metavar="DIR", help="A folder of C++ test sources."),
+]
+TARGET = [
+    click.option("--arch", "archs", metavar="DEVICE", callback=_device, help="Only this raw device name."),
+    click.option(
+        "--platform", "platforms", type=click.Choice(PLATFORMS), callback=_listed, help="Only this platform."
+    ),
+]
+SELECTION = [
+    click.option(
+        "--select", multiple=True, metavar="CHECK,...", callback=comma_separated, help="Run only these."
+    ),
+    click.option(
+        "--ignore", multiple=True, metavar="CHECK,...", callback=comma_separated, help="Do not run these."
+    ),
+]
+_SETTINGS = click.option(
+    "--settings", "settings_file", metavar="FILE", help="Use these settings, not the nearest."
+)
+
+verbose = click.option("-v", "--verbose", is_flag=True, help="List everything that is otherwise counted.")
+fail_on_severity = click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note", "never"]),
+    default="warning",
+    show_default=True,
+    help="The least severity that gives status 1.",
+)
+
+
+def shared(*groups: Sequence[Decorator]) -> Decorator:
+    """Add groups of options, which the command takes together as its first argument."""
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def command(**values: Any) -> Any:
+            options = Options(**{field: values.pop(field) for field in Options._fields if field in values})
+            return function(options, **values)
+
+        decorated: Command = command
+        for option in reversed([*(option for group in groups for option in group), _SETTINGS]):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def formats(*names: str) -> Decorator:
+    return click.option(
+        "--format", "form", type=click.Choice(["text", "json", *names]), default="text", show_default=True
+    )

@@ -1,0 +1,235 @@
+"""The JSON outputs. Each has a schema in `schemas/`."""
+
+import json
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from tollint.config.model import Override, Skip, Tolerance, ValidatorOverride
+from tollint.findings import Finding
+from tollint.resolve.grading import Grade, Grading
+
+if TYPE_CHECKING:
+    from tollint.app.check import Report
+    from tollint.app.explain import Explanation, Match
+    from tollint.app.resolve import Resolved, Treatment
+    from tollint.diff.model import Change, Diff
+
+Json = dict[str, Any]
+
+VERSION = 1
+
+
+def dump(fields: Json) -> Iterator[str]:
+    """ASCII, so that no console can garble it, with each item of a top-level array on a line."""
+    yield f'{{\n  "version": {VERSION}'
+    for key, value in fields.items():
+        yield f",\n  {json.dumps(key)}: "
+        if isinstance(value, list | Iterator):
+            opening = "["
+            for item in value:
+                yield f"{opening}\n    {item if isinstance(item, _Encoded) else _encode(item)}"
+                opening = ","
+            yield "[]" if opening == "[" else "\n  ]"
+        else:
+            yield _encode(value)
+    yield "\n}\n"
+
+
+_encode = json.JSONEncoder(allow_nan=False).encode
+
+
+class _Encoded(str):
+    """Text that is JSON already."""
+
+
+def _present(**fields: object) -> Json:
+    """Those that say something."""
+    return {key: value for key, value in fields.items() if value or type(value) in (int, float)}
+
+
+# check
+
+
+def check(report: "Report") -> Json:
+    return {
+        "findings": [finding(item) for item in report.findings],
+        "files": list(report.files),
+        "without_names": list(report.without_names),
+        "left_out": list(report.left_out),
+        "old_findings": report.old_findings,
+        "remarks": list(report.remarks),
+    }
+
+
+def finding(item: Finding) -> Json:
+    end = item.source.position(item.span.end)
+    related = [
+        {"path": item.path, **item.source.position(span.start)._asdict(), "message": message}
+        for span, message in item.related
+    ]
+    return {
+        "check": item.check,
+        "severity": item.severity,
+        "path": item.path,
+        **item.position._asdict(),
+        "end_line": end.line,
+        "end_column": end.column,
+        "message": item.sentence,
+        **({} if item.filter is None else {"filter": item.filter}),
+        "suggestions": item.suggestions,
+        "related": related,
+        **({} if item.proved is None else {"proved": item.proved}),
+        **_present(fix=item.fix and {"title": item.fix.title, "safe": item.fix.safe}),
+    }
+
+
+# diff
+
+
+def diff(result: "Diff") -> Json:
+    return {
+        "old": result.old_label,
+        "new": result.new_label,
+        "changes": [change(file.path, item) for file in result.files for item in file.changes],
+        "dormant": [
+            {**change(file.path, item), "unverified": unverified}
+            for file in result.files
+            for item, unverified in file.dormant
+        ],
+        "files": [
+            {"path": file.path, "status": file.status, "has_names": file.has_names}
+            | _present(old_path=file.old_path, remarks=file.remarks)
+            for file in result.files
+        ],
+        "remarks": list(result.remarks),
+    }
+
+
+def change(path: str, item: "Change") -> Json:
+    fields: Json = {"config": path, "kind": item.kind, "tests": item.tests}
+    if item.before or item.after:
+        fields |= {"before": _side(item.before, item), "after": _side(item.after, item)}
+    if item.factor is not None:
+        fields["factor"] = _computed(item.factor)
+    return fields | _present(
+        crossover=item.crossover and _computed(item.crossover),
+        swapped=item.looks_swapped,
+        tensors=item.tensors,
+        dtype=item.dtype,
+        dtypes={dtype or "unknown": n for dtype, n in item.dtypes.items()}
+        if item.kind == "validator"
+        else None,
+        targets=[str(target) for target in item.targets],
+        reasons=item.reasons,
+        platform=item.platform,
+        linux_only=item.linux_only or None,
+        renamed=item.renamed,
+        filters=item.filters,
+        example=item.example,
+        hypothetical=item.hypothetical,
+        old_lines=item.old_lines,
+        new_lines=item.new_lines,
+    )
+
+
+def _computed(value: float) -> float | None:
+    """Without the noise of floating point. JSON has no infinity."""
+    return float(f"{value:.12g}") if math.isfinite(value) else None
+
+
+def _side(grade: Grade | None, item: "Change") -> Json | None:
+    if grade is None:
+        return None
+    return (_grade(grade) if item.kind == "validator" else _tolerance(grade.tolerance)) | {
+        "source": grade.source
+    }
+
+
+def _tolerance(tolerance: Tolerance | None) -> Json:
+    return tolerance._asdict() if tolerance else {"atol": None, "rtol": None}
+
+
+def _grade(grade: Grade) -> Json:
+    name, threshold = grade.validator
+    return {"validator": name, **_tolerance(grade.tolerance), **_present(rms_threshold=threshold)}
+
+
+# resolve and explain
+
+
+def resolve(resolved: "Resolved") -> Json:
+    @cache
+    def shared(treatment: "Treatment") -> str:
+        grading, skip = treatment
+        return _encode(_grading(grading) | {"skip": skip and {"reason": skip.reason, "line": skip.line}})[1:]
+
+    return {
+        "config": resolved.config.source.path,
+        "arch": resolved.target.arch or None,
+        "platform": resolved.target.platform,
+        "tests": (_Encoded(f'{{"name": {_encode(name)}, {shared(how)}') for name, how in resolved.tests),
+    }
+
+
+def _grading(grading: Grading) -> Json:
+    override = grading.override
+    outputs = [
+        output._asdict() | _grade(grade := grading.grade(output)) | {"source": grade.source}
+        for output in grading.outputs
+    ]
+    return {
+        "override": override and override.tolerance._asdict() | {"line": override.line},
+        "outputs": outputs,
+        **_present(
+            default=grading.named_default and grading.named_default._asdict(),
+            validators=[_validator(rule) | {"line": rule.line} for rule in grading.validators],
+        ),
+    }
+
+
+def _validator(rule: ValidatorOverride) -> Json:
+    name, threshold = rule.validator
+    return {
+        "tensors": [text for text, _ in rule.tensors],
+        "validator": name,
+        **_present(rms_threshold=threshold),
+    }
+
+
+def explain(explanation: "Explanation") -> Json:
+    first, *others = explanation.gradings
+    winners = [match.rule for match in explanation.matches if isinstance(match.rule, Skip) and match.wins]
+    return {
+        "config": explanation.config.source.path,
+        "test": explanation.test,
+        "known": explanation.is_known,
+        "platform": first.platform,
+        **_grading(first),
+        **_present(windows=others and _grading(others[0]), former_name=explanation.former_name),
+        "skips": [{"reason": str(skip), "line": skip.line} for skip in winners],
+        "skipped_on": [str(target) for target in explanation.skipped_on],
+        "rules": [_match(match) for match in explanation.matches],
+    }
+
+
+def _match(match: "Match") -> Json:
+    rule = match.rule
+    if isinstance(rule, Override):
+        own = {"table": "tolerance_overrides", **rule.tolerance._asdict()}
+    elif isinstance(rule, ValidatorOverride):
+        own = {"table": "validator_overrides", **_validator(rule)}
+    else:
+        own = {
+            "table": "test_skips",
+            "reason": str(rule),
+            "targets": [str(target) for target in match.applies],
+        }
+    return own | {
+        "line": rule.line,
+        "filter": match.filter,
+        "platforms": match.platforms,
+        "wins": bool(match.wins),
+        "comment": match.comment,
+    }

@@ -1,0 +1,59 @@
+"""Lines of text for a terminal or a log."""
+
+import re
+
+_STYLES = {
+    "bold": "1",
+    "faint": "2",
+    "error": "1;31",
+    "good": "1;32",
+    "warning": "1;33",
+    "frame": "1;34",
+    "note": "1;36",
+}
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CI_COMMAND = re.compile(r"(?<=^:):|(?<=#)#(?=\[)")
+
+Styled = str | tuple[str, str]
+"""Text, or text and the name of a style."""
+
+
+def visible(text: str) -> str:
+    """Spells out each character that could move the cursor, set a colour or reorder the line."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def inert(line: str) -> str:
+    """A CI runner obeys a line that starts with `::` or holds `##[`."""
+    if "::" not in line and "##[" not in line:
+        return line
+    text = line.lstrip()
+    return line[: len(line) - len(text)] + _CI_COMMAND.sub(lambda match: f"\\x{ord(match[0]):x}", text)
+
+
+class Page:
+    def __init__(self, colour: bool = False) -> None:
+        self.colour = colour
+        self._lines: list[str] = []
+
+    def line(self, *parts: Styled) -> None:
+        self._lines.append(inert("".join(map(self._painted, parts)).rstrip(" ")))
+
+    def gap(self) -> None:
+        """An empty line, unless there is one already or nothing above."""
+        if self._lines and self._lines[-1]:
+            self._lines.append("")
+
+    def field(self, label: str, *values: str, indent: int = 4, width: int = 10) -> None:
+        """A label, with values one below the other beside it."""
+        for index, value in enumerate(values):
+            self.line(" " * indent, (f"{'' if index else label:<{width - 1}} ", "faint"), value)
+
+    def _painted(self, part: Styled) -> str:
+        text, style = (part, "") if isinstance(part, str) else part
+        return f"\x1b[{_STYLES[style]}m{visible(text)}\x1b[0m" if style and self.colour else visible(text)
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in self._lines)
