@@ -21,6 +21,10 @@ class RuleFile(NamedTuple):
     shown: str
     content: bytes
 
+    @property
+    def is_tier_file(self) -> bool:
+        return self.path.suffix in (".yaml", ".yml")
+
     def load(self) -> Config:
         return load_config(self.shown, self.content)
 

@@ -37,6 +37,23 @@ WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("undecided")]
 """Those that may let more pass."""
 
 
+class TierCell(NamedTuple):
+    """The tier that tests left or entered."""
+
+    name: str
+    arch: str | None
+    """The arch label as written, or None for the plain tier."""
+    platform: Platform | None
+    """None if the change is the same on every platform."""
+    size_before: int | None
+    """How many tests the tier ran. None without test names."""
+    size_after: int | None
+
+    def __str__(self) -> str:
+        where = "/".join(filter(None, (self.arch, self.platform)))
+        return f"{self.name} on {where}" if where else self.name
+
+
 @dataclass
 class Change:
     """A group of tests that change in the same way."""
@@ -65,6 +82,7 @@ class Change:
     example: str | None = None
     """In a diff by filter, a made-up name that changes in this way."""
     hypothetical: bool = False
+    tier: TierCell | None = None
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
