@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Sequence
 
 import click
@@ -5,26 +6,41 @@ import click
 from tollint.app.diff import diff, diff_two_files
 from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options, revisions
-from tollint.diff.gate import Gate, kinds_named
+from tollint.diff.gate import Gate, Stop, factor_named, kinds_named
 from tollint.diff.model import Diff
-from tollint.output import documents
+from tollint.output import documents, phrases
 from tollint.output.diff_text import add_diff
+from tollint.tree.revisions import sides
+from tollint.wording import count, number
 
+_MOST_STOPS = 10
 
-@click.command("diff", cls=revisions.RevisionsCommand)
-@click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
-@options.shared(options.NAMES, options.TARGET)
-@click.option("--base-tests", multiple=True, metavar="FILE", help="A listing for the old side.")
-@click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
-@click.option("--no-index", is_flag=True, help="Compare two files, OLD and NEW.")
-@click.option(
+base_tests_option = click.option(
+    "--base-tests", multiple=True, metavar="FILE", help="A listing for the old side."
+)
+fail_on_option = click.option(
     "--fail-on",
     multiple=True,
     metavar="KIND,...",
     callback=options.comma_separated,
     help="Kinds of change that give status 1. `weakened` stands for all that may let more pass.",
 )
-@options.formats()
+max_factor_option = click.option(
+    "--max-factor",
+    metavar="N",
+    help="Give status 1 if a tolerance rises more than N times, or from zero or an unknown default.",
+)
+
+
+@click.command("diff", cls=revisions.RevisionsCommand)
+@click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
+@options.shared(options.NAMES, options.TARGET)
+@base_tests_option
+@click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
+@click.option("--no-index", is_flag=True, help="Compare two files, OLD and NEW.")
+@fail_on_option
+@max_factor_option
+@options.formats("markdown")
 @options.verbose
 def command(
     shared: Options,
@@ -33,6 +49,7 @@ def command(
     staged: bool,
     no_index: bool,
     fail_on: Sequence[str],
+    max_factor: str | None,
     form: str,
     verbose: bool,
 ) -> int:
@@ -45,19 +62,22 @@ def command(
       A..B    A against B
       A...B   the merge base of A and B against B
     """
-    gate = Gate(kinds_named(fail_on))
+    gate = Gate(kinds_named(fail_on), factor_named(max_factor))
     if no_index:
-        files = revisions.all_arguments(arguments)
-        if len(files) != 2 or staged:
+        revs, paths = None, revisions.all_arguments(arguments)
+        if len(paths) != 2 or staged:
             raise click.UsageError("--no-index takes two files, OLD and NEW, and no --staged")
-        with Workspace(shared, files[1:]) as workspace:
-            result = diff_two_files(workspace, files[0], files[1], base_tests)
     else:
         revs, paths = revisions.split(arguments)
-        with Workspace(shared, paths) as workspace:
+    with Workspace(shared, paths[1:] if no_index else paths) as workspace:
+        if form == "markdown":
+            return enforce(gate, _show_review(workspace, revs, paths, base_tests, staged, no_index))
+        if no_index:
+            result = diff_two_files(workspace, paths[0], paths[1], base_tests)
+        else:
             result = diff(workspace, revs, paths, staged=staged, base_tests=base_tests)
     show_diff(result, form, verbose=verbose)
-    return int(bool(gate.stopped(result)))
+    return enforce(gate, result)
 
 
 def show_diff(result: Diff, form: str, *, verbose: bool) -> None:
@@ -67,3 +87,47 @@ def show_diff(result: Diff, form: str, *, verbose: bool) -> None:
     else:
         add_diff(page := console.page(), result, verbose=verbose)
         console.show(page)
+
+
+def _show_review(
+    workspace: Workspace,
+    revs: str | None,
+    paths: Sequence[str],
+    base_tests: Sequence[str],
+    staged: bool,
+    no_index: bool,
+) -> Diff:
+    from tollint.app.review import review, review_two_files
+    from tollint.forge.site import blobs_url
+    from tollint.output.markdown import comment_body
+
+    if no_index:
+        result = review_two_files(workspace, paths[0], paths[1], base_tests)
+    else:
+        repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
+        result = review(workspace, sides(repo, revs, staged=staged), paths, base_tests)
+    console.emit([comment_body(result, blobs_url())])
+    return result.diff
+
+
+def enforce(gate: Gate, result: Diff) -> int:
+    """The exit status. The reasons for a 1 go to stderr."""
+    stops = gate.stopped(result)
+    page = console.page(sys.stderr)
+    for stop in stops[:_MOST_STOPS]:
+        page.line(("failed: ", "error"), _reason(gate, stop))
+    if more := len(stops[_MOST_STOPS:]):
+        page.line(("failed: ", "error"), f"and {count(more, 'more change')}")
+    sys.stdout.flush()  # so that in a log the reasons come last
+    console.show(page, sys.stderr)
+    return int(bool(stops))
+
+
+def _reason(gate: Gate, stop: Stop) -> str:
+    file, change, cause = stop
+    place = f"{file.path}:{change.new_lines[0]}" if change.new_lines else file.path
+    size = count(len(change.tests), "test") if change.tests else count(len(change.filters), "filter")
+    if cause == "kind" or gate.max_factor is None:
+        return f"{place}: {size} {change.kind}, which --fail-on forbids"
+    rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)
+    return f"{place}: {size} {change.kind} {rise}, which exceeds --max-factor {number(gate.max_factor)}"

@@ -1,9 +1,10 @@
 """Decides which changes fail a build."""
 
+import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from tollint.diff.model import KINDS, WEAKENING, Change, Diff, Kind
+from tollint.diff.model import KINDS, WEAKENING, Change, Diff, FileDiff, Kind
 from tollint.errors import TollintError
 from tollint.wording import listed, nearest
 
@@ -11,23 +12,32 @@ _ROUNDING = 1 + 1e-9
 """0.3 / 0.1 is not quite 3 in floating point, in either direction."""
 
 
+class Stop(NamedTuple):
+    """A change that the gate does not let through."""
+
+    file: FileDiff
+    change: Change
+    cause: Literal["kind", "factor"]
+
+
 class Gate(NamedTuple):
     kinds: Collection[Kind] = ()
     max_factor: float | None = None
 
-    def stops(self, change: Change) -> bool:
-        if change.hypothetical:
-            return False
-        if change.kind in self.kinds:
-            return True
+    def stopped(self, diff: Diff) -> list[Stop]:
+        """An edit whose tests the name sources may lack counts, or a partial source would open the gate."""
+        return [
+            Stop(file, change, "kind" if change.kind in self.kinds else "factor")
+            for file in diff.files
+            for change in [*file.changes, *(edit.change for edit in file.dormant if edit.unverified)]
+            if not change.hypothetical and (change.kind in self.kinds or self._rises_too_far(change))
+        ]
+
+    def _rises_too_far(self, change: Change) -> bool:
+        """A rise from zero has an infinite factor, and one from an unknown default has none."""
         if self.max_factor is None or change.kind not in ("loosened", "mixed", "overridden"):
             return False
-        return change.factor is None or change.factor > self.max_factor * _ROUNDING
-
-    def stopped(self, diff: Diff) -> list[Change]:
-        """An edit whose tests the name sources may lack counts, or a partial source would open the gate."""
-        unverified = [edit.change for file in diff.files for edit in file.dormant if edit.unverified]
-        return [change for change in [*diff.changes, *unverified] if self.stops(change)]
+        return change.factor is None or change.factor / _ROUNDING > self.max_factor
 
 
 def kinds_named(names: Collection[str]) -> list[Kind]:
@@ -40,3 +50,19 @@ def kinds_named(names: Collection[str]) -> list[Kind]:
         )
         raise TollintError(f"`{unknown}` is not a kind of change", hint)
     return [kind for kind in KINDS if kind in names or ("weakened" in names and kind in WEAKENING)]
+
+
+def factor_named(text: str | None) -> float | None:
+    """Reads `--max-factor`. NaN would compare as no rise at all, and so open the gate."""
+    if text is None:
+        return None
+    try:
+        factor = float(text)
+    except ValueError:
+        factor = math.nan
+    if not 1 <= factor < math.inf:
+        raise TollintError(
+            f"--max-factor takes a finite number of at least 1, not `{text}`",
+            "2 lets a tolerance double, and 1 lets none rise",
+        )
+    return factor

@@ -1,0 +1,144 @@
+"""All that a reviewer should know of a change: its diff, its new findings, and how it steers tollint."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tollint.app.checker import Checker
+from tollint.app.diff import diff_trees, diff_two_files
+from tollint.app.discovery import RuleFile, find_files, scope
+from tollint.app.oversight import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
+from tollint.app.since import without_old
+from tollint.app.versions import pair_files
+from tollint.app.workspace import Workspace
+from tollint.checks.baseline import introduced
+from tollint.diff.model import Diff
+from tollint.errors import TollintError
+from tollint.findings import SEVERITIES, Finding
+from tollint.tree.base import Tree, absolute, shown
+from tollint.tree.patterns import PathPattern
+from tollint.tree.revisions import Sides, commit_tree
+from tollint.tree.stored import CommitTree, IndexTree
+
+
+class Review(NamedTuple):
+    """In a repository, its paths start at the root."""
+
+    diff: Diff
+    findings: Sequence[Finding]
+    """The errors and warnings that the change introduces, the worst first."""
+    ignores: Sequence[IgnoreEdit]
+    arguments: Sequence[str]
+    """With which `tollint diff` compares the same two sides."""
+    settings: Sequence[SettingEdit] = ()
+    unchecked: str = ""
+    """Why the new findings are unknown, if they are."""
+    old_commit: str | None = None
+    new_commits: Mapping[str, str] = {}
+    """By path, a commit that holds the new version, where there is one."""
+
+    @property
+    def has_news(self) -> bool:
+        """A remark on a file that the change leaves alone is none, or it would reach every pull request."""
+        return bool(self.findings or self.ignores or self.settings or self.unchecked) or any(
+            file.changes or file.dormant or (file.remarks and file.status != "unchanged")
+            for file in self.diff.files
+        )
+
+
+def review(
+    workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
+) -> Review:
+    root = workspace.need_repo("diff").root
+    diff = diff_trees(workspace, trees, paths, base_tests)
+    patterns = scope(paths, workspace.settings, root)
+    old_files, files = (find_files(tree, patterns, root) for tree in trees)
+    old_files |= _renamed_files(diff, trees.old, root)
+    findings: dict[Path, list[Finding]] = {}
+    unchecked = ""
+    try:
+        checker = Checker(workspace, [trees.new, workspace.tree], workspace.settings)
+        found = {path: checker.check(file).findings for path, file in files.items()}
+        if any(found.values()):
+            findings = without_old(_with_tests(checker, base_tests), trees.old, files, found, patterns)
+    except TollintError as error:  # a name source that only the old side has serves a diff, but no check
+        unchecked = error.message
+    return Review(
+        diff,
+        _worth_saying(finding for some in findings.values() for finding in some),
+        [edit for old, new in pair_files(old_files, files) if new for edit in ignore_edits(old, new)],
+        _arguments(trees, [shown(absolute(path), root) for path in paths]),
+        list(setting_edits(_written(workspace, trees.old, root), _written(workspace, trees.new, root))),
+        unchecked,
+        _commit(trees.old),
+        _commits_holding(workspace, trees.new, files.values()),
+    )
+
+
+def review_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Review:
+    diff = diff_two_files(workspace, old, new, base_tests)
+    before, after = (
+        find_files(workspace.tree, [PathPattern.literal(path)])[absolute(path)] for path in (old, new)
+    )
+    checker = Checker(workspace, [workspace.tree], workspace.settings)
+    earlier = _with_tests(checker, base_tests)
+    try:
+        had = earlier.check(before).findings
+    except TollintError:  # as in the diff, the new side's tests then serve both
+        had = checker.check(before._replace(path=after.path)).findings
+    findings = introduced(had, checker.check(after).findings)
+    return Review(diff, _worth_saying(findings), ignore_edits(before, after), ["--no-index", old, new])
+
+
+def _renamed_files(diff: Diff, old: Tree, root: Path) -> dict[Path, RuleFile]:
+    """A file may have moved in from outside the paths under review."""
+    places = [PathPattern.literal(root / file.old_path) for file in diff.files if file.old_path]
+    return find_files(old, places, root)
+
+
+def _with_tests(checker: Checker, listings: Sequence[str]) -> Checker:
+    if not listings:
+        return checker
+    workspace = copy(checker.workspace)
+    workspace.options = workspace.options._replace(tests=listings)
+    return checker._replace(workspace=workspace)
+
+
+def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        (finding for finding in findings if finding.severity != "note"),
+        key=lambda finding: SEVERITIES.index(finding.severity),
+    )
+
+
+def _written(workspace: Workspace, tree: Tree, root: Path) -> Mapping[str, Any]:
+    """With the file's own path, since the paths in it start there."""
+    settings = workspace.settings_at(tree)
+    if settings is workspace.settings or settings.file is None:  # today's stand in for absent ones
+        return {}
+    return {"(file)": shown(settings.file, root), **settings.written}
+
+
+def _commit(tree: Tree) -> str | None:
+    return tree.commit if isinstance(tree, CommitTree) else None
+
+
+def _arguments(trees: Sides, paths: Sequence[str]) -> list[str]:
+    revisions = "..".join(commit[:12] for tree in trees if (commit := _commit(tree)))
+    staged = ["--staged"] * isinstance(trees.new, IndexTree)
+    return [*staged, *filter(None, [revisions]), *(["--", *paths] if paths else [])]
+
+
+def _commits_holding(workspace: Workspace, tree: Tree, files: Iterable[RuleFile]) -> dict[str, str]:
+    if commit := _commit(tree):
+        return {file.shown: commit for file in files}
+    head = commit_tree(workspace.need_repo("diff"), "HEAD")
+    return {file.shown: head.commit for file in files if head.commit and _holds(head, file)}
+
+
+def _holds(tree: Tree, file: RuleFile) -> bool:
+    try:
+        return tree.read(file.path, len(file.content)) == file.content
+    except TollintError:  # absent, or longer
+        return False

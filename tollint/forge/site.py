@@ -1,0 +1,36 @@
+"""Where the repository is hosted, as the environment of a CI job tells."""
+
+import os
+import re
+from urllib.parse import quote
+
+from tollint.errors import TollintError
+
+_REPOSITORY = re.compile(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
+_PUBLIC_API = "https://api.github.com"
+
+
+def api_url() -> str:
+    return (os.environ.get("GITHUB_API_URL") or _PUBLIC_API).rstrip("/")
+
+
+def repository(given: str | None = None) -> str | None:
+    name = given or os.environ.get("GITHUB_REPOSITORY")
+    if name and not _REPOSITORY.fullmatch(name):
+        raise TollintError(f"{name} is not the name of a repository", "write it as OWNER/NAME")
+    return name or None
+
+
+def blobs_url(given: str | None = None) -> str | None:
+    """The address below which `COMMIT/PATH` shows a file, on GitHub or GitLab."""
+    if name := repository(given):
+        api = api_url()
+        enterprise = api.removesuffix("/api/v3") if api.endswith("/api/v3") else None
+        server = os.environ.get("GITHUB_SERVER_URL") or enterprise or "https://github.com"
+        return f"{_in_link(server)}/{name}/blob"
+    project = os.environ.get("CI_PROJECT_URL")
+    return f"{_in_link(project)}/-/blob" if project else None
+
+
+def _in_link(url: str) -> str:
+    return quote(url.rstrip("/"), safe=":/%", errors="surrogateescape")
