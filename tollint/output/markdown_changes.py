@@ -17,7 +17,7 @@ def cells(file: FileDiff, change: Change, links: Links) -> list[str]:
     before, after = _sides(file, change)
     factor = "" if change.factor is None else phrases.times(change.factor)
     return [
-        _stacked([_kind(change), change.tier and code(str(change.tier))]),
+        _kind(change),
         _stacked(_tests(change)),
         _stacked(before),
         _stacked([*after, *(f"<i>{text(warning)}</i>" for warning in phrases.warnings(change))]),
@@ -33,7 +33,7 @@ def names(file: FileDiff, change: Change, most: int) -> str:
         f"{name} (was {change.renamed[name]})" if name in change.renamed else name for name in every[:most]
     ]
     lines += [f"... and {len(every) - most:,} more"] * (len(every) > most)
-    lines += [f"... as in {change.example}"] if change.example else []
+    lines += [f"... such as {change.example}"] if change.example and change.example not in every else []
     dtype = f" ({text(change.dtype)})" if change.dtype else ""
     caption = [f"{_kind(change)}, {_size(change)}{dtype}: {', '.join(_sides(file, change)[1])}"]
     if change.kind in WEAKENING and change.kind != "validator" and change.after and change.after.tolerance:
@@ -52,6 +52,8 @@ def dormant(file: FileDiff, edit: Dormant, links: Links) -> str:
 
 def _kind(change: Change) -> str:
     word = f"**{change.kind}**" if change.kind in WEAKENING else change.kind
+    if change.tier:
+        return f"{word} {'from' if change.kind == 'deselected' else 'for'} {code(str(change.tier))}"
     return word + " on Windows" * (change.platform == "windows")
 
 
@@ -68,8 +70,8 @@ def _tests(change: Change) -> list[str]:
         size = f"{len(change.tests):,}" + " renamed" * bool(change.renamed)
         dtypes = phrases.dtype_counts(change)
         is_one_dtype = len(change.dtypes) == 1 and dtypes and not change.renamed
-        lines = [text(dtypes)] if is_one_dtype else [size + f" ({text(dtypes)})" * bool(dtypes)]
-    return [*lines, _some(change.tensors)]
+        lines = [text(dtypes)] if is_one_dtype else [size, dtypes and f"<sub>{text(dtypes)}</sub>"]
+    return [*lines, f"outputs: {_some(change.tensors)}" if change.tensors else ""]
 
 
 def _sides(file: FileDiff, change: Change) -> tuple[list[str], list[str]]:
@@ -108,7 +110,9 @@ def _covered(grade: Grade | None, skip: list[str]) -> list[str]:
 
 def _grade(grade: Grade | None) -> list[str]:
     """One value below the other, so that each stands beside its former self."""
-    return phrases.grade(grade).split(", ")
+    if grade is None or grade.tolerance is None:
+        return ["unknown default"]
+    return [*str(grade.tolerance).split(", "), *["the default"] * (grade.source == "default")]
 
 
 def _rule(file: FileDiff, change: Change, links: Links) -> str:
@@ -122,5 +126,5 @@ def _some(values: Iterable[str]) -> str:
     return listed((code(value, 100) for value in values), most=2)
 
 
-def _stacked(lines: Iterable[str | None]) -> str:
+def _stacked(lines: Iterable[str]) -> str:
     return "<br>".join(filter(None, lines))
