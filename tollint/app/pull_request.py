@@ -1,0 +1,40 @@
+"""Finds the two sides of a pull request in the clone that a CI job has made."""
+
+import re
+
+from tollint.errors import TollintError
+from tollint.tree.repo import Repo
+from tollint.tree.revisions import Sides, find_commit, is_shallow, sides
+
+_COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
+    """A job usually checks out the head merged into the base, and then two commits of history suffice."""
+    if not (_COMMIT_ID.fullmatch(base) and _COMMIT_ID.fullmatch(head)):
+        raise TollintError("the event's base and head are not commit ids", "give REVS")
+    checked_out = find_commit(repo, "HEAD")
+    parents = _parents(repo, checked_out) if checked_out else []
+    if parents[1:] == [head]:  # the base may have moved since the event, so the first parent is the truth
+        if find_commit(repo, parents[0]) is None:
+            raise _too_shallow(f"git fetch --depth=1 origin {parents[0]}", depth=2)
+        return sides(repo, f"{parents[0]}..{checked_out}")
+    try:
+        return sides(repo, f"{base}...{head}")
+    except TollintError:
+        if is_shallow(repo):
+            raise _too_shallow(f"git fetch --unshallow origin {base} {head}", depth=0) from None
+        raise
+
+
+def _parents(repo: Repo, commit: str) -> list[str]:
+    """As the commit records them. `rev-parse` would deny those beyond the edge of a shallow clone."""
+    header = (repo.answer("cat-file", "commit", commit) or "").partition("\n\n")[0]
+    return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+
+
+def _too_shallow(command: str, depth: int) -> TollintError:
+    return TollintError(
+        "this clone is too shallow to show what the pull request changes",
+        f"run `{command}`, or give actions/checkout `fetch-depth: {depth}`",
+    )
