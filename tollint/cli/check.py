@@ -1,12 +1,15 @@
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from tollint.app.check import Report, check
 from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
-from tollint.output.check_text import add_report
+from tollint.output.check_text import add_report, add_summary
 
 
 @click.command("check")
@@ -17,7 +20,7 @@ from tollint.output.check_text import add_report
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix, also those that restore the evident intent.")
 @click.option("--diff", "preview", is_flag=True, help="With --fix, print the edits and write nothing.")
 @options.fail_on_severity
-@options.formats()
+@options.formats("github", "sarif", "gitlab")
 @options.verbose
 def command(
     shared: Options,
@@ -33,12 +36,15 @@ def command(
     """Lint configs.
 
     A PATH is a config, or a folder to search. Without any, the settings say where the configs are, or
-    else the current folder is searched.
+    else the current folder is searched. Under GitHub Actions, the default format is `github`.
     """
     if (unsafe_fixes or preview) and not fix:
         raise click.UsageError(f"{'--diff' if preview else '--unsafe-fixes'} goes with --fix")
     if preview and form != "text":
         raise click.UsageError("--diff prints a patch, so it takes no --format")
+    is_default = click.get_current_context().get_parameter_source("form") == ParameterSource.DEFAULT
+    if is_default and os.environ.get("GITHUB_ACTIONS") == "true":
+        form = "github"
     with Workspace(shared, paths) as workspace:
         report = check(workspace, paths, since)
         if fix:
@@ -55,16 +61,38 @@ def command(
             add_fixes(page := console.page(stream), planned, written=not preview)
             console.show(page if planned or not preview else "Nothing to fix.\n", stream)
     if not preview:
-        show_report(report, form, verbose=verbose, with_notes=fail_on == "note")
+        root = workspace.repo.root if workspace.repo else None
+        show_report(report, form, verbose=verbose, with_notes=fail_on == "note", root=root)
     return int(report.fails(fail_on))
 
 
-def show_report(report: Report, form: str, *, verbose: bool, with_notes: bool) -> None:
+def show_report(
+    report: Report, form: str, *, verbose: bool, with_notes: bool, root: Path | None = None
+) -> None:
     console.remark(report.remarks)
     if form == "json":
         from tollint.output import documents
 
         console.emit(documents.dump(documents.check(report)))
-    else:
+    elif form == "text":
         add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
         console.show(page)
+    else:
+        _show_to_site(report, form, root, with_notes=verbose or with_notes)
+
+
+def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: bool) -> None:
+    import json
+
+    from tollint.app.placed import place
+    from tollint.output import github, gitlab, sarif
+
+    placed = list(place(report.findings, root))
+    if form == "github":
+        console.emit(github.annotations(placed, with_notes=with_notes))
+        add_summary(page := console.page(), report, notes_listed=with_notes)
+        console.show(page)
+    else:
+        document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
+        # Printed to a CI log, `##[` would start a command wherever it stands.
+        console.emit([json.dumps(document, indent=2).replace("##[", r"#\u0023["), "\n"])
