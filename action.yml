@@ -1,0 +1,86 @@
+name: tollint
+description: Comment on a pull request with what it does to test tolerances and skips.
+branding:
+  icon: sliders
+  color: orange
+
+inputs:
+  fail-on:
+    description: Kinds of change that fail the step, with commas. `weakened` stands for all that may let more pass.
+    default: ""
+  max-factor:
+    description: Fail the step if a tolerance rises more than this many times.
+    default: ""
+  id:
+    description: Each id has a comment of its own.
+    default: default
+  arguments:
+    description: Further arguments for `tollint comment`, one on each line.
+    default: ""
+  render-to:
+    description: Write the comment to this file and the job's summary, and do not post it.
+    default: ""
+  body-file:
+    description: Post this file, which `render-to` wrote in another job. Needs no checkout.
+    default: ""
+  token:
+    description: A token with the permission `pull-requests` set to `write`.
+    default: ${{ github.token }}
+
+outputs:
+  program:
+    description: The path of the installed `tollint`, for later steps.
+    value: ${{ steps.install.outputs.program }}
+
+# The current folder is the pull request's. Without -I, Python would import `venv.py` or `pip/` from it.
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - id: install
+      name: Install tollint
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        cd "$RUNNER_TEMP" || exit
+        "$PYTHON" -I -m venv tollint-venv
+        bin="$RUNNER_TEMP/tollint-venv/bin"
+        [ -d "$bin" ] || bin="$RUNNER_TEMP/tollint-venv/Scripts"
+        "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        printf 'python=%s\nprogram=%s\n' "$bin/python" "$bin/tollint" >> "$GITHUB_OUTPUT"
+
+    - id: comment
+      name: Run tollint comment
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        MAX_FACTOR: ${{ inputs.max-factor }}
+        ID: ${{ inputs.id }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        RENDER_TO: ${{ inputs.render-to }}
+        BODY_FILE: ${{ inputs.body-file }}
+      run: |
+        command=("$PYTHON" -I -m tollint comment "--id=$ID")
+        [ -z "$FAIL_ON" ] || command+=("--fail-on=$FAIL_ON")
+        [ -z "$MAX_FACTOR" ] || command+=("--max-factor=$MAX_FACTOR")
+        [ -z "$BODY_FILE" ] || command+=("--body-file=$BODY_FILE")
+        [ -z "$RENDER_TO" ] || command+=(--dry-run)
+        while read -r argument; do
+          [ -z "$argument" ] || command+=("$argument")
+        done <<< "$ARGUMENTS"
+        [ -n "$RENDER_TO" ] || exec "${command[@]}"
+
+        # A failed gate still has a comment to post. A failed run must leave no file that could pass for one.
+        status=0
+        body=$("${command[@]}") || status=$?
+        rm -f -- "$RENDER_TO"
+        [ "$status" -gt 1 ] || printf '%s\n' "$body" | tee -- "$RENDER_TO" >> "$GITHUB_STEP_SUMMARY"
+        exit "$status"
