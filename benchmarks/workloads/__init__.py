@@ -1,0 +1,1 @@
+"""Generates names, configs and bundle trees. One seed always gives the same files."""

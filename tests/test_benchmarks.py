@@ -1,0 +1,46 @@
+"""The workloads are what the benchmarks take them for. Nothing here is timed."""
+
+from random import Random
+
+import pytest
+
+from benchmarks.workloads import bundles, configs
+from benchmarks.workloads.shapes import HIPDNN, ROCBLAS, tangled_filters
+from tollint.config.load import load_config
+from tollint.globs.bulk import match_all
+from tollint.globs.dialects import parse
+from tollint.inventory.bundles import read_bundles
+from tollint.tree.disk import Disk
+
+each_shape = pytest.mark.parametrize("shape", [HIPDNN, ROCBLAS], ids=lambda shape: shape.title)
+
+
+@each_shape
+def test_a_seed_gives_the_same_distinct_names(shape):
+    names = shape.names(Random(1), 500)
+    assert len(set(names)) == 500
+    assert names == shape.names(Random(1), 500)
+
+
+@each_shape
+def test_a_config_loads_and_only_its_misspelt_filters_are_dead(shape):
+    rng = Random(1)
+    names = shape.names(rng, 500)
+    config = configs.realistic(rng, shape, names, 100, dead=10)
+    loaded = load_config("E.toml", config.toml().encode())
+    assert (len(loaded.filter_texts), loaded.faults) == (100, [])
+    matched = match_all(map(parse, config.filters), names)
+    assert {text for text in config.filters if not matched[parse(text)]} == set(config.dead)
+
+
+def test_an_edit_changes_a_tenth_of_the_overrides():
+    rng = Random(1)
+    old = configs.of_filters(rng, tangled_filters(rng, 200))
+    new = configs.edited(rng, old)
+    assert len(set(new.overrides) - set(old.overrides)) == len(old.overrides) // 10
+
+
+def test_a_bundle_tree_has_the_promised_tests_and_graphs(tmp_path):
+    names = bundles.write_tree(tmp_path, [f"quick_Matmul_Default.{n}_2_3_4_fp16_nchw" for n in range(60)])
+    source = read_bundles(Disk(), tmp_path, {})
+    assert sorted(source.names) == sorted(source.graphs()) == sorted(names)
