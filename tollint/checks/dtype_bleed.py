@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from tollint.checks.base import Check, Context
 from tollint.config.model import Rule, Written
 from tollint.findings import Finding
-from tollint.globs.dialects import parse
 from tollint.resolve.partition import union
 from tollint.wording import count, quoted
 
@@ -25,18 +24,21 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     won = context.resolution.wins("linux")[rule] & catalog.matching(text, "linux")
     meant = union(catalog.matching(other.text, "linux") for other in rule.filters if other.text != text)
     before, after = text[: token.start()], text[token.start() :]
-    apart = parse(f"{before}[!bB]{after}")
-    inside = re.compile(f"[bB]{token[0]}").search
-    bled = {row for row in won if inside(catalog.names[row]) and not apart.matches(catalog.names[row])}
-    halves = [catalog.names[row] for row in won if row not in bled]
-    bled.difference_update(meant)
+    bled = catalog.select(won, f"*b{token[0]}*") | catalog.select(won, f"*B{token[0]}*")
+    if not bled - meant:
+        return None
+    # A name that has the token on its own as well may be matched there.
+    on_its_own = re.compile(f"{token[0]}(?<![bB]{token[0]})").search
+    bled -= catalog.select([row for row in bled if on_its_own(catalog.probes[row])], f"{before}[!bB]{after}")
+    halves = won - bled
+    bled -= meant
     if not bled or not halves:
         return None
     longer = ("b" if token[0].islower() else "B") + token[0]
     message = (
         f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
         f"so this {rule.noun} takes {count(len(bled), 'bfloat16 test')} as well as {len(halves):,} of half, "
-        f"such as {catalog.names[min(bled)]}"
+        f"such as {catalog.example(bled)}"
     )
     rest = text[token.end() :]
     for repaired in (
@@ -45,7 +47,7 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
         f"{before}.{after}",
         f"{before}/{after}",
     ):
-        if all(map(parse(repaired).matches, halves)):
+        if catalog.select(halves, repaired) == halves:
             remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
             return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
     return context.about_filter(

@@ -1,32 +1,48 @@
 """The dtypes to which an override's tolerance is applied."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from pyroaring import BitMap
 
 from tollint.checks.base import Context
 from tollint.config.model import Override
-from tollint.resolve.dtypes import name_dtype
+from tollint.resolve.dtypes import any_has_dtype, name_dtype
 
 
-def won_dtypes(
-    context: Context, wanted: Callable[[Override], bool]
-) -> dict[Override, dict[str | None, BitMap]]:
-    """For each wanted override, its tests by dtype: from the graph, else from the name, else None."""
-    found: dict[Override, dict[str | None, BitMap]] = {
-        rule: defaultdict(BitMap) for rule in context.config.overrides if wanted(rule)
-    }
-    if not found:
-        return found
-    names = context.resolution.catalog.names
+class WonDtypes:
+    """The dtypes of one override's tests: from the graph, else from the name, else None.
+
+    It may have a million tests. To ask for one dtype is quicker than to list them all.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.of_graphs: set[str | None] = set()
+        self.without_graph = BitMap()
+        self._names = names
+
+    def __contains__(self, dtype: str) -> bool:
+        return dtype in self.of_graphs or any_has_dtype(self._telling_names(), dtype)
+
+    def __iter__(self) -> Iterator[str | None]:
+        return iter(self.of_graphs.union(map(name_dtype, self._telling_names())))
+
+    def __bool__(self) -> bool:
+        return bool(self.of_graphs or self.without_graph)
+
+    def _telling_names(self) -> Iterator[str]:
+        return map(self._names.__getitem__, self.without_graph)
+
+
+def won_dtypes(context: Context, wanted: Callable[[Override], bool]) -> dict[Override, WonDtypes]:
+    rules = list(filter(wanted, context.config.overrides))
+    if not rules:
+        return {}
+    found = {rule: WonDtypes(context.resolution.catalog.names) for rule in rules}
     for grading, rows in context.resolution.gradings(context.platforms[0]).parts.items():
         if grading.override not in found:
             continue
-        by_dtype = found[grading.override]
-        for output in grading.outputs:
-            if grading.grade(output).takes_tolerance:
-                by_dtype[output.dtype] |= rows
-        for row in () if grading.outputs else rows:
-            by_dtype[name_dtype(names[row])].add(row)
+        won = found[grading.override]
+        won.of_graphs.update(out.dtype for out in grading.outputs if grading.grade(out).takes_tolerance)
+        if not grading.outputs:
+            won.without_graph |= rows
     return found

@@ -1,13 +1,12 @@
 """Matches many globs against many names.
 
-A name can match a pattern only if it holds the pattern's rarest literal. One Aho-Corasick scan finds
-every such pair, and only those are tried. The scan ignores letter case, so it serves both platforms.
+A name can match a pattern only if it holds all the pattern's literals. One Aho-Corasick scan finds the
+holders of the rarer literals, and a pattern is tried only on the names that hold all of its own. The scan
+ignores letter case, so it serves both platforms.
 """
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, compress
 from typing import NamedTuple
 
 from pyroaring import BitMap
@@ -16,16 +15,22 @@ from tollint import progress
 from tollint.globs.dialects import Glob
 from tollint.globs.pattern import Pattern, byte_text, fold
 
-_CHUNK = 1 << 16
-"""Names scanned at once. This bounds the memory that the hits take."""
+_CHUNK = 1 << 15
+"""Names on which each pattern is tried at once."""
+_BATCH = 1 << 9
+"""Names scanned at once: so few that their hits stay in the processor's cache."""
 _SAMPLE = 2_000
 """Names in which literals are counted."""
-_COMMON = 0.15
-"""Above this share of names, asking each name for a literal is cheaper than collecting its hits."""
+_HIT_COST = 5
+"""Collecting one hit of the scan takes as long as asking so many names for a literal."""
 _FEW_PAIRS = 2_000
 """Up to this many pairs of pattern and name, trying all is cheaper than preparing a scan."""
+_NAMES_PER_STATE = 5
+"""A full transition table scans twice as fast, but takes so many names for each state to pay for itself."""
 _EDGE = "\n"
 """Stands before and after each name in the scan, so that a literal can be anchored."""
+
+_Rows = Sequence[int] | BitMap
 
 
 class _Job(NamedTuple):
@@ -36,6 +41,16 @@ class _Job(NamedTuple):
     rows: BitMap
 
 
+class _Plan(NamedTuple):
+    """How to find the candidates of the patterns that share their folded literals."""
+
+    jobs: list[_Job]
+    looked_up: list[str]
+    """Needles whose holders are known from the scan."""
+    asked: list[str]
+    """Literals that each remaining name is asked for."""
+
+
 def match_all(globs: Iterable[Glob], names: Sequence[str]) -> dict[Glob, BitMap]:
     """For each glob, the indices of the names that it matches."""
     distinct = list(dict.fromkeys(globs))
@@ -44,105 +59,133 @@ def match_all(globs: Iterable[Glob], names: Sequence[str]) -> dict[Glob, BitMap]
 
 
 def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
-    """As `match_all`, in the order of `globs`, for names that are byte text already."""
-    jobs = {(p, glob.folds): _Job(p, glob.folds, BitMap()) for glob in globs for p in glob.patterns}
-    if len(jobs) * len(names) <= _FEW_PAIRS:
-        for job in jobs.values():
-            job.rows.update(_rows_matching(job.pattern, map(fold, names) if job.folds else names))
-    else:
+    """As `match_all`, in the order of `globs`, for names that are byte text. Globs may share a bitmap."""
+    jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
+    if len(jobs) * len(names) > _FEW_PAIRS:
         _Scan(list(jobs.values()), names).run()
-    return [BitMap.union(BitMap(), *(jobs[p, glob.folds].rows for p in glob.patterns)) for glob in globs]
-
-
-def _rows_matching(pattern: Pattern, names: Iterable[str]) -> list[int]:
-    return [row for row, name in enumerate(names) if pattern.matches(name)]
+    elif names:
+        folded = _folded(names)
+        for pattern, folds, rows in jobs.values():
+            rows.update(pattern.select(range(len(names)), folded if folds else names))
+    found = ([jobs[pattern, folds].rows for pattern in patterns] for patterns, folds in globs)
+    return [parts[0] if len(parts) == 1 else BitMap.union(BitMap(), *parts) for parts in found]
 
 
 def _needles(pattern: Pattern) -> tuple[str, ...]:
     """The folded literals of a pattern, anchored where they touch an end of the name."""
-    literals = [fold(literal) for literal in pattern.literals]
+    literals = list(map(fold, pattern.literals))
     literals[0] = literals[0] and _EDGE + literals[0]
     literals[-1] = literals[-1] and literals[-1] + _EDGE
     return tuple(filter(None, literals))
 
 
-def _finder(needles: list[str]) -> Callable[[str], list[tuple[int, int, int]]]:
-    """A function that gives the needle, start and end of every hit in a text."""
-    from ahocorasick_rs import AhoCorasick
+def _finder(needles: list[str], names: int) -> Callable[[list[str]], list[tuple[int, int, int]]]:
+    """A function that gives the needle, start and end of every hit, in names with an edge around each."""
+    from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+    def encoded(text: str) -> bytes:
+        """A byte for each character. Where two share one, there is merely a candidate more."""
+        return text.encode("latin-1", "replace")
 
     if not needles:
-        return lambda text: []
-    automaton = AhoCorasick(needles, store_patterns=False)
-    return lambda text: automaton.find_matches_as_indexes(text, overlapping=True)
+        return lambda batch: []
+    is_worth_a_table = sum(map(len, needles)) * _NAMES_PER_STATE < names
+    kind = Implementation.DFA if is_worth_a_table else Implementation.ContiguousNFA
+    automaton = BytesAhoCorasick(list(map(encoded, needles)), implementation=kind)
+    return lambda batch: automaton.find_matches_as_indexes(
+        encoded(_EDGE.join(["", *batch, ""])), overlapping=True
+    )
 
 
-def _joined(names: Iterable[str]) -> str:
-    return fold(_EDGE + _EDGE.join(names) + _EDGE)
+def _folded(names: Sequence[str]) -> list[str]:
+    return list(map(str.lower if all(map(str.isascii, names)) else fold, names))
 
 
 class _Scan:
     def __init__(self, jobs: list[_Job], names: Sequence[str]) -> None:
         self.names = names
+        self.exact: dict[str, list[_Job]] = defaultdict(list)
+        """By folded name. A dict finds these, and keeps the automaton small."""
         alike: dict[tuple[str, ...], list[_Job]] = defaultdict(list)
         for job in sorted(jobs, key=lambda job: job.folds):
-            alike[_needles(job.pattern)].append(job)
-        share = self._shares([needle for needles in alike for needle in needles])
-        self.groups = [(sorted(ns, key=lambda n: (share[n], -len(n))), group) for ns, group in alike.items()]
-        rarest = dict.fromkeys(needles[0] for needles, _ in self.groups if needles)
-        self.rare = [needle for needle in rarest if share[needle] <= _COMMON]
-        self.find = _finder(self.rare)
+            if job.pattern.is_exact:
+                self.exact[fold(job.pattern.word)].append(job)
+            else:
+                alike[_needles(job.pattern)].append(job)
+        share = self._shares(list({needle: None for needles in alike for needle in needles}))
+        rarest_first = [sorted(needles, key=lambda n: (share[n], -len(n))) for needles in alike]
+        self.scanned = _worth_scanning(rarest_first, share)
+        self.find = _finder(self.scanned, len(names))
+        is_scanned = set(self.scanned).__contains__
+        self.plans = [
+            _Plan(
+                group,
+                [*filter(is_scanned, needles)],
+                [n.strip(_EDGE) for n in needles[:2] if not is_scanned(n)],
+            )
+            for needles, group in zip(rarest_first, alike.values(), strict=True)
+        ]
 
     def _shares(self, needles: list[str]) -> dict[str, float]:
         """How often each needle occurs per name, in a sample."""
-        distinct = list(dict.fromkeys(needles))
         sample = self.names[:: max(8, len(self.names) // _SAMPLE) | 1]
-        hits = Counter(hit[0] for hit in _finder(distinct)(_joined(sample)))
-        return {needle: hits[index] / len(sample) for index, needle in enumerate(distinct)}
+        hits = Counter(hit[0] for hit in _finder(needles, len(sample))(_folded(sample)))
+        return {needle: hits[index] / len(sample) for index, needle in enumerate(needles)}
 
     def run(self) -> None:
         for start in progress.track(range(0, len(self.names), _CHUNK), "matching"):
             self._match_chunk(self.names[start : start + _CHUNK], start)
 
     def _match_chunk(self, names: Sequence[str], offset: int) -> None:
-        text = _joined(names)
-        folded = text[1:-1].split(_EDGE)
-        if len(folded) != len(names):
-            folded = list(map(fold, names))
-        holders = self._holders(text, names)
-        for needles, jobs in self.groups:
-            rows: Sequence[int] = range(len(names))
-            if needles:
-                if needles[0] not in holders:
-                    literal = needles[0].strip(_EDGE)
-                    holders[needles[0]] = [row for row, name in enumerate(folded) if literal in name]
-                rows = holders[needles[0]]
-            for needle in needles[1:3]:
-                literal = needle.strip(_EDGE)
+        folded = _folded(names)
+        for row in [row for row, name in enumerate(folded) if name in self.exact] if self.exact else ():
+            _verify(self.exact[folded[row]], [row], names, folded, offset)
+        holders = self._holders(folded)
+        for jobs, looked_up, asked in self.plans:
+            rows: _Rows = range(len(names))
+            if looked_up and not (rows := BitMap.intersection(*map(holders.__getitem__, looked_up))):
+                continue
+            for literal in asked:
                 rows = [row for row in rows if literal in folded[row]]
             if rows:
                 _verify(jobs, rows, names, folded, offset)
 
-    def _holders(self, text: str, names: Sequence[str]) -> dict[str, list[int]]:
-        """For each rare needle, the rows that hold it."""
-        ends = list(accumulate(len(name) + 1 for name in names))
-        rows: list[list[int]] = [[] for _ in self.rare]
-        last = len(names) - 1
-        for needle, start, _ in self.find(text):
-            rows[needle].append(bisect_right(ends, start, 0, last))
-        return dict(zip(self.rare, rows, strict=True))
+    def _holders(self, folded: list[str]) -> dict[str, BitMap]:
+        """For each scanned needle, the rows that hold it."""
+        rows: list[list[int]] = [[] for _ in self.scanned]
+        for row in range(0, len(folded), _BATCH) if self.scanned else ():
+            batch = folded[row : row + _BATCH]
+            reach = len(batch[0]) + 2
+            for needle, _, end in self.find(batch):  # in the order of their ends
+                while end > reach:
+                    row += 1
+                    reach += len(folded[row]) + 1
+                rows[needle].append(row)
+        return dict(zip(self.scanned, map(BitMap, rows), strict=True))
 
 
-def _verify(
-    jobs: list[_Job], rows: Sequence[int], names: Sequence[str], folded: list[str], offset: int
-) -> None:
+def _worth_scanning(groups: list[list[str]], share: dict[str, float]) -> list[str]:
+    """The needles whose hits cost less than the asking that they save. Each group has its rarest first."""
+    askings: dict[str, float] = defaultdict(float)
+    for needles in groups:
+        candidates = 1.0
+        for needle in needles:
+            askings[needle] += candidates
+            candidates *= min(1, share[needle])
+    return [needle for needle, saved in askings.items() if share[needle] * _HIT_COST < saved]
+
+
+def _verify(jobs: list[_Job], rows: _Rows, names: Sequence[str], folded: list[str], offset: int) -> None:
     """Try patterns on rows. What a plain pattern matches, its folded twin matches without trying."""
     implied: dict[str, BitMap] = {}
     for pattern, folds, found in jobs:
-        twin = fold(pattern.word) if pattern.is_plain else ""
-        known = implied.get(twin, BitMap()) if folds else BitMap()
-        open_rows = BitMap(rows) - known if known else rows
-        texts = map((folded if folds else names).__getitem__, open_rows)
-        matched = known | BitMap(compress(open_rows, map(pattern.matches, texts)))
-        if twin and not folds:
-            implied[twin] = matched
+        twin = fold(pattern.word) if pattern.is_plain else None
+        if folds and twin in implied:
+            matched = implied[twin]
+            if len(matched) < len(rows):
+                matched = matched | BitMap(pattern.select(BitMap(rows) - matched, folded))
+        else:
+            matched = BitMap(pattern.select(rows, folded if folds else names))
+            if twin:
+                implied[twin] = matched
         found |= matched.shift(offset)

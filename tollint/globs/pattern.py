@@ -6,8 +6,9 @@ which is nearly all text here, is its own byte text.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 FRESH = "\0"
@@ -43,9 +44,15 @@ class Pattern:
     def __init__(self, segments: Iterable[Segment]) -> None:
         parts = tuple(segments)
         self.segments = parts if len(parts) < 3 else (parts[0], *filter(None, parts[1:-1]), parts[-1])
-        self.is_plain = all(isinstance(segment, str) for segment in self.segments)
+        self._texts = [segment for segment in self.segments if isinstance(segment, str)]
+        self.is_plain = len(self._texts) == len(self.segments)
         """Whether it has only literals and stars."""
         self.is_exact = self.is_plain and len(self.segments) == 1
+        self.word = FRESH.join(self._texts if self.is_plain else map(_typical_text, self.segments))
+        """A name that it matches, with `FRESH` wherever that can stand.
+
+        A plain pattern matches every name of another plain one exactly when it matches this word.
+        """
         self._hash = hash(self.segments)
 
     @classmethod
@@ -77,6 +84,8 @@ class Pattern:
     @cached_property
     def literals(self) -> tuple[str, ...]:
         """The runs of literal text. The first and last are empty unless they touch the name's ends."""
+        if self.is_plain:
+            return tuple(self.word.split(FRESH))
         text = FRESH.join(
             segment
             if isinstance(segment, str)
@@ -86,26 +95,38 @@ class Pattern:
         return tuple(text.split(FRESH))
 
     @cached_property
-    def word(self) -> str:
-        """A name that it matches, with `FRESH` wherever that can stand.
-
-        A plain pattern matches every name of another plain one exactly when it matches this word.
-        """
-        return FRESH.join(
-            segment if isinstance(segment, str) else "".join(map(typical, segment))
-            for segment in self.segments
-        )
-
-    @cached_property
     def matches(self) -> Callable[[str], object]:
         """Tests one name. A star never backtracks, so the time is at worst the product of the lengths."""
-        texts = [segment for segment in self.segments if isinstance(segment, str)]
-        return _plain_matcher(texts) if self.is_plain else _regex_matcher(self.segments)
+        return _plain_matcher(self._texts) if self.is_plain else _regex_matcher(self.segments)
+
+    def select(self, rows: Iterable[int], names: Sequence[str]) -> list[int]:
+        """The rows whose names it matches. It goes by segment, which saves a call for each name."""
+        rows = list(rows)
+        if self.segments == ("", ""):
+            return rows
+        rests = [names[row] for row in rows]
+        if self.is_exact or not self.is_plain:
+            return list(compress(rows, map(self.matches, rests)))
+        head, *middle, tail = self._texts
+        if not (middle or tail):
+            return list(compress(rows, [rest.startswith(head) for rest in rests]))
+        # Nothing is left of a name that lacks a segment, so it lacks the last one too.
+        last = tail or middle.pop()
+        if head:
+            rests = [rest[len(head) :] if rest.startswith(head) else "" for rest in rests]
+        for piece in middle:
+            rests = [rest.partition(piece)[2] for rest in rests]
+        fits = [rest.endswith(last) for rest in rests] if tail else [last in rest for rest in rests]
+        return list(compress(rows, fits))
 
 
 def typical(chars: str | frozenset[str]) -> str:
     """The least special of `chars`: `FRESH`, or else a letter or digit."""
     return FRESH if FRESH in chars else min(chars, key=lambda char: (not char.isalnum(), char))
+
+
+def _typical_text(segment: Segment) -> str:
+    return segment if isinstance(segment, str) else "".join(map(typical, segment))
 
 
 def _joined(tokens: list[str | frozenset[str]]) -> Segment:

@@ -11,6 +11,7 @@ from tollint.globs.pattern import byte_text, from_byte_text
 from tollint.harness import PLATFORMS, Platform
 from tollint.inventory.model import Family
 from tollint.resolve.families import open_tests
+from tollint.resolve.partition import union
 
 
 class Catalog:
@@ -48,15 +49,23 @@ class Catalog:
     def _matches(self) -> dict[tuple[str, Platform], BitMap]:
         keys = [(text, platform) for text in self.filters for platform in PLATFORMS]
         globs = [parse(text, self._dialects[platform]) for text, platform in keys]
-        return dict(zip(keys, self.match(globs), strict=True))
+        found = dict(zip(keys, self.match(globs), strict=True))
+        for text in self.filters:
+            if found[text, "windows"] == found[text, "linux"]:  # as is usual, so this halves the memory
+                found[text, "windows"] = found[text, "linux"]
+        return found
 
     def matching(self, text: str, platform: Platform) -> BitMap:
-        """For one of the catalog's own filters."""
+        """For one of the catalog's own filters. The bitmap is shared: do not change it."""
         return self._matches[text, platform]
 
     def match(self, globs: Sequence[Glob]) -> list[BitMap]:
         """For any other globs. One call for many is far quicker than many calls."""
         return match_byte_texts(globs, self.probes)
+
+    def select(self, rows: Sequence[int] | BitMap, text: str) -> BitMap:
+        """Those of `rows` that one Linux glob matches."""
+        return union(BitMap(pattern.select(rows, self.probes)) for pattern in parse(text).patterns)
 
     @cached_property
     def platforms_differ(self) -> bool:

@@ -1,12 +1,15 @@
 """Reads a dtype from the tokens of a test's name, for tests whose graph is unknown."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 
 from tollint.harness import DTYPE_TOKENS
 
-_STEMS = re.compile(r"(?:16|32|64)(?![0-9])(?:(?<=[fF]..)|(?<=[fF][pP]..))")
+_BATCH = 1_000
+_STEM = re.compile(r"[fF][pP]?(?:16|32|64)(?![0-9])")
 _TOKEN = re.compile(
     r"(?:(?<![A-Za-z])b?fp?|(?<![A-Z])(?:B[fF]|F)[pP]?|(?<=[A-Z])(?:Bf|F(?=p))p?)(?:16|32|64)$"
 )
@@ -14,9 +17,7 @@ _TOKEN = re.compile(
 
 def name_dtype(name: str) -> str | None:
     """None where the name tells no dtype, or several."""
-    found = {_dtype_ending(name[max(0, stem.end() - 6) : stem.end()]) for stem in _STEMS.finditer(name)} - {
-        None
-    }
+    found = {_dtype_ending(name[: stem.end()][-6:]) for stem in _STEM.finditer(name)} - {None}
     return found.pop() if len(found) == 1 else None
 
 
@@ -27,7 +28,16 @@ def _dtype_ending(text: str) -> str | None:
     return DTYPE_TOKENS.get(token[0].lower()) if token else None
 
 
-def count_dtypes(names: Iterable[str]) -> dict[str | None, int]:
-    from collections import Counter
+def any_has_dtype(names: Iterable[str], dtype: str) -> bool:
+    """Passes quickly over names that lack the dtype's tokens."""
+    tokens = [token for token, meant in DTYPE_TOKENS.items() if meant == dtype]
+    remaining = iter(names)
+    while batch := list(islice(remaining, _BATCH)):
+        text = " ".join(batch).lower()
+        if any(token in text for token in tokens) and dtype in map(name_dtype, batch):
+            return True
+    return False
 
+
+def count_dtypes(names: Iterable[str]) -> dict[str | None, int]:
     return dict(Counter(map(name_dtype, names)).most_common())

@@ -47,7 +47,8 @@ class Resolution:
 
     def _matches(self, rule: Rule, platform: Platform) -> BitMap:
         """The tests that any of a rule's filters match."""
-        return union(self.catalog.matching(written.text, platform) for written in rule.filters)
+        matched = [self.catalog.matching(written.text, platform) for written in rule.filters]
+        return matched[0] if len(matched) == 1 else union(matched)
 
     # Who wins
 
