@@ -17,6 +17,10 @@ _WORD = re.compile(r"[A-Za-z0-9]+")
 _NOISE = re.compile(r"[0-9a-fx]*[0-9][0-9a-fx]*")
 """Sizes and hashes: many, and never what a typo was aiming for."""
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|(?<=[A-Z])(?=[A-Z][a-z])|^|$")
+_PREFIX = re.compile(r"^(?:\w+/|[a-z]+_)")
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]{2,}(?![a-z])")
+_WELL_KNOWN_PARTS = {"fwd", "bwd", "wrw", "fp", "bfp"}
+"""They name real tests even where the names at hand have none of them."""
 _REGEX_SIGNS = re.compile(r"^\.\*|^\^|\$$|\\[.dw]|\.\+")
 
 
@@ -84,6 +88,11 @@ def _is_typo_of(written: str, real: str) -> bool:
     return close and sorted(re.findall("[0-9]", written)) == sorted(re.findall("[0-9]", real))
 
 
+def _parts(text: str) -> set[str]:
+    """Its words and CamelCase parts in lower case, with one spelling for bfloat16."""
+    return {"bfp" if part == "bf" else part for part in map(str.lower, _PART.findall(text))}
+
+
 class _Vocabulary:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
@@ -118,6 +127,17 @@ class _Vocabulary:
     def _occurs(self, word: str) -> bool:
         return word in self._text
 
+    @cached_property
+    def _real_parts(self) -> set[str]:
+        return _parts(self._text) | _WELL_KNOWN_PARTS
+
+    def _names_another_test(self, written: str, real: str) -> bool:
+        """Whether one real part gives way to another, as `Bwd` to `Fwd`. That is no typo."""
+        before, after = _parts(written), _parts(real)
+        return (
+            bool(after - before and (before - after) & self._real_parts) and written.lower() != real.lower()
+        )
+
     def _correct(self, word: str) -> list[str]:
         """Real words, or runs of their CamelCase parts, that `word` may be a typo of."""
         if len(word) < 3 or _NOISE.fullmatch(word):
@@ -138,12 +158,11 @@ class _Vocabulary:
         )
         return [real for real, _, _ in found]
 
-    @staticmethod
-    def _typos(word: str, reals: list[str]) -> list[str]:
-        typos = (real for real in reals if real != word and _is_typo_of(word, real))
-        return sorted(typos, key=lambda real: (OSA.distance(word.lower(), real.lower()), -len(real), real))[
-            :3
-        ]
+    def _typos(self, word: str, reals: list[str]) -> list[str]:
+        close = (real for real in reals if real != word and _is_typo_of(word, real))
+        typos = [real for real in close if not self._names_another_test(word, real)]
+        typos.sort(key=lambda real: (OSA.distance(word.lower(), real.lower()), -len(real), real))
+        return typos[:3]
 
     def in_nearest_suites(self, text: str) -> Iterator[str]:
         """For a filter that spells out a suite which is gone: the same test in the suites most like it."""
@@ -153,5 +172,7 @@ class _Vocabulary:
             for real, _, _ in process.extract(
                 suite, list(self._suites), scorer=fuzz.ratio, limit=3, score_cutoff=cutoff
             ):
-                if re.findall("[0-9]+", real) == re.findall("[0-9]+", suite):
+                stems = (_PREFIX.sub("", name) for name in (suite, real))  # tests do move between tiers
+                same_digits = re.findall("[0-9]+", real) == re.findall("[0-9]+", suite)
+                if same_digits and not self._names_another_test(*stems):
                     yield f"{real}.{test}"
