@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from tollint.errors import TollintError
+from tollint.errors import TollintError, UnavailableError
 
 if TYPE_CHECKING:
     from git import Git
@@ -22,6 +22,7 @@ class Repo:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._fetches = 0
+        self._readers: dict[str, Any] = {}
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
@@ -39,8 +40,10 @@ class Repo:
         self.close()
 
     def close(self) -> None:
-        if "_reader" in self.__dict__:
-            self._reader.clear_cache()
+        while self._readers:
+            reader = self._readers.popitem()[1]
+            reader.kill()
+            reader.communicate()
 
     @cached_property
     def _git_dir(self) -> Path:
@@ -75,10 +78,6 @@ class Repo:
     def _git(self) -> "Git":
         return self._new_git()
 
-    @cached_property
-    def _reader(self) -> "Git":
-        return self._new_git(GIT_NO_LAZY_FETCH="1")
-
     def attempt(self, *arguments: str) -> tuple[int, bytes, str]:
         """Git's exit status, output and complaint."""
         result: tuple[int, bytes, str] = self._git.execute(
@@ -102,22 +101,38 @@ class Repo:
     # Content
 
     def blob_size(self, blob: str) -> int | None:
-        """None if the blob is not in this clone and cannot be fetched."""
-        for may_fetch in (self._fetches < _MOST_FETCHES, False):
-            try:
-                return int(self._reader.get_object_header(blob)[2])
-            except (ValueError, OSError):
-                self._reader.clear_cache()  # some versions of git exit on a missing object
-            if not may_fetch:
-                break
-            self._fetches += 1
-            if self.attempt("cat-file", "-e", blob)[0] != 0:
-                self._fetches = _MOST_FETCHES
-                break
-        return None
+        """None if this clone lacks the blob and cannot fetch it."""
+        size = self._cat_file("--batch-check", blob)
+        if size is None and self._fetches < _MOST_FETCHES:
+            fetched = self.attempt("cat-file", "-e", blob)[0] == 0
+            self._fetches = self._fetches + 1 if fetched else _MOST_FETCHES
+            return self._cat_file("--batch-check", blob) if fetched else None
+        return size
 
     def blob(self, blob: str) -> bytes:
-        return self._reader.get_object_data(blob)[3]
+        size = self._cat_file("--batch", blob)
+        if size is None:
+            raise UnavailableError(f"this clone does not hold the object {blob}")
+        output = self._readers["--batch"].stdout
+        content: bytes = output.read(size)
+        output.read(1)
+        return content
+
+    def _cat_file(self, mode: str, blob: str) -> int | None:
+        """Asks a lasting `git cat-file` for a size. GitPython's parser of the answer refuses SHA-256 ids."""
+        if mode not in self._readers:
+            from subprocess import PIPE
+
+            git = self._new_git(GIT_NO_LAZY_FETCH="1")
+            self._readers[mode] = git.execute(["git", "cat-file", mode], istream=PIPE, as_process=True)
+        reader = self._readers[mode]
+        reader.stdin.write(f"{blob}\n".encode())
+        reader.stdin.flush()
+        header = reader.stdout.readline().split()
+        if len(header) == 3:
+            return int(header[2])
+        self.close()  # some versions of git exit on a missing object
+        return None
 
     # Paths
 
