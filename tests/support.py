@@ -112,3 +112,22 @@ def validator(*filters, tensors=("*",), validator="rms", **keys):
 def config(*entries):
     """The text of a config. Its first entry's header is on line 4."""
     return "[meta]\nversion = 1\n" + "".join(entries)
+
+
+def sweep(project, folder, *cases, node="Matmul", outputs=("C",)):
+    """A sweep of one node. A case is an id, or a dict with `id` and any of `dtype`, `size` and `former`."""
+    tensors = [{"uid": uid, "name": name, "data_type": "${case.dtype}"} for uid, name in enumerate(outputs)]
+    uids = {f"out_{uid}_tensor_uid": uid for uid in range(len(outputs))}
+    template = {"nodes": [{"type": f"{node}Attributes", "outputs": uids}], "tensors": tensors}
+    written = []
+    for index, case in enumerate({"id": case} if isinstance(case, str) else case for case in cases):
+        notes = {"notes": f"Captured from C++ graph test {case['former']}"} if "former" in case else {}
+        values = {"dtype": case.get("dtype", "half"), "size": case.get("size", index)}
+        written.append({"id": case["id"], "values": values, "metadata": notes})
+    project.write(f"{folder}/graph.template.json", json.dumps(template))
+    project.write(f"{folder}/sweep.json", json.dumps({"cases": written}))
+
+
+def summary(changes):
+    """A diff's groups as (kind, tests)."""
+    return [(change["kind"], change["tests"]) for change in changes]

@@ -137,6 +137,12 @@ def node_name(node_type: str) -> str:
 ARCHIVE_PREFIX = "dnn_benchmarking_"
 """Starts the names of tests that come from archives outside git."""
 
+TIER_FILE_SUFFIX = "test_categories_integration.yaml"
+"""Ends the names of the tier files that apply to this harness. The others serve other programs."""
+
+KEPT_TIER_PATTERNS = ("*", "*DISABLED*", "Smoke/*", "Quick/*")
+"""Tier files hold these on purpose, whether or not they match a test."""
+
 SUPPORT_CLAIMS_SUFFIX = ".supported.toml"
 """Ends the names of files that sit beside configs and are another format."""
 

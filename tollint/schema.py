@@ -52,6 +52,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "string": (str,),
     "number": (int, float),
+    "null": (type(None),),
 }
 _INERT = {"$schema", "$defs", "title", "description", "default", "examples", "then", "else"}
 
@@ -69,8 +70,8 @@ def _holds(data: Any, keyword: str, schema: Schema, root: Schema) -> bool:
     match keyword:
         case "$ref":
             return conforms(data, root["$defs"][rule.removeprefix("#/$defs/")], root)
-        case "type" if isinstance(rule, str):
-            return type(data) in _TYPES[rule]
+        case "type":
+            return any(type(data) in _TYPES[name] for name in ([rule] if isinstance(rule, str) else rule))
         case "enum" | "const":
             choices = rule if keyword == "enum" else [rule]
             return any(data == choice and (data is True) == (choice is True) for choice in choices)

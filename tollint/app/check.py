@@ -66,7 +66,10 @@ def check_files(
         check_named(name)
     checker = Checker(workspace, [tree, workspace.tree], workspace.settings)
     results = {path: checker.check(file) for path, file in files.items()}
-    remarks = workspace.names.remarks
+    remarks = [
+        *workspace.names.remarks,
+        *(result.passed_over for result in results.values() if result.passed_over),
+    ]
     findings = {path: result.findings for path, result in results.items()}
     found = sum(map(len, findings.values()))
     for baseline in baselines if found else ():
@@ -74,7 +77,7 @@ def check_files(
     reported = [finding for some in findings.values() for finding in some]
     return Report(
         reported,
-        files=[file.shown for file in files.values()],
+        files=[file.shown for path, file in files.items() if not results[path].passed_over],
         without_names=[files[path].shown for path, result in results.items() if result.left_out],
         left_out=_distinct(name for result in results.values() for name in result.left_out),
         old_findings=found - len(reported),

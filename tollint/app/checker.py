@@ -19,7 +19,8 @@ class Checker(NamedTuple):
 
     def context(self, file: RuleFile) -> Context:
         settings = self.workspace.settings_for(file.path, self.settings)
-        return Context(file.load(), settings, self.workspace.names.inventory(settings, file.path, self.trees))
+        inventory = self.workspace.names.inventory(settings, file.path, self.trees)
+        return Context(file.load_tiers() if file.is_tier_file else file.load(), settings, inventory)
 
     def check(self, file: RuleFile) -> Checked:
         return run_checks(self.context(file))

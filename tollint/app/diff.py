@@ -8,6 +8,7 @@ from tollint.app.discovery import (
     find_files,
     first_fault,
     nothing_found,
+    one_file,
     require_paths,
     scope,
     usable,
@@ -15,12 +16,15 @@ from tollint.app.discovery import (
 from tollint.app.versions import Versions, pair_files
 from tollint.app.workspace import Workspace
 from tollint.config.load import empty_config
+from tollint.config.model import Config
 from tollint.diff.compare import Side, compare
 from tollint.diff.model import Diff, FileDiff, Status, file_badness
+from tollint.diff.tiers import TierSide, compare_tiers
 from tollint.errors import TollintError, UnavailableError
 from tollint.inventory.union import Inventory
 from tollint.settings.model import Settings
-from tollint.tree.base import Tree, absolute
+from tollint.tiers.model import TierFile
+from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides, sides
 
@@ -58,19 +62,41 @@ def diff_trees(
 
 def diff_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Diff:
     tree = workspace.tree
-    files = []
-    for text in (old, new):
-        pattern = PathPattern.literal(text)
-        require_paths([pattern], [tree], workspace.settings)
-        if tree.is_folder(pattern.base):
-            raise TollintError(f"{text} is a folder", "--no-index compares two files")
-        if not (found := find_files(tree, [pattern])):
-            raise nothing_found([pattern])
-        files.append(found[absolute(text)])
+    files = [one_file(tree, old), one_file(tree, new)]
+    if files[0].is_tier_file != files[1].is_tier_file:
+        raise TollintError("a config and a tier file cannot be compared", "give two of one kind")
     differ = _Differ(workspace, Sides(tree, tree), workspace.settings, base_tests)
     result = differ.compare(Versions(*files), even_if_same=True)
-    compared = [result._replace(status="modified")] if result else []
+    compared = [result._replace(status="modified", old_path=None)] if result else []
     return Diff(files[0].shown, files[1].shown, compared, list(differ.remarks))
+
+
+def compare_versions(
+    pair: Versions, old_tests: Inventory | None, new_tests: Inventory | None, settings: Settings
+) -> FileDiff:
+    """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
+    file = pair.latest
+    if not file.is_tier_file:
+        before, after = (side.load() if side else empty_config(file.shown) for side in pair)
+        remarks = _excuse(before)
+        old = Side(empty_config(file.shown) if remarks else before, old_tests)
+        return compare(old, Side(usable(after), new_tests), settings)._replace(remarks=remarks)
+    absent = TierFile(empty_config(file.shown))
+    old_tiers, new_tiers = (side.load_tiers() if side else absent for side in pair)
+    if foreign := new_tiers.foreign or old_tiers.foreign:
+        return FileDiff(file.shown, [], remarks=[f"it holds {foreign}, and is passed over"])
+    usable(new_tiers.outline)
+    remarks = _excuse(old_tiers.outline)
+    sides = TierSide(absent if remarks else old_tiers, old_tests), TierSide(new_tiers, new_tests)
+    return compare_tiers(*sides, settings)._replace(remarks=remarks)
+
+
+def _excuse(old: Config) -> list[str]:
+    return (
+        [f"the old version is broken, and counts as having no rules: {first_fault(old)}"]
+        if old.fatal_faults
+        else []
+    )
 
 
 def _add_other_ends(trees: Sides, root: Path, old: dict[Path, RuleFile], new: dict[Path, RuleFile]) -> None:
@@ -98,9 +124,7 @@ class _Differ:
 
     def compare(self, pair: Versions, *, even_if_same: bool = False) -> FileDiff | None:
         """None for a file that is as it was, with tests that are as they were."""
-        old, new = pair
-        file = new or old
-        assert file is not None
+        old, file = pair.old, pair.latest
         settings = self.workspace.settings_for(file.path)
         remarks: list[str] = []
         new_tests = self.names.inventory(
@@ -111,23 +135,14 @@ class _Differ:
         status = _status(pair)
         if status == "unchanged" and old_tests is new_tests and not even_if_same:
             return None
-        old_config = old.load() if old else empty_config(file.shown)
-        new_config = new.load() if new else empty_config(file.shown)
-        if status == "unchanged" and new_config.fatal_faults and not even_if_same:
-            remarks.append(f"not compared, since it is broken on both sides: {first_fault(new_config)}")
+        if status == "unchanged" and not even_if_same and (config := file.load()).fatal_faults:
+            remarks.append(f"not compared, since it is broken on both sides: {first_fault(config)}")
             return FileDiff(file.shown, [], status=status, remarks=remarks)
-        if old_config.fatal_faults:
-            remarks.append(
-                f"the old version is broken, and counts as having no rules: {first_fault(old_config)}"
-            )
-            old_config = empty_config(file.shown)
-        result = compare(
-            Side(old_config, old_tests), Side(usable(new_config), new_tests or old_tests), settings
-        )
+        result = compare_versions(pair, old_tests, new_tests or old_tests, settings)
         if status == "unchanged" and not result.changes and not even_if_same:
             return None
         old_path = old.shown if old and old.path != file.path else None
-        return result._replace(status=status, old_path=old_path, remarks=remarks)
+        return result._replace(status=status, old_path=old_path, remarks=[*remarks, *result.remarks])
 
     def _old_tests(self, path: Path, new_settings: Settings, remarks: list[str]) -> Inventory | None:
         settings = self.workspace.settings_for(path, self.old_settings)

@@ -1,4 +1,4 @@
-"""Finds the configs that a command is about."""
+"""Finds the configs and tier files that a command is about."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.config import toml
-from tollint.config.load import load_config, looks_like_config
+from tollint.config.load import is_other_tools, load_config, looks_like_config
 from tollint.config.model import Config
-from tollint.errors import TollintError
-from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.errors import TollintError, UnavailableError
+from tollint.harness import SUPPORT_CLAIMS_SUFFIX, TIER_FILE_SUFFIX
 from tollint.settings.model import Settings
-from tollint.tree.base import Tree, absolute, shown
+from tollint.tiers.model import TierFile
+from tollint.tree.base import Tree, shown
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed
+
+_YAML = (".yaml", ".yml")
 
 
 class RuleFile(NamedTuple):
@@ -23,16 +26,27 @@ class RuleFile(NamedTuple):
 
     @property
     def is_tier_file(self) -> bool:
-        return self.path.suffix in (".yaml", ".yml")
+        return self.path.suffix in _YAML
 
     def load(self) -> Config:
-        return load_config(self.shown, self.content)
+        """For a tier file, its outline."""
+        return self.load_tiers().outline if self.is_tier_file else load_config(self.shown, self.content)
+
+    def load_tiers(self) -> TierFile:
+        from tollint.tiers.load import load_tier_file
+
+        return load_tier_file(self.shown, self.content)
 
 
 def scope(paths: Sequence[str], settings: Settings, fallback: Path) -> list[PathPattern]:
-    """Where to look: the paths given, else those in the settings, else all of a folder."""
-    given = [PathPattern.literal(path) for path in paths]
-    return given or list(settings.configs) or [PathPattern.literal(fallback)]
+    """Where to look: the paths given, else those in the settings, else all of a folder.
+
+    That is the settings' own folder, or without settings `fallback`.
+    """
+    if paths:
+        return [PathPattern.literal(path) for path in paths]
+    everywhere = PathPattern.literal(settings.file.parent if settings.file else fallback)
+    return [*([] if settings.configs else [everywhere]), *settings.patterns("configs", "tiers")]
 
 
 def find_files(
@@ -54,20 +68,22 @@ def find_files(
 
 
 def _candidates(tree: Tree, pattern: PathPattern) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether the user named that very file."""
+    """Each file, and whether its name or the user says that it is ours."""
     for path in pattern.expand(tree):
         if tree.is_folder(path):
-            yield from ((file, False) for file in tree.project_files(path, (".toml",)))
-        elif pattern.is_literal or path.suffix == ".toml":
-            yield path, pattern.is_literal
+            files = tree.project_files(path, (".toml", TIER_FILE_SUFFIX))
+            yield from ((file, file.suffix in _YAML) for file in files)
+        elif pattern.is_literal or path.suffix in (".toml", *_YAML):
+            yield path, pattern.is_literal or path.suffix in _YAML
 
 
 def _content(tree: Tree, path: Path, *, is_named: bool) -> bytes | None:
     try:
         return tree.read(path, toml.MAX_BYTES)
-    except TollintError:
-        # Another tool's huge or absent file must not stop the run.
-        if is_named or looks_like_config(path.stem, b""):
+    except TollintError as error:
+        # Another tool's file must not stop the run, nor one that a partial clone has never checked out.
+        is_elsewhere = isinstance(error, UnavailableError) and not os.path.lexists(path)
+        if is_named or not (is_elsewhere or is_other_tools(path.stem)):
             raise
         return None
 
@@ -89,17 +105,22 @@ def nothing_found(patterns: Sequence[PathPattern]) -> TollintError:
     )
 
 
+def one_file(tree: Tree, path: str) -> RuleFile:
+    pattern = PathPattern.literal(path)
+    if tree.is_folder(pattern.base):
+        raise TollintError(f"{path} is a folder", "name one file")
+    require_paths([pattern], [tree], Settings())
+    if found := find_files(tree, [pattern]):
+        return found[pattern.base]
+    raise nothing_found([pattern])
+
+
 def one_config(tree: Tree, path: str) -> tuple[Path, Config]:
     """For the commands that take a single config, which must be one that the harness accepts."""
-    file = absolute(path)
-    if tree.is_folder(file):
-        raise TollintError(f"{path} is a folder", "name one config")
-    pattern = PathPattern.literal(path)
-    require_paths([pattern], [tree], Settings())
-    found = find_files(tree, [pattern])
-    if not found:
-        raise nothing_found([pattern])
-    return file, usable(found[file].load())
+    file = one_file(tree, path)
+    if file.is_tier_file:
+        raise TollintError(f"{path} is a tier file, not a config", "`tollint tiers` reads those")
+    return file.path, usable(file.load())
 
 
 def usable(config: Config) -> Config:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tollint.app.discovery import one_config
+from tollint.app.discovery import one_file, usable
+from tollint.app.tiers import Membership, memberships, tier_files_for
 from tollint.app.workspace import Workspace
 from tollint.config.comments import comment_above
 from tollint.config.model import Config, Rule, Skip
@@ -46,6 +47,9 @@ class Explanation(NamedTuple):
     """Whether the name sources hold the test. None without any."""
     similar: Sequence[str] = ()
     former_name: str | None = None
+    tiers: Sequence[Membership] = ()
+    is_tier_file: bool = False
+    """Whether a tier file stands in the config's place, so that only `tiers` says anything."""
 
     @property
     def skipped_on(self) -> list[Target]:
@@ -53,11 +57,13 @@ class Explanation(NamedTuple):
         return [target for target in self.targets if target in skipped]
 
 
-def explain(workspace: Workspace, path: str, test: str) -> Explanation:
+def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
     if not test.strip():
         raise TollintError("the test's name is empty", "`tollint names` lists the names")
-    file, config = one_config(workspace.tree, path)
+    found = one_file(workspace.tree, path)
+    file, config = found.path, usable(found.load())
     settings = workspace.settings_for(file)
+    tier_files = tier_files_for(workspace, file, settings, [*[path] * found.is_tier_file, *tier_paths])
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
     defaults, targets = (
         Defaults(settings.defaults),
@@ -77,6 +83,8 @@ def explain(workspace: Workspace, path: str, test: str) -> Explanation:
         is_known=is_known,
         similar=_similar(inventory, test) if inventory and not is_known else (),
         former_name=inventory.former_names.get(test) if inventory else None,
+        tiers=[membership for tiers in tier_files for membership in memberships(tiers, test, settings)],
+        is_tier_file=found.is_tier_file,
     )
 
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from tollint.app.check import files_to_check
 from tollint.app.checker import Checker
+from tollint.app.diff import compare_versions
 from tollint.app.discovery import RuleFile, scope
+from tollint.app.versions import Versions
 from tollint.app.workspace import Workspace
-from tollint.checks.base import Context
-from tollint.config.model import Config
-from tollint.diff.compare import Side, compare
 from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.source import Edit
@@ -57,35 +56,48 @@ def _fix(checker: Checker, original: RuleFile, reported: Sequence[Finding], *, u
         fixable = [
             f for f in findings if f.fix and (unsafe or f.fix.safe) and (f.check, f.subject) not in spared
         ]
-        chosen, edits = _compatible(fixable)
-        if not chosen:
+        if not fixable:
             break
-        bom = codecs.BOM_UTF8 if file.content.startswith(codecs.BOM_UTF8) else b""
-        edited = file._replace(content=bom + chosen[0].source.edited(edits).encode())
-        if any(fault.check == "invalid-toml" for fault in edited.load().faults):
-            spared.add((chosen[-1].check, chosen[-1].subject))  # a fix must never break the file
+        chosen = _compatible(fixable)
+        edited = _applied(file, chosen)
+        if not _parses(edited):  # two fixes can clash, as by giving two keys one name
+            chosen = chosen[:1]
+            edited = _applied(file, chosen)
+        if not _parses(edited):
+            spared.add((chosen[0].check, chosen[0].subject))
             continue
         file, findings = edited, checker.check(edited).findings
         done += chosen
     is_safe = all(finding.fix and finding.fix.safe for finding in done)
-    return Fixed(original, file, done, None if is_safe else _effect(checker.context(original), file.load()))
+    effect = None if is_safe else _effect(checker, original, file)
+    return Fixed(original, file, done, effect)
 
 
-def _compatible(findings: list[Finding]) -> tuple[list[Finding], list[Edit]]:
+def _edits(finding: Finding) -> tuple[Edit, ...]:
+    return finding.fix.edits if finding.fix else ()
+
+
+def _compatible(findings: list[Finding]) -> list[Finding]:
     """As many as do not touch each other's text. The rest wait for the next pass."""
-    chosen, edits, reached = [], list[Edit](), -1
-    for finding in sorted(findings, key=lambda finding: min(finding.fix.edits) if finding.fix else ()):
-        if finding.fix and min(finding.fix.edits).span.start >= reached:
+    chosen, reached = [], -1
+    for finding in sorted(findings, key=lambda finding: min(_edits(finding))):
+        if min(_edits(finding)).span.start >= reached:
             chosen.append(finding)
-            edits += finding.fix.edits
-            reached = max(finding.fix.edits).span.end
-    return chosen, edits
+            reached = max(_edits(finding)).span.end
+    return chosen
 
 
-def _effect(before: Context, after: Config) -> FileDiff | None:
-    if after.fatal_faults:
+def _applied(file: RuleFile, findings: list[Finding]) -> RuleFile:
+    text = findings[0].source.edited(edit for finding in findings for edit in _edits(finding))
+    return file._replace(content=codecs.BOM_UTF8 * file.content.startswith(codecs.BOM_UTF8) + text.encode())
+
+
+def _parses(file: RuleFile) -> bool:
+    return bool(file.load().blocks)
+
+
+def _effect(checker: Checker, before: RuleFile, after: RuleFile) -> FileDiff | None:
+    if after.load().fatal_faults:
         return None
-    old = before.config if not before.config.fatal_faults else Config(before.config.source)
-    effect = compare(Side(old, before.inventory), Side(after, before.inventory), before.settings)
-    broken = ["the harness refused the file before, so it counts as having had no rules"]
-    return effect._replace(remarks=broken if before.config.fatal_faults else [])
+    context = checker.context(after)
+    return compare_versions(Versions(before, after), context.inventory, context.inventory, context.settings)

@@ -44,8 +44,9 @@ def init(workspace: Workspace, *, dry_run: bool = False) -> Written:
 
 def _survey(tree: Tree, root: Path) -> dict[str, object]:
     everything = [PathPattern.literal(root)]
-    configs = list(find_files(tree, everything))
-    if not configs:
+    found = find_files(tree, everything)
+    configs = [path for path, file in found.items() if not file.is_tier_file]
+    if not found:
         raise nothing_found(everything)
     files = tree.project_files(root, ("",))
     bundles = _outermost(_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
@@ -59,14 +60,13 @@ def _survey(tree: Tree, root: Path) -> dict[str, object]:
 
     own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
     shared = {
+        "configs": spelled(path if path.parent == root else path.parent for path in configs),
+        "tiers": spelled(path for path, file in found.items() if file.is_tier_file),
         "tests": spelled(path for path in listings if path not in own.values()),
         "bundles": spelled(bundles),
-        "sources": spelled(_source_folders(tree, files, bundles or configs, root)),
+        "sources": spelled(_source_folders(tree, files, bundles or list(found), root)),
     }
-    table: dict[str, object] = {
-        "configs": spelled(path if path.parent == root else path.parent for path in configs)
-    }
-    table |= {key: paths for key, paths in shared.items() if paths}
+    table: dict[str, object] = {key: paths for key, paths in shared.items() if paths}
     if own:
         table["per-config"] = [
             {"configs": spelled(config for config in own if own[config] == path), "tests": spelled([path])}

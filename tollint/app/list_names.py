@@ -56,7 +56,7 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
             if lacking:
                 total = count(len(other.names) + len(other.families), "test")
                 yield (
-                    f"{listing.place} lacks {len(lacking):,} of the "
+                    f"{listing.place} lacks {len(lacking):,} of "
                     f"{total} in {other.place}, such as {min(lacking)}"
                 )
         if others := [source for source in sources if source.kind in ("bundles", "sources")]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tollint.app.checker import Checker
 from tollint.app.diff import diff_trees, diff_two_files
-from tollint.app.discovery import RuleFile, find_files, scope
+from tollint.app.discovery import RuleFile, find_files, one_file, scope
 from tollint.app.oversight import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
 from tollint.app.since import without_old
 from tollint.app.versions import pair_files
@@ -78,9 +78,7 @@ def review(
 
 def review_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Review:
     diff = diff_two_files(workspace, old, new, base_tests)
-    before, after = (
-        find_files(workspace.tree, [PathPattern.literal(path)])[absolute(path)] for path in (old, new)
-    )
+    before, after = one_file(workspace.tree, old), one_file(workspace.tree, new)
     checker = Checker(workspace, [workspace.tree], workspace.settings)
     earlier = _with_tests(checker, base_tests)
     try:
@@ -114,8 +112,8 @@ def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
 
 def _written(workspace: Workspace, tree: Tree, root: Path) -> Mapping[str, Any]:
     """With the file's own path, since the paths in it start there."""
-    settings = workspace.settings_at(tree)
-    if settings is workspace.settings or settings.file is None:  # today's stand in for absent ones
+    settings = workspace.own_settings(tree)
+    if settings is None or settings.file is None:
         return {}
     return {"(file)": shown(settings.file, root), **settings.written}
 

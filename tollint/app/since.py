@@ -22,7 +22,7 @@ def without_old(
 ) -> dict[Path, list[Finding]]:
     left = dict(findings)
     settings = checker.workspace.settings_at(baseline)
-    old_files = find_files(baseline, [*patterns, *settings.configs])
+    old_files = find_files(baseline, [*patterns, *settings.patterns("configs", "tiers")])
     if checker.workspace.repo and not files.keys() <= old_files.keys():  # it may have moved in from anywhere
         old_files |= find_files(baseline, [PathPattern.literal(checker.workspace.repo.root)])
     old_files = {

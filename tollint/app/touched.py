@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tollint.app.workspace import Workspace
 from tollint.errors import TollintError
+from tollint.harness import TIER_FILE_SUFFIX
 from tollint.settings.model import FILE_NAMES
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
@@ -53,7 +54,7 @@ def concerns_us(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
         path == settings.file
         or path.name == FILE_NAMES[0]
         or path.name.endswith("tests.txt")
-        or (anywhere and path.suffix == ".toml")
+        or (anywhere and path.name.endswith((".toml", TIER_FILE_SUFFIX)))
         or any(place.covers(path) for place in places)
         for path in change.paths
     )

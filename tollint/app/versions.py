@@ -16,6 +16,10 @@ class Versions(NamedTuple):
     old: RuleFile | None
     new: RuleFile | None
 
+    @property
+    def latest(self) -> RuleFile:
+        return next(file for file in (self.new, self.old) if file)
+
 
 def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> list[Versions]:
     gone = [file for path, file in old.items() if path not in new]
@@ -27,7 +31,12 @@ def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> li
 
 def _renames(gone: list[RuleFile], come: list[RuleFile]) -> Iterator[tuple[Path, RuleFile]]:
     """Git cannot be asked: the new file may be untracked, and most of a config is the same boilerplate."""
-    scored = [(_likeness(old, new), old, new) for old in gone for new in come]
+    scored = [
+        (_likeness(old, new), old, new)
+        for old in gone
+        for new in come
+        if old.is_tier_file == new.is_tier_file
+    ]
     used: set[Path] = set()
     for score, old, new in sorted(scored, key=lambda item: item[0], reverse=True):
         if score >= 0.5 and used.isdisjoint((old.path, new.path)):

@@ -72,10 +72,14 @@ class Workspace:
 
     def settings_at(self, tree: Tree) -> Settings:
         """The settings at another place in time. Today's serve where those are absent or broken."""
+        return self.own_settings(tree) or self.settings
+
+    def own_settings(self, tree: Tree) -> Settings | None:
+        """None where they are absent or broken."""
         try:
-            return self._settings_in(tree) or self.settings
+            return self._settings_in(tree)
         except TollintError:
-            return self.settings
+            return None
 
     def _settings_in(self, tree: Tree) -> Settings | None:
         if self.options.settings_file:

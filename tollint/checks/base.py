@@ -7,16 +7,18 @@ from typing import Any, Literal, NamedTuple
 from tollint.config.model import Config, Rule, Written
 from tollint.findings import MOST_RELATED, Finding, Related, Severity
 from tollint.globs.prove import Budget
-from tollint.harness import Platform
+from tollint.harness import KEPT_TIER_PATTERNS, PLATFORMS, Platform
 from tollint.inventory.union import Inventory
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.claims import filter_patterns
 from tollint.resolve.defaults import Defaults
-from tollint.resolve.liveness import Liveness
+from tollint.resolve.liveness import Liveness, Verdict
 from tollint.resolve.resolution import Resolution
-from tollint.resolve.targets import platforms_of, targets_for
+from tollint.resolve.selection import tier_globs
+from tollint.resolve.targets import targets_for
 from tollint.settings.model import Settings
 from tollint.source import Span
+from tollint.tiers.model import TierFile
 from tollint.wording import listed
 
 
@@ -29,14 +31,16 @@ class Undecided(NamedTuple):
 
 
 class Context:
-    """One config, with all that checks share. Nothing is worked out until a check asks."""
+    """One rule file, with all that checks share. Nothing is worked out until a check asks."""
 
-    def __init__(self, config: Config, settings: Settings, inventory: Inventory | None) -> None:
-        self.config = config
+    def __init__(self, file: Config | TierFile, settings: Settings, inventory: Inventory | None) -> None:
+        self.config = file.outline if isinstance(file, TierFile) else file
+        self.tiers = file if isinstance(file, TierFile) else None
         self.settings = settings
         self.inventory = inventory
-        self.targets = targets_for(config.skips, settings)
-        self.platforms = platforms_of(self.targets)
+        self.targets = targets_for(self.config.skips, settings)
+        self.platforms: list[Platform] = ["linux"] if self.tiers else settings.platforms_in_use
+        """Those whose globs count."""
         self.budget = Budget()
         self.undecided: list[Undecided] = []
 
@@ -44,7 +48,11 @@ class Context:
     def resolution(self) -> Resolution:
         """Over the known tests. Without any, over one made-up name for each filter."""
         defaults = Defaults(self.settings.defaults)
-        filters = [*self.config.filter_texts, *defaults.filter_texts]
+        filters = [
+            *self.config.filter_texts,
+            *defaults.filter_texts,
+            *(tier_globs(self.tiers) if self.tiers else ()),
+        ]
         if self.inventory is None:
             words = [
                 pattern.word
@@ -70,6 +78,12 @@ class Context:
             firsts = {written.text: written for written in reversed(entry.filters)}
             yield from ((entry, written) for written in reversed(firsts.values()))
 
+    def verdicts(self) -> Iterator[tuple[Written, Verdict]]:
+        """Whether each filter is alive, but for those that tier files keep on purpose."""
+        for entry, written in self.filters() if self.inventory else ():
+            if not (self.tiers and written.text in KEPT_TIER_PATTERNS):
+                yield written, self.liveness.verdict(written.text, self.platforms_for(entry) or PLATFORMS)
+
     def knows_all_tests_of(self, rule: Rule) -> bool:
         return not any(self.liveness.may_match_others(written.text) for written in rule.filters)
 
@@ -92,6 +106,7 @@ class Check(NamedTuple):
     find: Callable[[Context], Iterable[Finding]]
     names: Literal["unused", "helpful", "needed"] = "unused"
     """Whether test names let it find more, or anything at all."""
+    files: Literal["configs", "tiers", "both"] = "configs"
 
 
 def loader_faults(name: str) -> Callable[[Context], Iterable[Finding]]:

@@ -6,12 +6,7 @@ from tollint.wording import count, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    dead = [
-        written
-        for entry, written in context.filters()
-        if context.liveness.verdict(written.text, context.platforms_for(entry) or ["linux", "windows"]).state
-        == "dead"
-    ]
+    dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
     if not dead:
         return
     from tollint.checks.repairs import best_repairs
@@ -39,7 +34,10 @@ A suggested repair always matches at least one test.
 
 A filter is only as dead as the name sources are complete. For tests that no source holds, set
 `external-tests`: a filter that lies inside those globs is never dead.
+
+In a tier file, `*DISABLED*`, `Smoke/*` and `Quick/*` are kept on purpose and never reported.
 """,
     find,
     names="needed",
+    files="both",
 )

@@ -32,11 +32,25 @@ def remove_item(source: Source, item: Span) -> tuple[Edit, ...]:
     comma = _COMMA_AFTER.match(text, item.end)
     if comma is None:
         before = text[: item.start].rstrip(" \t")
-        joined = before.endswith(",")  # on an earlier line the comma can stay, as a trailing one
-        return (remove_text(source, Span(len(before) - 1 if joined else item.start, item.end)),)
-    if comma[0].strip(" \t") != ",":
-        return remove_text(source, item), remove_text(source, Span(comma.end() - 1, comma.end()))
-    return (remove_text(source, Span(item.start, _past_blanks(text, comma.end()))),)
+        if before.endswith(","):  # on an earlier line the comma can stay, as a trailing one
+            return (remove_text(source, Span(len(before) - 1, item.end)),)
+        spans = [item]
+    elif comma[0].strip(" \t") == ",":
+        spans = [Span(item.start, comma.end())]
+    else:
+        spans = [item, Span(comma.end() - 1, comma.end())]
+    return tuple(remove_text(source, Span(start, _past_blanks(text, end))) for start, end in spans)
+
+
+def remove_yaml_item(source: Source, item: Span) -> tuple[Edit, ...]:
+    """Take out `- item`, if that starts its line."""
+    start = source.line_span(source.position(item.start).line).start
+    dash = re.fullmatch(r" *(- +)", source.text[start : item.start])
+    return (
+        (remove_text(source, Span(start + dash.start(1), _past_blanks(source.text, item.end))),)
+        if dash
+        else ()
+    )
 
 
 def remove_text(source: Source, span: Span) -> Edit:

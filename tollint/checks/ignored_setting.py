@@ -16,6 +16,10 @@ reason = "no solver"
 ```
 
 A tolerance or validator override cannot be limited to an arch or a platform at all.
+
+In a tier file it is a repeated or misspelt key, an arch block that no `ex_gpu_` label uses, or an
+`exclude_linux` or `exclude_windows` that leaks into later tiers because their `exclude` is the same alias.
 """,
     loader_faults("ignored-setting"),
+    files="both",
 )

@@ -15,6 +15,10 @@ filters = ["*Conv*"]
 atol = "1e-3"  # a string
 rtol = 1e-3
 ```
+
+In a tier file it is whatever makes upstream's parser fail: bad YAML, a value of the wrong type, or a
+pattern with anything but word characters and `* . - /`. CMake then only warns, and all the tiers vanish.
 """,
     loader_faults("invalid-config"),
+    files="both",
 )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from tollint.checks.base import Check, Context, Undecided
-from tollint.checks.edits import remove_item
+from tollint.checks.edits import remove_item, remove_yaml_item
 from tollint.config.model import Rule, Written
 from tollint.findings import MOST_RELATED, Finding, Fix, Related
 from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
@@ -12,7 +12,8 @@ from tollint.wording import listed, quoted
 
 def find(context: Context) -> Iterator[Finding]:
     for entry in context.config.entries:
-        if len(entry.filters) > 1:
+        # In a tier file a `-` changes the meaning of what follows it, which `unmatchable` reports.
+        if len(entry.filters) > 1 and not (context.tiers and any("-" in text for text, _ in entry.filters)):
             yield from _in_entry(context, entry)
 
 
@@ -20,13 +21,13 @@ def _in_entry(context: Context, entry: Rule) -> Iterator[Finding]:
     kept: dict[str, Written] = {}
     for written in entry.filters:
         if (first := kept.setdefault(written.text, written)) is not written:
-            yield _finding(context, written, "is already in this entry", [first])
+            yield _finding(context, entry, written, "is already in this entry", [first])
     # The fix claims to change nothing anywhere, so the settings' platforms do not narrow the proof.
     platforms = [platform for platform in PLATFORMS if entry.applies_on(platform)] or PLATFORMS
     for written in _candidates(list(kept.values()), platforms[0]):
         others = [other for other in kept.values() if other is not written]
         try:
-            covering = covering_filters(written, others, platforms, context.budget)
+            covering = _covering(written, others, platforms, context.budget)
         except UndecidedError:
             context.undecided.append(Undecided(CHECK.name, written.span, written.text))
             continue
@@ -34,7 +35,7 @@ def _in_entry(context: Context, entry: Rule) -> Iterator[Finding]:
             del kept[written.text]  # two filters that cover each other must not both go
             named = listed((quoted(other.text) for other in covering), most=2)
             yield _finding(
-                context, written, f"adds nothing to {named}, whatever the tests are called", covering
+                context, entry, written, f"adds nothing to {named}, whatever the tests are called", covering
             )
 
 
@@ -50,7 +51,7 @@ def _candidates(filters: list[Written], platform: Platform) -> list[Written]:
     ]
 
 
-def covering_filters(
+def _covering(
     written: Written, others: Sequence[Written], platforms: Sequence[Platform], budget: Budget
 ) -> list[Written]:
     """Some of `others` that together match every name that `written` does. Empty if there are none."""
@@ -65,21 +66,27 @@ def covering_filters(
     return sorted(covering, key=lambda other: other.span)
 
 
-def _finding(context: Context, written: Written, why: str, covering: list[Written]) -> Finding:
-    source = context.config.source
-    # An ignore comment for this filter would stay behind, and then hold for the whole entry.
-    is_commented = "tollint:" in source.line_text(source.position(written.span.end).line)
+def _finding(context: Context, entry: Rule, written: Written, why: str, covering: list[Written]) -> Finding:
     return context.about_filter(
         CHECK,
         written,
         f"{quoted(written.text)} {why} (proved)",
         "remove it",
         related=tuple(Related(other.span, "covers it") for other in covering[:MOST_RELATED]),
-        fix=None
-        if is_commented
-        else Fix(f"remove {quoted(written.text)}", remove_item(source, written.span), safe=True),
+        fix=_removal(context, entry, written),
         proved=True,
     )
+
+
+def _removal(context: Context, entry: Rule, written: Written) -> Fix | None:
+    source, span = context.config.source, written.span
+    if "tollint:" in source.line_text(source.position(span.end).line):
+        return None  # an ignore comment for this filter would stay behind, and then hold for the whole entry
+    if context.tiers and (source[span].startswith("&") or not entry.header.holds(span)):
+        return None  # it has aliases, or is one
+    is_block_list = context.tiers and not source[entry.header].endswith("]")
+    edits = remove_yaml_item(source, span) if is_block_list else remove_item(source, span)
+    return Fix(f"remove {quoted(written.text)}", edits, safe=True) if edits else None
 
 
 CHECK = Check(
@@ -91,4 +98,5 @@ In `filters = ["*Conv*", "*ConvFwd*"]` the second matches no name that the first
 for every possible name on both platforms, so `--fix` removes the filter.
 """,
     find,
+    files="both",
 )

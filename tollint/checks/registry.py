@@ -5,6 +5,7 @@ from tollint.checks import (
     dead_filter,
     dialect_key,
     dtype_bleed,
+    empty_tier,
     ignored_setting,
     invalid_config,
     invalid_toml,
@@ -20,6 +21,7 @@ from tollint.checks import (
     unknown_key,
     unmatchable,
     unported_rule,
+    untiered_tests,
     unused_ignore,
     unverified_filter,
     vacuous_tolerance,
@@ -52,6 +54,8 @@ CHECKS: dict[str, Check] = {
         over_ceiling,
         below_ulp,
         no_effect,
+        untiered_tests,
+        empty_tier,
         unused_ignore,
     )
 }

@@ -20,6 +20,8 @@ class Checked(NamedTuple):
     findings: list[Finding]
     left_out: list[str]
     """The checks that were selected, but need test names."""
+    passed_over: str | None = None
+    """Why the file was not checked."""
 
 
 def selected(settings: Settings) -> list[Check]:
@@ -32,7 +34,13 @@ def selected(settings: Settings) -> list[Check]:
 
 def run_checks(context: Context) -> Checked:
     config, settings = context.config, context.settings
-    chosen = selected(settings)
+    if context.tiers and context.tiers.foreign:
+        return Checked([], [], f"{config.source.path} holds {context.tiers.foreign}, and is passed over")
+    chosen = [
+        check
+        for check in selected(settings)
+        if check.files in ("both", "tiers" if context.tiers else "configs")
+    ]
     runnable = [check for check in chosen if context.inventory or check.names != "needed"]
     raw = [finding for check in runnable for finding in check.find(context)]
     filters = (written.span for entry in config.entries for written in entry.filters)
@@ -78,10 +86,8 @@ def _could_decide(context: Context, check: Check, scope: Span) -> bool:
     if any(undecided.check == check.name and scope.holds(undecided.span) for undecided in context.undecided):
         return False
     if check.names == "unused":
-        return not context.config.refused or check.name.startswith(
-            ("invalid", "ignored", "unknown-key", "dialect")
-        )
-    if context.inventory is None or context.config.refused:
+        return not context.config.fatal_faults
+    if context.inventory is None or context.config.fatal_faults:
         return False
     if check.name == "unported-rule" and "bundles" not in context.inventory.kinds:
         return False

@@ -10,6 +10,7 @@ from tollint.globs.dialects import parse
 from tollint.globs.pattern import Pattern
 from tollint.harness import ARCH_NICKNAMES, PLATFORMS
 from tollint.resolve.targets import known_devices, unknown_arch
+from tollint.tiers.model import TierFile
 from tollint.wording import listed, nearest, quoted
 
 _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
@@ -23,6 +24,9 @@ class _Diagnosis(NamedTuple):
 
 
 def find(context: Context) -> Iterator[Finding]:
+    if context.tiers:
+        yield from _in_tier_file(context, context.tiers)
+        return
     for entry, written in context.filters():
         if _is_hopeless(context, entry, written.text):
             yield _finding(context, "filter", written, _diagnose_filter(written.text))._replace(
@@ -99,6 +103,26 @@ def _diagnose_filter(text: str) -> _Diagnosis:
     return _Diagnosis("its brackets take no character that a name can hold", [], "mend the brackets")
 
 
+def _in_tier_file(context: Context, file: TierFile) -> Iterator[Finding]:
+    selecting = {written for tier in file.tiers for written in tier.patterns}
+    for _, written in context.filters():
+        if "-" not in written.text:
+            continue
+        if written in selecting:
+            cause = "the first `-` divides the whole filter, so all that follows it in this tier excludes"
+            diagnosis = _Diagnosis(cause, [], "put what is to be left out under `exclude`, without the `-`")
+        elif context.inventory and context.resolution.catalog.matching(written.text, "linux"):
+            continue
+        else:
+            cause = (
+                "only the filter's first `-` excludes, so this one is part of a name and the tests still run"
+            )
+            diagnosis = _Diagnosis(
+                cause, [written.text[1:]] if written.text.rfind("-") == 0 else [], "remove the `-`"
+            )
+        yield _finding(context, "pattern", written, diagnosis)._replace(filter=written.text)
+
+
 # Archs and platforms
 
 
@@ -152,6 +176,8 @@ CHECK = Check(
 | `archs = ["MI300"]` | devices report their gfx name | `["gfx942"]` |
 | `archs = ["gfx90a:xnack+"]` | `:sramecc+` stands between the two | `["gfx90a:sramecc+:xnack+"]` |
 | `platforms = ["Windows"]` | case matters | `["windows"]` |
+| `exclude: ["-Atomic.*"]` in a tier file | the parser adds the one `-` that counts | `["Atomic.*"]` |
 """,
     find,
+    files="both",
 )

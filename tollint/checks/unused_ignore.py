@@ -52,4 +52,5 @@ A comment counts as unused only when its check ran and could decide. So `ignore[
 in a run without test names, or where the filter is unverified.
 """,
     lambda context: (),  # it judges the other checks' findings, so `run` calls `judge` after them
+    files="both",
 )

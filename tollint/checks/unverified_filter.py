@@ -2,13 +2,11 @@ from collections.abc import Iterator
 
 from tollint.checks.base import Check, Context
 from tollint.findings import Finding
-from tollint.harness import PLATFORMS
 from tollint.wording import quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for entry, written in context.filters() if context.inventory else ():
-        state, reason = context.liveness.verdict(written.text, context.platforms_for(entry) or PLATFORMS)
+    for written, (state, reason) in context.verdicts():
         if state == "unverified":
             message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
             yield context.about_filter(
@@ -35,4 +33,5 @@ tollint calls a filter dead only when its sources would hold the filter's tests.
 """,
     find,
     names="helpful",
+    files="both",
 )

@@ -12,7 +12,21 @@ from tollint import __version__
 from tollint.cli import console
 from tollint.errors import TollintError
 
-COMMANDS = ("check", "diff", "explain", "resolve", "names", "init", "hook", "checks", "schema")
+COMMANDS = (
+    "check",
+    "diff",
+    "explain",
+    "resolve",
+    "names",
+    "tiers",
+    "log",
+    "report",
+    "comment",
+    "init",
+    "hook",
+    "checks",
+    "schema",
+)
 
 
 class _Commands(click.Group):

@@ -85,7 +85,7 @@ def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: b
     import json
 
     from tollint.app.placed import place
-    from tollint.output import github, gitlab, sarif
+    from tollint.output import documents, github, gitlab, sarif
 
     placed = list(place(report.findings, root))
     if form == "github":
@@ -94,5 +94,4 @@ def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: b
         console.show(page)
     else:
         document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
-        # Printed to a CI log, `##[` would start a command wherever it stands.
-        console.emit([json.dumps(document, indent=2).replace("##[", r"#\u0023["), "\n"])
+        console.emit([documents.inert_json(json.dumps(document, indent=2)), "\n"])

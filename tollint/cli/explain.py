@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import click
 
 from tollint.app.explain import explain
@@ -11,14 +13,16 @@ from tollint.output.explain_text import add_explanation
 @click.argument("config")
 @click.argument("test")
 @options.shared(options.NAMES, options.TARGET)
+@click.option("--tiers", multiple=True, metavar="FILE", help="A tier file, in place of the config's own.")
 @options.formats()
-def command(shared: Options, config: str, test: str, form: str) -> None:
-    """Show why one test is graded as it is.
+def command(shared: Options, config: str, test: str, tiers: Sequence[str], form: str) -> None:
+    """Show why one test is graded as it is, and whether it runs.
 
-    TEST is a full name, such as Smoke/Conv.Check/0.
+    TEST is a full name, such as Smoke/Conv.Check/0. Where there are tier files, it also tells which tiers
+    run the test. CONFIG may be a tier file.
     """
     with Workspace(shared, [config]) as workspace:
-        explanation = explain(workspace, config, test)
+        explanation = explain(workspace, config, test, tiers)
     if form == "json":
         console.emit(documents.dump(documents.explain(explanation)))
     else:

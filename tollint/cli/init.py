@@ -10,8 +10,8 @@ from tollint.cli import console
 def command(dry_run: bool) -> None:
     """Write settings for this repository.
 
-    It looks for configs, listings, bundles and C++ sources. The settings go to the end of pyproject.toml
-    if the repository's root has one, and otherwise to tollint.toml.
+    It looks for configs, tier files, listings, bundles and C++ sources. The settings go to the end of
+    pyproject.toml if the repository's root has one, and otherwise to tollint.toml.
     """
     with Workspace(Options()) as workspace:
         written = init(workspace, dry_run=dry_run)

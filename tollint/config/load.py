@@ -44,7 +44,7 @@ def load_config(path: str, content: bytes) -> Config:
         overrides=[entry for entry in entries if isinstance(entry, Override)],
         validators=[entry for entry in entries if isinstance(entry, ValidatorOverride)],
         skips=[entry for entry in entries if isinstance(entry, Skip)],
-        refused=[entry for entry in entries if type(entry) is Rule],
+        lists=[entry for entry in entries if type(entry) is Rule],
         faults=sorted((fault for _, fault in located), key=lambda fault: fault.span),
         blocks=document.layout.blocks,
         comments=document.layout.comments,
@@ -105,12 +105,16 @@ _META = re.compile(r"""^[ \t\[]*["']?meta\b""", re.MULTILINE)
 _HEADER = re.compile(r"^[ \t]*\[+[\w. \t\"'-]+\]", re.MULTILINE)
 
 
+def is_other_tools(stem: str) -> bool:
+    return bool(_OTHER_TOOLS.fullmatch(stem))
+
+
 def looks_like_config(stem: str, content: bytes) -> bool:
     """Whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
     text = toml.utf16_text(content) or content.decode("utf-8-sig", "replace")
     if _RULE_TABLE.search(text):
         return True
-    if _OTHER_TOOLS.fullmatch(stem):
+    if is_other_tools(stem):
         return False
     try:
         data = toml.parse(Source(stem, text)).data

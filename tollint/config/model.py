@@ -45,7 +45,7 @@ class Validator(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Rule:
-    """One entry. A plain `Rule` is an entry that the harness refuses, of which only the filters are known."""
+    """One entry. Of a plain `Rule`, only the filters are known."""
 
     noun: ClassVar[str] = "entry"
 
@@ -121,7 +121,8 @@ class Config(NamedTuple):
     overrides: Sequence[Override] = ()
     validators: Sequence[ValidatorOverride] = ()
     skips: Sequence[Skip] = ()
-    refused: Sequence[Rule] = ()
+    lists: Sequence[Rule] = ()
+    """Entries of which only the filters count: those that the harness refuses, or a tier file's lists."""
     faults: Sequence[Finding] = ()
     blocks: Sequence[Span] = ()
     """What a comment can describe: see `Layout.blocks`."""
@@ -133,7 +134,7 @@ class Config(NamedTuple):
 
     @property
     def entries(self) -> list[Rule]:
-        return [*self.rules, *self.refused]
+        return [*self.rules, *self.lists]
 
     @property
     def filter_texts(self) -> list[str]:

@@ -21,6 +21,8 @@ from tollint.resolve.resolution import Resolution
 from tollint.resolve.targets import Target
 
 _ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
+_HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]
+"""Claimed first on both sides, so that no witness lacks its test's or its tensor's name."""
 
 
 def changes_by_filter(
@@ -32,11 +34,14 @@ def changes_by_filter(
     linux = [targets[0]._replace(platform="linux")]
 
     def witnesses(
-        before: Iterable[Rule], after: Iterable[Rule], floor: Sequence[Claim] = ()
+        before: Iterable[Rule],
+        after: Iterable[Rule],
+        *,
+        first: Sequence[Claim] = (),
+        last: Sequence[Claim] = (),
     ) -> list[Witness]:
-        return find_witnesses(
-            [*_claims(before), *floor], [*_claims(after), *floor], budget, thorough=thorough
-        )
+        old_claims, new_claims = ([*first, *_claims(rules), *last] for rules in (before, after))
+        return find_witnesses(old_claims, new_claims, budget, thorough=thorough)
 
     def resolved(found: list[Witness], on: Sequence[Target]) -> tuple[Resolution, Resolution]:
         catalog = Catalog.of_words([(witness.word or "").partition(JOINT)[0] for witness in found], filters)
@@ -51,8 +56,10 @@ def changes_by_filter(
         for text in entry.filters
         for pattern in filter_patterns(text, "linux")
     ]
-    tolerances = witnesses(old.overrides[::-1], new.overrides[::-1], named_defaults)
-    validators = witnesses(old.validators[::-1], new.validators[::-1], [_ANY_TENSOR_OF_ANY_TEST])
+    tolerances = witnesses(old.overrides[::-1], new.overrides[::-1], last=named_defaults)
+    validators = witnesses(
+        old.validators[::-1], new.validators[::-1], first=_HALF_EMPTY, last=[_ANY_TENSOR_OF_ANY_TEST]
+    )
     skips = list(
         {w: None for target, *_ in alike_targets(targets, skips_on) for w in witnesses(*skips_on(target))}
     )
@@ -61,7 +68,7 @@ def changes_by_filter(
         *_changes(validators, (p for p in grade_changes(*resolved(validators, linux)) if p.tensors)),
         *_changes(skips, skip_changes(*resolved(skips, targets))),
     ]
-    changes = [replace(change, example=_readable(change.example or "", filters)) for change in changes]
+    changes = [replace(change, example=readable(change.example or "", filters)) for change in changes]
     undecided = [text for w in [*tolerances, *validators, *skips] if w.word is None for text in w.filters]
     return worst_first(
         [*changes, *([Change("undecided", filters=list(dict.fromkeys(undecided)))] if undecided else [])]
@@ -91,7 +98,7 @@ def _changes(witnesses: list[Witness], parts: Iterable[Part]) -> Iterator[Change
         yield replace(group.change(), filters=filters, example=word)
 
 
-def _readable(word: str, filters: Sequence[str]) -> str:
+def readable(word: str, filters: Sequence[str]) -> str:
     """The word with an ordinary character for `FRESH`: one that brings no other filter into play."""
     patterns = [pattern for text in filters for pattern in parse(text).patterns]
     matched = [bool(pattern.matches(word)) for pattern in patterns]

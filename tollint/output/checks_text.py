@@ -5,6 +5,7 @@ from collections.abc import Collection
 from tollint.checks.base import Check
 from tollint.output.documents import Json
 
+_FILES = {"configs": "configs", "tiers": "tier files", "both": "configs and tier files"}
 _NAMES = {"unused": "not needed", "helpful": "let it find more", "needed": "needed"}
 
 _INTRODUCTION = """\
@@ -25,7 +26,7 @@ def table(checks: Collection[Check]) -> str:
 
 
 def section(check: Check) -> str:
-    facts = f"Level: {check.severity}. Test names: {_NAMES[check.names]}."
+    facts = f"Level: {check.severity}. Files: {_FILES[check.files]}. Test names: {_NAMES[check.names]}."
     return f"## {check.name}\n\n{check.summary}\n\n{check.explanation.strip()}\n\n{facts}\n"
 
 

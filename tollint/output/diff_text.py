@@ -53,7 +53,7 @@ def _remarks(file: FileDiff, hidden: list[Change], *, verbose: bool) -> Iterator
         yield f"{count(len(hidden), 'more group')} ({kinds}); --verbose lists them."
     if hypothetical := sum(change.hypothetical for change in file.changes):
         changes = count(hypothetical, "hypothetical change")
-        yield f"{changes}, for names that match two unrelated filters; --format json lists them."
+        yield f"{changes}, for names that match two unrelated filters; see --format json."
     for change, unverified in file.dormant if verbose else file.dormant[:_MOST_GROUPS]:
         state = "may affect tests that the sources lack" if unverified else "affects no test today"
         filters = listed(map(quoted, change.filters), most=len(change.filters) if verbose else 2)
@@ -84,7 +84,12 @@ def _add_change(page: Page, file: FileDiff, change: Change, *, verbose: bool) ->
 
 def _fields(file: FileDiff, change: Change, most: int | None) -> Iterator[tuple[str, Sequence[str]]]:
     yield from ((key, [text]) for key, text in phrases.value_changes(change))
-    if change.kind == "validator":
+    if cell := change.tier:
+        sizes = (
+            "" if cell.size_before is None else f": {count(cell.size_before, 'test')} to {cell.size_after:,}"
+        )
+        yield "tier", [f"{cell}{sizes}"]
+    elif change.kind == "validator":
         yield "from", [phrases.validator(change.before)]
         yield "to", [phrases.validator(change.after)]
         yield "dtypes", [counts] if (counts := phrases.dtype_counts(change)) and not change.dtype else []

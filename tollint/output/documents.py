@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from tollint.config.model import Override, Skip, Tolerance, ValidatorOverride
 from tollint.findings import Finding
+from tollint.harness import PLATFORMS
 from tollint.resolve.grading import Grade, Grading
 
 if TYPE_CHECKING:
     from tollint.app.check import Report
     from tollint.app.explain import Explanation, Match
     from tollint.app.resolve import Resolved, Treatment
+    from tollint.app.tiers import Tiers
     from tollint.diff.model import Change, Diff
+    from tollint.tiers.model import Cell
 
 Json = dict[str, Any]
 
@@ -23,6 +26,15 @@ VERSION = 1
 
 def dump(fields: Json) -> Iterator[str]:
     """ASCII, so that no console can garble it, with each item of a top-level array on a line."""
+    return map(inert_json, _pieces(fields))
+
+
+def inert_json(text: str) -> str:
+    """Printed to a CI log, `##[` would start a command wherever it stands."""
+    return text.replace("##[", r"#\u0023[")
+
+
+def _pieces(fields: Json) -> Iterator[str]:
     yield f'{{\n  "version": {VERSION}'
     for key, value in fields.items():
         yield f",\n  {json.dumps(key)}: "
@@ -111,6 +123,10 @@ def change(path: str, item: "Change") -> Json:
     fields: Json = {"config": path, "kind": item.kind, "tests": item.tests}
     if item.before or item.after:
         fields |= {"before": _side(item.before, item), "after": _side(item.after, item)}
+    if cell := item.tier:
+        platforms = [cell.platform] if cell.platform else PLATFORMS
+        fields |= {"tier": cell.name, "arch": cell.arch, "platforms": platforms}
+        fields |= {"count_before": cell.size_before, "count_after": cell.size_after}
     if item.factor is not None:
         fields["factor"] = _computed(item.factor)
     return fields | _present(
@@ -211,6 +227,10 @@ def explain(explanation: "Explanation") -> Json:
         "skips": [{"reason": str(skip), "line": skip.line} for skip in winners],
         "skipped_on": [str(target) for target in explanation.skipped_on],
         "rules": [_match(match) for match in explanation.matches],
+        "tiers": [
+            {"path": path, **_cell(cell), "runs": runs, "why": why}
+            for path, cell, runs, why in explanation.tiers
+        ],
     }
 
 
@@ -233,3 +253,22 @@ def _match(match: "Match") -> Json:
         "wins": bool(match.wins),
         "comment": match.comment,
     }
+
+
+# tiers
+
+
+def tiers(result: "Tiers") -> Json:
+    return {
+        "path": result.path,
+        "tiers": [
+            _cell(cell)
+            | {"count": size, "filter": cell.gtest_filter}
+            | ({} if tests is None else {"tests": tests})
+            for cell, size, tests in result.selections
+        ],
+    }
+
+
+def _cell(cell: "Cell") -> Json:
+    return {"tier": cell.tier.name, "arch": cell.arch, "platform": cell.platform}

@@ -1,8 +1,10 @@
 """`explain` for people."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from tollint.app.explain import Explanation, Match
+from tollint.app.tiers import Membership
 from tollint.config.model import Skip, ValidatorOverride
 from tollint.output import phrases
 from tollint.output.page import Page
@@ -17,6 +19,33 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
         similar = f"; did you mean {listed(explanation.similar, last='or')}?" if explanation.similar else ""
         page.line("  ", ("note: ", "note"), f"the name sources hold no such test{similar}")
     page.field("formerly", *filter(None, [explanation.former_name]), indent=2)
+    if not explanation.is_tier_file:
+        _add_rules(page, explanation)
+    for path, memberships in groupby(explanation.tiers, lambda membership: membership.path):
+        page.gap()
+        page.line((f"{path}:", "bold"))
+        tiers = [(name, list(cells)) for name, cells in groupby(memberships, lambda m: m.cell.tier.name)]
+        for name, cells in tiers:
+            page.field(name, *_runs(cells), indent=2, width=max(8, *(len(name) for name, _ in tiers)) + 2)
+
+
+def _runs(cells: list[Membership]) -> Iterator[str]:
+    """The first cell's answer, then each other answer with where it holds."""
+    answers: dict[str, list[str]] = {}
+    plain = {cell.platform: (runs, why) for _, cell, runs, why in cells if cell.arch is None}
+    for _, cell, runs, why in cells:
+        if cell.arch is None or runs != plain.get(cell.platform, (None,))[0]:
+            place = "/".join(filter(None, (cell.arch, cell.platform)))
+            answers.setdefault(f"{'runs' if runs else 'does not run'}: {why}", []).append(place)
+    for index, (answer, places) in enumerate(answers.items()):
+        yield (
+            answer
+            if index == 0 and set(places) >= set(plain) and plain
+            else f"on {listed(places)} it {answer}"
+        )
+
+
+def _add_rules(page: Page, explanation: Explanation) -> None:
     skipped = explanation.skipped_on
     only = len(explanation.targets) == 1
     page.field(

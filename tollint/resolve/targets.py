@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tollint.config.model import Skip
-from tollint.harness import ARCHS, PLATFORMS, Platform, device_names
+from tollint.harness import ARCHS, Platform, device_names
 from tollint.settings.model import Settings
 from tollint.wording import listed
 
@@ -54,8 +54,9 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
         names = (arch,) if ":" in arch else device_names(arch)
         alike = len({tuple(value in name for value in values) for name in names}) == 1
         devices += [(arch, names[0])] if alike else [(name, name) for name in names]
-    platforms = [platform for platform in PLATFORMS if platform in (settings.platforms or PLATFORMS)]
-    return [Target(arch, platform, device) for arch, device in devices for platform in platforms]
+    return [
+        Target(arch, platform, device) for arch, device in devices for platform in settings.platforms_in_use
+    ]
 
 
 def _family(arch: str) -> list[str]:
@@ -78,9 +79,19 @@ def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -
     for arch in archs:
         on = tuple(sorted(target.platform for target in chosen if target.arch == arch))
         groups.setdefault(on, []).append(arch)
+
+    def named(group: list[str]) -> str:
+        others = [arch for arch in archs if arch not in group]
+        if group == [ANY_ARCH] or (not others and len(group) > 1):
+            return "every arch"
+        return (
+            f"every arch but {listed(others, most)}"
+            if len(group) > 3 * len(others) > 0
+            else listed(group, most)
+        )
+
     return "; ".join(
-        ("every arch" if len(group) == len(archs) > 1 or group == [ANY_ARCH] else listed(group, most))
-        + ("" if len(on) == len(platforms) else f" on {on[0].title()}")
+        named(group) + ("" if len(on) == len(platforms) else f" on {on[0].title()}")
         for on, group in groups.items()
         if on
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tollint.findings import Severity
-from tollint.harness import Platform
+from tollint.harness import PLATFORMS, Platform
 from tollint.tree.patterns import PathPattern
 
 FILE_NAMES = ("tollint.toml", "pyproject.toml")
@@ -46,6 +46,10 @@ class Settings(NamedTuple):
     """From `--arch` alone: raw names that are taken just as they are, in place of `archs`."""
     per_config: Sequence[Mapping[str, Any]] = ()
     """Each maps fields of this class to their values for some files."""
+
+    @property
+    def platforms_in_use(self) -> list[Platform]:
+        return [platform for platform in PLATFORMS if platform in self.platforms or not self.platforms]
 
     def for_file(self, path: Path) -> "Settings":
         """The settings for one config or tier file."""

@@ -1,0 +1,51 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from tollint.checks.base import Check, Context
+from tollint.findings import Finding
+from tollint.resolve.selection import DISABLED, matching
+from tollint.wording import count, listed, quoted
+
+
+def find(context: Context) -> Iterator[Finding]:
+    file = context.tiers
+    if file is None or context.config.fatal_faults:
+        return
+    catalog = context.resolution.catalog
+    rows = catalog.rows - matching(
+        catalog, [*DISABLED, *(text for cell in file.cells() for text in cell.globs[0])]
+    )
+    if rows:
+        starts = Counter(_start(catalog.names[row]) for row in rows)
+        patterns = [f"{start}*" for start, _ in starts.most_common()]
+        yield Finding(
+            CHECK.name,
+            context.config.source,
+            file.key,
+            f"no tier's patterns match {count(len(rows), 'test')}, such as {catalog.example(rows)}",
+            f"add a pattern such as {listed(map(quoted, patterns[:3]), last='or')} to a tier",
+            suggestions=tuple(patterns[:3]),
+        )
+
+
+def _start(name: str) -> str:
+    """Up to the end of the instantiation prefix, the bundle's tier folder, or the suite."""
+    suite = name.partition(".")[0]
+    mark = next((mark for mark in "/_" if mark in suite), ".")
+    return suite.partition(mark)[0] + mark
+
+
+CHECK = Check(
+    "untiered-tests",
+    "warning",
+    "Some tests are in no tier.",
+    """
+No tier's `test_patterns` match them, so CI never runs them. This happens when tests gain a new kind of
+name: `Smoke/*` takes no bundle, since those are called `quick_...`.
+
+`DISABLED_` tests do not count, and neither do tests that a tier matches and then excludes.
+""",
+    find,
+    names="needed",
+    files="tiers",
+)

@@ -1,0 +1,66 @@
+import click
+
+from tollint.app.tiers import chosen_cells, open_tier_file, tiers
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console, options
+from tollint.errors import TollintError
+from tollint.harness import PLATFORMS, Platform
+from tollint.output import documents
+from tollint.output.page import inert, visible
+from tollint.output.tiers_text import add_tiers
+
+
+@click.command("tiers")
+@click.argument("file")
+@options.shared(options.NAMES)
+@click.option("--tier", metavar="NAME", help="Only this tier.")
+@click.option(
+    "--arch", metavar="ARCH", help="Only what CI runs on this arch or label, such as gfx1100 or gfx11X."
+)
+@click.option("--platform", type=click.Choice(PLATFORMS), help="Only this platform.")
+@click.option("--list", "with_tests", is_flag=True, help="Print the tests of one tier.")
+@click.option("--gtest-filter", is_flag=True, help="Print the value of --gtest_filter for one tier.")
+@options.formats()
+def command(
+    shared: Options,
+    file: str,
+    tier: str | None,
+    arch: str | None,
+    platform: Platform | None,
+    with_tests: bool,
+    gtest_filter: bool,
+    form: str,
+) -> None:
+    """Count the tests of each tier, by arch and platform.
+
+    FILE is a test_categories*.yaml file. --list and --gtest-filter need --tier, and are about the plain
+    tier on Linux unless --arch or --platform says otherwise.
+    """
+    one_cell = gtest_filter or (with_tests and form == "text")
+    if one_cell and tier is None:
+        raise click.UsageError("--list and --gtest-filter need --tier NAME")
+    if gtest_filter and (with_tests or form != "text"):
+        raise click.UsageError("--gtest-filter prints the filter alone, so it takes no --list or --format")
+    if arch is not None and not arch.startswith("gfx"):
+        raise click.UsageError(f"{arch!r} is no arch; give one such as gfx942 or gfx11X")
+    with Workspace(shared, [file]) as workspace:
+        path, loaded = open_tier_file(workspace, file)
+        cells = chosen_cells(
+            loaded, tier, arch, [platform] if platform else workspace.settings_for(path).platforms_in_use
+        )[: 1 if one_cell else None]
+        if gtest_filter:
+            if cells[0].gtest_filter is None:
+                raise TollintError(
+                    f"{tier} has no filter on {arch}: the arch's blocks leave it out, so it runs nothing"
+                )
+            console.emit([cells[0].gtest_filter, "\n"])
+            return
+        result = tiers(workspace, path, loaded, cells, with_tests=with_tests)
+    console.remark(result.remarks)
+    if form == "json":
+        console.emit(documents.dump(documents.tiers(result)))
+    elif with_tests:
+        console.emit(f"{inert(visible(name))}\n" for name in result.selections[0].tests or ())
+    else:
+        add_tiers(page := console.page(), result)
+        console.show(page)
