@@ -1,0 +1,106 @@
+"""What the hook does. `tests/test_installation.py` runs it through pre-commit itself."""
+
+import subprocess
+
+import pytest
+
+from tests.support import config, override, skip, sweep
+
+
+@pytest.fixture
+def messy(repo):
+    """Someone has left a dead filter in one config, and broken another."""
+    repo.write("tollint.toml", 'configs = ["configs"]\nbundles = ["bundles"]')
+    repo.write("configs/E.toml", config(skip("quick_Conv.a", "quick_Gone.*")))
+    repo.write("configs/Broken.toml", "[meta]\nversion = 2\n")
+    sweep(repo, "bundles/quick/Conv", "a")
+    sweep(repo, "bundles/quick/Gemm", "a")
+    repo.commit()
+    return repo
+
+
+def hook(repo, *flags, **options):
+    repo.git("add", "--all")
+    return repo.run("hook", *flags, **options)
+
+
+def test_an_unrelated_change_passes_in_silence(messy):
+    messy.write("README.md", "text")
+    assert hook(messy) == hook(messy, "--diff") == (0, "", "")
+
+
+def test_only_new_findings_fail(messy, snapshot):
+    messy.write("configs/E.toml", config(override("quick_Gemm.*"), skip("quick_Conv.a", "quick_Gone.*")))
+    assert hook(messy).status == 0
+    messy.write("configs/E.toml", config(skip("quick_Conv.a", "quick_Gone.*", "quick_Gem.*")))
+    assert hook(messy).whole == snapshot
+
+
+def test_deleting_tests_counts(messy):
+    messy.git("rm", "-rq", "bundles/quick/Conv")
+    run = hook(messy)
+    assert (
+        run.status == 1 and '"quick_Conv.a" matches no test' in run.out and 'Gone.*" matches' not in run.out
+    )
+
+
+def test_it_judges_what_is_staged(messy):
+    messy.write("configs/New.toml", config(skip("quick_Lost.*")))
+    messy.git("add", "--all")
+    messy.write("configs/New.toml", config())
+    assert messy.run("hook").status == 1
+
+
+def test_a_change_of_settings_that_kills_filters(messy):
+    messy.names("Other.x")
+    messy.write("tollint.toml", 'configs = ["configs"]\ntests = ["tests.txt"]')
+    assert hook(messy).out.count("[dead-filter]") == 1
+
+
+def test_broken_settings_block_only_those_who_need_them(messy):
+    messy.write("tollint.toml", "bundle = []")
+    assert hook(messy).status == 2
+    assert hook(messy, "--diff").status == 0
+    messy.commit()
+    messy.write("README.md", "text")
+    assert hook(messy).status == 0
+
+
+def test_with_no_change_everything_is_checked(messy):
+    assert "Found 1 error and 1 warning in 2 files." in messy.run("hook").out
+
+
+def test_a_range_of_commits(messy):
+    start = messy.commit()
+    messy.write("README.md", "text")
+    middle = messy.commit()
+    messy.write("configs/New.toml", config(skip("quick_Lost.*")))
+    end = messy.commit()
+    runs = [
+        messy.run("hook", env={"PRE_COMMIT_FROM_REF": start, "PRE_COMMIT_TO_REF": ref})
+        for ref in (middle, end)
+    ]
+    assert [run.status for run in runs] == [0, 1]
+
+
+def test_a_merge_does_not_answer_for_the_other_branch(messy):
+    messy.git("checkout", "-qb", "side")
+    messy.write("configs/New.toml", config(skip("quick_Lost.*")))
+    messy.commit()
+    messy.git("checkout", "-q", "main")
+    subprocess.run(["git", "merge", "--no-ff", "--no-commit", "side"], capture_output=True, check=True)
+    assert messy.run("hook").status == 0
+
+
+def test_without_settings_it_takes_the_tracked_configs(repo):
+    repo.write("Cargo.toml", "[package]\n")
+    assert hook(repo) == hook(repo, "--diff") == (0, "", "")
+    repo.write("deep/E.toml", config(skip("A.*")))
+    repo.names("A.x", path="deep/tests.txt")
+    assert hook(repo).status == 0
+    repo.commit()
+    repo.write("Untracked.toml", "[meta]\nversion = 2\n")
+    assert repo.run("hook").status == 0
+    repo.names("B.x", path="deep/tests.txt")
+    repo.git("add", "deep")
+    assert "dead-filter" in repo.run("hook").out
