@@ -1,0 +1,85 @@
+"""Runs the docs' examples on the example project. `--snapshot-update` writes their output into the docs."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from examples.demo import prepare
+from tests.support import ROOT
+from tollint.cli import COMMANDS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SESSION = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.MULTILINE | re.DOTALL)
+COMMENT = re.compile(r"(?<=^<!-- tollint diff --format markdown -->\n)(?:>.*\n)*", re.MULTILINE)
+
+
+def pages_with(pattern):
+    return [pytest.param(page, id=page.name) for page in PAGES if re.search(pattern, page.read_text("utf-8"))]
+
+
+def replayed(project, session):
+    shown = ""
+    for command in re.findall(r"^\$ (.*)", session, re.MULTILINE):
+        program, *arguments = shlex.split(command)
+        if program == "git":
+            shown += f"$ {command}\n{project.git(*arguments)}".rstrip() + "\n"
+        else:
+            run = project.run(*arguments)
+            assert program == "tollint" and run.status < 2, run.err
+            shown += f"$ {command}\n{run.out}{run.err}"
+    return shown
+
+
+@pytest.mark.parametrize("page", pages_with(SESSION))
+def test_each_example_prints_what_the_page_shows(project, page, request):
+    prepare(project.root)
+    written = page.read_text("utf-8")
+    comment = project.run("diff", "--format", "markdown").out.splitlines()
+    actual = COMMENT.sub(lambda _: "".join(f"> {line}".rstrip() + "\n" for line in comment), written)
+    actual = SESSION.sub(lambda session: replayed(project, session[0]), actual)
+    if request.config.getoption("--snapshot-update"):
+        page.write_text(written := actual, "utf-8", newline="\n")
+    assert written == actual
+
+
+def test_the_example_settings_are_valid(project):
+    prepare(project.root)
+    examples = re.findall(
+        r"^```toml\n(.*?)^```$", (ROOT / "docs/settings.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+    project.write("tollint.toml", examples[0])
+    assert project.checks() == ["dead-filter", "ignored-setting"]
+    project.write("config/ENGINE.toml", f"[meta]\nversion = 1\n{examples[1]}")
+    assert project.checks() == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8"))
+    ):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def test_every_command_and_flag_is_in_the_manual(project):
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    for command in COMMANDS:
+        assert f"tollint {command}" in (ROOT / "docs/commands.md").read_text("utf-8")
+        flags = set(re.findall(r"--[a-z][a-z-]+", project.run(command, "--help").out)) - {"--help"}
+        assert {flag for flag in flags if flag not in manual} == set()
+
+
+def test_the_demo():
+    done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True)
+    assert (
+        done.returncode == 0 and "error[ignored-setting]" in done.stdout and "2 tests loosened" in done.stdout
+    )
