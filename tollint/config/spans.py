@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tollint.source import Span
@@ -11,11 +12,13 @@ KeyPath = tuple[str | int, ...]
 
 _TOKEN = re.compile(
     r"""
+    [ \t]*+ (?:
       (?P<comment> \#[^\r\n]* )
     | (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+"{0,5} | '''(?:[^']++|'(?!''))*+'{0,5}
                 | "(?:[^"\\\n]++|\\.)*+"? | '[^'\n]*+'? )
     | (?P<mark> [\[\]{}=,.\n] )
     | (?P<word> \d{4}-\d\d-\d\d[ ](?=\d)[^\s\[\]{}=,.\#"']+ | [^\s\[\]{}=,.\#"']+ )
+    | )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -43,10 +46,16 @@ class Layout(NamedTuple):
     """The values that are numbers, dates or booleans."""
 
 
+# A config has tens of thousands of these, and their own constructors take twice as long.
+_span: Callable[[tuple[int, int]], Span] = partial(tuple.__new__, Span)
+_token: Callable[[tuple[str, Span]], Token] = partial(tuple.__new__, Token)
+
+
 def tokens(text: str) -> Iterator[Token]:
     """Works on any text, valid or not."""
     for match in _TOKEN.finditer(text):
-        yield Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), Span(*match.span()))
+        if kind := match.lastgroup:
+            yield _token((match[kind] if kind == "mark" else kind, _span(match.span(kind))))
 
 
 def layout(text: str, all_tokens: list[Token]) -> Layout:
@@ -85,12 +94,13 @@ class _Scanner:
         return self.tokens[self.at].kind
 
     def _take(self, kind: str) -> bool:
-        taken = self._next == kind
+        taken = self.tokens[self.at].kind == kind
         self.at += taken
         return taken
 
     def _since(self, start: int) -> Span:
-        return Span(self.tokens[start].span.start, self.tokens[self.at - 1].span.end)
+        first, last = self.tokens[start].span, self.tokens[self.at - 1].span
+        return first if first is last else _span((first.start, last.end))
 
     def _key(self) -> list[tuple[str, Span]]:
         parts = []

@@ -54,7 +54,10 @@ def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
     def after(catalog: Catalog) -> Resolution:
         return Resolution(new.config, catalog, targets, defaults, new_graphs)
 
-    kept = new_tests if old_tests is new_tests else new_tests.with_names(pairing.kept)
+    if old.config.source.text == new.config.source.text:  # then only a new graph changes a kept test
+        kept = new_tests.with_names([n for n in pairing.kept if old_graphs.get(n) != new_graphs.get(n)])
+    else:
+        kept = new_tests if old_tests is new_tests else new_tests.with_names(pairing.kept)
     kept_groups = _changed(before(kept), after(kept))
     formerly, renamed = (
         old_tests.with_names([*pairing.renamed.values()]),

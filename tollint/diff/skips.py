@@ -23,6 +23,8 @@ def skip_changes(old: Resolution, new: Resolution) -> Iterator[Part]:
 
 
 def skipped_only_in(one: Resolution, other: Resolution | None = None) -> Iterator[SkipClass]:
+    if not one.catalog.rows:
+        return
     groups = alike_targets(one.targets, lambda t: (one.skips_on(t), other and other.skips_on(t), t.platform))
     partitions = []
     for target, *_ in groups:

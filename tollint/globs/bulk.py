@@ -13,7 +13,7 @@ from pyroaring import BitMap
 
 from tollint import progress
 from tollint.globs.dialects import Glob
-from tollint.globs.pattern import Pattern, byte_text, fold
+from tollint.globs.pattern import FRESH, Pattern, byte_text, fold
 
 _CHUNK = 1 << 15
 """Names on which each pattern is tried at once."""
@@ -73,7 +73,7 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
 
 def _needles(pattern: Pattern) -> tuple[str, ...]:
     """The folded literals of a pattern, anchored where they touch an end of the name."""
-    literals = list(map(fold, pattern.literals))
+    literals = fold(pattern.word if pattern.is_plain else FRESH.join(pattern.literals)).split(FRESH)
     literals[0] = literals[0] and _EDGE + literals[0]
     literals[-1] = literals[-1] and literals[-1] + _EDGE
     return tuple(filter(None, literals))

@@ -27,10 +27,13 @@ class Partition(Generic[K]):
         return next((key for key, rows in self.parts.items() if row in rows), None)
 
     def split(self, rows: BitMap) -> Iterator[tuple[K | None, BitMap]]:
-        """`rows` by their owners. None stands for no owner."""
+        """`rows` by their owners. None stands for no owner. The bitmaps may be shared."""
         if unowned := rows - self.taken:
             yield None, unowned
         rest = rows & self.taken
+        if len(rest) == len(self.taken):  # to look for each owner would take the square of their number
+            yield from sorted(self.parts.items(), key=lambda part: part[1].min())
+            return
         while rest and (key := self.owner(rest.min())) is not None:
             yield key, rest & self.parts[key]
             rest -= self.parts[key]

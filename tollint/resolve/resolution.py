@@ -43,6 +43,7 @@ class Resolution:
         self.matches = cache(self._matches)
         self.wins = cache(self._wins)
         self.gradings = cache(self._gradings)
+        self.skips_on = cache(self._skips_on)
         self._winners = cache(self._decide)
 
     def _matches(self, rule: Rule, platform: Platform) -> BitMap:
@@ -62,7 +63,7 @@ class Resolution:
         """The last that matches wins."""
         return self.winners(reversed(self.config.overrides), platform)
 
-    def skips_on(self, target: Target) -> tuple[Skip, ...]:
+    def _skips_on(self, target: Target) -> tuple[Skip, ...]:
         return self.config.skips_on(target.device, target.platform)
 
     def skips(self, target: Target) -> Partition[Skip]:

@@ -73,7 +73,7 @@ class _SweepBundle:
         self._template = files.remembered("template", [template], lambda: Template(files.document(template)))
         keys = self._template.value_keys
         self._sweep = files.remembered(
-            ("sweep", keys), [path], lambda: Sweep(files.read(path), files.tree.place(path), keys)
+            ("sweep", keys), [path], lambda: Sweep(files.read(path), lambda: files.tree.place(path), keys)
         )
         self.names = [f"{suite}.{test}" for test in self._sweep.tests]
 

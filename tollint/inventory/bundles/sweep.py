@@ -5,6 +5,7 @@ values that the template asks for, and cases that agree on those values share th
 """
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, TypedDict
 
@@ -22,21 +23,23 @@ _LABELS = ("id", "metadata", "golden")
 
 
 class Sweep:
-    """Raises `TollintError` where the harness would not start."""
+    """Raises `TollintError` where the harness would not start. Only then is `place` asked."""
 
-    def __init__(self, content: bytes, place: str, value_keys: frozenset[str]) -> None:
+    def __init__(self, content: bytes, place: Callable[[], str], value_keys: frozenset[str]) -> None:
         try:
             cases = _cases(decode(content, _decoder(value_keys)))
             self.ids = _take_ids(cases)
             self._metadata = [case.pop("metadata", None) for case in cases]
             self.variant_of_each = list(map(msgspec.json.encode, cases))
+            self.variants: dict[bytes, dict[str, Any]] = {
+                variant: decode(variant) for variant in set(self.variant_of_each)
+            }
+            """The cases that differ in a value that was asked for, or in their patches."""
         except BadJson as cause:
             hint = "mend the file: the harness refuses to start on it"
-            raise TollintError(f"{place}: {cause}", hint) from None
+            raise TollintError(f"{place()}: {cause}", hint) from None
         except RecursionError:
-            raise TollintError(f"{place}: it is nested too deeply", "no real sweep nests so") from None
-        self.variants: dict[bytes, dict[str, Any]] = dict(zip(self.variant_of_each, cases, strict=True))
-        """The cases that differ in a value that was asked for, or in their patches."""
+            raise TollintError(f"{place()}: it is nested too deeply", "no real sweep nests so") from None
         self.tests = list(map(sanitized, self.ids))
 
     @cached_property
@@ -55,7 +58,7 @@ def case_fingerprints(content: bytes) -> dict[str, bytes | None]:
 
 @cache
 def _decoder(value_keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
-    tensor = _object("uid", *value_keys)
+    tensor = _struct("uid", *value_keys)
     values = _object(*value_keys, tensors=Any if "tensors" in value_keys else _array(tensor))
     patch = _object("uid", "remove", set=_object(*KEYS_READ["tensors"]))
     case = _object("id", metadata=_object(*METADATA_KEYS), values=values, tensor_patches=_array(patch))
@@ -65,6 +68,15 @@ def _decoder(value_keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
 def _object(*keys: str, **typed_keys: Any) -> Any:
     members = dict.fromkeys(keys, Any) | typed_keys
     return TypedDict("Object", members, total=False) | None  # type: ignore[operator]
+
+
+def _struct(*keys: str) -> Any:
+    """As `_object`, in half the time, for what is only encoded again. It cannot take every key."""
+    if not all(map(str.isidentifier, keys)):
+        return _object(*keys)
+    spellings = {f"key{index}": key for index, key in enumerate(dict.fromkeys(keys))}
+    fields = [(field, Any, msgspec.UNSET) for field in spellings]
+    return msgspec.defstruct("Struct", fields, rename=spellings, gc=False) | None
 
 
 def _array(item: Any) -> Any:

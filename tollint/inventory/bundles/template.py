@@ -47,13 +47,13 @@ def _keys_asked_for(outline: object) -> Iterator[str]:
     """The first key of each placeholder's path."""
     pending = [outline]
     while pending:
-        match pending.pop():
-            case str(text) if found := _PLACEHOLDER.fullmatch(text):
-                yield found[1].partition(".")[0]
-            case list(items):
-                pending += items
-            case dict(members):
-                pending += members.values()
+        part = pending.pop()
+        if isinstance(part, dict):
+            pending += part.values()
+        elif isinstance(part, list):
+            pending += part
+        elif isinstance(part, str) and (found := _PLACEHOLDER.fullmatch(part)):
+            yield found[1].partition(".")[0]
 
 
 def _filled(part: object, values: object, tensors: dict[int, dict[str, Any]], uid: int | None) -> Any:
