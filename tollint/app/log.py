@@ -1,0 +1,165 @@
+"""`log`: the commits that changed effective settings."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pyroaring import BitMap, FrozenBitMap
+
+from tollint.app.discovery import RuleFile
+from tollint.app.history import History, Version, read_history
+from tollint.app.workspace import Workspace
+from tollint.config.load import empty_config
+from tollint.config.model import Config
+from tollint.diff.by_filter import changes_by_filter
+from tollint.diff.grades import grade_changes
+from tollint.diff.groups import grouped
+from tollint.diff.model import Change, Dormant, FileDiff, Status, worst_first
+from tollint.diff.skips import skip_changes
+from tollint.errors import TollintError
+from tollint.globs.dialects import parse
+from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.inventory.union import Inventory
+from tollint.progress import track
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.defaults import Defaults
+from tollint.resolve.liveness import Liveness
+from tollint.resolve.partition import union
+from tollint.resolve.resolution import Resolution
+from tollint.resolve.targets import targets_for
+from tollint.settings.model import Settings
+from tollint.tree.base import absolute, shown
+from tollint.tree.history import Commit
+from tollint.wording import quoted
+
+
+class Entry(NamedTuple):
+    commit: Commit
+    diff: FileDiff
+    """From the last version that was not broken. Its dormant edits are only the unverified ones."""
+    fault: str | None = None
+    """Why the file is broken there."""
+    mended_in: Commit | None = None
+
+
+class Log(NamedTuple):
+    path: str
+    test: str | None
+    entries: Sequence[Entry]
+    """The newest first."""
+    commits_read: int
+    has_names: bool
+    is_shallow: bool
+    remarks: Sequence[str]
+
+
+def log(workspace: Workspace, path: str, test: str | None = None) -> Log:
+    """Every version is applied to today's tests, with today's settings."""
+    if test is not None and not test.strip():
+        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    file = absolute(path)
+    history = _history(workspace, file, path)
+    settings = workspace.settings_for(file)
+    inventory = workspace.names.inventory(settings, file, [workspace.tree])
+    remarks = [*history.remarks, *workspace.names.remarks]
+    inventory = inventory if inventory and inventory.sources else None
+    if test and inventory and not _holds(inventory, test):
+        remarks.append(f"the name sources hold no test named {quoted(test)}")
+    differ = _Differ([version.config for version in history.versions], settings, inventory, test)
+    entries = list(_entries(history, differ))[::-1]
+    return Log(
+        shown(file), test, entries, len(history.versions), differ.has_names, history.is_shallow, remarks
+    )
+
+
+def _history(workspace: Workspace, file: Path, path: str) -> History:
+    """The file need not be in the work tree any more."""
+    if workspace.tree.is_folder(file):
+        raise TollintError(f"{path} is a folder", "name one config")
+    if RuleFile(file, path, b"").is_tier_file or file.name.endswith(SUPPORT_CLAIMS_SUFFIX):
+        raise TollintError(f"{path} is not a config", "`log` takes a TOML file of tolerances and skips")
+    history = read_history(workspace.need_repo("log"), file)
+    if history.versions or not history.is_whole:
+        return history
+    if not workspace.tree.is_file(file):
+        raise TollintError(f"{path} does not exist, and no commit here has it")
+    return history._replace(remarks=[f"{path} has not been committed"])
+
+
+def _holds(inventory: Inventory, test: str) -> bool:
+    return test in inventory.names or any(parse(family.label).matches(test) for family in inventory.families)
+
+
+def _entries(history: History, differ: "_Differ") -> Iterator[Entry]:
+    """The oldest first."""
+    good = empty_config("") if history.is_whole else None
+    broken: list[Entry] = []
+    versions = history.versions[::-1]
+    for index, version in enumerate(track(versions, "comparing")):
+        previous = versions[index - 1] if index else None
+        path = version.config.source.path
+        status = _status(previous, version) if previous or history.is_whole else "modified"
+        old_path = previous.config.source.path if previous and status == "renamed" else None
+        if version.fault:
+            nothing = FileDiff(path, [], status=status, old_path=old_path)
+            broken.append(Entry(version.commit, nothing, version.fault))
+            continue
+        yield from (entry._replace(mended_in=version.commit) for entry in broken)
+        broken.clear()
+        if good is not None and ((diff := differ.compare(good, version.config)).changes or diff.dormant):
+            yield Entry(version.commit, diff._replace(status=status, old_path=old_path))
+        good = version.config
+        gc.collect(0)  # a resolution is a cycle that holds bitmaps, and the command line turns collection off
+    yield from broken
+
+
+def _status(old: Version | None, new: Version) -> Status:
+    if not new.exists:
+        return "deleted"
+    if old is None or not old.exists:
+        return "added"
+    return "modified" if old.config.source.path == new.config.source.path else "renamed"
+
+
+class _Differ:
+    """Compares any two of some versions. The names are matched once, against the filters of them all."""
+
+    def __init__(
+        self, configs: Sequence[Config], settings: Settings, inventory: Inventory | None, test: str | None
+    ) -> None:
+        self.settings = settings
+        self.defaults = Defaults(settings.defaults)
+        self.has_names = bool(inventory or test)
+        known = inventory or Inventory([])
+        filters = [*(text for config in configs for text in config.filter_texts), *self.defaults.filter_texts]
+        self.catalog = Catalog([test], filters) if test else Catalog(known.names, filters, known.families)
+        self.by_graph = Resolution(empty_config(""), self.catalog, [], self.defaults, known.graphs).by_graph
+        self.named = cache(self.catalog.named)
+        liveness = Liveness(self.catalog, known, settings.external_tests)
+        self.unverified = set(
+            filter(liveness.may_match_others, self.catalog.filters) if inventory and not test else ()
+        )
+
+    def compare(self, old: Config, new: Config) -> FileDiff:
+        path, targets = new.source.path, targets_for([*old.skips, *new.skips], self.settings)
+        if not self.has_names:
+            return FileDiff(
+                path, changes_by_filter(old, new, targets, self.defaults), targets, has_names=False
+            )
+        before, after = (Resolution(config, self.catalog, targets, self.defaults) for config in (old, new))
+        before.by_graph = after.by_graph = self.by_graph  # the one step that visits every name
+        groups = list(grouped([*grade_changes(before, after), *skip_changes(before, after)]))
+        changes = worst_first(group.change(self.named(FrozenBitMap(group.rows))) for group in groups)
+        edits = changes_by_filter(old, new, targets, self.defaults, thorough=False) if self.unverified else []
+        dormant = self._unverified(edits, union(group.rows for group in groups))
+        return FileDiff(path, changes, targets, dormant=list(dormant))
+
+    def _unverified(self, edits: Sequence[Change], changed: BitMap) -> Iterator[Dormant]:
+        """The edits that change no known test, but may change one that the name sources lack."""
+        for edit in edits:
+            idle = [text for text in edit.filters if not changed & self.catalog.matching(text, "linux")]
+            if self.unverified.intersection(idle) and not edit.hypothetical:
+                yield Dormant(replace(edit, filters=idle, example=None), unverified=True)

@@ -1,0 +1,28 @@
+import click
+
+from tollint.app.log import log
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console, options
+from tollint.output import documents, log_json
+from tollint.output.log_text import add_log
+
+
+@click.command("log")
+@click.argument("config")
+@click.argument("test", required=False)
+@options.shared(options.NAMES, options.TARGET)
+@options.formats()
+@options.verbose
+def command(shared: Options, config: str, test: str | None, form: str, verbose: bool) -> None:
+    """List the commits that changed effective settings.
+
+    Every version of CONFIG is applied to today's tests, or to TEST alone. Renames are followed.
+    """
+    with Workspace(shared, [config]) as workspace:
+        result = log(workspace, config, test)
+    console.remark(result.remarks)
+    if form == "json":
+        console.emit(documents.dump(log_json.document(result)))
+    else:
+        add_log(page := console.page(), result, verbose=verbose)
+        console.show(page)
