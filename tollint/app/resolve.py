@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pyroaring import BitMap
+
 from tollint.app.discovery import one_config
 from tollint.app.workspace import Workspace
 from tollint.config.model import Config, Skip
@@ -32,8 +34,37 @@ class Resolved(NamedTuple):
     remarks: Sequence[str] = ()
 
 
-def resolve(workspace: Workspace, path: str) -> Resolved:
-    """On one target. Without flags that is Linux, with only the skips that have no `archs`."""
+class OnTarget(NamedTuple):
+    """A config applied to today's tests on one target."""
+
+    resolution: Resolution
+    target: Target
+    inventory: Inventory
+    settings: Settings
+
+    @property
+    def skipped(self) -> BitMap:
+        return self.resolution.skips(self.target).taken
+
+    @property
+    def skip_remarks(self) -> list[str]:
+        """Why fewer tests may be skipped than the user expects."""
+        if self.target.arch == ANY_ARCH and any(skip.archs for skip in self.resolution.config.skips):
+            return ["without --arch, the skips that have `archs` do not apply"]
+        return [] if self.skipped else ["no known test is skipped on this target"]
+
+
+def resolve(workspace: Workspace, path: str, *, only_skipped: bool = False) -> Resolved:
+    applied = on_target(workspace, path)
+    resolution, target, inventory, _ = applied
+    rows = applied.skipped if only_skipped else resolution.catalog.rows
+    tests = sorted(_treatments(resolution, target, rows), key=lambda test: test[0])
+    remarks = [*inventory.remarks, *(applied.skip_remarks if only_skipped else ())]
+    return Resolved(resolution.config, target, tests, remarks)
+
+
+def on_target(workspace: Workspace, path: str) -> OnTarget:
+    """Without flags the target is Linux, with only the skips that have no `archs`."""
     file, config = one_config(workspace.tree, path)
     settings = workspace.settings_for(file)
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
@@ -41,10 +72,7 @@ def resolve(workspace: Workspace, path: str) -> Resolved:
         raise no_names(inventory)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, next(iter(workspace.options.platforms), "linux"), device)
-    resolution = resolution_of(config, inventory, settings, [target])
-    return Resolved(
-        config, target, sorted(_treatments(resolution, target), key=lambda test: test[0]), inventory.remarks
-    )
+    return OnTarget(resolution_of(config, inventory, settings, [target]), target, inventory, settings)
 
 
 def resolution_of(
@@ -62,8 +90,8 @@ def no_names(inventory: Inventory | None) -> TollintError:
     )
 
 
-def _treatments(resolution: Resolution, target: Target) -> Iterator[tuple[str, Treatment]]:
+def _treatments(resolution: Resolution, target: Target, wanted: BitMap) -> Iterator[tuple[str, Treatment]]:
     catalog = resolution.catalog
-    for keys, rows in classes(catalog.rows, [resolution.gradings(target.platform), resolution.skips(target)]):
+    for keys, rows in classes(wanted, [resolution.gradings(target.platform), resolution.skips(target)]):
         treatment = Treatment(*keys)
         yield from ((catalog.names[row], treatment) for row in rows)

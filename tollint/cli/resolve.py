@@ -9,16 +9,33 @@ from tollint.output import documents, resolve_text
 @click.command("resolve")
 @click.argument("config")
 @options.shared(options.NAMES, options.TARGET)
-@options.formats("csv")
-def command(shared: Options, config: str, form: str) -> None:
+@click.option("--skipped", is_flag=True, help="Only the tests that are skipped on the target.")
+@options.formats("csv", "gtest-filter")
+def command(shared: Options, config: str, skipped: bool, form: str) -> None:
     """Print the effective setting of every test.
 
     Without --platform it assumes Linux. Without --arch it applies only the skips that have no `archs`.
+
+    To retry the skipped tests, `--skipped --format gtest-filter` prints a value for --gtest_filter.
     """
+    if form == "gtest-filter":
+        if not skipped:
+            raise click.UsageError("--format gtest-filter goes with --skipped")
+        _show_filter(shared, config)
+        return
     with Workspace(shared, [config]) as workspace:
-        resolved = resolve(workspace, config)
+        resolved = resolve(workspace, config, only_skipped=skipped)
     console.remark(resolved.remarks)
     if form == "json":
         console.emit(documents.dump(documents.resolve(resolved)))
     else:
         console.emit(resolve_text.as_csv(resolved) if form == "csv" else resolve_text.text(resolved))
+
+
+def _show_filter(shared: Options, config: str) -> None:
+    from tollint.app.retry import retry
+
+    with Workspace(shared, [config]) as workspace:
+        result = retry(workspace, config)
+    console.remark(result.remarks)
+    console.emit([f"{result.filter}\n"])
