@@ -1,0 +1,160 @@
+"""What the report says. `test_report_browser` is about how it behaves."""
+
+import html
+import json
+import os
+import re
+
+import pytest
+
+from tests.support import Project, config, override, skip, validator
+
+NOW = {"SOURCE_DATE_EPOCH": "1798761600"}  # the start of 2027
+
+
+def page(project, *arguments, env=None):
+    run = project.run("report", "-o", "-", *arguments, env=NOW | (env or {}))
+    assert run.status == 0, run.err
+    return run.out
+
+
+def words(markup):
+    """The page as a screen reader might give it: a line for each block, without the drawings."""
+    markup = re.sub(r"(?s)<(head|script|svg)\b.*?</\1>", "", markup)
+    markup = re.sub(r"</t[dh]>", " | ", " ".join(markup.split()))
+    markup = re.sub(r"</(h\d|tr|li|figcaption|div|article|header)>", "\n", markup)
+    lines = (" ".join(html.unescape(re.sub(r"<[^>]*>", " ", line)).split()) for line in markup.split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+def commit(repo, month, *entries):
+    repo.write("E.toml", config(*entries))
+    repo.git("add", "--all")
+    repo.git("commit", "--quiet", "--date", f"2026-{month:02}-01T00:00:00Z", "--message", f"month {month}")
+
+
+def births(project):
+    return re.findall(r"(?:≥ )?\d+ \w+ \d{4}-\d\d(?=-\d\d \|)|uncommitted(?= \|)", words(page(project)))
+
+
+def test_the_whole_audit(repo, snapshot):
+    for name in ("loose", "tight", "mixed", "rms", "plain", "some", "never"):
+        graph = {
+            "nodes": [{"type": "MatmulAttributes", "outputs": {"c_tensor_uid": 1}}],
+            "tensors": [{"uid": 1, "name": "C", "data_type": "half"}],
+        }
+        repo.write(f"bundles/quick/{name}.json", json.dumps(graph))
+    others = [
+        override("quick.tight", atol=0.001, rtol=0.001),
+        override("quick.mixed", atol=0, rtol=0.02) + "# see https://example.invalid/bugs/7.\n",
+        override("Smoke/Conv.*"),
+        validator("quick.rms"),
+        skip("quick.some", archs=["gfx90a"], platforms=["windows"], reason="owner/repo#12 and #13"),
+        skip("quick.never", "quick.gone"),
+    ]
+    commit(repo, 1, override("quick.loose", "quick.some", atol=0.02, rtol=0.01))
+    commit(repo, 6, "\n# Sums in another order" + override("quick.loose", "quick.some", rtol=0.01), *others)
+    repo.write("broken.toml", "[meta]\nversion = 2\n" + override("*"))
+    repo.write("empty.toml", config())
+    repo.write("test_categories_integration.yaml", "test_categories: {}\n")
+    assert words(page(repo, "--bundles", "bundles")) == snapshot
+
+
+def test_without_names_or_git(project, snapshot):
+    project.write("E.toml", config(override("*_bfp16_*"), skip("Pool.*", archs=["gfx110"])))
+    assert words(page(project)) == snapshot
+
+
+def test_unknown_parameters_make_a_count_the_least(project):
+    project.write("src/a.cpp", "TEST_P(Conv, Run) {}\nINSTANTIATE_TEST_SUITE_P(Smoke, Conv, shapes());\n")
+    project.write("E.toml", config(skip("Smoke/*")))
+    text = words(page(project, "--sources", "src"))
+    assert "Smoke/* | ≥ 1 |" in text and "counts once; there is 1." in text
+
+
+def test_a_rule_keeps_its_age_through_edits(repo):
+    commit(repo, 1, override("quick_Conv.*"), skip("Pool.a"), override("Norm.*"))
+    commit(repo, 2, skip("Pool.a", "Pool.b", reason="other"), override("quick_Conv.*", atol=1))
+    commit(repo, 3, "[broken")
+    kept = [skip("Pool.b"), override("*_Conv.*", atol=1), override("*_Conv.big"), override("Norm.*")]
+    commit(repo, 4, *kept[:2])
+    commit(repo, 5, *kept)
+    repo.git("mv", "E.toml", "F.toml")
+    repo.commit()
+    repo.write("F.toml", config(*kept, skip("New.*")))
+    old, new = "11 months 2026-01", "8 months 2026-05"
+    assert births(repo) == [old, old, new, new, "uncommitted"]
+
+
+def test_a_shallow_clone_gives_the_least_age(repo):
+    commit(repo, 1, skip("A.*"))
+    commit(repo, 11, skip("A.*"), "# comment\n")
+    commit(repo, 12, skip("A.*"), skip("B.*"))
+    repo.git("clone", "--quiet", "--depth=2", repo.root.as_uri(), "../clone")
+    shallow = Project(repo.root.parent / "clone")
+    assert births(shallow) == ["≥ 2 months 2026-11", "31 days 2026-12"]
+    assert "this clone is shallow" in page(shallow)
+
+
+def test_without_the_git_program(repo):
+    commit(repo, 1, skip("A.*"))
+    assert "ages are unknown, since git is not on PATH" in page(repo, env={"PATH": ""})
+
+
+def test_plots_stay_in_their_frames_at_any_tolerance(repo):
+    extremes = [(0, 0), (0, 0.1), (0.1, 0), (1e-46, 1e-44), (3e38, 3e38)]
+    repo.write("tollint.toml", 'defaults = [{ filters = ["*"], atol = 0, rtol = 0 }]\n')
+    for month, values in ((2, extremes[::-1]), (1, extremes)):
+        commit(repo, month, *(override(f"{i}_fp16", atol=a, rtol=r) for i, (a, r) in enumerate(values)))
+    plots = re.findall(r'(?s)<svg viewBox="0 0 (\d+) (\d+)" role="img"(.*?)</svg>', page(repo))
+    assert len(plots) == 2 * len(extremes)
+    for width, height, drawing in plots:
+        paths = re.findall(r'class="curve[^"]*" d="M([^"]+)"', drawing)
+        points = [tuple(map(float, point.split(","))) for path in paths for point in path.split()]
+        assert len(paths) >= 2 and all(0 <= x <= int(width) and 0 <= y <= int(height) for x, y in points)
+
+
+def test_the_page_does_not_grow_with_the_tests(project):
+    project.write("E.toml", config(override("A.*"), skip("*1")))
+    project.names(*(f"A.t{index}" for index in range(100)))
+    small = len(page(project))
+    project.names(*(f"A.t{index}" for index in range(100_000)))
+    assert len(page(project)) < small + 500
+
+
+def test_it_writes_and_replaces_a_page(project):
+    project.write("E.toml", config())
+    for name in ("audit.html", "audit.html", "audit", "audit"):
+        run = project.run("report", "-o", name, env=NOW)
+        assert run == (0, f"Wrote the audit of 1 config to {name}.\n", "")
+        assert project.read(name) == page(project)
+
+
+@pytest.mark.parametrize(
+    "target", ["E.toml", "other.toml", "new.toml", "tests.txt", "link.html", "odd.html", ".", "no/audit.html"]
+)
+def test_it_writes_over_nothing_else(project, target, snapshot):
+    for name in ("E.toml", "other.toml", "odd.html"):
+        project.write(name, config())
+    project.names("A.a")
+    os.symlink("other.toml", "link.html")
+    before = {file: file.read_bytes() for file in project.root.iterdir()}
+    assert project.run("report", "E.toml", "odd.html", "-o", target).whole == snapshot
+    assert {file: file.read_bytes() for file in project.root.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "message"),
+    [
+        (["absent.toml"], {}, "does not exist"),
+        (["tiers.yaml"], {}, "no config found"),
+        (["--tests", "absent.txt"], {}, "does not exist"),
+        ([], {"SOURCE_DATE_EPOCH": "today"}, "not a time"),
+    ],
+)
+def test_bad_input(project, arguments, env, message):
+    project.write("E.toml", config())
+    project.write("tiers.yaml", "test_categories: {}\n")
+    run = project.run("report", "-o", "audit.html", *arguments, env=env)
+    assert run.status == 2 and message in run.err
+    assert not (project.root / "audit.html").exists()
