@@ -26,12 +26,12 @@ _TOLERANCE_KINDS = ("loosened", "tightened", "mixed")
 class Workload:
     """A listing and a config, in a folder of their own."""
 
-    def __init__(self, bench: Bench, shape: Shape, size: int) -> None:
+    def __init__(self, bench: Bench, shape: Shape, size: int, prefix: str = "") -> None:
         self.rng = Random(SEED)
         self.names = shape.names(self.rng, size)
         self.sample = self.names[:: max(1, size // _SAMPLE)]
         self.title = f"{size:,} {shape.title} names"
-        self.folder = bench.folder(f"{shape.title}-{size}")
+        self.folder = bench.folder(f"{prefix}{shape.title}-{size}")
         self._bench = bench
         write_lines(self.folder / "listing.txt", _as_googletest_lists(self.names))
         write_lines(self.folder / "sample.txt", self.sample)
@@ -92,7 +92,7 @@ def rocblas(bench: Bench) -> Iterator[Result]:
 
 def tangled(bench: Bench) -> Iterator[Result]:
     """In the text format, since its length is under test too."""
-    work = Workload(bench, ROCBLAS, bench.names)
+    work = Workload(bench, ROCBLAS, bench.names, "tangled-")
     old = work.save("tangled", configs.of_filters(work.rng, tangled_filters(work.rng, _FILTERS)))
     work.save("retangled", configs.edited(work.rng, old))
     check, diff, loop = bench.race(

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-import hyperscan
+import hyperscan  # type: ignore[import-not-found, unused-ignore]
 
 
 def as_regex(glob: bytes) -> bytes:

@@ -38,9 +38,9 @@ def replace_cases(sweep: Path, count: int) -> list[str]:
     document = json.loads(sweep.read_bytes())
     ids: list[str] = []
     for case in document["cases"][:count]:
-        ids += [case["id"], f"{case['id']}_strided"]
+        ids += [case["id"], f"{case['id']}_grouped"]
         case.update(id=ids[-1], metadata={"format_version": 1})
-        case["values"]["attributes"]["stride"] = 2
+        case["values"]["attributes"]["groups"] = 2
     _write(sweep, document)
     return ids
 
@@ -62,10 +62,11 @@ def _case(operation: str, test: str, number: int) -> dict[str, Any]:
             "tensors": [
                 {"uid": uid, "dims": dims, "strides": strides, "data_type": dtype} for uid in range(_TENSORS)
             ],
-            "attributes": {"padding": [0] * (len(dims) - 2)},
+            "attributes": {key: [1] * (len(dims) - 2) for key in ("dilation", "padding", "stride")},
         },
         "metadata": {
             "format_version": 1,
+            "generator": "benchmarks",
             "notes": f"Captured from C++ graph test {former}/{test[-6:]}",
             "reference_source": f"c++ integration suite: {former}_{test[-6:]}",
             "seed": number,

@@ -34,7 +34,8 @@ class Config(NamedTuple):
 
     @property
     def filters(self) -> list[str]:
-        return [text for rule in (*self.skips, *self.overrides) for text in rule.filters]
+        rules: list[Skip | Override] = [*self.skips, *self.overrides]
+        return [text for rule in rules for text in rule.filters]
 
     def toml(self) -> str:
         return "\n".join(["[meta]\nversion = 1\n", *self._entries()])

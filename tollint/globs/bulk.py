@@ -15,13 +15,13 @@ from tollint import progress
 from tollint.globs.dialects import Glob
 from tollint.globs.pattern import FRESH, Pattern, byte_text, fold
 
-_CHUNK = 1 << 15
+_CHUNK = 1 << 14
 """Names on which each pattern is tried at once."""
 _BATCH = 1 << 9
 """Names scanned at once: so few that their hits stay in the processor's cache."""
 _SAMPLE = 2_000
 """Names in which literals are counted."""
-_HIT_COST = 5
+_HIT_COST = 2
 """Collecting one hit of the scan takes as long as asking so many names for a literal."""
 _FEW_PAIRS = 2_000
 """Up to this many pairs of pattern and name, trying all is cheaper than preparing a scan."""
@@ -63,7 +63,7 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
     jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
     if len(jobs) * len(names) > _FEW_PAIRS:
         _Scan(list(jobs.values()), names).run()
-    elif names:
+    elif jobs:
         folded = _folded(names)
         for pattern, folds, rows in jobs.values():
             rows.update(pattern.select(range(len(names)), folded if folds else names))
@@ -81,20 +81,19 @@ def _needles(pattern: Pattern) -> tuple[str, ...]:
 
 def _finder(needles: list[str], names: int) -> Callable[[list[str]], list[tuple[int, int, int]]]:
     """A function that gives the needle, start and end of every hit, in names with an edge around each."""
-    from ahocorasick_rs import BytesAhoCorasick, Implementation
-
-    def encoded(text: str) -> bytes:
-        """A byte for each character. Where two share one, there is merely a candidate more."""
-        return text.encode("latin-1", "replace")
-
     if not needles:
         return lambda batch: []
+    from ahocorasick_rs import BytesAhoCorasick, Implementation
+
     is_worth_a_table = sum(map(len, needles)) * _NAMES_PER_STATE < names
     kind = Implementation.DFA if is_worth_a_table else Implementation.ContiguousNFA
-    automaton = BytesAhoCorasick(list(map(encoded, needles)), implementation=kind)
-    return lambda batch: automaton.find_matches_as_indexes(
-        encoded(_EDGE.join(["", *batch, ""])), overlapping=True
-    )
+    find = BytesAhoCorasick(list(map(_encoded, needles)), implementation=kind).find_matches_as_indexes
+    return lambda batch: find(_encoded(_EDGE.join(["", *batch, ""])), overlapping=True)
+
+
+def _encoded(text: str) -> bytes:
+    """A byte for each character. Where two share one, there is merely a candidate more."""
+    return text.encode("latin-1", "replace")
 
 
 def _folded(names: Sequence[str]) -> list[str]:
@@ -153,10 +152,9 @@ class _Scan:
     def _holders(self, folded: list[str]) -> dict[str, BitMap]:
         """For each scanned needle, the rows that hold it."""
         rows: list[list[int]] = [[] for _ in self.scanned]
-        for row in range(0, len(folded), _BATCH) if self.scanned else ():
-            batch = folded[row : row + _BATCH]
-            reach = len(batch[0]) + 2
-            for needle, _, end in self.find(batch):  # in the order of their ends
+        for first in range(0, len(folded), _BATCH):
+            row, reach = first, len(folded[first]) + 2  # where the edge after that row's name ends
+            for needle, _, end in self.find(folded[first : first + _BATCH]):  # in the order of their ends
                 while end > reach:
                     row += 1
                     reach += len(folded[row]) + 1

@@ -91,7 +91,7 @@ class NameList:
         """Reads the lines between two suite lines."""
         if suite:
             self._note_values(_TEST_AND_VALUE, block, suite)
-            tests, block = _take(_TEST_LINE, block)
+            tests, block = _take_tests(block)
             self._catalog.add(tests, suite)
         if block:
             self._note_values(_FULL_NAME_AND_VALUE, block, "")
@@ -124,6 +124,16 @@ def _is_clean_plain_list(passage: str) -> bool:
     punctuation = passage.encode().translate(None, _USUAL_CHARACTERS)
     is_one_dot_a_line = punctuation == b"\n." * max(1, len(punctuation) // 2)
     return is_one_dot_a_line and not passage.endswith(".") and not _UNUSUAL_LINE_BREAK.search(passage)
+
+
+def _take_tests(block: str) -> tuple[list[str], str]:
+    """As `_take`. Where each line is a usual test as GoogleTest indents it, no pattern is needed."""
+    if "#" not in block and "\n  /" not in block:
+        before, *tests = block.split("\n  ")
+        punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
+        if punctuation == b"\n  " * len(tests) and all(tests) and not before:
+            return tests, ""
+    return _take(_TEST_LINE, block)
 
 
 def _take(pattern: re.Pattern[str], block: str) -> tuple[list[str], str]:
