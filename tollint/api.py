@@ -1,7 +1,6 @@
 """tollint for Python programs. Each function does what the command of its name does, and prints nothing."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypedDict, Unpack
@@ -133,15 +132,13 @@ def _options(flags: Flags) -> Options:
     if unknown := sorted(flags.keys() - Flags.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     arch, platform, settings = flags.get("arch"), flags.get("platform"), flags.get("settings")
-    if arch is not None and not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", arch):
-        raise TollintError(f"{arch!r} is no device name", "give one such as gfx942 or gfx942:sramecc+:xnack-")
     if platform not in (None, *PLATFORMS):
         raise TollintError(f"{platform!r} is no platform", "give linux or windows")
     return Options(
         tests=_texts(flags.get("tests", ())),
         bundles=_texts(flags.get("bundles", ())),
         sources=_texts(flags.get("sources", ())),
-        archs=[arch] if arch else [],
+        archs=[] if arch is None else [arch],
         platforms=[platform] if platform else [],
         settings_file=_texts(settings)[0] if settings else None,
     )

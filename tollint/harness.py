@@ -137,6 +137,8 @@ def node_name(node_type: str) -> str:
 ARCHIVE_PREFIX = "dnn_benchmarking_"
 """Starts the names of tests that come from archives outside git."""
 
+BUNDLE_ROOT = "integration-test-bundles"
+
 TIER_FILE_SUFFIX = "test_categories_integration.yaml"
 """Ends the names of the tier files that apply to this harness. The others serve other programs."""
 

@@ -231,6 +231,13 @@ def test_a_parameter_that_source_does_not_tell_stays_open(project, text, source,
     assert project.checks("E.toml", "--sources", "src") == expected
 
 
+def test_a_typo_that_only_a_parameter_name_could_match_gets_its_repair(project):
+    project.write("src/tests.cpp", NAMED + "TEST(Layernorm, Works) {}")
+    project.write("E.toml", config(skip("*Layrenorm*")))
+    [finding] = project.findings("E.toml", "--sources", "src")
+    assert (finding["check"], finding["suggestions"]) == ("unverified-filter", ["*Layernorm*"])
+
+
 def test_rules_for_different_indices_do_not_shadow_each_other(project):
     project.write("src/tests.cpp", SOURCE)
     entries = [

@@ -217,3 +217,32 @@ def test_hostile_input_ends_under_a_memory_cap(project, case):
         assert (done.returncode, done.stdout.count("[dead-filter]"), done.stderr) == (1, 2, "")
     else:
         assert done.returncode == 2 and done.stderr.startswith(f"error: {path}")
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "A.x/1 ",
+        "[  FAILED  ] A.x/1, where GetParam() = (2) (5 ms)",
+        "A.x/1  # GetParam() = 2",
+        "A.x/1 (5 ms)",
+    ],
+)
+def test_explain_takes_a_name_as_googletest_prints_it(project, pasted):
+    project.write("E.toml", config(override("A.x/1")))
+    assert project.json("explain", "E.toml", pasted)["override"]["line"] == 4
+
+
+def test_explain_points_from_an_open_test_to_its_parameters(project):
+    project.write("E.toml", config(override("A.x/1")))
+    project.names("A.x/*")
+    assert "rules of their own: A.x/1" in project.run("explain", "E.toml", "A.x/*").out
+
+
+def test_likely_slips_get_a_note(project):
+    project.write("E.toml", config())
+    sweep(project, "suite/integration-test-bundles/quick/Conv", "a")
+    for root in ("suite", "suite/integration-test-bundles/quick"):
+        assert "did you mean suite/integration-test-bundles?" in project.run("names", "--bundles", root).err
+    assert "gfx924 is no GPU" in project.run("check", "--arch", "gfx924").err
+    assert "Did you mean 'check'?" in project.run("chek").err

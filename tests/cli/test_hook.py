@@ -104,3 +104,27 @@ def test_without_settings_it_takes_the_tracked_configs(repo):
     repo.names("B.x", path="deep/tests.txt")
     repo.git("add", "deep")
     assert "dead-filter" in repo.run("hook").out
+
+
+@pytest.mark.parametrize("content", ["", "[Meta]\nversion = 1\n"])
+def test_a_config_that_is_emptied_is_still_a_config(messy, content):
+    messy.write("configs/E.toml", content)
+    assert hook(messy).status == messy.run("check", "--since", "HEAD").status == 1
+    assert messy.run("diff").status == 2
+
+
+def test_a_name_source_that_someone_else_broke(messy):
+    messy.write("bundles/quick/Gemm/sweep.json", "{")
+    assert hook(messy).status == 2
+    messy.commit()
+    messy.write("configs/New.toml", config(skip("quick_Conv.*")))
+    run = hook(messy)
+    assert run.status == 0 and "broken already" in run.err
+    messy.write("configs/New.toml", config(skip("quick_Conv.*", arch=["gfx90a"])))
+    assert hook(messy).status == 1
+
+
+def test_removing_what_the_settings_name_is_mentioned(messy):
+    messy.git("rm", "-rq", "configs")
+    run = hook(messy)
+    assert run.status == 0 and "the settings name configs" in run.err

@@ -50,6 +50,16 @@ def test_what_cannot_be_done_is_status_2(project, arguments, message):
     assert (run.status, run.out) == (2, "") and message in run.err
 
 
+def test_the_only_config_need_not_be_named(project):
+    project.names("A.x")
+    project.write("E.toml", config(skip("A.*")))
+    assert project.json("resolve")["config"] == "E.toml"
+    project.write("F.toml", config())
+    assert project.run("resolve").err == "error: name a config\nhelp: choose from E.toml or F.toml\n"
+    project.write("other.toml", 'configs = ["F.toml"]')
+    assert project.json("resolve", "--settings", "other.toml")["config"] == "F.toml"
+
+
 def test_the_listing_beside_a_config(project):
     for name in "AB":
         project.write(f"configs/{name}.toml", config(skip("Own.*")))
@@ -140,6 +150,9 @@ def monorepo(repo):
 def test_init_finds_everything(monorepo, snapshot):
     assert monorepo.run("init", cwd="projects").whole == snapshot
     assert monorepo.run("check").out == "No problems in 2 files.\n"
+    monorepo.write("dnn-providers/two/config/TWO.toml", skip("*").replace("test_skips", "test_skip"))
+    monorepo.write("dnn-providers/two/TWO_test_categories_integration.yaml", "")
+    assert len(monorepo.json("check")["files"]) == 4
     run = monorepo.run("init")
     assert run.status == 2 and "already has settings" in run.err
 

@@ -308,6 +308,22 @@ def test_explain_says_which_tiers_run_a_test(tiered, snapshot):
     assert [(cell["tier"], cell["platform"]) for cell in cells if cell["runs"]] == [("full", "linux")]
 
 
+def test_explain_leaves_out_the_tier_files_of_other_engines(repo):
+    repo.write("tollint.toml", 'configs = ["*/config"]\ntiers = ["*/*.yaml"]')
+    for path in (f"a/ONE_{FILE}", f"b/{FILE}"):
+        repo.write(path, tiers())
+    expected = {
+        "a/config/ONE.toml": {f"a/ONE_{FILE}"},
+        "a/config/TWO.toml": set(),
+        "b/config/E.toml": {f"b/{FILE}"},
+    }
+    for path in expected:
+        repo.write(path, config())
+    assert {
+        path: {cell["path"] for cell in repo.json("explain", path, "A.x")["tiers"]} for path in expected
+    } == expected
+
+
 def test_mutated_files_load_or_are_refused():
     rng = random.Random(0)
     pieces = [

@@ -1,11 +1,18 @@
 """`check`: lints configs, or finds what a change has added to their findings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tollint.app.checker import Checker
-from tollint.app.discovery import RuleFile, find_files, nothing_found, require_paths, scope
+from tollint.app.discovery import (
+    RuleFile,
+    find_files,
+    nothing_found,
+    require_paths,
+    scope,
+    with_former_configs,
+)
 from tollint.app.since import without_old
 from tollint.app.workspace import Workspace
 from tollint.checks.registry import check_named
@@ -35,21 +42,22 @@ class Report(NamedTuple):
 
 def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = None) -> Report:
     patterns = scope(paths, workspace.settings, absolute("."))
-    baselines = []
-    if since is not None:
-        from tollint.tree.revisions import sides
+    if since is None:
+        return check_files(workspace, [], workspace.tree, files_to_check(workspace, patterns), patterns)
+    from tollint.tree.revisions import sides
 
-        if ".." in since and not since.endswith(("..", "..HEAD")):
-            raise TollintError(
-                f"--since takes one revision, not {since}", "`A...` is A's merge base with HEAD"
-            )
-        baselines = [sides(workspace.need_repo("--since"), since).old]
-    return check_files(workspace, baselines, workspace.tree, files_to_check(workspace, patterns), patterns)
+    if ".." in since and not since.endswith(("..", "..HEAD")):
+        raise TollintError(f"--since takes one revision, not {since}", "`A...` is A's merge base with HEAD")
+    baseline = sides(workspace.need_repo("--since"), since).old
+    files = files_to_check(workspace, patterns, find_files(baseline, patterns))
+    return check_files(workspace, [baseline], workspace.tree, files, patterns)
 
 
-def files_to_check(workspace: Workspace, patterns: Sequence[PathPattern]) -> dict[Path, RuleFile]:
+def files_to_check(
+    workspace: Workspace, patterns: Sequence[PathPattern], former: Mapping[Path, RuleFile] = {}
+) -> dict[Path, RuleFile]:
     require_paths(patterns, [workspace.tree], workspace.settings)
-    if files := find_files(workspace.tree, patterns):
+    if files := with_former_configs(find_files(workspace.tree, patterns), workspace.tree, former):
         return files
     raise nothing_found(patterns)
 
@@ -60,11 +68,13 @@ def check_files(
     tree: Tree,
     files: dict[Path, RuleFile],
     patterns: Sequence[PathPattern],
+    *,
+    with_names: bool = True,
 ) -> Report:
     """The findings in `tree` that none of the baselines has. `patterns` led to the files."""
     for name in [*workspace.options.select, *workspace.options.ignore]:
         check_named(name)
-    checker = Checker(workspace, [tree, workspace.tree], workspace.settings)
+    checker = Checker(workspace, [tree, workspace.tree], workspace.settings, with_names)
     results = {path: checker.check(file) for path, file in files.items()}
     remarks = [
         *workspace.names.remarks,

@@ -16,10 +16,13 @@ class Checker(NamedTuple):
     trees: Sequence[Tree]
     """A name source that the first lacks is taken from the next."""
     settings: Settings
+    with_names: bool = True
 
     def context(self, file: RuleFile) -> Context:
         settings = self.workspace.settings_for(file.path, self.settings)
-        inventory = self.workspace.names.inventory(settings, file.path, self.trees)
+        inventory = (
+            self.workspace.names.inventory(settings, file.path, self.trees) if self.with_names else None
+        )
         return Context(file.load_tiers() if file.is_tier_file else file.load(), settings, inventory)
 
     def check(self, file: RuleFile) -> Checked:

@@ -12,6 +12,7 @@ from tollint.app.discovery import (
     require_paths,
     scope,
     usable,
+    with_former_configs,
 )
 from tollint.app.versions import Versions, pair_files
 from tollint.app.workspace import Workspace
@@ -51,6 +52,7 @@ def diff_trees(
     # The old settings count too, so that a change cannot hide a config by dropping it from them.
     patterns += [] if paths else scope([], differ.old_settings, root)
     old_files, new_files = (find_files(tree, patterns, root) for tree in trees)
+    new_files = with_former_configs(new_files, trees.new, old_files)
     if not old_files and not new_files:
         raise nothing_found(scope(paths, workspace.settings, root))
     if paths and old_files.keys() != new_files.keys():

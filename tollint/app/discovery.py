@@ -1,7 +1,7 @@
 """Finds the configs and tier files that a command is about."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class RuleFile(NamedTuple):
 
     @property
     def is_tier_file(self) -> bool:
-        return self.path.suffix in _YAML
+        return self.path.suffix.lower() in _YAML
 
     def load(self) -> Config:
         """For a tier file, its outline."""
@@ -67,6 +67,14 @@ def find_files(
     return found
 
 
+def with_former_configs(
+    files: dict[Path, RuleFile], tree: Tree, former: Mapping[Path, RuleFile]
+) -> dict[Path, RuleFile]:
+    """A config that a change has emptied or mangled no longer looks like one, yet the harness opens it."""
+    lost = (file for path, file in former.items() if path not in files and tree.is_file(path))
+    return files | {file.path: file._replace(content=tree.read(file.path, toml.MAX_BYTES)) for file in lost}
+
+
 def _candidates(tree: Tree, pattern: PathPattern) -> Iterator[tuple[Path, bool]]:
     """Each file, and whether its name or the user says that it is ours."""
     for path in pattern.expand(tree):
@@ -74,7 +82,7 @@ def _candidates(tree: Tree, pattern: PathPattern) -> Iterator[tuple[Path, bool]]
             files = tree.project_files(path, (".toml", TIER_FILE_SUFFIX))
             yield from ((file, file.suffix in _YAML) for file in files)
         elif pattern.is_literal or path.suffix in (".toml", *_YAML):
-            yield path, pattern.is_literal or path.suffix in _YAML
+            yield path, (pattern.is_literal and not is_other_tools(path.stem)) or path.suffix in _YAML
 
 
 def _content(tree: Tree, path: Path, *, is_named: bool) -> bytes | None:
@@ -113,6 +121,16 @@ def one_file(tree: Tree, path: str) -> RuleFile:
     if found := find_files(tree, [pattern]):
         return found[pattern.base]
     raise nothing_found([pattern])
+
+
+def only_path(tree: Tree, settings: Settings, *, tier_file: bool = False) -> str:
+    """Where a command's one file is left out: the project's only config, or its only tier file."""
+    files = find_files(tree, scope([], settings, Path.cwd())).values()
+    paths = [file.shown for file in files if file.is_tier_file == tier_file]
+    if len(paths) != 1:
+        noun = "tier file" if tier_file else "config"
+        raise TollintError(f"name a {noun}", f"choose from {listed(paths, last='or')}" if paths else "")
+    return paths[0]
 
 
 def one_config(tree: Tree, path: str) -> tuple[Path, Config]:

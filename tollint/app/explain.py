@@ -1,5 +1,6 @@
 """`explain`: why one test is graded as it is."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.grading import Grading
 from tollint.resolve.resolution import Resolution
 from tollint.resolve.targets import Target, targets_for
+
+_AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
 
 
 class Match(NamedTuple):
@@ -46,6 +49,8 @@ class Explanation(NamedTuple):
     is_known: bool | None
     """Whether the name sources hold the test. None without any."""
     similar: Sequence[str] = ()
+    variants: Sequence[str] = ()
+    """Parameters of the test that other rules apply to."""
     former_name: str | None = None
     tiers: Sequence[Membership] = ()
     is_tier_file: bool = False
@@ -58,8 +63,7 @@ class Explanation(NamedTuple):
 
 
 def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
-    if not test.strip():
-        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    test = pasted_name(test)
     found = one_file(workspace.tree, path)
     file, config = found.path, usable(found.load())
     settings = workspace.settings_for(file)
@@ -82,10 +86,25 @@ def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str
         dtype=name_dtype(test),
         is_known=is_known,
         similar=_similar(inventory, test) if inventory and not is_known else (),
+        variants=_variants(config, inventory, test),
         former_name=inventory.former_names.get(test) if inventory else None,
         tiers=[membership for tiers in tier_files for membership in memberships(tiers, test, settings)],
         is_tier_file=found.is_tier_file,
     )
+
+
+def pasted_name(text: str) -> str:
+    """The name alone, from a line of GoogleTest's output that may have been copied whole."""
+    name = _AROUND_A_NAME.sub("", text).strip()
+    if not name:
+        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    return name
+
+
+def _variants(config: Config, inventory: Inventory | None, test: str) -> list[str]:
+    """For a name that stands for unknown parameters, those that some filter singles out."""
+    families = [family for family in inventory.families if family.label == test] if inventory else []
+    return [name for name in Catalog([], config.filter_texts, families).names if name != test]
 
 
 def _grades(grading: Grading) -> object:

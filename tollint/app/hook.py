@@ -1,15 +1,24 @@
 """The pre-commit hook: fails only on findings that the change introduces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tollint.app.check import Report, check_files
 from tollint.app.diff import diff_trees
-from tollint.app.discovery import RuleFile, find_files, nothing_found, require_paths, scope
+from tollint.app.discovery import (
+    RuleFile,
+    find_files,
+    nothing_found,
+    require_paths,
+    scope,
+    with_former_configs,
+)
 from tollint.app.names import FIELDS, listings_beside
 from tollint.app.touched import HookChange
 from tollint.app.workspace import Workspace
 from tollint.diff.model import Diff
+from tollint.errors import TollintError
+from tollint.settings.model import Settings
 from tollint.tree.base import Tree
 from tollint.tree.revisions import commit_tree, find_commit, sides
 from tollint.tree.stored import IndexTree
@@ -34,12 +43,34 @@ def check_change(workspace: Workspace, change: HookChange, paths: Sequence[str])
         baselines.append(commit_tree(repo, "MERGE_HEAD"))
     if workspace.settings.file in change.paths:
         require_paths(patterns, [new, workspace.tree], workspace.settings)
-    files = {
-        path: file
-        for path, file in find_files(new, patterns).items()
-        if _is_affected(workspace, file, change.paths)
-    }
-    return check_files(workspace, baselines, new, files, patterns) if files else None
+    found = with_former_configs(find_files(new, patterns), new, find_files(old, patterns))
+    files = {path: file for path, file in found.items() if _is_affected(workspace, file, change.paths)}
+    remarks = [
+        f"the settings name {pattern.text}, which this change removes; `tollint check` will stop on that"
+        for pattern in workspace.settings.patterns("configs", "tiers")
+        if any(map(pattern.covers, change.paths)) and not pattern.expand(new)
+    ]
+    if not files and not remarks:
+        return None
+    try:
+        report = check_files(workspace, baselines, new, files, patterns)
+    except TollintError as error:
+        if not _had_broken_names(workspace, old, files):
+            raise
+        report = check_files(workspace, baselines, new, files, patterns, with_names=False)
+        remarks.append(f"checked without test names, since a source was broken already: {error.message}")
+    return report._replace(remarks=[*report.remarks, *remarks])
+
+
+def _had_broken_names(workspace: Workspace, old: Tree, files: Iterable[Path]) -> bool:
+    """Whether the name sources were beyond reading before the change, which is then not to blame."""
+    settings = workspace.own_settings(old) or Settings()
+    try:
+        for path in files:
+            workspace.names.inventory(workspace.settings_for(path, settings), path, [old])
+    except TollintError:
+        return True
+    return False
 
 
 def diff_change(workspace: Workspace, change: HookChange, paths: Sequence[str]) -> Diff | None:

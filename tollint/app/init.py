@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tollint.app.discovery import find_files, nothing_found
 from tollint.app.workspace import Workspace
 from tollint.errors import TollintError
+from tollint.harness import BUNDLE_ROOT, TIER_FILE_SUFFIX
 from tollint.inventory.listing import MAX_LISTING_BYTES, read_listing
 from tollint.settings.write import settings_file
 from tollint.tree.base import MIB, Tree, absolute, shown
@@ -50,9 +51,7 @@ def _survey(tree: Tree, root: Path) -> dict[str, object]:
         raise nothing_found(everything)
     files = tree.project_files(root, ("",))
     bundles = _outermost(_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
-    bundles = _outermost(
-        [*bundles, *(p for file in files for p in file.parents if p.name == "integration-test-bundles")]
-    )
+    bundles = _outermost([*bundles, *(p for file in files for p in file.parents if p.name == BUNDLE_ROOT)])
     listings = [path for path in files if _LISTING_NAME.fullmatch(path.name) and _is_listing(tree, path)]
 
     def spelled(paths: Iterable[Path]) -> list[str]:
@@ -60,8 +59,11 @@ def _survey(tree: Tree, root: Path) -> dict[str, object]:
 
     own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
     shared = {
-        "configs": spelled(path if path.parent == root else path.parent for path in configs),
-        "tiers": spelled(path for path, file in found.items() if file.is_tier_file),
+        "configs": _widened(spelled(path if path.parent == root else path.parent for path in configs)),
+        "tiers": _widened(
+            f"{folder}/*{TIER_FILE_SUFFIX}".removeprefix("./")
+            for folder in spelled(path.parent for path, file in found.items() if file.is_tier_file)
+        ),
         "tests": spelled(path for path in listings if path not in own.values()),
         "bundles": spelled(bundles),
         "sources": spelled(_source_folders(tree, files, bundles or list(found), root)),
@@ -73,6 +75,11 @@ def _survey(tree: Tree, root: Path) -> dict[str, object]:
             for path in dict.fromkeys(own.values())
         ]
     return table
+
+
+def _widened(paths: Iterable[str]) -> list[str]:
+    """`providers/one/config` becomes `providers/*/config`, so that the next provider is checked too."""
+    return sorted({re.sub(r"^(.+)/[^/]+/(configs?|\*[^/]*)$", r"\1/*/\2", path) for path in paths})
 
 
 def _own_listing(config: Path, listings: list[Path], configs: list[Path]) -> Path | None:
@@ -114,8 +121,8 @@ def _nearest_tests(tree: Tree, code: list[Path], anchor: Path, root: Path) -> It
                 and _has_tests(tree, path)
             ):
                 found.add(top)
-        if found:
-            yield from found
+        if found:  # where `src` holds tests, the folders beside it test the harness itself
+            yield from [around / "src"] if around / "src" in found else found
             return
 
 

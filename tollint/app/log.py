@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pyroaring import BitMap, FrozenBitMap
 
 from tollint.app.discovery import RuleFile
+from tollint.app.explain import pasted_name
 from tollint.app.history import History, Version, read_history
 from tollint.app.workspace import Workspace
 from tollint.config.load import empty_config
@@ -58,8 +59,7 @@ class Log(NamedTuple):
 
 def log(workspace: Workspace, path: str, test: str | None = None) -> Log:
     """Every version is applied to today's tests, with today's settings."""
-    if test is not None and not test.strip():
-        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    test = None if test is None else pasted_name(test)
     file = absolute(path)
     history = _history(workspace, file, path)
     settings = workspace.settings_for(file)

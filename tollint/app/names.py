@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
+from tollint.harness import BUNDLE_ROOT
 from tollint.inventory.model import NameSource
 from tollint.inventory.union import Inventory
 from tollint.settings.model import Settings
@@ -76,7 +77,9 @@ class NameReader:
 
             if not tree.is_folder(paths[0]):
                 raise TollintError(f"{tree.place(paths[0])} is not a folder", "a listing goes with --tests")
-            return read_bundles(tree, paths[0], self._files)
+            source = read_bundles(tree, paths[0], self._files)
+            source.remarks = [*source.remarks, *_doubts_about_root(tree, paths[0])]
+            return source
         if field == "sources":
             from tollint.inventory.cpp import read_sources
 
@@ -100,6 +103,12 @@ class NameReader:
         if key not in self._sources:
             self._sources[key] = read_listing(content, tree.place(path))
         return self._sources[key]
+
+
+def _doubts_about_root(tree: Tree, root: Path) -> Iterator[str]:
+    above = (folder for folder in root.parents if folder.name == BUNDLE_ROOT)
+    if usual := next(above, None) or (tree.is_folder(root / BUNDLE_ROOT) and root / BUNDLE_ROOT):
+        yield f"bundles are named by their path below {shown(root)}; did you mean {shown(usual)}?"
 
 
 def _standard_input(limit: int) -> bytes:

@@ -13,7 +13,7 @@ from tollint.app.since import without_old
 from tollint.app.versions import pair_files
 from tollint.app.workspace import Workspace
 from tollint.checks.baseline import introduced
-from tollint.diff.model import Diff
+from tollint.diff.model import Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
 from tollint.tree.base import Tree, absolute, shown
@@ -40,11 +40,15 @@ class Review(NamedTuple):
 
     @property
     def has_news(self) -> bool:
-        """A remark on a file that the change leaves alone is none, or it would reach every pull request."""
-        return bool(self.findings or self.ignores or self.settings or self.unchecked) or any(
-            file.changes or file.dormant or (file.remarks and file.status != "unchanged")
-            for file in self.diff.files
-        )
+        has_edits = bool(self.findings or self.ignores or self.settings or self.unchecked)
+        return has_edits or any(map(_has_news, self.diff.files))
+
+
+def _has_news(file: FileDiff) -> bool:
+    """For an untouched file, remarks and new tests in tiers would reach nearly every pull request."""
+    if file.status == "unchanged":
+        return any(change.kind != "selected" or change.renamed for change in file.changes)
+    return bool(file.changes or file.dormant or file.remarks)
 
 
 def review(

@@ -85,22 +85,29 @@ def tiers(
 def tier_files_for(
     workspace: Workspace, config: Path, settings: Settings, given: Sequence[str]
 ) -> list[TierFile]:
-    """Those given; else, of those in the settings or beside the config or its folder, the closest to it."""
+    """Those given. Else those in the settings or near the config, but for any that is closer to another."""
     if given:
         return [open_tier_file(workspace, path)[1] for path in given]
     nearby = [PathPattern(folder, f"*{TIER_FILE_SUFFIX}") for folder in list(config.parents)[:2]]
     found = [
         file for file in find_files(workspace.tree, settings.tiers or nearby).values() if file.is_tier_file
     ]
+    places = [*workspace.settings.patterns("configs"), PathPattern.literal(config.parent)] if found else []
+    configs = [
+        config,
+        *(path for path, file in find_files(workspace.tree, places).items() if not file.is_tier_file),
+    ]
+    own = (
+        file.load_tiers()
+        for file in found
+        if _closeness(file.path, config) == max(_closeness(file.path, other) for other in configs)
+    )
+    return [file for file in own if not file.outline.fatal_faults]
 
-    def closeness(path: Path) -> tuple[int, bool]:
-        return sum(folder in config.parents for folder in path.parents), path.name.startswith(
-            f"{config.stem}_test"
-        )
 
-    best = max((closeness(file.path) for file in found), default=None)
-    loaded = (file.load_tiers() for file in found if closeness(file.path) == best)
-    return [file for file in loaded if not file.outline.fatal_faults]
+def _closeness(tier_file: Path, config: Path) -> tuple[int, bool]:
+    shared_folders = sum(folder in config.parents for folder in tier_file.parents)
+    return shared_folders, tier_file.name.startswith(f"{config.stem}_")
 
 
 def memberships(file: TierFile, test: str, settings: Settings) -> Iterator[Membership]:

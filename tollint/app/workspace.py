@@ -1,5 +1,6 @@
 """Where a command runs: the repository, the files and the settings, with the flags laid over them."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,11 @@ class Workspace:
     """Use it in a `with` block, which ends git's processes."""
 
     def __init__(self, options: Options, paths: Sequence[str] = ()) -> None:
+        for device in options.archs:
+            if not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", device):
+                raise TollintError(
+                    f"{device!r} is no device name", "give one such as gfx942 or gfx942:sramecc+:xnack-"
+                )
         self.options = options
         here = absolute(".")
         first = absolute(paths[0]) if paths else here

@@ -1,8 +1,8 @@
 """What a check is, and what it is given."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tollint.config.model import Config, Rule, Written
 from tollint.findings import MOST_RELATED, Finding, Related, Severity
@@ -20,6 +20,9 @@ from tollint.settings.model import Settings
 from tollint.source import Span
 from tollint.tiers.model import TierFile
 from tollint.wording import listed
+
+if TYPE_CHECKING:
+    from tollint.checks.repairs import Repair
 
 
 class Undecided(NamedTuple):
@@ -83,6 +86,14 @@ class Context:
         for entry, written in self.filters() if self.inventory else ():
             if not (self.tiers and written.text in KEPT_TIER_PATTERNS):
                 yield written, self.liveness.verdict(written.text, self.platforms_for(entry) or PLATFORMS)
+
+    def repairs(self, texts: Sequence[str]) -> "dict[str, Repair]":
+        """For those of the filters that have one, what was probably meant."""
+        if not texts:
+            return {}
+        from tollint.checks.repairs import best_repairs
+
+        return best_repairs(texts, self.resolution.catalog)
 
     def knows_all_tests_of(self, rule: Rule) -> bool:
         return not any(self.liveness.may_match_others(written.text) for written in rule.filters)

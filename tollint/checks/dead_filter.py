@@ -7,11 +7,7 @@ from tollint.wording import count, quoted
 
 def find(context: Context) -> Iterator[Finding]:
     dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
-    if not dead:
-        return
-    from tollint.checks.repairs import best_repairs
-
-    repairs = best_repairs([written.text for written in dead], context.resolution.catalog)
+    repairs = context.repairs([written.text for written in dead])
     for written in dead:
         message = f"{quoted(written.text)} matches no test"
         if repair := repairs.get(written.text):

@@ -8,7 +8,7 @@ from tollint.config.comments import described_block, stands_alone
 from tollint.findings import Finding
 from tollint.source import Source, Span
 
-_DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE)
 
 
 class Ignore(NamedTuple):

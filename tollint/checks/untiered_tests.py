@@ -18,12 +18,13 @@ def find(context: Context) -> Iterator[Finding]:
     if rows:
         starts = Counter(_start(catalog.names[row]) for row in rows)
         patterns = [f"{start}*" for start, _ in starts.most_common()]
+        example = next(name for row in rows if f"{_start(name := catalog.names[row])}*" == patterns[0])
         yield Finding(
             CHECK.name,
             context.config.source,
             file.key,
-            f"no tier's patterns match {count(len(rows), 'test')}, such as {catalog.example(rows)}",
-            f"add a pattern such as {listed(map(quoted, patterns[:3]), last='or')} to a tier",
+            f"no tier's patterns match {count(len(rows), 'test')}, such as {example}",
+            f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier, or an ignore comment",
             suggestions=tuple(patterns[:3]),
         )
 

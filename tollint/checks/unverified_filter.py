@@ -6,9 +6,18 @@ from tollint.wording import quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for written, (state, reason) in context.verdicts():
-        if state == "unverified":
-            message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
+    unverified = [
+        (written, reason) for written, (state, reason) in context.verdicts() if state == "unverified"
+    ]
+    # A filter that only a made-up parameter name could match is more often a typo than not.
+    suspect = [text for (text, _), _ in unverified if text in context.resolution.catalog.may_match]
+    repairs = context.repairs(suspect)
+    for written, reason in unverified:
+        message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
+        if repair := repairs.get(written.text):
+            remedy = f"did you mean {quoted(repair.text)}?"
+            yield context.about_filter(CHECK, written, message, remedy, suggestions=(repair.text,))
+        else:
             yield context.about_filter(
                 CHECK, written, message, "a full listing, given with --tests, would tell"
             )

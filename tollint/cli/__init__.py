@@ -11,6 +11,7 @@ import click
 from tollint import __version__
 from tollint.cli import console
 from tollint.errors import TollintError
+from tollint.wording import nearest
 
 COMMANDS = (
     "check",
@@ -35,6 +36,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            if meant := nearest(cmd_name, COMMANDS):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {meant!r}?")
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command

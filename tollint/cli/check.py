@@ -33,9 +33,9 @@ def command(
     form: str,
     verbose: bool,
 ) -> int:
-    """Lint configs.
+    """Lint configs and tier files.
 
-    A PATH is a config, or a folder to search. Without any, the settings say where the configs are, or
+    A PATH is such a file, or a folder to search. Without any, the settings say where the files are, or
     else the current folder is searched. Under GitHub Actions, the default format is `github`.
     """
     if (unsafe_fixes or preview) and not fix:

@@ -8,7 +8,7 @@ from tollint.output.log_text import add_log
 
 
 @click.command("log")
-@click.argument("config")
+@click.argument("config", required=False, callback=options.only_config)
 @click.argument("test", required=False)
 @options.shared(options.NAMES, options.TARGET)
 @options.formats()

@@ -1,14 +1,14 @@
 """Options that several commands share. They reach a command as one `Options`."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
-from tollint.app.workspace import Options
-from tollint.harness import PLATFORMS
+from tollint.app.workspace import Options, Workspace
+from tollint.cli import console
+from tollint.harness import ARCHS, PLATFORMS
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -19,15 +19,13 @@ def comma_separated(context: click.Context, parameter: click.Parameter, values: 
 
 
 def _device(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
-    if value is not None and not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", value):
-        raise click.BadParameter(
-            f"{value!r} is no device name; give one such as gfx942 or gfx942:sramecc+:xnack-"
-        )
-    return [value] if value else []
+    if value and value.startswith("gfx") and value.partition(":")[0] not in ARCHS:
+        console.remark([f"{value} is no GPU that tollint knows"])
+    return _listed(context, parameter, value)
 
 
 def _listed(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
-    return [value] if value else []
+    return [] if value is None else [value]
 
 
 NAMES = [
@@ -86,3 +84,19 @@ def formats(*names: str) -> Decorator:
     return click.option(
         "--format", "form", type=click.Choice(["text", "json", *names]), default="text", show_default=True
     )
+
+
+def only_config(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    return value or _only_path(context, tier_file=False)
+
+
+def only_tier_file(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    return value or _only_path(context, tier_file=True)
+
+
+def _only_path(context: click.Context, *, tier_file: bool) -> str:
+    """Click has read the options that were given before it comes to a missing argument."""
+    from tollint.app.discovery import only_path
+
+    with Workspace(Options(settings_file=context.params.get("settings_file"))) as workspace:
+        return only_path(workspace.tree, workspace.settings, tier_file=tier_file)

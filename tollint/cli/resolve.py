@@ -7,7 +7,7 @@ from tollint.output import documents, resolve_text
 
 
 @click.command("resolve")
-@click.argument("config")
+@click.argument("config", required=False, callback=options.only_config)
 @options.shared(options.NAMES, options.TARGET)
 @click.option("--skipped", is_flag=True, help="Only the tests that are skipped on the target.")
 @options.formats("csv", "gtest-filter")

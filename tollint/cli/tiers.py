@@ -11,7 +11,7 @@ from tollint.output.tiers_text import add_tiers
 
 
 @click.command("tiers")
-@click.argument("file")
+@click.argument("file", required=False, callback=options.only_tier_file)
 @options.shared(options.NAMES)
 @click.option("--tier", metavar="NAME", help="Only this tier.")
 @click.option(

@@ -21,6 +21,7 @@ from tollint.config.spans import KeyPath
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.source import Source
+from tollint.wording import nearest
 
 _LONGEST_GLOB = 4096
 
@@ -120,4 +121,6 @@ def looks_like_config(stem: str, content: bytes) -> bool:
         data = toml.parse(Source(stem, text)).data
     except (toml.InvalidTomlError, TollintError):
         return bool(_META.search(text) or _RULE_KEY.search(text) or not _HEADER.search(text))
-    return isinstance(data.get("meta"), dict) and "version" in data["meta"]
+    if isinstance(data.get("meta"), dict) and "version" in data["meta"]:
+        return True
+    return bool(_RULE_KEY.search(text)) and any(nearest(key, RULE_TABLES) for key in data)

@@ -117,6 +117,8 @@ def _explained(source: Source, error: str) -> Refusal:
     remedy = next((remedy for pattern, remedy in _REMEDIES if re.search(pattern, line[:1000])), "")
     if message == "cannot overwrite a value":
         message, remedy = "this key is already set", "remove one, or add the header of a new entry"
+    elif message.startswith("cannot declare"):
+        message, remedy = "this table is already defined", "each entry's header has double brackets: [[name]]"
     elif source.text[at : at + 1] == "\r" or "'\\r'" in message:
         message, remedy = "a line ends in CR alone", "save the file with LF or CRLF line ends"
     return Refusal(Span(at, at + 1), message, remedy)

@@ -54,10 +54,10 @@ def _remarks(file: FileDiff, hidden: list[Change], *, verbose: bool) -> Iterator
     if hypothetical := sum(change.hypothetical for change in file.changes):
         changes = count(hypothetical, "hypothetical change")
         yield f"{changes}, for names that match two unrelated filters; see --format json."
-    for change, unverified in file.dormant if verbose else file.dormant[:_MOST_GROUPS]:
-        state = "may affect tests that the sources lack" if unverified else "affects no test today"
+    for edit in file.dormant if verbose else file.dormant[:_MOST_GROUPS]:
+        change = edit.change
         filters = listed(map(quoted, change.filters), most=len(change.filters) if verbose else 2)
-        yield f"{change.kind}, but {state}: {filters} ({_lines(change)})"
+        yield f"{change.kind} {phrases.dormancy(edit)}: {filters} ({_lines(change)})"
     if not verbose and (more := len(file.dormant[_MOST_GROUPS:])):
         yield f"{count(more, 'more edit')} without a known test; --verbose lists them."
 

@@ -18,6 +18,12 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
     if explanation.is_known is False:
         similar = f"; did you mean {listed(explanation.similar, last='or')}?" if explanation.similar else ""
         page.line("  ", ("note: ", "note"), f"the name sources hold no such test{similar}")
+    if explanation.variants:
+        page.line(
+            "  ",
+            ("note: ", "note"),
+            f"some parameters have rules of their own: {listed(explanation.variants)}",
+        )
     page.field("formerly", *filter(None, [explanation.former_name]), indent=2)
     if not explanation.is_tier_file:
         _add_rules(page, explanation)

@@ -44,10 +44,9 @@ def names(file: FileDiff, change: Change, most: int) -> str:
 
 def dormant(file: FileDiff, edit: Dormant, links: Links) -> str:
     change = edit.change
-    state = "may affect tests that the sources lack" if edit.unverified else "affects no test today"
     outcome = ", ".join(_sides(file, change)[1])
     facts = "; ".join(filter(None, [outcome, _rule(file, change, links)]))
-    return f"{_kind(change)}, but {state}: {_some(change.filters)}" + f" ({facts})" * bool(facts)
+    return f"{_kind(change)} {phrases.dormancy(edit)}: {_some(change.filters)}" + f" ({facts})" * bool(facts)
 
 
 def _kind(change: Change) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tollint.config.model import Tolerance
-from tollint.diff.model import KINDS, Change, Diff, FileDiff, Kind
+from tollint.diff.model import KINDS, Change, Diff, Dormant, FileDiff, Kind
 from tollint.harness import FLOAT_FORMATS
 from tollint.resolve.arithmetic import allowed_steps, ratios, zero_passes_up_to
 from tollint.resolve.grading import EXACT, Grade
@@ -112,6 +112,11 @@ def warnings(change: Change) -> Iterator[str]:
         yield "atol and rtol look swapped"
     if change.linux_only:
         yield f"{count(change.linux_only, 'test')} on Linux only, since Windows reads the filter otherwise"
+
+
+def dormancy(edit: Dormant) -> str:
+    """Goes between an edit's kind and its filters."""
+    return "(only tests that the sources may lack)" if edit.unverified else "(only future tests, none today)"
 
 
 def dtype_counts(change: Change) -> str:

@@ -15,6 +15,10 @@ def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> N
     target = Path(os.path.realpath(path))
     temporary = None
     try:
+        if expected is not None and not target.exists():
+            raise TollintError(
+                f"cannot write {shown(path)}: it is not checked out", "add it to the sparse checkout"
+            )
         if expected is not None and target.read_bytes() != expected:
             raise TollintError(
                 f"{shown(path)} changed while tollint was running, and was left alone", "run it again"
