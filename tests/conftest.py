@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,25 @@ def repo(project):
     """A git repository without a commit."""
     project.git("init", "--quiet", "--initial-branch=main")
     return project
+
+
+@pytest.fixture(scope="session")
+def googletest(tmp_path_factory):
+    """Builds a program from C++ text, and gives its path."""
+    probe = ["g++", "-E", "-xc++", "-"]
+    if (
+        not shutil.which("g++")
+        or subprocess.run(probe, input=b"#include <gtest/gtest.h>", capture_output=True).returncode
+    ):
+        pytest.skip("needs g++ and GoogleTest (on Debian: libgtest-dev)")
+
+    def build(source, *flags):
+        program = tmp_path_factory.mktemp("googletest") / "program"
+        command = ["g++", "-std=c++17", "-w", "-xc++", "-", "-o", program, *flags, "-lgtest", "-pthread"]
+        subprocess.run(command, input=source.encode(), check=True)
+        return program
+
+    return build
 
 
 @pytest.fixture(scope="session")

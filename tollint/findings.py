@@ -1,5 +1,6 @@
 """What a check reports. A finding is data: how it looks is for `tollint.output` to decide."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tollint.source import Edit, Position, Source, Span
@@ -39,11 +40,15 @@ class Finding(NamedTuple):
     fix: Fix | None = None
     proved: bool | None = None
     """Whether it holds for every possible name or only for today's, where a check can say either."""
+    extent: Mapping[str, float] = {}
+    """How bad it is. It counts as new again when this gains a key, or a value rises."""
 
     # Filled in for every check by `tollint.checks.run`.
     severity: Severity = "warning"
+    block: Span | None = None
+    """The entry that it lies in."""
     entry: tuple[str, ...] = ()
-    """The filters of the entry that it lies in."""
+    """That entry's filters."""
 
     @property
     def path(self) -> str:

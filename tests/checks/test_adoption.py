@@ -99,3 +99,10 @@ def test_the_checks_describe_themselves(project, snapshot):
 def test_the_manual_and_the_settings_schema_know_every_check(project):
     assert project.run("checks", "--format", "markdown").out == (ROOT / "docs/checks.md").read_text("utf-8")
     assert set(schema.load("settings")["$defs"]["check"]["enum"]) == set(CHECKS)
+
+
+def test_an_ignore_above_one_of_several_inline_entries(project):
+    project.names("A.x")
+    entries = "".join(f'{{filters = ["{text}"], reason = "r"}},\n' for text in ("Gone.*", "Lost.*"))
+    project.write("E.toml", f"test_skips = [\n{IGNORE}\n{entries}]\n" + config())
+    assert [finding["filter"] for finding in project.findings()] == ["Lost.*"]

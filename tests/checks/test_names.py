@@ -37,6 +37,7 @@ def brief(findings):
         ("*ConvFwdBaisActiv*", ["*ConvFwdBiasActiv*"]),
         ("quick_Norm_Defualt.*_fp16_*", ["quick_Norm_Default.*_fp16_*"]),
         ("*Resample*", []),
+        ("*ConvBwdBiasActiv*", []),  # another test, not a typo
     ],
 )
 def test_a_dead_filter_gets_a_repair(project, text, suggestions):
@@ -221,9 +222,10 @@ NAMED = "TEST_P(Sdpa, Check) {}\nINSTANTIATE_TEST_SUITE_P(Smoke, Sdpa, Values(1)
         ("Smoke/Sdpa.Check/mha", NAMED, []),
         ("*Sdpa*mha*", NAMED, []),
         ("*mha*", NAMED, ["unverified-filter"]),
+        ("*/Removed*", NAMED, ["unverified-filter"]),
         ("Full/Sdpa.*", NAMED, ["dead-filter"]),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_parameter_that_source_does_not_tell_stays_open(project, text, source, expected):
     project.write("src/tests.cpp", source)
@@ -255,3 +257,16 @@ def test_tests_that_cannot_be_named_are_mentioned_once(project):
     project.write("configs/B.toml", config())
     run = project.run("check", "configs", "--sources", "src")
     assert (run.status, run.err.count("src/tests.cpp:7")) == (0, 1)
+
+
+def test_a_tensor_that_only_windows_matches(project):
+    sweep(project, "bundles/quick/Gemm", "a")
+    project.write("E.toml", config(validator("*", tensors=["c"])))
+    assert brief(project.findings("--bundles", "bundles")) == [("platform-mismatch", 6)]
+
+
+def test_a_filter_that_is_dead_where_its_entry_applies(project):
+    [finding] = check(project, skip("[P]lain.*", platforms=["windows"]))
+    assert (finding["check"], finding["suggestions"]) == ("dead-filter", []) and "on Linux" in finding[
+        "message"
+    ]

@@ -93,3 +93,8 @@ def test_a_proof_past_its_budget_is_a_note(project):
     ]
     assert (finding["check"], finding["severity"]) == ("unverified-filter", "note")
     assert "undecided" in finding["message"]
+
+
+def test_what_a_dropped_setting_shadows_is_no_second_mistake(project):
+    found = findings(project, skip("A.*", arch=["gfx942"]), skip("A.*", archs=["gfx90a"]))
+    assert [finding["check"] for finding in found] == ["ignored-setting"]

@@ -255,3 +255,19 @@ def test_since_needs_a_repository(history):
     shutil.move(".git", "../elsewhere")
     run = history.run("check", "--since", "HEAD")
     assert run.status == 2 and "needs a git repository" in run.err
+
+
+def test_a_new_entry_is_not_excused_by_an_old_syntax_error(repo):
+    repo.write("E.toml", config(override("A.*", rtol=2), "oops"))
+    repo.commit()
+    repo.write("E.toml", config(override("A.*", rtol=2), override("B.*").replace("rtol = 0.1", "")))
+    assert repo.checks("--since", "HEAD") == ["invalid-config"]
+
+
+def test_a_finding_that_grows_is_new(repo):
+    repo.write("tollint.toml", "ceiling = { any = { atol = 0.05 } }")
+    set_atol(repo, 0.07)
+    repo.commit()
+    for atol, expected in ((0.06, []), (900, ["over-ceiling"])):
+        set_atol(repo, atol)
+        assert repo.checks("--since", "HEAD") == expected

@@ -62,8 +62,10 @@ def test_broken_settings_block_only_those_who_need_them(messy):
     assert hook(messy).status == 2
     assert hook(messy, "--diff").status == 0
     messy.commit()
-    messy.write("README.md", "text")
+    messy.write("lib/Cargo.toml", "[package]")
     assert hook(messy).status == 0
+    messy.write("configs/E.toml", config())
+    assert hook(messy).status == 2
 
 
 def test_with_no_change_everything_is_checked(messy):

@@ -1,7 +1,6 @@
 """`resolve --skipped`, with each filter held to what a real GoogleTest binary selects."""
 
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -40,18 +39,8 @@ FILTER = ("--skipped", "--format", "gtest-filter")
 
 
 @pytest.fixture(scope="module")
-def binary(tmp_path_factory):
-    if not shutil.which("g++"):
-        pytest.skip("g++ is not installed")
-    probe = subprocess.run(
-        ["g++", "-E", "-xc++", "-"], input=b"#include <gtest/gtest.h>", capture_output=True
-    )
-    if probe.returncode != 0:
-        pytest.skip("GoogleTest is not installed (on Debian: libgtest-dev)")
-    program = tmp_path_factory.mktemp("retry") / "program"
-    command = ["g++", "-std=c++17", "-xc++", "-", "-o", program, "-lgtest", "-pthread"]
-    subprocess.run(command, input=PROGRAM.encode(), check=True)
-    return program
+def binary(googletest):
+    return googletest(PROGRAM)
 
 
 @pytest.fixture

@@ -167,3 +167,20 @@ def test_init_keeps_the_rest_of_a_pyproject(repo):
     assert repo.run("init").status == 0
     assert repo.read("pyproject.toml").startswith(before + "\r\n\r\n[tool.tollint]\r\n")
     assert repo.run("check").out == "No problems in 2 files.\n"
+
+
+def test_each_file_has_its_nearest_settings(repo):
+    for folder, name in (("a", "A.x"), ("b", "Z.z")):
+        repo.write(f"{folder}/E.toml", config(skip("Z.*")))
+        repo.write(f"{folder}/tollint.toml", 'tests = ["all.txt"]')
+        repo.names(name, path=f"{folder}/all.txt")
+    for paths in (["a", "b"], ["b", "a"], []):
+        assert [finding["path"] for finding in repo.findings(*paths)] == ["a/E.toml"]
+
+
+def test_a_per_config_severity_keeps_the_others(project):
+    project.names("A.x")
+    project.write("E.toml", config(skip("B.*", owner="x")))
+    own = '[[per-config]]\nconfigs = ["E.toml"]\nseverity = { unknown-key = "note" }'
+    project.write("tollint.toml", f'severity = {{ dead-filter = "error" }}\n{own}')
+    assert [finding["severity"] for finding in project.findings()] == ["error", "note"]

@@ -154,6 +154,7 @@ def test_what_never_matches(project, entry, suggestions):
     [
         ("[[knob_settings]]\nlevel = 1\n", "unknown-key"),
         (skip("A.*", expires="2027-01-01"), "unknown-key"),
+        (skip("A.*", name="slow convolutions"), "unknown-key"),
         (validator("A.*", validator="allclose", atol=0.1, rtol=0.1), "dialect-key"),
         ("[conv_fwd_tolerance.half]\nscale = 2\n", "dialect-key"),
         (skip("A.*", archs=["gfx1400"]), "unknown-arch"),

@@ -218,3 +218,37 @@ def test_a_broken_side(project):
     assert "the old version is broken" in project.run("diff", *FILES).out
     run = project.run("diff", "--no-index", "new.toml", "old.toml")
     assert run.status == 2 and "old.toml:6:8: `atol` is negative" in run.err
+
+
+@pytest.mark.parametrize("text", ["?*", "[!a]*", "*"])
+def test_a_validator_for_every_name(project, text):
+    assert [(change["filters"], change["tensors"]) for change in changes(project, [], [validator(text)])] == [
+        ([text], ["*"])
+    ]
+    project.names("A.x")
+    assert summary(project.changes(*FILES)) == [("validator", ["A.x"])]
+
+
+@pytest.mark.parametrize(
+    ("generator", "old", "new", "expected"),
+    [
+        ("", [skip("S/A.B/??*")], [skip("S/A.B/*")], [("skipped", ["S/A.B/{0,1,2,...}"])]),
+        ("", [skip("S/A.B/*")], [skip("S/A.B/[0-9]*")], []),
+        (
+            "",
+            [override("*B/1*", atol=1), override("*B/*4")],
+            [override("*B/*4"), override("*B/1*", atol=1)],
+            [("loosened", ["S/A.B/{14,104,114,...}"])],
+        ),
+        (
+            ", Name",
+            [override("*B/*x*", atol=1), override("*B/*y*")],
+            [override("*B/*y*"), override("*B/*x*", atol=1)],
+            [("loosened", ["S/A.B/*x*y*"])],
+        ),
+    ],
+    ids=range(4),
+)
+def test_parameters_that_source_does_not_tell(project, generator, old, new, expected):
+    project.write("a.cpp", f"TEST_P(A, B) {{}}\nINSTANTIATE_TEST_SUITE_P(S, A, Values(){generator});")
+    assert summary(changes(project, old, new, "--sources", "a.cpp", "--platform", "linux")) == expected

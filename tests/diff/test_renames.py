@@ -111,3 +111,38 @@ def test_a_source_that_moves_with_the_settings(bundled):
     bundled.write("tollint.toml", 'configs = ["E.toml"]\nbundles = ["graphs"]')
     sweep(bundled, "graphs/quick/Conv/Default", "a", "b", "c")
     assert summary(bundled.changes()) == [("added", ["quick_Conv_Default.c"])]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (("s", "m", "l"), ("s", "other", "l"), ["added", "removed"]),
+        (("0x10", "0x20", "0x30"), ("0x40", "0x50", "0x60"), []),
+    ],
+)
+def test_an_index_with_other_text(repo, before, after, expected):
+    repo.write("E.toml", config(override("Smoke/Conv.Check/1")))
+    repo.write("tests.txt", listing(*before))
+    repo.commit()
+    repo.write("tests.txt", listing(*after))
+    assert [change["kind"] for change in repo.changes()] == expected
+
+
+def test_an_id_that_passes_to_another_case(bundled):
+    bundled.write("E.toml", config(skip("*.a")))
+    bundled.commit()
+    sweep(bundled, "bundles/quick/Conv/Default", "c", "b", "a")
+    assert summary(bundled.changes()) == [
+        ("added", ["quick_Conv_Default.a"]),
+        ("unskipped", ["quick_Conv_Default.c"]),
+    ]
+    sweep(bundled, "bundles/quick/Conv/Default", {"id": "a", "size": 9}, "b", "c")
+    assert bundled.changes() == []
+
+
+def test_a_test_that_was_ported_before_is_not_ported_again(bundled):
+    bundled.write("E.toml", config(skip("S/A.B/*")))
+    sweep(bundled, "bundles/quick/M", *({"id": case, "former": "S/A.B/0"} for case in "ab"))
+    bundled.commit()
+    sweep(bundled, "bundles/quick/M", *({"id": case, "former": "S/A.B/0", "size": case} for case in "cd"))
+    assert bundled.changes() == []

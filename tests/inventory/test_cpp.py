@@ -9,7 +9,7 @@ from tollint.tree.disk import Disk
 from tollint.tree.repo import Repo
 from tollint.tree.revisions import commit_tree, sides
 
-WAY_OUT = "; `external-tests` in the settings can declare them"
+WAY_OUT = "; unless they are bundles, `external-tests` can declare them"
 UNKNOWN_MACRO = "a macro makes tests whose names cannot be worked out at "
 
 

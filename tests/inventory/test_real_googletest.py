@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,18 +30,8 @@ int main(int argc, char** argv) {
 
 
 @pytest.fixture(scope="module")
-def binary(tmp_path_factory):
-    if not shutil.which("g++"):
-        pytest.skip("g++ is not installed")
-    probe = subprocess.run(
-        ["g++", "-E", "-xc++", "-"], input=b"#include <gtest/gtest.h>", capture_output=True
-    )
-    if probe.returncode != 0:
-        pytest.skip("GoogleTest is not installed (on Debian: libgtest-dev)")
-    program = tmp_path_factory.mktemp("googletest") / "program"
-    command = ["g++", "-std=c++17", "-w", "-include", PROGRAM, "-xc++", "-", "-o", program]
-    subprocess.run([*command, "-lgtest", "-pthread"], input=MAIN.encode(), check=True)
-    return program
+def binary(googletest):
+    return googletest(MAIN, "-include", PROGRAM)
 
 
 def run(binary, *arguments):

@@ -368,12 +368,9 @@ TEST(Slow, Not_DISABLED_Here) {}
 """
 
 
-def test_googletest_selects_the_same_tests(project):
-    project.write("tiers.cpp", PROGRAM)
-    command = ["g++", "tiers.cpp", "-o", "tiers", "-lgtest_main", "-lgtest", "-pthread"]
-    if not shutil.which("g++") or subprocess.run(command, capture_output=True).returncode:
-        pytest.skip("needs g++ and GoogleTest (Debian's libgtest-dev)")
-    project.write("tests.txt", project.run("names", "--from-binary", "./tiers").out)
+def test_googletest_selects_the_same_tests(project, googletest):
+    program = googletest(PROGRAM, "-lgtest_main")
+    project.write("tests.txt", project.run("names", "--from-binary", program).out)
     rng = random.Random(0)
     patterns = ["*", "Smoke/*", "*Conv*", "*.A", "-Atomic.*", "smoke/*", "*/1", "Slow.*-*Here", "*DISABLED*"]
     lines = [
@@ -384,9 +381,36 @@ def test_googletest_selects_the_same_tests(project):
     cells = [cell for cell in project.json("tiers", FILE, "--list")["tiers"] if cell["filter"]]
     for cell in cells:
         log = subprocess.run(
-            ["./tiers", f"--gtest_filter={cell['filter']}"], capture_output=True, text=True
+            [program, f"--gtest_filter={cell['filter']}"], capture_output=True, text=True
         ).stdout
         assert sorted(line[13:] for line in log.splitlines() if line.startswith("[ RUN ")) == cell["tests"], (
             cell
         )
     assert len({tuple(cell["tests"]) for cell in cells}) > 10
+
+
+@pytest.mark.parametrize(
+    "entry", ["test_patterns: [Atomic_.*]", "test_patterns: ['Gone*'], exclude_tests: [x]"]
+)
+def test_one_regex_like_slip_does_not_switch_the_file_off(tiered, entry):
+    tiered.write(FILE, tiers("q: {test_patterns: [Atomic.*]}", all_tests=False))
+    tiered.commit()
+    assert "dead-filter" in [
+        finding["check"] for finding in findings(tiered, tiers(f"q: {{{entry}}}", all_tests=False))
+    ]
+    assert moves(tiered) == [("deselected", "q", None, BOTH, ["Atomic.A"])]
+
+
+def test_a_tier_may_be_empty_on_an_arch_that_is_not_in_use(tiered):
+    tiered.write(FILE, tiers() + block("[Slow.A]", "[ex_gpu_gfx11X]", key="exclude_gpu_gfx11X"))
+    assert [tiered.checks("--arch", arch) for arch in ("gfx942", "gfx1100")] == [[], ["empty-tier"]]
+
+
+def test_only_a_new_kind_of_untiered_test_is_a_new_finding(repo):
+    repo.write(FILE, tiers("q: {test_patterns: [Smoke/*]}", all_tests=False))
+    repo.names("Smoke/A.x/0", "Full/A.x/0")
+    repo.commit()
+    repo.names("Smoke/A.x/0", "Full/A.x/0", "Full/B.x/0")
+    assert repo.checks("--since", "HEAD") == []
+    repo.names("Smoke/A.x/0", "Full/A.x/0", "quick_N.a")
+    assert repo.checks("--since", "HEAD") == ["untiered-tests"]

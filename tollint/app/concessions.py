@@ -69,8 +69,7 @@ class GridRow(NamedTuple):
 def shares(resolution: Resolution) -> Shares:
     """Tolerances count as on the first platform, as a diff from a config without rules would give them."""
     catalog, platform = resolution.catalog, resolution.platforms[0]
-    bare = Resolution(empty_config(""), catalog, resolution.targets, resolution.defaults)
-    bare.by_graph = resolution.by_graph
+    bare = resolution.with_config(empty_config(""), resolution.targets)
     rows: dict[str, BitMap] = defaultdict(BitMap)
     for part in grade_changes(bare, resolution):
         if (part.way.platform or "linux") == platform and not part.way.hypothetical:

@@ -85,11 +85,12 @@ def compare_versions(
         return compare(old, Side(usable(after), new_tests), settings)._replace(remarks=remarks)
     absent = TierFile(empty_config(file.shown))
     old_tiers, new_tiers = (side.load_tiers() if side else absent for side in pair)
-    if foreign := new_tiers.foreign or old_tiers.foreign:
+    if (foreign := new_tiers.foreign or old_tiers.foreign) and not (old_tiers.tiers or new_tiers.tiers):
         return FileDiff(file.shown, [], remarks=[f"it holds {foreign}, and is passed over"])
     usable(new_tiers.outline)
     remarks = _excuse(old_tiers.outline)
     sides = TierSide(absent if remarks else old_tiers, old_tests), TierSide(new_tiers, new_tests)
+    remarks += [f"one version holds {foreign}, and counts as having no tiers"] if foreign else []
     return compare_tiers(*sides, settings)._replace(remarks=remarks)
 
 

@@ -10,7 +10,6 @@ from tollint.app.workspace import Workspace
 from tollint.config.comments import comment_above
 from tollint.config.model import Config, Rule, Skip
 from tollint.errors import TollintError
-from tollint.globs.dialects import parse
 from tollint.harness import Platform
 from tollint.inventory.union import Inventory
 from tollint.resolve.catalog import Catalog
@@ -76,7 +75,7 @@ def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str
     catalog = Catalog([test], [*config.filter_texts, *defaults.filter_texts])
     resolution = Resolution(config, catalog, targets, defaults, inventory.graphs if inventory else None)
     first, *others = (next(iter(resolution.gradings(platform).parts)) for platform in resolution.platforms)
-    is_known = _holds(inventory, test) if inventory else None
+    is_known = inventory.holds(test) if inventory else None
     return Explanation(
         config,
         test,
@@ -130,10 +129,6 @@ def _wins(resolution: Resolution, rule: Rule, target: Target) -> bool:
     if grading.outputs and rule in resolution.config.validators:
         return any(grading.validator_rule(output.tensor) is rule for output in grading.outputs)
     return bool(resolution.wins(target.platform)[rule])
-
-
-def _holds(inventory: Inventory, test: str) -> bool:
-    return test in inventory.names or any(parse(family.label).matches(test) for family in inventory.families)
 
 
 def _similar(inventory: Inventory, test: str) -> list[str]:

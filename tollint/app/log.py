@@ -1,13 +1,11 @@
 """`log`: the commits that changed effective settings."""
 
-import gc
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pyroaring import BitMap, FrozenBitMap
+from pyroaring import FrozenBitMap
 
 from tollint.app.discovery import RuleFile
 from tollint.app.explain import pasted_name
@@ -16,12 +14,9 @@ from tollint.app.workspace import Workspace
 from tollint.config.load import empty_config
 from tollint.config.model import Config
 from tollint.diff.by_filter import changes_by_filter
-from tollint.diff.grades import grade_changes
-from tollint.diff.groups import grouped
-from tollint.diff.model import Change, Dormant, FileDiff, Status, worst_first
-from tollint.diff.skips import skip_changes
+from tollint.diff.compare import changed_groups, dormant_edits
+from tollint.diff.model import FileDiff, Status, worst_first
 from tollint.errors import TollintError
-from tollint.globs.dialects import parse
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.inventory.union import Inventory
 from tollint.progress import track
@@ -66,7 +61,7 @@ def log(workspace: Workspace, path: str, test: str | None = None) -> Log:
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
     remarks = [*history.remarks, *workspace.names.remarks]
     inventory = inventory if inventory and inventory.sources else None
-    if test and inventory and not _holds(inventory, test):
+    if test and inventory and not inventory.holds(test):
         remarks.append(f"the name sources hold no test named {quoted(test)}")
     differ = _Differ([version.config for version in history.versions], settings, inventory, test)
     entries = list(_entries(history, differ))[::-1]
@@ -89,10 +84,6 @@ def _history(workspace: Workspace, file: Path, path: str) -> History:
     return history._replace(remarks=[f"{path} has not been committed"])
 
 
-def _holds(inventory: Inventory, test: str) -> bool:
-    return test in inventory.names or any(parse(family.label).matches(test) for family in inventory.families)
-
-
 def _entries(history: History, differ: "_Differ") -> Iterator[Entry]:
     """The oldest first."""
     good = empty_config("") if history.is_whole else None
@@ -112,7 +103,6 @@ def _entries(history: History, differ: "_Differ") -> Iterator[Entry]:
         if good is not None and ((diff := differ.compare(good, version.config)).changes or diff.dormant):
             yield Entry(version.commit, diff._replace(status=status, old_path=old_path))
         good = version.config
-        gc.collect(0)  # a resolution is a cycle that holds bitmaps, and the command line turns collection off
     yield from broken
 
 
@@ -135,12 +125,12 @@ class _Differ:
         self.has_names = bool(inventory or test)
         known = inventory or Inventory([])
         filters = [*(text for config in configs for text in config.filter_texts), *self.defaults.filter_texts]
-        self.catalog = Catalog([test], filters) if test else Catalog(known.names, filters, known.families)
-        self.by_graph = Resolution(empty_config(""), self.catalog, [], self.defaults, known.graphs).by_graph
-        self.named = cache(self.catalog.named)
-        liveness = Liveness(self.catalog, known, settings.external_tests)
-        self.unverified = set(
-            filter(liveness.may_match_others, self.catalog.filters) if inventory and not test else ()
+        catalog = Catalog([test], filters) if test else Catalog(known.names, filters, known.families)
+        self.bare = Resolution(empty_config(""), catalog, [], self.defaults, known.graphs)
+        self.named = cache(catalog.named)
+        self.liveness = Liveness(catalog, known, settings.external_tests)
+        self.has_blind_spots = bool(
+            inventory and not test and any(map(self.liveness.may_match_others, catalog.filters))
         )
 
     def compare(self, old: Config, new: Config) -> FileDiff:
@@ -149,17 +139,14 @@ class _Differ:
             return FileDiff(
                 path, changes_by_filter(old, new, targets, self.defaults), targets, has_names=False
             )
-        before, after = (Resolution(config, self.catalog, targets, self.defaults) for config in (old, new))
-        before.by_graph = after.by_graph = self.by_graph  # the one step that visits every name
-        groups = list(grouped([*grade_changes(before, after), *skip_changes(before, after)]))
+        groups = changed_groups(self.bare.with_config(old, targets), self.bare.with_config(new, targets))
         changes = worst_first(group.change(self.named(FrozenBitMap(group.rows))) for group in groups)
-        edits = changes_by_filter(old, new, targets, self.defaults, thorough=False) if self.unverified else []
-        dormant = self._unverified(edits, union(group.rows for group in groups))
-        return FileDiff(path, changes, targets, dormant=list(dormant))
-
-    def _unverified(self, edits: Sequence[Change], changed: BitMap) -> Iterator[Dormant]:
-        """The edits that change no known test, but may change one that the name sources lack."""
-        for edit in edits:
-            idle = [text for text in edit.filters if not changed & self.catalog.matching(text, "linux")]
-            if self.unverified.intersection(idle) and not edit.hypothetical:
-                yield Dormant(replace(edit, filters=idle, example=None), unverified=True)
+        edits = (
+            changes_by_filter(old, new, targets, self.defaults, thorough=False)
+            if self.has_blind_spots
+            else []
+        )
+        dormant = dormant_edits(
+            edits, [(self.bare.catalog, union(group.rows for group in groups))], self.liveness
+        )
+        return FileDiff(path, changes, targets, dormant=[edit for edit in dormant if edit.unverified])

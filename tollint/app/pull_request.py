@@ -3,6 +3,7 @@
 import re
 
 from tollint.errors import TollintError
+from tollint.tree.history import recorded_parents
 from tollint.tree.repo import Repo
 from tollint.tree.revisions import Sides, find_commit, is_shallow, sides
 
@@ -14,7 +15,7 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
     if not (_COMMIT_ID.fullmatch(base) and _COMMIT_ID.fullmatch(head)):
         raise TollintError("the event's base and head are not commit ids", "give REVS")
     checked_out = find_commit(repo, "HEAD")
-    parents = _parents(repo, checked_out) if checked_out else []
+    parents = recorded_parents(repo, checked_out) if checked_out else []
     if parents[1:] == [head]:  # the base may have moved since the event, so the first parent is the truth
         if find_commit(repo, parents[0]) is None:
             raise _too_shallow(f"git fetch --depth=1 origin {parents[0]}", depth=2)
@@ -25,12 +26,6 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
         if is_shallow(repo):
             raise _too_shallow(f"git fetch --unshallow origin {base} {head}", depth=0) from None
         raise
-
-
-def _parents(repo: Repo, commit: str) -> list[str]:
-    """As the commit records them. `rev-parse` would deny those beyond the edge of a shallow clone."""
-    header = (repo.answer("cat-file", "commit", commit) or "").partition("\n\n")[0]
-    return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
 
 
 def _too_shallow(command: str, depth: int) -> TollintError:

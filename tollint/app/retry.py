@@ -136,7 +136,7 @@ def _by_name(applied: OnTarget, rows: BitMap) -> Iterator[str]:
     for start, names in groups.items():
         yield f"{_spelled(start)}*" if len(names) > 1 else _spelled(names[0])
     for label in catalog.named(rows & catalog.open_rows):
-        if "[" in label or _selected(catalog, [label]) - applied.skipped:
+        if re.search(r"[\[{]", label) or _selected(catalog, [label]) - applied.skipped:
             raise _needs_listing(label)
         yield label
 

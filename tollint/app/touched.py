@@ -40,7 +40,7 @@ def concerns_us(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
         settings = workspace.settings
     except TollintError:
         # Broken settings are the mess of whoever broke them, and of those who need them.
-        if not change.paths or any(path.suffix == ".toml" for path in change.paths):
+        if not change.paths or any(map(_needs_settings, change.paths)):
             raise
         return False
     sources = ("tests", "bundles", "sources")
@@ -57,4 +57,15 @@ def concerns_us(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
         or (anywhere and path.name.endswith((".toml", TIER_FILE_SUFFIX)))
         or any(place.covers(path) for place in places)
         for path in change.paths
+    )
+
+
+def _needs_settings(path: Path) -> bool:
+    from tollint.config.load import looks_like_config
+
+    if path.name in FILE_NAMES:
+        return path.name == FILE_NAMES[0] or Path.cwd().is_relative_to(path.parent)
+    is_toml = path.suffix == ".toml" and path.is_file()
+    return path.name.endswith(TIER_FILE_SUFFIX) or (
+        is_toml and looks_like_config(path.stem, path.read_bytes())
     )

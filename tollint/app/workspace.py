@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tollint.errors import TollintError
 from tollint.harness import Platform
+from tollint.memo import memoized
 from tollint.settings.load import find_settings, read_settings
 from tollint.settings.model import Settings
 from tollint.tree.base import Tree, absolute
@@ -91,15 +92,24 @@ class Workspace:
         if self.options.settings_file:
             file = absolute(self.options.settings_file)
             return read_settings(tree, file) if tree.is_file(file) else None
-        for start in self._starts:
-            repo = Repo.around(start)
-            if settings := find_settings(tree, start, repo.root if repo else None):
-                return settings
-        return None
+        return _nearest(tree, self._starts)
+
+    @memoized
+    def _settings_near(self, folder: Path) -> Settings:
+        return _nearest(self.tree, [folder, self._starts[-1]]) or Settings()
 
     def settings_for(self, path: Path | None, settings: Settings | None = None) -> Settings:
-        """For one file, or for none in particular, with the flags applied."""
+        """For one file, or for none in particular, with the flags applied.
+
+        `settings` are the workspace's at another time. A file that has nearer settings keeps those.
+        """
         base, options = settings or self.settings, self.options
+        if (
+            path
+            and not options.settings_file
+            and (near := self._settings_near(path.parent)).file != self.settings.file
+        ):
+            base = near
         own = base.for_file(path) if path else base
         return own._replace(
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,
@@ -110,3 +120,11 @@ class Workspace:
             select=options.select or own.select,
             ignore=[*options.ignore, *(() if options.select else own.ignore)],
         )
+
+
+def _nearest(tree: Tree, starts: Sequence[Path]) -> Settings | None:
+    for start in starts:
+        repo = Repo.around(start)
+        if settings := find_settings(tree, start, repo.root if repo else None):
+            return settings
+    return None

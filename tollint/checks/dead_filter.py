@@ -2,15 +2,22 @@ from collections.abc import Iterator
 
 from tollint.checks.base import Check, Context
 from tollint.findings import Finding
+from tollint.harness import PLATFORMS
 from tollint.wording import count, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
     dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
     repairs = context.repairs([written.text for written in dead])
+    dialects = () if context.tiers else PLATFORMS
     for written in dead:
         message = f"{quoted(written.text)} matches no test"
-        if repair := repairs.get(written.text):
+        if platforms := [p for p in dialects if context.resolution.catalog.matching(written.text, p)]:
+            remedy = (
+                f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` otherwise"
+            )
+            yield context.about_filter(CHECK, written, f"{message} where its entry applies", remedy)
+        elif repair := repairs.get(written.text):
             remedy = f"did you mean {quoted(repair.text)}? It matches {count(repair.tests, 'test')}"
             yield context.about_filter(CHECK, written, message, remedy, suggestions=(repair.text,))
         else:

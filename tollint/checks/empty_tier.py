@@ -5,7 +5,7 @@ from tollint.checks.base import Check, Context
 from tollint.findings import Finding
 from tollint.resolve.selection import matching, selected
 from tollint.source import Span
-from tollint.tiers.model import ARCH_LABEL, Cell
+from tollint.tiers.model import ARCH_LABEL, Cell, TierFile
 from tollint.wording import listed
 
 
@@ -16,7 +16,9 @@ def find(context: Context) -> Iterator[Finding]:
     for tier in file.dropped:
         message = f"the tier {tier.name} has no `test_patterns`, so it is dropped and runs nothing"
         yield Finding(CHECK.name, source, tier.key, message, "give it patterns, or remove it", tier.name)
-    cells = list(file.cells(context.settings.platforms_in_use))
+    cells = [
+        cell for cell in file.cells(context.settings.platforms_in_use) if _is_in_use(context, file, cell)
+    ]
     empty = [cell for cell in cells if _runs_nothing(context, cell)]
     plain = {(cell.tier.name, cell.platform) for cell in empty if cell.arch is None}
     by_cause: dict[tuple[Span, str | None, bool], list[Cell]] = defaultdict(list)
@@ -34,6 +36,12 @@ def find(context: Context) -> Iterator[Finding]:
         subject = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
         message = f"{subject} nothing{' on ' * bool(where)}{'/'.join(where)}: {cause}"
         yield Finding(CHECK.name, source, span, message, remedy, " ".join([*names, *where]))
+
+
+def _is_in_use(context: Context, file: TierFile, cell: Cell) -> bool:
+    if cell.arch is None or not (context.settings.archs or context.settings.devices):
+        return True
+    return any(file.cell(cell.tier.name, target.device, cell.platform) == cell for target in context.targets)
 
 
 def _runs_nothing(context: Context, cell: Cell) -> bool:

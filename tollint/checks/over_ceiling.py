@@ -24,7 +24,7 @@ def find(context: Context) -> Iterator[Finding]:
         ]
         if excesses:
             remedy = "lower it, narrow the filters, or raise `ceiling` in the settings"
-            yield context.about_entry(CHECK, rule, listed(excesses), remedy)
+            yield context.about_entry(CHECK, rule, listed(excesses), remedy, extent=rule.effect._asdict())
 
 
 def _excesses(rule: Override, ceiling: Mapping[str, float]) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from pyroaring import BitMap
 
 from tollint.checks.base import Context
 from tollint.config.model import Rule, Skip, Written
+from tollint.memo import memoized
 from tollint.resolve.partition import Partition
 
 
@@ -19,18 +19,14 @@ class Taking(NamedTuple):
     """Whether the earlier rule matches every test that the filter does."""
 
 
-_FOUND: WeakKeyDictionary[Context, dict[Rule, list[Taking]]] = WeakKeyDictionary()
-
-
+@memoized
 def takings(context: Context) -> dict[Rule, list[Taking]]:
     """By winner, the tests that would otherwise go to a rule with other values.
 
     A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
     """
-    if context in _FOUND:
-        return _FOUND[context]
     resolution, platform = context.resolution, context.platforms[0]
-    found = _FOUND[context] = defaultdict(list)
+    found: dict[Rule, list[Taking]] = defaultdict(list)
     for ranked, dialect in resolution.contests:
         if dialect != platform or isinstance(ranked[0], Skip):
             continue

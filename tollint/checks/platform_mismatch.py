@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from pyroaring import BitMap
 
 from tollint.checks.base import Check, Context
-from tollint.config.model import Rule
+from tollint.config.model import Rule, Written
 from tollint.findings import Finding
+from tollint.globs.dialects import parse
+from tollint.harness import PLATFORMS
 from tollint.wording import count, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
+    if len(context.platforms) > 1:
+        yield from _in_filters(context)
+        yield from _in_tensors(context)
+
+
+def _in_filters(context: Context) -> Iterator[Finding]:
     catalog = context.resolution.catalog
-    if len(context.platforms) < 2 or not catalog.platforms_differ:
+    if not catalog.platforms_differ:
         return
     for rule, rows in _treated_differently(context).items():
         for written in rule.filters:
@@ -47,10 +55,10 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
         for rule in ranked:
             if with_linux_globs[rule] == on_windows[rule] or not rule.applies_on("linux"):
                 continue
-            for here, there, dialect in (
-                (with_linux_globs, on_windows, "windows"),
-                (on_windows, with_linux_globs, "linux"),
-            ):
+            for dialect in PLATFORMS:
+                here, there = (
+                    (on_windows, with_linux_globs) if dialect == "linux" else (with_linux_globs, on_windows)
+                )
                 for other, rows in there.split(here[rule] - resolution.matches(rule, dialect)):
                     if other is None or (
                         other.effect != rule.effect and ranked.index(other) > ranked.index(rule)
@@ -59,13 +67,33 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
     return found
 
 
+def _in_tensors(context: Context) -> Iterator[Finding]:
+    found: dict[Written, Finding] = {}
+    gradings = context.resolution.gradings("linux").parts if context.config.validators else ()
+    for linux, output in ((grading, output) for grading in gradings for output in grading.outputs):
+        windows = linux._replace(platform="windows")
+        if linux.grade(output).narrowed == windows.grade(output).narrowed:
+            continue
+        for written in (written for rule in linux.validators for written in rule.tensors):
+            gains = parse(written.text, "windows").matches(output.tensor)
+            if gains != parse(written.text, "linux").matches(output.tensor):
+                cause, remedy = _cause(written.text, gains=gains, dead=True)
+                verb = "takes" if gains else "misses"
+                message = f"{quoted(written.text)} {verb} the output {output.tensor} on Windows, {cause}"
+                found.setdefault(
+                    written,
+                    Finding(CHECK.name, context.config.source, written.span, message, remedy, written.text),
+                )
+    yield from found.values()
+
+
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
     if gains and ";" in text:
         return "where `;` divides alternatives", "give each alternative as a filter of its own"
     if not gains:
         return "where brackets and backslashes are literal", "use `?`, or a filter for each alternative"
     if dead:
-        return "where letter case is ignored", "spell it in the case of the test names"
+        return "where letter case is ignored", "spell it in the case of the real names"
     return (
         "where letter case is ignored",
         "add a neighbouring character that tells the tests apart in any case",

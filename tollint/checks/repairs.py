@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from tollint.globs.dialects import parse
+from tollint.memo import memoized
 from tollint.resolve.catalog import Catalog
 
 _SAMPLE = 20_000
@@ -96,7 +97,6 @@ def _parts(text: str) -> set[str]:
 class _Vocabulary:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        self._corrections = cache(self._correct)
 
     @cached_property
     def _suites(self) -> dict[str, str]:
@@ -138,7 +138,8 @@ class _Vocabulary:
             bool(after - before and (before - after) & self._real_parts) and written.lower() != real.lower()
         )
 
-    def _correct(self, word: str) -> list[str]:
+    @memoized
+    def _corrections(self, word: str) -> list[str]:
         """Real words, or runs of their CamelCase parts, that `word` may be a typo of."""
         if len(word) < 3 or _NOISE.fullmatch(word):
             return []

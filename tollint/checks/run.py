@@ -102,4 +102,8 @@ def _with_entries(context: Context, findings: list[Finding]) -> Iterator[Finding
     }
     for finding in findings:
         index = bisect_right(blocks, finding.span.start, key=lambda block: block.start) - 1
-        yield finding._replace(entry=filters.get(blocks[index].start, ())) if index >= 0 else finding
+        yield (
+            finding._replace(block=blocks[index], entry=filters.get(blocks[index].start, ()))
+            if index >= 0
+            else finding
+        )

@@ -1,20 +1,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from tollint.checks.base import Check, Context, Undecided, on_lines, pointing_at
-from tollint.config.model import Rule, Skip
+from tollint.config.model import Config, Rule, Skip
 from tollint.findings import Finding
 from tollint.globs.dialects import parse
 from tollint.globs.pattern import Pattern
 from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
 from tollint.harness import Platform
+from tollint.memo import memoized
 from tollint.resolve.claims import claims
 from tollint.resolve.partition import union
 from tollint.wording import count
 
 
 def find(context: Context) -> Iterator[Finding]:
+    misread = _misread(context.config)
     for ranked in context.config.ranked:
         prover = _Prover(ranked, context.budget)
         for rule in ranked[1:]:
@@ -23,12 +24,25 @@ def find(context: Context) -> Iterator[Finding]:
             except UndecidedError:
                 winners = set()
                 context.undecided.append(Undecided(CHECK.name, rule.header, rule.noun))
+            if misread.intersection(winners):
+                continue
             if winners:
                 yield _finding(context, rule, winners, "every name that it could match", proved=True)
-            elif context.inventory and (winners := _winners_today(context, rule)):
+            elif (
+                context.inventory
+                and (winners := _winners_today(context, rule))
+                and misread.isdisjoint(winners)
+            ):
                 tests = len(union(context.resolution.matches(rule, p) for p in context.platforms_for(rule)))
                 taken = "its only test" if tests == 1 else f"all {count(tests, 'test')} that it matches"
                 yield _finding(context, rule, winners, taken, proved=False)
+
+
+def _misread(config: Config) -> set[Rule]:
+    """Rules that reach further than was meant. What they shadow is no second mistake."""
+    faults = [fault.span for fault in config.faults if fault.check == "ignored-setting"]
+    starts = {block.start for block in config.blocks if any(map(block.holds, faults))}
+    return {rule for rule in config.rules if rule.header.start in starts}
 
 
 def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, proved: bool) -> Finding:
@@ -87,10 +101,13 @@ class _Prover:
         self.ranked = ranked
         self.rank = {rule: rank for rank, rule in enumerate(ranked)}
         self.budget = budget
-        self.patterns = cache(lambda rule, platform: [pattern for pattern, _ in claims(rule, platform)])
-        self.index = cache(self._index)
 
-    def _index(self, platform: Platform) -> tuple[dict[Pattern, list[Rule]], dict[Pattern, list[Pattern]]]:
+    @memoized
+    def patterns(self, rule: Rule, platform: Platform) -> list[Pattern]:
+        return [pattern for pattern, _ in claims(rule, platform)]
+
+    @memoized
+    def index(self, platform: Platform) -> tuple[dict[Pattern, list[Rule]], dict[Pattern, list[Pattern]]]:
         owners: dict[Pattern, list[Rule]] = defaultdict(list)
         for rule in self.ranked:
             for pattern in self.patterns(rule, platform):

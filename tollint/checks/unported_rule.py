@@ -39,6 +39,7 @@ def find(context: Context) -> Iterator[Finding]:
             f"{catalog.example(rows)}",
             f"add {added}, which match{'es' * (len(offer) == 1)} {count(reach, 'test')}",
             suggestions=tuple(offer),
+            extent=dict.fromkeys(catalog.named(rows), 0),
             fix=Fix(f"add {added}", (Edit(end, f", {toml_strings(offer)}"),)),
         )
 

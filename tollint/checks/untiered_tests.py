@@ -26,6 +26,7 @@ def find(context: Context) -> Iterator[Finding]:
             f"no tier's patterns match {count(len(rows), 'test')}, such as {example}",
             f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier, or an ignore comment",
             suggestions=tuple(patterns[:3]),
+            extent=dict.fromkeys(patterns, 0),  # one more test of an old kind is no new mistake
         )
 
 

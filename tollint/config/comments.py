@@ -20,6 +20,8 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
     above, below = blocks[index - 1] if index else None, blocks[index] if index < len(blocks) else None
     if above is None or below is None:
         return above or below
+    if above.holds(below) and stands_alone(source, comment):  # in an array, above its first table
+        return below
     if above.holds(comment) or not stands_alone(source, comment):
         return above
     touches_above = not _has_blank_line(source[Span(above.end, comment.start)])

@@ -53,8 +53,9 @@ def unlimited(table: str | int, key: str) -> str:
     return f"so this {'skip' if table == SKIPS else 'override'} applies {_SCOPES[key]}"
 
 
-def meant_key(key: str, choices: Collection[str]) -> str | None:
-    synonym = (choice for choice in choices if key.lower() in _SYNONYMS.get(choice, "").split())
+def meant_key(key: str, choices: Collection[str], present: Collection[str] = ()) -> str | None:
+    """Another word for a key counts only where the key itself is not `present`."""
+    synonym = (c for c in choices if c not in present and key.lower() in _SYNONYMS.get(c, "").split())
     return nearest(key, choices) or next(synonym, None)
 
 
@@ -95,7 +96,7 @@ class TableKeys:
         elsewhere = (
             [*_rule_keys(), *RULE_TABLES, "version"] if len(self.path) > 1 else [*RULE_TABLES, "version"]
         )
-        if key not in elsewhere and (meant := meant_key(key, self.own)):
+        if key not in elsewhere and (meant := meant_key(key, self.own, self.table if self.path else ())):
             message = f"the harness ignores `{key}`{self._instead(meant)}"
             return self._renamed(self._finding("ignored-setting", key, message, ""), key, meant)
         if (

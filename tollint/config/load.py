@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from tollint.config import toml
@@ -26,6 +27,7 @@ from tollint.wording import nearest
 _LONGEST_GLOB = 4096
 
 
+@lru_cache(maxsize=2)  # a diff asks for an unchanged file on both sides
 def load_config(path: str, content: bytes) -> Config:
     try:
         document = toml.parse(toml.decode(path, content))

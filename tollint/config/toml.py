@@ -96,9 +96,14 @@ def _enforce_limits(source: Source, found: list[Token]) -> None:
         raise TollintError(f"{source.path}: the file has more than the limit of {_MOST_TOKENS:,} TOML tokens")
     depth = dots = 0
     for kind, span in found:
-        depth = max(0, depth + (kind in ("[", "{")) - (kind in ("]", "}")))
-        dots = dots + (kind == ".") if kind in (".", "word", "string") else 0
-        if max(depth, dots) > _DEEPEST:
+        if kind in ("word", "string"):
+            continue
+        if kind in ("[", "{"):
+            depth += 1
+        elif kind in ("]", "}") and depth:
+            depth -= 1
+        dots = dots + 1 if kind == "." else 0
+        if depth > _DEEPEST or dots > _DEEPEST:
             line = source.position(span.start).line
             raise TollintError(
                 f"{source.path}:{line}: keys or values nest deeper than the limit of {_DEEPEST}"
@@ -139,6 +144,8 @@ def _bad_words(document: Document) -> Iterator[Refusal]:
 
 def _newer_syntax(source: Source, found: list[Token]) -> Iterator[Refusal]:
     """TOML 1.1, which tomllib takes from Python 3.15."""
+    if not any(sign in source.text for sign in ("{", "\\e", "\\x")):
+        return
     within: list[str] = []
     previous = ""
     for kind, span in found:

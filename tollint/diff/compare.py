@@ -14,6 +14,7 @@ from tollint.diff.model import Change, Dormant, FileDiff, worst_first
 from tollint.diff.pairing import Pairing, pair
 from tollint.diff.presence import presence_changes
 from tollint.diff.skips import skip_changes
+from tollint.harness import PLATFORMS
 from tollint.inventory.union import Inventory
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
@@ -58,7 +59,7 @@ def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
         kept = new_tests.with_names([n for n in pairing.kept if old_graphs.get(n) != new_graphs.get(n)])
     else:
         kept = new_tests if old_tests is new_tests else new_tests.with_names(pairing.kept)
-    kept_groups = _changed(before(kept), after(kept))
+    kept_groups = changed_groups(before(kept), after(kept))
     formerly, renamed = (
         old_tests.with_names([*pairing.renamed.values()]),
         new_tests.with_names([*pairing.renamed]),
@@ -68,7 +69,7 @@ def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
         *_named(kept_groups, kept),
         *(
             replace(change, renamed={name: pairing.renamed[name] for name in change.tests})
-            for change in _named(_changed(before(formerly), after(renamed)), renamed)
+            for change in _named(changed_groups(before(formerly), after(renamed)), renamed)
         ),
         *_named(list(grouped(presence_changes("added", after(added)))), added),
         *_named(list(grouped(presence_changes("removed", before(removed)))), removed),
@@ -77,10 +78,13 @@ def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
     reported += [(catalog, catalog.rows) for catalog in (formerly, renamed, added, removed)]
     edits = changes_by_filter(old.config, new.config, targets, defaults, thorough=False)
     liveness = Liveness(new_tests, new.inventory, settings.external_tests)
-    return FileDiff(path, worst_first(changes), targets, dormant=list(_dormant(edits, reported, liveness)))
+    return FileDiff(
+        path, worst_first(changes), targets, dormant=list(dormant_edits(edits, reported, liveness))
+    )
 
 
-def _changed(old: Resolution, new: Resolution) -> list[Group]:
+def changed_groups(old: Resolution, new: Resolution) -> list[Group]:
+    """Row by row, the two hold the same test."""
     return list(grouped([*grade_changes(old, new), *skip_changes(old, new)]))
 
 
@@ -88,7 +92,7 @@ def _named(groups: list[Group], catalog: Catalog) -> Iterator[Change]:
     return (group.change(catalog.named(group.rows)) for group in groups)
 
 
-def _dormant(
+def dormant_edits(
     edits: list[Change], reported: Sequence[tuple[Catalog, BitMap]], liveness: Liveness
 ) -> Iterator[Dormant]:
     """The edits whose filters match none of the tests that the diff has dealt with."""
@@ -96,7 +100,12 @@ def _dormant(
         idle = [
             text
             for text in edit.filters
-            if not any(rows.intersect(catalog.matching(text, "linux")) for catalog, rows in reported if rows)
+            if not any(
+                rows.intersect(catalog.matching(text, platform))
+                for catalog, rows in reported
+                if rows
+                for platform in PLATFORMS
+            )
         ]
         if idle and not edit.hypothetical:
             unverified = any(map(liveness.may_match_others, idle))

@@ -1,7 +1,6 @@
 """Changes of tolerance and of validator. Row by row, the two resolutions hold the same test."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from pyroaring import BitMap
 
@@ -13,12 +12,13 @@ from tollint.globs.pattern import Pattern, from_byte_text
 from tollint.globs.prove import Budget
 from tollint.harness import Platform
 from tollint.inventory.model import Output
+from tollint.memo import memoized
 from tollint.resolve.arithmetic import direction
 from tollint.resolve.claims import filter_patterns
 from tollint.resolve.grading import Grade, Grading
 from tollint.resolve.resolution import Resolution
 
-EVERYTHING = Claim(Pattern(["", ""]), "*", Validator())
+EVERYTHING = Claim(Pattern(["", ""]), "", Validator())
 """Below all validator overrides stands allclose for everything, so that naming it is no change."""
 
 
@@ -54,7 +54,6 @@ class _Differ:
         self.old = old
         self.new = new
         self.budget = Budget()
-        self.tensor_witnesses = cache(self._tensor_witnesses)
 
     def parts(self, platform: Platform) -> Iterator[Part]:
         for before, whole in self.old.gradings(platform).parts.items():
@@ -86,7 +85,8 @@ class _Differ:
             for part in _validator_change(before, after, output, output, rows):
                 yield part._replace(way=part.way._replace(hypothetical=hypothetical), tensors=globs)
 
-    def _tensor_witnesses(
+    @memoized
+    def tensor_witnesses(
         self, before: tuple[ValidatorOverride, ...], after: tuple[ValidatorOverride, ...], platform: Platform
     ) -> list[Witness]:
         """For tests whose outputs are unknown, made-up tensors whose validator changes."""

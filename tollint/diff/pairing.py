@@ -25,10 +25,20 @@ def pair(old: Inventory, old_names: Sequence[str], new: Inventory, new_names: Se
     gone = {name: None for name in old_names if name not in both and name not in sources}
     come = {name: None for name in new_names if name not in both and name not in renamed}
 
+    # An id that is still there may have passed to another case.
+    reused = _with_other_content(old, new, both, [*gone, *come])
+    gone, come = gone | reused, come | reused
     for old_key, new_key in zip(_identities(old), _identities(new), strict=True) if gone and come else ():
         for new_name, old_name in _unique_matches(gone, old_key, come, new_key).items():
             renamed[new_name] = old_name
             del come[new_name], gone[old_name]
+    for name in reused:
+        if name in gone and name in come:
+            del gone[name], come[name]
+        elif renamed.get(name) == name:
+            del renamed[name]
+        else:
+            both.remove(name)
 
     for new_name, old_name in _ports(old, old_names, new, come).items():
         renamed[new_name] = old_name
@@ -36,6 +46,13 @@ def pair(old: Inventory, old_names: Sequence[str], new: Inventory, new_names: Se
         gone.pop(old_name, None)
         gone.pop(f"{_stem(old_name)}*", None)
     return Pairing([name for name in new_names if name in both], renamed, list(come), list(gone))
+
+
+def _with_other_content(old: Inventory, new: Inventory, both: set[str], moved: list[str]) -> dict[str, None]:
+    """Only the suites in which tests came or went are looked at, since content is slow to compare."""
+    suites = {name.partition(".")[0] for name in moved} if "bundles" in new.kinds else set()
+    near = sorted(name for name in both if name.partition(".")[0] in suites) if suites else []
+    return {name: None for name in near if old.content(name) != new.content(name)}
 
 
 def _stem(name: str) -> str:
@@ -75,12 +92,19 @@ def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], se
     olds, news = ([name for name in side if _stem(name) in stems] for side in (before, after))
     matches = _unique_matches(olds, lambda n: (_stem(n), before[n]), news, lambda n: (_stem(n), after[n]))
     shifted = {new_name: old_name for new_name, old_name in matches.items() if new_name != old_name}
-    return shifted, {*shifted, *shifted.values()}
+    # Where no text of a test is left, it is the printing that has changed, as with addresses.
+    steady = set(map(_stem, matches))
+    replaced = {
+        name for name in news if _stem(name) in steady and before.get(name, after[name]) != after[name]
+    }
+    return shifted, {*shifted, *shifted.values(), *replaced}
 
 
 def _ports(old: Inventory, old_names: Sequence[str], new: Inventory, come: Iterable[str]) -> dict[str, str]:
     """New tests that record a former name, unless the old side's sources would hold it and do not."""
     ports = {name: new.former_names[name] for name in come if name in new.former_names}
+    ported_before = set(old.former_names.values()) if ports else ()
+    ports = {name: former for name, former in ports.items() if former not in ported_before}
     if not ports or not old.knows_cpp_tests:
         return ports
     known = set(old_names)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tollint.diff.by_filter import readable
+from tollint.diff.grades import EVERYTHING
 from tollint.diff.model import Change, FileDiff, Kind, TierCell, worst_first
 from tollint.diff.pairing import pair
 from tollint.diff.witnesses import Claim, find_witnesses
@@ -135,17 +136,15 @@ def _by_filter(globs: list[str]) -> _Compare:
     budget = Budget()
 
     def claims(cell: Cell | None) -> list[Claim]:
-        ranked = (
-            [*((text, False) for text in left_out_globs(cell)), *((text, True) for text in cell.globs[0])]
-            if cell
-            else []
-        )
-        return [
-            Claim(pattern, text, runs)
-            for text, runs in [*ranked, ("*", False)]
+        ranked = [(left_out_globs(cell), False), (cell.globs[0], True)] if cell else []
+        written = [
+            Claim(p, text, runs)
+            for texts, runs in ranked
+            for text in texts
             if text
-            for pattern in parse(text).patterns
+            for p in parse(text).patterns
         ]
+        return [*written, EVERYTHING._replace(effect=False)]
 
     def moves(old_cell: Cell | None, new_cell: Cell | None) -> _Moves:
         # An exclude is written to meet the tier's patterns, so a name that needs both is not hypothetical.

@@ -13,6 +13,7 @@ _MOST_HYPOTHETICAL = 200
 class Claim(NamedTuple):
     pattern: Pattern
     text: str
+    """Empty for a claim that no user wrote, such as what holds where no rule does."""
     effect: object
     """Never None, which stands for no claim."""
 
@@ -54,11 +55,12 @@ def find_witnesses(
     if before == after:
         return []
     old, new = _Side(before), _Side(after)
-    texts = {claim.pattern: claim.text for claim in [*reversed(before), *reversed(after)]}
+    texts = {claim.pattern: claim.text for claim in [*reversed(before), *reversed(after)] if claim.text}
     found: dict[tuple[Pattern | None, Pattern | None], Witness] = {}
     for pattern, matching in suspects([*new.patterns, *old.patterns]).items():
         pair = old.winner(matching), new.winner(matching)
-        if old.effect(pair[0]) != new.effect(pair[1]) and (pattern in pair or pair not in found):
+        differs = old.effect(pair[0]) != new.effect(pair[1])
+        if differs and pattern in texts and (pattern in pair or pair not in found):
             found[pair] = Witness(pattern.word, (texts[pattern],))
     hypothetical = 0
     for pair in _open_pairs(old, new) if thorough else ():
@@ -92,15 +94,12 @@ def _open_pairs(old: _Side, new: _Side) -> Iterator[tuple[Pattern | None, Patter
 def _witness(
     inside: list[Pattern], outside: list[Pattern], texts: dict[Pattern, str], budget: Budget
 ) -> Witness | None:
+    written = [pattern for pattern in inside if pattern in texts]
     try:
         word = find_name(inside, outside, budget).name
         if word is None:
             return None
-        inner = next((p for p in inside if all(contains(other, p, budget) for other in inside)), None)
+        inner = [p for p in written if all(contains(other, p, budget) for other in written)][:1]
     except UndecidedError:
-        return Witness(None, tuple(texts[pattern] for pattern in inside))
-    return (
-        Witness(word, (texts[inner],))
-        if inner
-        else Witness(word, tuple(map(texts.__getitem__, inside)), True)
-    )
+        return Witness(None, tuple(texts[pattern] for pattern in written))
+    return Witness(word, tuple(texts[pattern] for pattern in inner or written), hypothetical=not inner)

@@ -6,13 +6,13 @@ name is in the one and outside the others. The empty string is not a name.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 from tollint.globs.bulk import match_byte_texts
 from tollint.globs.dialects import Glob
 from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, typical
+from tollint.memo import memoized
 
 
 class UndecidedError(Exception):
@@ -53,7 +53,7 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
             return Outcome(None, [proof])
     budget.start_search()
     blockers: list[Pattern] = []
-    name = _shared_word(inside) or _search(inside, _Union([]), budget)
+    name = shared_word(inside) or _search(inside, _Union([]), budget)
     while name is not None:
         budget.spend(len(outside) // 8)
         catcher = next((pattern for pattern in outside if pattern.matches(name)), None)
@@ -86,7 +86,7 @@ def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
     return found
 
 
-def _shared_word(patterns: Sequence[Pattern]) -> str | None:
+def shared_word(patterns: Sequence[Pattern]) -> str | None:
     """A name that all the patterns match, if putting their middles one after another gives one."""
     head = max((pattern.literals[0] for pattern in patterns), key=len)
     tail = max((pattern.literals[-1] for pattern in patterns), key=len)
@@ -139,12 +139,12 @@ class _Union:
             self.ends |= 1 << first + len(steps)
             first += len(steps) + 1
         self.size = first
-        self.best_chars = cache(self._best_chars)
 
     def after(self, states: int, char: str) -> int:
         return (states & self.advances[char]) << 1 | states & self.loops
 
-    def _best_chars(self, chars: frozenset[str]) -> list[str]:
+    @memoized
+    def best_chars(self, chars: frozenset[str]) -> list[str]:
         """Leaves out each character that advances every state that some other one does."""
         alike: dict[int, set[str]] = defaultdict(set)
         for char in chars:

@@ -42,6 +42,11 @@ class Inventory:
     def parameters(self) -> Mapping[str, str]:
         return dict(ChainMap(*(dict(source.parameters()) for source in self.sources)))
 
+    def holds(self, test: str) -> bool:
+        """As a test, or as what may be one of a family's."""
+        stems = {(family.head, family.tail) for family in self.families}
+        return test in self.names or not stems.isdisjoint(family_stems(test))
+
     def content(self, name: str) -> Hashable | None:
         return next(
             (content for source in self.sources if (content := source.content(name)) is not None), None

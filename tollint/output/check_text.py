@@ -8,7 +8,7 @@ from tollint.output.excerpt import add_finding
 from tollint.output.page import Page
 from tollint.wording import count, listed
 
-_MOST_PER_CHECK = 50
+_MOST_PER_CHECK = 25
 
 
 def add_report(page: Page, report: Report, *, verbose: bool, with_notes: bool = False) -> None:

@@ -64,7 +64,7 @@ def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float,
         return ranges
     for exponent in range(form.min_exponent, form.max_exponent + 1):
         low = 2.0**exponent
-        lacking = step(dtype, low) - atol
+        lacking = math.ldexp(low, -form.fraction_bits) - atol
         if lacking > rtol * low:
             high = min(2 * low, lacking / rtol if rtol else math.inf)
             ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))

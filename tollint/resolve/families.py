@@ -7,11 +7,15 @@ From there on, open tests are matched and resolved like any others.
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 from tollint.globs.dialects import parse
 from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold, typical
+from tollint.globs.prove import shared_word
 from tollint.inventory.model import Family
 
 _ALPHABETS = {
@@ -21,6 +25,8 @@ _ALPHABETS = {
 _FILLERS = {"digits": re.compile(r"[0-9]+"), "word": re.compile(r"\w+", re.ASCII)}
 _ANY_TEXT = FRESH * 8
 """Stands for a star: too long for a filter to take with a few `?`."""
+_USUAL_INDICES = 1200
+_MOST_PAIRED = 8
 
 
 class OpenTests(NamedTuple):
@@ -31,28 +37,60 @@ class OpenTests(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    parameter: Sequence[Token]
+    parameter: Pattern
     anchored: bool
-    """Whether any of the filter's literal text falls outside the parameter."""
+    """Whether some of the filter's text falls outside the parameter, and so points at this family."""
 
 
 def open_tests(families: Sequence[Family], filters: Iterable[str]) -> OpenTests:
-    found = OpenTests({family.label: _probe(family, [STAR]) for family in families}, set())
+    singled_out: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
+    may_match = set()
     for text in filters if families else ():
         linux, windows = parse(text, "linux"), parse(text, "windows")
         fits = list(_fits(linux.patterns, families, folds=False))
         for family, fit in fits or _fits(windows.patterns, families, folds=True):
             if fit.anchored:
-                label = family.head + "".join(map(_spelled, fit.parameter)) + family.tail
-                found.probes.setdefault(label, _probe(family, fit.parameter))
+                singled_out[family][fit.parameter] = None
             else:
-                found.may_match.add(text)
-    return found
+                may_match.add(text)
+    probes = {
+        family.head + label + family.tail: byte_text(family.head) + stand_in + byte_text(family.tail)
+        for family, patterns in singled_out.items()
+        for label, stand_in in (_numbers if family.parameter == "digits" else _words)(tuple(patterns)).items()
+    }
+    return OpenTests(probes, may_match)
 
 
-def _probe(family: Family, parameter: Sequence[Token]) -> str:
-    filled = "".join(_ANY_TEXT if token == STAR else typical(token) for token in parameter)
-    return byte_text(family.head) + filled + byte_text(family.tail)
+@lru_cache(maxsize=1024)
+def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
+    """By label, the first index of each set that the patterns tell apart. `*` is the largest set."""
+    if all(pattern.is_exact for pattern in patterns):
+        return {"*": _ANY_TEXT} | {pattern.word: pattern.word for pattern in patterns}
+    spelled = (pattern.word.replace(FRESH, digit) for pattern in patterns for digit in ("", *string.digits))
+    alike: dict[tuple[bool, ...], list[str]] = defaultdict(list)
+    for index in filter(None, [*map(str, range(_USUAL_INDICES)), *spelled]):
+        alike[tuple(bool(pattern.matches(index)) for pattern in patterns)].append(index)
+    most, *others = sorted(alike.values(), key=len, reverse=True)
+    return {"*": most[0]} | {_label(list(dict.fromkeys(indices))): indices[0] for indices in others}
+
+
+def _label(indices: list[str]) -> str:
+    """`14`, or `{1,10,11,...}`."""
+    return f"{{{','.join(indices[:3])}{',...' * (len(indices) > 3)}}}" if len(indices) > 1 else indices[0]
+
+
+@lru_cache(maxsize=1024)
+def _words(patterns: tuple[Pattern, ...]) -> dict[str, str]:
+    """By label, a name for each pattern, and for each two that one name can match."""
+    found = {"*": _ANY_TEXT} | {"".join(map(_spelled, p.tokens)): _filled(p.tokens) for p in patterns}
+    for two in combinations([pattern for pattern in patterns if not pattern.is_exact][:_MOST_PAIRED], 2):
+        if word := shared_word(two):
+            found.setdefault(word.replace(FRESH, "*"), word.replace(FRESH, _ANY_TEXT))
+    return found if all(pattern.is_plain for pattern in patterns) else {"?": FRESH} | found
+
+
+def _filled(tokens: Sequence[Token]) -> str:
+    return "".join(_ANY_TEXT if token == STAR else typical(token) for token in tokens)
 
 
 def _spelled(token: Token) -> str:
@@ -81,19 +119,21 @@ def _fits(
                 continue
             if pattern.is_plain and pattern.matches(head + FRESH + tail):
                 continue
-            if fit := _fit(pattern.tokens, head, _ALPHABETS[family.parameter], tail):
+            if fit := _fit(pattern.tokens, head, family.parameter, tail):
                 yield family, fit
 
 
-def _fit(tokens: Sequence[Token], head: str, alphabet: frozenset[str], tail: str) -> _Fit | None:
+def _fit(tokens: Sequence[Token], head: str, kind: str, tail: str) -> _Fit | None:
     """Leaves as few tokens to the parameter as can be."""
     ends = sorted(len(tokens) - state for state in _states_after(tokens[::-1], tail[::-1]))
     for start in sorted(_states_after(tokens, head), reverse=True):
         for end in ends:
-            parameter = [_within(token, alphabet) for token in tokens[start:end]]
+            parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
             if parameter and all(token == STAR or token for token in parameter):
+                outside = [token for token in [*tokens[:start], *tokens[end:]] if isinstance(token, str)]
+                # `*/14` means an index, but `*/Conv*` says nothing of a family with named parameters.
                 return _Fit(
-                    parameter, any(isinstance(token, str) for token in [*tokens[:start], *tokens[end:]])
+                    Pattern.of(parameter), any(char.isalnum() or kind == "digits" for char in outside)
                 )
     return None
 

@@ -1,12 +1,13 @@
 """Whether a filter matches any test, or why the sources at hand cannot tell."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tollint.globs.prove import Budget, UndecidedError, find_name
 from tollint.harness import Platform
 from tollint.inventory.union import Inventory
+from tollint.memo import memoized
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.claims import filter_patterns
 
@@ -23,7 +24,6 @@ class Liveness:
         self.inventory = inventory
         self._external = [pattern for text in external_tests for pattern in filter_patterns(text, "linux")]
         self._budget = Budget()
-        self._beyond_the_sources = cache(self._look_beyond)
 
     @cached_property
     def former(self) -> Catalog:
@@ -42,7 +42,8 @@ class Liveness:
         """Whether a filter shows signs of meaning tests that are not in the catalog."""
         return self._beyond_the_sources(text).state != "dead"
 
-    def _look_beyond(self, text: str) -> Verdict:
+    @memoized
+    def _beyond_the_sources(self, text: str) -> Verdict:
         try:
             if self._is_external(text):
                 return Verdict("alive")

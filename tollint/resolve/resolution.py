@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TypeVar, cast
 
 from pyroaring import BitMap
@@ -12,6 +12,7 @@ from tollint.globs.dialects import parse
 from tollint.globs.pattern import from_byte_text
 from tollint.harness import Platform
 from tollint.inventory.model import Graph
+from tollint.memo import memoized
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
 from tollint.resolve.grading import Grading, for_tensor
@@ -40,20 +41,23 @@ class Resolution:
         self.platforms = platforms_of(targets)
         self.defaults = defaults
         self._graphs = graphs or {}
-        self.matches = cache(self._matches)
-        self.wins = cache(self._wins)
-        self.gradings = cache(self._gradings)
-        self.skips_on = cache(self._skips_on)
-        self._winners = cache(self._decide)
 
-    def _matches(self, rule: Rule, platform: Platform) -> BitMap:
+    def with_config(self, config: Config, targets: Sequence[Target]) -> "Resolution":
+        """Other rules on the same tests. It shares the one step that visits every name."""
+        other = Resolution(config, self.catalog, targets, self.defaults)
+        other.by_graph = self.by_graph
+        return other
+
+    @memoized
+    def matches(self, rule: Rule, platform: Platform) -> BitMap:
         """The tests that any of a rule's filters match."""
         matched = [self.catalog.matching(written.text, platform) for written in rule.filters]
         return matched[0] if len(matched) == 1 else union(matched)
 
     # Who wins
 
-    def _decide(self, ranked: tuple[Rule, ...], platform: Platform) -> Partition[Rule]:
+    @memoized
+    def _winners(self, ranked: tuple[Rule, ...], platform: Platform) -> Partition[Rule]:
         return Partition((rule, self.matches(rule, platform)) for rule in ranked)
 
     def winners(self, ranked: Iterable[R], platform: Platform) -> Partition[R]:
@@ -63,7 +67,8 @@ class Resolution:
         """The last that matches wins."""
         return self.winners(reversed(self.config.overrides), platform)
 
-    def _skips_on(self, target: Target) -> tuple[Skip, ...]:
+    @memoized
+    def skips_on(self, target: Target) -> tuple[Skip, ...]:
         return self.config.skips_on(target.device, target.platform)
 
     def skips(self, target: Target) -> Partition[Skip]:
@@ -84,7 +89,8 @@ class Resolution:
         found += [(self.skips_on(target), target.platform) for target in self.targets]
         return [contest for contest in dict.fromkeys(found) if contest[0]]
 
-    def _wins(self, platform: Platform) -> dict[Rule, BitMap]:
+    @memoized
+    def wins(self, platform: Platform) -> dict[Rule, BitMap]:
         """For each rule, the tests that it wins on some arch or for some tensor."""
         found = {rule: BitMap() for rule in self.config.rules}
         for ranked, dialect in self.contests:
@@ -110,7 +116,8 @@ class Resolution:
                 rows[graph].add(row)
         return Partition(rows.items())
 
-    def _gradings(self, platform: Platform) -> Partition[Grading]:
+    @memoized
+    def gradings(self, platform: Platform) -> Partition[Grading]:
         """Every test, by how it is graded."""
         named_defaults = Partition(
             (Tolerance(entry.atol, entry.rtol), self.catalog.matching(text, "linux"))

@@ -56,7 +56,10 @@ class Settings(NamedTuple):
         settings = self
         for entry in self.per_config:
             if any(pattern.covers(path) for pattern in [*entry.get("configs", ()), *entry.get("tiers", ())]):
-                settings = settings._replace(**entry)
+                tables = {
+                    key: {**getattr(settings, key), **entry.get(key, {})} for key in ("severity", "ceiling")
+                }
+                settings = settings._replace(**{**entry, **tables})
         return settings
 
     def patterns(self, *fields: str) -> list[PathPattern]:

@@ -4,31 +4,32 @@ import re
 from collections.abc import Iterator
 
 _CATCH2_KEYS = {"test_tags", "exclude_tags", "exclude_tags_linux", "exclude_tags_windows"}
-_CTEST_KEYS = {"test_labels", "exclude_tests"}
+_CTEST_KEYS = {"test_labels", "exclude_tests", "general_exclude"}
 
 _TAGS = re.compile(r"(~?\[[^\]]*\][, ]*)+")
 _GLOB_SIGN = re.compile(r"(?<![.\])])\*")
-_REGEX_SIGN = re.compile(r"^\^|\$$|(^|[-_])\.\*|\.\+|\\|\(.*\|.*\)|^\w+(-\w+)+$")
+_SURE_REGEX = re.compile(r"^\^|\$$|^\.\*|\.\+|\\|\(.*\|.*\)")
+_LIKELY_CTEST = re.compile(r"[-_]\.\*|^\w+(-\w+)+$")
 
 
-def foreign_kind(data: object) -> str | None:
-    """A file with any plain glob is ours, so that a stray regex in it is reported and not passed over."""
+def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
+    """A stray regex in a file of ours must be reported, so that takes more evidence than one."""
     tiers = data.get("test_categories") if isinstance(data, dict) else None
     entries = (
         [entry for entry in tiers.values() if isinstance(entry, dict)] if isinstance(tiers, dict) else []
     )
-    keys = {key for entry in entries for key in entry}
+    keys = {key for entry in entries for key in entry} | set(data if isinstance(data, dict) else ())
     patterns = [
         text for entry in entries for key in ("test_patterns", "exclude") for text in _strings(entry.get(key))
     ]
-    has_globs = any(map(_GLOB_SIGN.search, patterns))
-    if keys & _CATCH2_KEYS or (
-        any(map(_TAGS.fullmatch, patterns)) and not any("." in text for text in patterns)
-    ):
+    if all(map(_TAGS.fullmatch, patterns)) and (patterns or keys & _CATCH2_KEYS):
         return "Catch2 filters"
-    if keys & _CTEST_KEYS or (isinstance(data, dict) and "general_exclude" in data):
-        return "CTest regexes"
-    return "CTest regexes" if not has_globs and any(map(_REGEX_SIGN.search, patterns)) else None
+    if named_as_ours:
+        is_ctest = bool(patterns) and all(map(_SURE_REGEX.search, patterns))
+    else:
+        has_signs = any(_SURE_REGEX.search(text) or _LIKELY_CTEST.search(text) for text in patterns)
+        is_ctest = bool(keys & _CTEST_KEYS) or (has_signs and not any(map(_GLOB_SIGN.search, patterns)))
+    return "CTest regexes" if is_ctest else None
 
 
 def _strings(value: object) -> Iterator[str]:

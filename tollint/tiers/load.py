@@ -8,7 +8,7 @@ from yaml import Node, ScalarNode, SequenceNode
 from tollint.config import toml
 from tollint.config.model import Config, Written
 from tollint.findings import Finding, Related
-from tollint.harness import PLATFORMS, Platform
+from tollint.harness import PLATFORMS, TIER_FILE_SUFFIX, Platform
 from tollint.source import Source, Span
 from tollint.tiers import nodes
 from tollint.tiers.faults import BLOCK_KEY, find_faults, ignored, vanishing
@@ -31,7 +31,7 @@ def load_tier_file(path: str, content: bytes) -> TierFile:
         return TierFile(
             Config(source, faults=[vanishing(source, error.span, f"invalid YAML ({error.message})", remedy)])
         )
-    if kind := foreign_kind(document.data):
+    if kind := foreign_kind(document.data, named_as_ours=path.endswith(TIER_FILE_SUFFIX)):
         return TierFile(Config(source), foreign=kind)
 
     top = pairs(document.root)

@@ -65,9 +65,15 @@ def parents(repo: Repo, commit: str) -> list[str]:
     return (repo.answer("rev-parse", f"{commit}^@") or "").split()
 
 
+def recorded_parents(repo: Repo, commit: str) -> list[str]:
+    """Also those beyond the edge of a shallow clone."""
+    header = repo.blob(commit).partition(b"\n\n")[0].decode(errors="replace")
+    return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+
+
 def is_cut_off(repo: Repo, commit: str) -> bool:
     """Whether a commit has parents that a shallow clone left out."""
-    return b"\nparent " in repo.blob(commit).partition(b"\n\n")[0] and not parents(repo, commit)
+    return bool(recorded_parents(repo, commit)) and not parents(repo, commit)
 
 
 def gone_and_come(repo: Repo, old: str, new: str) -> tuple[list[Path], list[Path]]:

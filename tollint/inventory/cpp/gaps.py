@@ -38,5 +38,7 @@ class Gaps:
             # Counting lines takes time, so the places that `listed` only counts are not shown first.
             shown = [*map(show, places[: _MOST_PLACES + 1]), *places[_MOST_PLACES + 1 :]]
             where = listed(shown, _MOST_PLACES)
-            lines.append(f"{gap.value} at {where}; `external-tests` in the settings can declare them")
+            lines.append(
+                f"{gap.value} at {where}; unless they are bundles, `external-tests` can declare them"
+            )
         return lines
