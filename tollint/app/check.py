@@ -13,7 +13,6 @@ from tollint.app.discovery import (
     scope,
     with_former_configs,
 )
-from tollint.app.since import without_old
 from tollint.app.workspace import Workspace
 from tollint.checks.registry import check_named
 from tollint.errors import TollintError
@@ -83,6 +82,8 @@ def check_files(
     findings = {path: result.findings for path, result in results.items()}
     found = sum(map(len, findings.values()))
     for baseline in baselines if found else ():
+        from tollint.app.since import without_old
+
         findings = without_old(checker, baseline, files, findings, patterns)
     reported = [finding for some in findings.values() for finding in some]
     return Report(

@@ -78,6 +78,9 @@ class NameReader:
             if not tree.is_folder(paths[0]):
                 raise TollintError(f"{tree.place(paths[0])} is not a folder", "a listing goes with --tests")
             source = read_bundles(tree, paths[0], self._files)
+            # Read these now, while a file that a partial clone lacks can still be excused.
+            source.graphs()
+            source.former_names()
             source.remarks = [*source.remarks, *_doubts_about_root(tree, paths[0])]
             return source
         if field == "sources":

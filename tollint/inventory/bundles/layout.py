@@ -28,6 +28,8 @@ class SingleFiles(NamedTuple):
 
 def sanitized(text: str) -> str:
     """The harness works on bytes, so an `é` becomes two underscores."""
+    if text.isascii() and text.replace("_", "").isalnum():
+        return text
     return text.encode(errors="surrogateescape").translate(_TO_WORD_BYTES).decode()
 
 

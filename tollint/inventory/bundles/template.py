@@ -17,14 +17,16 @@ class Template:
     def __init__(self, document: object) -> None:
         parts = document if isinstance(document, dict) else {}
         self._outline = {part: _with_only(keys, parts.get(part)) for part, keys in KEYS_READ.items()}
-        self.value_keys = frozenset(_keys_asked_for(self._outline))
+        asked = {part: list(_keys_asked_for(outline)) for part, outline in self._outline.items()}
+        self._open_parts = {part: self._outline[part] for part, keys in asked.items() if keys}
+        self.value_keys = frozenset(key for keys in asked.values() for key in keys)
         """The keys of a case's values, or of its tensors, that can matter to `graph`."""
 
     def graph(self, case: dict[str, Any]) -> Graph | None:
         values = _member(case, "values", dict)
         try:
             tensors = by_uid(values.get("tensors", []))
-            document = _filled(self._outline, values, tensors, None)
+            document = self._outline | _filled(self._open_parts, values, tensors, None)
             declared = by_uid(document["tensors"])
             if not tensors.keys() <= declared.keys():
                 return None
