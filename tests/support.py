@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.resolve.catalog import Catalog
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -131,3 +133,9 @@ def sweep(project, folder, *cases, node="Matmul", outputs=("C",)):
 def summary(changes):
     """A diff's groups as (kind, tests)."""
     return [(change["kind"], change["tests"]) for change in changes]
+
+
+def match_all(globs, names):
+    """By glob, the indices of the names that it matches."""
+    globs = list(globs)
+    return dict(zip(globs, Catalog(names, []).match(globs), strict=True))

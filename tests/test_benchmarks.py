@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.workloads import bundles, configs
 from benchmarks.workloads.shapes import HIPDNN, ROCBLAS, tangled_filters
+from tests.support import match_all
 from tollint.config.load import load_config
-from tollint.globs.bulk import match_all
 from tollint.globs.dialects import parse
 from tollint.inventory.bundles import read_bundles
 from tollint.tree.disk import Disk

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support import match_all
 from tollint.config.load import load_config
-from tollint.globs.bulk import match_all
 from tollint.globs.dialects import parse
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
+def count(number: int, noun: str) -> str:
     """`1 test`, `1,080 tests`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:

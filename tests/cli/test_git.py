@@ -271,3 +271,26 @@ def test_a_finding_that_grows_is_new(repo):
     for atol, expected in ((0.06, []), (900, ["over-ceiling"])):
         set_atol(repo, atol)
         assert repo.checks("--since", "HEAD") == expected
+
+
+def test_converted_line_ends_are_no_change(repo):
+    repo.write("Broken.toml", config("[[test_skips]\n"))
+    repo.commit()
+    repo.write("Broken.toml", repo.read("Broken.toml").replace("\n", "\r\n"))
+    assert repo.changes() == []
+
+
+def test_hidden_folders_are_passed_over_in_git_too(repo):
+    repo.write("E.toml", config())
+    repo.commit()
+    repo.write(".cache/Broken.toml", config("[[test_skips]\n"))
+    repo.git("add", ".")
+    assert repo.changes() == repo.changes("--staged") == []
+
+
+def test_the_comment_shows_an_edit_to_nested_settings(repo):
+    repo.write("p/E.toml", config())
+    repo.write("p/tollint.toml", "")
+    repo.commit()
+    repo.write("p/tollint.toml", 'archs = ["gfx90a"]')
+    assert "p/tollint.toml: archs" in repo.run("diff", "--format", "markdown").out

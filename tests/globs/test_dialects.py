@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tollint.globs.bulk import match_all
+from tests.support import match_all
 from tollint.globs.dialects import parse
 
 PIECES = [*"ab/.*?*[[]]!^-\\:=A1", "[:digit:]", "[:alpha:]", "[:no:]", "[.a.]", "[=b=]", "[a-c]", "[!a]", "é"]

@@ -1,6 +1,7 @@
 import codecs
 import json
 import random
+from contextlib import closing
 
 import pytest
 
@@ -248,7 +249,7 @@ def test_two_revisions_read_an_unchanged_file_once(repo, monkeypatch):
     repo.commit()
     sweep(repo, "Changed", case("b", "double"))
     cache, files_read = {}, []
-    with Repo(repo.root) as git:
+    with closing(Repo(repo.root)) as git:
         old, new = sides(git)
         before = read_bundles(old, repo.root / "bundles", cache)
         assert before.graphs()["Changed.a"].outputs == (("Y", "float"),)
@@ -265,7 +266,7 @@ def test_a_changed_template_changes_the_graphs_of_an_unchanged_sweep(repo):
     repo.commit()
     sweep(repo, "S", {"id": "a"}, template={**SINGLE, "tensors": [tensor(7, "R", "half")]})
     cache = {}
-    with Repo(repo.root) as git:
+    with closing(Repo(repo.root)) as git:
         graphs = [read_bundles(tree, repo.root / "bundles", cache).graphs() for tree in sides(git)]
     assert [side["S.a"].outputs for side in graphs] == [(("uid=7", "float"),), (("R", "half"),)]
 
@@ -273,7 +274,10 @@ def test_a_changed_template_changes_the_graphs_of_an_unchanged_sweep(repo):
 def test_a_refusal_names_the_revision(repo):
     sweep(repo, "S", {})
     repo.commit()
-    with Repo(repo.root) as git, pytest.raises(TollintError, match=r"sweep.json \(in HEAD\): case 1"):
+    with (
+        closing(Repo(repo.root)) as git,
+        pytest.raises(TollintError, match=r"sweep.json \(in HEAD\): case 1"),
+    ):
         read_bundles(commit_tree(git, "HEAD"), repo.root / "bundles", {})
 
 

@@ -1,5 +1,6 @@
 import codecs
 import random
+from contextlib import closing
 
 import pytest
 
@@ -245,7 +246,7 @@ def test_each_revision_has_its_own_macros(repo):
     repo.commit()
     repo.write("src/n.h", "#define N new")
     cache = {}
-    with Repo(repo.root) as git:
+    with closing(Repo(repo.root)) as git:
         old, new = (read_sources(tree, [repo.root / "src"], cache) for tree in sides(git))
         alone = read_sources(commit_tree(git, "HEAD"), [repo.root / "src/main.cpp"], cache)
     assert (old.names, new.names, alone.names) == (["S.old"], ["S.new"], ["S.N"])

@@ -35,7 +35,11 @@ class Report(NamedTuple):
 
     def fails(self, level: str) -> bool:
         """Whether there is a finding at or above a severity, which may also be `never`."""
-        failing = [severity for i, severity in enumerate(SEVERITIES) if level in SEVERITIES[i:]]
+        if level == "never":
+            return False
+        if level not in SEVERITIES:
+            raise TollintError(f"`{level}` is not a severity", "choose from error, warning, note or never")
+        failing = SEVERITIES[: SEVERITIES.index(level) + 1]
         return any(finding.severity in failing for finding in self.findings)
 
 

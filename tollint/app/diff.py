@@ -23,7 +23,7 @@ from tollint.diff.model import Diff, FileDiff, Status, file_badness
 from tollint.diff.tiers import TierSide, compare_tiers
 from tollint.errors import TollintError, UnavailableError
 from tollint.inventory.union import Inventory
-from tollint.settings.model import Settings
+from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.tiers.model import TierFile
 from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern
@@ -45,21 +45,25 @@ def diff(
 def diff_trees(
     workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
 ) -> Diff:
-    root = workspace.need_repo("diff").root
     differ = _Differ(workspace, trees, workspace.settings_at(trees.old), base_tests)
+    files = [file for pair in paired_files(workspace, trees, paths) if (file := differ.compare(pair))]
+    return Diff(trees.old.label, trees.new.label, sorted(files, key=file_badness), list(differ.remarks))
+
+
+def paired_files(workspace: Workspace, trees: Sides, paths: Sequence[str]) -> list[Versions]:
+    """Every rule file that a change is about, with paths from the repository's root."""
+    root = workspace.need_repo("diff").root
     patterns = scope(paths, workspace.settings, root)
     require_paths(patterns, [*trees, workspace.tree], workspace.settings)
     # The old settings count too, so that a change cannot hide a config by dropping it from them.
-    patterns += [] if paths else scope([], differ.old_settings, root)
+    patterns += [] if paths else scope([], workspace.settings_at(trees.old), root)
     old_files, new_files = (find_files(tree, patterns, root) for tree in trees)
     new_files = with_former_configs(new_files, trees.new, old_files)
     if not old_files and not new_files:
         raise nothing_found(scope(paths, workspace.settings, root))
     if paths and old_files.keys() != new_files.keys():
         _add_other_ends(trees, root, old_files, new_files)
-    pairs = [pair for pair in pair_files(old_files, new_files) if _is_wanted(pair, patterns)]
-    files = [file for pair in pairs if (file := differ.compare(pair))]
-    return Diff(trees.old.label, trees.new.label, sorted(files, key=file_badness), list(differ.remarks))
+    return [pair for pair in pair_files(old_files, new_files) if _is_wanted(pair, patterns)]
 
 
 def diff_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Diff:
@@ -154,7 +158,7 @@ class _Differ:
             listings = [PathPattern.literal(text) for text in self.base_tests]
             return self.names.inventory(settings._replace(tests=listings), path, trees)
         # A source that only the new settings name is no news about the tests, so it serves both sides.
-        fields = {field: getattr(new_settings, field) for field in ("tests", "bundles", "sources")}
+        fields = {field: getattr(new_settings, field) for field in SOURCE_FIELDS}
         moved = {
             field: getattr(settings, field)
             for field, patterns in fields.items()
@@ -179,4 +183,4 @@ def _status(pair: Versions) -> Status:
     old, new = pair
     if old is None or new is None:
         return "added" if new else "deleted"
-    return "renamed" if old.path != new.path else "unchanged" if old.content == new.content else "modified"
+    return "renamed" if old.path != new.path else "unchanged" if old.says_the_same_as(new) else "modified"

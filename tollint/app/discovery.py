@@ -12,11 +12,15 @@ from tollint.errors import TollintError, UnavailableError
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX, TIER_FILE_SUFFIX
 from tollint.settings.model import Settings
 from tollint.tiers.model import TierFile
-from tollint.tree.base import Tree, shown
+from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed
 
 _YAML = (".yaml", ".yml")
+
+
+def is_tier_path(path: Path) -> bool:
+    return path.suffix.lower() in _YAML
 
 
 class RuleFile(NamedTuple):
@@ -26,7 +30,11 @@ class RuleFile(NamedTuple):
 
     @property
     def is_tier_file(self) -> bool:
-        return self.path.suffix.lower() in _YAML
+        return is_tier_path(self.path)
+
+    def says_the_same_as(self, other: "RuleFile") -> bool:
+        """Line ends aside, since git may convert them on checkout."""
+        return self.content.replace(b"\r\n", b"\n") == other.content.replace(b"\r\n", b"\n")
 
     def load(self) -> Config:
         """For a tier file, its outline."""
@@ -61,7 +69,7 @@ def find_files(
             content = _content(tree, path, is_named=is_named)
             if content is not None and (is_named or looks_like_config(path.stem, content)):
                 spelled_out = (
-                    os.path.isabs(pattern.text) and start is None and not path.is_relative_to(Path.cwd())
+                    os.path.isabs(pattern.text) and start is None and not path.is_relative_to(absolute("."))
                 )
                 found[path] = RuleFile(path, path.as_posix() if spelled_out else shown(path, start), content)
     return found
@@ -125,7 +133,7 @@ def one_file(tree: Tree, path: str) -> RuleFile:
 
 def only_path(tree: Tree, settings: Settings, *, tier_file: bool = False) -> str:
     """Where a command's one file is left out: the project's only config, or its only tier file."""
-    files = find_files(tree, scope([], settings, Path.cwd())).values()
+    files = find_files(tree, scope([], settings, absolute("."))).values()
     paths = [file.shown for file in files if file.is_tier_file == tier_file]
     if len(paths) != 1:
         noun = "tier file" if tier_file else "config"

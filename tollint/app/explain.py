@@ -66,7 +66,9 @@ def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str
     found = one_file(workspace.tree, path)
     file, config = found.path, usable(found.load())
     settings = workspace.settings_for(file)
-    tier_files = tier_files_for(workspace, file, settings, [*[path] * found.is_tier_file, *tier_paths])
+    tier_files = tier_files_for(
+        workspace, file, settings, [path, *tier_paths] if found.is_tier_file else tier_paths
+    )
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
     defaults, targets = (
         Defaults(settings.defaults),

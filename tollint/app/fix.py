@@ -93,7 +93,7 @@ def _applied(file: RuleFile, findings: list[Finding]) -> RuleFile:
 
 
 def _parses(file: RuleFile) -> bool:
-    return bool(file.load().blocks)
+    return bool(file.load().blocks)  # a file that does not parse has none
 
 
 def _effect(checker: Checker, before: RuleFile, after: RuleFile) -> FileDiff | None:

@@ -13,12 +13,12 @@ from tollint.app.discovery import (
     scope,
     with_former_configs,
 )
-from tollint.app.names import FIELDS, listings_beside
+from tollint.app.names import listings_beside
 from tollint.app.touched import HookChange
 from tollint.app.workspace import Workspace
 from tollint.diff.model import Diff
 from tollint.errors import TollintError
-from tollint.settings.model import Settings
+from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.tree.base import Tree
 from tollint.tree.revisions import commit_tree, find_commit, sides
 from tollint.tree.stored import IndexTree
@@ -84,7 +84,7 @@ def diff_change(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
 
 def _is_affected(workspace: Workspace, file: RuleFile, changed: list[Path]) -> bool:
     settings = workspace.settings_for(file.path)
-    sources = [pattern for field in FIELDS for pattern in getattr(settings, field)]
+    sources = [pattern for field in SOURCE_FIELDS for pattern in getattr(settings, field)]
     own = {file.path, file.path.resolve(), settings.file, *(() if sources else listings_beside(file.path))}
     return any(
         path in own or path.name == "tollint.toml" or any(s.covers(path) for s in sources) for path in changed

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.app.discovery import find_files, nothing_found
+from tollint.app.names import listings_beside
 from tollint.app.workspace import Workspace
 from tollint.errors import TollintError
 from tollint.harness import BUNDLE_ROOT, TIER_FILE_SUFFIX
@@ -84,7 +85,7 @@ def _widened(paths: Iterable[str]) -> list[str]:
 
 def _own_listing(config: Path, listings: list[Path], configs: list[Path]) -> Path | None:
     """The listing beside a config, unless it is the only one and so serves all."""
-    beside = [config.with_name(f"{config.stem}.tests.txt"), config.with_name("tests.txt")]
+    beside = listings_beside(config)
     found = next((path for path in beside if path in listings), None)
     return None if listings == [found] and (found == beside[1] or len(configs) == 1) else found
 

@@ -7,8 +7,9 @@ from tollint.app.resolve import no_names
 from tollint.app.workspace import Workspace
 from tollint.inventory.model import NameSource
 from tollint.inventory.union import Inventory, family_stems
-from tollint.settings.model import Settings
+from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.tree.base import absolute
+from tollint.tree.patterns import PathPattern
 from tollint.wording import count
 
 
@@ -30,7 +31,11 @@ def list_names(workspace: Workspace, programs: Sequence[str] = (), seconds: floa
             bundles=every.patterns("bundles"),
             sources=every.patterns("sources"),
         )
-    found = workspace.names.inventory(settings, None if programs else absolute("tests.txt"), [workspace.tree])
+    if not (programs or has_flags or settings.patterns(*SOURCE_FIELDS)) and workspace.tree.is_file(
+        absolute("tests.txt")
+    ):
+        settings = Settings(tests=[PathPattern.literal("tests.txt")])
+    found = workspace.names.inventory(settings, None, [workspace.tree])
     sources = list(dict.fromkeys(found.sources)) if found else []
     if programs:
         from tollint.inventory.binary import list_binary

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyroaring import FrozenBitMap
 
-from tollint.app.discovery import RuleFile
+from tollint.app.discovery import is_tier_path
 from tollint.app.explain import pasted_name
 from tollint.app.history import History, Version, read_history
 from tollint.app.workspace import Workspace
@@ -18,7 +18,7 @@ from tollint.diff.compare import changed_groups, dormant_edits
 from tollint.diff.model import FileDiff, Status, worst_first
 from tollint.errors import TollintError
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
-from tollint.inventory.union import Inventory
+from tollint.inventory.union import Inventory, has_names
 from tollint.progress import track
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
@@ -60,7 +60,7 @@ def log(workspace: Workspace, path: str, test: str | None = None) -> Log:
     settings = workspace.settings_for(file)
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
     remarks = [*history.remarks, *workspace.names.remarks]
-    inventory = inventory if inventory and inventory.sources else None
+    inventory = inventory if has_names(inventory) else None
     if test and inventory and not inventory.holds(test):
         remarks.append(f"the name sources hold no test named {quoted(test)}")
     differ = _Differ([version.config for version in history.versions], settings, inventory, test)
@@ -74,7 +74,7 @@ def _history(workspace: Workspace, file: Path, path: str) -> History:
     """The file need not be in the work tree any more."""
     if workspace.tree.is_folder(file):
         raise TollintError(f"{path} is a folder", "name one config")
-    if RuleFile(file, path, b"").is_tier_file or file.name.endswith(SUPPORT_CLAIMS_SUFFIX):
+    if is_tier_path(file) or file.name.endswith(SUPPORT_CLAIMS_SUFFIX):
         raise TollintError(f"{path} is not a config", "`log` takes a TOML file of tolerances and skips")
     history = read_history(workspace.need_repo("log"), file)
     if history.versions or not history.is_whole:

@@ -3,25 +3,22 @@
 import sys
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
 from tollint.harness import BUNDLE_ROOT
 from tollint.inventory.model import NameSource
 from tollint.inventory.union import Inventory
-from tollint.settings.model import Settings
+from tollint.settings.model import SOURCE_FIELDS, Settings, SourceField
 from tollint.tree.base import Tree, read_stream, shown, too_large
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed
 
 STDIN = "-"
 
-_Field = Literal["tests", "bundles", "sources"]
-FIELDS: tuple[_Field, ...] = ("tests", "bundles", "sources")
-
 
 class _Found(NamedTuple):
-    field: _Field
+    field: SourceField
     tree: Tree
     paths: tuple[Path, ...]
     """Several for C++ sources, which are read together. Empty for standard input."""
@@ -109,9 +106,9 @@ class NameReader:
 
 
 def _doubts_about_root(tree: Tree, root: Path) -> Iterator[str]:
-    above = (folder for folder in root.parents if folder.name == BUNDLE_ROOT)
-    if usual := next(above, None) or (tree.is_folder(root / BUNDLE_ROOT) and root / BUNDLE_ROOT):
-        yield f"bundles are named by their path below {shown(root)}; did you mean {shown(usual)}?"
+    for usual in (folder for folder in [*root.parents, root / BUNDLE_ROOT] if folder.name == BUNDLE_ROOT):
+        if tree.is_folder(usual):
+            yield f"bundles are named by their path below {shown(root)}; did you mean {shown(usual)}?"
 
 
 def _standard_input(limit: int) -> bytes:
@@ -122,14 +119,14 @@ def _standard_input(limit: int) -> bytes:
 
 
 def _locate(settings: Settings, config: Path | None, trees: Sequence[Tree]) -> Iterator[_Found]:
-    if not any(getattr(settings, field) for field in FIELDS):
+    if not any(getattr(settings, field) for field in SOURCE_FIELDS):
         beside = listings_beside(config) if config else []
         found = next(((tree, path) for tree in trees for path in beside if tree.is_file(path)), None)
         if found:
             yield _Found("tests", found[0], (found[1],))
         return
     code: dict[Tree, list[Path]] = {}
-    for field in FIELDS:
+    for field in SOURCE_FIELDS:
         for pattern in getattr(settings, field):
             if field == "tests" and pattern.text == STDIN:
                 yield _Found(field, trees[-1], ())
@@ -142,7 +139,7 @@ def _locate(settings: Settings, config: Path | None, trees: Sequence[Tree]) -> I
     yield from (_Found("sources", tree, tuple(paths)) for tree, paths in code.items())
 
 
-def _first_with(pattern: PathPattern, trees: Sequence[Tree], field: _Field) -> tuple[Tree, list[Path]]:
+def _first_with(pattern: PathPattern, trees: Sequence[Tree], field: SourceField) -> tuple[Tree, list[Path]]:
     for tree in trees:
         if paths := pattern.expand(tree):
             return tree, paths

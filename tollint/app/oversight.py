@@ -52,7 +52,7 @@ def _toml(value: Any) -> str:
 
 
 def ignore_edits(old: RuleFile | None, new: RuleFile) -> list[IgnoreEdit]:
-    if old and old.content == new.content:
+    if old and old.says_the_same_as(new):
         return []
     gone, come = _ignores(old) if old else [], []
     for ignore in _ignores(new):

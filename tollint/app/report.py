@@ -22,8 +22,8 @@ from tollint.config.model import Config, Override, Rule, Skip
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.harness import Platform
+from tollint.inventory.union import has_names
 from tollint.tree.base import absolute
-from tollint.tree.write import replace_file
 
 _EXAMPLES = 3
 _ISSUE = re.compile(
@@ -91,23 +91,6 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     return Audit(configs, now, [file.path for file in files], remarks)
 
 
-def write_report(result: Audit, path: str, page: bytes) -> None:
-    """A slip such as `-o *.toml` must cost no one a file, so only a page is replaced."""
-    target = Path(os.path.realpath(path))
-    if target.suffix.lower() == ".toml" or (target.exists() and not _is_page(target, result.files)):
-        raise TollintError(f"will not write over {path}, which is no HTML file", "try `-o audit.html`")
-    if not target.parent.is_dir():
-        raise TollintError(f"cannot write {path}: its folder does not exist")
-    replace_file(target, page)
-
-
-def _is_page(file: Path, configs: Collection[Path]) -> bool:
-    if not file.is_file() or any(config.exists() and config.samefile(file) for config in configs):
-        return False
-    with file.open("rb") as stream:
-        return file.suffix.lower() in (".html", ".htm") or stream.read(14).lower() in (b"", b"<!doctype html")
-
-
 def _now() -> datetime:
     """Obeys the convention for reproducible builds."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
@@ -143,7 +126,7 @@ def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
 
 
 def _has_names(context: Context) -> bool:
-    return bool(context.inventory and context.inventory.sources)
+    return has_names(context.inventory)
 
 
 def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence[str]]:

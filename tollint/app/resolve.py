@@ -9,7 +9,7 @@ from tollint.app.discovery import one_config
 from tollint.app.workspace import Workspace
 from tollint.config.model import Config, Skip
 from tollint.errors import TollintError
-from tollint.inventory.union import Inventory
+from tollint.inventory.union import Inventory, has_names
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
 from tollint.resolve.grading import Grading
@@ -68,7 +68,7 @@ def on_target(workspace: Workspace, path: str) -> OnTarget:
     file, config = one_config(workspace.tree, path)
     settings = workspace.settings_for(file)
     inventory = workspace.names.inventory(settings, file, [workspace.tree])
-    if inventory is None or not inventory.sources:
+    if not has_names(inventory):
         raise no_names(inventory)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, next(iter(workspace.options.platforms), "linux"), device)

@@ -1,23 +1,22 @@
 """All that a reviewer should know of a change: its diff, its new findings, and how it steers tollint."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tollint.app.checker import Checker
-from tollint.app.diff import diff_trees, diff_two_files
-from tollint.app.discovery import RuleFile, find_files, one_file, scope
+from tollint.app.diff import diff_trees, diff_two_files, paired_files
+from tollint.app.discovery import RuleFile, one_file, scope
 from tollint.app.oversight import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
 from tollint.app.since import without_old
-from tollint.app.versions import pair_files
 from tollint.app.workspace import Workspace
 from tollint.checks.baseline import introduced
 from tollint.diff.model import Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
+from tollint.settings.model import Settings
 from tollint.tree.base import Tree, absolute, shown
-from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides, commit_tree
 from tollint.tree.stored import CommitTree, IndexTree
 
@@ -57,8 +56,8 @@ def review(
     root = workspace.need_repo("diff").root
     diff = diff_trees(workspace, trees, paths, base_tests)
     patterns = scope(paths, workspace.settings, root)
-    old_files, files = (find_files(tree, patterns, root) for tree in trees)
-    old_files |= _renamed_files(diff, trees.old, root)
+    pairs = paired_files(workspace, trees, paths)
+    files = {new.path: new for _, new in pairs if new}
     findings: dict[Path, list[Finding]] = {}
     unchecked = ""
     try:
@@ -71,9 +70,9 @@ def review(
     return Review(
         diff,
         _worth_saying(finding for some in findings.values() for finding in some),
-        [edit for old, new in pair_files(old_files, files) if new for edit in ignore_edits(old, new)],
+        [edit for old, new in pairs if new for edit in ignore_edits(old, new)],
         _arguments(trees, [shown(absolute(path), root) for path in paths]),
-        list(setting_edits(_written(workspace, trees.old, root), _written(workspace, trees.new, root))),
+        list(_setting_edits(workspace, trees, files, root)),
         unchecked,
         _commit(trees.old),
         _commits_holding(workspace, trees.new, files.values()),
@@ -93,12 +92,6 @@ def review_two_files(workspace: Workspace, old: str, new: str, base_tests: Seque
     return Review(diff, _worth_saying(findings), ignore_edits(before, after), ["--no-index", old, new])
 
 
-def _renamed_files(diff: Diff, old: Tree, root: Path) -> dict[Path, RuleFile]:
-    """A file may have moved in from outside the paths under review."""
-    places = [PathPattern.literal(root / file.old_path) for file in diff.files if file.old_path]
-    return find_files(old, places, root)
-
-
 def _with_tests(checker: Checker, listings: Sequence[str]) -> Checker:
     if not listings:
         return checker
@@ -114,12 +107,24 @@ def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
     )
 
 
-def _written(workspace: Workspace, tree: Tree, root: Path) -> Mapping[str, Any]:
+def _setting_edits(
+    workspace: Workspace, trees: Sides, files: Iterable[Path], root: Path
+) -> Iterator[SettingEdit]:
+    """In the workspace's settings, and in any that lie nearer to one of the files."""
+    old, new = map(workspace.own_settings, trees)
+    yield from setting_edits(_written(old, root), _written(new, root))
+    seen = {settings.file for settings in (old, new) if settings}
+    for folder in dict.fromkeys(path.parent for path in files):
+        old, new = (workspace.own_settings(tree, near=folder) for tree in trees)
+        if places := {settings.file for settings in (old, new) if settings} - seen:
+            seen |= places
+            prefix = f"{shown(max(filter(None, places)), root)}: "
+            yield from setting_edits(_written(old, root), _written(new, root), prefix)
+
+
+def _written(settings: Settings | None, root: Path) -> Mapping[str, Any]:
     """With the file's own path, since the paths in it start there."""
-    settings = workspace.own_settings(tree)
-    if settings is None or settings.file is None:
-        return {}
-    return {"(file)": shown(settings.file, root), **settings.written}
+    return {"(file)": shown(settings.file, root), **settings.written} if settings and settings.file else {}
 
 
 def _commit(tree: Tree) -> str | None:
@@ -141,6 +146,6 @@ def _commits_holding(workspace: Workspace, tree: Tree, files: Iterable[RuleFile]
 
 def _holds(tree: Tree, file: RuleFile) -> bool:
     try:
-        return tree.read(file.path, len(file.content)) == file.content
+        return file.says_the_same_as(file._replace(content=tree.read(file.path, len(file.content))))
     except TollintError:  # absent, or longer
         return False

@@ -9,6 +9,7 @@ from tollint.app.resolve import no_names
 from tollint.app.workspace import Workspace
 from tollint.errors import TollintError
 from tollint.harness import TIER_FILE_SUFFIX, Platform
+from tollint.inventory.union import has_names
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.selection import DISABLED, matching, selected, tier_globs
 from tollint.settings.model import Settings
@@ -71,7 +72,7 @@ def tiers(
     workspace: Workspace, path: Path, file: TierFile, cells: Sequence[Cell], *, with_tests: bool
 ) -> Tiers:
     inventory = workspace.names.inventory(workspace.settings_for(path), path, [workspace.tree])
-    if inventory is None or not inventory.sources:
+    if not has_names(inventory):
         raise no_names(inventory)
     catalog = Catalog(inventory.names, tier_globs(file), inventory.families)
     rows = [selected(catalog, cell) for cell in cells]

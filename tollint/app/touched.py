@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tollint.app.workspace import Workspace
 from tollint.errors import TollintError
 from tollint.harness import TIER_FILE_SUFFIX
-from tollint.settings.model import FILE_NAMES
+from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
 from tollint.tree.repo import Repo
@@ -43,10 +43,9 @@ def concerns_us(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
         if not change.paths or any(map(_needs_settings, change.paths)):
             raise
         return False
-    sources = ("tests", "bundles", "sources")
     places = [
-        *settings.patterns("configs", "tiers", *sources),
-        *workspace.settings_for(None).patterns(*sources),
+        *settings.patterns("configs", "tiers", *SOURCE_FIELDS),
+        *workspace.settings_for(None).patterns(*SOURCE_FIELDS),
     ]
     places += map(PathPattern.literal, paths)
     anywhere = not (paths or settings.configs)
@@ -64,7 +63,7 @@ def _needs_settings(path: Path) -> bool:
     from tollint.config.load import looks_like_config
 
     if path.name in FILE_NAMES:
-        return path.name == FILE_NAMES[0] or Path.cwd().is_relative_to(path.parent)
+        return path.name == FILE_NAMES[0] or absolute(".").is_relative_to(path.parent)
     is_toml = path.suffix == ".toml" and path.is_file()
     return path.name.endswith(TIER_FILE_SUFFIX) or (
         is_toml and looks_like_config(path.stem, path.read_bytes())

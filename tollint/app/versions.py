@@ -46,7 +46,7 @@ def _renames(gone: list[RuleFile], come: list[RuleFile]) -> Iterator[tuple[Path,
 
 def _likeness(old: RuleFile, new: RuleFile) -> float:
     same_name = 0.25 * (old.path.name == new.path.name)
-    if old.content == new.content:
+    if old.says_the_same_as(new):
         return 2 + same_name
     before, after = (
         {b"".join(line.split()) for line in file.content.splitlines() if not _BOILERPLATE.match(line)}

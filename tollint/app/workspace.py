@@ -81,22 +81,26 @@ class Workspace:
         """The settings at another place in time. Today's serve where those are absent or broken."""
         return self.own_settings(tree) or self.settings
 
-    def own_settings(self, tree: Tree) -> Settings | None:
+    def own_settings(self, tree: Tree, near: Path | None = None) -> Settings | None:
         """None where they are absent or broken."""
         try:
-            return self._settings_in(tree)
+            return self._settings_in(tree, near)
         except TollintError:
             return None
 
-    def _settings_in(self, tree: Tree) -> Settings | None:
+    def _settings_in(self, tree: Tree, near: Path | None = None) -> Settings | None:
         if self.options.settings_file:
             file = absolute(self.options.settings_file)
             return read_settings(tree, file) if tree.is_file(file) else None
-        return _nearest(tree, self._starts)
+        for start in self._starts if near is None else [near, self._starts[-1]]:
+            repo = Repo.around(start)
+            if settings := find_settings(tree, start, repo.root if repo else None):
+                return settings
+        return None
 
     @memoized
     def _settings_near(self, folder: Path) -> Settings:
-        return _nearest(self.tree, [folder, self._starts[-1]]) or Settings()
+        return self._settings_in(self.tree, folder) or Settings()
 
     def settings_for(self, path: Path | None, settings: Settings | None = None) -> Settings:
         """For one file, or for none in particular, with the flags applied.
@@ -104,11 +108,7 @@ class Workspace:
         `settings` are the workspace's at another time. A file that has nearer settings keeps those.
         """
         base, options = settings or self.settings, self.options
-        if (
-            path
-            and not options.settings_file
-            and (near := self._settings_near(path.parent)).file != self.settings.file
-        ):
+        if path and (near := self._settings_near(path.parent)).file != self.settings.file:
             base = near
         own = base.for_file(path) if path else base
         return own._replace(
@@ -120,11 +120,3 @@ class Workspace:
             select=options.select or own.select,
             ignore=[*options.ignore, *(() if options.select else own.ignore)],
         )
-
-
-def _nearest(tree: Tree, starts: Sequence[Path]) -> Settings | None:
-    for start in starts:
-        repo = Repo.around(start)
-        if settings := find_settings(tree, start, repo.root if repo else None):
-            return settings
-    return None

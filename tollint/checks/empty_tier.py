@@ -49,7 +49,7 @@ def _runs_nothing(context: Context, cell: Cell) -> bool:
         return True
     if context.inventory is None or any(text == "*" for block in cell.blocks for text, _ in block.patterns):
         return False
-    has_unknown_tests = any(map(context.liveness.may_match_others, cell.globs[0]))
+    has_unknown_tests = any(map(context.liveness.may_match_others, cell.globs.selecting))
     return not has_unknown_tests and not selected(context.resolution.catalog, cell)
 
 
@@ -63,7 +63,7 @@ def _place(cell: Cell) -> Span:
 def _cause(context: Context, cell: Cell, names: list[str]) -> tuple[str, str]:
     if cell.is_left_out:
         return "no block for this arch has it among its labels", f"add {listed(names)} to `labels`"
-    if not matching(context.resolution.catalog, cell.globs[0]):
+    if not matching(context.resolution.catalog, cell.globs.selecting):
         return "its patterns match no test", "were its tests renamed?"
     hint = 'narrow the excludes, or write "*" if that is meant' if cell.arch else "narrow the excludes"
     return "every test that its patterns match is excluded or disabled", hint

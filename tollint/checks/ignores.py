@@ -8,7 +8,7 @@ from tollint.config.comments import described_block, stands_alone
 from tollint.findings import Finding
 from tollint.source import Source, Span
 
-_DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE)
+DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE)
 
 
 class Ignore(NamedTuple):
@@ -30,7 +30,7 @@ def find_ignores(
     source: Source, comments: Iterable[Span], blocks: Sequence[Span], filters: Iterable[Span]
 ) -> Iterator[Ignore]:
     directives = [
-        (comment, found) for comment in comments if (found := _DIRECTIVE.search(source.text, *comment))
+        (comment, found) for comment in comments if (found := DIRECTIVE.search(source.text, *comment))
     ]
     by_line: dict[int, list[Span]] = {}
     for span in filters if directives else ():

@@ -2,6 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from tollint.checks.base import Check, Context, Undecided
 from tollint.checks.edits import remove_item, remove_yaml_item
+from tollint.checks.ignores import DIRECTIVE
 from tollint.config.model import Rule, Written
 from tollint.findings import MOST_RELATED, Finding, Fix, Related
 from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
@@ -80,7 +81,7 @@ def _finding(context: Context, entry: Rule, written: Written, why: str, covering
 
 def _removal(context: Context, entry: Rule, written: Written) -> Fix | None:
     source, span = context.config.source, written.span
-    if "tollint:" in source.line_text(source.position(span.end).line):
+    if DIRECTIVE.search(source.line_text(source.position(span.end).line)):
         return None  # an ignore comment for this filter would stay behind, and then hold for the whole entry
     if context.tiers and (source[span].startswith("&") or not entry.header.holds(span)):
         return None  # it has aliases, or is one

@@ -11,6 +11,7 @@ from tollint.harness import Platform
 from tollint.memo import memoized
 from tollint.resolve.claims import claims
 from tollint.resolve.partition import union
+from tollint.resolve.targets import ANY_ARCH
 from tollint.wording import count
 
 
@@ -117,7 +118,7 @@ class _Prover:
     def winners_over(self, rule: Rule, platforms: Sequence[Platform]) -> set[Rule]:
         """Rules that together beat `rule` for every name on every device. Empty if there are none."""
         # Whatever applies on a device called just "gfx11" applies on all whose names contain that.
-        devices = [text for text, _ in rule.archs] or [""] if isinstance(rule, Skip) else [""]
+        devices = [text for text, _ in rule.archs] if isinstance(rule, Skip) and rule.archs else [ANY_ARCH]
         winners: set[Rule] = set()
         for platform in platforms:
             for device in devices:

@@ -13,7 +13,7 @@ def find(context: Context) -> Iterator[Finding]:
         return
     catalog = context.resolution.catalog
     rows = catalog.rows - matching(
-        catalog, [*DISABLED, *(text for cell in file.cells() for text in cell.globs[0])]
+        catalog, [*DISABLED, *(text for cell in file.cells() for text in cell.globs.selecting)]
     )
     if rows:
         starts = Counter(_start(catalog.names[row]) for row in rows)

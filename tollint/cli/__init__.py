@@ -1,5 +1,6 @@
 """The command line: a thin module for each command, imported only when that command runs."""
 
+import errno
 import gc
 import os
 import sys
@@ -66,13 +67,12 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except (KeyboardInterrupt, click.Abort):
         status = 130
-    except BrokenPipeError:
-        status = 141
     except Exception as error:
-        if os.environ.get("TOLLINT_TRACEBACK"):
-            raise
-        console.error(_explained(error))
-        status = 2
+        status = 141 if _is_closed_pipe(error) else 2
+        if status == 2:
+            if os.environ.get("TOLLINT_TRACEBACK"):
+                raise
+            console.error(_explained(error))
     console.finish()
     gc.freeze()
     sys.exit(status)
@@ -81,13 +81,30 @@ def main() -> NoReturn:
 def _run() -> int:
     """Not `tollint.main`, which gives a closed pipe the status of a finding."""
     try:
-        with tollint.make_context("tollint", sys.argv[1:]) as context:
+        with tollint.make_context("tollint", _arguments()) as context:
             return int(tollint.invoke(context) or 0)
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
         error.show()
         return 2
+
+
+def _arguments() -> list[str]:
+    """Windows shells leave wildcards to the program."""
+    if os.name != "nt":
+        return sys.argv[1:]
+    from glob import glob
+
+    return [found for word in sys.argv[1:] for found in sorted(glob(word)) or [word]]
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports it as an invalid argument."""
+    on_windows = (
+        os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    )
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def _explained(error: Exception) -> TollintError:

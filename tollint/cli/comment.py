@@ -11,33 +11,14 @@ from tollint.diff.gate import Gate, factor_named, kinds_named
 from tollint.errors import TollintError
 from tollint.forge import site
 from tollint.forge.api import Api
-from tollint.forge.comments import MOST_CHARACTERS, Thread, marked
-from tollint.forge.job import Token, add_to_summary, read_event
+from tollint.forge.comments import MOST_CHARACTERS, marked
+from tollint.forge.job import Token, read_event
 from tollint.forge.payloads import Event
-from tollint.forge.pulls import pull_number
-from tollint.forge.transport import RefusedError, Transport
+from tollint.forge.posting import post, saved_body, too_long
+from tollint.forge.transport import Transport
 from tollint.output.markdown import NO_NEWS, comment_body
 from tollint.output.page import inert, visible
-from tollint.tree.base import read_stream
 from tollint.tree.revisions import sides
-
-_OUTCOMES = {
-    "created": "posted the comment on {}",
-    "updated": "updated the comment on {}",
-    "unchanged": "the comment on {} is up to date",
-    "not needed": "nothing to report, so {} gets no comment",
-}
-
-
-def _seconds(name: str, default: float, least: float, text: str) -> options.Decorator:
-    def checked(context: click.Context, parameter: click.Parameter, value: float) -> float:
-        if not least <= value <= 3600:  # click's own range lets NaN through
-            raise click.BadParameter(f"give from {least} to 3600 seconds")
-        return value
-
-    return click.option(
-        name, type=float, default=default, show_default=True, metavar="SECONDS", callback=checked, help=text
-    )
 
 
 @click.command("comment", cls=revisions.RevisionsCommand)
@@ -52,8 +33,8 @@ def _seconds(name: str, default: float, least: float, text: str) -> options.Deco
 @click.option("--author", metavar="LOGIN", help="Whom an app's token writes as, such as `NAME[bot]`.")
 @click.option("--dry-run", is_flag=True, help="Print the comment, and contact no server.")
 @click.option("--body-file", metavar="FILE", help="Post a comment that was rendered earlier.")
-@_seconds("--timeout", 30, 0.1, "For each answer from the server.")
-@_seconds("--max-wait", 180, 0, "For all pauses between attempts together.")
+@options.seconds("--timeout", 30, 0.1, "For each answer from the server.")
+@options.seconds("--max-wait", 180, 0, "For all pauses between attempts together.")
 def command(
     shared: Options,
     arguments: Sequence[str],
@@ -82,17 +63,18 @@ def command(
     with Token() as token:
         event = read_event()
         result = None if body_file else _review(shared, arguments, base_tests, event)
-        body = comment_body(result, site.blobs_url(repo)) if result else _saved_body(body_file or "")
+        body = comment_body(result, site.blobs_url(repo)) if result else saved_body(body_file or "")
         body = marked(token.masked(body), name)
         if len(body) > MOST_CHARACTERS:
-            raise _too_long(body_file or "the comment")
+            raise too_long(body_file or "the comment")
         try:
             if dry_run:
                 console.emit(f"{inert(visible(line))}\n" for line in body.removesuffix("\n").split("\n"))
             else:
                 transport = Transport(site.api_url(), token.reveal(), timeout)
                 api = Api(transport, max_wait, tell=lambda text: console.remark([token.masked(text)]))
-                _post(api, repo, pr, event or Event(), author, body)
+                has_news = not body.rstrip().endswith(NO_NEWS)
+                post(api, repo, pr, event or Event(), author, body, has_news=has_news)
         finally:  # a failure to post must not hide what the gate has to say
             status = enforce(gate, result.diff) if result else 0
     return status
@@ -111,44 +93,3 @@ def _review(
         else:
             trees = sides(repo, revs)
         return review(workspace, trees, paths, base_tests)
-
-
-def _saved_body(path: str) -> str:
-    limit = 4 * MOST_CHARACTERS
-    with open(path, "rb") as file:
-        content = read_stream(file, limit)
-    if len(content) > limit:
-        raise _too_long(path)
-    try:
-        body = content.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise TollintError(f"{path} is not UTF-8") from None
-    if not body.strip():
-        raise TollintError(f"{path} is empty", "the step that was to write it has probably failed")
-    return body
-
-
-def _too_long(what: str) -> TollintError:
-    return TollintError(
-        f"{what} is longer than the {MOST_CHARACTERS:,} characters that GitHub takes",
-        "`tollint comment --dry-run` writes one that fits",
-    )
-
-
-def _post(api: Api, repo: str | None, pr: int | None, event: Event, author: str | None, body: str) -> None:
-    repository = site.repository(repo)
-    if repository is None:
-        raise TollintError("the repository is unknown", "give --repo OWNER/NAME, or set GITHUB_REPOSITORY")
-    try:
-        number = pull_number(api, repository, event, pr)
-        if number is None:
-            api.tell("no open pull request has the commit that the workflow ran on as its head")
-            return
-        has_news = not body.rstrip().endswith(NO_NEWS)
-        outcome = Thread(api, repository, number, author).publish(body, has_news=has_news)
-        api.tell(_OUTCOMES[outcome].format(f"{repository}#{number}"))
-    except RefusedError as error:
-        if error.status != 403 or not add_to_summary(body):
-            raise
-        api.tell(f"{error.message}, so the comment is in the job's summary")
-        api.tell("a fork's token is read-only; any other needs the permission `pull-requests: write`")

@@ -11,14 +11,7 @@ from tollint.output.page import inert, visible
 @click.command("names")
 @options.shared(options.NAMES)
 @click.option("--from-binary", "programs", multiple=True, metavar="EXE", help="Run EXE --gtest_list_tests.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, 86400, min_open=True),
-    default=60,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long EXE may take.",
-)
+@options.seconds("--timeout", 60, 0.1, "How long EXE may take.")
 @options.formats()
 def command(shared: Options, programs: Sequence[str], timeout: float, form: str) -> None:
     """Print the test names that the sources give.

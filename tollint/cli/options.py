@@ -100,3 +100,14 @@ def _only_path(context: click.Context, *, tier_file: bool) -> str:
 
     with Workspace(Options(settings_file=context.params.get("settings_file"))) as workspace:
         return only_path(workspace.tree, workspace.settings, tier_file=tier_file)
+
+
+def seconds(name: str, default: float, least: float, text: str) -> Decorator:
+    def checked(context: click.Context, parameter: click.Parameter, value: float) -> float:
+        if not least <= value <= 3600:  # click's own range lets NaN through
+            raise click.BadParameter(f"give from {least} to 3600 seconds")
+        return value
+
+    return click.option(
+        name, type=float, default=default, show_default=True, metavar="SECONDS", callback=checked, help=text
+    )

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.report import audit, write_report
+from tollint.app.report import audit
+from tollint.app.report_file import write_report
 from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
 from tollint.wording import count
@@ -26,7 +27,7 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
     if output == "-":
         console.emit_bytes(content)
         return
-    write_report(result, output, content)
+    write_report(output, content, result.files)
     page = console.page()
     page.line(f"Wrote the audit of {count(len(result.configs), 'config')} to {output}.")
     console.show(page)

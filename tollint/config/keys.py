@@ -99,12 +99,10 @@ class TableKeys:
         if key not in elsewhere and (meant := meant_key(key, self.own, self.table if self.path else ())):
             message = f"the harness ignores `{key}`{self._instead(meant)}"
             return self._renamed(self._finding("ignored-setting", key, message, ""), key, meant)
-        if (
-            misplaced := key
-            if key in elsewhere
-            else meant_key(key, ["archs", "platforms"] if self.path[1:] else [])
-        ):
-            return self._misplaced(key, misplaced)
+        if key in elsewhere:
+            return self._misplaced(key, key)
+        if len(self.path) > 1 and (meant := meant_key(key, ["archs", "platforms"])):
+            return self._misplaced(key, meant)
         message = (
             f"`{key}` in {table_title(self.path)} is unknown, and the harness that tollint knows ignores it"
         )

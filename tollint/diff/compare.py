@@ -15,7 +15,7 @@ from tollint.diff.pairing import Pairing, pair
 from tollint.diff.presence import presence_changes
 from tollint.diff.skips import skip_changes
 from tollint.harness import PLATFORMS
-from tollint.inventory.union import Inventory
+from tollint.inventory.union import Inventory, has_names
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
 from tollint.resolve.liveness import Liveness
@@ -35,7 +35,7 @@ def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
     targets = targets_for([*old.config.skips, *new.config.skips], settings)
     defaults = Defaults(settings.defaults)
     path = new.config.source.path
-    if old.inventory is None or new.inventory is None or not new.inventory.sources:
+    if old.inventory is None or not has_names(new.inventory):
         return FileDiff(
             path, changes_by_filter(old.config, new.config, targets, defaults), targets, has_names=False
         )

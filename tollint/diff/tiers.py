@@ -13,7 +13,7 @@ from tollint.diff.witnesses import Claim, find_witnesses
 from tollint.globs.dialects import parse
 from tollint.globs.prove import Budget
 from tollint.harness import Platform
-from tollint.inventory.union import Inventory
+from tollint.inventory.union import Inventory, has_names
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.selection import left_out_globs, selected, tier_globs
 from tollint.settings.model import Settings
@@ -39,10 +39,10 @@ _Compare = Callable[[Cell | None, Cell | None], _Moves]
 def compare_tiers(old: TierSide, new: TierSide, settings: Settings) -> FileDiff:
     """An arch's variant is reported only for what it does not share with the plain tier."""
     globs = tier_globs(old.file, new.file)
-    if old.inventory and new.inventory and new.inventory.sources:
-        has_names, moves = True, _by_test(old.inventory, new.inventory, globs)
+    if old.inventory and has_names(new.inventory):
+        by_name, moves = True, _by_test(old.inventory, new.inventory, globs)
     else:
-        has_names, moves = False, _by_filter(globs)
+        by_name, moves = False, _by_filter(globs)
     platforms = settings.platforms_in_use
     found: dict[object, list[Change]] = defaultdict(list)
     for name, arch, platform in _places(old.file, new.file, platforms, settings.devices):
@@ -56,11 +56,11 @@ def compare_tiers(old: TierSide, new: TierSide, settings: Settings) -> FileDiff:
         ]
         for kind, items, known in sides:
             if fresh := {item: items[item] for item in sorted(items.keys() - known.keys())}:
-                change = _change(kind, fresh, has_names, TierCell(name, arch, platform, *own.sizes))
+                change = _change(kind, fresh, by_name, TierCell(name, arch, platform, *own.sizes))
                 change.old_lines, change.new_lines = _lines(old.file, before), _lines(new.file, after)
                 found[kind, name, arch, own.sizes, tuple(fresh)].append(change)
     changes = [_merged(alike, len(platforms)) for alike in found.values()]
-    return FileDiff(new.file.outline.source.path, worst_first(changes), has_names=has_names)
+    return FileDiff(new.file.outline.source.path, worst_first(changes), has_names=by_name)
 
 
 def _places(
@@ -75,8 +75,8 @@ def _places(
             yield from ((name, arch, platform) for arch in archs)
 
 
-def _change(kind: Kind, items: dict[str, str], has_names: bool, cell: TierCell) -> Change:
-    if not has_names:
+def _change(kind: Kind, items: dict[str, str], by_name: bool, cell: TierCell) -> Change:
+    if not by_name:
         return Change(kind, filters=list(items), example=next(iter(items.values())), tier=cell)
     return Change(
         kind, list(items), renamed={name: was for name, was in items.items() if was != name}, tier=cell
@@ -136,7 +136,7 @@ def _by_filter(globs: list[str]) -> _Compare:
     budget = Budget()
 
     def claims(cell: Cell | None) -> list[Claim]:
-        ranked = [(left_out_globs(cell), False), (cell.globs[0], True)] if cell else []
+        ranked = [(left_out_globs(cell), False), (cell.globs.selecting, True)] if cell else []
         written = [
             Claim(p, text, runs)
             for texts, runs in ranked

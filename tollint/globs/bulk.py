@@ -6,14 +6,14 @@ ignores letter case, so it serves both platforms.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from tollint import progress
 from tollint.globs.dialects import Glob
-from tollint.globs.pattern import FRESH, Pattern, byte_text, fold
+from tollint.globs.pattern import FRESH, Pattern, fold
 
 _CHUNK = 1 << 14
 """Names on which each pattern is tried at once."""
@@ -51,15 +51,8 @@ class _Plan(NamedTuple):
     """Literals that each remaining name is asked for."""
 
 
-def match_all(globs: Iterable[Glob], names: Sequence[str]) -> dict[Glob, BitMap]:
-    """For each glob, the indices of the names that it matches."""
-    distinct = list(dict.fromkeys(globs))
-    found = match_byte_texts(distinct, names if all(map(str.isascii, names)) else list(map(byte_text, names)))
-    return dict(zip(distinct, found, strict=True))
-
-
 def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
-    """As `match_all`, in the order of `globs`, for names that are byte text. Globs may share a bitmap."""
+    """For each glob, the indices of the names that it matches. Globs may share a bitmap."""
     jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
     if len(jobs) * len(names) > _FEW_PAIRS:
         _Scan(list(jobs.values()), names).run()

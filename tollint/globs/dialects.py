@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold
-
-Dialect = Literal["linux", "windows"]
+from tollint.harness import Platform
 
 _MOST_READINGS = 64
 _NOT_PLAIN = re.compile(r"[?\[\\]")
@@ -27,7 +26,7 @@ class Glob(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def parse(text: str, dialect: Dialect = "linux") -> Glob:
+def parse(text: str, dialect: Platform = "linux") -> Glob:
     """Read a glob as `fnmatch(3)` without flags does on Linux, or as `PathMatchSpecA` does on Windows."""
     spelled = byte_text(text).partition(FRESH)[0]
     if dialect == "windows":

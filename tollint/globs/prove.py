@@ -14,6 +14,8 @@ from tollint.globs.dialects import Glob
 from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, typical
 from tollint.memo import memoized
 
+_STEPS_IN_ALL = 1_500_000
+
 
 class UndecidedError(Exception):
     """The search ran out of budget."""
@@ -22,8 +24,8 @@ class UndecidedError(Exception):
 class Budget:
     """Counts steps, not seconds, so that every machine gives the same answers."""
 
-    def __init__(self, in_all: int = 1_500_000, per_search: int = 150_000) -> None:
-        self._left = in_all
+    def __init__(self, per_search: int = 150_000) -> None:
+        self._left = _STEPS_IN_ALL
         self._per_search = per_search
         self._floor = 0
 

@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from typing import TypeGuard
 
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.inventory.model import Family, Graph, NameSource
@@ -80,3 +81,8 @@ def family_stems(name: str) -> list[tuple[str, str]]:
     """The head and tail of each family that a name could belong to: by value, or by type."""
     suite, dot, test = name.partition(".")
     return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
+
+
+def has_names(inventory: Inventory | None) -> TypeGuard[Inventory]:
+    """False also where every source is unavailable."""
+    return inventory is not None and bool(inventory.sources)

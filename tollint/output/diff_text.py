@@ -12,6 +12,7 @@ from tollint.wording import count, listed, quoted
 
 _MOST_GROUPS = 30
 _MOST_EXAMPLES = 3
+_STYLES = dict.fromkeys(WEAKENING, "warning") | {"tightened": "good", "unskipped": "good", "selected": "good"}
 
 
 def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
@@ -26,12 +27,7 @@ def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
 
 
 def add_file(page: Page, file: FileDiff, *, verbose: bool) -> None:
-    status = {
-        "modified": "",
-        "unchanged": " (only its tests changed)" * bool(file.changes),
-        "renamed": f" (was {file.old_path})",
-    }
-    page.line((file.path, "bold"), status.get(file.status, f" ({file.status})"))
+    page.line((file.path, "bold"), phrases.file_status(file, file.old_path or ""))
     for remark in file.remarks:
         page.line("  ", ("note: ", "note"), remark)
     real = [change for change in file.changes if not change.hypothetical]
@@ -63,21 +59,8 @@ def _remarks(file: FileDiff, hidden: list[Change], *, verbose: bool) -> Iterator
 
 
 def _add_change(page: Page, file: FileDiff, change: Change, *, verbose: bool) -> None:
-    style = (
-        "warning"
-        if change.kind in WEAKENING
-        else "good"
-        if change.kind in ("tightened", "unskipped", "selected")
-        else "note"
-    )
-    size = (
-        count(len(change.tests), "renamed test" if change.renamed else "test")
-        if change.tests
-        else count(len(change.filters), "filter")
-    )
-    page.line(
-        "  ", (change.kind, style), (f": {size}", "bold"), " on Windows" * (change.platform == "windows")
-    )
+    heading = (change.kind, _STYLES.get(change.kind, "note")), (f": {phrases.size(change)}", "bold")
+    page.line("  ", *heading, " on Windows" if change.platform == "windows" else "")
     for label, values in _fields(file, change, most=None if verbose else _MOST_EXAMPLES):
         page.field(label, *values)
 

@@ -65,10 +65,13 @@ def _verdict(review: Review) -> str:
     clauses = [
         text(phrases.verdict(review.diff), most=1000),
         *(count(number, f"new {severity}") for severity, number in totals.items()),
-        *["new findings unknown"] * bool(review.unchecked),
-        *["tollint's settings changed"] * bool(review.settings),
-        *[f"{count(len(review.ignores), 'ignore comment')} changed"] * bool(review.ignores),
     ]
+    if review.unchecked:
+        clauses.append("new findings unknown")
+    if review.settings:
+        clauses.append("tollint's settings changed")
+    if review.ignores:
+        clauses.append(f"{count(len(review.ignores), 'ignore comment')} changed")
     return "; ".join(clauses)
 
 

@@ -8,9 +8,11 @@ from tollint.output.markdown_links import Links
 from tollint.output.markdown_text import block, code, text
 from tollint.resolve.grading import Grade
 from tollint.resolve.targets import describe
-from tollint.wording import count, listed
+from tollint.wording import count, listed, number
 
 COLUMNS = ("Change", "Tests", "Before", "After", "Factor", "Rule")
+
+_IN_TIER, _OUT_OF_TIER = "in the tier", "not in the tier"
 
 
 def cells(file: FileDiff, change: Change, links: Links) -> list[str]:
@@ -35,7 +37,7 @@ def names(file: FileDiff, change: Change, most: int) -> str:
     lines += [f"... and {len(every) - most:,} more"] * (len(every) > most)
     lines += [f"... such as {change.example}"] if change.example and change.example not in every else []
     dtype = f" ({text(change.dtype)})" if change.dtype else ""
-    caption = [f"{_kind(change)}, {_size(change)}{dtype}: {', '.join(_sides(file, change)[1])}"]
+    caption = [f"{_kind(change)}, {phrases.size(change)}{dtype}: {', '.join(_sides(file, change)[1])}"]
     if change.kind in WEAKENING and change.kind != "validator" and change.after and change.after.tolerance:
         was = change.before.tolerance if change.before else None
         caption.append(text(phrases.zero_output(change.after.tolerance, was)))
@@ -54,12 +56,6 @@ def _kind(change: Change) -> str:
     if change.tier:
         return f"{word} {'from' if change.kind == 'deselected' else 'for'} {code(str(change.tier))}"
     return word + " on Windows" * (change.platform == "windows")
-
-
-def _size(change: Change) -> str:
-    if change.tests:
-        return count(len(change.tests), "renamed test" if change.renamed else "test")
-    return count(len(change.filters), "filter")
 
 
 def _tests(change: Change) -> list[str]:
@@ -81,7 +77,7 @@ def _sides(file: FileDiff, change: Change) -> tuple[list[str], list[str]]:
     match change.kind:
         case "deselected" | "selected":
             sizes = (change.tier.size_before, change.tier.size_after) if change.tier else (None, None)
-            states = ("in the tier", "not in the tier")[:: 1 if change.kind == "deselected" else -1]
+            states = [_IN_TIER, _OUT_OF_TIER] if change.kind == "deselected" else [_OUT_OF_TIER, _IN_TIER]
             before, after = (
                 state if size is None else f"tier runs {count(size, 'test')}"
                 for size, state in zip(sizes, states, strict=True)
@@ -111,7 +107,8 @@ def _grade(grade: Grade | None) -> list[str]:
     """One value below the other, so that each stands beside its former self."""
     if grade is None or grade.tolerance is None:
         return ["unknown default"]
-    return [*str(grade.tolerance).split(", "), *["the default"] * (grade.source == "default")]
+    values = [f"{key} {number(value)}" for key, value in grade.tolerance._asdict().items()]
+    return [*values, "the default"] if grade.source == "default" else values
 
 
 def _rule(file: FileDiff, change: Change, links: Links) -> str:

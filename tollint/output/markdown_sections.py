@@ -9,7 +9,7 @@ from tollint.app.oversight import IgnoreEdit, SettingEdit
 from tollint.app.review import Review
 from tollint.diff.model import WEAKENING, FileDiff
 from tollint.findings import Finding
-from tollint.output import markdown_changes
+from tollint.output import markdown_changes, phrases
 from tollint.output.markdown_links import Links
 from tollint.output.markdown_text import code, sentence
 from tollint.wording import count, listed
@@ -60,12 +60,7 @@ def sections(review: Review, links: Links) -> list[Section]:
 
 
 def _heading(file: FileDiff) -> str:
-    status = {
-        "modified": "",
-        "unchanged": " (only its tests changed)" * bool(file.changes),
-        "renamed": f" (was {code(file.old_path or '')})",
-    }
-    return code(file.path) + status.get(file.status, f" ({file.status})")
+    return code(file.path) + phrases.file_status(file, code(file.old_path or ""))
 
 
 def _file_rows(file: FileDiff, links: Links) -> Iterator[Row]:

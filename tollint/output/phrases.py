@@ -65,14 +65,10 @@ def value_changes(change: Change) -> Iterator[tuple[str, str]]:
         Tolerance._fields, *change.tolerances, ratios(*change.tolerances), strict=True
     ):
         moved = f"{number(old)}{marks[0]} to {number(new)}{marks[1]}"
-        yield (
-            key,
-            f"{number(new)}, as before"
-            if ratio == 1
-            else f"{moved}, {times(ratio)}"
-            if old and new
-            else moved,
-        )
+        if ratio == 1:
+            yield key, f"{number(new)}, as before"
+        else:
+            yield key, f"{moved}, {times(ratio)}" if old and new else moved
 
 
 def zero_output(tolerance: Tolerance, before: Tolerance | None = None) -> str:
@@ -114,6 +110,21 @@ def warnings(change: Change) -> Iterator[str]:
         yield f"{count(change.linux_only, 'test')} on Linux only, since Windows reads the filter otherwise"
 
 
+def size(change: Change) -> str:
+    if change.tests:
+        return count(len(change.tests), "renamed test" if change.renamed else "test")
+    return count(len(change.filters), "filter")
+
+
+def file_status(file: FileDiff, old_path: str) -> str:
+    """Follows the file's path. `old_path` is as the format shows it."""
+    if file.status == "renamed":
+        return f" (was {old_path})"
+    if file.status == "unchanged" and file.changes:
+        return " (only its tests changed)"
+    return f" ({file.status})" if file.status in ("added", "deleted") else ""
+
+
 def dormancy(edit: Dormant) -> str:
     """Goes between an edit's kind and its filters."""
     return "(only tests that the sources may lack)" if edit.unverified else "(only future tests, none today)"
@@ -136,8 +147,10 @@ def verdict(diff: Diff) -> str:
     clauses, said_tests = [], False
     for kind, has_tests in sorted(by_kind, key=lambda key: KINDS.index(key[0])):
         found = by_kind[kind, has_tests]
-        size = _size(found)
-        subject = (f"{size:,}" if said_tests else count(size, "test")) if has_tests else count(size, "filter")
+        total = _total(found)
+        subject = (
+            (f"{total:,}" if said_tests else count(total, "test")) if has_tests else count(total, "filter")
+        )
         said_tests = has_tests
         clauses.append(f"{subject} {_VERBS.get(kind, kind)}{_extent(kind, found)}")
     if clauses:
@@ -147,7 +160,7 @@ def verdict(diff: Diff) -> str:
     return "No known test changes" if any(file.dormant for file in diff.files) else "No effective change"
 
 
-def _size(found: Sequence[tuple[FileDiff, Change]]) -> int:
+def _total(found: Sequence[tuple[FileDiff, Change]]) -> int:
     """A test counts once in a file, in however many groups it stands."""
     per_file: dict[str, list[Sequence[str]]] = defaultdict(list)
     for file, change in found:

@@ -23,8 +23,12 @@ def matching(catalog: Catalog, texts: Iterable[str]) -> BitMap:
 
 
 def left_out_globs(cell: Cell) -> list[str]:
-    return [*cell.globs[1], *(() if cell.tier.runs_disabled else DISABLED)]
+    return [*cell.globs.excluding, *(() if cell.tier.runs_disabled else DISABLED)]
 
 
 def selected(catalog: Catalog, cell: Cell | None) -> BitMap:
-    return matching(catalog, cell.globs[0]) - matching(catalog, left_out_globs(cell)) if cell else BitMap()
+    return (
+        matching(catalog, cell.globs.selecting) - matching(catalog, left_out_globs(cell))
+        if cell
+        else BitMap()
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tollint.findings import Severity
 from tollint.harness import PLATFORMS, Platform
@@ -10,6 +10,9 @@ from tollint.tree.patterns import PathPattern
 
 FILE_NAMES = ("tollint.toml", "pyproject.toml")
 """In the order in which they are tried in each folder."""
+
+SourceField = Literal["tests", "bundles", "sources"]
+SOURCE_FIELDS: tuple[SourceField, ...] = ("tests", "bundles", "sources")
 
 
 class Default(NamedTuple):

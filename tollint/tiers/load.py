@@ -7,7 +7,7 @@ from yaml import Node, ScalarNode, SequenceNode
 
 from tollint.config import toml
 from tollint.config.model import Config, Written
-from tollint.findings import Finding, Related
+from tollint.findings import MOST_RELATED, Finding, Related
 from tollint.harness import PLATFORMS, TIER_FILE_SUFFIX, Platform
 from tollint.source import Source, Span
 from tollint.tiers import nodes
@@ -120,7 +120,7 @@ class _Tiers:
                 "give this tier an `exclude` list of its own, without the alias",
                 related=tuple(
                     Related(span_of(victim), "loses these tests too") for victim in victims.values()
-                )[:5],
+                )[:MOST_RELATED],
             )
 
 

@@ -36,6 +36,11 @@ class ArchBlock(NamedTuple):
     labels: tuple[Written, ...]
 
 
+class Globs(NamedTuple):
+    selecting: list[str]
+    excluding: list[str]
+
+
 class Cell(NamedTuple):
     """One tier on one platform: plain, or its variant for an arch label."""
 
@@ -64,12 +69,12 @@ class Cell(NamedTuple):
         return None if self.is_left_out else f"{positive}-{negative}" if negative else positive
 
     @property
-    def globs(self) -> tuple[list[str], list[str]]:
-        """What GoogleTest makes of the filter: those that select, and those that then leave out."""
+    def globs(self) -> Globs:
+        """What GoogleTest makes of the filter."""
         if self.gtest_filter is None:
-            return [], []
+            return Globs([], [])
         positive, _, negative = self.gtest_filter.partition("-")
-        return (positive or "*").split(":"), list(filter(None, negative.split(":")))
+        return Globs((positive or "*").split(":"), list(filter(None, negative.split(":"))))
 
 
 class TierFile(NamedTuple):

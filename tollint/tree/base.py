@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,7 +31,7 @@ class Tree(ABC):
 
     def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         """As `files`, without what a build or a tool has put there."""
-        return self.files(folder, suffixes)
+        return not_hidden(self.files(folder, suffixes), folder)
 
     @abstractmethod
     def read(self, path: Path, limit: int) -> bytes:
@@ -49,6 +49,14 @@ class Tree(ABC):
         return shown(path)
 
 
+def is_hidden(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name == "node_modules"
+
+
+def not_hidden(files: Iterable[Path], top: Path) -> list[Path]:
+    return [path for path in files if not any(map(is_hidden, path.parts[len(top.parts) : -1]))]
+
+
 def absolute(path: str | Path) -> Path:
     """The path with links among its folders resolved. A link to a file keeps its own name and folder."""
     if os.path.isdir(path):
@@ -59,8 +67,8 @@ def absolute(path: str | Path) -> Path:
 
 def shown(path: Path, start: Path | None = None) -> str:
     """The path from `start` (by default the current folder), or in full where the two are far apart."""
-    start = start or Path.cwd()
-    if path.parts[:2] != start.parts[:2] and len(start.parts) > 1:
+    start = start or Path(os.path.realpath("."))
+    if path.anchor != start.anchor or (path.parts[:2] != start.parts[:2] and len(start.parts) > 1):
         return path.as_posix()
     return Path(os.path.relpath(path, start)).as_posix()
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tollint.errors import TollintError
-from tollint.tree.base import Tree, read_stream, shown, too_large
+from tollint.tree.base import Tree, is_hidden, not_hidden, read_stream, shown, too_large
 from tollint.tree.repo import Repo
 from tollint.tree.stored import IndexTree
 
@@ -77,7 +77,7 @@ class WorkTree(Disk):
             found = [path for path in self.repo.unignored(folder, suffixes) if os.path.isfile(path)]
         else:
             found = super().project_files(folder, suffixes)
-        return self._with_left_out(found, folder, suffixes)
+        return not_hidden(self._with_left_out(found, folder, suffixes), folder)
 
     def read(self, path: Path, limit: int) -> bytes:
         if self._left_out and not os.path.lexists(path) and self._left_out.is_file(path):
@@ -110,7 +110,7 @@ def _walk(top: Path, suffixes: tuple[str, ...], *, everywhere: bool) -> Iterator
 
     for folder, folders, names in os.walk(top, onerror=refuse):
         if not everywhere:
-            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+            folders[:] = [name for name in folders if not is_hidden(name)]
             if folder != str(top) and _MARKS_OF_GENERATED_FOLDERS.intersection(names):
                 folders.clear()
                 continue

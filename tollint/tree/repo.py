@@ -1,4 +1,4 @@
-"""Runs git. Only plumbing, so nothing is written and no user setting changes the answers."""
+"""Runs git, with commands that leave the work tree, the index and the refs as they are."""
 
 import os
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _MOST_FETCHES = 20
 
 
 class Repo:
-    """A work tree's repository. Use it in a `with` block, which ends git's processes."""
+    """A work tree's repository. `close` ends git's processes."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -32,12 +32,6 @@ class Repo:
             if path.is_relative_to(root) and os.path.isabs(work_tree):
                 return cls(root)
         return next((cls(top) for top in [path, *path.parents] if os.path.exists(top / ".git")), None)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def close(self) -> None:
         while self._readers:
@@ -54,11 +48,7 @@ class Repo:
 
     @property
     def may_be_sparse(self) -> bool:
-        if not (self._git_dir / "info" / "sparse-checkout").exists():
-            return False
-        import shutil
-
-        return shutil.which("git") is not None
+        return (self._git_dir / "info" / "sparse-checkout").exists() and _git_program() is not None
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -147,10 +137,9 @@ class Repo:
         The hook asks this on every commit and mostly nothing else. Importing GitPython would double
         its time, so this one command is started directly.
         """
-        import shutil
         import subprocess
 
-        program = shutil.which("git")
+        program = _git_program()
         if program is None:
             raise _no_git()
         arguments = [
@@ -176,7 +165,14 @@ class Repo:
 def _records(arguments: Sequence[str], status: int, output: bytes, complaint: str) -> list[str]:
     if status != 0:
         raise TollintError(f"git {arguments[0]} failed: {complaint.strip() or f'status {status}'}")
-    return [record for record in os.fsdecode(output).split("\0") if record]
+    return [record for record in output.decode(errors="surrogateescape").split("\0") if record]
+
+
+def _git_program() -> str | None:
+    """`shutil.which` would look in the current folder first on Windows, and that is the checkout."""
+    name = "git.exe" if os.name == "nt" else "git"
+    found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((path for path in found if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def _no_git() -> TollintError:

@@ -13,7 +13,7 @@ from tollint.tree.base import shown
 def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> None:
     """Keeps the file's mode and owner, and a link stays a link. `expected` is what it must hold now."""
     target = Path(os.path.realpath(path))
-    temporary = None
+    litter: list[str | Path] = []
     try:
         if expected is not None and not target.exists():
             raise TollintError(
@@ -25,9 +25,11 @@ def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> N
             )
         if not target.exists():
             target.touch()  # gets the mode that the umask gives
+            litter.append(target)
         elif not os.access(target, os.W_OK):
             raise TollintError(f"cannot write {shown(path)}: the file is read-only")
         descriptor, temporary = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
+        litter.append(temporary)
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
@@ -37,11 +39,12 @@ def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> N
                 os.chown(temporary, target.stat().st_uid, target.stat().st_gid)
         shutil.copymode(target, temporary)
         os.replace(temporary, target)
+        litter.clear()
     except OSError as error:
         raise TollintError(
             f"cannot write {shown(path)}: {error.strerror}", "its content is as it was"
         ) from None
     finally:
-        if temporary:
-            with suppress(FileNotFoundError):
-                os.unlink(temporary)
+        for leftover in litter:
+            with suppress(OSError):
+                os.unlink(leftover)
