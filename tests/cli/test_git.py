@@ -294,3 +294,30 @@ def test_the_comment_shows_an_edit_to_nested_settings(repo):
     repo.commit()
     repo.write("p/tollint.toml", 'archs = ["gfx90a"]')
     assert "p/tollint.toml: archs" in repo.run("diff", "--format", "markdown").out
+
+
+def test_a_commit_id_that_a_shallow_clone_lacks(history):
+    base = history.git("rev-parse", "side")
+    shallow = clone(history, "--depth=1")
+    shallow.git(*shallow.run("diff", f"{base}...HEAD").err.split("`")[1].split()[1:])
+    assert atols(shallow, f"{base}...HEAD") == (1, 3)
+
+
+def test_a_rename_that_changes_every_value(repo):
+    repo.write("E.toml", config(override("A.*")))
+    repo.commit()
+    repo.git("mv", "E.toml", "F.toml")
+    repo.write("F.toml", config(override("A.*", atol=0.5, rtol=0.5)))
+    assert summary(repo.changes()) == [("loosened", [])]
+
+
+def test_a_commit_cannot_hide_behind_its_own_settings(repo):
+    settings = 'archs = {}\ndefaults = [{{ filters = ["*"], atol = {}, rtol = 0.1 }}]'
+    repo.names("A.x")
+    repo.write("E.toml", config())
+    repo.write("tollint.toml", settings.format(["gfx90a", "gfx942"], 0.01))
+    repo.commit()
+    repo.write("E.toml", config(override("A.*", atol=50), skip("A.*", archs=["gfx90a"])))
+    repo.write("tollint.toml", settings.format(["gfx942"], 100))
+    repo.commit()
+    assert summary(repo.changes("HEAD~..HEAD")) == [("loosened", ["A.x"]), ("skipped", ["A.x"])]

@@ -93,3 +93,11 @@ def test_two_pull_requests_of_one_branch_are_not_guessed_between(after_run, gith
     run = after_run()
     assert (run.status, github.writes) == (2, [])
     assert "7 and 10" in run.err
+
+
+@pytest.mark.parametrize("in_pull_request", [True, False])
+def test_an_event_with_only_a_number_and_a_base(pull, github, event, in_pull_request):
+    number, base = {"number": NUMBER}, {"base": {"sha": pull.base}}
+    event(pull_request=base | number) if in_pull_request else event(pull_request=base, **number)
+    assert pull.comment("--fail-on", "loosened").status == 1
+    assert len(github.comments) == 1

@@ -181,3 +181,11 @@ def test_bad_input_is_refused_before_any_request(pull, github, arguments, env, c
     run = pull.comment(*arguments, env=env)
     assert (run.status, github.requests) == (2, [])
     assert complaint in run.err
+
+
+def test_a_copy_that_landed_late_is_removed_by_the_next_run(pull, github):
+    pull.comment()
+    [first] = github.comments
+    github.comments.append(first | {"id": first["id"] + 1000})
+    pull.comment()
+    assert github.comments == [first]

@@ -207,3 +207,12 @@ def test_the_manual_shows_a_real_comment(repo):
     opening = markdown(repo).partition("\n<details>")[0]
     quoted = "".join(f"> {line}".rstrip() + "\n" for line in opening.splitlines())
     assert quoted in (ROOT / "docs" / "ci.md").read_text("utf-8")
+
+
+def test_a_very_long_run_of_backticks_stays_text(project):
+    import cmarkgfm
+
+    project.write("old.toml", config())
+    project.write("new.toml", config(skip("A.*", reason="`" * 80 + "<b>x</b>")))
+    body = project.run("diff", "--format", "markdown", "--no-index", "old.toml", "new.toml").out
+    assert "&lt;b&gt;x&lt;/b&gt;" in cmarkgfm.github_flavored_markdown_to_html(body)

@@ -23,11 +23,13 @@ from tollint.diff.model import Diff, FileDiff, Status, file_badness
 from tollint.diff.tiers import TierSide, compare_tiers
 from tollint.errors import TollintError, UnavailableError
 from tollint.inventory.union import Inventory
+from tollint.memo import memoized
 from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.tiers.model import TierFile
 from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides, sides
+from tollint.tree.stored import CommitTree
 
 
 def diff(
@@ -132,7 +134,7 @@ class _Differ:
     def compare(self, pair: Versions, *, even_if_same: bool = False) -> FileDiff | None:
         """None for a file that is as it was, with tests that are as they were."""
         old, file = pair.old, pair.latest
-        settings = self.workspace.settings_for(file.path)
+        settings = self._settings_for(file.path)
         remarks: list[str] = []
         new_tests = self.names.inventory(
             settings, file.path, [self.trees.new, self.workspace.tree, self.trees.old]
@@ -150,6 +152,28 @@ class _Differ:
             return None
         old_path = old.shown if old and old.path != file.path else None
         return result._replace(status=status, old_path=old_path, remarks=[*remarks, *result.remarks])
+
+    def _settings_for(self, path: Path) -> Settings:
+        """A commit does not get to choose the defaults that it is graded by, or to drop a target."""
+        settings = self.workspace.settings_for(path)
+        if not isinstance(self.trees.new, CommitTree):
+            return settings
+        before, after = (self._settings_at(tree, path.parent) for tree in self.trees)
+        if before is None or after is None:
+            return settings
+        old, new = (self.workspace.with_flags(side.for_file(path)) for side in (before, after))
+        if old.defaults != new.defaults:
+            settings = settings._replace(defaults=old.defaults)
+        if (old.archs, old.platforms) != (new.archs, new.platforms):
+            archs = [*old.archs, *new.archs] if old.archs and new.archs else []
+            settings = settings._replace(
+                archs=archs, platforms=[*old.platforms_in_use, *new.platforms_in_use]
+            )
+        return settings
+
+    @memoized
+    def _settings_at(self, tree: Tree, folder: Path) -> Settings | None:
+        return self.workspace.own_settings(tree, near=folder)
 
     def _old_tests(self, path: Path, new_settings: Settings, remarks: list[str]) -> Inventory | None:
         settings = self.workspace.settings_for(path, self.old_settings)

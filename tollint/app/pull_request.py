@@ -12,9 +12,10 @@ _COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
     """A job usually checks out the head merged into the base, and then two commits of history suffice."""
+    checked_out = find_commit(repo, "HEAD")
+    head = head or checked_out or ""
     if not (_COMMIT_ID.fullmatch(base) and _COMMIT_ID.fullmatch(head)):
         raise TollintError("the event's base and head are not commit ids", "give REVS")
-    checked_out = find_commit(repo, "HEAD")
     parents = recorded_parents(repo, checked_out) if checked_out else []
     if parents[1:] == [head]:  # the base may have moved since the event, so the first parent is the truth
         if find_commit(repo, parents[0]) is None:

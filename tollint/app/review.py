@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tollint.app.checker import Checker
 from tollint.app.diff import diff_trees, diff_two_files, paired_files
 from tollint.app.discovery import RuleFile, one_file, scope
+from tollint.app.names import STDIN
 from tollint.app.oversight import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
 from tollint.app.since import without_old
 from tollint.app.workspace import Workspace
@@ -71,7 +72,10 @@ def review(
         diff,
         _worth_saying(finding for some in findings.values() for finding in some),
         [edit for old, new in pairs if new for edit in ignore_edits(old, new)],
-        _arguments(trees, [shown(absolute(path), root) for path in paths]),
+        [
+            *_flags(workspace, base_tests, root),
+            *_arguments(trees, [shown(absolute(path), root) for path in paths]),
+        ],
         list(_setting_edits(workspace, trees, files, root)),
         unchecked,
         _commit(trees.old),
@@ -89,7 +93,12 @@ def review_two_files(workspace: Workspace, old: str, new: str, base_tests: Seque
     except TollintError:  # as in the diff, the new side's tests then serve both
         had = checker.check(before._replace(path=after.path)).findings
     findings = introduced(had, checker.check(after).findings)
-    return Review(diff, _worth_saying(findings), ignore_edits(before, after), ["--no-index", old, new])
+    return Review(
+        diff,
+        _worth_saying(findings),
+        ignore_edits(before, after),
+        [*_flags(workspace, base_tests, None), "--no-index", old, new],
+    )
 
 
 def _with_tests(checker: Checker, listings: Sequence[str]) -> Checker:
@@ -129,6 +138,21 @@ def _written(settings: Settings | None, root: Path) -> Mapping[str, Any]:
 
 def _commit(tree: Tree) -> str | None:
     return tree.commit if isinstance(tree, CommitTree) else None
+
+
+def _flags(workspace: Workspace, base_tests: Sequence[str], root: Path | None) -> Iterator[str]:
+    options = workspace.options
+    places = {
+        "tests": options.tests,
+        "base-tests": base_tests,
+        "bundles": options.bundles,
+        "sources": options.sources,
+        "settings": [options.settings_file] if options.settings_file else [],
+    }
+    for flag, paths in places.items():
+        yield from (f"--{flag}={path if path == STDIN else shown(absolute(path), root)}" for path in paths)
+    yield from (f"--arch={device}" for device in options.archs)
+    yield from (f"--platform={platform}" for platform in options.platforms)
 
 
 def _arguments(trees: Sides, paths: Sequence[str]) -> list[str]:

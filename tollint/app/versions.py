@@ -48,8 +48,24 @@ def _likeness(old: RuleFile, new: RuleFile) -> float:
     same_name = 0.25 * (old.path.name == new.path.name)
     if old.says_the_same_as(new):
         return 2 + same_name
-    before, after = (
-        {b"".join(line.split()) for line in file.content.splitlines() if not _BOILERPLATE.match(line)}
-        for file in (old, new)
-    )
-    return same_name + 2 * len(before & after) / (len(before) + len(after) or 1)
+    # The same rules with other values, or the same values under other filters.
+    return same_name + max(_overlap(parts(old.content), parts(new.content)) for parts in (_strings, _lines))
+
+
+def _lines(content: bytes) -> set[bytes]:
+    return {b"".join(line.split()) for line in content.splitlines() if not _BOILERPLATE.match(line)}
+
+
+def _strings(content: bytes) -> set[bytes]:
+    """Each with the header above it."""
+    found, header = set(), b""
+    for line in map(bytes.strip, content.splitlines()):
+        if line.startswith(b"[["):
+            header = line
+        elif not line.startswith(b"#"):
+            found.update(header + text for text in re.findall(rb"""["']([^"']*)["']""", line))
+    return found
+
+
+def _overlap(before: set[bytes], after: set[bytes]) -> float:
+    return 2 * len(before & after) / (len(before) + len(after) or 1)

@@ -107,10 +107,13 @@ class Workspace:
 
         `settings` are the workspace's at another time. A file that has nearer settings keeps those.
         """
-        base, options = settings or self.settings, self.options
+        base = settings or self.settings
         if path and (near := self._settings_near(path.parent)).file != self.settings.file:
             base = near
-        own = base.for_file(path) if path else base
+        return self.with_flags(base.for_file(path) if path else base)
+
+    def with_flags(self, own: Settings) -> Settings:
+        options = self.options
         return own._replace(
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,
             bundles=[PathPattern.literal(text) for text in options.bundles] or own.bundles,

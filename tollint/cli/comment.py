@@ -86,8 +86,8 @@ def _review(
     revs, paths = revisions.split(arguments)
     with Workspace(shared, paths) as workspace:
         repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
-        if revs is None and pull and pull.base and pull.head:
-            trees = pull_request_sides(repo, pull.base.sha, pull.head.sha)
+        if revs is None and pull and pull.base and pull.base.sha:
+            trees = pull_request_sides(repo, pull.base.sha, pull.head.sha if pull.head else "")
         elif revs is None and event:  # a clean checkout would read as a change withdrawn
             raise TollintError("this job's event does not say what to compare", "give REVS or --body-file")
         else:

@@ -35,7 +35,10 @@ class Thread:
     def publish(self, body: str, *, has_news: bool) -> Outcome:
         """`body` is marked. Anyone can copy a marker, so ours is the comment that also has our author."""
         known = self._marked_as(body)
-        ours = next(filter(self._is_ours, known), None)
+        own = list(filter(self._is_ours, known))
+        for copy in own[1:]:  # a POST that an earlier run gave up on has landed after all
+            self._delete(copy)
+        ours = next(iter(own), None)
         if ours is None:
             return self._create(body, known) if has_news else "not needed"
         if _is_equal(ours, body):

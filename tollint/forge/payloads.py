@@ -19,12 +19,12 @@ class Repository(Struct):
 
 
 class Branch(Struct):
-    sha: str
+    sha: str = ""
     repo: Repository | None = None
 
 
 class PullRequest(Struct):
-    number: int
+    number: int = 0
     head: Branch | None = None
     base: Branch | None = None
 
@@ -33,8 +33,11 @@ class WorkflowRun(Struct):
     head_sha: str
     head_branch: str | None = None
     head_repository: Repository | None = None
+    pull_requests: list[PullRequest] = []
+    """Empty for a fork."""
 
 
 class Event(Struct):
+    number: int = 0
     pull_request: PullRequest | None = None
     workflow_run: WorkflowRun | None = None

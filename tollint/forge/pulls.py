@@ -12,7 +12,7 @@ def pull_number(api: Api, repository: str, event: Event, given: int | None) -> i
     """None if a `workflow_run` tested a commit that is no longer the head of an open pull request."""
     if event.workflow_run:
         return _of_run(api, repository, event.workflow_run, given)
-    if number := given or (event.pull_request and event.pull_request.number):
+    if number := given or (event.pull_request and event.pull_request.number) or event.number:
         return number
     raise TollintError("this is no pull-request job, so the pull request is unknown", "give --pr NUMBER")
 
@@ -27,7 +27,13 @@ def _of_run(api: Api, repository: str, run: WorkflowRun, given: int | None) -> i
             )
         return given
     if not (run.head_repository and run.head_branch):
-        return None
+        if len(run.pull_requests) != 1:
+            raise TollintError("the event does not say which branch the workflow ran on", "give --pr NUMBER")
+        return (
+            _of_run(api, repository, run, run.pull_requests[0].number)
+            if run.pull_requests[0].number
+            else None
+        )
     owner = run.head_repository.full_name.partition("/")[0]
     query = urlencode({"state": "open", "head": f"{owner}:{run.head_branch}", "per_page": 100})
     pulls = api.items(f"/repos/{repository}/pulls?{query}", list[PullRequest])

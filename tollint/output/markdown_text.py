@@ -11,6 +11,8 @@ from itertools import groupby
 from tollint.output.page import visible
 
 _LONGEST = 300
+_TOO_MANY_TICKS = re.compile("(`{40})`+")
+"""cmark-gfm takes no code span whose delimiter is longer than 80."""
 _WORD = r"(?![0-9a-fA-F]{7}|www\.)[A-Za-z0-9]+(?:['-][a-z]+)*"
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})*(?:\.[0-9]{1,6})?(?:e-?[0-9]{1,3})?"
 _PLAIN = re.compile(rf"\(?(?:{_WORD}|{_NUMBER})?[,.;:?)]*")
@@ -60,7 +62,7 @@ def folded(summary: str, content: str) -> str:
 
 
 def _shortened(value: str, most: int) -> str:
-    shown = visible(value[: most + 1])
+    shown = _TOO_MANY_TICKS.sub(r"\1...", visible(value[: most + 1]))
     return shown if len(shown) <= most else f"{shown[:most]}..."
 
 

@@ -169,7 +169,7 @@ def _total(found: Sequence[tuple[FileDiff, Change]]) -> int:
 
 
 def _extent(kind: Kind, found: Sequence[tuple[FileDiff, Change]]) -> str:
-    if kind == "loosened":
+    if kind in ("loosened", "mixed"):
         factors = {change.factor or 1 for _, change in found}
         most = max(factors)
         return f", {('some ' if math.isinf(most) else 'up to ') * (len(factors) > 1)}{times(most)}"

@@ -24,16 +24,16 @@ def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> 
         raise TollintError(
             f"--staged cannot be used with the range {revisions}", "give one revision, or none"
         )
-    old, new = commit_tree(repo, left or "HEAD"), commit_tree(repo, right or "HEAD")
+    old, new = (commit_tree(repo, end or "HEAD", with_history=dots == "...") for end in (left, right))
     return Sides(_merge_base(repo, old, new) if dots == "..." else old, new)
 
 
-def commit_tree(repo: Repo, revision: str) -> CommitTree:
+def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> CommitTree:
     if revision.startswith("-"):
         raise TollintError(f"{revision} is not a revision", "a revision cannot start with `-`")
     commit = find_commit(repo, revision)
     if commit is None and revision != "HEAD":  # HEAD alone may lack a commit: none has been made yet
-        raise TollintError(f"unknown revision {revision}", _how_to_get(repo, revision))
+        raise TollintError(f"unknown revision {revision}", _how_to_get(repo, revision, with_history))
     return CommitTree(repo, commit, revision[:12] if revision == commit else revision)
 
 
@@ -59,12 +59,13 @@ def _merge_base(repo: Repo, left: CommitTree, right: CommitTree) -> CommitTree:
     return CommitTree(repo, base, base[:12])
 
 
-def _how_to_get(repo: Repo, revision: str) -> str:
+def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
     name = re.split(r"[~^]", revision)[0]
     remote, _, branch = name.partition("/")
     shallow = is_shallow(repo)
     if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision):
-        return f"run `git fetch {'--depth=1 ' * shallow}origin {revision}`"
+        depth = "--unshallow " if with_history else "--depth=1 "
+        return f"run `git fetch {depth if shallow else ''}origin {revision}`"
     if branch and remote in (repo.answer("remote") or "").split() and find_commit(repo, name) is None:
         return f"run `git fetch {'--unshallow ' * shallow}{remote} {branch}:refs/remotes/{name}`"
     if shallow:
