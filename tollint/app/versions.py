@@ -58,7 +58,8 @@ def _lines(content: bytes) -> set[bytes]:
 
 def _strings(content: bytes) -> set[bytes]:
     """Each with the header above it."""
-    found, header = set(), b""
+    found: set[bytes] = set()
+    header = b""
     for line in map(bytes.strip, content.splitlines()):
         if line.startswith(b"[["):
             header = line
