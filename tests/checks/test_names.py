@@ -251,6 +251,12 @@ def test_rules_for_different_indices_do_not_shadow_each_other(project):
     assert set(project.checks("E.toml", "--sources", "src")) == {"refined-rule"}
 
 
+def test_no_overlap_is_made_up_from_parameter_names(project):
+    project.write("src/tests.cpp", NAMED)
+    project.write("E.toml", config(override("*Sdpa*mha*"), override("*Sdpa*causal*", atol=1)))
+    assert project.checks("E.toml", "--sources", "src") == []
+
+
 def test_tests_that_cannot_be_named_are_mentioned_once(project):
     project.write("src/tests.cpp", SOURCE)
     project.write("configs/A.toml", config())

@@ -38,7 +38,8 @@ def takings(context: Context) -> dict[Rule, list[Taking]]:
                 for earlier, rows in runners_up.split(matched & won):
                     if earlier and earlier.effect != rule.effect and resolution.wins(platform)[earlier]:
                         is_inside = matched <= resolution.matches(earlier, platform)
-                        # Every test but other tensors: the tensors decide, not the order.
-                        if is_inside or not resolution.matches(earlier, platform) <= matched:
+                        # Where it takes all the earlier rule's tests, the two differ in their tensors.
+                        crosses = not resolution.matches(earlier, platform) <= matched
+                        if is_inside or (crosses and not rows <= resolution.catalog.guessed_rows):
                             found[rule].append(Taking(written, earlier, rows, is_inside))
     return found

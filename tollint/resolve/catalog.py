@@ -24,6 +24,7 @@ class Catalog:
         self.rows = BitMap(range(len(self.names)))
         self.open_rows = BitMap(range(len(names), len(self.names)))
         """Those that stand for tests with unknown parameters: see `families`."""
+        self._family_labels = {family.label for family in families}
         self.may_match = opened.may_match
         texts = names if all(map(str.isascii, names)) else list(map(byte_text, names))
         self.probes = [*texts, *probes.values()] if probes else texts
@@ -66,6 +67,11 @@ class Catalog:
     def select(self, rows: Sequence[int] | BitMap, text: str) -> BitMap:
         """Those of `rows` that one Linux glob matches."""
         return union(BitMap(pattern.select(rows, self.probes)) for pattern in parse(text).patterns)
+
+    @cached_property
+    def guessed_rows(self) -> BitMap:
+        """The open tests that filters have suggested, and that may not exist. No warning rests on them."""
+        return BitMap(row for row in self.open_rows if self.names[row] not in self._family_labels)
 
     @cached_property
     def platforms_differ(self) -> bool:

@@ -104,38 +104,52 @@ def _fits(
 ) -> Iterator[tuple[Family, _Fit]]:
     """The families of which a pattern matches some members, but not all."""
     for pattern in patterns:
-        start = pattern.literals[0]
+        start, first = pattern.literals[0], next(filter(None, pattern.literals), "")
+        # Of the text that no parameter can hold, the longest run.
         needed = {
-            kind: max(filler.split(FRESH.join(pattern.literals)), key=len).split(FRESH)
+            kind: max(FRESH.join(filler.split(FRESH.join(pattern.literals))).split(FRESH), key=len)
             for kind, filler in _FILLERS.items()
         }
+        inside: dict[str, _Fit | None] = {kind: _fit(pattern.tokens, "", kind, "") for kind in _ALPHABETS}
         for family in families:
-            head, tail = byte_text(family.head), byte_text(family.tail)
-            if folds:
-                head, tail = fold(head), fold(tail)
+            head, tail = _ends(family, folds)
             if not (head.startswith(start) or start.startswith(head)):
                 continue
-            if not all(piece in head or piece in tail for piece in needed[family.parameter]):
+            if needed[family.parameter] not in head and needed[family.parameter] not in tail:
                 continue
-            if pattern.is_plain and pattern.matches(head + FRESH + tail):
+            if pattern.is_plain and not (start or tail or "/" in first or first in head):
+                fit = inside[family.parameter]  # the head can only go to the first star
+            elif pattern.is_plain and pattern.matches(head + FRESH + tail):
                 continue
-            if fit := _fit(pattern.tokens, head, family.parameter, tail):
+            else:
+                fit = _fit(pattern.tokens, head, family.parameter, tail)
+            if fit:
                 yield family, fit
 
 
-def _fit(tokens: Sequence[Token], head: str, kind: str, tail: str) -> _Fit | None:
+@lru_cache(maxsize=1 << 16)
+def _ends(family: Family, folds: bool) -> tuple[str, str]:
+    head, tail = byte_text(family.head), byte_text(family.tail)
+    return (fold(head), fold(tail)) if folds else (head, tail)
+
+
+def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | None:
     """Leaves as few tokens to the parameter as can be."""
-    ends = sorted(len(tokens) - state for state in _states_after(tokens[::-1], tail[::-1]))
-    for start in sorted(_states_after(tokens, head), reverse=True):
-        for end in ends:
-            parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
-            if parameter and all(token == STAR or token for token in parameter):
-                outside = [token for token in [*tokens[:start], *tokens[end:]] if isinstance(token, str)]
-                # `*/14` means an index, but `*/Conv*` says nothing of a family with named parameters.
-                return _Fit(
-                    Pattern.of(parameter), any(char.isalnum() or kind == "digits" for char in outside)
-                )
-    return None
+    forward, backward = _automata(tokens)
+    ends = [len(tokens) - done for done in backward.done_after(tail[::-1])]
+    splits = (_split(tokens, start, end, kind) for start in forward.done_after(head) for end in ends)
+    return next(filter(None, splits), None)
+
+
+@lru_cache(maxsize=1024)
+def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit | None:
+    """The fit that leaves `tokens[start:end]` to the parameter, if a parameter can match those."""
+    parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
+    if not (parameter and all(token == STAR or token for token in parameter)):
+        return None
+    outside = [token for token in [*tokens[:start], *tokens[end:]] if isinstance(token, str)]
+    # `*/14` means an index, but `*/Conv*` says nothing of a family with named parameters.
+    return _Fit(Pattern.of(parameter), any(char.isalnum() or kind == "digits" for char in outside))
 
 
 def _within(token: Token, alphabet: frozenset[str]) -> Token:
@@ -147,18 +161,27 @@ def _within(token: Token, alphabet: frozenset[str]) -> Token:
     )
 
 
-def _states_after(tokens: Sequence[Token], text: str) -> set[int]:
-    """How many tokens can be done with once `text` is matched. A star that may go on is not done with."""
+class _Automaton:
+    """Follows every way through a pattern at once. Bit `n` of a state says that `n` tokens are done with."""
 
-    def past_stars(states: set[int]) -> set[int]:
-        return states | {state + 1 for state in states if state < len(tokens) and tokens[state] == STAR}
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._stars = sum(1 << at for at, token in enumerate(tokens) if token == STAR)
+        self._takers: dict[str, int] = defaultdict(int)
+        for at, token in enumerate(tokens):
+            for char in token or ():
+                self._takers[char] |= 1 << at
 
-    states = past_stars({0})
-    for char in text:
-        live = ((state, tokens[state]) for state in states if state < len(tokens))
-        states = past_stars(
-            {state if token == STAR else state + 1 for state, token in live if token == STAR or char in token}
-        )
-        if not states:
-            break
-    return {state for state in states if state == 0 or tokens[state - 1] != STAR}
+    def done_after(self, text: str) -> list[int]:
+        """How many tokens can be done with after `text`, most first. A star that may go on is not."""
+        stars, takers = self._stars, self._takers
+        state = 1 | (1 & stars) << 1
+        for char in text:
+            state = (state & takers[char]) << 1 | state & stars
+            state |= (state & stars) << 1
+        state &= ~(stars << 1)
+        return [done for done in reversed(range(state.bit_length())) if state >> done & 1]
+
+
+@lru_cache(maxsize=16)
+def _automata(tokens: tuple[Token, ...]) -> tuple[_Automaton, _Automaton]:
+    return _Automaton(tokens), _Automaton(tokens[::-1])
