@@ -40,15 +40,20 @@ def diff(
     staged: bool = False,
     base_tests: Sequence[str] = (),
 ) -> Diff:
+    trees = diff_sides(workspace, revisions, staged=staged)
+    return diff_pairs(workspace, trees, paired_files(workspace, trees, paths), base_tests)
+
+
+def diff_sides(workspace: Workspace, revisions: str | None, *, staged: bool) -> Sides:
     repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
-    return diff_trees(workspace, sides(repo, revisions, staged=staged), paths, base_tests)
+    return sides(repo, revisions, staged=staged)
 
 
-def diff_trees(
-    workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
+def diff_pairs(
+    workspace: Workspace, trees: Sides, pairs: Sequence[Versions], base_tests: Sequence[str] = ()
 ) -> Diff:
     differ = _Differ(workspace, trees, workspace.settings_at(trees.old), base_tests)
-    files = [file for pair in paired_files(workspace, trees, paths) if (file := differ.compare(pair))]
+    files = [file for pair in pairs if (file := differ.compare(pair))]
     return Diff(trees.old.label, trees.new.label, sorted(files, key=file_badness), list(differ.remarks))
 
 

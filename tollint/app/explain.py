@@ -136,6 +136,6 @@ def _wins(resolution: Resolution, rule: Rule, target: Target) -> bool:
 def _similar(inventory: Inventory, test: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
-    names = [*inventory.names, *(family.label for family in inventory.families)]
+    names = inventory.labels
     close = [name for name, _, _ in process.extract(test, names, scorer=fuzz.ratio, limit=3, score_cutoff=75)]
     return close or [name for name in names if test in name][:3]

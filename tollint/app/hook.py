@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tollint.app.check import Report, check_files
-from tollint.app.diff import diff_trees
+from tollint.app.diff import diff_pairs, paired_files
 from tollint.app.discovery import (
     RuleFile,
     find_files,
@@ -79,7 +79,7 @@ def diff_change(workspace: Workspace, change: HookChange, paths: Sequence[str]) 
     trees = sides(repo, change.revisions, staged=change.revisions is None)
     if not any(find_files(tree, scope(paths, workspace.settings, repo.root)) for tree in reversed(trees)):
         return None
-    return diff_trees(workspace, trees, paths)
+    return diff_pairs(workspace, trees, paired_files(workspace, trees, paths))
 
 
 def _is_affected(workspace: Workspace, file: RuleFile, changed: list[Path]) -> bool:

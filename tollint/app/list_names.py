@@ -44,7 +44,7 @@ def list_names(workspace: Workspace, programs: Sequence[str] = (), seconds: floa
     if not sources:
         raise no_names(found)
     inventory = Inventory(sources, found.unavailable if found else ())
-    names = sorted({*inventory.names, *(family.label for family in inventory.families)})
+    names = sorted(set(inventory.labels))
     return Names(names, sources, [*inventory.remarks, *_disagreements(sources)])
 
 
@@ -52,12 +52,10 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
     """A listing should hold every test. Bundles and C++ sources hold different ones by nature."""
     for listing in (source for source in sources if source.kind == "listing" and len(sources) > 1):
         names = set(listing.names)
-        stems = {stem for name in names for stem in family_stems(name)} | {
-            (f.head, f.tail) for f in listing.families
-        }
+        stems = {stem for name in names for stem in family_stems(name)} | {f.stem for f in listing.families}
         for other in (source for source in sources if source is not listing):
             lacking = [name for name in other.names if name not in names]
-            lacking += [family.label for family in other.families if (family.head, family.tail) not in stems]
+            lacking += [family.label for family in other.families if family.stem not in stems]
             if lacking:
                 total = count(len(other.names) + len(other.families), "test")
                 yield (
@@ -66,7 +64,7 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
                 )
         if others := [source for source in sources if source.kind in ("bundles", "sources")]:
             known = {name for source in others for name in source.names}
-            open_stems = {(family.head, family.tail) for source in others for family in source.families}
+            open_stems = {family.stem for source in others for family in source.families}
             if extra := [name for name in names - known if open_stems.isdisjoint(family_stems(name))]:
                 places = " or ".join(source.place for source in others)
                 yield f"{listing.place} has {count(len(extra), 'test')} not in {places}, such as {min(extra)}"

@@ -1,20 +1,16 @@
 """Finds the two sides of a pull request in the clone that a CI job has made."""
 
-import re
-
 from tollint.errors import TollintError
 from tollint.tree.history import recorded_parents
 from tollint.tree.repo import Repo
-from tollint.tree.revisions import Sides, find_commit, is_shallow, sides
-
-_COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+from tollint.tree.revisions import Sides, find_commit, is_commit_id, is_shallow, sides
 
 
 def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
     """A job usually checks out the head merged into the base, and then two commits of history suffice."""
     checked_out = find_commit(repo, "HEAD")
     head = head or checked_out or ""
-    if not (_COMMIT_ID.fullmatch(base) and _COMMIT_ID.fullmatch(head)):
+    if not (is_commit_id(base) and is_commit_id(head)):
         raise TollintError("the event's base and head are not commit ids", "give REVS")
     parents = recorded_parents(repo, checked_out) if checked_out else []
     if parents[1:] == [head]:  # the base may have moved since the event, so the first parent is the truth

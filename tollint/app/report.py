@@ -112,7 +112,7 @@ def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
     return ConfigAudit(
         file.shown,
         findings,
-        shares=shares(context.resolution) if _has_names(context) else None,
+        shares=shares(context.resolution) if has_names(context.inventory) else None,
         rules=[
             _rule(
                 context, rule, defaults.get(rule, ()) if isinstance(rule, Override) else (), lines.get(rule)
@@ -123,10 +123,6 @@ def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
         grid=skip_grid(context.resolution) if config.skips else (),
         remarks=[*remarks, *(inventory.remarks if inventory else ())],
     )
-
-
-def _has_names(context: Context) -> bool:
-    return has_names(context.inventory)
 
 
 def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence[str]]:
@@ -141,7 +137,7 @@ def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence
 
 
 def _rule(context: Context, rule: Rule, defaults: Sequence[Baseline], lineage: Lineage | None) -> RuleAudit:
-    won = context.resolution.won_by(rule) if _has_names(context) else None
+    won = context.resolution.won_by(rule) if has_names(context.inventory) else None
     catalog, comment = context.resolution.catalog, _comment(context.config, rule)
     return RuleAudit(
         rule,

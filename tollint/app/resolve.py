@@ -72,15 +72,10 @@ def on_target(workspace: Workspace, path: str) -> OnTarget:
         raise no_names(inventory)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, next(iter(workspace.options.platforms), "linux"), device)
-    return OnTarget(resolution_of(config, inventory, settings, [target]), target, inventory, settings)
-
-
-def resolution_of(
-    config: Config, inventory: Inventory, settings: Settings, targets: Sequence[Target]
-) -> Resolution:
     defaults = Defaults(settings.defaults)
     catalog = Catalog(inventory.names, [*config.filter_texts, *defaults.filter_texts], inventory.families)
-    return Resolution(config, catalog, targets, defaults, inventory.graphs)
+    resolution = Resolution(config, catalog, [target], defaults, inventory.graphs)
+    return OnTarget(resolution, target, inventory, settings)
 
 
 def no_names(inventory: Inventory | None) -> TollintError:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tollint.app.checker import Checker
-from tollint.app.diff import diff_trees, diff_two_files, paired_files
+from tollint.app.diff import diff_pairs, diff_two_files, paired_files
 from tollint.app.discovery import RuleFile, one_file, scope
 from tollint.app.names import STDIN
 from tollint.app.oversight import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
@@ -55,9 +55,9 @@ def review(
     workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
 ) -> Review:
     root = workspace.need_repo("diff").root
-    diff = diff_trees(workspace, trees, paths, base_tests)
-    patterns = scope(paths, workspace.settings, root)
     pairs = paired_files(workspace, trees, paths)
+    diff = diff_pairs(workspace, trees, pairs, base_tests)
+    patterns = scope(paths, workspace.settings, root)
     files = {new.path: new for _, new in pairs if new}
     findings: dict[Path, list[Finding]] = {}
     unchecked = ""

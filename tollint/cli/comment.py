@@ -17,7 +17,6 @@ from tollint.forge.payloads import Event
 from tollint.forge.posting import post, saved_body, too_long
 from tollint.forge.transport import Transport
 from tollint.output.markdown import NO_NEWS, comment_body
-from tollint.output.page import inert, visible
 from tollint.tree.revisions import sides
 
 
@@ -69,7 +68,7 @@ def command(
             raise too_long(body_file or "the comment")
         try:
             if dry_run:
-                console.emit(f"{inert(visible(line))}\n" for line in body.removesuffix("\n").split("\n"))
+                console.emit_lines(body.removesuffix("\n").split("\n"))
             else:
                 transport = Transport(site.api_url(), token.reveal(), timeout)
                 api = Api(transport, max_wait, tell=lambda text: console.remark([token.masked(text)]))

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from tollint import progress
 from tollint.errors import TollintError
-from tollint.output.page import Page
+from tollint.output.page import Page, inert, visible
 
 _PATIENCE = 0.5
 """Seconds before progress is worth showing."""
@@ -51,6 +51,11 @@ def emit(pieces: Iterable[str]) -> None:
     remaining = iter(pieces)
     while batch := list(islice(remaining, 4096)):
         emit_bytes("".join(batch).encode(errors="backslashreplace"))
+
+
+def emit_lines(lines: Iterable[str]) -> None:
+    """Users' text, which must neither steer a terminal nor command a CI runner."""
+    emit(f"{inert(visible(line))}\n" for line in lines)
 
 
 def emit_bytes(content: bytes) -> None:

@@ -3,14 +3,13 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.diff import diff, diff_two_files
+from tollint.app.diff import diff, diff_sides, diff_two_files
 from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options, revisions
 from tollint.diff.gate import Gate, Stop, factor_named, kinds_named
 from tollint.diff.model import Diff
 from tollint.output import documents, phrases
 from tollint.output.diff_text import add_diff
-from tollint.tree.revisions import sides
 from tollint.wording import count, number
 
 _MOST_STOPS = 10
@@ -104,8 +103,7 @@ def _show_review(
     if no_index:
         result = review_two_files(workspace, paths[0], paths[1], base_tests)
     else:
-        repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
-        result = review(workspace, sides(repo, revs, staged=staged), paths, base_tests)
+        result = review(workspace, diff_sides(workspace, revs, staged=staged), paths, base_tests)
     console.emit([comment_body(result, blobs_url())])
     return result.diff
 

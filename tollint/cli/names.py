@@ -5,7 +5,6 @@ import click
 from tollint.app.list_names import list_names
 from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
-from tollint.output.page import inert, visible
 
 
 @click.command("names")
@@ -27,4 +26,4 @@ def command(shared: Options, programs: Sequence[str], timeout: float, form: str)
 
         console.emit(dump({"names": found.names, "remarks": found.remarks}))
     else:
-        console.emit(f"{inert(visible(name))}\n" for name in found.names)
+        console.emit_lines(found.names)

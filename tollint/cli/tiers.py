@@ -6,7 +6,6 @@ from tollint.cli import console, options
 from tollint.errors import TollintError
 from tollint.harness import PLATFORMS, Platform
 from tollint.output import documents
-from tollint.output.page import inert, visible
 from tollint.output.tiers_text import add_tiers
 
 
@@ -60,7 +59,7 @@ def command(
     if form == "json":
         console.emit(documents.dump(documents.tiers(result)))
     elif with_tests:
-        console.emit(f"{inert(visible(name))}\n" for name in result.selections[0].tests or ())
+        console.emit_lines(result.selections[0].tests or ())
     else:
         add_tiers(page := console.page(), result)
         console.show(page)

@@ -139,9 +139,8 @@ def _unknown_validator(document: Document, path: KeyPath, error: "ValidationErro
 def _number_faults(document: Document) -> Iterator[tuple[KeyPath, Finding]]:
     """JSON Schema knows neither NaN nor float32, so ranges are checked here."""
     for table, keys in ((OVERRIDES, ("atol", "rtol")), (VALIDATORS, ("rms_threshold",))):
-        entries = document.data.get(table)
-        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
-            if not isinstance(entry, dict) or (table == VALIDATORS and entry.get("validator") != RMS):
+        for index, entry in document.entries(table):
+            if table == VALIDATORS and entry.get("validator") != RMS:
                 continue
             for key in keys:
                 if type(entry.get(key)) in (int, float) and (fault := _number_fault(key, entry[key])):

@@ -189,9 +189,9 @@ def dialect_faults(document: Document) -> Iterator[Finding]:
         if key in document.data:
             message = f"only some branches of the harness read [{key}]; the main line, and tollint, ignore it"
             yield Finding("dialect-key", document.source, document.place((key,)).key, message, remedy, key)
-    entries, dialect = document.data.get(VALIDATORS), table_keys((VALIDATORS, 0))[1]
-    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
-        if keys := [key for key in entry if key in dialect] if isinstance(entry, dict) else []:
+    dialect = table_keys((VALIDATORS, 0))[1]
+    for index, entry in document.entries(VALIDATORS):
+        if keys := [key for key in entry if key in dialect]:
             span, named = document.place((VALIDATORS, index, keys[0])).key, listed(f"`{key}`" for key in keys)
             if entry.get("validator") == RMS:
                 message = (

@@ -61,10 +61,8 @@ def empty_config(path: str) -> Config:
 
 def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:
     for table in RULE_TABLES:
-        entries = document.data.get(table)
-        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
-            if isinstance(entry, dict):
-                yield _rule(document, (table, index), entry, refused=(table, index) in fatal)
+        for index, entry in document.entries(table):
+            yield _rule(document, (table, index), entry, refused=(table, index) in fatal)
 
 
 def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refused: bool) -> Rule:
@@ -114,7 +112,7 @@ def is_other_tools(stem: str) -> bool:
 
 def looks_like_config(stem: str, content: bytes) -> bool:
     """Whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
-    text = toml.utf16_text(content) or content.decode("utf-8-sig", "replace")
+    text = toml.decode_leniently(content)
     if _RULE_TABLE.search(text):
         return True
     if is_other_tools(stem):

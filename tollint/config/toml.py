@@ -52,9 +52,14 @@ class Document(NamedTuple):
             path = path[:-1]
         return self.layout.places[path] if path else Place(Span(0, 0), Span(0, 0))
 
+    def entries(self, table: str) -> list[tuple[int, dict[str, Any]]]:
+        """The tables in a top-level array, each with its index. Any other value there is passed over."""
+        items = self.data[table] if isinstance(self.data.get(table), list) else ()
+        return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
+
 
 def decode(path: str, content: bytes) -> Source:
-    if (text := utf16_text(content)) is not None:
+    if (text := _utf16_text(content)) is not None:
         raise InvalidTomlError(
             Source(path, text), [Refusal(Span(0, 1), "the file is in UTF-16", "save it as UTF-8")]
         )
@@ -69,7 +74,12 @@ def decode(path: str, content: bytes) -> Source:
         raise InvalidTomlError(Source(path, content.decode(errors="replace")), [refusal]) from None
 
 
-def utf16_text(content: bytes) -> str | None:
+def decode_leniently(content: bytes) -> str:
+    """For a file that the harness does not read, or may not."""
+    return _utf16_text(content) or content.decode("utf-8-sig", "replace")
+
+
+def _utf16_text(content: bytes) -> str | None:
     """The text, if `content` is in UTF-16."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", "replace")

@@ -10,6 +10,7 @@ from tollint.config.model import Rule, Skip
 from tollint.diff.model import Change, Kind
 from tollint.harness import Platform
 from tollint.resolve.grading import Grade
+from tollint.resolve.partition import union
 from tollint.resolve.targets import Target
 
 
@@ -50,7 +51,7 @@ class Group:
     rows: BitMap = field(default_factory=BitMap)
 
     def change(self, tests: Sequence[str] = ()) -> Change:
-        linux_only = BitMap.union(BitMap(), *(part.linux_only for part in self.parts if part.linux_only))
+        linux_only = union(part.linux_only for part in self.parts if part.linux_only)
         return Change(
             tests=tests,
             old_lines=sorted({rule.line for part in self.parts for rule in part.old_rules if rule}),

@@ -5,14 +5,14 @@ name is in the one and outside the others. The empty string is not a name.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from tollint.globs.automaton import Automaton, Track
 from tollint.globs.bulk import match_byte_texts
 from tollint.globs.dialects import Glob
-from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, typical
-from tollint.memo import memoized
+from tollint.globs.pattern import FRESH, Pattern
 
 _STEPS_IN_ALL = 1_500_000
 
@@ -55,14 +55,14 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
             return Outcome(None, [proof])
     budget.start_search()
     blockers: list[Pattern] = []
-    name = shared_word(inside) or _search(inside, _Union([]), budget)
+    name = shared_word(inside) or _search(inside, Automaton([]), budget)
     while name is not None:
         budget.spend(len(outside) // 8)
         catcher = next((pattern for pattern in outside if pattern.matches(name)), None)
         if catcher is None:
             return Outcome(name, [])
         blockers.append(catcher)
-        name = _search(inside, _Union(blockers), budget)
+        name = _search(inside, Automaton(blockers), budget)
     return Outcome(None, blockers)
 
 
@@ -103,62 +103,8 @@ def _plainly_contains(catcher: Pattern, pattern: Pattern) -> bool:
     return catcher.is_plain and bool(catcher.matches(FRESH.join(pattern.literals)))
 
 
-class _Track(NamedTuple):
-    """A pattern as an automaton whose state is the number of characters that it has matched outside stars."""
-
-    steps: list[frozenset[str]]
-    loops: set[int]
-
-    @classmethod
-    def of(cls, pattern: Pattern) -> "_Track":
-        track = cls([], set())
-        for token in pattern.tokens:
-            if token == STAR:
-                track.loops.add(len(track.steps))
-            else:
-                track.steps.append(frozenset(token))
-        return track
-
-    def moves(self, state: int) -> Iterator[tuple[int, frozenset[str]]]:
-        if state in self.loops:
-            yield state, BYTES
-        if state < len(self.steps):
-            yield state + 1, self.steps[state]
-
-
-class _Union:
-    """Runs several patterns at once, with a bit for each state of each."""
-
-    def __init__(self, patterns: list[Pattern]) -> None:
-        self.start = self.loops = self.ends = first = 0
-        self.advances: dict[str, int] = defaultdict(int)
-        for steps, loops in map(_Track.of, patterns):
-            self.start |= 1 << first
-            self.loops |= sum(1 << first + state for state in loops)
-            for state, chars in enumerate(steps):
-                for char in chars:
-                    self.advances[char] |= 1 << first + state
-            self.ends |= 1 << first + len(steps)
-            first += len(steps) + 1
-        self.size = first
-
-    def after(self, states: int, char: str) -> int:
-        return (states & self.advances[char]) << 1 | states & self.loops
-
-    @memoized
-    def best_chars(self, chars: frozenset[str]) -> list[str]:
-        """Leaves out each character that advances every state that some other one does."""
-        alike: dict[int, set[str]] = defaultdict(set)
-        for char in chars:
-            alike[self.advances[char]].add(char)
-        least = [
-            mask for mask in alike if not any(other != mask and other & mask == other for other in alike)
-        ]
-        return sorted(typical(frozenset(alike[mask])) for mask in least)
-
-
-def _search(inside: Sequence[Pattern], union: _Union, budget: Budget) -> str | None:
-    tracks = [_Track.of(pattern) for pattern in inside]
+def _search(inside: Sequence[Pattern], union: Automaton, budget: Budget) -> str | None:
+    tracks = [Track.of(pattern) for pattern in inside]
     goal = tuple(len(track.steps) for track in tracks)
     budget.spend(union.size + sum(goal))
     seen: dict[tuple[int, ...], list[int]] = defaultdict(list)

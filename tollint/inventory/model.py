@@ -32,6 +32,11 @@ class Family(NamedTuple):
     def label(self) -> str:
         return f"{self.head}*{self.tail}"
 
+    @property
+    def stem(self) -> tuple[str, str]:
+        """What all its names share, as `family_stems` gives it."""
+        return self.head, self.tail
+
 
 class NameSource:
     """One listing, bundle tree or source tree.

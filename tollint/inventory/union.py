@@ -29,7 +29,7 @@ class Inventory:
         families = dict.fromkeys(chain.from_iterable(source.families for source in self.sources))
         listings = [source for source in self.sources if source.kind == "listing"] if families else []
         listed = {stem for listing in listings for name in listing.names for stem in family_stems(name)}
-        return [family for family in families if (family.head, family.tail) not in listed]
+        return [family for family in families if family.stem not in listed]
 
     @cached_property
     def graphs(self) -> Mapping[str, Graph]:
@@ -43,9 +43,14 @@ class Inventory:
     def parameters(self) -> Mapping[str, str]:
         return dict(ChainMap(*(dict(source.parameters()) for source in self.sources)))
 
+    @property
+    def labels(self) -> list[str]:
+        """The names, and one with a `*` for each family."""
+        return [*self.names, *(family.label for family in self.families)]
+
     def holds(self, test: str) -> bool:
         """As a test, or as what may be one of a family's."""
-        stems = {(family.head, family.tail) for family in self.families}
+        stems = {family.stem for family in self.families}
         return test in self.names or not stems.isdisjoint(family_stems(test))
 
     def content(self, name: str) -> Hashable | None:

@@ -9,10 +9,11 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations
 from typing import NamedTuple
 
+from tollint.globs.automaton import Automaton
 from tollint.globs.dialects import parse
 from tollint.globs.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold, typical
 from tollint.globs.prove import shared_word
@@ -135,9 +136,8 @@ def _ends(family: Family, folds: bool) -> tuple[str, str]:
 
 def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | None:
     """Leaves as few tokens to the parameter as can be."""
-    forward, backward = _automata(tokens)
-    ends = [len(tokens) - done for done in backward.done_after(tail[::-1])]
-    splits = (_split(tokens, start, end, kind) for start in forward.done_after(head) for end in ends)
+    ends = [len(tokens) - done for done in _done_after(tokens[::-1], tail[::-1])]
+    splits = (_split(tokens, start, end, kind) for start in _done_after(tokens, head) for end in ends)
     return next(filter(None, splits), None)
 
 
@@ -161,27 +161,14 @@ def _within(token: Token, alphabet: frozenset[str]) -> Token:
     )
 
 
-class _Automaton:
-    """Follows every way through a pattern at once. Bit `n` of a state says that `n` tokens are done with."""
-
-    def __init__(self, tokens: Sequence[Token]) -> None:
-        self._stars = sum(1 << at for at, token in enumerate(tokens) if token == STAR)
-        self._takers: dict[str, int] = defaultdict(int)
-        for at, token in enumerate(tokens):
-            for char in token or ():
-                self._takers[char] |= 1 << at
-
-    def done_after(self, text: str) -> list[int]:
-        """How many tokens can be done with after `text`, most first. A star that may go on is not."""
-        stars, takers = self._stars, self._takers
-        state = 1 | (1 & stars) << 1
-        for char in text:
-            state = (state & takers[char]) << 1 | state & stars
-            state |= (state & stars) << 1
-        state &= ~(stars << 1)
-        return [done for done in reversed(range(state.bit_length())) if state >> done & 1]
+def _done_after(tokens: tuple[Token, ...], text: str) -> list[int]:
+    """How many tokens can be done with after `text`, most first. A star that may go on is not."""
+    automaton, done = _automaton(tokens)
+    states = reduce(automaton.after, text, automaton.start)
+    return [done[state] for state in reversed(range(states.bit_length())) if states >> state & 1]
 
 
-@lru_cache(maxsize=16)
-def _automata(tokens: tuple[Token, ...]) -> tuple[_Automaton, _Automaton]:
-    return _Automaton(tokens), _Automaton(tokens[::-1])
+@lru_cache(maxsize=32)
+def _automaton(tokens: tuple[Token, ...]) -> tuple[Automaton, list[int]]:
+    """With it, for each state, the number of tokens that lead there."""
+    return Automaton([Pattern.of(tokens)]), [0, *(at for at, token in enumerate(tokens, 1) if token != STAR)]

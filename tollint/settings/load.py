@@ -30,7 +30,7 @@ def find_settings(tree: Tree, start: Path, top: Path | None) -> Settings | None:
 def read_settings(tree: Tree, path: Path) -> Settings | None:
     """None for a `pyproject.toml` that has none."""
     content = tree.read(path, toml.MAX_BYTES)
-    source = Source(shown(path), toml.utf16_text(content) or content.decode("utf-8-sig", "replace"))
+    source = Source(shown(path), toml.decode_leniently(content))
     within = ("tool", "tollint") if path.name == "pyproject.toml" else ()
     if within and not _MAY_HOLD_SETTINGS.search(source.text):
         return None

@@ -43,6 +43,10 @@ def find_commit(repo: Repo, revision: str) -> str | None:
     return repo.answer("rev-parse", "--quiet", "--verify", f"{named}^{{commit}}") if named else None
 
 
+def is_commit_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text))
+
+
 def is_shallow(repo: Repo) -> bool:
     return repo.answer("rev-parse", "--is-shallow-repository") == "true"
 
@@ -51,8 +55,12 @@ def _split(revisions: str) -> tuple[str, str, str]:
     return revisions.partition("..." if "..." in revisions else "..")
 
 
+def _ancestor(repo: Repo, left: CommitTree, right: CommitTree) -> str | None:
+    return repo.answer("merge-base", left.commit, right.commit) if left.commit and right.commit else None
+
+
 def _merge_base(repo: Repo, left: CommitTree, right: CommitTree) -> CommitTree:
-    base = repo.answer("merge-base", left.commit, right.commit) if left.commit and right.commit else None
+    base = _ancestor(repo, left, right)
     if base is None:
         hint = "this clone is shallow: run `git fetch --unshallow`" if is_shallow(repo) else "try `A..B`"
         raise TollintError(f"{left.label} and {right.label} have no common ancestor here", hint)
@@ -63,7 +71,7 @@ def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
     name = re.split(r"[~^]", revision)[0]
     remote, _, branch = name.partition("/")
     shallow = is_shallow(repo)
-    if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision):
+    if is_commit_id(revision):
         depth = "--unshallow " if with_history else "--depth=1 "
         return f"run `git fetch {depth if shallow else ''}origin {revision}`"
     if branch and remote in (repo.answer("remote") or "").split() and find_commit(repo, name) is None:
@@ -76,5 +84,4 @@ def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
 def hook_range(repo: Repo, start: str, end: str) -> str:
     """As pre-commit reads its two refs: from their merge base, or directly where they have none."""
     old, new = commit_tree(repo, start), commit_tree(repo, end)
-    base = repo.answer("merge-base", old.commit, new.commit) if old.commit and new.commit else None
-    return f"{base or old.commit}..{new.commit}"
+    return f"{_ancestor(repo, old, new) or old.commit}..{new.commit}"
