@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.forge.server import NUMBER, REPOSITORY, TOKEN, GitHub
+from tests.github.server import NUMBER, REPOSITORY, TOKEN, GitHub
 from tests.support import ROOT, config, override
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))

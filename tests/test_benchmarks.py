@@ -7,9 +7,9 @@ import pytest
 from benchmarks.workloads import bundles, configs
 from benchmarks.workloads.shapes import HIPDNN, ROCBLAS, tangled_filters
 from tests.support import match_all
-from tollint.config.load import load_config
-from tollint.globs.dialects import parse
-from tollint.inventory.bundles import read_bundles
+from tollint.formats.hipdnn.load import load_config
+from tollint.matching.dialects import parse
+from tollint.names.bundles import read_bundles
 from tollint.tree.disk import Disk
 
 each_shape = pytest.mark.parametrize("shape", [HIPDNN, ROCBLAS], ids=lambda shape: shape.title)

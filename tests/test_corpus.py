@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support import match_all
-from tollint.config.load import load_config
-from tollint.globs.dialects import parse
+from tollint.formats.hipdnn.load import load_config
+from tollint.matching.dialects import parse
 
 
 @pytest.fixture

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypedDict, Unpack
 
-from tollint.app.check import Report
-from tollint.app.check import check as _check
-from tollint.app.diff import diff as _diff
-from tollint.app.diff import diff_two_files
-from tollint.app.discovery import one_config
-from tollint.app.resolve import Resolved, Treatment
-from tollint.app.resolve import resolve as _resolve
-from tollint.app.workspace import Options, Workspace
-from tollint.config.model import Config, Override, Skip, Tolerance, ValidatorOverride
+from tollint.commands.check import Report
+from tollint.commands.check import check as _check
+from tollint.commands.diff import diff as _diff
+from tollint.commands.diff import diff_two_files
+from tollint.commands.resolve import Resolved, Treatment
+from tollint.commands.resolve import resolve as _resolve
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.harness import PLATFORMS, Platform
+from tollint.project.discovery import one_config
+from tollint.project.workspace import Options, Workspace
 from tollint.resolve.grading import Grade, Grading
+from tollint.rules.model import Config, Override, Skip, Tolerance, ValidatorOverride
 
 __all__ = [
     "Change",

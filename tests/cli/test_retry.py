@@ -7,8 +7,8 @@ import pytest
 
 from tests.support import config, override, skip
 from tollint import api
-from tollint.app.retry import retry
-from tollint.app.workspace import Options, Workspace
+from tollint.commands.retry import retry
+from tollint.project.workspace import Options, Workspace
 
 PROGRAM = r"""
 #include <gtest/gtest.h>

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import ROOT, config, override, skip, validator
-from tollint.output.markdown import NO_NEWS
+from tollint.output.markdown.comment import NO_NEWS
 
 SITE = {"GITHUB_SERVER_URL": "https://forge.example", "GITHUB_REPOSITORY": "acme/engines"}
 NAMES = [

@@ -3,11 +3,11 @@
 import re
 
 from tests.support import config, override, skip
-from tollint.app.oversight import IgnoreEdit
-from tollint.app.review import Review
+from tollint.commands.comment import Review
 from tollint.diff.model import Change, Diff, FileDiff
-from tollint.forge.comments import MOST_CHARACTERS, marked
-from tollint.output.markdown import comment_body
+from tollint.github.comments import MOST_CHARACTERS, marked
+from tollint.output.markdown.comment import comment_body
+from tollint.project.setting_edits import IgnoreEdit
 
 
 def fits(body):

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 import pytest
 
 from tests.support import config, override, skip, validator
-from tollint.app.check import check
-from tollint.app.diff import diff_two_files
-from tollint.app.fix import plan_fixes, write_fixes
-from tollint.app.resolve import resolve
-from tollint.app.workspace import Options, Workspace
+from tollint.commands.check import check
+from tollint.commands.diff import diff_two_files
+from tollint.commands.resolve import resolve
 from tollint.output import documents
+from tollint.project.fixes import plan_fixes, write_fixes
+from tollint.project.workspace import Options, Workspace
 
 NAMES = [
     f"{''.join(suite)}.{test}" for suite in itertools.product("aAb", repeat=2) for test in ("a", "b", "ab")

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from tollint.globs.dialects import parse
-from tollint.inventory.model import Family
+from tollint.matching.dialects import parse
+from tollint.names.model import Family
 from tollint.resolve.catalog import Catalog
 
 

@@ -2,12 +2,12 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from tollint.checks.base import Check, Context
-from tollint.checks.won_dtypes import won_dtypes
-from tollint.config.model import Override
 from tollint.findings import Finding
 from tollint.harness import FLOAT_FORMATS
+from tollint.lint.context import Check, Context
+from tollint.lint.won_dtypes import won_dtypes
 from tollint.resolve.arithmetic import ranges_below_one_step
+from tollint.rules.model import Override
 from tollint.wording import number
 
 _SHOWN = 3

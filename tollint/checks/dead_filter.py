@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
 from tollint.findings import Finding
 from tollint.harness import PLATFORMS
+from tollint.lint.context import Check, Context
 from tollint.wording import count, quoted
 
 

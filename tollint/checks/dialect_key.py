@@ -1,4 +1,4 @@
-from tollint.checks.base import Check, loader_faults
+from tollint.lint.context import Check, loader_faults
 
 CHECK = Check(
     "dialect-key",

@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
-from tollint.config.model import Rule, Written
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context
 from tollint.resolve.partition import union
+from tollint.rules.model import Rule, Written
 from tollint.wording import count, quoted
 
 _OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")

@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
 from tollint.findings import Finding
+from tollint.formats.tiers.model import ARCH_LABEL, Cell, TierFile
+from tollint.lint.context import Check, Context
 from tollint.resolve.selection import matching, selected
 from tollint.source import Span
-from tollint.tiers.model import ARCH_LABEL, Cell, TierFile
 from tollint.wording import listed
 
 

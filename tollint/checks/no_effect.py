@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
-from tollint.config.model import Override, ValidatorOverride
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.partition import union
+from tollint.rules.model import Override, ValidatorOverride
 
 
 def find(context: Context) -> Iterator[Finding]:

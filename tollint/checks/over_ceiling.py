@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Mapping
 
-from tollint.checks.base import Check, Context
-from tollint.checks.won_dtypes import won_dtypes
-from tollint.config.model import Override
 from tollint.findings import Finding
 from tollint.harness import float32
+from tollint.lint.context import Check, Context
+from tollint.lint.won_dtypes import won_dtypes
+from tollint.rules.model import Override
 from tollint.wording import listed, number
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context, on_lines, pointing_at
-from tollint.checks.overlaps import takings
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.lint.overlaps import takings
 from tollint.resolve.partition import union
 from tollint.wording import count, quoted
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context, on_lines, pointing_at
-from tollint.config.model import Rule, Skip
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.rules.model import Rule, Skip
 
 
 def find(context: Context) -> Iterator[Finding]:

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from pyroaring import BitMap
 
-from tollint.checks.base import Check, Context
-from tollint.config.model import Rule, Written
 from tollint.findings import Finding
-from tollint.globs.dialects import parse
 from tollint.harness import PLATFORMS
+from tollint.lint.context import Check, Context
+from tollint.matching.dialects import parse
+from tollint.rules.model import Rule, Written
 from tollint.wording import count, quoted
 
 

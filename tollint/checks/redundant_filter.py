@@ -1,13 +1,13 @@
 from collections.abc import Iterator, Sequence
 
-from tollint.checks.base import Check, Context, Undecided
-from tollint.checks.edits import remove_item, remove_yaml_item
-from tollint.checks.ignores import DIRECTIVE
-from tollint.config.model import Rule, Written
 from tollint.findings import MOST_RELATED, Finding, Fix, Related
-from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
 from tollint.harness import PLATFORMS, Platform
-from tollint.resolve.claims import filter_patterns
+from tollint.lint.context import Check, Context, Undecided
+from tollint.lint.ignores import DIRECTIVE
+from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
+from tollint.rules.model import Rule, Written
+from tollint.rules.patterns import filter_patterns
+from tollint.syntax.edits import remove_item, remove_yaml_item
 from tollint.wording import listed, quoted
 
 

@@ -26,8 +26,8 @@ from tollint.checks import (
     unverified_filter,
     vacuous_tolerance,
 )
-from tollint.checks.base import Check
 from tollint.errors import TollintError
+from tollint.lint.context import Check
 from tollint.wording import nearest
 
 CHECKS: dict[str, Check] = {

@@ -1,17 +1,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from tollint.checks.base import Check, Context, Undecided, on_lines, pointing_at
-from tollint.config.model import Config, Rule, Skip
 from tollint.findings import Finding
-from tollint.globs.dialects import parse
-from tollint.globs.pattern import Pattern
-from tollint.globs.prove import Budget, UndecidedError, find_name, suspects
 from tollint.harness import Platform
+from tollint.lint.context import Check, Context, Undecided, on_lines, pointing_at
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import Pattern
+from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
 from tollint.memo import memoized
-from tollint.resolve.claims import claims
 from tollint.resolve.partition import union
-from tollint.resolve.targets import ANY_ARCH
+from tollint.rules.model import Config, Rule, Skip
+from tollint.rules.patterns import claims
+from tollint.rules.targets import ANY_ARCH
 from tollint.wording import count
 
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
 from tollint.findings import Finding
 from tollint.harness import ARCHS
-from tollint.resolve.targets import unknown_arch
+from tollint.lint.context import Check, Context
+from tollint.rules.targets import unknown_arch
 from tollint.wording import quoted
 
 

@@ -2,15 +2,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tollint.checks.base import Check, Context
-from tollint.checks.edits import replacement
-from tollint.config.model import Rule, Written
 from tollint.findings import Finding
-from tollint.globs.dialects import parse
-from tollint.globs.pattern import Pattern
+from tollint.formats.tiers.model import TierFile
 from tollint.harness import ARCH_NICKNAMES, PLATFORMS
-from tollint.resolve.targets import known_devices, unknown_arch
-from tollint.tiers.model import TierFile
+from tollint.lint.context import Check, Context
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import Pattern
+from tollint.rules.model import Rule, Written
+from tollint.rules.targets import known_devices, unknown_arch
+from tollint.syntax.edits import replacement
 from tollint.wording import listed, nearest, quoted
 
 _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")

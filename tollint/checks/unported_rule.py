@@ -5,14 +5,14 @@ from itertools import takewhile
 
 from pyroaring import BitMap
 
-from tollint.checks.base import Check, Context
-from tollint.checks.edits import toml_strings
-from tollint.config.model import Rule, Skip, Written
 from tollint.findings import Finding, Fix
-from tollint.globs.dialects import parse
+from tollint.lint.context import Check, Context
+from tollint.matching.dialects import parse
+from tollint.resolve.evaluation import Resolution
 from tollint.resolve.partition import union
-from tollint.resolve.resolution import Resolution
+from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
+from tollint.syntax.edits import toml_strings
 from tollint.wording import count, listed, quoted
 
 _FEW = 3

@@ -1,8 +1,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context
 from tollint.resolve.selection import DISABLED, matching
 from tollint.wording import count, listed, quoted
 

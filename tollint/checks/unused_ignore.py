@@ -1,10 +1,10 @@
 from collections.abc import Collection
 
-from tollint.checks.base import Check
-from tollint.checks.edits import remove_text
-from tollint.checks.ignores import Ignore
 from tollint.findings import Finding, Fix
+from tollint.lint.context import Check
+from tollint.lint.ignores import Ignore
 from tollint.source import Edit, Source, Span
+from tollint.syntax.edits import remove_text
 from tollint.wording import listed, nearest
 
 

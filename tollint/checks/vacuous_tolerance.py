@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from tollint.checks.base import Check, Context
 from tollint.findings import Finding
+from tollint.lint.context import Check, Context
 from tollint.wording import number
 
 

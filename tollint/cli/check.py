@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from tollint.app.check import Report, check
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
-from tollint.output.check_text import add_report, add_summary
+from tollint.commands.check import Report, check
+from tollint.output.text.check import add_report, add_summary
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("check")
@@ -48,8 +48,8 @@ def command(
     with Workspace(shared, paths) as workspace:
         report = check(workspace, paths, since)
         if fix:
-            from tollint.app.fix import plan_fixes, write_fixes
-            from tollint.output.fix_text import add_fixes, patch
+            from tollint.output.text.fix import add_fixes, patch
+            from tollint.project.fixes import plan_fixes, write_fixes
 
             planned = plan_fixes(workspace, paths, report.findings, unsafe=unsafe_fixes)
             stream = sys.stdout if form == "text" and not preview else sys.stderr
@@ -84,8 +84,9 @@ def show_report(
 def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: bool) -> None:
     import json
 
-    from tollint.app.placed import place
-    from tollint.output import documents, github, gitlab, sarif
+    from tollint.lint.fingerprints import place
+    from tollint.output import annotations as github
+    from tollint.output import documents, gitlab, sarif
 
     placed = list(place(report.findings, root))
     if form == "github":

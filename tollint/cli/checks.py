@@ -2,7 +2,8 @@ import click
 
 from tollint.checks.registry import CHECKS, check_named
 from tollint.cli import console, options
-from tollint.output import checks_text, documents
+from tollint.output import documents
+from tollint.output.text import checks as checks_text
 
 
 @click.command("checks")

@@ -2,21 +2,21 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.pull_request import pull_request_sides
-from tollint.app.review import Review, review
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options, revisions
 from tollint.cli.diff import base_tests_option, enforce, fail_on_option, max_factor_option
+from tollint.commands.comment import Review, review
 from tollint.diff.gate import Gate, factor_named, kinds_named
 from tollint.errors import TollintError
-from tollint.forge import site
-from tollint.forge.api import Api
-from tollint.forge.comments import MOST_CHARACTERS, marked
-from tollint.forge.job import Token, read_event
-from tollint.forge.payloads import Event
-from tollint.forge.posting import post, saved_body, too_long
-from tollint.forge.transport import Transport
-from tollint.output.markdown import NO_NEWS, comment_body
+from tollint.github import site
+from tollint.github.api import Api
+from tollint.github.comments import MOST_CHARACTERS, marked
+from tollint.github.job import Token, read_event
+from tollint.github.payloads import Event
+from tollint.github.posting import post, saved_body, too_long
+from tollint.github.sides import pull_request_sides
+from tollint.github.transport import Transport
+from tollint.output.markdown.comment import NO_NEWS, comment_body
+from tollint.project.workspace import Options, Workspace
 from tollint.tree.revisions import sides
 
 

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from tollint import progress
 from tollint.errors import TollintError
-from tollint.output.page import Page, inert, visible
+from tollint.output.text.page import Page, inert, visible
 
 _PATIENCE = 0.5
 """Seconds before progress is worth showing."""

@@ -3,13 +3,13 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.diff import diff, diff_sides, diff_two_files
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options, revisions
+from tollint.commands.diff import diff, diff_sides, diff_two_files
 from tollint.diff.gate import Gate, Stop, factor_named, kinds_named
 from tollint.diff.model import Diff
 from tollint.output import documents, phrases
-from tollint.output.diff_text import add_diff
+from tollint.output.text.diff import add_diff
+from tollint.project.workspace import Options, Workspace
 from tollint.wording import count, number
 
 _MOST_STOPS = 10
@@ -96,9 +96,9 @@ def _show_review(
     staged: bool,
     no_index: bool,
 ) -> Diff:
-    from tollint.app.review import review, review_two_files
-    from tollint.forge.site import blobs_url
-    from tollint.output.markdown import comment_body
+    from tollint.commands.comment import review, review_two_files
+    from tollint.github.site import blobs_url
+    from tollint.output.markdown.comment import comment_body
 
     if no_index:
         result = review_two_files(workspace, paths[0], paths[1], base_tests)

@@ -2,11 +2,11 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.explain import explain
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
+from tollint.commands.explain import explain
 from tollint.output import documents
-from tollint.output.explain_text import add_explanation
+from tollint.output.text.explain import add_explanation
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("explain")

@@ -2,10 +2,10 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.touched import concerns_us, hook_change
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
 from tollint.errors import TollintError
+from tollint.project.quick_exit import concerns_us, hook_change
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("hook")
@@ -33,8 +33,8 @@ def command(shared: Options, paths: Sequence[str], show_change: bool, fail_on: s
     with Workspace(shared, paths) as workspace:
         if not concerns_us(workspace, change, paths):
             return 0
-        from tollint.app.hook import check_change
         from tollint.cli.check import show_report
+        from tollint.commands.hook import check_change
 
         report = check_change(workspace, change, paths)
     if report is None:
@@ -48,8 +48,8 @@ def _show_change(shared: Options, paths: Sequence[str], *, verbose: bool) -> Non
     with Workspace(shared, paths) as workspace:
         if not change.paths or not concerns_us(workspace, change, paths):
             return
-        from tollint.app.hook import diff_change
         from tollint.cli.diff import show_diff
+        from tollint.commands.hook import diff_change
 
         result = diff_change(workspace, change, paths)
     if result and result.files:

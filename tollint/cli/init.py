@@ -1,8 +1,8 @@
 import click
 
-from tollint.app.init import init
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console
+from tollint.commands.init import init
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("init")

@@ -1,10 +1,10 @@
 import click
 
-from tollint.app.log import log
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
+from tollint.commands.log import log
 from tollint.output import documents, log_json
-from tollint.output.log_text import add_log
+from tollint.output.text.log import add_log
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("log")

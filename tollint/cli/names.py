@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.list_names import list_names
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
+from tollint.commands.names import list_names
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("names")

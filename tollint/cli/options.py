@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console
 from tollint.harness import ARCHS, PLATFORMS
+from tollint.project.workspace import Options, Workspace
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -96,7 +96,7 @@ def only_tier_file(context: click.Context, parameter: click.Parameter, value: st
 
 def _only_path(context: click.Context, *, tier_file: bool) -> str:
     """Click has read the options that were given before it comes to a missing argument."""
-    from tollint.app.discovery import only_path
+    from tollint.project.discovery import only_path
 
     with Workspace(Options(settings_file=context.params.get("settings_file"))) as workspace:
         return only_path(workspace.tree, workspace.settings, tier_file=tier_file)

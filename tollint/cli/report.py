@@ -2,10 +2,10 @@ from collections.abc import Sequence
 
 import click
 
-from tollint.app.report import audit
-from tollint.app.report_file import write_report
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
+from tollint.commands.report import audit
+from tollint.output.html.file import write_report
+from tollint.project.workspace import Options, Workspace
 from tollint.wording import count
 
 
@@ -18,7 +18,7 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
 
     A PATH is a config, or a folder to search. The file works offline.
     """
-    from tollint.output.report import render
+    from tollint.output.html import render
 
     with Workspace(shared, paths) as workspace:
         result = audit(workspace, paths)

@@ -1,9 +1,10 @@
 import click
 
-from tollint.app.resolve import resolve
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
-from tollint.output import documents, resolve_text
+from tollint.commands.resolve import resolve
+from tollint.output import documents
+from tollint.output.text import resolve as resolve_text
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("resolve")
@@ -33,7 +34,7 @@ def command(shared: Options, config: str, skipped: bool, form: str) -> None:
 
 
 def _show_filter(shared: Options, config: str) -> None:
-    from tollint.app.retry import retry
+    from tollint.commands.retry import retry
 
     with Workspace(shared, [config]) as workspace:
         result = retry(workspace, config)

@@ -1,12 +1,12 @@
 import click
 
-from tollint.app.tiers import chosen_cells, open_tier_file, tiers
-from tollint.app.workspace import Options, Workspace
 from tollint.cli import console, options
+from tollint.commands.tiers import chosen_cells, open_tier_file, tiers
 from tollint.errors import TollintError
 from tollint.harness import PLATFORMS, Platform
 from tollint.output import documents
-from tollint.output.tiers_text import add_tiers
+from tollint.output.text.tiers import add_tiers
+from tollint.project.workspace import Options, Workspace
 
 
 @click.command("tiers")

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from pyroaring import BitMap
 
-from tollint.config.model import Config, Rule, Tolerance, Validator
 from tollint.diff.grades import EVERYTHING, grade_changes
 from tollint.diff.groups import Part, grouped
 from tollint.diff.model import Change, worst_first
 from tollint.diff.skips import alike_targets, skip_changes
 from tollint.diff.witnesses import Claim, Witness, find_witnesses
-from tollint.globs.dialects import parse
-from tollint.globs.pattern import FRESH, STAR, Pattern, from_byte_text
-from tollint.globs.prove import Budget
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import FRESH, STAR, Pattern, from_byte_text
+from tollint.matching.prove import Budget
 from tollint.resolve.catalog import Catalog
-from tollint.resolve.claims import JOINT, claims, filter_patterns
 from tollint.resolve.defaults import Defaults
-from tollint.resolve.resolution import Resolution
-from tollint.resolve.targets import Target
+from tollint.resolve.evaluation import Resolution
+from tollint.rules.model import Config, Rule, Tolerance, Validator
+from tollint.rules.patterns import JOINT, claims, filter_patterns
+from tollint.rules.targets import Target
 
 _ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
 _HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.config.model import Config
 from tollint.diff.by_filter import changes_by_filter
 from tollint.diff.grades import grade_changes
 from tollint.diff.groups import Group, grouped
@@ -15,13 +14,14 @@ from tollint.diff.pairing import Pairing, pair
 from tollint.diff.presence import presence_changes
 from tollint.diff.skips import skip_changes
 from tollint.harness import PLATFORMS
-from tollint.inventory.union import Inventory, has_names
+from tollint.names.inventory import Inventory, has_names
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
+from tollint.resolve.evaluation import Resolution
 from tollint.resolve.liveness import Liveness
 from tollint.resolve.partition import union
-from tollint.resolve.resolution import Resolution
-from tollint.resolve.targets import targets_for
+from tollint.rules.model import Config
+from tollint.rules.targets import targets_for
 from tollint.settings.model import Settings
 
 

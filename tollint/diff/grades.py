@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 from pyroaring import BitMap
 
-from tollint.config.model import Validator, ValidatorOverride
 from tollint.diff.groups import Part, Way, grouped
 from tollint.diff.model import Kind
 from tollint.diff.witnesses import Claim, Witness, find_witnesses
-from tollint.globs.pattern import Pattern, from_byte_text
-from tollint.globs.prove import Budget
 from tollint.harness import Platform
-from tollint.inventory.model import Output
+from tollint.matching.pattern import Pattern, from_byte_text
+from tollint.matching.prove import Budget
 from tollint.memo import memoized
+from tollint.names.model import Output
 from tollint.resolve.arithmetic import direction
-from tollint.resolve.claims import filter_patterns
+from tollint.resolve.evaluation import Resolution
 from tollint.resolve.grading import Grade, Grading
-from tollint.resolve.resolution import Resolution
+from tollint.rules.model import Validator, ValidatorOverride
+from tollint.rules.patterns import filter_patterns
 
 EVERYTHING = Claim(Pattern(["", ""]), "", Validator())
 """Below all validator overrides stands allclose for everything, so that naming it is no change."""

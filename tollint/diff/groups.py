@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.config.model import Rule, Skip
 from tollint.diff.model import Change, Kind
 from tollint.harness import Platform
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
-from tollint.resolve.targets import Target
+from tollint.rules.model import Rule, Skip
+from tollint.rules.targets import Target
 
 
 class Way(NamedTuple):

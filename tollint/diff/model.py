@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
-from tollint.config.model import Tolerance
 from tollint.harness import Platform
 from tollint.resolve.arithmetic import crossover, looks_swapped, ratios
 from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
-from tollint.resolve.targets import Target
+from tollint.rules.model import Tolerance
+from tollint.rules.targets import Target
 
 Kind = Literal[
     "loosened",

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from tollint.inventory.union import Inventory
+from tollint.names.inventory import Inventory
 
 Key = Callable[[str], Hashable | None]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from tollint.config.model import Rule, Validator
 from tollint.diff.groups import Part, Way, reasons_of
 from tollint.diff.skips import skipped_only_in
+from tollint.resolve.evaluation import Resolution
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import Partition, classes
-from tollint.resolve.resolution import Resolution
+from tollint.rules.model import Rule, Validator
 
 
 def presence_changes(kind: Literal["added", "removed"], side: Resolution) -> Iterator[Part]:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pyroaring import BitMap
 
-from tollint.config.model import Skip
 from tollint.diff.groups import Part, Way, reasons_of
+from tollint.resolve.evaluation import Resolution
 from tollint.resolve.partition import Partition, classes, union
-from tollint.resolve.resolution import Resolution
-from tollint.resolve.targets import Target
+from tollint.rules.model import Skip
+from tollint.rules.targets import Target
 
 SkipClass = tuple[tuple[Target, ...], list[Skip], BitMap]
 """Tests that are skipped on the same targets by the same skips."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.globs.pattern import Pattern
-from tollint.globs.prove import Budget, UndecidedError, contains, find_name, may_overlap, suspects
+from tollint.matching.pattern import Pattern
+from tollint.matching.prove import Budget, UndecidedError, contains, find_name, may_overlap, suspects
 
 _MOST_HYPOTHETICAL = 200
 """They are only counted, and a config of a thousand filters has a million pairs."""

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from tollint.config.model import Override, Skip, Tolerance, ValidatorOverride
 from tollint.findings import Finding
 from tollint.harness import PLATFORMS
 from tollint.resolve.grading import Grade, Grading
+from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
 
 if TYPE_CHECKING:
-    from tollint.app.check import Report
-    from tollint.app.explain import Explanation, Match
-    from tollint.app.resolve import Resolved, Treatment
-    from tollint.app.tiers import Tiers
+    from tollint.commands.check import Report
+    from tollint.commands.explain import Explanation, Match
+    from tollint.commands.resolve import Resolved, Treatment
+    from tollint.commands.tiers import Tiers
     from tollint.diff.model import Change, Diff
-    from tollint.tiers.model import Cell
+    from tollint.formats.tiers.model import Cell
 
 Json = dict[str, Any]
 

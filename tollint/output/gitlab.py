@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tollint.app.placed import Placed
+from tollint.lint.fingerprints import Placed
 from tollint.output.documents import Json
-from tollint.output.page import visible
+from tollint.output.text.page import visible
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
 

@@ -1,6 +1,6 @@
 """`log` for programs: see `schemas/log.schema.json`."""
 
-from tollint.app.log import Entry, Log
+from tollint.commands.log import Entry, Log
 from tollint.output.documents import Json, change
 
 

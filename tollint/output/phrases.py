@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from tollint.config.model import Tolerance
 from tollint.diff.model import KINDS, Change, Diff, Dormant, FileDiff, Kind
 from tollint.harness import FLOAT_FORMATS
 from tollint.resolve.arithmetic import allowed_steps, ratios, zero_passes_up_to
 from tollint.resolve.grading import EXACT, Grade
-from tollint.resolve.targets import describe
+from tollint.rules.model import Tolerance
+from tollint.rules.targets import describe
 from tollint.wording import count, listed, number, rounded
 
 _VERBS: dict[Kind, str] = {

@@ -6,12 +6,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tollint import __version__
-from tollint.app.check import Report
-from tollint.app.placed import Placed
-from tollint.checks.base import Check
 from tollint.checks.registry import CHECKS
+from tollint.commands.check import Report
+from tollint.lint.context import Check
+from tollint.lint.fingerprints import Placed
 from tollint.output.documents import Json
-from tollint.output.page import visible
+from tollint.output.text.page import visible
 from tollint.source import Span
 from tollint.wording import listed
 

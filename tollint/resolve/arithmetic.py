@@ -3,8 +3,8 @@
 import math
 from typing import Literal
 
-from tollint.config.model import Tolerance
 from tollint.harness import FLOAT_FORMATS
+from tollint.rules.model import Tolerance
 
 MAGNITUDES = (0.01, 1, 16, 256)
 """Where the allowed error is given in rounding steps."""

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from pyroaring import BitMap
 
-from tollint.globs.bulk import match_byte_texts
-from tollint.globs.dialects import Glob, parse
-from tollint.globs.pattern import byte_text, from_byte_text
 from tollint.harness import PLATFORMS, Platform
-from tollint.inventory.model import Family
-from tollint.resolve.families import open_tests
+from tollint.matching.bulk import match_byte_texts
+from tollint.matching.dialects import Glob, parse
+from tollint.matching.pattern import byte_text, from_byte_text
+from tollint.names.model import Family
 from tollint.resolve.partition import union
+from tollint.resolve.stand_ins import open_tests
 
 
 class Catalog:

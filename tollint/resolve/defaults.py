@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tollint import harness
-from tollint.config.model import Tolerance
+from tollint.rules.model import Tolerance
 from tollint.settings.model import Default
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from tollint.config.model import Override, Tolerance, Validator, ValidatorOverride
-from tollint.globs.dialects import parse
 from tollint.harness import RMS, Platform, is_compared_exactly
-from tollint.inventory.model import Graph, Output
+from tollint.matching.dialects import parse
+from tollint.names.model import Graph, Output
 from tollint.resolve.defaults import Defaults
+from tollint.rules.model import Override, Tolerance, Validator, ValidatorOverride
 
 EXACT = Validator("exact")
 """For integer outputs, whatever the rules say."""

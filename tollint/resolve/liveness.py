@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tollint.globs.prove import Budget, UndecidedError, find_name
 from tollint.harness import Platform
-from tollint.inventory.union import Inventory
+from tollint.matching.prove import Budget, UndecidedError, find_name
 from tollint.memo import memoized
+from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
-from tollint.resolve.claims import filter_patterns
+from tollint.rules.patterns import filter_patterns
 
 
 class Verdict(NamedTuple):

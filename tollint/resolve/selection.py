@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from pyroaring import BitMap
 
+from tollint.formats.tiers.model import Cell, TierFile
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.partition import union
-from tollint.tiers.model import Cell, TierFile
 
 DISABLED = ("DISABLED_*", "*/DISABLED_*", "*.DISABLED_*")
 """The tests that GoogleTest leaves out whatever the filter says."""

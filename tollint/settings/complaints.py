@@ -5,9 +5,9 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from tollint.config.spans import KeyPath
-from tollint.config.toml import Document
 from tollint.errors import TollintError
+from tollint.syntax.spans import KeyPath
+from tollint.syntax.toml import Document
 from tollint.wording import listed, nearest
 
 _TYPES = {"array": "an array", "object": "a table", "string": "a string", "number": "a number"}

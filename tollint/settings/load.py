@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from tollint import schema
-from tollint.config import toml
 from tollint.errors import TollintError
 from tollint.settings.model import FILE_NAMES, Default, Settings
 from tollint.source import Source
+from tollint.syntax import toml
 from tollint.tree.base import Tree, shown
 from tollint.tree.patterns import PathPattern
 

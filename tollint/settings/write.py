@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from tollint.config import toml
 from tollint.source import Source
+from tollint.syntax import toml
 from tollint.tree.base import Tree
 
 _LONGEST_LINE = 100

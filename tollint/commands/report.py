@@ -1,0 +1,173 @@
+"""`report`: every concession that some configs make, and how each grew."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from tollint.audit.lineage import Lineage, lineages
+from tollint.audit.statistics import Baseline, GridRow, Shares, baselines, shares, skip_grid
+from tollint.errors import TollintError
+from tollint.findings import Finding
+from tollint.harness import Platform
+from tollint.lint.context import Context
+from tollint.lint.run import run_checks
+from tollint.names.inventory import has_names
+from tollint.project.discovery import RuleFile, find_files, nothing_found, require_paths, scope
+from tollint.project.history import History, read_history
+from tollint.project.snapshot import Checker
+from tollint.project.workspace import Workspace
+from tollint.rules.model import Config, Override, Rule, Skip
+from tollint.syntax.comments import comment_above, described_block
+from tollint.tree.base import absolute
+
+_EXAMPLES = 3
+_ISSUE = re.compile(
+    r"(?P<url>https?://[^\s<>\"'`]*[\w/=])"
+    r"|(?<![\w/.-])(?P<project>\w[\w.-]*/\w[\w.-]*)#(?P<number>\d+)\b"
+    r"|(?<![\w&])#\d+\b",
+    re.ASCII,
+)
+
+
+class Issue(NamedTuple):
+    text: str
+    url: str | None
+    """None for a bare `#12`, which could be in any tracker."""
+
+
+class RuleAudit(NamedTuple):
+    rule: Rule
+    tests: int | None
+    """How many it wins on some target. None without names."""
+    may_win_others: bool
+    """Whether the name sources may lack tests that it wins."""
+    examples: Sequence[str]
+    baselines: Sequence[Baseline]
+    """For an override, from the one that it exceeds most down."""
+    comment: str
+    issues: Sequence[Issue]
+    lineage: Lineage | None
+    """None outside git."""
+
+    @property
+    def factors(self) -> list[float]:
+        return sorted({baseline.factor for baseline in self.baselines if baseline.factor is not None})
+
+
+class ConfigAudit(NamedTuple):
+    path: str
+    findings: Sequence[Finding]
+    is_broken: bool = False
+    """If so, it has only findings."""
+    shares: Shares | None = None
+    """None without names."""
+    rules: Sequence[RuleAudit] = ()
+    platforms: Sequence[Platform] = ()
+    grid: Sequence[GridRow] = ()
+    remarks: Sequence[str] = ()
+
+
+class Audit(NamedTuple):
+    configs: Sequence[ConfigAudit]
+    now: datetime
+    files: Collection[Path]
+    remarks: Sequence[str]
+
+
+def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
+    patterns = scope(paths, workspace.settings, absolute("."))
+    require_paths(patterns, [workspace.tree], workspace.settings)
+    files = [file for file in find_files(workspace.tree, patterns).values() if not file.is_tier_file]
+    if not files:
+        raise nothing_found(patterns)
+    now = _now()
+    configs = [_config(workspace, file) for file in files]
+    remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
+    return Audit(configs, now, [file.path for file in files], remarks)
+
+
+def _now() -> datetime:
+    """Obeys the convention for reproducible builds."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise TollintError(f"SOURCE_DATE_EPOCH is {epoch!r}, not a time in seconds") from None
+
+
+def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
+    context = Checker(workspace, [workspace.tree], workspace.settings).context(file)
+    config, inventory = context.config, context.inventory
+    findings = run_checks(context).findings
+    if config.fatal_faults:
+        return ConfigAudit(file.shown, findings or config.fatal_faults, is_broken=True)
+    history, remarks = _history(workspace, file.path) if config.rules else (None, ())
+    lines = lineages(config, history) if history else {}
+    defaults = baselines(context.resolution)
+    return ConfigAudit(
+        file.shown,
+        findings,
+        shares=shares(context.resolution) if has_names(context.inventory) else None,
+        rules=[
+            _rule(
+                context, rule, defaults.get(rule, ()) if isinstance(rule, Override) else (), lines.get(rule)
+            )
+            for rule in sorted(config.rules, key=lambda rule: rule.header)
+        ],
+        platforms=context.platforms,
+        grid=skip_grid(context.resolution) if config.skips else (),
+        remarks=[*remarks, *(inventory.remarks if inventory else ())],
+    )
+
+
+def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence[str]]:
+    """With remarks. The rest of an audit is worth having without it."""
+    if workspace.repo is None or not file.is_relative_to(workspace.repo.root):
+        return None, ()
+    try:
+        history = read_history(workspace.repo, file)
+    except TollintError as error:
+        return None, [f"the rules' ages are unknown, since {error.message}"]
+    return history, history.remarks
+
+
+def _rule(context: Context, rule: Rule, defaults: Sequence[Baseline], lineage: Lineage | None) -> RuleAudit:
+    won = context.resolution.won_by(rule) if has_names(context.inventory) else None
+    catalog, comment = context.resolution.catalog, _comment(context.config, rule)
+    return RuleAudit(
+        rule,
+        tests=None if won is None else len(won),
+        may_win_others=won is not None
+        and (won.intersect(catalog.open_rows) or not context.knows_all_tests_of(rule)),
+        examples=catalog.named(won[:_EXAMPLES]) if won else (),
+        baselines=defaults,
+        comment=comment,
+        issues=_issues(f"{rule.reason if isinstance(rule, Skip) else ''}\n{comment}"),
+        lineage=lineage,
+    )
+
+
+def _comment(config: Config, rule: Rule) -> str:
+    """The comment lines right above the entry, then those that lie in it or hang on its end."""
+    source, blocks = config.source, config.blocks
+    own = next((block for block in blocks if block.holds(rule.header)), None)
+    later = config.comments[bisect_left(config.comments, rule.header) :]
+    spans = takewhile(lambda span: described_block(source, blocks, span) == own, later)
+    return "\n".join(
+        [comment_above(source, rule.line), *(source[span][1:].strip() for span in spans)]
+    ).strip()
+
+
+def _issues(text: str) -> list[Issue]:
+    """`owner/repo#12` is GitHub's shorthand, and GitHub sends a pull request's number on to it."""
+    found = {
+        match[0]: match["url"]
+        or (match["project"] and f"https://github.com/{match['project']}/issues/{match['number']}")
+        for match in _ISSUE.finditer(text)
+    }
+    return [Issue(*pair) for pair in found.items()]

@@ -1,0 +1,162 @@
+"""A `--gtest_filter` that selects exactly the tests which are skipped on one target.
+
+GoogleTest reads `WANTED-UNWANTED`, each a list of patterns joined by `:`. Only `*` and `?` are
+wildcards, nothing escapes them, and the first `-` divides the two lists.
+"""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from tollint.commands.resolve import OnTarget, on_target
+from tollint.errors import TollintError
+from tollint.harness import Platform
+from tollint.matching.dialects import Glob, parse
+from tollint.matching.pattern import BYTES, STAR, Pattern, Token, byte_text, from_byte_text
+from tollint.project.workspace import Workspace
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.liveness import Liveness
+from tollint.resolve.partition import union
+from tollint.wording import quoted
+
+NOTHING = "-*"
+"""An empty filter would select every test."""
+
+_MOST_SPELLINGS = 100
+_LONGEST_ARGUMENT = 30_000
+"""Windows allows a whole command line 32,767 characters."""
+_NOT_LITERAL = "-:*?"
+
+
+class Retry(NamedTuple):
+    filter: str
+    remarks: Sequence[str]
+
+
+def retry(workspace: Workspace, path: str) -> Retry:
+    applied = on_target(workspace, path)
+    catalog = applied.resolution.catalog
+    own, remarks = _own_patterns(applied)
+    wanted = [*own, *_by_name(applied, applied.skipped - _selected(catalog, own))]
+    selected = _selected(catalog, wanted)
+    unwanted = [_spelled(name, but=":*?") for name in catalog.named(selected - applied.skipped)]
+    selected -= _selected(catalog, unwanted)
+    if wrong := selected ^ applied.skipped:
+        raise _inexact(catalog, wrong)
+    text = (":".join(wanted) or NOTHING) + (f"-{':'.join(unwanted)}" if unwanted else "")
+    if len(text) > _LONGEST_ARGUMENT:
+        remarks.append("the filter may be too long for a command line: pass it in a --gtest_flagfile")
+    return Retry(text, [*applied.inventory.remarks, *applied.skip_remarks, *remarks])
+
+
+def _selected(catalog: Catalog, patterns: Sequence[str]) -> BitMap:
+    def glob(text: str) -> Glob:
+        tokens = (STAR if char == "*" else BYTES if char == "?" else char for char in byte_text(text))
+        return Glob((Pattern.of(tokens),), folds=False)
+
+    return union(catalog.match(list(map(glob, patterns)))) if patterns else BitMap()
+
+
+def _inexact(catalog: Catalog, wrong: BitMap) -> TollintError:
+    if opened := wrong & catalog.open_rows:
+        return _needs_listing(catalog.example(opened))
+    return TollintError(
+        f"no GoogleTest filter tells {quoted(catalog.example(wrong))} from a test with a similar name",
+        "`--skipped --format json` lists the tests",
+    )
+
+
+def _needs_listing(label: str) -> TollintError:
+    return TollintError(
+        f"which of the tests {quoted(label)} are skipped depends on parameters that only a build can tell",
+        "give a listing with --tests",
+    )
+
+
+# The skips' own filters: short, and right for tests that the name sources lack too
+
+
+def _own_patterns(applied: OnTarget) -> tuple[list[str], list[str]]:
+    """Those that add something, and a remark on each filter that may miss a test for want of one."""
+    resolution, target, inventory, settings = applied
+    catalog = resolution.catalog
+    liveness = Liveness(catalog, inventory, settings.external_tests)
+    texts = dict.fromkeys(text for skip in resolution.skips_on(target) for text, _ in skip.filters)
+    patterns, remarks, covered = [], [], BitMap()
+    for text in texts:
+        spellings, rows = _translated(text, target.platform), catalog.matching(text, "linux")
+        reaches_further = liveness.may_match_others(text)
+        if spellings is None and reaches_further:
+            remarks.append(f"{quoted(text)} may skip tests that the sources lack, which are not selected")
+        elif spellings and (reaches_further or rows - covered or rows & catalog.open_rows):
+            patterns += spellings
+            covered |= rows
+    return list(dict.fromkeys(patterns)), remarks
+
+
+def _translated(text: str, platform: Platform) -> list[str] | None:
+    """GoogleTest patterns for what a filter matches, letter case aside. None if there are none, or many."""
+    if platform == "windows" and (re.search(r"[\[\\;]", text) or text.startswith(" ")):
+        return None
+    spellings: list[str] = []
+    for pattern in parse(text).patterns:
+        choices = list(map(_choices, pattern.tokens))
+        if not 0 < math.prod(map(len, choices)) <= _MOST_SPELLINGS:
+            return None
+        spellings += (from_byte_text("".join(chars)) for chars in product(*choices))
+    return list(filter(None, spellings)) if all(map(str.isprintable, spellings)) else None
+
+
+def _choices(token: Token) -> Sequence[str]:
+    """Empty if GoogleTest cannot spell one of them."""
+    if token == STAR:
+        return "*"
+    if token == BYTES:
+        return "?"
+    is_spellable = all(char not in _NOT_LITERAL and (char.isascii() or char == token) for char in token)
+    return sorted(token) if is_spellable else ()
+
+
+# The names of the tests that are left
+
+
+def _by_name(applied: OnTarget, rows: BitMap) -> Iterator[str]:
+    catalog = applied.resolution.catalog
+    others = catalog.named(catalog.rows - applied.skipped) if rows else []
+    groups: dict[str, list[str]] = {}
+    for name in catalog.named(rows - catalog.open_rows):
+        starts = (start for start in _starts(name) if not _any_starts_with(others, start))
+        start = next((start for start in starts if not applied.inventory.blind_spot(start)), None)
+        groups.setdefault(start or name, []).append(name)
+    for start, names in groups.items():
+        yield f"{_spelled(start)}*" if len(names) > 1 else _spelled(names[0])
+    for label in catalog.named(rows & catalog.open_rows):
+        if re.search(r"[\[{]", label) or _selected(catalog, [label]) - applied.skipped:
+            raise _needs_listing(label)
+        yield label
+
+
+def _starts(name: str) -> Iterator[str]:
+    """Its suite, and then its test without the parameter."""
+    suite, dot, test = name.partition(".")
+    if dot:
+        yield suite + dot
+    if "/" in test:
+        yield name[: name.rindex("/") + 1]
+
+
+def _any_starts_with(names: Sequence[str], start: str) -> bool:
+    index = bisect_left(names, start)
+    return index < len(names) and names[index].startswith(start)
+
+
+def _spelled(name: str, but: str = _NOT_LITERAL) -> str:
+    """With a `?` for each byte that cannot stand for itself."""
+    return "".join(
+        char if char.isprintable() and char not in but else "?" * len(byte_text(char)) for char in name
+    )

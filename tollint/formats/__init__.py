@@ -1,0 +1,1 @@
+"""The formats of rule files, one folder each."""

@@ -1,0 +1,154 @@
+"""What makes a tier file's tiers vanish, and what its parser drops without a word."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from yaml import MappingNode, Node
+
+from tollint import schema
+from tollint.findings import Finding, Related
+from tollint.source import Source, Span
+from tollint.syntax.yaml import Document, Pair, pairs, span_of
+from tollint.wording import nearest, quoted
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+BLOCK_KEY = re.compile(r"exclude_gpu_(gfx\w+?)(?:_(windows|linux))?")
+
+_TYPES = {"object": "a mapping", "array": "a list", "string": "a string", "number": "a number"}
+_INSTEAD = {
+    "test_categories": "so the file has no tiers",
+    "exclude_gpu": "so no arch leaves out any test",
+    "test_patterns": "so this entry has no patterns",
+    "exclude": "so these tests still run",
+    "exclude_linux": "so these tests still run",
+    "exclude_windows": "so these tests still run",
+    "labels": "so CI cannot find this entry",
+}
+
+
+def vanishing(source: Source, span: Span, cause: str, remedy: str = "", subject: str = "") -> Finding:
+    message = f"{cause}, so the parser fails, CMake only warns, and all of this file's tiers vanish"
+    return Finding("invalid-config", source, span, message, remedy, subject)
+
+
+def ignored(source: Source, node: Node, message: str, remedy: str, **more: Any) -> Finding:
+    return Finding("ignored-setting", source, span_of(node), message, remedy, str(node.value), **more)
+
+
+def find_faults(document: Document) -> list[Finding]:
+    misspelt = list(_misspelt_keys(document))
+    explained = any(finding.suggestions == ("test_categories",) for finding in misspelt)
+    errors = [
+        e for e in schema.violations("tier-file", document.data) if e.validator != "required" or not explained
+    ]
+    faults = [
+        *filter(None, (_violation(document, error) for error in errors)),
+        *misspelt,
+        *_repeated_keys(document),
+    ]
+    return list(
+        {(fault.check, fault.span): fault for fault in faults}.values()
+    )  # an alias repeats its faults
+
+
+def _violation(document: Document, error: "ValidationError") -> Finding | None:
+    source, path, value = document.source, tuple(error.absolute_path), error.instance
+    is_key = "propertyNames" in error.absolute_schema_path
+    found = document.node_at((*path, value) if is_key else path)
+    if found is None or not path:
+        cause = "there is no `test_categories` mapping, so the file has no tiers"
+        return Finding("invalid-config", source, Span(0, 0), cause, "is this a tier file?", "test_categories")
+    key = next(str(step) for step in reversed(path) if not isinstance(step, int) or len(path) < 3)
+    span = span_of(found.key if is_key or error.validator == "type" else found.value)
+    if error.validator == "pattern":
+        allowed = (
+            "letters, digits and _ * . - /"
+            if "patterns" in key or key.startswith("exclude")
+            else "letters, digits and _ . -"
+        )
+        return vanishing(
+            source, span, f"{quoted(str(value))} is not allowed here", f"use only {allowed}", str(value)
+        )
+    if isinstance(value, str) and len(path) == 3 and key in ("test_patterns", "labels"):
+        message = f"`{key}` is a string, not a list, so each of its characters counts as one item"
+        return None if len(value) == 1 else ignored(source, found.key, message, f"write [{quoted(value)}]")
+    types: Any = error.validator_value
+    wanted = _TYPES[types if isinstance(types, str) else types[0]]
+    if (
+        path[0] == "exclude_gpu"
+        and not is_key
+        and (value is None if len(path) == 1 else len(path) == 2 and not BLOCK_KEY.fullmatch(key))
+    ):
+        message = (
+            f"`{key}` is not {wanted}, and some versions of the parser then drop all of this file's tiers"
+        )
+        return Finding("dialect-key", source, span, message, "remove it, or move it to the top level", key)
+    what = "this key" if is_key else f"an item of `{key}`" if isinstance(path[-1], int) else f"`{key}`"
+    return vanishing(source, span, f"{what} is not {wanted}", f"write {wanted}", key)
+
+
+def _repeated_keys(document: Document) -> Iterator[Finding]:
+    for discarded, key in document.repeats:
+        line = document.source.position(span_of(discarded).start).line
+        message = f"`{key.value}` is repeated, so all that line {line} gave it is discarded"
+        related = (Related(span_of(discarded), "discarded"),)
+        yield ignored(document.source, key, message, "merge the two", related=related)
+
+
+def _misspelt_keys(document: Document) -> Iterator[Finding]:
+    """Unknown keys are common and harmless. Those that are nearly a known one are not."""
+    known = schema.load("tier-file")["properties"]
+    top = pairs(document.root)
+    yield from _strays(document.source, top, list(known))
+    for name in ("test_categories", "exclude_gpu"):
+        for entry in pairs(top[name].value if name in top else None).values():
+            yield from _strays(
+                document.source, pairs(entry.value), list(known[name]["additionalProperties"]["properties"])
+            )
+    for name, (key, value) in top.items():
+        if BLOCK_KEY.fullmatch(name) and "labels" in pairs(value) and not _has_anchor(document.source, value):
+            yield ignored(
+                document.source, key, f"the parser ignores `{name}` here", "move it under `exclude_gpu`"
+            )
+    for name, (key, value) in pairs(top["exclude_gpu"].value if "exclude_gpu" in top else None).items():
+        is_block = isinstance(value, MappingNode) and ("gfx" in name.lower() or "labels" in pairs(value))
+        if is_block and not BLOCK_KEY.fullmatch(name) and not _has_anchor(document.source, value):
+            message = f"the parser ignores `{name}`, so these tests still run"
+            yield ignored(
+                document.source, key, message, "name it exclude_gpu_<arch>, as in exclude_gpu_gfx90a"
+            )
+
+
+def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> Iterator[Finding]:
+    for name, (key, value) in entries.items():
+        if name in known or name.startswith("_") or _has_anchor(source, value):
+            continue
+        synonyms = {
+            "patterns": "test_patterns",
+            "excluded": "exclude",
+            "exclude_patterns": "exclude",
+            "exclude_win": "exclude_windows",
+        }
+        meant = nearest(name, known) or synonyms.get(name)
+        if meant in known and meant in _INSTEAD:
+            instead = "" if meant in entries else f", {_INSTEAD[meant]}"
+            finding = ignored(
+                source,
+                key,
+                f"the parser ignores `{name}`{instead}",
+                f"did you mean `{meant}`?",
+                suggestions=(meant,),
+            )
+            yield (
+                finding._replace(check="invalid-config")
+                if meant == "test_categories" and instead
+                else finding
+            )
+
+
+def _has_anchor(source: Source, node: Node) -> bool:
+    """Whether the value is there to be used elsewhere."""
+    return source.text.startswith("&", span_of(node).start)

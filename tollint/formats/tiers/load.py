@@ -1,0 +1,183 @@
+"""Reads a tier file the way upstream's parser does, but goes on past each fault."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from yaml import Node, ScalarNode, SequenceNode
+
+from tollint.findings import MOST_RELATED, Finding, Related
+from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, vanishing
+from tollint.formats.tiers.foreign import foreign_kind
+from tollint.formats.tiers.model import ARCH_LABEL, ArchBlock, PatternList, Tier, TierFile
+from tollint.harness import PLATFORMS, TIER_FILE_SUFFIX, Platform
+from tollint.rules.model import Config, Written
+from tollint.source import Source, Span
+from tollint.syntax import toml
+from tollint.syntax import yaml as nodes
+from tollint.syntax.yaml import Pair, pairs, span_of
+from tollint.wording import listed
+
+_LIST_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows")
+
+
+def load_tier_file(path: str, content: bytes) -> TierFile:
+    try:
+        source = toml.decode(path, content)
+        document = nodes.parse(source)
+    except toml.InvalidTomlError as error:
+        return TierFile(Config(error.source, faults=[vanishing(error.source, *error.refusals[0])]))
+    except nodes.InvalidYamlError as error:
+        remedy = "quote a pattern that starts with `*`" * ("alias" in error.message)
+        return TierFile(
+            Config(source, faults=[vanishing(source, error.span, f"invalid YAML ({error.message})", remedy)])
+        )
+    if kind := foreign_kind(document.data, named_as_ours=path.endswith(TIER_FILE_SUFFIX)):
+        return TierFile(Config(source), foreign=kind)
+
+    top = pairs(document.root)
+    tiers, blocks = (
+        pairs(top[key].value if key in top else None) for key in ("test_categories", "exclude_gpu")
+    )
+    faults = find_faults(document)
+    read = _Tiers(source, tiers)
+    has_typo = {fault.span for fault in faults if fault.suggestions == ("test_patterns",)}
+    file = TierFile(
+        Config(source),
+        span_of(top["test_categories"].key) if "test_categories" in top else Span(0, 0),
+        tiers=[tier for tier in read.tiers if tier.patterns],
+        dropped=[
+            tier for tier in read.tiers if not tier.patterns and not _is_excused(tiers[tier.name], has_typo)
+        ],
+        arch_blocks=list(_arch_blocks(blocks)),
+    )
+    outline = Config(
+        source,
+        lists=list(_pattern_lists(source, [*tiers.values(), *blocks.values()], faults)),
+        faults=sorted(
+            [*faults, *read.leaks(), *_idle_blocks(source, file, faults)], key=lambda fault: fault.span
+        ),
+        blocks=_comment_blocks(document, [*top.values(), *tiers.values(), *blocks.values()]),
+        comments=document.comments,
+    )
+    return file._replace(outline=outline)
+
+
+def _is_excused(entry: Pair, has_typo: set[Span]) -> bool:
+    """Whether a tier's lack of patterns has been reported, or newer parsers have another way to fill it."""
+    keys = pairs(entry.value)
+    return not keys or "test_yaml" in keys or any(span_of(key) in has_typo for key, _ in keys.values())
+
+
+def _strings(node: Node | None) -> list[Written]:
+    """What iterating over the value gives: for a string, its characters."""
+    if isinstance(node, SequenceNode):
+        return [Written(item.value, span_of(item)) for item in node.value if isinstance(item, ScalarNode)]
+    is_string = isinstance(node, ScalarNode) and node.tag.endswith(":str")
+    return [Written(char, span_of(node)) for char in node.value] if node and is_string else []
+
+
+def _value(entry: Pair, key: str) -> Node | None:
+    found = pairs(entry.value).get(key)
+    return found.value if found else None
+
+
+class _Tiers:
+    """The parser appends a tier's OS excludes to its `exclude` list itself, so its aliases grow too."""
+
+    def __init__(self, source: Source, entries: dict[str, Pair]) -> None:
+        self.source = source
+        self._grown: dict[tuple[Node, Platform], list[tuple[Node, list[Written]]]] = {}
+        self._victims: dict[Node, dict[str, Node]] = {}
+        self.tiers = [self._read(name, entry) for name, entry in entries.items()]
+
+    def _read(self, name: str, entry: Pair) -> Tier:
+        patterns, exclude = _strings(_value(entry, "test_patterns")), _value(entry, "exclude")
+        excludes = {}
+        for platform in PLATFORMS if patterns else ():
+            own = pairs(entry.value).get(f"exclude_{platform}")
+            appended = _strings(own.value) if own else []
+            grown = (
+                self._grown.setdefault((exclude, platform), []) if isinstance(exclude, SequenceNode) else []
+            )
+            for key, leaked in grown:
+                if not {text for text, _ in leaked} <= {text for text, _ in appended}:
+                    self._victims.setdefault(key, {})[name] = entry.key
+            if own and appended:
+                grown.append((own.key, appended))
+            excludes[platform] = (*_strings(exclude), *(written for _, some in grown for written in some))
+        arguments = _value(entry, "extra_args")
+        spelled = self.source[span_of(arguments)] if arguments else ""
+        return Tier(
+            name, span_of(entry.key), tuple(patterns), excludes, "gtest_also_run_disabled_tests" in spelled
+        )
+
+    def leaks(self) -> Iterator[Finding]:
+        for key, victims in self._victims.items():
+            yield ignored(
+                self.source,
+                key,
+                f"`{key.value}` grows the shared `exclude` list, so it leaks into {listed(victims)}",
+                "give this tier an `exclude` list of its own, without the alias",
+                related=tuple(
+                    Related(span_of(victim), "loses these tests too") for victim in victims.values()
+                )[:MOST_RELATED],
+            )
+
+
+def _arch_blocks(entries: dict[str, Pair]) -> Iterator[ArchBlock]:
+    for name, entry in entries.items():
+        if match := BLOCK_KEY.fullmatch(name):
+            patterns = [
+                written for node in _nested(_value(entry, "test_patterns")) for written in _strings(node)
+            ]
+            labels = _strings(_value(entry, "labels"))
+            yield ArchBlock(
+                span_of(entry.key), match[1], cast(Platform | None, match[2]), tuple(patterns), tuple(labels)
+            )
+
+
+def _nested(node: Node | None) -> list[Node]:
+    """A list, and the lists in it."""
+    inner = (
+        [item for item in node.value if isinstance(item, SequenceNode)]
+        if isinstance(node, SequenceNode)
+        else []
+    )
+    return [node, *inner] if node else []
+
+
+def _idle_blocks(source: Source, file: TierFile, faults: list[Finding]) -> Iterator[Finding]:
+    if any(fault.suggestions == ("labels",) or fault.subject == "labels" for fault in faults):
+        return
+    used = {block for platform in PLATFORMS for some in file.arch_labels(platform).values() for block in some}
+    for block in file.arch_blocks:
+        if block.patterns and block not in used:
+            message = f"no label {ARCH_LABEL}<arch> fits {block.arch}, so this block excludes nothing"
+            remedy = f"add the label {ARCH_LABEL}{block.arch}"
+            yield Finding("ignored-setting", source, block.key, message, remedy, source[block.key])
+
+
+def _pattern_lists(source: Source, entries: list[Pair], faults: list[Finding]) -> Iterator[PatternList]:
+    taken = {fault.span for fault in faults}
+    lists = (node for entry in entries for key in _LIST_KEYS for node in _nested(_value(entry, key)))
+    for node in dict.fromkeys(node for node in lists if isinstance(node, SequenceNode)):
+        patterns = tuple(written for written in dict.fromkeys(_strings(node)) if written.span not in taken)
+        taken.update(span for _, span in patterns)
+        yield PatternList(span_of(node), source.position(span_of(node).start).line, patterns)
+
+
+def _comment_blocks(document: nodes.Document, entries: list[Pair]) -> list[Span]:
+    """From each entry's key to the last thing before the next. An alias hides where a value really ends."""
+    text = document.source.text
+    starts = sorted({span_of(key).start for key, _ in entries})
+    comment_starts = {end: start for start, end in document.comments}
+    blocks = []
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+        while True:
+            while end > start and end not in comment_starts and text[end - 1].isspace():
+                end -= 1
+            if end not in comment_starts:
+                break
+            end = comment_starts[end]
+        blocks.append(Span(start, end))
+    return blocks

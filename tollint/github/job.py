@@ -1,0 +1,62 @@
+"""What GitHub Actions gives a job: its event, its token and its summary."""
+
+import os
+import re
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from tollint.errors import TollintError
+from tollint.github.payloads import Event
+
+_SHORTEST_TOKEN = 8
+"""A shorter one is a stand-in, and masking it would garble ordinary words."""
+
+
+class Token:
+    """Takes the token out of the environment, so that git and whatever git starts do not inherit it.
+
+    An error that leaves its `with` block is masked.
+    """
+
+    def __init__(self) -> None:
+        self._value = os.environ.pop("GITHUB_TOKEN", "").strip()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, TollintError):
+            error.message, error.hint = self.masked(error.message), self.masked(error.hint)
+
+    def reveal(self) -> str:
+        if not self._value:
+            raise TollintError(
+                "GITHUB_TOKEN is not set", "in a workflow, give the step `GITHUB_TOKEN: ${{ github.token }}`"
+            )
+        if not re.fullmatch("[!-~]+", self._value):
+            raise TollintError("GITHUB_TOKEN holds a space, or another character that no token has")
+        return self._value
+
+    def masked(self, text: str) -> str:
+        """A server may echo the token, and a pull request may name a file that holds it."""
+        return text.replace(self._value, "***") if len(self._value) >= _SHORTEST_TOKEN else text
+
+
+def read_event() -> Event | None:
+    """None outside a job."""
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    try:
+        return msgspec.json.decode(Path(path).read_bytes(), type=Event) if path else None
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise TollintError(f"cannot read the event in {path}: {cause}", "check GITHUB_EVENT_PATH") from None
+
+
+def add_to_summary(body: str) -> bool:
+    """False outside a job, where there is no summary."""
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "ab") as summary:
+            summary.write(f"\n{body}".encode())
+    return bool(path)

@@ -1,5 +1,0 @@
-"""Reads a tree of hipDNN test bundles, which gives names and graphs without a build."""
-
-from tollint.inventory.bundles.reader import read_bundles
-
-__all__ = ["read_bundles"]

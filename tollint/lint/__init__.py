@@ -1,0 +1,1 @@
+"""The machinery that checks share. The checks themselves are in `tollint.checks`."""

@@ -1,0 +1,54 @@
+"""Ignore comments: `# tollint: ignore[check, ...] reason`."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tollint.findings import Finding
+from tollint.source import Source, Span
+from tollint.syntax.comments import described_block, stands_alone
+
+DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE)
+
+
+class Ignore(NamedTuple):
+    comment: Span
+    directive: Span
+    """From the `#` to the `]`."""
+    checks: tuple[str, ...]
+    scope: Span
+
+    def silences(self, finding: Finding) -> bool:
+        """A shadowed entry may be generated and so unable to keep a comment. One on its winner does too."""
+        others = finding.related if finding.check == "shadowed-rule" else ()
+        return finding.check in self.checks and any(
+            self.scope.holds(span) for span in [finding.span, *(related.span for related in others)]
+        )
+
+
+def find_ignores(
+    source: Source, comments: Iterable[Span], blocks: Sequence[Span], filters: Iterable[Span]
+) -> Iterator[Ignore]:
+    directives = [
+        (comment, found) for comment in comments if (found := DIRECTIVE.search(source.text, *comment))
+    ]
+    by_line: dict[int, list[Span]] = {}
+    for span in filters if directives else ():
+        by_line.setdefault(source.position(span.end).line, []).append(span)
+    for comment, directive in directives:
+        checks = tuple(re.findall(r"[^\s,]+", directive[1] or ""))
+        scope = (
+            _filters_beside(source, comment, by_line) or described_block(source, blocks, comment) or comment
+        )
+        yield Ignore(comment, Span(*directive.span()), checks, scope)
+
+
+def _filters_beside(source: Source, comment: Span, by_line: dict[int, list[Span]]) -> Span | None:
+    """The filters on the comment's line, if their array has more lines than that one."""
+    line = source.position(comment.start).line
+    if stands_alone(source, comment) or line not in by_line:
+        return None
+    span = Span(min(by_line[line]).start, max(by_line[line]).end)
+    opens = "[" in source.text[source.line_span(line).start : span.start]
+    closes = "]" in source.text[span.end : comment.start]
+    return None if opens and closes else span

@@ -1,0 +1,62 @@
+"""Patterns as automata, for questions that a yes or no on a whole name cannot answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tollint.matching.pattern import BYTES, STAR, Pattern, typical
+from tollint.memo import memoized
+
+
+class Track(NamedTuple):
+    """A pattern as an automaton whose state is the number of characters that it has matched outside stars."""
+
+    steps: list[frozenset[str]]
+    loops: set[int]
+
+    @classmethod
+    def of(cls, pattern: Pattern) -> "Track":
+        track = cls([], set())
+        for token in pattern.tokens:
+            if token == STAR:
+                track.loops.add(len(track.steps))
+            else:
+                track.steps.append(frozenset(token))
+        return track
+
+    def moves(self, state: int) -> Iterator[tuple[int, frozenset[str]]]:
+        if state in self.loops:
+            yield state, BYTES
+        if state < len(self.steps):
+            yield state + 1, self.steps[state]
+
+
+class Automaton:
+    """Runs several patterns at once, with a bit for each state of each."""
+
+    def __init__(self, patterns: list[Pattern]) -> None:
+        self.start = self.loops = self.ends = first = 0
+        self.advances: dict[str, int] = defaultdict(int)
+        for steps, loops in map(Track.of, patterns):
+            self.start |= 1 << first
+            self.loops |= sum(1 << first + state for state in loops)
+            for state, chars in enumerate(steps):
+                for char in chars:
+                    self.advances[char] |= 1 << first + state
+            self.ends |= 1 << first + len(steps)
+            first += len(steps) + 1
+        self.size = first
+
+    def after(self, states: int, char: str) -> int:
+        return (states & self.advances[char]) << 1 | states & self.loops
+
+    @memoized
+    def best_chars(self, chars: frozenset[str]) -> list[str]:
+        """Leaves out each character that advances every state that some other one does."""
+        alike: dict[int, set[str]] = defaultdict(set)
+        for char in chars:
+            alike[self.advances[char]].add(char)
+        least = [
+            mask for mask in alike if not any(other != mask and other & mask == other for other in alike)
+        ]
+        return sorted(typical(frozenset(alike[mask])) for mask in least)

@@ -1,0 +1,133 @@
+"""Decides whether a name exists that some patterns all match and that others all miss.
+
+Every proof is such a search that comes up empty: a pattern lies inside a union of patterns when no
+name is in the one and outside the others. The empty string is not a name.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from tollint.matching.automaton import Automaton, Track
+from tollint.matching.bulk import match_byte_texts
+from tollint.matching.dialects import Glob
+from tollint.matching.pattern import FRESH, Pattern
+
+_STEPS_IN_ALL = 1_500_000
+
+
+class UndecidedError(Exception):
+    """The search ran out of budget."""
+
+
+class Budget:
+    """Counts steps, not seconds, so that every machine gives the same answers."""
+
+    def __init__(self, per_search: int = 150_000) -> None:
+        self._left = _STEPS_IN_ALL
+        self._per_search = per_search
+        self._floor = 0
+
+    def start_search(self) -> None:
+        self._floor = max(0, self._left - self._per_search)
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < self._floor:
+            raise UndecidedError
+
+
+class Outcome(NamedTuple):
+    name: str | None
+    """As byte text. None if there is no such name."""
+    blockers: list[Pattern]
+    """If there is none, those of the outside patterns that suffice to prove it."""
+
+
+def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Budget) -> Outcome:
+    """Starts by heeding no outside pattern, and adds each that catches a name found: few ever matter."""
+    if len(inside) == 1 and (word := inside[0].word):
+        catchers = [pattern for pattern in outside if pattern.matches(word)]
+        if not catchers:
+            return Outcome(word, [])
+        if proof := next((catcher for catcher in catchers if _plainly_contains(catcher, inside[0])), None):
+            return Outcome(None, [proof])
+    budget.start_search()
+    blockers: list[Pattern] = []
+    name = shared_word(inside) or _search(inside, Automaton([]), budget)
+    while name is not None:
+        budget.spend(len(outside) // 8)
+        catcher = next((pattern for pattern in outside if pattern.matches(name)), None)
+        if catcher is None:
+            return Outcome(name, [])
+        blockers.append(catcher)
+        name = _search(inside, Automaton(blockers), budget)
+    return Outcome(None, blockers)
+
+
+def contains(outer: Pattern, inner: Pattern, budget: Budget) -> bool:
+    return find_name([inner], [outer], budget).name is None
+
+
+def may_overlap(one: Pattern, other: Pattern) -> bool:
+    """False only if no name can match both. It looks at their ends alone."""
+    heads = sorted((one.literals[0], other.literals[0]), key=len)
+    tails = sorted((one.literals[-1], other.literals[-1]), key=len)
+    return heads[1].startswith(heads[0]) and tails[1].endswith(tails[0])
+
+
+def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
+    """For each pattern, those that match its word. A union that contains it has one of them."""
+    distinct = list(dict.fromkeys(patterns))
+    found: dict[Pattern, list[Pattern]] = {pattern: [] for pattern in distinct}
+    matched = match_byte_texts([Glob((pattern,), False) for pattern in distinct], [p.word for p in distinct])
+    for pattern, rows in zip(distinct, matched, strict=True):
+        for row in rows:
+            found[distinct[row]].append(pattern)
+    return found
+
+
+def shared_word(patterns: Sequence[Pattern]) -> str | None:
+    """A name that all the patterns match, if putting their middles one after another gives one."""
+    head = max((pattern.literals[0] for pattern in patterns), key=len)
+    tail = max((pattern.literals[-1] for pattern in patterns), key=len)
+    word = FRESH.join([head, *(literal for pattern in patterns for literal in pattern.literals[1:-1]), tail])
+    return word if all(pattern.matches(word) for pattern in patterns) else None
+
+
+def _plainly_contains(catcher: Pattern, pattern: Pattern) -> bool:
+    """For a catcher that matches the pattern's word."""
+    if pattern.is_exact or catcher == pattern:
+        return True
+    return catcher.is_plain and bool(catcher.matches(FRESH.join(pattern.literals)))
+
+
+def _search(inside: Sequence[Pattern], union: Automaton, budget: Budget) -> str | None:
+    tracks = [Track.of(pattern) for pattern in inside]
+    goal = tuple(len(track.steps) for track in tracks)
+    budget.spend(union.size + sum(goal))
+    seen: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    stack = [((0,) * len(tracks), union.start, "")]
+    while stack:
+        states, caught, name = stack.pop()
+        for moves in product(*(track.moves(state) for track, state in zip(tracks, states, strict=True))):
+            reached, allowed = zip(*moves, strict=True)
+            for char in union.best_chars(_common(allowed)):
+                after = union.after(caught, char)
+                budget.spend(2 + len(seen[reached]) // 16)
+                if reached == goal and not after & union.ends:
+                    return name + char
+                # A name that keeps more of the union's states alive can do no better than one seen.
+                if not after & union.ends & union.loops and all(known & ~after for known in seen[reached]):
+                    seen[reached].append(after)
+                    stack.append((reached, after, name + char))
+    return None
+
+
+def _common(sets: Sequence[frozenset[str]]) -> frozenset[str]:
+    common = sets[0]
+    for chars in sets[1:]:
+        if chars is not common:
+            common = common & chars
+    return common

@@ -1,0 +1,141 @@
+"""What GoogleTest's macros declare, and the names that GoogleTest builds from that."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from tollint.names.cpp.gaps import Gap, Gaps, Place
+from tollint.names.cpp.text import WORD
+from tollint.names.model import Family
+
+QUOTES_WITHOUT_EXPANDING = "GTEST_TEST_"
+"""Every other macro hands its arguments to a second one before it quotes them, which expands them."""
+
+_PLAIN = ("TEST", "TEST_F", "GTEST_TEST", "GTEST_TEST_F", QUOTES_WITHOUT_EXPANDING)
+_TYPED_SUITE = ("TYPED_TEST_SUITE", "TYPED_TEST_CASE")
+_INSTANTIATES = {
+    "INSTANTIATE_TEST_SUITE_P": "TEST_P",
+    "INSTANTIATE_TEST_CASE_P": "TEST_P",
+    "INSTANTIATE_TYPED_TEST_SUITE_P": "TYPED_TEST_P",
+    "INSTANTIATE_TYPED_TEST_CASE_P": "TYPED_TEST_P",
+}
+_TESTS = (*_PLAIN, "TEST_P", "TYPED_TEST", "TYPED_TEST_P")
+_MAY_STAY_UNUSED = "GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST"
+_AT_RUN_TIME = ("RegisterTest", "MakeAndRegisterTestInfo", "AddTestPattern", "AddTestSuiteInstantiation")
+
+PRIMITIVES = frozenset({*_TESTS, *_TYPED_SUITE, *_INSTANTIATES, _MAY_STAY_UNUSED, *_AT_RUN_TIME})
+
+_Suite = tuple[str, str]
+"""The macro that declares a suite's tests, and the suite's name."""
+
+
+class Registry:
+    """Takes declarations in any order: a suite's tests and instantiations may be in different files."""
+
+    def __init__(self, gaps: Gaps) -> None:
+        self.names: set[str] = set()
+        self._gaps = gaps
+        self._tests: defaultdict[_Suite, set[str]] = defaultdict(set)
+        self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
+        """With each, whether there is a name generator."""
+        self._places: dict[_Suite, Place] = {}
+        self._may_stay_unused: set[str] = set()
+
+    def read(self, tokens: list[str], place: Place) -> None:
+        """Record what some fully expanded code declares."""
+        stream = iter(tokens)
+        previous = ""
+        for token in stream:
+            if token == "(" and previous in _AT_RUN_TIME:
+                self._gaps.add(Gap.RUN_TIME, place)
+            elif token == "(" and previous in PRIMITIVES:
+                try:
+                    self._declare(previous, _arguments(stream), place)
+                except _NotAName:
+                    self._gaps.add(Gap.MACRO, place)
+            previous = token
+
+    def finish(self) -> list[Family]:
+        """Pair tests with instantiations. Half a pair shows that the other half could not be read."""
+        families: list[Family] = []
+        for suite, place in self._places.items():
+            macro, name = suite
+            tests, prefixes = self._tests[suite], self._prefixes[suite]
+            if macro == "TYPED_TEST":
+                prefixes = prefixes or {"": True}
+            elif not tests:
+                self._gaps.add(Gap.NO_TESTS, place)
+            elif not prefixes and name not in self._may_stay_unused:
+                self._gaps.add(Gap.NO_INSTANTIATION, place)
+            for prefix, generated in prefixes.items():
+                families += _families(macro, f"{prefix}/{name}" if prefix else name, tests, generated)
+        return sorted(families)
+
+    def _declare(self, macro: str, arguments: list[list[str]], place: Place) -> None:
+        match arguments:
+            case [suite] if macro == _MAY_STAY_UNUSED:
+                self._may_stay_unused.add(_name(suite))
+            case [suite, test, *_] if macro in _PLAIN:
+                self.names.add(f"{_name(suite)}.{_name(test)}")
+            case [suite, test] if macro in _TESTS:
+                test_name = _name(test) if test or macro != "TEST_P" else ""
+                self._tests[self._suite(macro, suite, place)].add(test_name)
+            case [suite, *rest] if macro in _TYPED_SUITE:
+                self._instantiate(self._suite("TYPED_TEST", suite, place), "", rest)
+            case [prefix, suite, *rest] if macro in _INSTANTIATES:
+                prefix_name = _name(prefix) if prefix else ""
+                self._instantiate(self._suite(_INSTANTIATES[macro], suite, place), prefix_name, rest)
+
+    def _suite(self, macro: str, name: list[str], place: Place) -> _Suite:
+        suite = macro, _name(name)
+        self._places.setdefault(suite, place)
+        return suite
+
+    def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]]) -> None:
+        prefixes = self._prefixes[suite]
+        prefixes[prefix] = prefixes.get(prefix, False) or _has_name_generator(arguments)
+
+
+class _NotAName(Exception):
+    pass
+
+
+def _name(argument: list[str]) -> str:
+    text = " ".join(argument)
+    if not WORD.fullmatch(text) or "__LINE__" in text or "__COUNTER__" in text:
+        raise _NotAName
+    return text
+
+
+def _arguments(stream: Iterator[str]) -> list[list[str]]:
+    """Up to the closing parenthesis. What nested ones hold is left out, as it decides nothing."""
+    arguments: list[list[str]] = [[]]
+    depth = 0
+    for token in stream:
+        if depth == 0 and token == ")":
+            return arguments
+        if depth == 0 and token == ",":
+            arguments.append([])
+        elif depth == 0:
+            arguments[-1].append(token)
+        depth += (token == "(") - (token == ")")
+    raise _NotAName
+
+
+def _has_name_generator(arguments: list[list[str]]) -> bool:
+    """Whether anything follows the values or types, which may hold commas, as in `Types<int, char>`."""
+    depth = 0
+    for index, argument in enumerate(arguments):
+        depth += sum(map(argument.count, "<[{")) - sum(map(argument.count, ">]}"))
+        if depth <= 0:
+            return any(arguments[index + 1 :])
+    return len(arguments) > 1
+
+
+def _families(macro: str, suite: str, tests: Iterable[str], generated: bool) -> Iterator[Family]:
+    parameter: Literal["digits", "word"] = "word" if generated else "digits"
+    for test in tests:
+        if macro == "TEST_P":
+            yield Family(f"{suite}.{test}/" if test else f"{suite}.", parameter)
+        else:
+            yield Family(f"{suite}/", parameter, f".{test}")

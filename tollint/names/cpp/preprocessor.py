@@ -1,0 +1,135 @@
+"""Goes through translation units in order, so that each call is expanded with the macros then in force."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from heapq import merge
+from operator import attrgetter
+from pathlib import Path
+
+from tollint.names.cpp.calls import Call, Makers
+from tollint.names.cpp.directives import Directive
+from tollint.names.cpp.expansion import Expander, TooComplex
+from tollint.names.cpp.gaps import Gap, Gaps, Place
+from tollint.names.cpp.googletest import PRIMITIVES, Registry
+from tollint.names.cpp.includes import Includes
+from tollint.names.cpp.macros import Macros
+from tollint.names.cpp.source import SourceFile
+from tollint.progress import track
+
+UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
+
+_DEEPEST_INCLUDE = 100
+_MOST_ENTRIES = 100
+"""How often one unit may include a file that has no guard."""
+_MOST_TOKENS = 3_000_000
+_MORE_TOKENS_PER_CALL = 200
+
+
+def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps: Gaps) -> None:
+    """Follows includes only for the files whose calls use a macro. Few do."""
+    macros = [macro for file in files.values() for macro in file.rough_macros]
+    makers, defined = Makers(macros), {name for name, _ in macros} - PRIMITIVES
+    waiting: dict[Path, list[Call]] = {}
+    for path in track(list(files), "reading C++"):
+        calls = files[path].calls(makers)
+        if all(defined.isdisjoint(call.tokens) for call in calls):
+            for call in calls:
+                _record(call, call.tokens, Place(path, call.offset), registry, gaps)
+        else:
+            waiting[path] = calls
+    if waiting:
+        _Preprocessor(files, waiting, registry, gaps).run()
+
+
+def _record(call: Call, expansion: list[str], place: Place, registry: Registry, gaps: Gaps) -> None:
+    registry.read(expansion, place)
+    unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
+    if not call.tokens or (unknown_macro and call.looks_like_tests):
+        gaps.add(Gap.MACRO, place)
+
+
+class _Preprocessor:
+    def __init__(
+        self, files: Mapping[Path, SourceFile], calls: dict[Path, list[Call]], registry: Registry, gaps: Gaps
+    ) -> None:
+        self._files = files
+        self._calls = calls
+        self._registry = registry
+        self._gaps = gaps
+        self._includes = Includes(files)
+        self._expander = Expander(_MOST_TOKENS + _MORE_TOKENS_PER_CALL * sum(map(len, calls.values())))
+        self._macros = Macros()
+        self._entries: Counter[Path] = Counter()
+
+    def run(self) -> None:
+        """A header is read alone only if nothing includes it, since an includer may define its names."""
+        read: set[Path] = set()
+        for path, is_included in self._includes.reaching(self._calls).items():
+            if path.name.endswith(UNIT_SUFFIXES) or not is_included:
+                read |= self._read_unit(path)
+        for path in self._calls:
+            if path not in read:
+                read |= self._read_unit(path)
+
+    def _read_unit(self, path: Path) -> set[Path]:
+        """Returns the files that were part of it."""
+        self._macros, self._entries = Macros(), Counter()
+        self._enter(path, depth=0)
+        return set(self._entries)
+
+    def _enter(self, path: Path, depth: int) -> None:
+        self._entries[path] += 1
+        directives, calls = self._files[path].directives, self._calls.get(path)
+        steps: Iterable[Directive | Call] = directives
+        for step in merge(steps, calls, key=attrgetter("offset")) if calls else steps:
+            if isinstance(step, Call):
+                self._expand(step, Place(path, step.offset))
+            else:
+                self._obey(step, path, depth)
+
+    def _obey(self, directive: Directive, path: Path, depth: int) -> None:
+        match directive.kind:
+            # GoogleTest's own definitions may be among the sources, and so may stubs for builds without it.
+            case "define" if directive.name not in PRIMITIVES:
+                self._macros.set(directive.name, (directive.definition,))
+            case "undef":
+                self._macros.set(directive.name, ())
+            case "include":
+                self._include(directive, path, depth)
+            case "once":
+                self._macros.set(_guard(path), ("",))
+            case "if":
+                self._macros.start_arms()
+            case "else":
+                self._macros.next_arm()
+            case "endif":
+                self._macros.join_arms()
+
+    def _include(self, directive: Directive, includer: Path, depth: int) -> None:
+        """Where several files may be meant, each is an arm of a conditional."""
+        paths = self._includes.candidates(includer, directive.name)
+        if len(paths) > 1:
+            self._macros.start_arms()
+        for index, path in enumerate(paths):
+            if index:
+                self._macros.next_arm()
+            if self._macros.defined.get(_guard(path)):
+                continue
+            if depth < _DEEPEST_INCLUDE and self._entries[path] < _MOST_ENTRIES:
+                self._enter(path, depth + 1)
+            elif path in self._calls:
+                self._gaps.add(Gap.MACRO, Place(includer, directive.offset))
+        if len(paths) > 1:
+            self._macros.join_arms()
+
+    def _expand(self, call: Call, place: Place) -> None:
+        try:
+            for expansion in self._expander.expansions(call.tokens, self._macros.defined):
+                _record(call, expansion, place, self._registry, self._gaps)
+        except TooComplex:
+            self._gaps.add(Gap.MACRO, place)
+
+
+def _guard(path: Path) -> str:
+    """A macro that no code can name. As a macro, it is undefined again in the next arm of a conditional."""
+    return f"#{path}"

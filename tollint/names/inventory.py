@@ -1,0 +1,93 @@
+"""All the tests that the sources at hand know, and how far those sources can be trusted to know all."""
+
+from collections import ChainMap
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import TypeGuard
+
+from tollint.harness import ARCHIVE_PREFIX
+from tollint.names.model import Family, Graph, NameSource
+
+
+class Inventory:
+    def __init__(self, sources: Sequence[NameSource], unavailable: Sequence[str] = ()) -> None:
+        self.sources = sources
+        self.unavailable = unavailable
+        """The places of sources that git tracks but this clone does not hold."""
+        self.kinds = {source.kind for source in sources}
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        if len(self.sources) == 1:
+            return self.sources[0].names
+        return list(dict.fromkeys(chain.from_iterable(source.names for source in self.sources)))
+
+    @cached_property
+    def families(self) -> list[Family]:
+        """Those that stay open. A listing that holds a family's tests has told its parameters."""
+        families = dict.fromkeys(chain.from_iterable(source.families for source in self.sources))
+        listings = [source for source in self.sources if source.kind == "listing"] if families else []
+        listed = {stem for listing in listings for name in listing.names for stem in family_stems(name)}
+        return [family for family in families if family.stem not in listed]
+
+    @cached_property
+    def graphs(self) -> Mapping[str, Graph]:
+        return {name: graph for source in self.sources for name, graph in source.graphs().items()}
+
+    @cached_property
+    def former_names(self) -> Mapping[str, str]:
+        return {name: former for source in self.sources for name, former in source.former_names().items()}
+
+    @cached_property
+    def parameters(self) -> Mapping[str, str]:
+        return dict(ChainMap(*(dict(source.parameters()) for source in self.sources)))
+
+    @property
+    def labels(self) -> list[str]:
+        """The names, and one with a `*` for each family."""
+        return [*self.names, *(family.label for family in self.families)]
+
+    def holds(self, test: str) -> bool:
+        """As a test, or as what may be one of a family's."""
+        stems = {family.stem for family in self.families}
+        return test in self.names or not stems.isdisjoint(family_stems(test))
+
+    def content(self, name: str) -> Hashable | None:
+        return next(
+            (content for source in self.sources if (content := source.content(name)) is not None), None
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        missing = [f"{place} is tracked, but not in this partial clone" for place in self.unavailable]
+        return [*missing, *(remark for source in self.sources for remark in source.remarks)]
+
+    @property
+    def knows_cpp_tests(self) -> bool:
+        return bool(self.kinds & {"listing", "sources"})
+
+    def blind_spot(self, text: str) -> str | None:
+        """Why a filter may match a test that no source here knows. None if it cannot."""
+        if self.unavailable:
+            return f"this clone does not hold {self.unavailable[0]}"
+        if "listing" in self.kinds:
+            return None
+        if self.kinds == {"log"}:
+            return "a run log or a filtered listing holds only some of the tests"
+        if text.startswith(ARCHIVE_PREFIX):
+            return f"{ARCHIVE_PREFIX}* tests come from archives that are not in git"
+        if "/" in text and not self.knows_cpp_tests:
+            return "only C++ tests have a `/` in their names, and bundles do not tell those"
+        return None
+
+
+def family_stems(name: str) -> list[tuple[str, str]]:
+    """The head and tail of each family that a name could belong to: by value, or by type."""
+    suite, dot, test = name.partition(".")
+    return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
+
+
+def has_names(inventory: Inventory | None) -> TypeGuard[Inventory]:
+    """False also where every source is unavailable."""
+    return inventory is not None and bool(inventory.sources)

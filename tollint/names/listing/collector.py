@@ -1,0 +1,67 @@
+"""What a reader has found so far."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, islice
+from operator import lt
+
+from tollint.names.listing import limits
+from tollint.names.listing.refusals import over_limit
+from tollint.names.model import Family
+from tollint.wording import quoted
+
+
+class Collector:
+    def __init__(self, wants_parameters: bool = False) -> None:
+        self.size = 0
+        """How many names were added, repeats included."""
+        self.families: list[Family] = []
+        self.remarks: list[str] = []
+        self.partial = False
+        """Whether the program may have tests that the file lacks."""
+        self.wants_parameters = wants_parameters
+        self.has_parameters = False
+        """Set whether or not they are wanted. If it stays false, there is no use in reading again."""
+        self.parameters: dict[str, str] = {}
+        self._by_suite: defaultdict[str, list[str]] = defaultdict(list)
+        """By the text before the first dot, or under "" if they came as full names."""
+        self._characters = 0
+
+    def add(self, tests: list[str], prefix: str = "") -> None:
+        """Takes the names `prefix + test`, once it knows that there is room for them."""
+        if not tests:
+            return
+        self.size += len(tests)
+        check_count(self.size)
+        lengths = list(map(len, tests))
+        self._characters += sum(lengths) + len(prefix) * len(tests)
+        if len(prefix) + max(lengths) > limits.MAX_NAME_LENGTH:
+            name = quoted(prefix + max(tests, key=len), 40)
+            raise over_limit(f"the name {name} has more than {limits.MAX_NAME_LENGTH:,} characters")
+        if self._characters > limits.MAX_NAME_CHARACTERS:
+            raise over_limit(f"the names have more than {limits.MAX_NAME_CHARACTERS:,} characters in all")
+        self._by_suite[prefix.partition(".")[0]] += [prefix + test for test in tests] if prefix else tests
+
+    def doubt(self, reason: str) -> None:
+        """Notes that a file which the user may take for complete is not."""
+        self.partial = True
+        self.remarks.append(f"{reason}, so tests may be missing from it")
+
+    def names(self) -> list[str]:
+        """Each once. Repeats are sought suite by suite, since a set of a million names outgrows the cache."""
+        groups = list(self._by_suite.values())
+        if "" in self._by_suite:
+            groups = [list(chain.from_iterable(groups))]
+        return list(chain.from_iterable(map(_distinct, groups)))
+
+
+def check_count(names: int) -> None:
+    if names > limits.MAX_NAMES:
+        raise over_limit(f"more than {limits.MAX_NAMES:,} names")
+
+
+def _distinct(names: list[str]) -> Iterable[str]:
+    # Repeats are rare, and either test shows that there are none sooner than a dict could drop them.
+    if all(map(lt, names, islice(names, 1, None))) or len(set(names)) == len(names):
+        return names
+    return dict.fromkeys(names)

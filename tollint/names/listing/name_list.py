@@ -1,0 +1,148 @@
+"""The output of `--gtest_list_tests` and plain lists of full names, which may follow each other in a file.
+
+    Smoke/Conv.                          a suite
+      Check/0  # GetParam() = (1, 16)    one of its tests
+    quick_Conv_Default.small             a full name
+    Smoke/Conv.Check/*                   a family
+
+Any other line is noise. It does not end the suite that it interrupts.
+"""
+
+import re
+
+from tollint.names.listing.collector import Collector, check_count
+from tollint.names.listing.noise import Noise
+from tollint.names.listing.refusals import no_names
+from tollint.names.model import Family
+from tollint.wording import quoted
+
+# RegisterTest accepts any name, so these leave out only what marks a line as prose, code or a number.
+_CHARACTER = r"""[^\0- !"#&'()*,.:;=?\\`{|}]"""
+_SUITE = rf"(?!\d++\.)\w{_CHARACTER}*+(?:\.(?!\d){_CHARACTER}++){{0,20}}"
+_TYPED_SUITE = r"\w[^\0-\x1f#.]*+(?=\.  # TypeParam = )"
+_TEST = r"\w[^\0- ]*+(?<![.,:;])"
+_FULL_NAME = rf"(?!\d++\.\d)\w{_CHARACTER}*+(?:\.{_CHARACTER}++){{1,20}}"
+_END = r"(?:$|[ \t]++(?:#.*|$))"
+_VALUE = r"[ \t]++# GetParam\(\) =(.*)"
+
+
+def _line(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\n{pattern}", re.MULTILINE)
+
+
+# Noise can be one word and a dot too, so an indented suite counts only above a line that is indented more.
+_SUITE_LINE = _line(rf"(?!  \w)([ \t]++)?(?P<suite>{_SUITE}|{_TYPED_SUITE})\.{_END}(?(1)(?=\n++\1[ \t]|\Z))")
+_TEST_LINE = _line(rf"[ \t]++({_TEST}){_END}")
+_FULL_NAME_LINE = _line(rf"[ \t]*+({_FULL_NAME}){_END}")
+_FAMILY_LINE = _line(rf"[ \t]*+([^\s*]++)(?<=/)\*((?:\.[^\s*]++)?){_END}")
+_TEST_AND_VALUE = _line(rf"[ \t]++({_TEST}){_VALUE}")
+_FULL_NAME_AND_VALUE = _line(rf"[ \t]*+({_FULL_NAME}){_VALUE}")
+
+_USUAL_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_/"
+_UNUSUAL_LINE_BREAK = re.compile(r"\n(?:(?<=\.\n)|[./0-9])")
+_TEST_AS_PRINTED = _line(rf"(?:.++\n){{0,2}}  \w[\w/]*+{_END}")
+"""A usual test with GoogleTest's own indentation, after at most two lines of noise."""
+_FILE_OR_VERSION = re.compile(
+    r"\.(?:cmake|cpp|dll|exe|hpp|json|md|py|so|toml|txt|xml|ya?ml)$|\.so\.\d|\d\.\d++\.\d"
+)
+_SAMPLE = 100
+
+
+class NameList:
+    def __init__(self, collector: Collector) -> None:
+        self._catalog = collector
+        self._full_names: list[str] = []
+        """These wait here until the rest of the file shows whether they are names or noise."""
+        self._noise = Noise()
+        self._open_suites: dict[str, str] = {}
+        """By writer, each with its dot."""
+        self._has_suite_as_printed = False
+
+    def feed(self, passage: str, writer: str) -> None:
+        if _is_clean_plain_list(passage):
+            self._hold(passage[1:].split("\n"))
+            return
+        self._catalog.has_parameters = self._catalog.has_parameters or "# GetParam()" in passage
+        suite, done = self._open_suites.get(writer, ""), 0
+        for line in _SUITE_LINE.finditer(passage):
+            self._read_block(passage[done : line.start()], suite)
+            suite, done = line["suite"] + ".", line.end()
+            if not self._has_suite_as_printed:
+                self._has_suite_as_printed = bool(_TEST_AS_PRINTED.match(passage, done))
+        self._read_block(passage[done:], suite)
+        self._open_suites[writer] = suite
+
+    def finish(self) -> None:
+        collector = self._catalog
+        # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
+        # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
+        found = collector.size + len(self._full_names) + len(collector.families)
+        if not self._has_suite_as_printed and found < max(1, self._noise.lines):
+            raise self._noise.refusal()
+        is_plain_list = not collector.size
+        if is_plain_list:
+            _refuse_file_names(self._full_names[:_SAMPLE])
+            collector.add(self._full_names)
+        else:
+            collector.add([name for name in self._full_names if not _FILE_OR_VERSION.search(name)])
+        self._noise.raise_doubts(collector, is_plain_list)
+
+    def _read_block(self, block: str, suite: str) -> None:
+        """Reads the lines between two suite lines."""
+        if suite:
+            self._note_values(_TEST_AND_VALUE, block, suite)
+            tests, block = _take_tests(block)
+            self._catalog.add(tests, suite)
+        if block:
+            self._note_values(_FULL_NAME_AND_VALUE, block, "")
+            names, block = _take(_FULL_NAME_LINE, block)
+            self._hold(names)
+        if block:
+            self._noise.feed(_FAMILY_LINE.sub(self._take_family, block))
+
+    def _hold(self, names: list[str]) -> None:
+        self._full_names += names
+        check_count(len(self._full_names) + len(self._catalog.families))
+
+    def _take_family(self, line: re.Match[str]) -> str:
+        head, tail = line.groups()
+        if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}"):
+            return line[0]
+        self._catalog.families.append(Family(head, "word", tail))
+        return ""
+
+    def _note_values(self, pattern: re.Pattern[str], block: str, prefix: str) -> None:
+        if self._catalog.wants_parameters:
+            values = {prefix + test: value.strip() for test, value in pattern.findall(block)}
+            self._catalog.parameters.update(values)
+
+
+def _is_clean_plain_list(passage: str) -> bool:
+    """Whether each line is a full name of the usual kind. This takes half the time of matching the lines."""
+    if " " in passage:
+        return False
+    punctuation = passage.encode().translate(None, _USUAL_CHARACTERS)
+    is_one_dot_a_line = punctuation == b"\n." * max(1, len(punctuation) // 2)
+    return is_one_dot_a_line and not passage.endswith(".") and not _UNUSUAL_LINE_BREAK.search(passage)
+
+
+def _take_tests(block: str) -> tuple[list[str], str]:
+    """As `_take`. Where each line is a usual test as GoogleTest indents it, no pattern is needed."""
+    if "#" not in block and "\n  /" not in block:
+        before, *tests = block.split("\n  ")
+        punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
+        if punctuation == b"\n  " * len(tests) and all(tests) and not before:
+            return tests, ""
+    return _take(_TEST_LINE, block)
+
+
+def _take(pattern: re.Pattern[str], block: str) -> tuple[list[str], str]:
+    """The names on the lines that match, and the other lines."""
+    parts = pattern.split(block)
+    return parts[1::2], "".join(parts[::2])
+
+
+def _refuse_file_names(names: list[str]) -> None:
+    files = list(filter(_FILE_OR_VERSION.search, names))
+    if len(files) > len(names) / 2:
+        raise no_names(f"this is a list of files, such as {quoted(files[0], 60)}")

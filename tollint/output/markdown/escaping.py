@@ -1,0 +1,70 @@
+"""Puts users' text into Markdown so that it stays text.
+
+Backslashes cannot do that. GitHub finds `@team`, `#12`, commit ids and `:emoji:` after the Markdown has been
+parsed, and passes over only code. So whatever is not plainly a word or a number becomes code.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from tollint.output.text.page import visible
+
+_LONGEST = 300
+_TOO_MANY_TICKS = re.compile("(`{40})`+")
+"""cmark-gfm takes no code span whose delimiter is longer than 80."""
+_WORD = r"(?![0-9a-fA-F]{7}|www\.)[A-Za-z0-9]+(?:['-][a-z]+)*"
+_NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})*(?:\.[0-9]{1,6})?(?:e-?[0-9]{1,3})?"
+_PLAIN = re.compile(rf"\(?(?:{_WORD}|{_NUMBER})?[,.;:?)]*")
+_QUOTED = re.compile(r"""(?<![^ ])(\(?)(["`])((?:(?!\2).)+)\2([,.;:?)]*)(?![^ ])""")
+
+
+def code(value: str, most: int = _LONGEST) -> str:
+    content = _shortened(value, most) or '""'
+    ticks = _more_ticks_than(content)
+    padding = " " * (content.strip(" ") != "" and (content[0] in "` " or content[-1] in "` "))
+    return f"{ticks}{padding}{content}{padding}{ticks}"
+
+
+def text(value: str, most: int = _LONGEST) -> str:
+    """Prose, with every character kept. It must not start a line, where `1.` would start a list."""
+    runs = groupby(_shortened(value, most).split(" "), key=lambda word: bool(_PLAIN.fullmatch(word)))
+    return " ".join(" ".join(words) if plain else code(" ".join(words), 2 * most) for plain, words in runs)
+
+
+def sentence(value: str) -> str:
+    """One of tollint's own messages: what it has put in quotes becomes code."""
+    shown, parts, done = _shortened(value, 3 * _LONGEST), [], 0
+    for quote in _QUOTED.finditer(shown):
+        parts += [text(shown[done : quote.start()], len(shown)), quote[1], code(quote[3]), quote[4]]
+        done = quote.end()
+    return "".join([*parts, text(shown[done:], len(shown))])
+
+
+def block(lines: Sequence[str]) -> str:
+    content = "\n".join(_shortened(line, 2 * _LONGEST) for line in lines)
+    fence = _more_ticks_than(content, least=3)
+    return f"{fence}\n{content}\n{fence}"
+
+
+def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Without the columns that are empty in every row."""
+    used = [index for index in range(len(columns)) if any(row[index] for row in rows)]
+    return "\n".join(
+        "| " + " | ".join(row[index].replace("|", r"\|") for index in used) + " |"
+        for row in [columns, ["---"] * len(columns), *rows]
+    )
+
+
+def folded(summary: str, content: str) -> str:
+    """The summary is HTML, so it takes no user's text."""
+    return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
+
+
+def _shortened(value: str, most: int) -> str:
+    shown = _TOO_MANY_TICKS.sub(r"\1...", visible(value[: most + 1]))
+    return shown if len(shown) <= most else f"{shown[:most]}..."
+
+
+def _more_ticks_than(content: str, least: int = 1) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", content))])

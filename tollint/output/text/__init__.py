@@ -1,0 +1,1 @@
+"""Output for a terminal or a log, with one module for each command."""

@@ -1,0 +1,57 @@
+"""`check` for people."""
+
+from collections import Counter
+
+from tollint.commands.check import Report
+from tollint.findings import SEVERITIES, Finding
+from tollint.output.text.excerpt import add_finding
+from tollint.output.text.page import Page
+from tollint.wording import count, listed
+
+_MOST_PER_CHECK = 25
+
+
+def add_report(page: Page, report: Report, *, verbose: bool, with_notes: bool = False) -> None:
+    """Notes are only counted, and a flood from one check is cut, unless `verbose`."""
+    seen: Counter[str] = Counter()
+    for finding in report.findings:
+        if verbose or with_notes or finding.severity != "note":
+            seen[finding.check] += 1
+            if verbose or seen[finding.check] <= _MOST_PER_CHECK:
+                add_finding(page, finding)
+                page.gap()
+    for check, number in seen.items():
+        if number > _MOST_PER_CHECK and not verbose:
+            page.line(f"{number - _MOST_PER_CHECK:,} more of {check} are not shown; --verbose lists them.")
+    add_summary(page, report, notes_listed=verbose or with_notes)
+
+
+def add_summary(page: Page, report: Report, *, notes_listed: bool) -> None:
+    totals = Counter(finding.severity for finding in report.findings)
+    new = "new " if report.old_findings else ""
+    found = listed(count(totals[severity], new + severity) for severity in SEVERITIES if totals[severity])
+    files = count(len(report.files), "file")
+    hint = " --verbose lists notes." if totals["note"] and not notes_listed else ""
+    if totals["error"] or totals["warning"]:
+        page.line((f"Found {found} in {files}.", "bold"), hint)
+    else:
+        page.line((f"No {new}problems in {files}{f', and {found}' if found else ''}.", "good"), hint)
+    if report.old_findings:
+        page.line(f"{count(report.old_findings, 'older finding')} not shown.")
+    if fixable := _fixable([finding for finding in report.findings if finding.fix]):
+        page.line(fixable)
+    if report.left_out:
+        which = (
+            ""
+            if len(report.without_names) == len(report.files)
+            else f" for {listed(report.without_names, most=2)}"
+        )
+        page.line(f"No test names{which}, so these did not run: {', '.join(report.left_out)}.")
+        page.line("Give --tests FILE, --bundles DIR or --sources DIR, or run `tollint init`.")
+
+
+def _fixable(findings: list[Finding]) -> str:
+    safe = sum(1 for finding in findings if finding.fix and finding.fix.safe)
+    ways = [(safe, "--fix"), (len(findings) - safe, "--fix --unsafe-fixes")]
+    offers = [f"{number:,} with `tollint check {flags}`" for number, flags in ways if number]
+    return f"Fixable: {listed(offers)}." if offers else ""

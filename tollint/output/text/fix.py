@@ -1,0 +1,37 @@
+"""What `check --fix` did, or would do."""
+
+import difflib
+import io
+from collections.abc import Sequence
+
+from tollint.output.text.diff import add_file
+from tollint.output.text.page import Page
+from tollint.project.fixes import Fixed
+from tollint.wording import count
+
+
+def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
+    for fixed in planned:
+        findings = count(len(fixed.findings), "finding")
+        page.line((f"{'Fixed' if written else 'Would fix'} {findings} in {fixed.before.shown}:", "bold"))
+        for finding in fixed.findings:
+            page.line(f"  line {finding.position.line}: {finding.check}: {finding.fix and finding.fix.title}")
+        page.gap()
+        if fixed.effect and fixed.effect.changes:
+            page.line(("What that does to tests:", "bold"))
+            add_file(page, fixed.effect, verbose=False)
+        elif fixed.effect:
+            page.line(f"That changes no {'known test' if fixed.effect.has_names else 'test'}.")
+        page.gap()
+
+
+def patch(planned: Sequence[Fixed]) -> bytes:
+    """A unified diff, byte for byte, so that `git apply` takes it."""
+    lines: list[bytes] = []
+    for before, after, _, _ in planned:
+        path = before.shown.encode(errors="surrogateescape")
+        old, new = (io.BytesIO(file.content).readlines() for file in (before, after))
+        lines += difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + path, b"b/" + path)
+    return b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
+    )

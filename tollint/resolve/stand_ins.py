@@ -1,0 +1,174 @@
+"""Stands in for tests whose parameters are unknown.
+
+A family such as `Smoke/Conv.Run/<digits>` becomes one *open test* for its members at large,
+`Smoke/Conv.Run/*`, and one for each part that a filter singles out, such as `Smoke/Conv.Run/14`.
+From there on, open tests are matched and resolved like any others.
+"""
+
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import combinations
+from typing import NamedTuple
+
+from tollint.matching.automaton import Automaton
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold, typical
+from tollint.matching.prove import shared_word
+from tollint.names.model import Family
+
+_ALPHABETS = {
+    "digits": frozenset(string.digits),
+    "word": frozenset(string.ascii_letters + string.digits + "_"),
+}
+_FILLERS = {"digits": re.compile(r"[0-9]+"), "word": re.compile(r"\w+", re.ASCII)}
+_ANY_TEXT = FRESH * 8
+"""Stands for a star: too long for a filter to take with a few `?`."""
+_USUAL_INDICES = 1200
+_MOST_PAIRED = 8
+
+
+class OpenTests(NamedTuple):
+    probes: dict[str, str]
+    """By label, the byte text that is matched in the open test's place."""
+    may_match: set[str]
+    """The filters that could match some parameter, but show no sign of meaning its family."""
+
+
+class _Fit(NamedTuple):
+    parameter: Pattern
+    anchored: bool
+    """Whether some of the filter's text falls outside the parameter, and so points at this family."""
+
+
+def open_tests(families: Sequence[Family], filters: Iterable[str]) -> OpenTests:
+    singled_out: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
+    may_match = set()
+    for text in filters if families else ():
+        linux, windows = parse(text, "linux"), parse(text, "windows")
+        fits = list(_fits(linux.patterns, families, folds=False))
+        for family, fit in fits or _fits(windows.patterns, families, folds=True):
+            if fit.anchored:
+                singled_out[family][fit.parameter] = None
+            else:
+                may_match.add(text)
+    probes = {
+        family.head + label + family.tail: byte_text(family.head) + stand_in + byte_text(family.tail)
+        for family, patterns in singled_out.items()
+        for label, stand_in in (_numbers if family.parameter == "digits" else _words)(tuple(patterns)).items()
+    }
+    return OpenTests(probes, may_match)
+
+
+@lru_cache(maxsize=1024)
+def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
+    """By label, the first index of each set that the patterns tell apart. `*` is the largest set."""
+    if all(pattern.is_exact for pattern in patterns):
+        return {"*": _ANY_TEXT} | {pattern.word: pattern.word for pattern in patterns}
+    spelled = (pattern.word.replace(FRESH, digit) for pattern in patterns for digit in ("", *string.digits))
+    alike: dict[tuple[bool, ...], list[str]] = defaultdict(list)
+    for index in filter(None, [*map(str, range(_USUAL_INDICES)), *spelled]):
+        alike[tuple(bool(pattern.matches(index)) for pattern in patterns)].append(index)
+    most, *others = sorted(alike.values(), key=len, reverse=True)
+    return {"*": most[0]} | {_label(list(dict.fromkeys(indices))): indices[0] for indices in others}
+
+
+def _label(indices: list[str]) -> str:
+    """`14`, or `{1,10,11,...}`."""
+    return f"{{{','.join(indices[:3])}{',...' * (len(indices) > 3)}}}" if len(indices) > 1 else indices[0]
+
+
+@lru_cache(maxsize=1024)
+def _words(patterns: tuple[Pattern, ...]) -> dict[str, str]:
+    """By label, a name for each pattern, and for each two that one name can match."""
+    found = {"*": _ANY_TEXT} | {"".join(map(_spelled, p.tokens)): _filled(p.tokens) for p in patterns}
+    for two in combinations([pattern for pattern in patterns if not pattern.is_exact][:_MOST_PAIRED], 2):
+        if word := shared_word(two):
+            found.setdefault(word.replace(FRESH, "*"), word.replace(FRESH, _ANY_TEXT))
+    return found if all(pattern.is_plain for pattern in patterns) else {"?": FRESH} | found
+
+
+def _filled(tokens: Sequence[Token]) -> str:
+    return "".join(_ANY_TEXT if token == STAR else typical(token) for token in tokens)
+
+
+def _spelled(token: Token) -> str:
+    if token == STAR:
+        return "*"
+    return token if isinstance(token, str) else "?" if token == BYTES else f"[{''.join(sorted(token))}]"
+
+
+def _fits(
+    patterns: Sequence[Pattern], families: Sequence[Family], *, folds: bool
+) -> Iterator[tuple[Family, _Fit]]:
+    """The families of which a pattern matches some members, but not all."""
+    for pattern in patterns:
+        start, first = pattern.literals[0], next(filter(None, pattern.literals), "")
+        # Of the text that no parameter can hold, the longest run.
+        needed = {
+            kind: max(FRESH.join(filler.split(FRESH.join(pattern.literals))).split(FRESH), key=len)
+            for kind, filler in _FILLERS.items()
+        }
+        inside: dict[str, _Fit | None] = {kind: _fit(pattern.tokens, "", kind, "") for kind in _ALPHABETS}
+        for family in families:
+            head, tail = _ends(family, folds)
+            if not (head.startswith(start) or start.startswith(head)):
+                continue
+            if needed[family.parameter] not in head and needed[family.parameter] not in tail:
+                continue
+            if pattern.is_plain and not (start or tail or "/" in first or first in head):
+                fit = inside[family.parameter]  # the head can only go to the first star
+            elif pattern.is_plain and pattern.matches(head + FRESH + tail):
+                continue
+            else:
+                fit = _fit(pattern.tokens, head, family.parameter, tail)
+            if fit:
+                yield family, fit
+
+
+@lru_cache(maxsize=1 << 16)
+def _ends(family: Family, folds: bool) -> tuple[str, str]:
+    head, tail = byte_text(family.head), byte_text(family.tail)
+    return (fold(head), fold(tail)) if folds else (head, tail)
+
+
+def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | None:
+    """Leaves as few tokens to the parameter as can be."""
+    ends = [len(tokens) - done for done in _done_after(tokens[::-1], tail[::-1])]
+    splits = (_split(tokens, start, end, kind) for start in _done_after(tokens, head) for end in ends)
+    return next(filter(None, splits), None)
+
+
+@lru_cache(maxsize=1024)
+def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit | None:
+    """The fit that leaves `tokens[start:end]` to the parameter, if a parameter can match those."""
+    parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
+    if not (parameter and all(token == STAR or token for token in parameter)):
+        return None
+    outside = [token for token in [*tokens[:start], *tokens[end:]] if isinstance(token, str)]
+    # `*/14` means an index, but `*/Conv*` says nothing of a family with named parameters.
+    return _Fit(Pattern.of(parameter), any(char.isalnum() or kind == "digits" for char in outside))
+
+
+def _within(token: Token, alphabet: frozenset[str]) -> Token:
+    """The token, less what a parameter cannot hold. That may leave it empty."""
+    if token in (STAR, BYTES):
+        return token
+    return (
+        (token if token in alphabet else "") if isinstance(token, str) else alphabet.intersection(token or ())
+    )
+
+
+def _done_after(tokens: tuple[Token, ...], text: str) -> list[int]:
+    """How many tokens can be done with after `text`, most first. A star that may go on is not."""
+    automaton, done = _automaton(tokens)
+    states = reduce(automaton.after, text, automaton.start)
+    return [done[state] for state in reversed(range(states.bit_length())) if states >> state & 1]
+
+
+@lru_cache(maxsize=32)
+def _automaton(tokens: tuple[Token, ...]) -> tuple[Automaton, list[int]]:
+    """With it, for each state, the number of tokens that lead there."""
+    return Automaton([Pattern.of(tokens)]), [0, *(at for at, token in enumerate(tokens, 1) if token != STAR)]

@@ -1,0 +1,97 @@
+"""The devices and platforms for which rules are resolved."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tollint.harness import ARCHS, Platform, device_names
+from tollint.rules.model import Skip
+from tollint.settings.model import Settings
+from tollint.wording import listed
+
+ANY_ARCH = ""
+"""The device on which only skips without `archs` apply."""
+
+_ARCH = re.compile(r"gfx[0-9a-f]+")
+
+
+class Target(NamedTuple):
+    arch: str
+    """As shown: the arch alone, unless the rules tell its devices apart."""
+    platform: Platform
+    device: str
+    """The raw name in which `archs` values are looked for."""
+
+    def __str__(self) -> str:
+        return f"{self.arch}/{self.platform}"
+
+
+@cache
+def known_devices() -> tuple[str, ...]:
+    return tuple(device for arch in ARCHS for device in device_names(arch))
+
+
+def unknown_arch(value: str) -> str | None:
+    """The arch that a value names, if that is well-formed, in no known name, and can have the rest."""
+    arch = value.partition(":")[0]
+    if not _ARCH.fullmatch(arch) or any(arch in known for known in ARCHS):
+        return None
+    return arch if any(value in device for device in device_names(arch)) else None
+
+
+def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
+    """One target for each device that the skips can tell apart, on each platform.
+
+    Unless the settings narrow it, that is every known arch and any newer one that a skip names.
+    """
+    values = sorted({written.text for skip in skips for written in skip.archs})
+    in_use = [member for arch in settings.archs for member in _family(arch)]
+    devices = [(name, name) for name in settings.devices]
+    for arch in (
+        () if devices else dict.fromkeys(in_use or [*ARCHS, *filter(None, map(unknown_arch, values))])
+    ):
+        names = (arch,) if ":" in arch else device_names(arch)
+        alike = len({tuple(value in name for value in values) for name in names}) == 1
+        devices += [(arch, names[0])] if alike else [(name, name) for name in names]
+    return [
+        Target(arch, platform, device) for arch, device in devices for platform in settings.platforms_in_use
+    ]
+
+
+def _family(arch: str) -> list[str]:
+    return [known for known in ARCHS if known.startswith(arch)] or [arch]
+
+
+def platforms_of(targets: Iterable[Target]) -> list[Platform]:
+    """With Linux first."""
+    return sorted({target.platform for target in targets})
+
+
+def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -> str:
+    """`every target`, `gfx90a and gfx942`, `every arch on Windows`."""
+    chosen = set(some)
+    if len(chosen) == len(every) > 2:
+        return "every target"
+    platforms = platforms_of(every)
+    archs = list(dict.fromkeys(target.arch for target in every))
+    groups: dict[tuple[Platform, ...], list[str]] = {}
+    for arch in archs:
+        on = tuple(sorted(target.platform for target in chosen if target.arch == arch))
+        groups.setdefault(on, []).append(arch)
+
+    def named(group: list[str]) -> str:
+        others = [arch for arch in archs if arch not in group]
+        if group == [ANY_ARCH] or (not others and len(group) > 1):
+            return "every arch"
+        return (
+            f"every arch but {listed(others, most)}"
+            if len(group) > 3 * len(others) > 0
+            else listed(group, most)
+        )
+
+    return "; ".join(
+        named(group) + ("" if len(on) == len(platforms) else f" on {on[0].title()}")
+        for on, group in groups.items()
+        if on
+    )

@@ -1,0 +1,1 @@
+"""TOML and YAML with the place of every value, their comments, and edits to their text."""

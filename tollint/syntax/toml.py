@@ -1,0 +1,173 @@
+"""Parses TOML exactly as strictly as the harness's parser, toml++, does."""
+
+import codecs
+import math
+import re
+import tomllib
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tollint.errors import TollintError
+from tollint.source import Source, Span
+from tollint.syntax.spans import KeyPath, Layout, Place, Token, layout, tokens
+
+MAX_BYTES = 4 << 20
+_MOST_TOKENS = 500_000
+_DEEPEST = 100
+"""Of nesting, and of dotted keys: tomllib needs time and memory in the square of a key's length."""
+
+_WHERE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+_REMEDIES = [
+    (r"^(<{7}|={7}|>{7})", "resolve the merge conflict"),
+    ("[\u201c\u201d\u2018\u2019]", "use straight quotes"),
+    ("[\u00a0\u200b\ufeff]", "the line holds an invisible character: type it again"),
+    (r'"[^"]*\\[^"\\btnfruU]', "write a string with backslashes in single quotes"),
+    (r"= *\.\d", "put a 0 before the decimal point"),
+    (r"= *\d+,\d", "write the number with a decimal point"),
+    (r"= *[\d.e-]+f\b", "leave out the f"),
+]
+
+
+class Refusal(NamedTuple):
+    span: Span
+    message: str
+    remedy: str = ""
+
+
+class InvalidTomlError(Exception):
+    def __init__(self, source: Source, refusals: list[Refusal]) -> None:
+        self.source = source
+        self.refusals = refusals
+
+
+class Document(NamedTuple):
+    source: Source
+    data: dict[str, Any]
+    layout: Layout
+
+    def place(self, path: KeyPath) -> Place:
+        """Where a value stands, or else the nearest thing around it."""
+        while path and path not in self.layout.places:
+            path = path[:-1]
+        return self.layout.places[path] if path else Place(Span(0, 0), Span(0, 0))
+
+    def entries(self, table: str) -> list[tuple[int, dict[str, Any]]]:
+        """The tables in a top-level array, each with its index. Any other value there is passed over."""
+        items = self.data[table] if isinstance(self.data.get(table), list) else ()
+        return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
+
+
+def decode(path: str, content: bytes) -> Source:
+    if (text := _utf16_text(content)) is not None:
+        raise InvalidTomlError(
+            Source(path, text), [Refusal(Span(0, 1), "the file is in UTF-16", "save it as UTF-8")]
+        )
+    content = content.removeprefix(codecs.BOM_UTF8)
+    try:
+        return Source(path, content.decode())
+    except UnicodeDecodeError as error:
+        at = len(content[: error.start].decode())
+        refusal = Refusal(
+            Span(at, at + 1), f"byte 0x{content[error.start]:02X} is not UTF-8", "save the file as UTF-8"
+        )
+        raise InvalidTomlError(Source(path, content.decode(errors="replace")), [refusal]) from None
+
+
+def decode_leniently(content: bytes) -> str:
+    """For a file that the harness does not read, or may not."""
+    return _utf16_text(content) or content.decode("utf-8-sig", "replace")
+
+
+def _utf16_text(content: bytes) -> str | None:
+    """The text, if `content` is in UTF-16."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    if content[:4].count(0) == 2 and b"\0\0" in (content[0:4:2], content[1:4:2]):
+        return content.decode("utf-16-le" if content[0] else "utf-16-be", "replace")
+    return None
+
+
+def parse(source: Source) -> Document:
+    found = list(islice(tokens(source.text), _MOST_TOKENS + 1))
+    _enforce_limits(source, found)
+    try:
+        data = tomllib.loads(source.text)
+    except ValueError as error:
+        raise InvalidTomlError(source, [_explained(source, str(error))]) from None
+    document = Document(source, data, layout(source.text, found))
+    if refusals := sorted([*_bad_words(document), *_newer_syntax(source, found)]):
+        raise InvalidTomlError(source, refusals)
+    return document
+
+
+def _enforce_limits(source: Source, found: list[Token]) -> None:
+    if len(found) > _MOST_TOKENS:
+        raise TollintError(f"{source.path}: the file has more than the limit of {_MOST_TOKENS:,} TOML tokens")
+    depth = dots = 0
+    for kind, span in found:
+        if kind in ("word", "string"):
+            continue
+        if kind in ("[", "{"):
+            depth += 1
+        elif kind in ("]", "}") and depth:
+            depth -= 1
+        dots = dots + 1 if kind == "." else 0
+        if depth > _DEEPEST or dots > _DEEPEST:
+            line = source.position(span.start).line
+            raise TollintError(
+                f"{source.path}:{line}: keys or values nest deeper than the limit of {_DEEPEST}"
+            )
+
+
+def _explained(source: Source, error: str) -> Refusal:
+    where = _WHERE.search(error)
+    if where is None:  # Python refuses to convert an integer of thousands of digits
+        digits = re.search(r"[\d_]{4300}", source.text)
+        return Refusal(Span(*digits.span()) if digits else Span(0, 0), "the integer does not fit in 64 bits")
+    end = len(source.text.rstrip())
+    at = source.line_span(int(where[1])).start + int(where[2]) - 1 if where[1] else end
+    line = source.line_text(source.position(at).line)
+    message = error[0].lower() + error[1 : where.start()]
+    remedy = next((remedy for pattern, remedy in _REMEDIES if re.search(pattern, line[:1000])), "")
+    if message == "cannot overwrite a value":
+        message, remedy = "this key is already set", "remove one, or add the header of a new entry"
+    elif message.startswith("cannot declare"):
+        message, remedy = "this table is already defined", "each entry's header has double brackets: [[name]]"
+    elif source.text[at : at + 1] == "\r" or "'\\r'" in message:
+        message, remedy = "a line ends in CR alone", "save the file with LF or CRLF line ends"
+    return Refusal(Span(at, at + 1), message, remedy)
+
+
+def _bad_words(document: Document) -> Iterator[Refusal]:
+    """Values that tomllib takes and toml++ does not."""
+    for span in document.layout.words:
+        word = document.source[span]
+        if re.fullmatch(r"[+-]?[\d_]+|0[xob]\w+", word):
+            if not -(2**63) <= int(word, 0) < 2**63:
+                yield Refusal(span, "the integer does not fit in 64 bits")
+        elif re.fullmatch(r"[\d_.+-]+[eE][\d_+-]+|[\d_+-]+\.[\d_]+", word) and math.isinf(float(word)):
+            yield Refusal(span, "the number is too large for a 64-bit float")
+        elif re.match(r"([\d-]{10}.)?\d\d:\d\d(?!:)", word):
+            yield Refusal(span, "a time without seconds is TOML 1.1, and the harness reads TOML 1.0")
+
+
+def _newer_syntax(source: Source, found: list[Token]) -> Iterator[Refusal]:
+    """TOML 1.1, which tomllib takes from Python 3.15."""
+    if not any(sign in source.text for sign in ("{", "\\e", "\\x")):
+        return
+    within: list[str] = []
+    previous = ""
+    for kind, span in found:
+        what = ""
+        if within[-1:] == ["{"] and (kind == "\n" or (previous, kind) == (",", "}")):
+            what, within[-1] = "a line break or trailing comma in an inline table", "reported"
+        elif kind == "string" and re.match(r'"(?:[^\\]++|\\[^ex])*+\\[ex]', source[span], re.DOTALL):
+            what = "the escape \\e or \\x"
+        if what:
+            yield Refusal(span, f"{what} is TOML 1.1, and the harness reads TOML 1.0")
+        if kind in ("[", "{"):
+            within.append(kind)
+        elif kind in ("]", "}"):
+            within.pop()
+        previous = kind
