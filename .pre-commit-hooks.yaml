@@ -20,3 +20,13 @@
   verbose: true
   stages: [pre-commit, manual]
   minimum_pre_commit_version: 3.2.0
+
+- id: tollint-all
+  name: tollint, all files
+  description: Fails on any finding, old or new, whatever is staged.
+  entry: tollint check
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [manual]
+  minimum_pre_commit_version: 3.2.0

@@ -138,4 +138,4 @@ def summary(changes):
 def match_all(globs, names):
     """By glob, the indices of the names that it matches."""
     globs = list(globs)
-    return dict(zip(globs, Catalog(names, []).match(globs), strict=True))
+    return dict(zip(globs, Catalog((), (), names).match(globs), strict=True))

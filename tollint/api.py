@@ -3,22 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 from tollint.commands.check import Report
 from tollint.commands.check import check as _check
-from tollint.commands.diff import diff as _diff
-from tollint.commands.diff import diff_two_files
+from tollint.commands.diff import compare_revisions
 from tollint.commands.resolve import Resolved, Treatment
 from tollint.commands.resolve import resolve as _resolve
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import Finding
+from tollint.formats.hipdnn import CONFIGS
+from tollint.formats.hipdnn.model import Config
 from tollint.harness import PLATFORMS, Platform
-from tollint.project.discovery import one_config
+from tollint.project.comparison import Comparison
+from tollint.project.discovery import usable
 from tollint.project.workspace import Options, Workspace
 from tollint.resolve.grading import Grade, Grading
-from tollint.rules.model import Config, Override, Skip, Tolerance, ValidatorOverride
+from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
 
 __all__ = [
     "Change",
@@ -63,7 +65,7 @@ def load(config: StrPath) -> Config:
     """A config's rules. Raises `TollintError` if the harness would refuse the file."""
     [path] = _texts([config])
     with _workspace([path], {}) as workspace:
-        return one_config(workspace.tree, path)[1]
+        return cast(Config, usable(workspace.now.file(path, CONFIGS).rules))
 
 
 def resolve(config: StrPath, *, skipped: bool = False, **flags: Unpack[Flags]) -> Resolved:
@@ -98,14 +100,16 @@ def diff(
     """What a change does to each test. `revisions` is `A`, `A..B` or `A...B`, and by default `HEAD`."""
     given = _texts(paths)
     with _workspace(given, flags) as workspace:
-        return _diff(workspace, revisions, given, staged=staged, base_tests=_texts(base_tests))
+        return compare_revisions(
+            workspace, revisions, given, staged=staged, base_tests=_texts(base_tests)
+        ).changes()
 
 
 def diff_files(old: StrPath, new: StrPath, *, base_tests: Paths = (), **flags: Unpack[Flags]) -> Diff:
     """As `diff --no-index`, which needs no git."""
     before, after = _texts([old, new])
     with _workspace([after], flags) as workspace:
-        return diff_two_files(workspace, before, after, _texts(base_tests))
+        return Comparison.of_files(workspace, before, after, _texts(base_tests)).changes()
 
 
 def _texts(values: Paths) -> list[str]:

@@ -1,5 +1,7 @@
 """The reasons why tollint cannot do its job. The command line turns each into exit status 2."""
 
+from pathlib import Path
+
 
 class TollintError(Exception):
     """A cause that the user can mend, and the way to mend it."""
@@ -12,3 +14,11 @@ class TollintError(Exception):
 
 class UnavailableError(TollintError):
     """Git tracks a file, but this clone does not hold its content."""
+
+
+class SettingsError(TollintError):
+    """A settings file is broken."""
+
+    def __init__(self, file: Path, cause: TollintError) -> None:
+        super().__init__(cause.message, cause.hint)
+        self.file = file

@@ -1,6 +1,7 @@
 """What a check reports. A finding is data: how it looks is for `tollint.output` to decide."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.source import Edit, Position, Source, Span
@@ -43,12 +44,14 @@ class Finding(NamedTuple):
     extent: Mapping[str, float] = {}
     """How bad it is. It counts as new again when this gains a key, or a value rises."""
 
-    # Filled in for every check by `tollint.checks.run`.
+    # Filled in for every check by `tollint.lint.run`.
     severity: Severity = "warning"
     block: Span | None = None
     """The entry that it lies in."""
     entry: tuple[str, ...] = ()
     """That entry's filters."""
+    file: Path = Path()
+    """Where the file is, whatever its path is shown as."""
 
     @property
     def path(self) -> str:

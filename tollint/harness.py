@@ -145,6 +145,9 @@ TIER_FILE_SUFFIX = "test_categories_integration.yaml"
 KEPT_TIER_PATTERNS = ("*", "*DISABLED*", "Smoke/*", "Quick/*")
 """Tier files hold these on purpose, whether or not they match a test."""
 
+DISABLED_GLOBS = ("DISABLED_*", "*/DISABLED_*", "*.DISABLED_*")
+"""GoogleTest leaves these tests out, whatever its filter says."""
+
 SUPPORT_CLAIMS_SUFFIX = ".supported.toml"
 """Ends the names of files that sit beside configs and are another format."""
 

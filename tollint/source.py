@@ -17,6 +17,10 @@ class Span(NamedTuple):
         return self.start <= other.start and other.end <= self.end
 
 
+START = Span(0, 0)
+"""Stands for a place that a file does not have."""
+
+
 class Position(NamedTuple):
     """A line and a column in characters, both from 1."""
 

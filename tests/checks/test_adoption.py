@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import ROOT, config, override, skip
 from tollint import schema
-from tollint.checks.registry import CHECKS
+from tollint.checks import CHECKS
 
 IGNORE = "# tollint: ignore[dead-filter] built on request"
 ENTRY = '[[test_skips]]\nfilters = [\n  "Gone.*",\n  "Lost.*",\n]\nreason = "r"\n'

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support import match_all
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 
 PIECES = [*"ab/.*?*[[]]!^-\\:=A1", "[:digit:]", "[:alpha:]", "[:no:]", "[.a.]", "[=b=]", "[a-c]", "[!a]", "é"]
 LETTERS = "aaabbc/.[]!^-\\:=A1é"
@@ -57,7 +57,7 @@ def test_windows_globs_equal_a_naive_matcher():
     rng = random.Random(0)
     for _ in range(20000):
         mask, name = random_text(rng, "aAb.**?; [\\é", 6), "a" + random_text(rng, "aABb.[\\é", 3)
-        assert parse(mask, "windows").matches(name) == windows_reference(mask, name), (mask, name)
+        assert parse(mask, WINDOWS).matches(name) == windows_reference(mask, name), (mask, name)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_windows_globs_equal_a_naive_matcher():
     ],
 )
 def test_platform_differences(glob, name, linux, windows):
-    assert (parse(glob, "linux").matches(name), parse(glob, "windows").matches(name)) == (linux, windows)
+    assert (parse(glob, FNMATCH).matches(name), parse(glob, WINDOWS).matches(name)) == (linux, windows)
 
 
 @pytest.mark.parametrize(("seed", "size"), [(0, 3), (1, 400), (2, 400), (3, 70000)])
@@ -89,7 +89,7 @@ def test_matching_in_bulk_equals_matching_one_by_one(seed, size):
     words = ["Conv", "conv", "Fp16", "Bfp16", "_", "/", ".", "1", "14", "é"]
     names = ["x" * rng.randint(0, 1) + rng.choice(words) + random_text(rng, words, 4) for _ in range(size)]
     texts = [random_text(rng, [*words, *"*****?;", "[0-9]"], 5) for _ in range(300 if size < 1000 else 25)]
-    globs = [parse(text, dialect) for text in [*texts, *names[:3], "*"] for dialect in ("linux", "windows")]
+    globs = [parse(text, dialect) for text in [*texts, *names[:3], "*"] for dialect in (FNMATCH, WINDOWS)]
     for glob, rows in match_all(globs, names).items():
         assert list(rows) == [row for row, name in enumerate(names) if glob.matches(name)], glob
 

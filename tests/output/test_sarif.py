@@ -7,7 +7,7 @@ from jsonschema import FormatChecker
 from jsonschema.validators import validator_for
 
 from tests.support import config, override, skip
-from tollint.checks.registry import CHECKS
+from tollint.checks import CHECKS
 
 OASIS_SHA256 = "c3b4bb2d6093897483348925aaa73af03b3e3f4bd4ca38cef26dcb4212a2682e"
 

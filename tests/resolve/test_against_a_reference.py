@@ -10,9 +10,9 @@ import pytest
 
 from tests.support import config, override, skip, validator
 from tollint.commands.check import check
-from tollint.commands.diff import diff_two_files
 from tollint.commands.resolve import resolve
 from tollint.output import documents
+from tollint.project.comparison import Comparison
 from tollint.project.fixes import plan_fixes, write_fixes
 from tollint.project.workspace import Options, Workspace
 
@@ -129,7 +129,9 @@ def changes_between(project, old, new):
     project.write("new.toml", text_of(new))
     project.write("tollint.toml", f"archs = {json.dumps(ARCHS)}")
     with Workspace(Options()) as workspace:
-        return as_json(documents.diff(diff_two_files(workspace, "old.toml", "new.toml")))["changes"]
+        return as_json(documents.diff(Comparison.of_files(workspace, "old.toml", "new.toml").changes()))[
+            "changes"
+        ]
 
 
 def resolved(arch, platform):
@@ -264,9 +266,7 @@ def test_safe_fixes_leave_every_test_as_it_was(project):
         before = [resolved(*target) for target in TARGETS]
         for expect_more in (True, False):
             with Workspace(Options()) as workspace:
-                planned = plan_fixes(
-                    workspace, ["E.toml"], check(workspace, ["E.toml"]).findings, unsafe=False
-                )
+                planned = plan_fixes(workspace.now, check(workspace, ["E.toml"]).findings, unsafe=False)
             assert expect_more or not planned
             write_fixes(planned)
             fixed += len(planned)

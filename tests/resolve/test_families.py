@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.names.model import Family
 from tollint.resolve.catalog import Catalog
 
@@ -26,8 +26,8 @@ def test_a_filter_is_dead_exactly_when_no_member_matches(family, alphabet):
     outcomes = set()
     for _ in range(600):
         text = "".join(rng.choices([*"ab12/.***?", "[1a]"], k=rng.randint(1, 5)))
-        catalog = Catalog([], [text], [family])
+        catalog = Catalog((text,), (FNMATCH, WINDOWS), [], [family])
         alive = any(map(parse(text).matches, members))
-        assert (bool(catalog.matching(text, "linux")) or text in catalog.may_match) == alive, text
+        assert (bool(catalog.matching(text, FNMATCH)) or text in catalog.may_match) == alive, text
         outcomes.add(alive)
     assert outcomes == {True, False}

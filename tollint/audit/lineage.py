@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from tollint.matching.dialects import filter_patterns
 from tollint.project.history import History
-from tollint.rules.model import Config, Rule, Skip, ValidatorOverride
-from tollint.rules.patterns import filter_patterns
+from tollint.rules.model import Rule, Skip, ValidatorOverride
+from tollint.rules.ruleset import RuleSet
 from tollint.tree.history import Commit
 
 
@@ -25,7 +26,7 @@ class Lineage(NamedTuple):
     """If not, the rule may be older than its first step."""
 
 
-def lineages(config: Config, history: History) -> dict[Rule, Lineage]:
+def lineages(config: RuleSet, history: History) -> dict[Rule, Lineage]:
     """Broken versions are passed over, and a deletion of the file ends every line."""
     steps = {rule: [Step(None, rule)] for rule in config.rules}
     traced = {rule: rule for rule in config.rules}
@@ -33,13 +34,13 @@ def lineages(config: Config, history: History) -> dict[Rule, Lineage]:
     for version in history.versions:
         if version.fault or not traced:
             continue
-        former = _former_selves(newer.rules, version.config.rules)
+        former = _former_selves(newer.rules, version.rules.rules)
         traced = {rule: former[then] for rule, then in traced.items() if then in former}
         for rule, then in traced.items():
             if _gist(steps[rule][-1].rule) == _gist(then):
                 steps[rule].pop()
             steps[rule].append(Step(version.commit, then))
-        newer = version.config
+        newer = version.rules
     return {
         rule: Lineage(found[::-1], history.is_whole or rule not in traced) for rule, found in steps.items()
     }
@@ -62,7 +63,7 @@ def _former_selves(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]
 def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
     """Where just one old rule of the kind has a filter that a new one repeats, widens or narrows."""
     patterns = {
-        rule: [pattern for text, _ in rule.filters for pattern in filter_patterns(text, "linux")]
+        rule: [pattern for text, _ in rule.filters for pattern in filter_patterns(text)]
         for rule in (*new, *old)
     }
 

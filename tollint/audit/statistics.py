@@ -1,4 +1,4 @@
-"""Sums up what a resolution concedes: over all tests, for each override, and on each target."""
+"""Sums up what a config concedes: over all tests, for each override, and on each target."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple, get_args
 
 from pyroaring import BitMap
 
-from tollint.diff.grades import grade_changes
-from tollint.diff.skips import alike_targets
-from tollint.formats.hipdnn.load import empty_config
+from tollint.diff.alignment import Alignment
+from tollint.diff.grades import tolerance_changes, validator_changes
 from tollint.harness import FLOAT_FORMATS
 from tollint.resolve.arithmetic import ratios
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.dtypes import name_dtype
-from tollint.resolve.evaluation import Resolution
+from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import Partition, union
 from tollint.rules.model import Override, Skip, Tolerance
+from tollint.rules.targets import alike
 
 Standing = Literal[
     "skipped",
@@ -53,7 +53,7 @@ class Baseline(NamedTuple):
     """The override's value over the default's: of atol or rtol, whichever is greater."""
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     tests: int
     skips: Sequence[Skip]
     """Those that apply."""
@@ -62,36 +62,36 @@ class Cell(NamedTuple):
 class GridRow(NamedTuple):
     archs: Sequence[str]
     """All on which the same skips apply."""
-    cells: Sequence[Cell]
+    cells: Sequence[GridCell]
     """One for each platform."""
 
 
-def shares(resolution: Resolution) -> Shares:
+def shares(evaluation: Evaluation) -> Shares:
     """Tolerances count as on the first platform, as a diff from a config without rules would give them."""
-    catalog, platform = resolution.catalog, resolution.platforms[0]
-    bare = resolution.with_config(empty_config(""), resolution.targets)
+    catalog, platform = evaluation.catalog, evaluation.platforms[0]
+    sides = Alignment(evaluation.with_rules(evaluation.rules.emptied()), evaluation)
     rows: dict[str, BitMap] = defaultdict(BitMap)
-    for part in grade_changes(bare, resolution):
+    for part in [*tolerance_changes(sides), *validator_changes(sides)]:
         if (part.way.platform or "linux") == platform and not part.way.hypothetical:
             rows[part.way.kind] |= part.rows
     regraded = union(rows.values())
-    rows["skipped"] = resolution.skipped_everywhere
-    rows["partly-skipped"] = union(resolution.skips(target).taken for target in resolution.targets)
+    rows["skipped"] = evaluation.skipped_everywhere
+    rows["partly-skipped"] = union(evaluation.skips(target).taken for target in evaluation.targets)
     rows["default"] = catalog.rows
     partition = Partition((standing, rows[standing]) for standing in STANDINGS)
     return Shares(
         {standing: len(partition[standing]) for standing in STANDINGS},
         len(partition["partly-skipped"] & regraded),
-        len(catalog.open_rows),
+        len(catalog.stand_in_rows),
     )
 
 
-def baselines(resolution: Resolution) -> dict[Override, list[Baseline]]:
+def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
     """For the overrides that win a test on the first platform."""
     found: dict[Override, set[Baseline]] = defaultdict(set)
-    for grading, rows in resolution.gradings(resolution.platforms[0]).parts.items():
+    for grading, rows in evaluation.gradings(evaluation.platforms[0]).parts.items():
         if rule := grading.override:
-            for dtype, default in _defaults(grading, rows, resolution.catalog):
+            for dtype, default in _defaults(grading, rows, evaluation.catalog):
                 factor = max(ratios(default, rule.tolerance)) if default else None
                 found[rule].add(Baseline(dtype if dtype in FLOAT_FORMATS else None, default, factor))
     return {
@@ -109,11 +109,13 @@ def _defaults(grading: Grading, rows: BitMap, catalog: Catalog) -> set[tuple[str
     return {(name_dtype(catalog.names[row]), grading.default()) for row in sample}
 
 
-def skip_grid(resolution: Resolution) -> list[GridRow]:
+def skip_grid(evaluation: Evaluation) -> list[GridRow]:
     """The archs with the most skipped tests first."""
-    rows: dict[tuple[Cell, ...], list[str]] = defaultdict(list)
-    for targets in alike_targets(resolution.targets, lambda target: target.arch):
-        cells = (Cell(len(resolution.skips(target).taken), resolution.skips_on(target)) for target in targets)
+    rows: dict[tuple[GridCell, ...], list[str]] = defaultdict(list)
+    for targets in alike(evaluation.targets, lambda target: target.arch):
+        cells = (
+            GridCell(len(evaluation.skips(target).taken), evaluation.skips_on(target)) for target in targets
+        )
         rows[tuple(cells)].append(targets[0].arch)
     grid = [GridRow(archs, cells) for cells, archs in rows.items()]
     return sorted(grid, key=lambda row: -sum(cell.tests for cell in row.cells))

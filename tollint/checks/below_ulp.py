@@ -55,4 +55,5 @@ With atol 3e-3 and rtol 4e-3, bfloat16 fails for `|ref|` in [1, 1.2), [2, 3.2) a
 """,
     find,
     names="helpful",
+    aspects=("tolerance",),
 )

@@ -9,10 +9,10 @@ from tollint.wording import count, quoted
 def find(context: Context) -> Iterator[Finding]:
     dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
     repairs = context.repairs([written.text for written in dead])
-    dialects = () if context.tiers else PLATFORMS
+    catalog, dialects = context.evaluation.catalog, context.rules.dialects
     for written in dead:
         message = f"{quoted(written.text)} matches no test"
-        if platforms := [p for p in dialects if context.resolution.catalog.matching(written.text, p)]:
+        if platforms := [p for p in PLATFORMS if catalog.matching(written.text, dialects[p])]:
             remedy = (
                 f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` otherwise"
             )
@@ -42,5 +42,4 @@ In a tier file, `*DISABLED*`, `Smoke/*` and `Quick/*` are kept on purpose and ne
 """,
     find,
     names="needed",
-    files="both",
 )

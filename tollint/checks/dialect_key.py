@@ -13,5 +13,4 @@ In a tier file it is an empty `exclude_gpu`, or a bare list under it: upstream's
 list, but the version of its parser that tollint follows fails on both.
 """,
     loader_faults("dialect-key"),
-    files="both",
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.lint.context import Check, Context
+from tollint.matching.dialects import FNMATCH
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Written
 from tollint.wording import count, quoted
@@ -11,7 +12,7 @@ _OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for rule in context.config.rules if "linux" in context.platforms else ():
+    for rule in context.rules.rules if FNMATCH in context.evaluation.dialects else ():
         for written in rule.filters:
             if (token := _OPEN_TOKEN.search(written.text)) and (
                 finding := _bleed(context, rule, written, token)
@@ -20,16 +21,16 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str]) -> Finding | None:
-    catalog, text = context.resolution.catalog, written.text
-    won = context.resolution.wins("linux")[rule] & catalog.matching(text, "linux")
-    meant = union(catalog.matching(other.text, "linux") for other in rule.filters if other.text != text)
+    catalog, text = context.evaluation.catalog, written.text
+    won = context.evaluation.wins(FNMATCH)[rule] & catalog.matching(text, FNMATCH)
+    meant = union(catalog.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)
     before, after = text[: token.start()], text[token.start() :]
     bled = catalog.select(won, f"*b{token[0]}*") | catalog.select(won, f"*B{token[0]}*")
     if not bled - meant:
         return None
     # A name that has the token on its own as well may be matched there.
     on_its_own = re.compile(f"{token[0]}(?<![bB]{token[0]})").search
-    bled -= catalog.select([row for row in bled if on_its_own(catalog.probes[row])], f"{before}[!bB]{after}")
+    bled -= catalog.select([row for row in bled if on_its_own(catalog.texts[row])], f"{before}[!bB]{after}")
     halves = won - bled
     bled -= meant
     if not bled or not halves:
@@ -67,4 +68,5 @@ There is no finding when a later entry takes the bfloat16 tests, or another filt
 """,
     find,
     names="needed",
+    aspects=("tolerance", "validator", "skip"),
 )

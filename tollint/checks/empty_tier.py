@@ -1,71 +1,67 @@
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tollint.findings import Finding
-from tollint.formats.tiers.model import ARCH_LABEL, Cell, TierFile
-from tollint.lint.context import Check, Context
-from tollint.resolve.selection import matching, selected
-from tollint.source import Span
+from tollint.harness import Platform
+from tollint.lint.context import Check, Context, loader_faults
+from tollint.rules.ruleset import Ranking, Suite
+from tollint.rules.targets import ANY_ARCH, alike, targets_for
 from tollint.wording import listed
 
 
 def find(context: Context) -> Iterator[Finding]:
-    file, source = context.tiers, context.config.source
-    if file is None or context.config.fatal_faults:
+    rules, settings = context.rules, context.settings
+    yield from loader_faults(CHECK.name)(context)
+    if rules.fatal_faults:
         return
-    for tier in file.dropped:
-        message = f"the tier {tier.name} has no `test_patterns`, so it is dropped and runs nothing"
-        yield Finding(CHECK.name, source, tier.key, message, "give it patterns, or remove it", tier.name)
-    cells = [
-        cell for cell in file.cells(context.settings.platforms_in_use) if _is_in_use(context, file, cell)
+    empty = [
+        (ranking, suite, platform)
+        for ranking, platform in _in_use(context)
+        if (suite := ranking.suite) and _runs_nothing(context, ranking, suite)
     ]
-    empty = [cell for cell in cells if _runs_nothing(context, cell)]
-    plain = {(cell.tier.name, cell.platform) for cell in empty if cell.arch is None}
-    by_cause: dict[tuple[Span, str | None, bool], list[Cell]] = defaultdict(list)
-    for cell in empty:
-        if cell.arch is None or (cell.tier.name, cell.platform) not in plain:
-            by_cause[_place(cell), cell.arch, cell.is_left_out].append(cell)
-    for (span, arch, _), some in by_cause.items():
-        names = list(dict.fromkeys(cell.tier.name for cell in some))
-        platforms = {cell.platform for cell in some}
+    plain = {(suite.tier, platform) for _, suite, platform in empty if suite.arch is None}
+    own = (one for one in empty if one[1].arch is None or (one[1].tier, one[2]) not in plain)
+    for some in alike(own, lambda one: (one[1].places[0], one[1].arch, one[1].gtest_filter is None)):
+        ranking, suite, _ = some[0]
+        names = list(dict.fromkeys(suite.tier for _, suite, _ in some))
+        platforms = {platform for _, _, platform in some}
         where = [
-            *filter(None, [arch]),
-            *(platforms if len(platforms) < len(context.settings.platforms_in_use) else ()),
+            *filter(None, [suite.arch]),
+            *(platforms if len(platforms) < len(settings.platforms_in_use) else ()),
         ]
-        cause, remedy = _cause(context, some[0], names)
+        cause, remedy = _cause(context, ranking, suite, names)
         subject = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
-        message = f"{subject} nothing{' on ' * bool(where)}{'/'.join(where)}: {cause}"
-        yield Finding(CHECK.name, source, span, message, remedy, " ".join([*names, *where]))
+        message = f"{subject} nothing{' on ' if where else ''}{'/'.join(where)}: {cause}"
+        yield Finding(CHECK.name, rules.source, suite.places[0], message, remedy, " ".join([*names, *where]))
 
 
-def _is_in_use(context: Context, file: TierFile, cell: Cell) -> bool:
-    if cell.arch is None or not (context.settings.archs or context.settings.devices):
-        return True
-    return any(file.cell(cell.tier.name, target.device, cell.platform) == cell for target in context.targets)
-
-
-def _runs_nothing(context: Context, cell: Cell) -> bool:
-    if cell.is_left_out:
-        return True
-    if context.inventory is None or any(text == "*" for block in cell.blocks for text, _ in block.patterns):
-        return False
-    has_unknown_tests = any(map(context.liveness.may_match_others, cell.globs.selecting))
-    return not has_unknown_tests and not selected(context.resolution.catalog, cell)
-
-
-def _place(cell: Cell) -> Span:
-    own = (
-        block for block in cell.blocks if any(text == f"{ARCH_LABEL}{cell.arch}" for text, _ in block.labels)
+def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
+    """List the plain tiers, and the variants that CI picks for some arch in use."""
+    rules, settings = context.rules, context.settings
+    scopes = rules.scopes(settings._replace(devices=()))
+    if settings.archs or settings.devices:
+        devices = [target.device for target in targets_for([], settings)]
+        scopes = rules.scopes(settings._replace(devices=[ANY_ARCH, *devices]))
+    return dict.fromkeys(
+        (ranking, scope.target.platform) for scope in scopes for ranking in rules.rankings("selection", scope)
     )
-    return next(own, cell.blocks[0]).key if cell.blocks else cell.tier.key
 
 
-def _cause(context: Context, cell: Cell, names: list[str]) -> tuple[str, str]:
-    if cell.is_left_out:
+def _runs_nothing(context: Context, ranking: Ranking, suite: Suite) -> bool:
+    if suite.gtest_filter is None:
+        return True
+    is_switched_off = any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules)
+    if context.inventory is None or is_switched_off:
+        return False
+    knows_all = all(context.knows_all_tests_of(rule) for rule in ranking.rules if rule.effect)
+    return knows_all and not context.evaluation.run_by(ranking)
+
+
+def _cause(context: Context, ranking: Ranking, suite: Suite, names: list[str]) -> tuple[str, str]:
+    if suite.gtest_filter is None:
         return "no block for this arch has it among its labels", f"add {listed(names)} to `labels`"
-    if not matching(context.resolution.catalog, cell.globs.selecting):
+    if not context.evaluation.offered(ranking):
         return "its patterns match no test", "were its tests renamed?"
-    hint = 'narrow the excludes, or write "*" if that is meant' if cell.arch else "narrow the excludes"
+    hint = 'narrow the excludes, or write "*" if that is meant' if suite.arch else "narrow the excludes"
     return "every test that its patterns match is excluded or disabled", hint
 
 
@@ -85,9 +81,9 @@ exclude_gpu:
     labels: [full, ex_gpu_gfx90a]  # quick now runs nothing on gfx90a
 ```
 
-`"*"` in an arch block switches off the tiers that the block names, and draws no finding for those.
+An exclude of `"*"` switches a tier off on purpose, and draws no finding.
 """,
     find,
     names="helpful",
-    files="tiers",
+    aspects=("selection",),
 )

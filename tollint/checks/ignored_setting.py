@@ -21,5 +21,4 @@ In a tier file it is a repeated or misspelt key, an arch block that no `ex_gpu_`
 `exclude_linux` or `exclude_windows` that leaks into later tiers because their `exclude` is the same alias.
 """,
     loader_faults("ignored-setting"),
-    files="both",
 )

@@ -20,5 +20,4 @@ In a tier file it is whatever makes upstream's parser fail: bad YAML, a value of
 pattern with anything but word characters and `* . - /`. CMake then only warns, and all the tiers vanish.
 """,
     loader_faults("invalid-config"),
-    files="both",
 )

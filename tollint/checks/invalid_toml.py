@@ -11,4 +11,5 @@ of TOML 1.1, integers beyond 64 bits and floats such as `1e400` are not.
 After a syntax error nothing else in the file can be checked.
 """,
     loader_faults("invalid-toml"),
+    aspects=("tolerance", "validator"),
 )

@@ -9,17 +9,17 @@ from tollint.rules.model import Override, ValidatorOverride
 
 
 def find(context: Context) -> Iterator[Finding]:
-    resolution = context.resolution
+    evaluation = context.evaluation
     gradings: dict[Override | None, list[Grading]] = defaultdict(list)
-    if resolution.by_graph.parts or resolution.defaults.by_name or context.config.validators:
-        for platform in context.platforms:
-            for grading in resolution.gradings(platform).parts:
+    if evaluation.catalog.by_graph.parts or evaluation.defaults.by_name or context.rules.validators:
+        for platform in evaluation.platforms:
+            for grading in evaluation.gradings(platform).parts:
                 gradings[grading.override].append(grading)
-    for rule in [*context.config.overrides, *context.config.validators]:
-        won = resolution.won_by(rule)
+    for rule in [*context.rules.overrides, *context.rules.validators]:
+        won = evaluation.won_by(rule)
         if not won or not context.knows_all_tests_of(rule):
             continue
-        if won <= resolution.skipped_everywhere:
+        if won <= evaluation.skipped_everywhere:
             why: str | None = "its tests are skipped on every target"
         elif isinstance(rule, Override):
             why = _why_moot(context, rule, gradings[rule])
@@ -43,14 +43,14 @@ def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str 
         return "every output of its tests is graded by rms, or compared exactly" if gradings else None
     if any(default is None or default.narrowed != rule.effect for default in defaults):
         return None
-    resolution = context.resolution
+    evaluation = context.evaluation
     earlier = [
         other
-        for other in context.config.overrides
+        for other in context.rules.overrides
         if other.header < rule.header and other.effect != rule.effect
     ]
-    undone = union(resolution.matches(other, platform) for other in earlier for platform in context.platforms)
-    return None if undone & resolution.won_by(rule) else f"{rule} is the default for its tests"
+    undone = union(evaluation.matches(other, dialect) for other in earlier for dialect in evaluation.dialects)
+    return None if undone & evaluation.won_by(rule) else f"{rule} is the default for its tests"
 
 
 def _all_rms(grading: Grading) -> bool:
@@ -63,16 +63,16 @@ def _all_rms(grading: Grading) -> bool:
 
 
 def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
-    resolution = context.resolution
+    evaluation = context.evaluation
     tensors = {
         output.tensor if output else None
-        for graph, _ in resolution.by_graph.split(resolution.won_by(rule))
+        for graph, _ in evaluation.catalog.by_graph.split(evaluation.won_by(rule))
         for output in (graph.outputs if graph else [None])
     }
     if any(
-        tensor is None or for_tensor([rule], tensor, platform)
+        tensor is None or for_tensor([rule], tensor, dialect)
         for tensor in tensors
-        for platform in context.platforms
+        for dialect in evaluation.dialects
     ):
         return None
     return "`tensors` matches no output of its tests"
@@ -89,4 +89,5 @@ from an earlier entry does have an effect.
 """,
     find,
     names="needed",
+    aspects=("tolerance", "validator"),
 )

@@ -50,4 +50,5 @@ serves for dtypes that are unknown or have no ceiling of their own.
 """,
     find,
     names="helpful",
+    aspects=("tolerance",),
 )

@@ -2,25 +2,25 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.lint.context import Check, Context, on_lines, pointing_at
-from tollint.rules.model import Rule, Skip
+from tollint.rules.model import Rule
 
 
 def find(context: Context) -> Iterator[Finding]:
-    resolution = context.resolution
+    evaluation = context.evaluation
     reported: set[Rule] = set()
-    for ranked, platform in resolution.contests:
-        winners = resolution.winners(ranked, platform)
-        for skip in ranked if isinstance(ranked[0], Skip) else ():
-            if skip in reported or not (lost := resolution.matches(skip, platform) - winners[skip]):
+    for ranking in evaluation.contests:
+        winners = evaluation.winners(ranking)
+        for skip in ranking.rules if ranking.aspect == "skip" else ():
+            if skip in reported or not (lost := evaluation.matches(skip, ranking.dialect) - winners[skip]):
                 continue
             reported.add(skip)
-            if resolution.won_by(skip):  # otherwise it is shadowed
+            if evaluation.won_by(skip):  # otherwise it is shadowed
                 earlier = [winner for winner, _ in winners.split(lost) if winner]
                 yield context.about_entry(
                     CHECK,
                     skip,
                     f"this skip shares tests and a target with {on_lines(earlier)}, "
-                    f"such as {resolution.catalog.example(lost)}",
+                    f"such as {evaluation.catalog.example(lost)}",
                     related=pointing_at(earlier, lambda _: "comes first, so its reason is shown"),
                 )
 
@@ -35,4 +35,5 @@ not bring the shared tests back.
 """,
     find,
     names="needed",
+    aspects=("skip",),
 )

@@ -4,28 +4,27 @@ from collections.abc import Iterator
 from pyroaring import BitMap
 
 from tollint.findings import Finding
-from tollint.harness import PLATFORMS
 from tollint.lint.context import Check, Context
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.rules.model import Rule, Written
 from tollint.wording import count, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    if len(context.platforms) > 1:
+    if len(context.evaluation.dialects) > 1:
         yield from _in_filters(context)
         yield from _in_tensors(context)
 
 
 def _in_filters(context: Context) -> Iterator[Finding]:
-    catalog = context.resolution.catalog
-    if not catalog.platforms_differ:
+    catalog = context.evaluation.catalog
+    if not catalog.dialects_differ:
         return
     for rule, rows in _treated_differently(context).items():
         for written in rule.filters:
             linux, windows = (
-                catalog.matching(written.text, "linux"),
-                catalog.matching(written.text, "windows"),
+                catalog.matching(written.text, FNMATCH),
+                catalog.matching(written.text, WINDOWS),
             )
             if own := rows & (linux ^ windows):
                 rows -= own
@@ -43,23 +42,24 @@ def _in_filters(context: Context) -> Iterator[Finding]:
 
 def _treated_differently(context: Context) -> dict[Rule, BitMap]:
     """By the rule that wins them on one platform and does not match them on the other."""
-    resolution = context.resolution
+    evaluation = context.evaluation
     found: dict[Rule, BitMap] = defaultdict(BitMap)
-    for ranked, platform in resolution.contests:
-        if platform != "windows":
+    for ranking in evaluation.contests:
+        ranked = ranking.rules
+        if ranking.dialect != WINDOWS:
             continue
         with_linux_globs, on_windows = (
-            resolution.winners(ranked, "linux"),
-            resolution.winners(ranked, "windows"),
+            evaluation.winners(ranking._replace(dialect=FNMATCH)),
+            evaluation.winners(ranking),
         )
         for rule in ranked:
             if with_linux_globs[rule] == on_windows[rule] or not rule.applies_on("linux"):
                 continue
-            for dialect in PLATFORMS:
+            for dialect in (FNMATCH, WINDOWS):
                 here, there = (
-                    (on_windows, with_linux_globs) if dialect == "linux" else (with_linux_globs, on_windows)
+                    (on_windows, with_linux_globs) if dialect == FNMATCH else (with_linux_globs, on_windows)
                 )
-                for other, rows in there.split(here[rule] - resolution.matches(rule, dialect)):
+                for other, rows in there.split(here[rule] - evaluation.matches(rule, dialect)):
                     if other is None or (
                         other.effect != rule.effect and ranked.index(other) > ranked.index(rule)
                     ):
@@ -69,20 +69,20 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
 
 def _in_tensors(context: Context) -> Iterator[Finding]:
     found: dict[Written, Finding] = {}
-    gradings = context.resolution.gradings("linux").parts if context.config.validators else ()
+    gradings = context.evaluation.gradings("linux").parts if context.rules.validators else ()
     for linux, output in ((grading, output) for grading in gradings for output in grading.outputs):
         windows = linux._replace(platform="windows")
         if linux.grade(output).narrowed == windows.grade(output).narrowed:
             continue
         for written in (written for rule in linux.validators for written in rule.tensors):
-            gains = parse(written.text, "windows").matches(output.tensor)
-            if gains != parse(written.text, "linux").matches(output.tensor):
+            gains = parse(written.text, WINDOWS).matches(output.tensor)
+            if gains != parse(written.text, FNMATCH).matches(output.tensor):
                 cause, remedy = _cause(written.text, gains=gains, dead=True)
                 verb = "takes" if gains else "misses"
                 message = f"{quoted(written.text)} {verb} the output {output.tensor} on Windows, {cause}"
                 found.setdefault(
                     written,
-                    Finding(CHECK.name, context.config.source, written.span, message, remedy, written.text),
+                    Finding(CHECK.name, context.rules.source, written.span, message, remedy, written.text),
                 )
     yield from found.values()
 
@@ -112,4 +112,5 @@ If you do not run on Windows, set `platforms = ["linux"]`.
 """,
     find,
     names="needed",
+    aspects=("tolerance", "validator", "skip"),
 )

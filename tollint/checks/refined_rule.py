@@ -29,4 +29,5 @@ A broad entry with narrower ones below it is the usual style, and needs no chang
 """,
     find,
     names="needed",
+    aspects=("tolerance", "validator"),
 )

@@ -1,30 +1,31 @@
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tollint.findings import Finding
 from tollint.harness import Platform
-from tollint.lint.context import Check, Context, Undecided, on_lines, pointing_at
-from tollint.matching.dialects import parse
+from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.matching.dialects import Dialect, parse
 from tollint.matching.pattern import Pattern
 from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
 from tollint.memo import memoized
 from tollint.resolve.partition import union
-from tollint.rules.model import Config, Rule, Skip
-from tollint.rules.patterns import claims
+from tollint.rules.model import Rule, Skip
+from tollint.rules.patterns import rule_patterns
+from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.wording import count
 
 
 def find(context: Context) -> Iterator[Finding]:
-    misread = _misread(context.config)
-    for ranked in context.config.ranked:
-        prover = _Prover(ranked, context.budget)
+    misread, budget = _misread(context.rules), Budget()
+    for ranked in context.rules.ranked:
+        prover = _Prover(ranked, context.rules.dialects, budget)
         for rule in ranked[1:]:
             try:
                 winners = prover.winners_over(rule, context.platforms_for(rule))
             except UndecidedError:
                 winners = set()
-                context.undecided.append(Undecided(CHECK.name, rule.header, rule.noun))
+                yield context.undecided(CHECK, rule.header, rule.noun)
             if misread.intersection(winners):
                 continue
             if winners:
@@ -34,12 +35,13 @@ def find(context: Context) -> Iterator[Finding]:
                 and (winners := _winners_today(context, rule))
                 and misread.isdisjoint(winners)
             ):
-                tests = len(union(context.resolution.matches(rule, p) for p in context.platforms_for(rule)))
+                dialects = context.dialects_on(context.platforms_for(rule))
+                tests = len(union(context.evaluation.matches(rule, dialect) for dialect in dialects))
                 taken = "its only test" if tests == 1 else f"all {count(tests, 'test')} that it matches"
                 yield _finding(context, rule, winners, taken, proved=False)
 
 
-def _misread(config: Config) -> set[Rule]:
+def _misread(config: RuleSet) -> set[Rule]:
     """Rules that reach further than was meant. What they shadow is no second mistake."""
     faults = [fault.span for fault in config.faults if fault.check == "ignored-setting"]
     starts = {block.start for block in config.blocks if any(map(block.holds, faults))}
@@ -81,16 +83,16 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
 
 
 def _winners_today(context: Context, rule: Rule) -> set[Rule]:
-    resolution = context.resolution
-    if resolution.won_by(rule) or not context.knows_all_tests_of(rule):
+    evaluation = context.evaluation
+    if evaluation.won_by(rule) or not context.knows_all_tests_of(rule):
         return set()
     winners: set[Rule] = set()
-    for ranked, platform in resolution.contests:
-        if (rows := resolution.matches(rule, platform)) and rule in ranked:
-            winners.update(winner for winner, _ in resolution.winners(ranked, platform).split(rows) if winner)
+    for ranking in evaluation.contests:
+        if (rows := evaluation.matches(rule, ranking.dialect)) and rule in ranking.rules:
+            winners.update(winner for winner, _ in evaluation.winners(ranking).split(rows) if winner)
     # One made-up name stands for many parameters, or many tensors. Only stars are sure to take them all.
     sampled = [written for winner in winners for written in getattr(winner, "tensors", ())]
-    if resolution.matches(rule, context.platforms[0]) & resolution.catalog.open_rows:
+    if evaluation.matches(rule, evaluation.dialects[0]) & evaluation.catalog.stand_in_rows:
         sampled += [written for winner in winners for written in winner.filters]
     return winners if all(p.is_plain for written in sampled for p in parse(written.text).patterns) else set()
 
@@ -98,14 +100,15 @@ def _winners_today(context: Context, rule: Rule) -> set[Rule]:
 class _Prover:
     """For the rules of one kind, from the one that beats all others down."""
 
-    def __init__(self, ranked: Sequence[Rule], budget: Budget) -> None:
+    def __init__(self, ranked: Sequence[Rule], dialects: Mapping[Platform, Dialect], budget: Budget) -> None:
         self.ranked = ranked
+        self.dialects = dialects
         self.rank = {rule: rank for rank, rule in enumerate(ranked)}
         self.budget = budget
 
     @memoized
     def patterns(self, rule: Rule, platform: Platform) -> list[Pattern]:
-        return [pattern for pattern, _ in claims(rule, platform)]
+        return [pattern for pattern, _ in rule_patterns(rule, self.dialects[platform])]
 
     @memoized
     def index(self, platform: Platform) -> tuple[dict[Pattern, list[Rule]], dict[Pattern, list[Pattern]]]:
@@ -183,4 +186,5 @@ Where an entry overrides a generated one on purpose, put an ignore comment on ei
 """,
     find,
     names="helpful",
+    aspects=("tolerance", "validator", "skip"),
 )

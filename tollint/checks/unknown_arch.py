@@ -8,7 +8,7 @@ from tollint.wording import quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for skip in context.config.skips:
+    for skip in context.rules.skips:
         for text, span in skip.archs:
             arch = unknown_arch(text)
             if arch and not any(
@@ -18,7 +18,7 @@ def find(context: Context) -> Iterator[Finding]:
                 lead = f"did you mean {quoted(meant[0])}? If" if meant else "if"
                 yield Finding(
                     CHECK.name,
-                    context.config.source,
+                    context.rules.source,
                     span,
                     f"no GPU that tollint knows has {quoted(arch)} in its name",
                     f"{lead} the arch is new, list it under `archs` in the settings",
@@ -35,4 +35,5 @@ CHECK = Check(
 It is a typo, or a GPU that is newer than tollint. An arch that the `archs` setting lists counts as known.
 """,
     find,
+    aspects=("skip",),
 )

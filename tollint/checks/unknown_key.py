@@ -9,4 +9,5 @@ Either the harness ignores it, or the harness is newer than tollint and has gain
 add an ignore comment, and bear in mind that tollint's answers leave the key out.
 """,
     loader_faults("unknown-key"),
+    aspects=("tolerance", "validator"),
 )

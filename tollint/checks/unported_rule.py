@@ -1,6 +1,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from pyroaring import BitMap
@@ -8,7 +9,6 @@ from pyroaring import BitMap
 from tollint.findings import Finding, Fix
 from tollint.lint.context import Check, Context
 from tollint.matching.dialects import parse
-from tollint.resolve.evaluation import Resolution
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
@@ -21,7 +21,7 @@ _FEW = 3
 
 def find(context: Context) -> Iterator[Finding]:
     left_behind = list(_left_behind(context))
-    catalog = context.resolution.catalog
+    catalog = context.evaluation.catalog
     options = [_options(catalog.named(rows)) for _, _, rows in left_behind]
     texts = list({text: None for some in options for option in some for text in option})
     matched = dict(zip(texts, catalog.match([parse(text) for text in texts]), strict=True))
@@ -48,22 +48,20 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap]]:
     """Each filter that won for former names, with those of their successors that no rule like it covers."""
     if not context.inventory or not context.inventory.former_names:
         return
-    now, platform = context.resolution, context.platforms[0]
-    before = Resolution(context.config, context.liveness.former, context.targets, now.defaults)
+    now, dialect = context.evaluation, context.evaluation.dialects[0]
+    before = replace(now, catalog=now.liveness.former)
     row_of = {name: row for row, name in enumerate(now.catalog.names)}
     successors = [row_of[name] for name in context.inventory.former_names]
-    for ranked in context.config.ranked:
-        covered = union(now.matches(rule, platform) for rule in ranked)
+    for ranked in context.rules.ranked:
+        covered = union(now.matches(rule, dialect) for rule in ranked)
         for rule in ranked:
             if not (won := before.won_by(rule)):
                 continue
             if isinstance(rule, Skip):
-                targets = [
-                    target for target in context.targets if rule.applies(target.device, target.platform)
-                ]
+                targets = [target for target in now.targets if rule.applies(target.device, target.platform)]
                 covered = union(now.skips(target).taken for target in targets)
             for written in rule.filters:
-                former = won & before.catalog.matching(written.text, platform)
+                former = won & before.catalog.matching(written.text, dialect)
                 won -= former
                 if rows := BitMap(successors[row] for row in former) - covered:
                     yield rule, written, rows
@@ -114,4 +112,5 @@ the successors.
 """,
     find,
     names="needed",
+    aspects=("tolerance", "validator", "skip"),
 )

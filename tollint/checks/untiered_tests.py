@@ -2,27 +2,30 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.harness import DISABLED_GLOBS
 from tollint.lint.context import Check, Context
-from tollint.resolve.selection import DISABLED, matching
+from tollint.matching.dialects import GOOGLETEST
+from tollint.resolve.partition import union
+from tollint.settings.model import Settings
 from tollint.wording import count, listed, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    file = context.tiers
-    if file is None or context.config.fatal_faults:
+    evaluation, rules = context.evaluation, context.rules
+    if rules.fatal_faults:
         return
-    catalog = context.resolution.catalog
-    rows = catalog.rows - matching(
-        catalog, [*DISABLED, *(text for cell in file.cells() for text in cell.globs.selecting)]
-    )
+    catalog = evaluation.catalog
+    rankings = {one for scope in rules.scopes(Settings()) for one in evaluation.rankings("selection", scope)}
+    disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
+    rows = catalog.rows - union([*disabled, *map(evaluation.offered, rankings)])
     if rows:
         starts = Counter(_start(catalog.names[row]) for row in rows)
         patterns = [f"{start}*" for start, _ in starts.most_common()]
         example = next(name for row in rows if f"{_start(name := catalog.names[row])}*" == patterns[0])
         yield Finding(
             CHECK.name,
-            context.config.source,
-            file.key,
+            context.rules.source,
+            rules.headline,
             f"no tier's patterns match {count(len(rows), 'test')}, such as {example}",
             f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier, or an ignore comment",
             suggestions=tuple(patterns[:3]),
@@ -49,5 +52,5 @@ name: `Smoke/*` takes no bundle, since those are called `quick_...`.
 """,
     find,
     names="needed",
-    files="tiers",
+    aspects=("selection",),
 )

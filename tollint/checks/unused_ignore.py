@@ -1,15 +1,44 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from tollint.findings import Finding, Fix
-from tollint.lint.context import Check
+from tollint.lint.context import Check, Context
 from tollint.lint.ignores import Ignore
 from tollint.source import Edit, Source, Span
 from tollint.syntax.edits import remove_text
 from tollint.wording import listed, nearest
 
 
-def judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collection[str]) -> Finding | None:
-    """`idle` holds those of the comment's checks that ran, could decide, and found nothing in its scope."""
+def find(context: Context) -> Iterator[Finding]:
+    others = [check for check in context.running if check is not CHECK]
+    for ignore in context.ignores:
+        if CHECK.name not in ignore.checks:
+            idle = {
+                check.name
+                for check in others
+                if check.name in ignore.checks and _is_idle(context, check, ignore)
+            }
+            if finding := _judge(context.rules.source, ignore, idle, context.checks):
+                yield finding
+
+
+def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
+    """Tell whether a check could decide in a comment's scope, and found nothing there."""
+    for other in context.running:
+        for finding in context.findings_of(other) if other is not CHECK else ():
+            is_undecided = other is check and finding.check != check.name and ignore.scope.holds(finding.span)
+            if is_undecided or (finding.check == check.name and ignore.silences(finding)):
+                return False
+    if context.rules.fatal_faults or check.names == "unused":
+        return not context.rules.fatal_faults
+    if context.inventory is None or (
+        check.name == "unported-rule" and "bundles" not in context.inventory.kinds
+    ):
+        return False
+    texts = [written.text for _, written in context.filters() if ignore.scope.holds(written.span)]
+    return not any(map(context.evaluation.liveness.may_match_others, texts))
+
+
+def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collection[str]) -> Finding | None:
     finding = Finding(CHECK.name, source, ignore.directive, "", subject=" ".join(ignore.checks))
     if not ignore.checks:
         remedy = "write `# tollint: ignore[dead-filter] reason`, with the check that you mean"
@@ -51,6 +80,5 @@ CHECK = Check(
 A comment counts as unused only when its check ran and could decide. So `ignore[dead-filter]` is left alone
 in a run without test names, or where the filter is unverified.
 """,
-    lambda context: (),  # it judges the other checks' findings, so `run` calls `judge` after them
-    files="both",
+    find,
 )

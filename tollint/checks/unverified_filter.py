@@ -10,7 +10,7 @@ def find(context: Context) -> Iterator[Finding]:
         (written, reason) for written, (state, reason) in context.verdicts() if state == "unverified"
     ]
     # A filter that only a made-up parameter name could match is more often a typo than not.
-    suspect = [text for (text, _), _ in unverified if text in context.resolution.catalog.may_match]
+    suspect = [text for (text, _), _ in unverified if text in context.evaluation.catalog.may_match]
     repairs = context.repairs(suspect)
     for written, reason in unverified:
         message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
@@ -21,10 +21,6 @@ def find(context: Context) -> Iterator[Finding]:
             yield context.about_filter(
                 CHECK, written, message, "a full listing, given with --tests, would tell"
             )
-    for check, span, subject in context.undecided:
-        message = f"undecided: the proof for {check} ran out of budget here"
-        remedy = "fewer `?` and brackets make proofs easier"
-        yield Finding(CHECK.name, context.config.source, span, message, remedy, f"{check} {subject}")
 
 
 CHECK = Check(
@@ -42,5 +38,4 @@ tollint calls a filter dead only when its sources would hold the filter's tests.
 """,
     find,
     names="helpful",
-    files="both",
 )

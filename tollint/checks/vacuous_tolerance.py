@@ -6,7 +6,7 @@ from tollint.wording import number
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for rule in context.config.overrides:
+    for rule in context.rules.overrides:
         if rule.effect.rtol >= 1:
             yield context.about_entry(
                 CHECK,
@@ -30,4 +30,5 @@ A large atol draws no finding, because it may be small beside the outputs. `toll
 rounding steps.
 """,
     find,
+    aspects=("tolerance",),
 )

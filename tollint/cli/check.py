@@ -51,7 +51,7 @@ def command(
             from tollint.output.text.fix import add_fixes, patch
             from tollint.project.fixes import plan_fixes, write_fixes
 
-            planned = plan_fixes(workspace, paths, report.findings, unsafe=unsafe_fixes)
+            planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
             stream = sys.stdout if form == "text" and not preview else sys.stderr
             if preview:
                 console.emit_bytes(patch(planned))

@@ -1,6 +1,6 @@
 import click
 
-from tollint.checks.registry import CHECKS, check_named
+from tollint.checks import CHECKS, check_named
 from tollint.cli import console, options
 from tollint.output import documents
 from tollint.output.text import checks as checks_text

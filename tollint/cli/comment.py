@@ -16,6 +16,7 @@ from tollint.github.posting import post, saved_body, too_long
 from tollint.github.sides import pull_request_sides
 from tollint.github.transport import Transport
 from tollint.output.markdown.comment import NO_NEWS, comment_body
+from tollint.project.comparison import Comparison
 from tollint.project.workspace import Options, Workspace
 from tollint.tree.revisions import sides
 
@@ -91,4 +92,6 @@ def _review(
             raise TollintError("this job's event does not say what to compare", "give REVS or --body-file")
         else:
             trees = sides(repo, revs)
-        return review(workspace, trees, paths, base_tests)
+        comparison = Comparison(workspace, trees, paths, base_tests)
+        comparison.require_files()
+        return review(comparison)

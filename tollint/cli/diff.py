@@ -4,11 +4,12 @@ from collections.abc import Sequence
 import click
 
 from tollint.cli import console, options, revisions
-from tollint.commands.diff import diff, diff_sides, diff_two_files
+from tollint.commands.diff import compare_revisions
 from tollint.diff.gate import Gate, Stop, factor_named, kinds_named
 from tollint.diff.model import Diff
 from tollint.output import documents, phrases
 from tollint.output.text.diff import add_diff
+from tollint.project.comparison import Comparison
 from tollint.project.workspace import Options, Workspace
 from tollint.wording import count, number
 
@@ -69,12 +70,13 @@ def command(
     else:
         revs, paths = revisions.split(arguments)
     with Workspace(shared, paths[1:] if no_index else paths) as workspace:
-        if form == "markdown":
-            return enforce(gate, _show_review(workspace, revs, paths, base_tests, staged, no_index))
         if no_index:
-            result = diff_two_files(workspace, paths[0], paths[1], base_tests)
+            comparison = Comparison.of_files(workspace, paths[0], paths[1], base_tests)
         else:
-            result = diff(workspace, revs, paths, staged=staged, base_tests=base_tests)
+            comparison = compare_revisions(workspace, revs, paths, staged=staged, base_tests=base_tests)
+        if form == "markdown":
+            return enforce(gate, _show_review(comparison))
+        result = comparison.changes()
     show_diff(result, form, verbose=verbose)
     return enforce(gate, result)
 
@@ -88,22 +90,12 @@ def show_diff(result: Diff, form: str, *, verbose: bool) -> None:
         console.show(page)
 
 
-def _show_review(
-    workspace: Workspace,
-    revs: str | None,
-    paths: Sequence[str],
-    base_tests: Sequence[str],
-    staged: bool,
-    no_index: bool,
-) -> Diff:
-    from tollint.commands.comment import review, review_two_files
+def _show_review(comparison: Comparison) -> Diff:
+    from tollint.commands.comment import review
     from tollint.github.site import blobs_url
     from tollint.output.markdown.comment import comment_body
 
-    if no_index:
-        result = review_two_files(workspace, paths[0], paths[1], base_tests)
-    else:
-        result = review(workspace, diff_sides(workspace, revs, staged=staged), paths, base_tests)
+    result = review(comparison)
     console.emit([comment_body(result, blobs_url())])
     return result.diff
 
@@ -124,7 +116,7 @@ def enforce(gate: Gate, result: Diff) -> int:
 def _reason(gate: Gate, stop: Stop) -> str:
     file, change, cause = stop
     place = f"{file.path}:{change.new_lines[0]}" if change.new_lines else file.path
-    size = count(len(change.tests), "test") if change.tests else count(len(change.filters), "filter")
+    size = count(len(change.tests), "test") if change.tests else phrases.size(change)
     if cause == "kind" or gate.max_factor is None:
         return f"{place}: {size} {change.kind}, which --fail-on forbids"
     rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)

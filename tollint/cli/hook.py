@@ -1,10 +1,11 @@
+import os
 from collections.abc import Sequence
 
 import click
 
 from tollint.cli import console, options
 from tollint.errors import TollintError
-from tollint.project.quick_exit import concerns_us, hook_change
+from tollint.project.quick_exit import concerns_us
 from tollint.project.workspace import Options, Workspace
 
 
@@ -21,36 +22,41 @@ def command(shared: Options, paths: Sequence[str], show_change: bool, fail_on: s
 
     It passes at once unless the change touches a config, a name source or the settings, and then fails
     only on findings that the change introduces. The change is what is staged, or PRE_COMMIT_FROM_REF to
-    PRE_COMMIT_TO_REF. With no change at all, everything is checked.
+    PRE_COMMIT_TO_REF. When it is run by hand with nothing staged, everything is checked.
     """
+    try:
+        with Workspace(shared, paths) as workspace:
+            return _run(workspace, paths, show_change, fail_on, verbose)
+    except TollintError as error:
+        if not show_change:
+            raise
+        console.error(error)
+        return 0
+
+
+def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on: str, verbose: bool) -> int:
+    repo = workspace.need_repo("the hook", "`tollint check` works without one")
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    is_range = bool(start and end)
+    staged = [] if is_range else [change.path for change in repo.changes()]
+    # Git sets this variable for its hooks. Nothing is staged there when only the message is amended.
+    wants_everything = not (is_range or staged or show_change or "GIT_INDEX_FILE" in os.environ)
+    if not (is_range or wants_everything or (staged and concerns_us(workspace, staged, paths))):
+        return 0
+
+    from tollint.cli.check import show_report
+    from tollint.cli.diff import show_diff
+    from tollint.commands import hook
+    from tollint.tree.revisions import hook_range
+
+    comparison = hook.hook_comparison(
+        workspace, hook_range(repo, start, end) if start and end else None, paths
+    )
     if show_change:
-        try:
-            _show_change(shared, paths, verbose=verbose)
-        except TollintError as error:
-            console.error(error)
+        if (result := comparison.changes()).files:
+            show_diff(result, "text", verbose=verbose)
         return 0
-    change = hook_change()
-    with Workspace(shared, paths) as workspace:
-        if not concerns_us(workspace, change, paths):
-            return 0
-        from tollint.cli.check import show_report
-        from tollint.commands.hook import check_change
-
-        report = check_change(workspace, change, paths)
-    if report is None:
-        return 0
-    show_report(report, "text", verbose=verbose, with_notes=fail_on == "note")
-    return int(report.fails(fail_on))
-
-
-def _show_change(shared: Options, paths: Sequence[str], *, verbose: bool) -> None:
-    change = hook_change()
-    with Workspace(shared, paths) as workspace:
-        if not change.paths or not concerns_us(workspace, change, paths):
-            return
-        from tollint.cli.diff import show_diff
-        from tollint.commands.hook import diff_change
-
-        result = diff_change(workspace, change, paths)
-    if result and result.files:
-        show_diff(result, "text", verbose=verbose)
+    report = hook.check_everything(workspace, paths) if wants_everything else hook.check_commit(comparison)
+    if report:
+        show_report(report, "text", verbose=verbose, with_notes=fail_on == "note")
+    return int(bool(report and report.fails(fail_on)))

@@ -8,17 +8,17 @@ from tollint.project.workspace import Options, Workspace
 
 
 @click.command("log")
-@click.argument("config", required=False, callback=options.only_config)
+@click.argument("config", required=False)
 @click.argument("test", required=False)
 @options.shared(options.NAMES, options.TARGET)
 @options.formats()
 @options.verbose
-def command(shared: Options, config: str, test: str | None, form: str, verbose: bool) -> None:
+def command(shared: Options, config: str | None, test: str | None, form: str, verbose: bool) -> None:
     """List the commits that changed effective settings.
 
     Every version of CONFIG is applied to today's tests, or to TEST alone. Renames are followed.
     """
-    with Workspace(shared, [config]) as workspace:
+    with Workspace(shared, [config] if config else []) as workspace:
         result = log(workspace, config, test)
     console.remark(result.remarks)
     if form == "json":

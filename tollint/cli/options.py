@@ -8,7 +8,7 @@ import click
 
 from tollint.cli import console
 from tollint.harness import ARCHS, PLATFORMS
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Options
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -84,22 +84,6 @@ def formats(*names: str) -> Decorator:
     return click.option(
         "--format", "form", type=click.Choice(["text", "json", *names]), default="text", show_default=True
     )
-
-
-def only_config(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    return value or _only_path(context, tier_file=False)
-
-
-def only_tier_file(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    return value or _only_path(context, tier_file=True)
-
-
-def _only_path(context: click.Context, *, tier_file: bool) -> str:
-    """Click has read the options that were given before it comes to a missing argument."""
-    from tollint.project.discovery import only_path
-
-    with Workspace(Options(settings_file=context.params.get("settings_file"))) as workspace:
-        return only_path(workspace.tree, workspace.settings, tier_file=tier_file)
 
 
 def seconds(name: str, default: float, least: float, text: str) -> Decorator:

@@ -1,42 +1,36 @@
 import click
 
 from tollint.cli import console, options
-from tollint.commands.resolve import resolve
+from tollint.commands.resolve import resolve, skipped_filter
 from tollint.output import documents
 from tollint.output.text import resolve as resolve_text
 from tollint.project.workspace import Options, Workspace
 
 
 @click.command("resolve")
-@click.argument("config", required=False, callback=options.only_config)
+@click.argument("config", required=False)
 @options.shared(options.NAMES, options.TARGET)
 @click.option("--skipped", is_flag=True, help="Only the tests that are skipped on the target.")
 @options.formats("csv", "gtest-filter")
-def command(shared: Options, config: str, skipped: bool, form: str) -> None:
+def command(shared: Options, config: str | None, skipped: bool, form: str) -> None:
     """Print the effective setting of every test.
 
-    Without --platform it assumes Linux. Without --arch it applies only the skips that have no `archs`.
+    Without --platform it answers for Linux, unless the settings leave that out.
+    Without --arch it applies only the skips that have no `archs`.
 
     To retry the skipped tests, `--skipped --format gtest-filter` prints a value for --gtest_filter.
     """
-    if form == "gtest-filter":
-        if not skipped:
-            raise click.UsageError("--format gtest-filter goes with --skipped")
-        _show_filter(shared, config)
-        return
-    with Workspace(shared, [config]) as workspace:
+    if form == "gtest-filter" and not skipped:
+        raise click.UsageError("--format gtest-filter goes with --skipped")
+    with Workspace(shared, [config] if config else []) as workspace:
+        if form == "gtest-filter":
+            text, remarks = skipped_filter(workspace, config)
+            console.remark(remarks)
+            console.emit([f"{text}\n"])
+            return
         resolved = resolve(workspace, config, only_skipped=skipped)
     console.remark(resolved.remarks)
     if form == "json":
         console.emit(documents.dump(documents.resolve(resolved)))
     else:
         console.emit(resolve_text.as_csv(resolved) if form == "csv" else resolve_text.text(resolved))
-
-
-def _show_filter(shared: Options, config: str) -> None:
-    from tollint.commands.retry import retry
-
-    with Workspace(shared, [config]) as workspace:
-        result = retry(workspace, config)
-    console.remark(result.remarks)
-    console.emit([f"{result.filter}\n"])

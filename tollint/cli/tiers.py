@@ -1,7 +1,7 @@
 import click
 
 from tollint.cli import console, options
-from tollint.commands.tiers import chosen_cells, open_tier_file, tiers
+from tollint.commands.tiers import chosen_suites, open_tier_file, tiers
 from tollint.errors import TollintError
 from tollint.harness import PLATFORMS, Platform
 from tollint.output import documents
@@ -10,7 +10,7 @@ from tollint.project.workspace import Options, Workspace
 
 
 @click.command("tiers")
-@click.argument("file", required=False, callback=options.only_tier_file)
+@click.argument("file", required=False)
 @options.shared(options.NAMES)
 @click.option("--tier", metavar="NAME", help="Only this tier.")
 @click.option(
@@ -22,7 +22,7 @@ from tollint.project.workspace import Options, Workspace
 @options.formats()
 def command(
     shared: Options,
-    file: str,
+    file: str | None,
     tier: str | None,
     arch: str | None,
     platform: Platform | None,
@@ -42,24 +42,24 @@ def command(
         raise click.UsageError("--gtest-filter prints the filter alone, so it takes no --list or --format")
     if arch is not None and not arch.startswith("gfx"):
         raise click.UsageError(f"{arch!r} is no arch; give one such as gfx942 or gfx11X")
-    with Workspace(shared, [file]) as workspace:
-        path, loaded = open_tier_file(workspace, file)
-        cells = chosen_cells(
-            loaded, tier, arch, [platform] if platform else workspace.settings_for(path).platforms_in_use
-        )[: 1 if one_cell else None]
+    shared = shared._replace(platforms=[platform] if platform else [])
+    with Workspace(shared, [file] if file else []) as workspace:
+        opened = open_tier_file(workspace.now, file)
+        suites = chosen_suites(workspace.now, opened, tier, arch)[: 1 if one_cell else None]
         if gtest_filter:
-            if cells[0].gtest_filter is None:
+            suite = suites[0][0].suite
+            if suite is None or suite.gtest_filter is None:
                 raise TollintError(
                     f"{tier} has no filter on {arch}: the arch's blocks leave it out, so it runs nothing"
                 )
-            console.emit([cells[0].gtest_filter, "\n"])
+            console.emit([suite.gtest_filter, "\n"])
             return
-        result = tiers(workspace, path, loaded, cells, with_tests=with_tests)
+        result = tiers(workspace.now, opened, suites, with_tests=with_tests)
     console.remark(result.remarks)
     if form == "json":
         console.emit(documents.dump(documents.tiers(result)))
     elif with_tests:
-        console.emit_lines(result.selections[0].tests or ())
+        console.emit_lines(result.rows[0].tests or ())
     else:
         add_tiers(page := console.page(), result)
         console.show(page)

@@ -1,24 +1,18 @@
-"""`check`: lints configs, or finds what a change has added to their findings."""
+"""`check`: lints rule files, or finds what a change has added to their findings."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tollint.checks.registry import check_named
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
-from tollint.project.discovery import (
-    RuleFile,
-    find_files,
-    nothing_found,
-    require_paths,
-    scope,
-    with_former_configs,
-)
-from tollint.project.snapshot import Checker
+from tollint.lint.run import Checked
+from tollint.names.inventory import Inventory
+from tollint.project.discovery import RuleFile, nothing_found, require_places
 from tollint.project.workspace import Workspace
-from tollint.tree.base import Tree, absolute
-from tollint.tree.patterns import PathPattern
+
+if TYPE_CHECKING:
+    from tollint.project.comparison import Comparison
+    from tollint.project.renames import Versions
 
 
 class Report(NamedTuple):
@@ -44,61 +38,54 @@ class Report(NamedTuple):
 
 
 def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = None) -> Report:
-    patterns = scope(paths, workspace.settings, absolute("."))
     if since is None:
-        return check_files(workspace, [], workspace.tree, files_to_check(workspace, patterns), patterns)
+        return check_all(workspace, workspace.now.files(paths))
+
+    from tollint.project.comparison import Comparison
     from tollint.tree.revisions import sides
 
     if ".." in since and not since.endswith(("..", "..HEAD")):
         raise TollintError(f"--since takes one revision, not {since}", "`A...` is A's merge base with HEAD")
-    baseline = sides(workspace.need_repo("--since"), since).old
-    files = files_to_check(workspace, patterns, find_files(baseline, patterns))
-    return check_files(workspace, [baseline], workspace.tree, files, patterns)
+    trees = sides(workspace.need_repo("--since"), since)._replace(new=workspace.tree)
+    comparison = Comparison(workspace, trees, paths, from_root=False)
+    require_places(comparison.places, [workspace.tree])
+    if pairs := [pair for pair in comparison.pairs if pair.new]:
+        return check_change([comparison], pairs)
+    raise nothing_found(comparison.places)
 
 
-def files_to_check(
-    workspace: Workspace, patterns: Sequence[PathPattern], former: Mapping[Path, RuleFile] = {}
-) -> dict[Path, RuleFile]:
-    require_paths(patterns, [workspace.tree], workspace.settings)
-    if files := with_former_configs(find_files(workspace.tree, patterns), workspace.tree, former):
-        return files
-    raise nothing_found(patterns)
-
-
-def check_files(
-    workspace: Workspace,
-    baselines: Sequence[Tree],
-    tree: Tree,
-    files: dict[Path, RuleFile],
-    patterns: Sequence[PathPattern],
-    *,
-    with_names: bool = True,
-) -> Report:
-    """The findings in `tree` that none of the baselines has. `patterns` led to the files."""
-    for name in [*workspace.options.select, *workspace.options.ignore]:
-        check_named(name)
-    checker = Checker(workspace, [tree, workspace.tree], workspace.settings, with_names)
-    results = {path: checker.check(file) for path, file in files.items()}
-    remarks = [
-        *workspace.names.remarks,
-        *(result.passed_over for result in results.values() if result.passed_over),
-    ]
-    findings = {path: result.findings for path, result in results.items()}
-    found = sum(map(len, findings.values()))
-    for baseline in baselines if found else ():
-        from tollint.project.comparison import without_old
-
-        findings = without_old(checker, baseline, files, findings, patterns)
-    reported = [finding for some in findings.values() for finding in some]
-    return Report(
-        reported,
-        files=[file.shown for path, file in files.items() if not results[path].passed_over],
-        without_names=[files[path].shown for path, result in results.items() if result.left_out],
-        left_out=_distinct(name for result in results.values() for name in result.left_out),
-        old_findings=found - len(reported),
-        remarks=remarks,
+def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
+    snapshot = workspace.now
+    return _report(
+        {file: snapshot.lint(file) for file in files}, (snapshot.inventory(file.path) for file in files)
     )
 
 
-def _distinct(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(texts))
+def check_change(
+    comparisons: "Sequence[Comparison]", pairs: "Sequence[Versions]", *, with_names: bool = True
+) -> Report:
+    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side."""
+    snapshot = comparisons[0].new
+    tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
+    results = {file: snapshot.lint_with(file, inventory) for file, inventory in tests.items()}
+    found = sum(len(checked.findings) for checked in results.values())
+    for comparison in comparisons:
+        for pair in comparison.pairs:
+            if pair.new and (checked := results.get(pair.new)):
+                results[pair.new] = checked._replace(findings=comparison.new_findings(pair, checked))
+    report = _report(results, tests.values())
+    return report._replace(old_findings=found - len(report.findings))
+
+
+def _report(results: Mapping[RuleFile, Checked], tests: Iterable[Inventory | None]) -> Report:
+    remarks = [remark for inventory in tests if inventory for remark in inventory.remarks]
+    return Report(
+        [finding for checked in results.values() for finding in checked.findings],
+        files=[file.shown for file, checked in results.items() if not checked.passed_over],
+        without_names=[file.shown for file, checked in results.items() if checked.left_out],
+        left_out=list({name: None for checked in results.values() for name in checked.left_out}),
+        remarks=[
+            *dict.fromkeys(remarks),
+            *filter(None, (checked.passed_over for checked in results.values())),
+        ],
+    )

@@ -1,24 +1,21 @@
 """All that a reviewer should know of a change: its diff, its new findings, and how it steers tollint."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tollint.commands.diff import diff_pairs, diff_two_files, paired_files
+from tollint.commands.check import check_change
 from tollint.diff.model import Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
-from tollint.lint.baseline import introduced
-from tollint.project.comparison import without_old
-from tollint.project.discovery import RuleFile, one_file, scope
+from tollint.project.comparison import Comparison
+from tollint.project.discovery import RuleFile
 from tollint.project.name_sources import STDIN
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
-from tollint.project.snapshot import Checker
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
 from tollint.tree.base import Tree, absolute, shown
-from tollint.tree.revisions import Sides, commit_tree
+from tollint.tree.revisions import commit_tree
 from tollint.tree.stored import CommitTree, IndexTree
 
 
@@ -51,62 +48,30 @@ def _has_news(file: FileDiff) -> bool:
     return bool(file.changes or file.dormant or file.remarks)
 
 
-def review(
-    workspace: Workspace, trees: Sides, paths: Sequence[str] = (), base_tests: Sequence[str] = ()
-) -> Review:
-    root = workspace.need_repo("diff").root
-    pairs = paired_files(workspace, trees, paths)
-    diff = diff_pairs(workspace, trees, pairs, base_tests)
-    patterns = scope(paths, workspace.settings, root)
-    files = {new.path: new for _, new in pairs if new}
-    findings: dict[Path, list[Finding]] = {}
+def review(comparison: Comparison) -> Review:
+    diff, pairs = comparison.changes(), [pair for pair in comparison.pairs if pair.new]
+    findings: Sequence[Finding] = []
     unchecked = ""
     try:
-        checker = Checker(workspace, [trees.new, workspace.tree], workspace.settings)
-        found = {path: checker.check(file).findings for path, file in files.items()}
-        if any(found.values()):
-            findings = without_old(_with_tests(checker, base_tests), trees.old, files, found, patterns)
+        findings = check_change([comparison], list(filter(comparison.is_affected, pairs))).findings
     except TollintError as error:  # a name source that only the old side has serves a diff, but no check
         unchecked = error.message
-    return Review(
-        diff,
-        _worth_saying(finding for some in findings.values() for finding in some),
-        [edit for old, new in pairs if new for edit in ignore_edits(old, new)],
-        [
-            *_flags(workspace, base_tests, root),
-            *_arguments(trees, [shown(absolute(path), root) for path in paths]),
-        ],
-        list(_setting_edits(workspace, trees, files, root)),
-        unchecked,
-        _commit(trees.old),
-        _commits_holding(workspace, trees.new, files.values()),
-    )
-
-
-def review_two_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Review:
-    diff = diff_two_files(workspace, old, new, base_tests)
-    before, after = one_file(workspace.tree, old), one_file(workspace.tree, new)
-    checker = Checker(workspace, [workspace.tree], workspace.settings)
-    earlier = _with_tests(checker, base_tests)
-    try:
-        had = earlier.check(before).findings
-    except TollintError:  # as in the diff, the new side's tests then serve both
-        had = checker.check(before._replace(path=after.path)).findings
-    findings = introduced(had, checker.check(after).findings)
-    return Review(
+    result = Review(
         diff,
         _worth_saying(findings),
-        ignore_edits(before, after),
-        [*_flags(workspace, base_tests, None), "--no-index", old, new],
+        [edit for pair in pairs for edit in ignore_edits(pair.old, pair.latest)],
+        [],
+        unchecked=unchecked,
     )
-
-
-def _with_tests(checker: Checker, listings: Sequence[str]) -> Checker:
-    if not listings:
-        return checker
-    workspace = copy(checker.workspace)
-    workspace.options = workspace.options._replace(tests=listings)
-    return checker._replace(workspace=workspace)
+    if comparison.old is comparison.new:
+        return result._replace(arguments=[*_flags(comparison, None), "--no-index", *comparison.paths])
+    root, files = comparison.workspace.need_repo("diff").root, [pair.latest for pair in pairs]
+    return result._replace(
+        arguments=[*_flags(comparison, root), *_arguments(comparison, root)],
+        settings=list(_setting_edits(comparison, files, root)),
+        old_commit=_commit(comparison.old.tree),
+        new_commits=_commits_holding(comparison.workspace, comparison.new.tree, files),
+    )
 
 
 def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
@@ -116,35 +81,31 @@ def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
     )
 
 
-def _setting_edits(
-    workspace: Workspace, trees: Sides, files: Iterable[Path], root: Path
-) -> Iterator[SettingEdit]:
-    """In the workspace's settings, and in any that lie nearer to one of the files."""
-    old, new = map(workspace.own_settings, trees)
-    yield from setting_edits(_written(old, root), _written(new, root))
-    seen = {settings.file for settings in (old, new) if settings}
-    for folder in dict.fromkeys(path.parent for path in files):
-        old, new = (workspace.own_settings(tree, near=folder) for tree in trees)
-        if places := {settings.file for settings in (old, new) if settings} - seen:
+def _setting_edits(comparison: Comparison, files: Iterable[RuleFile], root: Path) -> Iterator[SettingEdit]:
+    """Yield the edits to the main settings, and to any that lie nearer to one of the files."""
+    seen: set[Path | None] = {None}
+    for index, folder in enumerate([comparison.workspace.start, *(file.path.parent for file in files)]):
+        old, new = (snapshot.settings.near(folder) for snapshot in (comparison.old, comparison.new))
+        if places := {old.file, new.file} - seen:
             seen |= places
-            prefix = f"{shown(max(filter(None, places)), root)}: "
+            prefix = f"{shown(max(filter(None, places)), root)}: " if index else ""
             yield from setting_edits(_written(old, root), _written(new, root), prefix)
 
 
-def _written(settings: Settings | None, root: Path) -> Mapping[str, Any]:
+def _written(settings: Settings, root: Path) -> Mapping[str, Any]:
     """With the file's own path, since the paths in it start there."""
-    return {"(file)": shown(settings.file, root), **settings.written} if settings and settings.file else {}
+    return {"(file)": shown(settings.file, root), **settings.written} if settings.file else {}
 
 
 def _commit(tree: Tree) -> str | None:
     return tree.commit if isinstance(tree, CommitTree) else None
 
 
-def _flags(workspace: Workspace, base_tests: Sequence[str], root: Path | None) -> Iterator[str]:
-    options = workspace.options
+def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
+    options = comparison.workspace.options
     places = {
         "tests": options.tests,
-        "base-tests": base_tests,
+        "base-tests": comparison.base_tests,
         "bundles": options.bundles,
         "sources": options.sources,
         "settings": [options.settings_file] if options.settings_file else [],
@@ -155,9 +116,11 @@ def _flags(workspace: Workspace, base_tests: Sequence[str], root: Path | None) -
     yield from (f"--platform={platform}" for platform in options.platforms)
 
 
-def _arguments(trees: Sides, paths: Sequence[str]) -> list[str]:
+def _arguments(comparison: Comparison, root: Path) -> list[str]:
+    trees = comparison.old.tree, comparison.new.tree
+    paths = [shown(absolute(path), root) for path in comparison.paths]
     revisions = "..".join(commit[:12] for tree in trees if (commit := _commit(tree)))
-    staged = ["--staged"] * isinstance(trees.new, IndexTree)
+    staged = ["--staged"] if isinstance(comparison.new.tree, IndexTree) else []
     return [*staged, *filter(None, [revisions]), *(["--", *paths] if paths else [])]
 
 
@@ -170,6 +133,6 @@ def _commits_holding(workspace: Workspace, tree: Tree, files: Iterable[RuleFile]
 
 def _holds(tree: Tree, file: RuleFile) -> bool:
     try:
-        return file.says_the_same_as(file._replace(content=tree.read(file.path, len(file.content))))
-    except TollintError:  # absent, or longer
+        return file.says_the_same_as(file.as_in(tree))
+    except TollintError:  # it is absent
         return False

@@ -1,22 +1,22 @@
 """`explain`: why one test is graded as it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.commands.tiers import Membership, memberships, tier_files_for
+from tollint.commands.tiers import open_tier_file
 from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.names.inventory import Inventory
-from tollint.project.discovery import one_file, usable
+from tollint.project.engines import companions
 from tollint.project.workspace import Workspace
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.defaults import Defaults
 from tollint.resolve.dtypes import name_dtype
-from tollint.resolve.evaluation import Resolution
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading
-from tollint.rules.model import Config, Rule, Skip
-from tollint.rules.targets import Target, targets_for
+from tollint.rules.model import Rule, Skip, ValidatorOverride
+from tollint.rules.ruleset import RuleSet, Scope
+from tollint.rules.targets import Target
 from tollint.syntax.comments import comment_above
 
 _AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
@@ -35,8 +35,16 @@ class Match(NamedTuple):
     applies: Sequence[Target]
 
 
+class Membership(NamedTuple):
+    """Whether one suite of a tier file runs the test."""
+
+    path: str
+    platform: Platform
+    selection: Selection
+
+
 class Explanation(NamedTuple):
-    config: Config
+    config: RuleSet
     test: str
     targets: Sequence[Target]
     gradings: Sequence[Grading]
@@ -52,8 +60,6 @@ class Explanation(NamedTuple):
     """Parameters of the test that other rules apply to."""
     former_name: str | None = None
     tiers: Sequence[Membership] = ()
-    is_tier_file: bool = False
-    """Whether a tier file stands in the config's place, so that only `tiers` says anything."""
 
     @property
     def skipped_on(self) -> list[Target]:
@@ -62,36 +68,39 @@ class Explanation(NamedTuple):
 
 
 def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
-    test = pasted_name(test)
-    found = one_file(workspace.tree, path)
-    file, config = found.path, usable(found.load())
-    settings = workspace.settings_for(file)
-    tier_files = tier_files_for(
-        workspace, file, settings, [path, *tier_paths] if found.is_tier_file else tier_paths
+    test, snapshot = pasted_name(test), workspace.now
+    file = snapshot.file(path)
+    whole, inventory = snapshot.evaluate(file), snapshot.inventory(file.path)
+    evaluation, settings = whole.on_test(test), snapshot.settings.for_file(file.path)
+    first, *others = (
+        next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
     )
-    inventory = workspace.names.inventory(settings, file, [workspace.tree])
-    defaults, targets = (
-        Defaults(settings.defaults),
-        targets_for(config.skips, settings),
+    tier_files = [open_tier_file(snapshot, one) for one in tier_paths] or companions(snapshot, file)
+    beside = (
+        Evaluation.of(one.rules, settings, None).on_test(test, whole.text_of(test)) for one in tier_files
     )
-    catalog = Catalog([test], [*config.filter_texts, *defaults.filter_texts])
-    resolution = Resolution(config, catalog, targets, defaults, inventory.graphs if inventory else None)
-    first, *others = (next(iter(resolution.gradings(platform).parts)) for platform in resolution.platforms)
     is_known = inventory.holds(test) if inventory else None
     return Explanation(
-        config,
+        file.rules,
         test,
-        targets,
+        evaluation.targets,
         gradings=[first, *(other for other in others if _grades(other) != _grades(first))],
-        matches=[match for ranked in config.ranked for rule in ranked if (match := _match(resolution, rule))],
+        matches=[
+            match for ranked in file.rules.ranked for rule in ranked if (match := _match(evaluation, rule))
+        ],
         dtype=name_dtype(test),
         is_known=is_known,
         similar=_similar(inventory, test) if inventory and not is_known else (),
-        variants=_variants(config, inventory, test),
+        variants=[name for name in whole.stand_ins_near(test).names if name != test and "*" in test],
         former_name=inventory.former_names.get(test) if inventory else None,
-        tiers=[membership for tiers in tier_files for membership in memberships(tiers, test, settings)],
-        is_tier_file=found.is_tier_file,
+        tiers=[membership for one in (evaluation, *beside) for membership in _memberships(one)],
     )
+
+
+def _memberships(evaluation: Evaluation) -> Iterator[Membership]:
+    for scope in evaluation.scopes:
+        for selection in evaluation.selections(scope).parts:
+            yield Membership(evaluation.rules.source.path, scope.target.platform, selection)
 
 
 def pasted_name(text: str) -> str:
@@ -102,35 +111,32 @@ def pasted_name(text: str) -> str:
     return name
 
 
-def _variants(config: Config, inventory: Inventory | None, test: str) -> list[str]:
-    """For a name that stands for unknown parameters, those that some filter singles out."""
-    families = [family for family in inventory.families if family.label == test] if inventory else []
-    return [name for name in Catalog([], config.filter_texts, families).names if name != test]
-
-
 def _grades(grading: Grading) -> object:
     return [grading.grade(output).narrowed for output in grading.outputs or [None]], grading.validators
 
 
-def _match(resolution: Resolution, rule: Rule) -> Match | None:
-    platforms = [platform for platform in resolution.platforms if resolution.matches(rule, platform)]
+def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
+    dialects = evaluation.rules.dialects
+    platforms = [
+        platform for platform in evaluation.platforms if evaluation.matches(rule, dialects[platform])
+    ]
     if not platforms:
         return None
-    text = next(text for text, _ in rule.filters if resolution.catalog.matching(text, platforms[0]))
-    applies = [target for target in resolution.targets if target.platform in platforms]
+    text = next(text for text, _ in rule.filters if evaluation.catalog.matching(text, dialects[platforms[0]]))
+    applies = [target for target in evaluation.targets if target.platform in platforms]
     if isinstance(rule, Skip):
-        applies = [target for target in applies if rule in resolution.skips_on(target)]
-    wins = [target for target in applies if _wins(resolution, rule, target)]
-    return Match(rule, text, comment_above(resolution.config.source, rule.line), platforms, wins, applies)
+        applies = [target for target in applies if rule in evaluation.skips_on(target)]
+    wins = [target for target in applies if _wins(evaluation, rule, target)]
+    return Match(rule, text, comment_above(evaluation.rules.source, rule.line), platforms, wins, applies)
 
 
-def _wins(resolution: Resolution, rule: Rule, target: Target) -> bool:
-    if isinstance(rule, Skip):
-        return bool(resolution.skips(target)[rule])
-    grading = next(iter(resolution.gradings(target.platform).parts))
-    if grading.outputs and rule in resolution.config.validators:
-        return any(grading.validator_rule(output.tensor) is rule for output in grading.outputs)
-    return bool(resolution.wins(target.platform)[rule])
+def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
+    [fate] = evaluation.fates(Scope(target)).parts
+    if not isinstance(rule, ValidatorOverride):
+        return rule in (fate.skip, fate.grading.override)
+    if fate.grading.outputs:
+        return any(fate.grading.validator_rule(output.tensor) is rule for output in fate.grading.outputs)
+    return bool(evaluation.wins(evaluation.rules.dialects[target.platform])[rule])
 
 
 def _similar(inventory: Inventory, test: str) -> list[str]:

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError
+from tollint.formats.hipdnn import CONFIGS
+from tollint.formats.tiers import TIERS
 from tollint.harness import BUNDLE_ROOT, TIER_FILE_SUFFIX
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
-from tollint.project.discovery import find_files, nothing_found
-from tollint.project.name_sources import listings_beside
+from tollint.project.discovery import Search, SearchPlace, nothing_found
 from tollint.project.workspace import Workspace
+from tollint.settings.model import listings_beside
 from tollint.settings.write import settings_file
 from tollint.tree.base import MIB, Tree, absolute, shown
-from tollint.tree.disk import WorkTree
 from tollint.tree.patterns import PathPattern
+from tollint.tree.work import WorkTree
 from tollint.tree.write import replace_file
 
 _LISTING_NAME = re.compile(r"(?i)(.*[._-])?(tests?|names|listing|test[_-]?list)\.(txt|json|xml)(\.gz)?")
@@ -23,17 +25,17 @@ _DECLARES_TESTS = re.compile(rb"^\s*(TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P)
 _TIER_FOLDERS = ("quick", "standard", "comprehensive", "full", "smoke", "nightly")
 
 
-class Written(NamedTuple):
+class Initialised(NamedTuple):
     path: str
     table: dict[str, object]
     text: str
     """The settings, as they were or would be added."""
 
 
-def init(workspace: Workspace, *, dry_run: bool = False) -> Written:
-    if workspace.settings.file:
+def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
+    if workspace.settings.main.file:
         raise TollintError(
-            f"{shown(workspace.settings.file)} already has settings", "edit them, or remove them first"
+            f"{shown(workspace.settings.main.file)} already has settings", "edit them, or remove them first"
         )
     root = workspace.repo.root if workspace.repo else absolute(".")
     tree = WorkTree(workspace.repo, ask_git=True) if workspace.repo else workspace.tree
@@ -41,16 +43,18 @@ def init(workspace: Workspace, *, dry_run: bool = False) -> Written:
     path, before, after, text = settings_file(tree, root, table)
     if not dry_run:
         replace_file(path, after, expected=before)
-    return Written(shown(path), table, text)
+    return Initialised(shown(path), table, text)
 
 
 def _survey(tree: Tree, root: Path) -> dict[str, object]:
-    everything = [PathPattern.literal(root)]
-    found = find_files(tree, everything)
-    configs = [path for path, file in found.items() if not file.is_tier_file]
+    search = Search(tree)
+    search.add(everything := SearchPlace(PathPattern.literal(root)))
+    found = search.files
+    configs = [path for path, file in found.items() if file.format is CONFIGS]
     if not found:
-        raise nothing_found(everything)
-    files = tree.project_files(root, ("",))
+        raise nothing_found([everything])
+    is_stranger = tree.strangers(root)
+    files = [path for path in tree.project_files(root, ("",)) if not is_stranger(path)]
     bundles = _outermost(_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
     bundles = _outermost([*bundles, *(p for file in files for p in file.parents if p.name == BUNDLE_ROOT)])
     listings = [path for path in files if _LISTING_NAME.fullmatch(path.name) and _is_listing(tree, path)]
@@ -63,7 +67,7 @@ def _survey(tree: Tree, root: Path) -> dict[str, object]:
         "configs": _widened(spelled(path if path.parent == root else path.parent for path in configs)),
         "tiers": _widened(
             f"{folder}/*{TIER_FILE_SUFFIX}".removeprefix("./")
-            for folder in spelled(path.parent for path, file in found.items() if file.is_tier_file)
+            for folder in spelled(path.parent for path, file in found.items() if file.format is TIERS)
         ),
         "tests": spelled(path for path in listings if path not in own.values()),
         "bundles": spelled(bundles),

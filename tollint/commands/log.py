@@ -1,38 +1,27 @@
 """`log`: the commits that changed effective settings."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pyroaring import FrozenBitMap
-
 from tollint.commands.explain import pasted_name
-from tollint.diff.by_filter import changes_by_filter
-from tollint.diff.compare import changed_groups, dormant_edits
-from tollint.diff.model import FileDiff, Status, worst_first
+from tollint.diff.compare import compare
+from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError
-from tollint.formats.hipdnn.load import empty_config
-from tollint.harness import SUPPORT_CLAIMS_SUFFIX
-from tollint.names.inventory import Inventory, has_names
+from tollint.formats import FORMATS, format_by_name
+from tollint.names.inventory import has_names
 from tollint.progress import track
-from tollint.project.discovery import is_tier_path
 from tollint.project.history import History, Version, read_history
 from tollint.project.workspace import Workspace
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.defaults import Defaults
-from tollint.resolve.evaluation import Resolution
-from tollint.resolve.liveness import Liveness
-from tollint.resolve.partition import union
-from tollint.rules.model import Config
-from tollint.rules.targets import targets_for
-from tollint.settings.model import Settings
+from tollint.resolve.evaluation import Evaluation
+from tollint.rules.format import RuleFormat
+from tollint.rules.ruleset import RuleSet
 from tollint.tree.base import absolute, shown
 from tollint.tree.history import Commit
-from tollint.wording import quoted
+from tollint.wording import listed, quoted
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     commit: Commit
     diff: FileDiff
     """From the last version that was not broken. Its dormant edits are only the unverified ones."""
@@ -44,7 +33,7 @@ class Entry(NamedTuple):
 class Log(NamedTuple):
     path: str
     test: str | None
-    entries: Sequence[Entry]
+    entries: Sequence[LogEntry]
     """The newest first."""
     commits_read: int
     has_names: bool
@@ -52,31 +41,48 @@ class Log(NamedTuple):
     remarks: Sequence[str]
 
 
-def log(workspace: Workspace, path: str, test: str | None = None) -> Log:
-    """Every version is applied to today's tests, with today's settings."""
-    test = None if test is None else pasted_name(test)
-    file = absolute(path)
-    history = _history(workspace, file, path)
-    settings = workspace.settings_for(file)
-    inventory = workspace.names.inventory(settings, file, [workspace.tree])
-    remarks = [*history.remarks, *workspace.names.remarks]
-    inventory = inventory if has_names(inventory) else None
-    if test and inventory and not inventory.holds(test):
+def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
+    """Apply every version to today's tests, with today's settings."""
+    test, snapshot = None if test is None else pasted_name(test), workspace.now
+    file = absolute(path) if path else snapshot.file(None).path
+    form = format_by_name(file) or FORMATS[0]
+    history = _history(workspace, file, form)
+    settings, inventory = snapshot.settings.for_file(file), snapshot.inventory(file)
+    remarks = [*history.remarks, *(inventory.remarks if inventory else ())]
+    if test and has_names(inventory) and not inventory.holds(test):
         remarks.append(f"the name sources hold no test named {quoted(test)}")
-    differ = _Differ([version.config for version in history.versions], settings, inventory, test)
-    entries = list(_entries(history, differ))[::-1]
-    return Log(
-        shown(file), test, entries, len(history.versions), differ.has_names, history.is_shallow, remarks
+
+    # The names are matched once, against the filters of all the versions.
+    versions, empty = [version.rules for version in history.versions], form.load("", None)
+    evaluation = Evaluation.of(empty, settings, inventory, versions)
+    if test:
+        newest = next((rules for rules in versions if rules.entries), empty)
+        evaluation = evaluation.on_test(test, Evaluation.of(newest, settings, inventory).text_of(test))
+    known = evaluation.liveness.inventory
+    tests = (known, known) if test or has_names(known) else None
+    has_blind_spots = bool(
+        tests and not test and any(map(evaluation.liveness.may_match_others, evaluation.catalog.filters))
     )
 
+    def difference(old: RuleSet, new: RuleSet) -> FileDiff:
+        result = compare(evaluation.with_rules(new), old, settings, tests, with_dormant=has_blind_spots)
+        return result._replace(dormant=[edit for edit in result.dormant if edit.unverified])
 
-def _history(workspace: Workspace, file: Path, path: str) -> History:
+    entries = list(_entries(history, empty, difference))[::-1]
+    return Log(shown(file), test, entries, len(versions), bool(tests), history.is_shallow, remarks)
+
+
+def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
     """The file need not be in the work tree any more."""
+    path = shown(file)
     if workspace.tree.is_folder(file):
-        raise TollintError(f"{path} is a folder", "name one config")
-    if is_tier_path(file) or file.name.endswith(SUPPORT_CLAIMS_SUFFIX):
-        raise TollintError(f"{path} is not a config", "`log` takes a TOML file of tolerances and skips")
-    history = read_history(workspace.need_repo("log"), file)
+        raise TollintError(f"{path} is a folder", "name one file")
+    if not form.owns(file, None, is_named=True):
+        raise TollintError(
+            f"{path} is not a {form.noun}",
+            f"`log` takes a {listed((one.noun for one in FORMATS), last='or a')}",
+        )
+    history = read_history(workspace.need_repo("log"), file, form)
     if history.versions or not history.is_whole:
         return history
     if not workspace.tree.is_file(file):
@@ -84,25 +90,27 @@ def _history(workspace: Workspace, file: Path, path: str) -> History:
     return history._replace(remarks=[f"{path} has not been committed"])
 
 
-def _entries(history: History, differ: "_Differ") -> Iterator[Entry]:
+def _entries(
+    history: History, empty: RuleSet, difference: Callable[[RuleSet, RuleSet], FileDiff]
+) -> Iterator[LogEntry]:
     """The oldest first."""
-    good = empty_config("") if history.is_whole else None
-    broken: list[Entry] = []
+    good = empty if history.is_whole else None
+    broken: list[LogEntry] = []
     versions = history.versions[::-1]
     for index, version in enumerate(track(versions, "comparing")):
         previous = versions[index - 1] if index else None
-        path = version.config.source.path
+        path = version.rules.source.path
         status = _status(previous, version) if previous or history.is_whole else "modified"
-        old_path = previous.config.source.path if previous and status == "renamed" else None
+        old_path = previous.rules.source.path if previous and status == "renamed" else None
         if version.fault:
             nothing = FileDiff(path, [], status=status, old_path=old_path)
-            broken.append(Entry(version.commit, nothing, version.fault))
+            broken.append(LogEntry(version.commit, nothing, version.fault))
             continue
         yield from (entry._replace(mended_in=version.commit) for entry in broken)
         broken.clear()
-        if good is not None and ((diff := differ.compare(good, version.config)).changes or diff.dormant):
-            yield Entry(version.commit, diff._replace(status=status, old_path=old_path))
-        good = version.config
+        if good is not None and ((diff := difference(good, version.rules)).changes or diff.dormant):
+            yield LogEntry(version.commit, diff._replace(status=status, old_path=old_path))
+        good = version.rules
     yield from broken
 
 
@@ -111,42 +119,4 @@ def _status(old: Version | None, new: Version) -> Status:
         return "deleted"
     if old is None or not old.exists:
         return "added"
-    return "modified" if old.config.source.path == new.config.source.path else "renamed"
-
-
-class _Differ:
-    """Compares any two of some versions. The names are matched once, against the filters of them all."""
-
-    def __init__(
-        self, configs: Sequence[Config], settings: Settings, inventory: Inventory | None, test: str | None
-    ) -> None:
-        self.settings = settings
-        self.defaults = Defaults(settings.defaults)
-        self.has_names = bool(inventory or test)
-        known = inventory or Inventory([])
-        filters = [*(text for config in configs for text in config.filter_texts), *self.defaults.filter_texts]
-        catalog = Catalog([test], filters) if test else Catalog(known.names, filters, known.families)
-        self.bare = Resolution(empty_config(""), catalog, [], self.defaults, known.graphs)
-        self.named = cache(catalog.named)
-        self.liveness = Liveness(catalog, known, settings.external_tests)
-        self.has_blind_spots = bool(
-            inventory and not test and any(map(self.liveness.may_match_others, catalog.filters))
-        )
-
-    def compare(self, old: Config, new: Config) -> FileDiff:
-        path, targets = new.source.path, targets_for([*old.skips, *new.skips], self.settings)
-        if not self.has_names:
-            return FileDiff(
-                path, changes_by_filter(old, new, targets, self.defaults), targets, has_names=False
-            )
-        groups = changed_groups(self.bare.with_config(old, targets), self.bare.with_config(new, targets))
-        changes = worst_first(group.change(self.named(FrozenBitMap(group.rows))) for group in groups)
-        edits = (
-            changes_by_filter(old, new, targets, self.defaults, thorough=False)
-            if self.has_blind_spots
-            else []
-        )
-        dormant = dormant_edits(
-            edits, [(self.bare.catalog, union(group.rows for group in groups))], self.liveness
-        )
-        return FileDiff(path, changes, targets, dormant=[edit for edit in dormant if edit.unverified])
+    return "modified" if old.rules.source.path == new.rules.source.path else "renamed"

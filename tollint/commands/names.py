@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.commands.resolve import no_names
-from tollint.names.inventory import Inventory, family_stems
+from tollint.names.inventory import Inventory, family_stems, need_names
 from tollint.names.model import NameSource
+from tollint.project.name_sources import Wanted
 from tollint.project.workspace import Workspace
-from tollint.settings.model import SOURCE_FIELDS, Settings
+from tollint.settings.model import SOURCE_FIELDS
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
 from tollint.wording import count
@@ -21,29 +21,25 @@ class Names(NamedTuple):
 
 
 def list_names(workspace: Workspace, programs: Sequence[str] = (), seconds: float = 60) -> Names:
-    options = workspace.options
-    has_flags = any((options.tests, options.bundles, options.sources))
-    settings = workspace.settings_for(None)
-    if not has_flags:
-        every = Settings() if programs else settings
-        settings = Settings(
-            tests=every.patterns("tests"),
-            bundles=every.patterns("bundles"),
-            sources=every.patterns("sources"),
-        )
-    if not (programs or has_flags or settings.patterns(*SOURCE_FIELDS)) and workspace.tree.is_file(
-        absolute("tests.txt")
-    ):
-        settings = Settings(tests=[PathPattern.literal("tests.txt")])
-    found = workspace.names.inventory(settings, None, [workspace.tree])
+    options, settings = workspace.options, workspace.settings.for_file(None)
+    if options.tests or options.bundles or options.sources:
+        wanted = workspace.now.wanted_sources(None)
+    else:
+        wanted = [
+            Wanted(field, one)
+            for field in SOURCE_FIELDS
+            for one in settings.source_places(field)
+            if not programs
+        ]
+    if not (wanted or programs) and workspace.tree.is_file(absolute("tests.txt")):
+        wanted = [Wanted("tests", PathPattern.literal("tests.txt"))]
+    found = workspace.now.read_sources(wanted)
     sources = list(dict.fromkeys(found.sources)) if found else []
     if programs:
         from tollint.names.binary import list_binary
 
         sources += [list_binary(program, seconds) for program in programs]
-    if not sources:
-        raise no_names(found)
-    inventory = Inventory(sources, found.unavailable if found else ())
+    inventory = need_names(Inventory(sources, found.unavailable if found else ()))
     names = sorted(set(inventory.labels))
     return Names(names, sources, [*inventory.remarks, *_disagreements(sources)])
 

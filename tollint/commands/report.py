@@ -13,17 +13,17 @@ from tollint.audit.lineage import Lineage, lineages
 from tollint.audit.statistics import Baseline, GridRow, Shares, baselines, shares, skip_grid
 from tollint.errors import TollintError
 from tollint.findings import Finding
+from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
 from tollint.lint.context import Context
 from tollint.lint.run import run_checks
 from tollint.names.inventory import has_names
-from tollint.project.discovery import RuleFile, find_files, nothing_found, require_paths, scope
+from tollint.project.discovery import RuleFile
 from tollint.project.history import History, read_history
-from tollint.project.snapshot import Checker
 from tollint.project.workspace import Workspace
-from tollint.rules.model import Config, Override, Rule, Skip
+from tollint.rules.model import Override, Rule, Skip
+from tollint.rules.ruleset import RuleSet
 from tollint.syntax.comments import comment_above, described_block
-from tollint.tree.base import absolute
 
 _EXAMPLES = 3
 _ISSUE = re.compile(
@@ -80,11 +80,7 @@ class Audit(NamedTuple):
 
 
 def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
-    patterns = scope(paths, workspace.settings, absolute("."))
-    require_paths(patterns, [workspace.tree], workspace.settings)
-    files = [file for file in find_files(workspace.tree, patterns).values() if not file.is_tier_file]
-    if not files:
-        raise nothing_found(patterns)
+    files = workspace.now.files(paths, CONFIGS)
     now = _now()
     configs = [_config(workspace, file) for file in files]
     remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
@@ -101,26 +97,26 @@ def _now() -> datetime:
 
 
 def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
-    context = Checker(workspace, [workspace.tree], workspace.settings).context(file)
-    config, inventory = context.config, context.inventory
-    findings = run_checks(context).findings
+    context = workspace.now.lint_context(file, workspace.now.inventory(file.path))
+    config, inventory = context.rules, context.inventory
+    findings = run_checks(context, file.path).findings
     if config.fatal_faults:
         return ConfigAudit(file.shown, findings or config.fatal_faults, is_broken=True)
     history, remarks = _history(workspace, file.path) if config.rules else (None, ())
     lines = lineages(config, history) if history else {}
-    defaults = baselines(context.resolution)
+    defaults = baselines(context.evaluation)
     return ConfigAudit(
         file.shown,
         findings,
-        shares=shares(context.resolution) if has_names(context.inventory) else None,
+        shares=shares(context.evaluation) if has_names(context.inventory) else None,
         rules=[
             _rule(
                 context, rule, defaults.get(rule, ()) if isinstance(rule, Override) else (), lines.get(rule)
             )
             for rule in sorted(config.rules, key=lambda rule: rule.header)
         ],
-        platforms=context.platforms,
-        grid=skip_grid(context.resolution) if config.skips else (),
+        platforms=context.evaluation.platforms,
+        grid=skip_grid(context.evaluation) if config.skips else (),
         remarks=[*remarks, *(inventory.remarks if inventory else ())],
     )
 
@@ -130,20 +126,20 @@ def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence
     if workspace.repo is None or not file.is_relative_to(workspace.repo.root):
         return None, ()
     try:
-        history = read_history(workspace.repo, file)
+        history = read_history(workspace.repo, file, CONFIGS)
     except TollintError as error:
         return None, [f"the rules' ages are unknown, since {error.message}"]
     return history, history.remarks
 
 
 def _rule(context: Context, rule: Rule, defaults: Sequence[Baseline], lineage: Lineage | None) -> RuleAudit:
-    won = context.resolution.won_by(rule) if has_names(context.inventory) else None
-    catalog, comment = context.resolution.catalog, _comment(context.config, rule)
+    won = context.evaluation.won_by(rule) if has_names(context.inventory) else None
+    catalog, comment = context.evaluation.catalog, _comment(context.rules, rule)
     return RuleAudit(
         rule,
         tests=None if won is None else len(won),
         may_win_others=won is not None
-        and (won.intersect(catalog.open_rows) or not context.knows_all_tests_of(rule)),
+        and (won.intersect(catalog.stand_in_rows) or not context.knows_all_tests_of(rule)),
         examples=catalog.named(won[:_EXAMPLES]) if won else (),
         baselines=defaults,
         comment=comment,
@@ -152,7 +148,7 @@ def _rule(context: Context, rule: Rule, defaults: Sequence[Baseline], lineage: L
     )
 
 
-def _comment(config: Config, rule: Rule) -> str:
+def _comment(config: RuleSet, rule: Rule) -> str:
     """The comment lines right above the entry, then those that lie in it or hang on its end."""
     source, blocks = config.source, config.blocks
     own = next((block for block in blocks if block.holds(rule.header)), None)

@@ -2,100 +2,108 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from pyroaring import BitMap
 
-from tollint.diff.grades import EVERYTHING, grade_changes
-from tollint.diff.groups import Part, grouped
+from tollint.diff.alignment import Alignment
+from tollint.diff.aspects import COMPARERS
+from tollint.diff.grades import EVERYTHING
+from tollint.diff.groups import grouped
 from tollint.diff.model import Change, worst_first
-from tollint.diff.skips import alike_targets, skip_changes
-from tollint.diff.witnesses import Claim, Witness, find_witnesses
-from tollint.matching.dialects import parse
+from tollint.diff.witnesses import Stake, Witness, find_witnesses
+from tollint.matching.dialects import filter_patterns, parse
 from tollint.matching.pattern import FRESH, STAR, Pattern, from_byte_text
 from tollint.matching.prove import Budget
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.defaults import Defaults
-from tollint.resolve.evaluation import Resolution
-from tollint.rules.model import Config, Rule, Tolerance, Validator
-from tollint.rules.patterns import JOINT, claims, filter_patterns
-from tollint.rules.targets import Target
+from tollint.resolve.evaluation import Evaluation
+from tollint.rules.format import Aspect
+from tollint.rules.model import Rule, Tolerance, Validator
+from tollint.rules.patterns import JOINT, rule_patterns
+from tollint.rules.ruleset import Scope
 
+_BY_SCOPE = ("skip", "selection")
+"""The aspects that depend on the arch or the tier."""
 _ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
 _HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]
-"""Claimed first on both sides, so that no witness lacks its test's or its tensor's name."""
+"""Ranked first on both sides, so that no witness lacks its test's or its tensor's name."""
 
 
-def changes_by_filter(
-    old: Config, new: Config, targets: Sequence[Target], defaults: Defaults, *, thorough: bool = True
-) -> list[Change]:
-    """If `thorough` and empty, no name at all changes under Linux globs."""
+def changes_by_filter(old: Evaluation, new: Evaluation, *, prove: bool) -> list[Change]:
+    """With `prove`, an empty result proves that no name at all changes under Linux's globs."""
     budget = Budget()
-    filters = [*old.filter_texts, *new.filter_texts, *defaults.filter_texts]
-    linux = [targets[0]._replace(platform="linux")]
+    changes: list[Change] = []
+    undecided: dict[str, None] = {}
+    for aspect in new.rules.format.aspects:
+        witnesses = list(dict.fromkeys(_witnesses(old, new, aspect, budget, prove=prove)))
+        if witnesses:
+            changes += _changes(old, new, aspect, witnesses)
+            undecided |= {text: None for word, texts, _ in witnesses if word is None for text in texts}
+    return worst_first([*changes, *([Change("undecided", filters=list(undecided))] if undecided else [])])
 
-    def witnesses(
-        before: Iterable[Rule],
-        after: Iterable[Rule],
-        *,
-        first: Sequence[Claim] = (),
-        last: Sequence[Claim] = (),
-    ) -> list[Witness]:
-        old_claims, new_claims = ([*first, *_claims(rules), *last] for rules in (before, after))
-        return find_witnesses(old_claims, new_claims, budget, thorough=thorough)
 
-    def resolved(found: list[Witness], on: Sequence[Target]) -> tuple[Resolution, Resolution]:
-        catalog = Catalog.of_words([(witness.word or "").partition(JOINT)[0] for witness in found], filters)
-        return Resolution(old, catalog, on, defaults), Resolution(new, catalog, on, defaults)
+def _witnesses(
+    old: Evaluation, new: Evaluation, aspect: Aspect, budget: Budget, *, prove: bool
+) -> Iterator[Witness]:
+    def rules(side: Evaluation, scope: Scope) -> list[tuple[Rule, ...]]:
+        return [ranking.rules for ranking in side.rankings(aspect, scope)] or [()]
 
-    def skips_on(target: Target) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
-        return old.skips_on(target.device, target.platform), new.skips_on(target.device, target.platform)
+    scopes = new.scopes if aspect in _BY_SCOPE else new.scopes[:1]
+    for pair in dict.fromkeys(
+        pair for scope in scopes for pair in product(rules(old, scope), rules(new, scope))
+    ):
+        before, after = (_stakes(new, aspect, ranked) for ranked in pair)
+        if aspect != "selection":
+            yield from find_witnesses(before, after, budget, thorough=prove)
+            continue
+        # An exclude is written to meet a tier's patterns, so a name that needs both is not hypothetical.
+        # Only a search finds such a name, which matters where the sources may lack the tests.
+        edited = {stake.text for stake in set(before) ^ set(after)}
+        thorough = prove or any(map(new.liveness.may_match_others, edited))
+        for word, texts, _ in find_witnesses(before, after, budget, thorough=thorough):
+            yield Witness(word, tuple(text for text in texts if text in edited) or texts)
 
-    named_defaults = [
-        Claim(pattern, text, Tolerance(entry.atol, entry.rtol).narrowed)
-        for entry in defaults.by_name
-        for text in entry.filters
-        for pattern in filter_patterns(text, "linux")
+
+def _stakes(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[Stake]:
+    """List the patterns of some ranked rules, and below them what holds where no rule does."""
+    written = [
+        Stake(pattern, text, True if rule.effect is None else rule.effect)
+        for rule in rules
+        for pattern, (text, _) in rule_patterns(rule, side.rules.dialects["linux"])
     ]
-    tolerances = witnesses(old.overrides[::-1], new.overrides[::-1], last=named_defaults)
-    validators = witnesses(
-        old.validators[::-1], new.validators[::-1], first=_HALF_EMPTY, last=[_ANY_TENSOR_OF_ANY_TEST]
-    )
-    skips = list(
-        {w: None for target, *_ in alike_targets(targets, skips_on) for w in witnesses(*skips_on(target))}
-    )
-    changes = [
-        *_changes(tolerances, (p for p in grade_changes(*resolved(tolerances, linux)) if not p.tensors)),
-        *_changes(validators, (p for p in grade_changes(*resolved(validators, linux)) if p.tensors)),
-        *_changes(skips, skip_changes(*resolved(skips, targets))),
-    ]
-    changes = [replace(change, example=readable(change.example or "", filters)) for change in changes]
-    undecided = [text for w in [*tolerances, *validators, *skips] if w.word is None for text in w.filters]
-    return worst_first(
-        [*changes, *([Change("undecided", filters=list(dict.fromkeys(undecided)))] if undecided else [])]
-    )
+    match aspect:
+        case "tolerance":
+            return written + [
+                Stake(pattern, text, Tolerance(entry.atol, entry.rtol).narrowed)
+                for entry in side.defaults.by_name
+                for text in entry.filters
+                for pattern in filter_patterns(text)
+            ]
+        case "validator":
+            return [*_HALF_EMPTY, *written, _ANY_TENSOR_OF_ANY_TEST]
+        case "selection":
+            return [*written, EVERYTHING._replace(effect=False)]
+        case "skip":
+            return written
 
 
-def _claims(rules: Iterable[Rule]) -> Iterator[Claim]:
-    for rule in rules:
-        effect = True if rule.effect is None else rule.effect
-        yield from (Claim(pattern, written.text, effect) for pattern, written in claims(rule, "linux"))
-
-
-def _changes(witnesses: list[Witness], parts: Iterable[Part]) -> Iterator[Change]:
+def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[Witness]) -> Iterator[Change]:
+    words = [(witness.word or "").partition(JOINT)[0] for witness in witnesses]
+    scopes = new.scopes if aspect in _BY_SCOPE else [Scope(new.targets[0]._replace(platform="linux"))]
+    after = new.on_words(words).with_rules(new.rules, scopes)
     real = BitMap(row for row, witness in enumerate(witnesses) if witness.word and not witness.hypothetical)
     hypothetical = BitMap(row for row, witness in enumerate(witnesses) if witness.hypothetical)
-    sorted_out = (
+    parts = (
         part._replace(
             rows=part.rows & rows,
             way=part.way._replace(hypothetical=part.way.hypothetical or rows is hypothetical),
         )
-        for part in parts
+        for part in COMPARERS[aspect](Alignment(after.with_rules(old.rules), after))
         for rows in (real, hypothetical)
     )
-    for group in grouped(sorted_out):
+    for group in grouped(parts):
         filters = list(dict.fromkeys(text for row in group.rows for text in witnesses[row].filters))
-        word = (witnesses[group.rows.min()].word or "").partition(JOINT)[0]
-        yield replace(group.change(), filters=filters, example=word)
+        example = readable(words[group.rows.min()], new.catalog.filters)
+        yield replace(group.change(), filters=filters, example=example)
 
 
 def readable(word: str, filters: Sequence[str]) -> str:

@@ -1,112 +1,74 @@
-"""Compares two versions of a config, each with its own tests."""
+"""The differ: compares two versions of a rule file of any format, each with its own tests."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from pyroaring import BitMap
-
+from tollint.diff.alignment import Alignment, align
+from tollint.diff.aspects import COMPARERS
 from tollint.diff.by_filter import changes_by_filter
-from tollint.diff.grades import grade_changes
 from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
-from tollint.diff.pairing import Pairing, pair
 from tollint.diff.presence import presence_changes
-from tollint.diff.skips import skip_changes
-from tollint.harness import PLATFORMS
-from tollint.names.inventory import Inventory, has_names
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.defaults import Defaults
-from tollint.resolve.evaluation import Resolution
-from tollint.resolve.liveness import Liveness
+from tollint.names.inventory import Inventory
+from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
-from tollint.rules.model import Config
-from tollint.rules.targets import targets_for
+from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import Settings
 
 
-class Side(NamedTuple):
-    config: Config
-    inventory: Inventory | None = None
+def compare(
+    new: Evaluation,
+    old_rules: RuleSet,
+    settings: Settings,
+    tests: tuple[Inventory, Inventory] | None,
+    *,
+    with_dormant: bool = True,
+) -> FileDiff:
+    """Compare by test where the old and the new `tests` are known, and otherwise by filter.
 
-
-def compare(old: Side, new: Side, settings: Settings) -> FileDiff:
-    """By test if both sides have names, and otherwise by filter."""
-    targets = targets_for([*old.config.skips, *new.config.skips], settings)
-    defaults = Defaults(settings.defaults)
-    path = new.config.source.path
-    if old.inventory is None or not has_names(new.inventory):
-        return FileDiff(
-            path, changes_by_filter(old.config, new.config, targets, defaults), targets, has_names=False
-        )
-
-    filters = [*old.config.filter_texts, *new.config.filter_texts, *defaults.filter_texts]
-    new_tests = Catalog(new.inventory.names, filters, new.inventory.families)
-    if old.inventory is new.inventory:
-        old_tests, pairing = new_tests, Pairing(new_tests.names, {}, [], [])
-    else:
-        old_tests = Catalog(old.inventory.names, filters, old.inventory.families)
-        pairing = pair(old.inventory, old_tests.names, new.inventory, new_tests.names)
-    old_graphs, new_graphs = old.inventory.graphs, new.inventory.graphs
-
-    def before(catalog: Catalog) -> Resolution:
-        return Resolution(old.config, catalog, targets, defaults, old_graphs)
-
-    def after(catalog: Catalog) -> Resolution:
-        return Resolution(new.config, catalog, targets, defaults, new_graphs)
-
-    if old.config.source.text == new.config.source.text:  # then only a new graph changes a kept test
-        kept = new_tests.with_names([n for n in pairing.kept if old_graphs.get(n) != new_graphs.get(n)])
-    else:
-        kept = new_tests if old_tests is new_tests else new_tests.with_names(pairing.kept)
-    kept_groups = changed_groups(before(kept), after(kept))
-    formerly, renamed = (
-        old_tests.with_names([*pairing.renamed.values()]),
-        new_tests.with_names([*pairing.renamed]),
-    )
-    added, removed = new_tests.with_names(pairing.added), old_tests.with_names(pairing.removed)
-    changes = [
-        *_named(kept_groups, kept),
-        *(
-            replace(change, renamed={name: pairing.renamed[name] for name in change.tests})
-            for change in _named(changed_groups(before(formerly), after(renamed)), renamed)
-        ),
-        *_named(list(grouped(presence_changes("added", after(added)))), added),
-        *_named(list(grouped(presence_changes("removed", before(removed)))), removed),
-    ]
-    reported = [(kept, union(group.rows for group in kept_groups))]
-    reported += [(catalog, catalog.rows) for catalog in (formerly, renamed, added, removed)]
-    edits = changes_by_filter(old.config, new.config, targets, defaults, thorough=False)
-    liveness = Liveness(new_tests, new.inventory, settings.external_tests)
+    `new` must have been made with `old_rules` among its versions.
+    """
+    new = new.with_rules(new.rules, new.rules.scopes(settings, old_rules))
+    old, path = new.with_rules(old_rules), new.rules.source.path
+    if tests is None:
+        return FileDiff(path, changes_by_filter(old, new, prove=True), new.targets, has_names=False)
+    same_rules = old.rules.source.text == new.rules.source.text
+    sides = align(old, new, *tests, same_rules=same_rules)
+    groups = changed_groups(sides)
+    changes = worst_first(_named(group, sides) for group in groups)
     return FileDiff(
-        path, worst_first(changes), targets, dormant=list(dormant_edits(edits, reported, liveness))
+        path,
+        changes,
+        new.targets,
+        dormant=list(_dormant(sides, groups)) if with_dormant and not same_rules else [],
     )
 
 
-def changed_groups(old: Resolution, new: Resolution) -> list[Group]:
-    """Row by row, the two hold the same test."""
-    return list(grouped([*grade_changes(old, new), *skip_changes(old, new)]))
+def changed_groups(sides: Alignment) -> list[Group]:
+    """Group the tests that change alike. Renamed tests get groups of their own, except in a tier's."""
+    parts = [part for aspect in sides.new.rules.format.aspects for part in COMPARERS[aspect](sides)]
+    parts += presence_changes(sides)
+    kept = (part if part.way.tier else part._replace(rows=part.rows - sides.renamed) for part in parts)
+    renamed = (part._replace(rows=part.rows & sides.renamed) for part in parts if not part.way.tier)
+    return [*grouped(kept), *grouped(renamed)]
 
 
-def _named(groups: list[Group], catalog: Catalog) -> Iterator[Change]:
-    return (group.change(catalog.named(group.rows)) for group in groups)
+def _named(group: Group, sides: Alignment) -> Change:
+    before, after = sides.old.catalog, sides.new.catalog
+    renamed = {after.names[row]: before.names[row] for row in group.rows & sides.renamed}
+    return replace(group.change(after.named(group.rows)), renamed=dict(sorted(renamed.items())))
 
 
-def dormant_edits(
-    edits: list[Change], reported: Sequence[tuple[Catalog, BitMap]], liveness: Liveness
-) -> Iterator[Dormant]:
-    """The edits whose filters match none of the tests that the diff has dealt with."""
-    for edit in edits:
-        idle = [
-            text
-            for text in edit.filters
-            if not any(
-                rows.intersect(catalog.matching(text, platform))
-                for catalog, rows in reported
-                if rows
-                for platform in PLATFORMS
-            )
-        ]
-        if idle and not edit.hypothetical:
-            unverified = any(map(liveness.may_match_others, idle))
+def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
+    """Yield the edits whose filters match none of the tests that the diff has dealt with."""
+    old, new = sides.old, sides.new
+    reported = union([sides.renamed, old.absent, new.absent, *(group.rows for group in groups)])
+
+    def is_idle(text: str) -> bool:
+        catalogs = (old.catalog, new.catalog) if reported else ()
+        return not any(reported.intersect(one.matching(text, d)) for one in catalogs for d in one.dialects)
+
+    for edit in changes_by_filter(old, new, prove=False):
+        if not edit.hypothetical and (idle := list(filter(is_idle, edit.filters))):
+            unverified = any(map(new.liveness.may_match_others, idle))
             yield Dormant(replace(edit, filters=idle, example=None), unverified)

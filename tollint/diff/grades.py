@@ -1,39 +1,63 @@
-"""Changes of tolerance and of validator. Row by row, the two resolutions hold the same test."""
+"""Changes of tolerance and of validator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pyroaring import BitMap
 
+from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, grouped
 from tollint.diff.model import Kind
-from tollint.diff.witnesses import Claim, Witness, find_witnesses
+from tollint.diff.witnesses import Stake, Witness, find_witnesses
 from tollint.harness import Platform
+from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, filter_patterns
 from tollint.matching.pattern import Pattern, from_byte_text
 from tollint.matching.prove import Budget
 from tollint.memo import memoized
 from tollint.names.model import Output
 from tollint.resolve.arithmetic import direction
-from tollint.resolve.evaluation import Resolution
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Validator, ValidatorOverride
-from tollint.rules.patterns import filter_patterns
 
-EVERYTHING = Claim(Pattern(["", ""]), "", Validator())
+EVERYTHING = Stake(Pattern(["", ""]), "", Validator())
 """Below all validator overrides stands allclose for everything, so that naming it is no change."""
 
 
-def grade_changes(old: Resolution, new: Resolution) -> list[Part]:
-    """As on Linux, with further parts for what changes otherwise on Windows."""
-    differ = _Differ(old, new)
+_Compare = Callable[[Grading, Grading, BitMap], Iterator[Part]]
+
+
+def tolerance_changes(sides: Alignment) -> list[Part]:
+    return _on_platforms(sides, _tolerances)
+
+
+def validator_changes(sides: Alignment) -> list[Part]:
+    return _on_platforms(sides, _Validators().compare)
+
+
+def _on_platforms(sides: Alignment, compare: _Compare) -> list[Part]:
+    """Give the changes on Linux, with further parts for what changes otherwise on Windows."""
+    old, new = sides.old, sides.new
+
+    def parts(platform: Platform) -> list[Part]:
+        # The test is the same on both sides, so one side's graph serves where the other's is unknown.
+        return [
+            part
+            for before, whole in old.gradings(platform).parts.items()
+            for after, rows in new.gradings(platform).split(whole)
+            if after
+            for part in compare(
+                before._replace(graph=before.graph or after.graph),
+                after._replace(graph=after.graph or before.graph),
+                rows,
+            )
+        ]
+
     if "linux" not in new.platforms:
-        return [_on_windows(part) for part in differ.parts("windows")]
-    linux = list(differ.parts("linux"))
-    globs_agree = not (old.catalog.platforms_differ or new.catalog.platforms_differ)
-    if "windows" not in new.platforms or (
-        globs_agree and not (old.config.validators or new.config.validators)
-    ):
+        return [_on_windows(part) for part in parts("windows")]
+    linux = parts("linux")
+    may_differ = any(side.catalog.dialects_differ or side.rules.validators for side in (old, new))
+    if "windows" not in new.platforms or not may_differ:
         return linux
-    windows = list(differ.parts("windows"))
+    windows = parts("windows")
     on_linux, on_windows = (
         {group.way.narrowed: group.rows for group in grouped(side)} for side in (linux, windows)
     )
@@ -49,35 +73,29 @@ def _on_windows(part: Part) -> Part:
     return part._replace(way=part.way._replace(platform="windows"))
 
 
-class _Differ:
-    def __init__(self, old: Resolution, new: Resolution) -> None:
-        self.old = old
-        self.new = new
+def _paired_outputs(before: Grading, after: Grading) -> list[tuple[Output, Output]]:
+    old_outputs = {output.tensor: output for output in before.outputs}
+    return [(old_outputs.get(output.tensor, output), output) for output in after.outputs]
+
+
+def _tolerances(before: Grading, after: Grading, rows: BitMap) -> Iterator[Part]:
+    if not after.outputs:
+        yield from _tolerance_change(before, after, None, None, rows)
+    for old_output, output in _paired_outputs(before, after):
+        yield from _tolerance_change(before, after, old_output, output, rows)
+
+
+class _Validators:
+    def __init__(self) -> None:
         self.budget = Budget()
 
-    def parts(self, platform: Platform) -> Iterator[Part]:
-        for before, whole in self.old.gradings(platform).parts.items():
-            for after, rows in self.new.gradings(platform).split(whole):
-                if after is not None:
-                    yield from self._between(before, after, rows)
-
-    def _between(self, before: Grading, after: Grading, rows: BitMap) -> Iterator[Part]:
-        # The test is the same on both sides, so one side's graph serves where the other's is unknown.
-        before, after = (
-            before._replace(graph=before.graph or after.graph),
-            after._replace(graph=after.graph or before.graph),
-        )
-        old_outputs = {output.tensor: output for output in before.outputs}
-        for output in after.outputs:
-            old_output = old_outputs.get(output.tensor, output)
-            yield from _tolerance_change(before, after, old_output, output, rows)
+    def compare(self, before: Grading, after: Grading, rows: BitMap) -> Iterator[Part]:
+        for old_output, output in _paired_outputs(before, after):
             yield from _validator_change(before, after, old_output, output, rows)
         if after.outputs:
             return
-        yield from _tolerance_change(before, after, None, None, rows)
-        for word, globs, hypothetical in self.tensor_witnesses(
-            before.validators, after.validators, after.platform
-        ):
+        dialect = HARNESS_DIALECTS[after.platform]
+        for word, globs, hypothetical in self._tensor_witnesses(before.validators, after.validators, dialect):
             if word is None:
                 yield Part(Way("undecided"), rows, before.validators, after.validators, globs)
                 continue
@@ -86,16 +104,16 @@ class _Differ:
                 yield part._replace(way=part.way._replace(hypothetical=hypothetical), tensors=globs)
 
     @memoized
-    def tensor_witnesses(
-        self, before: tuple[ValidatorOverride, ...], after: tuple[ValidatorOverride, ...], platform: Platform
+    def _tensor_witnesses(
+        self, before: tuple[ValidatorOverride, ...], after: tuple[ValidatorOverride, ...], dialect: Dialect
     ) -> list[Witness]:
-        """For tests whose outputs are unknown, made-up tensors whose validator changes."""
+        """Make up tensors whose validator changes, for tests whose outputs are unknown."""
         old, new = (
             [
-                Claim(pattern, text, rule.effect)
+                Stake(pattern, text, rule.effect)
                 for rule in rules
                 for text, _ in rule.tensors
-                for pattern in filter_patterns(text, platform)
+                for pattern in filter_patterns(text, dialect)
             ]
             for rules in (before, after)
         )

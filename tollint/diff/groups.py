@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.diff.model import Change, Kind
+from tollint.diff.model import Change, Kind, TierCell
 from tollint.harness import Platform
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
@@ -25,6 +25,7 @@ class Way(NamedTuple):
     reasons: tuple[str, ...] = ()
     platform: Platform | None = None
     hypothetical: bool = False
+    tier: TierCell | None = None
 
     @property
     def narrowed(self) -> "Way":
@@ -42,6 +43,8 @@ class Part(NamedTuple):
     new_rules: Sequence[Rule | None] = ()
     tensors: Sequence[str] = ()
     linux_only: BitMap | None = None
+    lines: tuple[Sequence[int], Sequence[int]] = ((), ())
+    """The lines of the old and the new file to cite, where those of the rules will not do."""
 
 
 @dataclass
@@ -54,12 +57,16 @@ class Group:
         linux_only = union(part.linux_only for part in self.parts if part.linux_only)
         return Change(
             tests=tests,
-            old_lines=sorted({rule.line for part in self.parts for rule in part.old_rules if rule}),
-            new_lines=sorted({rule.line for part in self.parts for rule in part.new_rules if rule}),
+            old_lines=sorted({line for part in self.parts for line in _lines(part.old_rules, part.lines[0])}),
+            new_lines=sorted({line for part in self.parts for line in _lines(part.new_rules, part.lines[1])}),
             tensors=sorted({tensor for part in self.parts for tensor in part.tensors}),
             linux_only=len(linux_only),
             **self.way._asdict(),
         )
+
+
+def _lines(rules: Iterable[Rule | None], given: Sequence[int]) -> Iterable[int]:
+    return given or (rule.line for rule in rules if rule)
 
 
 def grouped(parts: Iterable[Part]) -> Iterator[Group]:

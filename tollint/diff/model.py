@@ -33,7 +33,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
 
-WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("undecided")]
+WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("added")]
 """Those that may let more pass."""
 
 

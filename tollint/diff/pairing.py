@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 
 Key = Callable[[str], Hashable | None]
 
 
 class Pairing(NamedTuple):
+    """Tests go by their names, and families by their labels."""
+
     kept: Sequence[str]
     renamed: dict[str, str]
     """Old names by new ones."""
@@ -17,8 +20,10 @@ class Pairing(NamedTuple):
     removed: list[str]
 
 
-def pair(old: Inventory, old_names: Sequence[str], new: Inventory, new_names: Sequence[str]) -> Pairing:
-    """The names include each side's open tests."""
+@memoized
+def pair_tests(new: Inventory, old: Inventory) -> Pairing:
+    """Pair the tests of two sides. All the rule files that share these tests share the result."""
+    old_names, new_names = old.labels, new.labels
     renamed, displaced = _shifted_indices(old, new)
     both = set(old_names).intersection(new_names) - displaced
     sources = set(renamed.values())

@@ -3,18 +3,29 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from pyroaring import BitMap
+
+from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, reasons_of
 from tollint.diff.skips import skipped_only_in
-from tollint.resolve.evaluation import Resolution
+from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import Partition, classes
 from tollint.rules.model import Rule, Validator
 
 
-def presence_changes(kind: Literal["added", "removed"], side: Resolution) -> Iterator[Part]:
-    """`side` holds just those tests."""
-    skips = Partition(((targets, tuple(skips)), rows) for targets, skips, rows in skipped_only_in(side))
-    for (grading, skipped), rows in classes(side.catalog.rows, [side.gradings(side.platforms[0]), skips]):
+def presence_changes(sides: Alignment) -> Iterator[Part]:
+    yield from _covered("added", sides.new, sides.old.absent)
+    yield from _covered("removed", sides.old, sides.new.absent)
+
+
+def _covered(kind: Literal["added", "removed"], side: Evaluation, only_here: BitMap) -> Iterator[Part]:
+    if not only_here or not side.rules.rules:
+        return
+    skips = Partition(
+        ((targets, tuple(skips)), rows) for targets, skips, rows in skipped_only_in(side, None, only_here)
+    )
+    for (grading, skipped), rows in classes(only_here, [side.gradings(side.platforms[0]), skips]):
         targets, skip_rules = skipped or ((), ())
         validators = [
             grading.validator_rule(output.tensor) for output in grading.outputs

@@ -10,12 +10,14 @@ _MOST_HYPOTHETICAL = 200
 """They are only counted, and a config of a thousand filters has a million pairs."""
 
 
-class Claim(NamedTuple):
+class Stake(NamedTuple):
+    """A pattern, and what becomes of the names that it wins."""
+
     pattern: Pattern
     text: str
-    """Empty for a claim that no user wrote, such as what holds where no rule does."""
+    """Empty for a stake that no user wrote, such as what holds where no rule does."""
     effect: object
-    """Never None, which stands for no claim."""
+    """Never None, which stands for no stake."""
 
 
 class Witness(NamedTuple):
@@ -27,11 +29,11 @@ class Witness(NamedTuple):
 
 
 class _Side:
-    def __init__(self, claims: Iterable[Claim]) -> None:
-        self.claims: dict[Pattern, Claim] = {}
-        for claim in claims:
-            self.claims.setdefault(claim.pattern, claim)
-        self.patterns = list(self.claims)
+    def __init__(self, stakes: Iterable[Stake]) -> None:
+        self.stakes: dict[Pattern, Stake] = {}
+        for stake in stakes:
+            self.stakes.setdefault(stake.pattern, stake)
+        self.patterns = list(self.stakes)
         self.ranks = {pattern: rank for rank, pattern in enumerate(self.patterns)}
 
     def rank(self, pattern: Pattern | None) -> int:
@@ -41,13 +43,13 @@ class _Side:
         return min((pattern for pattern in matching if pattern in self.ranks), key=self.rank, default=None)
 
     def effect(self, pattern: Pattern | None) -> object:
-        return self.claims[pattern].effect if pattern else None
+        return self.stakes[pattern].effect if pattern else None
 
 
 def find_witnesses(
-    before: Sequence[Claim], after: Sequence[Claim], budget: Budget, *, thorough: bool
+    before: Sequence[Stake], after: Sequence[Stake], budget: Budget, *, thorough: bool
 ) -> list[Witness]:
-    """Each side's claims go from the one that beats all others down.
+    """Each side's stakes go from the one that beats all others down.
 
     A name's treatment is fixed by its winning pattern on each side, so one name for each pair of
     winners is enough. Unless `thorough`, only each pattern's own word is tried, which proves nothing.
@@ -55,7 +57,7 @@ def find_witnesses(
     if before == after:
         return []
     old, new = _Side(before), _Side(after)
-    texts = {claim.pattern: claim.text for claim in [*reversed(before), *reversed(after)] if claim.text}
+    texts = {stake.pattern: stake.text for stake in [*reversed(before), *reversed(after)] if stake.text}
     found: dict[tuple[Pattern | None, Pattern | None], Witness] = {}
     for pattern, matching in suspects([*new.patterns, *old.patterns]).items():
         pair = old.winner(matching), new.winner(matching)

@@ -1,1 +1,15 @@
-"""The formats of rule files, one folder each."""
+"""The formats of rule files, one folder each, and the table that lists them."""
+
+from pathlib import Path
+
+from tollint.formats.hipdnn import CONFIGS
+from tollint.formats.tiers import TIERS
+from tollint.rules.format import RuleFormat
+
+FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS)
+SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
+"""The search of a folder looks at files whose names end in one of these."""
+
+
+def format_by_name(path: Path) -> RuleFormat | None:
+    return next((form for form in FORMATS if path.name.lower().endswith(form.suffixes)), None)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -26,15 +25,14 @@ def place(findings: Iterable[Finding], root: Path | None) -> Iterator[Placed]:
     top = root or absolute(".")
 
     @cache
-    def from_root(shown: str) -> str:
+    def from_root(file: Path) -> str:
         # A site can show the lines only of the file itself, not of a link to it.
-        candidates = (Path(os.path.realpath(shown)), absolute(shown))
-        inside = next((path for path in candidates if path.is_relative_to(top)), None)
-        return (inside.relative_to(top) if inside else absolute(shown)).as_posix()
+        inside = next((path for path in (file.resolve(), file) if path.is_relative_to(top)), None)
+        return (inside.relative_to(top) if inside else file).as_posix()
 
     seen: Counter[str] = Counter()
     for finding in findings:
-        path = from_root(finding.path)
+        path = from_root(finding.file)
         # A finding about one filter stays the same finding when its entry gains another.
         entry = sorted(finding.entry) if finding.filter is None else []
         identity = json.dumps([path, finding.check, finding.subject, entry])

@@ -1,10 +1,11 @@
 """Ignore comments: `# tollint: ignore[check, ...] reason`."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tollint.findings import Finding
+from tollint.rules.ruleset import RuleSet
 from tollint.source import Source, Span
 from tollint.syntax.comments import described_block, stands_alone
 
@@ -26,9 +27,9 @@ class Ignore(NamedTuple):
         )
 
 
-def find_ignores(
-    source: Source, comments: Iterable[Span], blocks: Sequence[Span], filters: Iterable[Span]
-) -> Iterator[Ignore]:
+def find_ignores(rules: RuleSet) -> Iterator[Ignore]:
+    source, comments, blocks = rules.source, rules.comments, rules.blocks
+    filters = (written.span for entry in rules.entries for written in entry.filters)
     directives = [
         (comment, found) for comment in comments if (found := DIRECTIVE.search(source.text, *comment))
     ]

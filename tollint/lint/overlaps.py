@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from tollint.lint.context import Context
 from tollint.memo import memoized
 from tollint.resolve.partition import Partition
-from tollint.rules.model import Rule, Skip, Written
+from tollint.rules.model import Rule, Written
 
 
 class Taking(NamedTuple):
@@ -25,21 +25,23 @@ def takings(context: Context) -> dict[Rule, list[Taking]]:
 
     A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
     """
-    resolution, platform = context.resolution, context.platforms[0]
+    evaluation, dialect = context.evaluation, context.evaluation.dialects[0]
     found: dict[Rule, list[Taking]] = defaultdict(list)
-    for ranked, dialect in resolution.contests:
-        if dialect != platform or isinstance(ranked[0], Skip):
+    for ranking in evaluation.contests:
+        if ranking.dialect != dialect or ranking.aspect == "skip":
             continue
-        winners = resolution.winners(ranked, platform)
-        runners_up = Partition((rule, resolution.matches(rule, platform) - winners[rule]) for rule in ranked)
+        winners = evaluation.winners(ranking)
+        runners_up = Partition(
+            (rule, evaluation.matches(rule, dialect) - winners[rule]) for rule in ranking.rules
+        )
         for rule, won in winners.parts.items():
             for written in rule.filters:
-                matched = resolution.catalog.matching(written.text, platform)
+                matched = evaluation.catalog.matching(written.text, dialect)
                 for earlier, rows in runners_up.split(matched & won):
-                    if earlier and earlier.effect != rule.effect and resolution.wins(platform)[earlier]:
-                        is_inside = matched <= resolution.matches(earlier, platform)
+                    if earlier and earlier.effect != rule.effect and evaluation.wins(dialect)[earlier]:
+                        is_inside = matched <= evaluation.matches(earlier, dialect)
                         # Where it takes all the earlier rule's tests, the two differ in their tensors.
-                        crosses = not resolution.matches(earlier, platform) <= matched
-                        if is_inside or (crosses and not rows <= resolution.catalog.guessed_rows):
+                        crosses = not evaluation.matches(earlier, dialect) <= matched
+                        if is_inside or (crosses and not rows <= evaluation.catalog.guessed_rows):
                             found[rule].append(Taking(written, earlier, rows, is_inside))
     return found

@@ -34,11 +34,11 @@ class WonDtypes:
 
 
 def won_dtypes(context: Context, wanted: Callable[[Override], bool]) -> dict[Override, WonDtypes]:
-    rules = list(filter(wanted, context.config.overrides))
+    rules = list(filter(wanted, context.rules.overrides))
     if not rules:
         return {}
-    found = {rule: WonDtypes(context.resolution.catalog.names) for rule in rules}
-    for grading, rows in context.resolution.gradings(context.platforms[0]).parts.items():
+    found = {rule: WonDtypes(context.evaluation.catalog.names) for rule in rules}
+    for grading, rows in context.evaluation.gradings(context.evaluation.platforms[0]).parts.items():
         if grading.override not in found:
             continue
         won = found[grading.override]

@@ -1,7 +1,8 @@
-"""What the text of a glob means on each platform."""
+"""What the text of a glob means to each program that reads one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ _NOT_PLAIN = re.compile(r"[?\[\\]")
 
 
 class Glob(NamedTuple):
-    """A glob on one platform: it matches a name when any of its patterns does."""
+    """A glob in one dialect: it matches a name when any of its patterns does."""
 
     patterns: tuple[Pattern, ...]
     folds: bool
@@ -25,24 +26,30 @@ class Glob(NamedTuple):
         return any(pattern.matches(text) for pattern in self.patterns)
 
 
-@lru_cache(maxsize=1 << 16)
-def parse(text: str, dialect: Platform = "linux") -> Glob:
-    """Read a glob as `fnmatch(3)` without flags does on Linux, or as `PathMatchSpecA` does on Windows."""
-    spelled = byte_text(text).partition(FRESH)[0]
-    if dialect == "windows":
-        return Glob(tuple(_windows_patterns(spelled)), folds=True)
-    return Glob(tuple(_linux_patterns(spelled)), folds=False)
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """One way to read globs."""
+
+    read: Callable[[str], Iterable[Pattern]]
+    folds: bool = False
+    """Whether it ignores letter case."""
+    dead_signs: str = ""
+    """Signs that it takes literally, and that no test name holds."""
+
+
+def _googletest_patterns(text: str) -> Iterator[Pattern]:
+    if "?" in text:
+        yield Pattern.of(STAR if char == "*" else BYTES if char == "?" else char for char in text)
+    elif text:
+        yield Pattern(text.split("*"))
 
 
 def _windows_patterns(text: str) -> Iterator[Pattern]:
     for part in ["*"] if text == "*.*" else fold(text).split(";"):
-        if "?" in (mask := part.lstrip(" ")):
-            yield Pattern.of(STAR if char == "*" else BYTES if char == "?" else char for char in mask)
-        elif mask:
-            yield Pattern(mask.split("*"))
+        yield from _googletest_patterns(part.lstrip(" "))
 
 
-def _linux_patterns(text: str) -> Iterator[Pattern]:
+def _fnmatch_patterns(text: str) -> Iterator[Pattern]:
     if not _NOT_PLAIN.search(text):
         yield Pattern(text.split("*"))
         return
@@ -77,3 +84,28 @@ def _next_token(text: str, at: int) -> list[tuple[int, Token]]:
             return list(read_bracket(text, at).items())
         case char:
             return [(at + 1, char)]
+
+
+FNMATCH = Dialect(_fnmatch_patterns)
+"""`fnmatch(3)` without flags."""
+WINDOWS = Dialect(_windows_patterns, folds=True, dead_signs="[]\\")
+"""`PathMatchSpecA`."""
+GOOGLETEST = Dialect(_googletest_patterns)
+"""One pattern of a `--gtest_filter`, in which only `*` and `?` are special."""
+
+HARNESS_DIALECTS: Mapping[Platform, Dialect] = {"linux": FNMATCH, "windows": WINDOWS}
+"""How the hipDNN harness reads its config's globs on each platform."""
+
+
+@lru_cache(maxsize=1 << 16)
+def parse(text: str, dialect: Dialect = FNMATCH) -> Glob:
+    return Glob(tuple(dialect.read(byte_text(text).partition(FRESH)[0])), dialect.folds)
+
+
+def filter_patterns(text: str, dialect: Dialect = FNMATCH) -> list[Pattern]:
+    """Return those patterns of a glob that some test name could match."""
+    return [
+        pattern
+        for pattern in parse(text, dialect).patterns
+        if pattern.word and not any(sign in pattern.word for sign in dialect.dead_signs)
+    ]

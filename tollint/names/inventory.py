@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeGuard
 
+from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.names.model import Family, Graph, NameSource
 
@@ -60,7 +61,7 @@ class Inventory:
 
     @property
     def remarks(self) -> list[str]:
-        missing = [f"{place} is tracked, but not in this partial clone" for place in self.unavailable]
+        missing = [f"{place} is tracked, but this clone does not hold it" for place in self.unavailable]
         return [*missing, *(remark for source in self.sources for remark in source.remarks)]
 
     @property
@@ -73,6 +74,8 @@ class Inventory:
             return f"this clone does not hold {self.unavailable[0]}"
         if "listing" in self.kinds:
             return None
+        if not self.sources:
+            return "there is no source of test names"
         if self.kinds == {"log"}:
             return "a run log or a filtered listing holds only some of the tests"
         if text.startswith(ARCHIVE_PREFIX):
@@ -91,3 +94,12 @@ def family_stems(name: str) -> list[tuple[str, str]]:
 def has_names(inventory: Inventory | None) -> TypeGuard[Inventory]:
     """False also where every source is unavailable."""
     return inventory is not None and bool(inventory.sources)
+
+
+def need_names(inventory: Inventory | None) -> Inventory:
+    if has_names(inventory):
+        return inventory
+    raise TollintError(
+        inventory.remarks[0] if inventory and inventory.remarks else "no source of test names",
+        "give --tests FILE, --bundles DIR or --sources DIR, or run `tollint init` to find them",
+    )

@@ -7,9 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tollint.findings import Finding
-from tollint.harness import PLATFORMS
+from tollint.harness import PLATFORMS, Platform
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
+from tollint.rules.ruleset import Suite
 
 if TYPE_CHECKING:
     from tollint.commands.check import Report
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from tollint.commands.resolve import Resolved, Treatment
     from tollint.commands.tiers import Tiers
     from tollint.diff.model import Change, Diff
-    from tollint.formats.tiers.model import Cell
 
 Json = dict[str, Any]
 
@@ -228,8 +228,8 @@ def explain(explanation: "Explanation") -> Json:
         "skipped_on": [str(target) for target in explanation.skipped_on],
         "rules": [_match(match) for match in explanation.matches],
         "tiers": [
-            {"path": path, **_cell(cell), "runs": runs, "why": why}
-            for path, cell, runs, why in explanation.tiers
+            {"path": path, **_suite(selection.suite, platform), "runs": selection.runs, "why": selection.why}
+            for path, platform, selection in explanation.tiers
         ],
     }
 
@@ -262,13 +262,13 @@ def tiers(result: "Tiers") -> Json:
     return {
         "path": result.path,
         "tiers": [
-            _cell(cell)
-            | {"count": size, "filter": cell.gtest_filter}
+            _suite(suite, platform)
+            | {"count": size, "filter": suite.gtest_filter}
             | ({} if tests is None else {"tests": tests})
-            for cell, size, tests in result.selections
+            for suite, platform, size, tests in result.rows
         ],
     }
 
 
-def _cell(cell: "Cell") -> Json:
-    return {"tier": cell.tier.name, "arch": cell.arch, "platform": cell.platform}
+def _suite(suite: Suite, platform: Platform) -> Json:
+    return {"tier": suite.tier, "arch": suite.arch, "platform": platform}

@@ -1,6 +1,6 @@
 """`log` for programs: see `schemas/log.schema.json`."""
 
-from tollint.commands.log import Entry, Log
+from tollint.commands.log import Log, LogEntry
 from tollint.output.documents import Json, change
 
 
@@ -15,7 +15,7 @@ def document(log: Log) -> Json:
     }
 
 
-def _entry(entry: Entry) -> Json:
+def _entry(entry: LogEntry) -> Json:
     commit, diff = entry.commit, entry.diff
     optional = {
         "old_path": diff.old_path,

@@ -113,7 +113,7 @@ def warnings(change: Change) -> Iterator[str]:
 def size(change: Change) -> str:
     if change.tests:
         return count(len(change.tests), "renamed test" if change.renamed else "test")
-    return count(len(change.filters), "filter")
+    return count(len(change.filters), "filter") if change.filters else "1 file"
 
 
 def file_status(file: FileDiff, old_path: str) -> str:
@@ -148,9 +148,8 @@ def verdict(diff: Diff) -> str:
     for kind, has_tests in sorted(by_kind, key=lambda key: KINDS.index(key[0])):
         found = by_kind[kind, has_tests]
         total = _total(found)
-        subject = (
-            (f"{total:,}" if said_tests else count(total, "test")) if has_tests else count(total, "filter")
-        )
+        noun = "test" if has_tests else "filter" if any(change.filters for _, change in found) else "file"
+        subject = f"{total:,}" if said_tests and has_tests else count(total, noun)
         said_tests = has_tests
         clauses.append(f"{subject} {_VERBS.get(kind, kind)}{_extent(kind, found)}")
     if clauses:
@@ -164,7 +163,7 @@ def _total(found: Sequence[tuple[FileDiff, Change]]) -> int:
     """A test counts once in a file, in however many groups it stands."""
     per_file: dict[str, list[Sequence[str]]] = defaultdict(list)
     for file, change in found:
-        per_file[file.path].append(change.tests or change.filters)
+        per_file[file.path].append(change.tests or change.filters or [file.path])
     return sum(len(lists[0]) if len(lists) == 1 else len(set().union(*lists)) for lists in per_file.values())
 
 

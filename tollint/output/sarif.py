@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tollint import __version__
-from tollint.checks.registry import CHECKS
+from tollint.checks import CHECKS
 from tollint.commands.check import Report
 from tollint.lint.context import Check
 from tollint.lint.fingerprints import Placed

@@ -1,39 +1,267 @@
-"""Sets aside the findings that an earlier revision already had."""
+"""Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-from tollint.errors import TollintError
+from tollint.diff.compare import compare
+from tollint.diff.model import Change, Diff, FileDiff, file_badness
+from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
-from tollint.lint.baseline import introduced
-from tollint.project.discovery import RuleFile, find_files
-from tollint.project.renames import pair_files
-from tollint.project.snapshot import Checker
-from tollint.tree.base import Tree
+from tollint.memo import memoized
+from tollint.names.inventory import Inventory, has_names
+from tollint.project.borrowing import BothSources, both_sources, side
+from tollint.project.discovery import SearchPlace, first_fault, nothing_found, require_places, usable
+from tollint.project.name_sources import Wanted
+from tollint.project.renames import Versions, other_end, pair_files
+from tollint.project.workspace import Workspace
+from tollint.resolve.evaluation import Evaluation
+from tollint.settings.model import Settings
+from tollint.tree.base import Tree, shown
 from tollint.tree.patterns import PathPattern
+from tollint.tree.revisions import Sides
+
+if TYPE_CHECKING:
+    from tollint.lint.run import Checked
 
 
-def without_old(
-    checker: Checker,
-    baseline: Tree,
-    files: Mapping[Path, RuleFile],
-    findings: Mapping[Path, list[Finding]],
-    patterns: Sequence[PathPattern],
-) -> dict[Path, list[Finding]]:
-    left = dict(findings)
-    settings = checker.workspace.settings_at(baseline)
-    old_files = find_files(baseline, [*patterns, *settings.patterns("configs", "tiers")])
-    if checker.workspace.repo and not files.keys() <= old_files.keys():  # it may have moved in from anywhere
-        old_files |= find_files(baseline, [PathPattern.literal(checker.workspace.repo.root)])
-    old_files = {
-        path: file for path, file in old_files.items() if path in files or not checker.trees[0].is_file(path)
-    }
-    earlier = checker._replace(trees=[baseline, *checker.trees], settings=settings)
-    for old, new in pair_files(old_files, files):
-        if old and new and left[new.path]:
-            try:
-                before = earlier.check(old).findings
-            except TollintError:  # a name source was broken then, so today's must serve
-                before = checker.check(old._replace(path=new.path)).findings
-            left[new.path] = introduced(before, left[new.path])
-    return left
+class Comparison:
+    def __init__(
+        self,
+        workspace: Workspace,
+        trees: Sides,
+        paths: Sequence[str] = (),
+        base_tests: Sequence[str] = (),
+        *,
+        from_root: bool = True,
+    ) -> None:
+        """`from_root` shows paths from the repository's root, and searches there without settings."""
+        self.workspace = workspace
+        self.paths = paths
+        self.base_tests = base_tests
+        self._start = workspace.repo.root if workspace.repo and from_root else None
+        self._unjudged: dict[Path, str] = {}
+        """What differs between the sides and cannot be read on one of them, with the reason."""
+        if trees.old is trees.new:
+            self.old = self.new = workspace.now
+            return
+        self.old, self.new = side(workspace, trees.old, trees.new), side(workspace, trees.new, trees.old)
+
+    @classmethod
+    def of_files(cls, workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Self:
+        """Compare two files of the work tree, which needs no git."""
+        comparison = cls(
+            workspace, Sides(workspace.tree, workspace.tree), [old, new], base_tests, from_root=False
+        )
+        before, after = workspace.now.file(old), workspace.now.file(new)
+        if before.format is not after.format:
+            nouns = sorted({before.format.noun, after.format.noun})
+            raise TollintError(f"a {nouns[0]} and a {nouns[1]} cannot be compared", "give two of one kind")
+        comparison.pairs = [Versions(before, after)]
+        return comparison
+
+    # Which files
+
+    @cached_property
+    def places(self) -> list[SearchPlace]:
+        """Where the new side has its rule files."""
+        return self.new.places(self.paths, self._start or self.workspace.here)
+
+    @cached_property
+    def pairs(self) -> list[Versions]:
+        """Every rule file that either side has, so that a change to the settings cannot hide one."""
+        new = self.new.search(self.places, self._start)
+        try:
+            old_places = self.old.places(self.paths, self._start or self.workspace.here)
+            old = self.old.search(old_places, self._start)
+        except SettingsError as error:
+            self._unjudged[error.file] = f"the old settings cannot be read: {error.message}"
+            self.old.settings = self.new.settings
+            old = self.old.search(old_places := self.places, self._start)
+        self._note_unreadable([*old_places, *self.places], [*old.unreadable, *new.unreadable])
+        asked = {*old.files, *new.files}
+        for one, other in ((old, new), (new, old)):
+            # A file that a change has emptied no longer looks like one of ours, yet its program opens it.
+            lacking = [file for path, file in one.files.items() if path not in other.files]
+            other.files |= {
+                file.path: file.as_in(other.tree) for file in lacking if other.tree.is_file(file.path)
+            }
+        for one, other in ((old, new), (new, old)):
+            # A file may have moved to where nobody looks, or come from there.
+            lacking = [file for path, file in one.files.items() if path not in other.files and path in asked]
+            for form, suffix in {(file.format, file.path.suffix) for file in lacking}:
+                for path in self._only_in(other.tree, one.tree):
+                    if path.suffix == suffix:
+                        with suppress(TollintError):
+                            other.take(path, form)
+        pairs = pair_files(old.files, new.files)
+        return [pair for pair in pairs if any(file.path in asked for file in pair if file)]
+
+    def require_files(self) -> None:
+        """Refuse a path that neither side has, and a comparison of nothing."""
+        require_places(
+            self.places, [self.old.tree, self.new.tree, *([self.workspace.tree] if self.paths else [])]
+        )
+        if not self.pairs and not self._unjudged:
+            raise nothing_found(self.places)
+
+    @memoized
+    def _only_in(self, tree: Tree, other: Tree) -> list[Path]:
+        root = self.workspace.need_repo("diff").root
+        others, is_stranger = set(other.project_files(root, ("",))), tree.strangers(root)
+        return [
+            path for path in tree.project_files(root, ("",)) if path not in others and not is_stranger(path)
+        ]
+
+    def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
+        old, new = self.old.tree, self.new.tree
+        for place in places:
+            self._note_holes(old.holes(place.pattern.base), new.holes(place.pattern.base))
+        for path in files:
+            if old.content_id(path) != new.content_id(path):
+                self._unjudged[path] = "it changed, and this partial clone does not hold its content"
+
+    def _note_holes(self, old: Mapping[Path, str], new: Mapping[Path, str]) -> None:
+        for hole, _ in old.items() ^ new.items():
+            self._unjudged[hole] = "this submodule changed, and this clone does not hold both of its commits"
+
+    # Which settings and tests
+
+    def settings(self, pair: Versions) -> Settings:
+        """Give the settings that judge both sides. A change cannot pick its defaults or drop a target."""
+        new = self.new.settings.for_file(pair.latest.path)
+        if self.old is self.new:
+            return new
+        old = self.old.settings.for_file((pair.old or pair.latest).path)
+        return new._replace(
+            defaults=old.defaults,
+            archs=list(dict.fromkeys([*old.archs, *new.archs])) if old.archs and new.archs else [],
+            platforms=[*old.platforms_in_use, *new.platforms_in_use],
+            external_tests=[*old.external_tests, *new.external_tests],
+        )
+
+    def _sources(self, pair: Versions) -> BothSources:
+        old, new = (
+            self.old.wanted_sources((pair.old or pair.latest).path),
+            self.new.wanted_sources(pair.latest.path),
+        )
+        return self._located(tuple(old), tuple(new))
+
+    @memoized
+    def _located(self, old: tuple[Wanted, ...], new: tuple[Wanted, ...]) -> BothSources:
+        def follow(path: Path, tree: Tree, other: Tree) -> Path | None:
+            return other_end(
+                path, tree, self._only_in(other, self.old.tree if other is self.new.tree else self.new.tree)
+            )
+
+        found = both_sources(self.old, self.new, (old, new), follow)
+        self._note_holes(found.old_holes, found.new_holes)
+        if not self.base_tests:
+            return found
+        listings = self.workspace.now.locate(
+            wanted := [Wanted("tests", PathPattern.literal(text)) for text in self.base_tests]
+        )
+        listings.require(wanted)
+        return found._replace(old=[*listings.readings(), *(one for one in found.old if one.field != "tests")])
+
+    def tests(self, pair: Versions) -> tuple[Inventory, Inventory] | None:
+        """Read the old and the new tests. None if neither side has names."""
+        found, names = self._sources(pair), self.workspace.names
+        new = names.inventory(found.new, found.new_holes, may_be_empty=found.differ)
+        changed = [one for one in {*found.old} ^ {*found.new} if one.paths]
+        try:
+            old = names.inventory(found.old, found.old_holes, may_be_empty=True)
+            for reading in changed:
+                names.source(reading)
+        except TollintError as error:
+            self._unjudged[min(one.paths[0] for one in changed)] = (
+                f"its tests cannot be compared: {error.message}"
+            )
+            old = new
+        if found.old_holes != found.new_holes:
+            old = new
+        return (old or Inventory([]), new or Inventory([])) if has_names(old) or has_names(new) else None
+
+    def is_affected(self, pair: Versions) -> bool:
+        """Tell whether the change touches a rule file, its settings or its name sources."""
+        path = pair.latest.path
+        old, new = (snapshot.settings.near(path.parent) for snapshot in (self.old, self.new))
+        return (
+            pair.status != "unchanged"
+            or (old.file, old.written) != (new.file, new.written)
+            or self._sources(pair).differ
+        )
+
+    # What the change does to tests
+
+    def changes(self) -> Diff:
+        files = [file for pair in self.pairs if (file := self._compare(pair))]
+        files += (
+            FileDiff(shown(path, self._start), [Change("undecided", reasons=[why])])
+            for path, why in self._unjudged.items()
+        )
+        remarks = {
+            text: None for pair in self.pairs if (tests := self.tests(pair)) for text in tests[1].remarks
+        }
+        labels = self.old.tree.label, self.new.tree.label
+        if self.old is self.new:
+            labels = (self.pairs[0].old or self.pairs[0].latest).shown, self.pairs[0].latest.shown
+        return Diff(*labels, sorted(files, key=file_badness), list(remarks))
+
+    def _compare(self, pair: Versions) -> FileDiff | None:
+        """Give None for a file that is as it was, with tests that are as they were."""
+        tests, status = self.tests(pair), "modified" if self.old is self.new else pair.status
+        if status == "unchanged" and (tests is None or tests[0] is tests[1]):
+            return None
+        if status == "unchanged" and pair.latest.rules.fatal_faults:
+            remark = f"not compared, since it is broken on both sides: {first_fault(pair.latest.rules)}"
+            return FileDiff(pair.latest.shown, [], status=status, remarks=[remark])
+        result = compare_versions(pair, self.settings(pair), tests)
+        if status == "unchanged" and not result.changes:
+            return None
+        return result._replace(
+            status=status, old_path=pair.old.shown if pair.old and status == "renamed" else None
+        )
+
+    # What it adds to the findings
+
+    def new_findings(self, pair: Versions, checked: "Checked") -> list[Finding]:
+        """Keep those of the new version's findings that the old version did not have."""
+        from tollint.lint.baseline import introduced
+
+        if not (pair.old and checked.findings):
+            return checked.findings
+        linter = self.old if self.old.settings.near(pair.old.path.parent).file else self.new
+        try:
+            found = self._sources(pair)
+            tests = self.workspace.names.inventory(found.old, found.old_holes, may_be_empty=True)
+        except TollintError:  # a name source was broken then, so the new ones must serve
+            tests = None if checked.left_out else self.new.inventory(pair.latest.path)
+        return introduced(linter.lint_with(pair.old, tests).findings, checked.findings)
+
+    def old_sources_were_broken(self, pair: Versions) -> bool:
+        try:
+            self.old.inventory((pair.old or pair.latest).path)
+        except TollintError:
+            return True
+        return False
+
+
+def compare_versions(
+    pair: Versions, settings: Settings, tests: tuple[Inventory, Inventory] | None
+) -> FileDiff:
+    """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
+    absent = pair.latest.rules.emptied()
+    old, new = (file.rules if file else absent for file in pair)
+    remarks = []
+    if foreign := new.foreign or old.foreign:
+        if not (old.entries or new.entries):
+            return FileDiff(pair.latest.shown, [], remarks=[f"it holds {foreign}, and is passed over"])
+        remarks.append(f"one version holds {foreign}, and counts as having no rules")
+    if old.fatal_faults:
+        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
+        old = absent
+    evaluation = Evaluation.of(usable(new), settings, tests[1] if tests else None, [old])
+    return compare(evaluation, old, settings, tests)._replace(remarks=remarks)

@@ -1,160 +1,141 @@
-"""Finds the configs and tier files that a command is about."""
+"""Finds the rule files that a command is about."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats.hipdnn.load import is_other_tools, load_config, looks_like_config
-from tollint.formats.tiers.model import TierFile
-from tollint.harness import SUPPORT_CLAIMS_SUFFIX, TIER_FILE_SUFFIX
-from tollint.rules.model import Config
-from tollint.settings.model import Settings
+from tollint.formats import FORMATS, SEARCHED, format_by_name
+from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.rules.format import RuleFormat
+from tollint.rules.ruleset import RuleSet
+from tollint.settings.model import FILE_NAMES, Settings
 from tollint.syntax import toml
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed
 
-_YAML = (".yaml", ".yml")
 
-
-def is_tier_path(path: Path) -> bool:
-    return path.suffix.lower() in _YAML
-
-
-class RuleFile(NamedTuple):
+@dataclass(frozen=True)
+class RuleFile:
     path: Path
     shown: str
     content: bytes
+    format: RuleFormat
 
-    @property
-    def is_tier_file(self) -> bool:
-        return is_tier_path(self.path)
+    @cached_property
+    def rules(self) -> RuleSet:
+        return self.format.load(self.shown, self.content)
 
     def says_the_same_as(self, other: "RuleFile") -> bool:
-        """Line ends aside, since git may convert them on checkout."""
+        """Compare the contents, line ends aside, since git may convert those on checkout."""
         return self.content.replace(b"\r\n", b"\n") == other.content.replace(b"\r\n", b"\n")
 
-    def load(self) -> Config:
-        """For a tier file, its outline."""
-        return self.load_tiers().outline if self.is_tier_file else load_config(self.shown, self.content)
-
-    def load_tiers(self) -> TierFile:
-        from tollint.formats.tiers.load import load_tier_file
-
-        return load_tier_file(self.shown, self.content)
+    def as_in(self, tree: Tree) -> "RuleFile":
+        """Read the file at the same path in another tree."""
+        return replace(self, content=tree.read(self.path, toml.MAX_BYTES))
 
 
-def scope(paths: Sequence[str], settings: Settings, fallback: Path) -> list[PathPattern]:
-    """Where to look: the paths given, else those in the settings, else all of a folder.
+class SearchPlace(NamedTuple):
+    """Where to look for rule files."""
 
-    That is the settings' own folder, or without settings `fallback`.
-    """
-    if paths:
-        return [PathPattern.literal(path) for path in paths]
-    everywhere = PathPattern.literal(settings.file.parent if settings.file else fallback)
-    return [*([] if settings.configs else [everywhere]), *settings.patterns("configs", "tiers")]
+    pattern: PathPattern
+    format: RuleFormat = FORMATS[0]
+    """The format of a file there whose name does not tell."""
+    named_by: Path | None = None
+    """The settings file, if it comes from one."""
 
 
-def find_files(
-    tree: Tree, patterns: Sequence[PathPattern], start: Path | None = None
-) -> dict[Path, RuleFile]:
-    """Paths are shown from `start`, by default the current folder."""
-    found: dict[Path, RuleFile] = {}
-    for pattern in patterns:
-        for path, is_named in _candidates(tree, pattern):
-            if path in found or path.name.endswith(SUPPORT_CLAIMS_SUFFIX):
+def places_in(settings: Settings) -> list[SearchPlace]:
+    """List where some settings say that the files are. Unless they name configs, their folder is searched."""
+    formats = {form.setting: form for form in FORMATS}
+    named = [SearchPlace(pattern, formats[key], settings.file) for key, pattern in settings.rule_places()]
+    if settings.file is None or settings.rule_files.get(FORMATS[0].setting):
+        return named
+    return [SearchPlace(PathPattern.literal(settings.file.parent)), *named]
+
+
+class Search:
+    """Collects the rule files of one tree."""
+
+    def __init__(self, tree: Tree, start: Path | None = None) -> None:
+        """Paths are shown from `start`, by default the current folder."""
+        self.tree = tree
+        self._start = start
+        self.files: dict[Path, RuleFile] = {}
+        self.settings_folders: list[Path] = []
+        """The searched folders that may hold settings of their own."""
+        self.unreadable: list[Path] = []
+        """Files that may be ours, but that a partial clone has never checked out."""
+
+    def add(self, place: SearchPlace) -> None:
+        pattern = place.pattern
+        for path in pattern.expand(self.tree):
+            if self.tree.is_folder(path):
+                self._search(path, pattern)
+            elif pattern.is_literal or format_by_name(path):
+                self.take(path, format_by_name(path) or place.format, pattern, is_named=pattern.is_literal)
+
+    def _search(self, folder: Path, pattern: PathPattern) -> None:
+        is_stranger = self.tree.strangers(folder)
+        for path in self.tree.project_files(folder, (*SEARCHED, *FILE_NAMES)):
+            if is_stranger(path):
                 continue
-            content = _content(tree, path, is_named=is_named)
-            if content is not None and (is_named or looks_like_config(path.stem, content)):
-                spelled_out = (
-                    os.path.isabs(pattern.text) and start is None and not path.is_relative_to(absolute("."))
-                )
-                found[path] = RuleFile(path, path.as_posix() if spelled_out else shown(path, start), content)
-    return found
+            if path.name in FILE_NAMES:
+                self.settings_folders.append(path.parent)
+            if form := next((form for form in FORMATS if path.name.endswith(form.searched)), None):
+                self.take(path, form, pattern)
+
+    def take(
+        self, path: Path, form: RuleFormat, pattern: PathPattern | None = None, *, is_named: bool = False
+    ) -> None:
+        """Add a file, if its format owns it."""
+        if path in self.files:
+            return
+        try:
+            content = self.tree.read(path, toml.MAX_BYTES)
+        except TollintError as error:
+            if not form.owns(path, None, is_named=is_named):
+                return  # another tool's file must not stop the run
+            if is_named or not isinstance(error, UnavailableError) or os.path.lexists(path):
+                raise
+            self.unreadable.append(path)
+            return
+        if form.owns(path, content, is_named=is_named):
+            is_far = self._start is None and not path.is_relative_to(absolute("."))
+            spelled_out = is_far and pattern and os.path.isabs(pattern.text)
+            self.files[path] = RuleFile(
+                path, path.as_posix() if spelled_out else shown(path, self._start), content, form
+            )
 
 
-def with_former_configs(
-    files: dict[Path, RuleFile], tree: Tree, former: Mapping[Path, RuleFile]
-) -> dict[Path, RuleFile]:
-    """A config that a change has emptied or mangled no longer looks like one, yet the harness opens it."""
-    lost = (file for path, file in former.items() if path not in files and tree.is_file(path))
-    return files | {file.path: file._replace(content=tree.read(file.path, toml.MAX_BYTES)) for file in lost}
-
-
-def _candidates(tree: Tree, pattern: PathPattern) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether its name or the user says that it is ours."""
-    for path in pattern.expand(tree):
-        if tree.is_folder(path):
-            files = tree.project_files(path, (".toml", TIER_FILE_SUFFIX))
-            yield from ((file, file.suffix in _YAML) for file in files)
-        elif pattern.is_literal or path.suffix in (".toml", *_YAML):
-            yield path, (pattern.is_literal and not is_other_tools(path.stem)) or path.suffix in _YAML
-
-
-def _content(tree: Tree, path: Path, *, is_named: bool) -> bytes | None:
-    try:
-        return tree.read(path, toml.MAX_BYTES)
-    except TollintError as error:
-        # Another tool's file must not stop the run, nor one that a partial clone has never checked out.
-        is_elsewhere = isinstance(error, UnavailableError) and not os.path.lexists(path)
-        if is_named or not (is_elsewhere or is_other_tools(path.stem)):
-            raise
-        return None
-
-
-def require_paths(patterns: Sequence[PathPattern], trees: Sequence[Tree], settings: Settings) -> None:
-    """A path that is nowhere is a typo, and passing over it would check nothing in silence."""
-    for pattern in patterns:
-        if not any(pattern.expand(tree) for tree in trees):
-            if pattern in settings.patterns("configs", "tiers") and settings.file:
-                raise TollintError(f"{shown(settings.file)} names {pattern.text}, which does not exist")
+def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:
+    """Refuse a path that is nowhere. It is a typo, and passing over it would check nothing in silence."""
+    for pattern, _, named_by in places:
+        if not any(pattern.expand(tree) or tree.holes(pattern.base) for tree in trees):
+            if named_by:
+                raise TollintError(f"{shown(named_by)} names {pattern.text}, which does not exist")
             raise TollintError(f"{pattern.text} does not exist")
 
 
-def nothing_found(patterns: Sequence[PathPattern]) -> TollintError:
-    places = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern in patterns)
+def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
+    where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, _, _ in places)
     return TollintError(
-        f"no config found in {places}",
+        f"no config found in {where}",
         f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`",
     )
 
 
-def one_file(tree: Tree, path: str) -> RuleFile:
-    pattern = PathPattern.literal(path)
-    if tree.is_folder(pattern.base):
-        raise TollintError(f"{path} is a folder", "name one file")
-    require_paths([pattern], [tree], Settings())
-    if found := find_files(tree, [pattern]):
-        return found[pattern.base]
-    raise nothing_found([pattern])
+def usable(rules: RuleSet) -> RuleSet:
+    """Refuse a file that the program which reads it would refuse."""
+    if rules.fatal_faults:
+        raise TollintError(first_fault(rules), f"`tollint check {rules.source.path}` shows every fault")
+    return rules
 
 
-def only_path(tree: Tree, settings: Settings, *, tier_file: bool = False) -> str:
-    """Where a command's one file is left out: the project's only config, or its only tier file."""
-    files = find_files(tree, scope([], settings, absolute("."))).values()
-    paths = [file.shown for file in files if file.is_tier_file == tier_file]
-    if len(paths) != 1:
-        noun = "tier file" if tier_file else "config"
-        raise TollintError(f"name a {noun}", f"choose from {listed(paths, last='or')}" if paths else "")
-    return paths[0]
-
-
-def one_config(tree: Tree, path: str) -> tuple[Path, Config]:
-    """For the commands that take a single config, which must be one that the harness accepts."""
-    file = one_file(tree, path)
-    if file.is_tier_file:
-        raise TollintError(f"{path} is a tier file, not a config", "`tollint tiers` reads those")
-    return file.path, usable(file.load())
-
-
-def usable(config: Config) -> Config:
-    if config.fatal_faults:
-        raise TollintError(first_fault(config), f"`tollint check {config.source.path}` shows every fault")
-    return config
-
-
-def first_fault(config: Config) -> str:
-    fault = config.fatal_faults[0]
+def first_fault(rules: RuleSet) -> str:
+    fault = rules.fatal_faults[0]
     return f"{fault.path}:{fault.position.line}:{fault.position.column}: {fault.message}"

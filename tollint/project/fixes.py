@@ -2,18 +2,17 @@
 
 import codecs
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from tollint.commands.check import files_to_check
-from tollint.commands.diff import compare_versions
 from tollint.diff.model import FileDiff
 from tollint.findings import Finding
-from tollint.project.discovery import RuleFile, scope
+from tollint.names.inventory import has_names
+from tollint.project.comparison import compare_versions
+from tollint.project.discovery import RuleFile
 from tollint.project.renames import Versions
-from tollint.project.snapshot import Checker
-from tollint.project.workspace import Workspace
+from tollint.project.snapshot import Snapshot
 from tollint.source import Edit
-from tollint.tree.base import absolute
 from tollint.tree.write import replace_file
 
 _MOST_PASSES = 50
@@ -29,17 +28,11 @@ class Fixed(NamedTuple):
     """What the unsafe fixes do to tests. None without any, or if the harness still refuses the file."""
 
 
-def plan_fixes(
-    workspace: Workspace, paths: Sequence[str], reported: Sequence[Finding], *, unsafe: bool
-) -> list[Fixed]:
-    """Writes nothing. Findings that the files have from the start but were not reported stay."""
-    checker = Checker(workspace, [workspace.tree], workspace.settings)
-    files = files_to_check(workspace, scope(paths, workspace.settings, absolute(".")))
-    fixable = {finding.path for finding in reported if finding.fix}
-    planned = (
-        _fix(checker, file, reported, unsafe=unsafe) for file in files.values() if file.shown in fixable
-    )
-    return [fixed for fixed in planned if fixed.findings]
+def plan_fixes(snapshot: Snapshot, reported: Sequence[Finding], *, unsafe: bool) -> list[Fixed]:
+    """Work out the edits, and write nothing. Findings that the files have but that were not reported stay."""
+    fixable = {finding.file: finding.path for finding in reported if finding.fix}
+    files = (replace(snapshot.file(str(path)), shown=shown) for path, shown in fixable.items())
+    return [fixed for file in files if (fixed := _fix(snapshot, file, reported, unsafe=unsafe)).findings]
 
 
 def write_fixes(planned: Iterable[Fixed]) -> None:
@@ -47,9 +40,9 @@ def write_fixes(planned: Iterable[Fixed]) -> None:
         replace_file(fixed.before.path, fixed.after.content, expected=fixed.before.content)
 
 
-def _fix(checker: Checker, original: RuleFile, reported: Sequence[Finding], *, unsafe: bool) -> Fixed:
+def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *, unsafe: bool) -> Fixed:
     file, done = original, list[Finding]()
-    findings = checker.check(file).findings
+    findings = snapshot.lint(file).findings
     wanted = {(finding.check, finding.subject) for finding in reported if finding.path == file.shown}
     spared = {(finding.check, finding.subject) for finding in findings} - wanted
     for _ in range(_MOST_PASSES):
@@ -66,10 +59,10 @@ def _fix(checker: Checker, original: RuleFile, reported: Sequence[Finding], *, u
         if not _parses(edited):
             spared.add((chosen[0].check, chosen[0].subject))
             continue
-        file, findings = edited, checker.check(edited).findings
+        file, findings = edited, snapshot.lint(edited).findings
         done += chosen
     is_safe = all(finding.fix and finding.fix.safe for finding in done)
-    effect = None if is_safe else _effect(checker, original, file)
+    effect = None if is_safe else _effect(snapshot, original, file)
     return Fixed(original, file, done, effect)
 
 
@@ -89,15 +82,15 @@ def _compatible(findings: list[Finding]) -> list[Finding]:
 
 def _applied(file: RuleFile, findings: list[Finding]) -> RuleFile:
     text = findings[0].source.edited(edit for finding in findings for edit in _edits(finding))
-    return file._replace(content=codecs.BOM_UTF8 * file.content.startswith(codecs.BOM_UTF8) + text.encode())
+    return replace(file, content=codecs.BOM_UTF8 * file.content.startswith(codecs.BOM_UTF8) + text.encode())
 
 
 def _parses(file: RuleFile) -> bool:
-    return bool(file.load().blocks)  # a file that does not parse has none
+    return bool(file.rules.blocks)  # a file that does not parse has none
 
 
-def _effect(checker: Checker, before: RuleFile, after: RuleFile) -> FileDiff | None:
-    if after.load().fatal_faults:
+def _effect(snapshot: Snapshot, before: RuleFile, after: RuleFile) -> FileDiff | None:
+    if after.rules.fatal_faults:
         return None
-    context = checker.context(after)
-    return compare_versions(Versions(before, after), context.inventory, context.inventory, context.settings)
+    tests, settings = snapshot.inventory(after.path), snapshot.settings.for_file(after.path)
+    return compare_versions(Versions(before, after), settings, (tests, tests) if has_names(tests) else None)

@@ -1,15 +1,16 @@
-"""Gathers the test names for a config from its sources, at some place in time."""
+"""Finds a rule file's name sources in a tree, and reads them."""
 
 import sys
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
 from tollint.harness import BUNDLE_ROOT
+from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.names.model import NameSource
-from tollint.settings.model import SOURCE_FIELDS, Settings, SourceField
+from tollint.settings.model import SOURCE_FIELDS, SourceField
 from tollint.tree.base import Tree, read_stream, shown, too_large
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed
@@ -17,58 +18,120 @@ from tollint.wording import listed
 STDIN = "-"
 
 
-class _Found(NamedTuple):
+class Wanted(NamedTuple):
+    """A name source as the settings or a flag name it."""
+
+    field: SourceField
+    pattern: PathPattern
+    is_implied: bool = False
+    """Whether it is a listing that serves only because it lies beside the rule file."""
+
+    @property
+    def is_stdin(self) -> bool:
+        return self.field == "tests" and self.pattern.text == STDIN
+
+
+class Reading(NamedTuple):
+    """What one reader is given."""
+
     field: SourceField
     tree: Tree
     paths: tuple[Path, ...]
     """Several for C++ sources, which are read together. Empty for standard input."""
 
+    def contents(self) -> dict[Path, Hashable]:
+        """Give an id for the content of each of its files."""
+        return _contents(self.tree, self.field, self.paths)
 
-def listings_beside(config: Path) -> list[Path]:
-    """Used when nothing else names a source, in this order."""
-    return [config.with_name(f"{config.stem}.tests.txt"), config.with_name("tests.txt")]
+
+@memoized
+def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[Path, Hashable]:
+    if field == "sources":
+        from tollint.names.cpp import source_files
+
+        return {file: tree.content_id(file) for file in source_files(tree, paths)}
+    files = (file for path in paths for file in (tree.files(path, ("",)) if tree.is_folder(path) else [path]))
+    return {file: tree.content_id(file) for file in files}
+
+
+class Located(NamedTuple):
+    tree: Tree
+    paths: dict[Wanted, list[Path]]
+    holes: dict[Path, str]
+    """The submodules among the sources that this clone does not hold, each with its commit."""
+
+    def has(self, wanted: Wanted) -> bool:
+        return bool(wanted.is_stdin or self.paths[wanted] or self.tree.holes(wanted.pattern.base))
+
+    def require(self, wanted: Iterable[Wanted]) -> None:
+        if lacking := next((one for one in wanted if not self.has(one)), None):
+            raise TollintError(
+                f"the name source {lacking.pattern.text} does not exist",
+                f"check --{lacking.field}, or `{lacking.field}` in the settings",
+            )
+
+    def of_field(self, field: SourceField) -> list[Path]:
+        return list({path: None for one, paths in self.paths.items() if one.field == field for path in paths})
+
+    def readings(self) -> list[Reading]:
+        stdin = [Reading("tests", self.tree, ())] if any(one.is_stdin for one in self.paths) else []
+        return stdin + [
+            reading for field in SOURCE_FIELDS for reading in readings(field, self.tree, self.of_field(field))
+        ]
+
+
+def locate(tree: Tree, wanted: Sequence[Wanted]) -> Located:
+    holes = {hole: commit for one in wanted for hole, commit in tree.holes(one.pattern.base).items()}
+    paths = {
+        one: [] if one.is_stdin else [path for path in one.pattern.expand(tree) if path not in holes]
+        for one in wanted
+    }
+    return Located(tree, paths, holes)
+
+
+def readings(field: SourceField, tree: Tree, paths: Sequence[Path]) -> list[Reading]:
+    if field == "sources":
+        return [Reading(field, tree, tuple(paths))] if paths else []
+    return [Reading(field, tree, (path,)) for path in paths]
 
 
 class NameReader:
-    """Reads each source once, however many configs and sides share it."""
+    """Reads each source once, however many rule files and sides share it."""
 
     def __init__(self) -> None:
         self._sources: dict[Hashable, NameSource] = {}
         self._inventories: dict[Hashable, Inventory] = {}
         self._files: dict[Hashable, Any] = {}
 
-    def inventory(self, settings: Settings, config: Path | None, trees: Sequence[Tree]) -> Inventory | None:
-        """Each source comes from the first of `trees` that has it. None if there is no source."""
-        sources, unavailable = [], []
-        for found in _locate(settings, config, trees):
+    def inventory(
+        self, readings: Sequence[Reading], holes: Iterable[Path] = (), *, may_be_empty: bool = False
+    ) -> Inventory | None:
+        """Give None if there is no source. A source without tests is an error, unless it `may_be_empty`."""
+        sources, unavailable = [], list(map(shown, holes))
+        for reading in readings:
             try:
-                sources.append(self._source(found))
+                sources.append(source := self.source(reading))
             except UnavailableError:
-                unavailable.append(listed(map(shown, found.paths)))
+                unavailable.append(listed(map(shown, reading.paths)))
+                continue
+            if not (source.names or source.families or may_be_empty or unavailable):
+                hint = {
+                    "bundles": "name the root of the tree, such as integration-test-bundles",
+                    "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
+                }.get(reading.field, "")
+                raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
         if not sources and not unavailable:
             return None
         key = (*map(id, sources), *unavailable)
         return self._inventories.setdefault(key, Inventory(sources, unavailable))
 
-    @property
-    def remarks(self) -> list[str]:
-        """About all that has been read so far."""
-        return list(dict.fromkeys(remark for found in self._inventories.values() for remark in found.remarks))
+    def source(self, reading: Reading) -> NameSource:
+        if reading not in self._sources:
+            self._sources[reading] = self._read(reading)
+        return self._sources[reading]
 
-    def _source(self, found: _Found) -> NameSource:
-        if found not in self._sources:
-            source = self._read(found)
-            if not source.names and not source.families:
-                hint = {
-                    "bundles": "name the root of the tree, such as integration-test-bundles",
-                    "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
-                }.get(found.field, "")
-                raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
-            self._sources[found] = source
-        return self._sources[found]
-
-    def _read(self, found: _Found) -> NameSource:
-        field, tree, paths = found
+    def _read(self, reading: Reading) -> NameSource:
+        field, tree, paths = reading
         if field == "bundles":
             from tollint.names.bundles import read_bundles
 
@@ -116,33 +179,3 @@ def _standard_input(limit: int) -> bytes:
     if len(content) > limit:
         raise too_large("standard input", limit)
     return content
-
-
-def _locate(settings: Settings, config: Path | None, trees: Sequence[Tree]) -> Iterator[_Found]:
-    if not any(getattr(settings, field) for field in SOURCE_FIELDS):
-        beside = listings_beside(config) if config else []
-        found = next(((tree, path) for tree in trees for path in beside if tree.is_file(path)), None)
-        if found:
-            yield _Found("tests", found[0], (found[1],))
-        return
-    code: dict[Tree, list[Path]] = {}
-    for field in SOURCE_FIELDS:
-        for pattern in getattr(settings, field):
-            if field == "tests" and pattern.text == STDIN:
-                yield _Found(field, trees[-1], ())
-                continue
-            tree, paths = _first_with(pattern, trees, field)
-            if field == "sources":
-                code.setdefault(tree, []).extend(paths)
-            else:
-                yield from (_Found(field, tree, (path,)) for path in paths)
-    yield from (_Found("sources", tree, tuple(paths)) for tree, paths in code.items())
-
-
-def _first_with(pattern: PathPattern, trees: Sequence[Tree], field: SourceField) -> tuple[Tree, list[Path]]:
-    for tree in trees:
-        if paths := pattern.expand(tree):
-            return tree, paths
-    raise TollintError(
-        f"the name source {pattern.text} does not exist", f"check --{field}, or `{field}` in the settings"
-    )

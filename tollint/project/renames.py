@@ -1,11 +1,16 @@
-"""Pairs each file with its former self."""
+"""Pairs each rule file with its former self, and follows folders that moved."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.diff.model import Status
 from tollint.project.discovery import RuleFile
+from tollint.tree.base import Tree
 
 _BOILERPLATE = re.compile(rb"\s*(#|\[|\]|version\b|$)")
 
@@ -20,36 +25,74 @@ class Versions(NamedTuple):
     def latest(self) -> RuleFile:
         return next(file for file in (self.new, self.old) if file)
 
+    @property
+    def status(self) -> Status:
+        old, new = self
+        if old is None or new is None:
+            return "added" if new else "deleted"
+        return "renamed" if old.path != new.path else "unchanged" if old.says_the_same_as(new) else "modified"
+
 
 def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> list[Versions]:
-    gone = [file for path, file in old.items() if path not in new]
-    come = [file for path, file in new.items() if path not in old]
-    former = dict(_renames(gone, come))
-    pairs = [Versions(old.get(path) or former.get(path), file) for path, file in new.items()]
-    return pairs + [Versions(file, None) for file in gone if file not in former.values()]
-
-
-def _renames(gone: list[RuleFile], come: list[RuleFile]) -> Iterator[tuple[Path, RuleFile]]:
     """Git cannot be asked: the new file may be untracked, and most of a config is the same boilerplate."""
-    scored = [
-        (_likeness(old, new), old, new)
-        for old in gone
-        for new in come
-        if old.is_tier_file == new.is_tier_file
-    ]
-    used: set[Path] = set()
-    for score, old, new in sorted(scored, key=lambda item: item[0], reverse=True):
-        if score >= 0.5 and used.isdisjoint((old.path, new.path)):
-            used.update((old.path, new.path))
-            yield new.path, old
+    gone = {path: file for path, file in old.items() if path not in new}
+    come = {path: file for path, file in new.items() if path not in old}
+    former: dict[Path, RuleFile] = {}
+    for matches in (_by_path, _by_likeness):
+        for was, now in matches(gone, come) if gone and come else ():
+            if was in gone and now in come:
+                former[now] = gone.pop(was)
+                del come[now]
+    pairs = [Versions(old.get(path) or former.get(path), file) for path, file in new.items()]
+    return pairs + [Versions(file, None) for file in gone.values()]
 
 
-def _likeness(old: RuleFile, new: RuleFile) -> float:
-    same_name = 0.25 * (old.path.name == new.path.name)
-    if old.says_the_same_as(new):
-        return 2 + same_name
-    # The same rules with other values, or the same values under other filters.
-    return same_name + max(_overlap(parts(old.content), parts(new.content)) for parts in (_strings, _lines))
+def _by_path(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -> Iterator[tuple[Path, Path]]:
+    """Pair the files whose paths end alike, where no other's does. The longest ending goes first."""
+    for depth in range(max(len(path.parts) for path in gone), 0, -1):
+        olds, news = _by_ending(gone, depth), _by_ending(come, depth)
+        yield from ((olds[ending], now) for ending, now in news.items() if ending in olds)
+
+
+def _by_ending(paths: Collection[Path], depth: int) -> dict[tuple[str, ...], Path]:
+    counts = Counter(path.parts[-depth:] for path in paths)
+    return {path.parts[-depth:]: path for path in paths if counts[path.parts[-depth:]] == 1}
+
+
+def _by_likeness(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -> list[tuple[Path, Path]]:
+    """Pair files of one name, and files with the same rules under other values or the reverse. Best first."""
+    from rapidfuzz.distance import Indel
+
+    shared = len(os.path.commonpath([*gone, *come]))
+    parts = {
+        file: (_strings(file.content), _lines(file.content)) for file in [*gone.values(), *come.values()]
+    }
+
+    def likeness(old: RuleFile, new: RuleFile) -> float:
+        content = 1.01 if old.content == new.content else max(map(_overlap, parts[old], parts[new]))
+        if old.path.name != new.path.name:
+            return content
+        return 2 + content / 4 + Indel.normalized_similarity(str(old.path)[shared:], str(new.path)[shared:])
+
+    scores = {
+        (old.path, new.path): likeness(old, new)
+        for old, new in product(gone.values(), come.values())
+        if old.format is new.format
+    }
+    return sorted((pair for pair in scores if scores[pair] >= 0.5), key=scores.__getitem__, reverse=True)
+
+
+def other_end(path: Path, tree: Tree, only_there: Iterable[Path]) -> Path | None:
+    """Find where a file or folder of `tree` is in another tree, given the files that only that one has."""
+    tails = {file.relative_to(path).parts for file in tree.files(path, ("",))} or {(path.name,)}
+    depths = {len(tail) for tail in tails}
+    votes = Counter(
+        file.parents[depth - 1] if tree.is_folder(path) else file
+        for file in only_there
+        for depth in depths
+        if file.parts[-depth:] in tails
+    )
+    return next((place for place, shared in votes.most_common(1) if 2 * shared >= len(tails)), None)
 
 
 def _lines(content: bytes) -> set[bytes]:

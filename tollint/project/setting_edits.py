@@ -74,7 +74,7 @@ def _is_alike(one: IgnoreEdit, other: IgnoreEdit) -> bool:
 
 def _ignores(file: RuleFile) -> list[IgnoreEdit]:
     """Each ignore comment of a file, as if it were new."""
-    config = file.load()
+    config = file.rules
     source, filters = config.source, [written for entry in config.entries for written in entry.filters]
     return [
         IgnoreEdit(
@@ -84,5 +84,5 @@ def _ignores(file: RuleFile) -> list[IgnoreEdit]:
             source.text[ignore.directive.start : ignore.comment.end].strip(),
             tuple(sorted(text for text, span in filters if ignore.scope.holds(span))),
         )
-        for ignore in find_ignores(source, config.comments, config.blocks, (span for _, span in filters))
+        for ignore in find_ignores(config)
     ]

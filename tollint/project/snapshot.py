@@ -1,29 +1,137 @@
-"""Checks files as they are at one place in time."""
+"""A project at one place in time: one tree, read with its own settings."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tollint.lint.context import Context
-from tollint.lint.run import Checked, run_checks
-from tollint.project.discovery import RuleFile
-from tollint.project.workspace import Workspace
-from tollint.settings.model import Settings
-from tollint.tree.base import Tree
+from tollint.errors import TollintError
+from tollint.formats import FORMATS
+from tollint.names.inventory import Inventory
+from tollint.project.discovery import (
+    RuleFile,
+    Search,
+    SearchPlace,
+    nothing_found,
+    places_in,
+    require_places,
+    usable,
+)
+from tollint.project.name_sources import Located, Wanted, locate
+from tollint.project.workspace import TreeSettings, Workspace
+from tollint.resolve.evaluation import Evaluation
+from tollint.rules.format import RuleFormat
+from tollint.settings.model import SOURCE_FIELDS, listings_beside
+from tollint.tree.base import Tree, absolute
+from tollint.tree.patterns import PathPattern
+from tollint.wording import listed
+
+if TYPE_CHECKING:
+    from tollint.lint.context import Context
+    from tollint.lint.run import Checked
 
 
-class Checker(NamedTuple):
-    workspace: Workspace
-    trees: Sequence[Tree]
-    """A name source that the first lacks is taken from the next."""
-    settings: Settings
-    with_names: bool = True
+class Snapshot:
+    def __init__(
+        self,
+        workspace: Workspace,
+        tree: Tree,
+        settings: TreeSettings,
+        with_untracked: Callable[[tuple[PathPattern, ...]], Tree] | None = None,
+    ) -> None:
+        """`with_untracked` gives the tree along with what git does not track of some name sources."""
+        self.workspace = workspace
+        self.tree = tree
+        self.settings = settings
+        self._with_untracked = with_untracked or (lambda patterns: tree)
 
-    def context(self, file: RuleFile) -> Context:
-        settings = self.workspace.settings_for(file.path, self.settings)
-        inventory = (
-            self.workspace.names.inventory(settings, file.path, self.trees) if self.with_names else None
-        )
-        return Context(file.load_tiers() if file.is_tier_file else file.load(), settings, inventory)
+    # Rule files
 
-    def check(self, file: RuleFile) -> Checked:
-        return run_checks(self.context(file))
+    def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
+        """List where to look: the paths given, else those in the settings, else all of `fallback`."""
+        if paths:
+            return [SearchPlace(PathPattern.literal(path)) for path in paths]
+        return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback))]
+
+    def search(self, places: Sequence[SearchPlace], start: Path | None = None) -> Search:
+        """Find the rule files in some places, and those that nearer settings name within them."""
+        search, seen = Search(self.tree, start), {self.settings.main.file}
+        for place in places:
+            search.add(place)
+        for folder in [*search.settings_folders, *(path.parent for path in search.files)]:
+            if (nested := self.settings.near(folder)).file not in seen:
+                seen.add(nested.file)
+                for place in places_in(nested):
+                    if place.named_by and any(outer.pattern.covers(place.pattern.base) for outer in places):
+                        search.add(place)
+        return search
+
+    def files(self, paths: Sequence[str] = (), form: RuleFormat | None = None) -> list[RuleFile]:
+        """List the rule files that some paths or the settings name. Finding none is an error."""
+        places = self.places(paths, self.workspace.here)
+        require_places(places, [self.tree])
+        if found := [file for file in self.search(places).files.values() if form in (None, file.format)]:
+            return found
+        raise nothing_found(places)
+
+    def file(self, path: str | None, form: RuleFormat | None = None) -> RuleFile:
+        """Give the one file that a command takes. Without a path, it is the only one of its format."""
+        if path is None:
+            found = self.search(self.places((), self.workspace.here)).files.values()
+            choices = [file for file in found if file.format is (form or FORMATS[0])]
+            if len(choices) == 1:
+                return choices[0]
+            names = listed((file.shown for file in choices), last="or")
+            raise TollintError(f"name a {(form or FORMATS[0]).noun}", f"choose from {names}" if names else "")
+        if self.tree.is_folder(absolute(path)):
+            raise TollintError(f"{path} is a folder", "name one file")
+        file = self.files([path])[0]
+        if form not in (None, file.format):
+            raise TollintError(f"{path} is a {file.format.noun}, not a {form.noun}")
+        return file
+
+    # Tests
+
+    def wanted_sources(self, path: Path | None) -> list[Wanted]:
+        """List the name sources of a rule file. Where nothing names any, a listing beside the file serves."""
+        settings = self.settings.for_file(path)
+        if named := [
+            Wanted(field, pattern) for field in SOURCE_FIELDS for pattern in getattr(settings, field)
+        ]:
+            return named
+        beside = (Wanted("tests", PathPattern.literal(one), is_implied=True) for one in listings_beside(path))
+        return list(islice((one for one in beside if any(self.locate([one]).paths.values())), 1))
+
+    def locate(self, wanted: Sequence[Wanted]) -> Located:
+        return locate(self._with_untracked(tuple(one.pattern for one in wanted)), wanted)
+
+    def inventory(self, path: Path | None) -> Inventory | None:
+        """Read the tests of a rule file, or of the project. None if it has no name source."""
+        return self.read_sources(self.wanted_sources(path))
+
+    def read_sources(self, wanted: Sequence[Wanted]) -> Inventory | None:
+        located = self.locate(wanted)
+        located.require(wanted)
+        return self.workspace.names.inventory(located.readings(), located.holes)
+
+    # Rules applied to tests
+
+    def evaluate(self, file: RuleFile) -> Evaluation:
+        """Apply a file that its program accepts to its tests."""
+        return Evaluation.of(usable(file.rules), self.settings.for_file(file.path), self.inventory(file.path))
+
+    def lint_context(self, file: RuleFile, inventory: Inventory | None) -> "Context":
+        from tollint.checks import CHECKS, check_named
+        from tollint.lint.context import Context
+
+        for name in [*self.workspace.options.select, *self.workspace.options.ignore]:
+            check_named(name)
+        return Context(file.rules, self.settings.for_file(file.path), inventory, CHECKS)
+
+    def lint(self, file: RuleFile) -> "Checked":
+        return self.lint_with(file, self.inventory(file.path))
+
+    def lint_with(self, file: RuleFile, inventory: Inventory | None) -> "Checked":
+        from tollint.lint.run import run_checks
+
+        return run_checks(self.lint_context(file, inventory), file.path)

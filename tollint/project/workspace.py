@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.memo import memoized
-from tollint.settings.load import find_settings, read_settings
+from tollint.settings.load import read_settings, settings_in
 from tollint.settings.model import Settings
 from tollint.tree.base import Tree, absolute
-from tollint.tree.disk import Disk, WorkTree
+from tollint.tree.disk import Disk
 from tollint.tree.patterns import PathPattern
 from tollint.tree.repo import Repo
+from tollint.tree.work import WorkTree
 
 if TYPE_CHECKING:
     from tollint.project.name_sources import NameReader
+    from tollint.project.snapshot import Snapshot
 
 
 class Options(NamedTuple):
@@ -44,18 +46,20 @@ class Workspace:
                     f"{device!r} is no device name", "give one such as gfx942 or gfx942:sramecc+:xnack-"
                 )
         self.options = options
-        here = absolute(".")
-        first = absolute(paths[0]) if paths else here
-        self._starts = list(dict.fromkeys([first if first.is_dir() else first.parent, here]))
-        self.repo = Repo.around(self._starts[0])
+        self.here = absolute(".")
+        first = absolute(paths[0]) if paths else self.here
+        self.start = first if first.is_dir() else first.parent
+        """The folder from which the repository and the main settings are looked for."""
+        self.repo = Repo.around(self.start)
         self.tree: Tree = WorkTree(self.repo, ask_git=False) if self.repo else Disk()
+        self.settings = TreeSettings(self, self.tree)
 
     @cached_property
-    def settings(self) -> Settings:
-        settings = self._settings_in(self.tree)
-        if self.options.settings_file and not settings:
-            raise TollintError(f"{self.options.settings_file} does not exist, or has no [tool.tollint] table")
-        return settings or Settings()
+    def now(self) -> "Snapshot":
+        """The work tree."""
+        from tollint.project.snapshot import Snapshot
+
+        return Snapshot(self, self.tree, self.settings)
 
     @cached_property
     def names(self) -> "NameReader":
@@ -72,48 +76,45 @@ class Workspace:
 
     def need_repo(self, what: str, hint: str = "") -> Repo:
         if self.repo is None:
-            raise TollintError(
-                f"{what} needs a git repository, and {self._starts[0].as_posix()} is in none", hint
-            )
+            raise TollintError(f"{what} needs a git repository, and {self.start.as_posix()} is in none", hint)
         return self.repo
 
-    def settings_at(self, tree: Tree) -> Settings:
-        """The settings at another place in time. Today's serve where those are absent or broken."""
-        return self.own_settings(tree) or self.settings
 
-    def own_settings(self, tree: Tree, near: Path | None = None) -> Settings | None:
-        """None where they are absent or broken."""
-        try:
-            return self._settings_in(tree, near)
-        except TollintError:
-            return None
+class TreeSettings:
+    """The settings files of one tree. Every method raises `TollintError` for one that is broken."""
 
-    def _settings_in(self, tree: Tree, near: Path | None = None) -> Settings | None:
-        if self.options.settings_file:
-            file = absolute(self.options.settings_file)
-            return read_settings(tree, file) if tree.is_file(file) else None
-        for start in self._starts if near is None else [near, self._starts[-1]]:
-            repo = Repo.around(start)
-            if settings := find_settings(tree, start, repo.root if repo else None):
-                return settings
-        return None
+    def __init__(self, workspace: Workspace, tree: Tree) -> None:
+        self._workspace = workspace
+        self._tree = tree
+
+    @property
+    def main(self) -> Settings:
+        """Those that say where the project's files are."""
+        return self.near(self._workspace.start)
 
     @memoized
-    def _settings_near(self, folder: Path) -> Settings:
-        return self._settings_in(self.tree, folder) or Settings()
+    def near(self, folder: Path) -> Settings:
+        """Find the nearest settings above a folder, or else above the current one. `--settings` wins."""
+        if given := self._workspace.options.settings_file:
+            file = absolute(given)
+            if self._tree.is_file(file) and (settings := read_settings(self._tree, file)):
+                return settings
+            raise TollintError(f"{given} does not exist, or has no [tool.tollint] table")
+        return self._above(folder) or self._above(self._workspace.here) or Settings()
 
-    def settings_for(self, path: Path | None, settings: Settings | None = None) -> Settings:
-        """For one file, or for none in particular, with the flags applied.
+    @memoized
+    def _above(self, folder: Path) -> Settings | None:
+        """Look up to the repository's root. A submodule's root does not end the search."""
+        repo = self._workspace.repo
+        is_top = (
+            folder == repo.root if repo and folder.is_relative_to(repo.root) else (folder / ".git").exists()
+        )
+        found = settings_in(self._tree, folder)
+        return found if found or is_top or folder == folder.parent else self._above(folder.parent)
 
-        `settings` are the workspace's at another time. A file that has nearer settings keeps those.
-        """
-        base = settings or self.settings
-        if path and (near := self._settings_near(path.parent)).file != self.settings.file:
-            base = near
-        return self.with_flags(base.for_file(path) if path else base)
-
-    def with_flags(self, own: Settings) -> Settings:
-        options = self.options
+    def for_file(self, path: Path | None) -> Settings:
+        """Give the settings for one rule file, or for none in particular, with the flags laid over them."""
+        own, options = self.near(path.parent).for_file(path) if path else self.main, self._workspace.options
         return own._replace(
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,
             bundles=[PathPattern.literal(text) for text in options.bundles] or own.bundles,

@@ -1,81 +1,127 @@
 """Numbers the tests, and knows which of them each filter matches. A set of tests is a bitmap of rows."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from pyroaring import BitMap
 
-from tollint.harness import PLATFORMS, Platform
 from tollint.matching.bulk import match_byte_texts
-from tollint.matching.dialects import Glob, parse
-from tollint.matching.pattern import byte_text, from_byte_text
-from tollint.names.model import Family
-from tollint.resolve.partition import union
-from tollint.resolve.stand_ins import open_tests
+from tollint.matching.dialects import Dialect, Glob, parse
+from tollint.matching.pattern import byte_text
+from tollint.names.model import Family, Graph
+from tollint.resolve.partition import Partition, union
+from tollint.resolve.stand_ins import SingledOut, singled_out, stand_ins
 
 
+@dataclass(eq=False)
 class Catalog:
-    def __init__(self, names: Sequence[str], filters: Iterable[str], families: Sequence[Family] = ()) -> None:
-        self.filters = list(dict.fromkeys(filters))
-        opened = open_tests(families, self.filters)
-        known = set(names) if families else ()
-        probes = {label: probe for label, probe in opened.probes.items() if label not in known}
-        self.names = [*names, *probes] if probes else names
-        self.rows = BitMap(range(len(self.names)))
-        self.open_rows = BitMap(range(len(names), len(self.names)))
-        """Those that stand for tests with unknown parameters: see `families`."""
-        self._family_labels = {family.label for family in families}
-        self.may_match = opened.may_match
-        texts = names if all(map(str.isascii, names)) else list(map(byte_text, names))
-        self.probes = [*texts, *probes.values()] if probes else texts
-        """The byte text that is matched for each row."""
-        self._dialects: dict[Platform, Platform] = {platform: platform for platform in PLATFORMS}
+    """The known names come first, and then the stand-ins of each family. Nothing is matched until asked."""
 
-    @classmethod
-    def of_words(cls, words: Sequence[str], filters: Iterable[str]) -> "Catalog":
-        """For names made up in a proof, which are byte text. They get Linux globs on both platforms."""
-        catalog = cls([from_byte_text(word) for word in words], filters)
-        catalog.probes = words
-        catalog._dialects = dict.fromkeys(PLATFORMS, "linux")
-        return catalog
-
-    def with_names(self, names: Sequence[str]) -> "Catalog":
-        """A catalog of other names, which may be open tests of this one."""
-        catalog = Catalog(names, self.filters)
-        if probes := {self.names[row]: self.probes[row] for row in self.open_rows}:
-            catalog.probes = [probes.get(*pair) for pair in zip(names, catalog.probes, strict=True)]
-        return catalog
+    filters: tuple[str, ...]
+    dialects: tuple[Dialect, ...]
+    known: Sequence[str]
+    families: Sequence[Family] = ()
+    graphs: Mapping[str, Graph] = field(default_factory=dict)
+    twins: Sequence[Family] = ()
+    """In a diff, each family's other self. The two get the same stand-ins, so that their rows agree."""
+    known_texts: Sequence[str] | None = None
+    """The byte text to match for each known name, where that is not the name itself."""
+    reads_all_alike: bool = False
+    """Whether the first dialect serves for all, as it must for the names that a proof makes up."""
 
     @cached_property
-    def _matches(self) -> dict[tuple[str, Platform], BitMap]:
-        keys = [(text, platform) for text in self.filters for platform in PLATFORMS]
-        globs = [parse(text, self._dialects[platform]) for text, platform in keys]
-        found = dict(zip(keys, self.match(globs), strict=True))
-        for text in self.filters:
-            if found[text, "windows"] == found[text, "linux"]:  # as is usual, so this halves the memory
-                found[text, "windows"] = found[text, "linux"]
-        return found
+    def _singled_out(self) -> SingledOut:
+        return singled_out(frozenset([*self.families, *self.twins]), self.filters, self.dialects)
 
-    def matching(self, text: str, platform: Platform) -> BitMap:
-        """For one of the catalog's own filters. The bitmap is shared: do not change it."""
-        return self._matches[text, platform]
+    @cached_property
+    def _stand_ins(self) -> list[list[tuple[str, str]]]:
+        known = set(self.known) if self.families and not self.twins else ()
+        parameters = self._singled_out.parameters
+        pooled = (
+            stand_ins(family, (pattern for one in sorted({family, twin}) for pattern in parameters[one]))
+            for family, twin in zip(self.families, self.twins or self.families, strict=True)
+        )
+        return [[(name, text) for name, text in some if name not in known] for some in pooled]
 
-    def match(self, globs: Sequence[Glob]) -> list[BitMap]:
-        """For any other globs. One call for many is far quicker than many calls."""
-        return match_byte_texts(globs, self.probes)
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return (
+            [*self.known, *(name for some in self._stand_ins for name, _ in some)]
+            if self.families
+            else self.known
+        )
 
-    def select(self, rows: Sequence[int] | BitMap, text: str) -> BitMap:
-        """Those of `rows` that one Linux glob matches."""
-        return union(BitMap(pattern.select(rows, self.probes)) for pattern in parse(text).patterns)
+    @cached_property
+    def texts(self) -> Sequence[str]:
+        """The byte text that is matched for each row."""
+        known = self.known_texts or self.known
+        if not self.known_texts and not all(map(str.isascii, known)):
+            known = list(map(byte_text, known))
+        return [*known, *(text for some in self._stand_ins for _, text in some)] if self.families else known
+
+    @cached_property
+    def rows(self) -> BitMap:
+        return BitMap(range(len(self.names)))
+
+    def family_rows(self, start: int = 0, end: int | None = None) -> BitMap:
+        """Give the stand-ins of a slice of the families."""
+        first, last = (len(self.known) + sum(map(len, self._stand_ins[:stop])) for stop in (start, end))
+        return BitMap(range(first, last))
+
+    @cached_property
+    def stand_in_rows(self) -> BitMap:
+        return self.family_rows()
 
     @cached_property
     def guessed_rows(self) -> BitMap:
-        """The open tests that filters have suggested, and that may not exist. No warning rests on them."""
-        return BitMap(row for row in self.open_rows if self.names[row] not in self._family_labels)
+        """The stand-ins that filters have suggested, and that may not exist. No warning rests on them."""
+        labels = {family.label for family in self.families}
+        return BitMap(row for row in self.stand_in_rows if self.names[row] not in labels)
+
+    @property
+    def may_match(self) -> Collection[str]:
+        """The filters that could match a parameter which only a build can tell."""
+        return self._singled_out.may_match
 
     @cached_property
-    def platforms_differ(self) -> bool:
-        return any(self.matching(text, "linux") != self.matching(text, "windows") for text in self.filters)
+    def by_graph(self) -> Partition[Graph]:
+        rows: dict[Graph, BitMap] = defaultdict(BitMap)
+        for row, name in enumerate(self.known if self.graphs else ()):
+            if graph := self.graphs.get(name):
+                rows[graph].add(row)
+        return Partition(rows.items())
+
+    @cached_property
+    def _matches(self) -> dict[tuple[str, Dialect], BitMap]:
+        first, *others = self.dialects
+        keys = [(text, dialect) for text in self.filters for dialect in self.dialects]
+        globs = [parse(text, first if self.reads_all_alike else dialect) for text, dialect in keys]
+        found = dict(zip(keys, self.match(globs), strict=True))
+        for text, dialect in product(self.filters, others):
+            if found[text, dialect] == found[text, first]:  # as is usual, so this halves the memory
+                found[text, dialect] = found[text, first]
+        return found
+
+    def matching(self, text: str, dialect: Dialect) -> BitMap:
+        """Give the tests that one of the catalog's own filters matches. Do not change the bitmap."""
+        return self._matches[text, dialect]
+
+    def match(self, globs: Sequence[Glob]) -> list[BitMap]:
+        """Give the tests that any other globs match. One call for many is far quicker than many calls."""
+        return match_byte_texts(globs, self.texts)
+
+    def select(self, rows: Sequence[int] | BitMap, text: str) -> BitMap:
+        """Give those of `rows` that one fnmatch glob matches."""
+        return union(BitMap(pattern.select(rows, self.texts)) for pattern in parse(text).patterns)
+
+    @cached_property
+    def dialects_differ(self) -> bool:
+        return any(
+            rows is not self.matching(text, self.dialects[0]) for (text, _), rows in self._matches.items()
+        )
 
     def named(self, rows: Iterable[int]) -> list[str]:
         return sorted(map(self.names.__getitem__, rows))

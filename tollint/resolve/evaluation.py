@@ -1,141 +1,229 @@
-"""One config applied to one catalog of tests."""
+"""One rule file applied to one catalog of tests. Every command asks here, so that no two can disagree."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import Any, Self, cast
 
 from pyroaring import BitMap
 
-from tollint.harness import Platform
-from tollint.matching.dialects import parse
-from tollint.matching.pattern import from_byte_text
+from tollint.harness import PLATFORMS, Platform
+from tollint.matching.dialects import FNMATCH, Dialect, parse
+from tollint.matching.pattern import byte_text, from_byte_text
 from tollint.memo import memoized
-from tollint.names.model import Graph
+from tollint.names.inventory import Inventory, family_stems
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
+from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading, for_tensor
+from tollint.resolve.liveness import Liveness
 from tollint.resolve.partition import Partition, classes, union
-from tollint.rules.model import Config, Override, Rule, Skip, Tolerance, ValidatorOverride
-from tollint.rules.targets import Target, platforms_of
+from tollint.resolve.stand_ins import typical_member
+from tollint.rules.format import Aspect
+from tollint.rules.model import Rule, Selector, Skip, Tolerance, ValidatorOverride
+from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
+from tollint.rules.targets import ANY_ARCH, Target, alike, platforms_of
+from tollint.settings.model import Settings
 
-R = TypeVar("R", bound=Rule)
 
-Contest = tuple[tuple[Rule, ...], Platform]
-"""Rules that compete for tests, from the one that beats all others down, and the globs' dialect."""
+@dataclass(eq=False)
+class Evaluation:
+    rules: RuleSet
+    scopes: Sequence[Scope]
+    catalog: Catalog
+    defaults: Defaults
+    liveness: Liveness
+    absent: BitMap = field(default_factory=BitMap)
+    """In a diff, the rows of tests that only the other side has."""
 
+    @classmethod
+    def of(
+        cls, rules: RuleSet, settings: Settings, inventory: Inventory | None, versions: Sequence[RuleSet] = ()
+    ) -> Self:
+        """Apply a file to the known tests. `with_rules` can put any other of its `versions` in its place."""
+        defaults = Defaults(settings.defaults if rules.decides("tolerance") else ())
+        texts = [
+            *(text for version in (*versions, rules) for text in version.filter_texts),
+            *defaults.filter_texts,
+        ]
+        known = inventory or Inventory([])
+        dialects = tuple(dict.fromkeys(rules.dialects.values()))
+        catalog = Catalog(tuple(dict.fromkeys(texts)), dialects, known.names, known.families, known.graphs)
+        liveness = Liveness(catalog, known, settings.external_tests)
+        return cls(rules, rules.scopes(settings), catalog, defaults, liveness)
 
-class Resolution:
-    def __init__(
-        self,
-        config: Config,
-        catalog: Catalog,
-        targets: Sequence[Target],
-        defaults: Defaults,
-        graphs: Mapping[str, Graph] | None = None,
-    ) -> None:
-        """The catalog must have been made with the filters of both `config` and `defaults`."""
-        self.config = config
-        self.catalog = catalog
-        self.targets = targets
-        self.platforms = platforms_of(targets)
-        self.defaults = defaults
-        self._graphs = graphs or {}
+    # The same for other rules or other tests
 
-    def with_config(self, config: Config, targets: Sequence[Target]) -> "Resolution":
-        """Other rules on the same tests. It shares the one step that visits every name."""
-        other = Resolution(config, self.catalog, targets, self.defaults)
-        other.by_graph = self.by_graph
-        return other
+    def with_rules(self, rules: RuleSet, scopes: Sequence[Scope] | None = None) -> Self:
+        """Apply other rules to the same tests, which are not matched again."""
+        return replace(self, rules=rules, scopes=self.scopes if scopes is None else scopes)
 
-    @memoized
-    def matches(self, rule: Rule, platform: Platform) -> BitMap:
-        """The tests that any of a rule's filters match."""
-        matched = [self.catalog.matching(written.text, platform) for written in rule.filters]
-        return matched[0] if len(matched) == 1 else union(matched)
+    def on_words(self, words: Sequence[str]) -> Self:
+        """Apply the rules to names that a proof has made up, which are byte text."""
+        names = list(map(from_byte_text, words))
+        catalog = Catalog(
+            self.catalog.filters, self.catalog.dialects, names, known_texts=words, reads_all_alike=True
+        )
+        return replace(self, catalog=catalog, absent=BitMap())
 
-    # Who wins
+    def on_test(self, name: str, text: str | None = None) -> Self:
+        """Apply the rules to one test, which may be a stand-in. `text` comes from `text_of`."""
+        catalog = replace(self.catalog, known=[name], families=(), known_texts=[text or self.text_of(name)])
+        return replace(self, catalog=catalog)
 
-    @memoized
-    def _winners(self, ranked: tuple[Rule, ...], platform: Platform) -> Partition[Rule]:
-        return Partition((rule, self.matches(rule, platform)) for rule in ranked)
+    def stand_ins_near(self, name: str) -> Catalog:
+        """Give the stand-ins of the families that a name could belong to."""
+        stems = family_stems(name)
+        return replace(
+            self.catalog, known=(), families=[one for one in self.catalog.families if one.stem in stems]
+        )
 
-    def winners(self, ranked: Iterable[R], platform: Platform) -> Partition[R]:
-        return cast(Partition[R], self._winners(tuple(ranked), platform))
-
-    def overrides(self, platform: Platform) -> Partition[Override]:
-        """The last that matches wins."""
-        return self.winners(reversed(self.config.overrides), platform)
-
-    @memoized
-    def skips_on(self, target: Target) -> tuple[Skip, ...]:
-        return self.config.skips_on(target.device, target.platform)
-
-    def skips(self, target: Target) -> Partition[Skip]:
-        """The first that applies wins."""
-        return self.winners(self.skips_on(target), target.platform)
+    def text_of(self, name: str) -> str:
+        """Give the byte text that is matched for a test's name."""
+        family = self.stand_ins_near(name)
+        if name in family.names:
+            return family.texts[family.names.index(name)]
+        return typical_member(name) if family.families else byte_text(name)
 
     @cached_property
-    def contests(self) -> list[Contest]:
-        """Every order in which rules meet: overrides by platform, validators by tensor, skips by target."""
-        found: list[Contest] = [(self.config.ranked[0], platform) for platform in self.platforms]
-        validators = self.config.validators[::-1]
-        for platform in self.platforms:
-            globs = {parse(written.text, platform) for rule in validators for written in rule.tensors}
-            tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
-            if validators:
-                tensors.update(output.tensor for graph in self.by_graph.parts for output in graph.outputs)
-            found += [(for_tensor(validators, tensor, platform), platform) for tensor in sorted(tensors)]
-        found += [(self.skips_on(target), target.platform) for target in self.targets]
-        return [contest for contest in dict.fromkeys(found) if contest[0]]
+    def rows(self) -> BitMap:
+        return self.catalog.rows - self.absent
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        return list(dict.fromkeys(scope.target for scope in self.scopes))
+
+    @cached_property
+    def platforms(self) -> list[Platform]:
+        return platforms_of(self.targets)
+
+    @cached_property
+    def dialects(self) -> list[Dialect]:
+        """Those of the platforms in use, with Linux's first. A file without scopes has all of its format's."""
+        return list(dict.fromkeys(self.rules.dialects[platform] for platform in self.platforms or PLATFORMS))
+
+    # Which rule wins
 
     @memoized
-    def wins(self, platform: Platform) -> dict[Rule, BitMap]:
-        """For each rule, the tests that it wins on some arch or for some tensor."""
-        found = {rule: BitMap() for rule in self.config.rules}
-        for ranked, dialect in self.contests:
-            for rule, rows in self.winners(ranked, dialect).parts.items() if dialect == platform else ():
+    def matches(self, rule: Rule, dialect: Dialect) -> BitMap:
+        """Give the tests that any of a rule's filters match."""
+        matched = [self.catalog.matching(written.text, dialect) for written in rule.filters]
+        return matched[0] if len(matched) == 1 else union(matched)
+
+    @memoized
+    def winners(self, ranking: Ranking) -> Partition[Rule]:
+        return Partition((rule, self.matches(rule, ranking.dialect)) for rule in ranking.rules)
+
+    @memoized
+    def rankings(self, aspect: Aspect, scope: Scope) -> tuple[Ranking, ...]:
+        return tuple(self.rules.rankings(aspect, scope))
+
+    def _ranking(self, aspect: Aspect, scope: Scope) -> Ranking:
+        """Give the one ranking of an aspect other than selection."""
+        found = self.rankings(aspect, scope)
+        return found[0] if found else Ranking(aspect, self.rules.dialects[scope.target.platform], ())
+
+    def _on_platform(self, aspect: Aspect, platform: Platform) -> Ranking:
+        """Give the ranking of an aspect that does not depend on the arch."""
+        return self._ranking(aspect, Scope(Target(ANY_ARCH, platform, ANY_ARCH)))
+
+    @cached_property
+    def contests(self) -> list[Ranking]:
+        """Every order in which rules meet: overrides by platform, validators by tensor, skips by target."""
+        found = [self._on_platform("tolerance", platform) for platform in self.platforms]
+        for ranking in (self._on_platform("validator", platform) for platform in self.platforms):
+            validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
+            globs = {parse(written.text, ranking.dialect) for rule in validators for written in rule.tensors}
+            tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
+            if validators:
+                tensors.update(
+                    output.tensor for graph in self.catalog.by_graph.parts for output in graph.outputs
+                )
+            found += [
+                ranking._replace(rules=for_tensor(validators, tensor, ranking.dialect))
+                for tensor in sorted(tensors)
+            ]
+        found += [self._ranking("skip", scope) for scope in self.scopes]
+        return [ranking for ranking in dict.fromkeys(found) if ranking.rules]
+
+    @memoized
+    def wins(self, dialect: Dialect) -> dict[Rule, BitMap]:
+        """Give, for each rule, the tests that it wins on some arch or for some tensor."""
+        found = {rule: BitMap() for rule in self.rules.rules}
+        for ranking in self.contests:
+            for rule, rows in self.winners(ranking).parts.items() if ranking.dialect == dialect else ():
                 found[rule] |= rows
         return found
 
     def won_by(self, rule: Rule) -> BitMap:
-        """The tests that a rule wins on any target."""
-        return union(self.wins(platform)[rule] for platform in self.platforms)
+        """Give the tests that a rule wins on any target."""
+        return union(self.wins(dialect)[rule] for dialect in self.dialects)
+
+    # The aspects of a fate
+
+    def fates(self, scope: Scope) -> Partition[Fate]:
+        aspects: list[Partition[Any]] = [
+            self.gradings(scope.target.platform),
+            self.skips(scope.target),
+            self.selections(scope),
+        ]
+        return Partition((Fate(*keys), rows) for keys, rows in classes(self.rows, aspects))
+
+    def skips_on(self, target: Target) -> tuple[Skip, ...]:
+        return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
+
+    @memoized
+    def skips(self, target: Target) -> Partition[Skip]:
+        return cast(Partition[Skip], self.winners(self._ranking("skip", Scope(target))))
 
     @cached_property
     def skipped_everywhere(self) -> BitMap:
-        return BitMap.intersection(self.catalog.rows, *(self.skips(target).taken for target in self.targets))
+        return BitMap.intersection(self.rows, *(self.skips(target).taken for target in self.targets))
 
-    # How tests are graded
+    def offered(self, ranking: Ranking) -> BitMap:
+        """Give the tests that a suite's patterns match, before any is excluded."""
+        return union(self.matches(rule, ranking.dialect) for rule in ranking.rules if rule.effect)
 
-    @cached_property
-    def by_graph(self) -> Partition[Graph]:
-        rows: dict[Graph, BitMap] = defaultdict(BitMap)
-        for row, name in enumerate(self.catalog.names if self._graphs else ()):
-            if graph := self._graphs.get(name):
-                rows[graph].add(row)
-        return Partition(rows.items())
+    @memoized
+    def run_by(self, ranking: Ranking) -> BitMap:
+        """Give the tests that one suite runs."""
+        return union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect) - self.absent
+
+    def selected(self, scope: Scope) -> BitMap:
+        """Give the tests that any suite of a tier runs."""
+        return union(map(self.run_by, self.rankings("selection", scope)))
+
+    def selections(self, scope: Scope) -> Partition[Selection]:
+        """Divide the tests by why a tier runs them or does not. One suite that runs a test is enough."""
+        claims = []
+        for ranking in self.rankings("selection", scope):
+            suite, offered = cast(Suite, ranking.suite), self.offered(ranking)
+            winners = cast(Partition[Selector], self.winners(ranking))
+            claims += [(Selection(suite, rule), rows & offered) for rule, rows in winners.parts.items()]
+            claims.append((Selection(suite, None), self.rows))
+        return Partition(sorted(claims, key=lambda claim: (not claim[0].runs, claim[0].selector is None)))
 
     @memoized
     def gradings(self, platform: Platform) -> Partition[Grading]:
-        """Every test, by how it is graded."""
+        """Divide the tests by how their outputs are graded."""
         named_defaults = Partition(
-            (Tolerance(entry.atol, entry.rtol), self.catalog.matching(text, "linux"))
+            (Tolerance(entry.atol, entry.rtol), self.catalog.matching(text, FNMATCH))
             for entry in self.defaults.by_name
             for text in entry.filters
         )
-        partitions = (self.overrides(platform), self._validator_sets(platform), self.by_graph, named_defaults)
+        overrides = self.winners(self._on_platform("tolerance", platform))
+        partitions = (overrides, self._validator_sets(platform), self.catalog.by_graph, named_defaults)
         return Partition(
             (Grading(platform, self.defaults, override, validators or (), graph, named), rows)
-            for (override, validators, graph, named), rows in classes(self.catalog.rows, partitions)
+            for (override, validators, graph, named), rows in classes(self.rows, partitions)
         )
 
     def _validator_sets(self, platform: Platform) -> Partition[tuple[ValidatorOverride, ...]]:
-        """Tests by the validator overrides that match them, less each that one with its tensors beats."""
-        alike: dict[frozenset[str], list[ValidatorOverride]] = defaultdict(list)
-        for rule in reversed(self.config.validators):
-            alike[frozenset(written.text for written in rule.tensors)].append(rule)
-        partitions = [self.winners(ranked, platform) for ranked in alike.values()]
+        """Divide the tests by their validator overrides. Of those for the same tensors, one wins."""
+        ranking = self._on_platform("validator", platform)
+        validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
+        rivals = alike(validators, lambda rule: frozenset(written.text for written in rule.tensors))
+        partitions = [self.winners(ranking._replace(rules=tuple(rules))) for rules in rivals]
         return Partition(
             (tuple(sorted(filter(None, rules), key=lambda rule: rule.header, reverse=True)), rows)
             for rules, rows in classes(union(partition.taken for partition in partitions), partitions)

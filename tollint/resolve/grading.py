@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tollint.harness import RMS, Platform, is_compared_exactly
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, parse
 from tollint.names.model import Graph, Output
 from tollint.resolve.defaults import Defaults
 from tollint.rules.model import Override, Tolerance, Validator, ValidatorOverride
@@ -53,7 +53,7 @@ class Grading(NamedTuple):
         return from_graph or self.named_default
 
     def validator_rule(self, tensor: str) -> ValidatorOverride | None:
-        return next(iter(for_tensor(self.validators, tensor, self.platform)), None)
+        return next(iter(for_tensor(self.validators, tensor, HARNESS_DIALECTS[self.platform])), None)
 
     def grade(self, output: Output | None = None) -> Grade:
         """Without an output, the grade of one that no validator override names."""
@@ -69,8 +69,8 @@ class Grading(NamedTuple):
 
 
 def for_tensor(
-    rules: Iterable[ValidatorOverride], tensor: str, platform: Platform
+    rules: Iterable[ValidatorOverride], tensor: str, dialect: Dialect
 ) -> tuple[ValidatorOverride, ...]:
     return tuple(
-        rule for rule in rules if any(parse(glob.text, platform).matches(tensor) for glob in rule.tensors)
+        rule for rule in rules if any(parse(glob.text, dialect).matches(tensor) for glob in rule.tensors)
     )

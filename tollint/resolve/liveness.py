@@ -1,15 +1,15 @@
 """Whether a filter matches any test, or why the sources at hand cannot tell."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tollint.harness import Platform
+from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
-from tollint.rules.patterns import filter_patterns
 
 
 class Verdict(NamedTuple):
@@ -22,19 +22,19 @@ class Liveness:
     def __init__(self, catalog: Catalog, inventory: Inventory, external_tests: Sequence[str]) -> None:
         self.catalog = catalog
         self.inventory = inventory
-        self._external = [pattern for text in external_tests for pattern in filter_patterns(text, "linux")]
+        self._external = [pattern for text in external_tests for pattern in filter_patterns(text)]
         self._budget = Budget()
 
     @cached_property
     def former(self) -> Catalog:
         """The names that tests had before their port, in the order of `Inventory.former_names`."""
-        return Catalog(list(self.inventory.former_names.values()), self.catalog.filters)
+        return replace(self.catalog, known=list(self.inventory.former_names.values()), families=())
 
-    def verdict(self, text: str, platforms: Sequence[Platform]) -> Verdict:
-        if any(self.catalog.matching(text, platform) for platform in platforms):
+    def verdict(self, text: str, dialects: Sequence[Dialect]) -> Verdict:
+        if any(self.catalog.matching(text, dialect) for dialect in dialects):
             return Verdict("alive")
         # Without a source of C++ tests, a recorded former name is the best sign that one exists.
-        if not self.inventory.knows_cpp_tests and any(self.former.matching(text, p) for p in platforms):
+        if not self.inventory.knows_cpp_tests and any(self.former.matching(text, d) for d in dialects):
             return Verdict("alive")
         return self._beyond_the_sources(text)
 
@@ -56,7 +56,7 @@ class Liveness:
         return Verdict("dead")
 
     def _is_external(self, text: str) -> bool:
-        patterns = filter_patterns(text, "linux") if self._external else []
+        patterns = filter_patterns(text) if self._external else []
         return bool(patterns) and all(
             find_name([p], self._external, self._budget).name is None for p in patterns
         )

@@ -1,20 +1,20 @@
 """Stands in for tests whose parameters are unknown.
 
-A family such as `Smoke/Conv.Run/<digits>` becomes one *open test* for its members at large,
+A family such as `Smoke/Conv.Run/<digits>` gets one *stand-in* for its members at large,
 `Smoke/Conv.Run/*`, and one for each part that a filter singles out, such as `Smoke/Conv.Run/14`.
-From there on, open tests are matched and resolved like any others.
+From there on, stand-ins are matched and resolved like any other tests.
 """
 
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from itertools import combinations
 from typing import NamedTuple
 
 from tollint.matching.automaton import Automaton
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import Dialect, parse
 from tollint.matching.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold, typical
 from tollint.matching.prove import shared_word
 from tollint.names.model import Family
@@ -30,10 +30,10 @@ _USUAL_INDICES = 1200
 _MOST_PAIRED = 8
 
 
-class OpenTests(NamedTuple):
-    probes: dict[str, str]
-    """By label, the byte text that is matched in the open test's place."""
-    may_match: set[str]
+class SingledOut(NamedTuple):
+    parameters: Mapping[Family, Iterable[Pattern]]
+    """The parameters that some filter tells from the rest of their family."""
+    may_match: Collection[str]
     """The filters that could match some parameter, but show no sign of meaning its family."""
 
 
@@ -43,23 +43,33 @@ class _Fit(NamedTuple):
     """Whether some of the filter's text falls outside the parameter, and so points at this family."""
 
 
-def open_tests(families: Sequence[Family], filters: Iterable[str]) -> OpenTests:
-    singled_out: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
+@lru_cache(maxsize=4)  # the catalogs of a diff's two sides ask the same
+def singled_out(
+    families: frozenset[Family], filters: tuple[str, ...], dialects: tuple[Dialect, ...]
+) -> SingledOut:
+    parameters: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
     may_match = set()
     for text in filters if families else ():
-        linux, windows = parse(text, "linux"), parse(text, "windows")
-        fits = list(_fits(linux.patterns, families, folds=False))
-        for family, fit in fits or _fits(windows.patterns, families, folds=True):
+        globs = (parse(text, dialect) for dialect in dialects)
+        fits = (list(_fits(glob.patterns, families, folds=glob.folds)) for glob in globs)
+        for family, fit in next(filter(None, fits), ()):
             if fit.anchored:
-                singled_out[family][fit.parameter] = None
+                parameters[family][fit.parameter] = None
             else:
                 may_match.add(text)
-    probes = {
-        family.head + label + family.tail: byte_text(family.head) + stand_in + byte_text(family.tail)
-        for family, patterns in singled_out.items()
-        for label, stand_in in (_numbers if family.parameter == "digits" else _words)(tuple(patterns)).items()
-    }
-    return OpenTests(probes, may_match)
+    return SingledOut(parameters, may_match)
+
+
+def stand_ins(family: Family, parameters: Iterable[Pattern]) -> Iterator[tuple[str, str]]:
+    """Yield the name of each stand-in, with the byte text that is matched in its place."""
+    patterns = tuple(dict.fromkeys(parameters))
+    for label, text in (_numbers if family.parameter == "digits" else _words)(patterns).items():
+        yield family.head + label + family.tail, byte_text(family.head) + text + byte_text(family.tail)
+
+
+def typical_member(name: str) -> str:
+    """Give the byte text of a test that `Conv.Run/{1,10,11,...}` or `Conv.Run/*` stands for."""
+    return re.sub(r"\{(\d+),[\d,.]*\}", r"\1", byte_text(name)).replace("*", _ANY_TEXT)
 
 
 @lru_cache(maxsize=1024)
@@ -101,7 +111,7 @@ def _spelled(token: Token) -> str:
 
 
 def _fits(
-    patterns: Sequence[Pattern], families: Sequence[Family], *, folds: bool
+    patterns: Sequence[Pattern], families: Iterable[Family], *, folds: bool
 ) -> Iterator[tuple[Family, _Fit]]:
     """The families of which a pattern matches some members, but not all."""
     for pattern in patterns:

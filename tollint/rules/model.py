@@ -1,12 +1,10 @@
-"""A config's rules."""
+"""The kinds of rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from tollint.findings import Finding
 from tollint.harness import ALLCLOSE, RMS, float32
-from tollint.source import Source, Span
+from tollint.source import Span
 from tollint.wording import number
 
 
@@ -57,6 +55,17 @@ class Rule:
     def effect(self) -> object:
         """Equal for two rules of one kind that treat a test alike."""
         return None
+
+    @property
+    def distinct_filters(self) -> list[Written]:
+        """The filters, without the repeats of an earlier one."""
+        firsts = {written.text: written for written in reversed(self.filters)}
+        return [written for written in self.filters if firsts[written.text] is written]
+
+    @property
+    def has_independent_filters(self) -> bool:
+        """Whether a filter can be taken out without changing what the others mean."""
+        return True
 
     def applies_on(self, platform: str) -> bool:
         return True
@@ -114,41 +123,15 @@ class Skip(Rule):
         return self.reason
 
 
-class Config(NamedTuple):
-    """Each kind of rule is in the file's order."""
+@dataclass(eq=False, repr=False)
+class Selector(Rule):
+    """A pattern that brings tests into a tier, or keeps them out of it."""
 
-    source: Source
-    overrides: Sequence[Override] = ()
-    validators: Sequence[ValidatorOverride] = ()
-    skips: Sequence[Skip] = ()
-    lists: Sequence[Rule] = ()
-    """Entries of which only the filters count: those that the harness refuses, or a tier file's lists."""
-    faults: Sequence[Finding] = ()
-    blocks: Sequence[Span] = ()
-    """What a comment can describe: see `Layout.blocks`."""
-    comments: Sequence[Span] = ()
+    noun = "pattern"
+    runs: bool
+    is_implied: bool = False
+    """Whether the test program has this rule built in, so that no file spells it."""
 
     @property
-    def rules(self) -> list[Rule]:
-        return [*self.overrides, *self.validators, *self.skips]
-
-    @property
-    def entries(self) -> list[Rule]:
-        return [*self.rules, *self.lists]
-
-    @property
-    def filter_texts(self) -> list[str]:
-        return list(dict.fromkeys(written.text for entry in self.entries for written in entry.filters))
-
-    @property
-    def fatal_faults(self) -> list[Finding]:
-        """Those with which the harness cannot run the tests."""
-        return [fault for fault in self.faults if fault.check in ("invalid-toml", "invalid-config")]
-
-    def skips_on(self, device: str, platform: str) -> tuple[Skip, ...]:
-        return tuple(skip for skip in self.skips if skip.applies(device, platform))
-
-    @property
-    def ranked(self) -> list[tuple[Rule, ...]]:
-        """The rules of each kind, from the one that beats all others down."""
-        return [tuple(reversed(self.overrides)), tuple(reversed(self.validators)), tuple(self.skips)]
+    def effect(self) -> bool:
+        return self.runs

@@ -5,30 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from tollint import schema
-from tollint.errors import TollintError
-from tollint.settings.model import FILE_NAMES, Default, Settings
+from tollint.errors import SettingsError, TollintError
+from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Default, Settings
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.tree.base import Tree, shown
 from tollint.tree.patterns import PathPattern
 
-_PATH_KEYS = ("configs", "tiers", "tests", "bundles", "sources")
 _MAY_HOLD_SETTINGS = re.compile(r"""tool["' ]*\.["' ]*tollint|^[ \t]*tollint[ \t]*[.=]""", re.MULTILINE)
 
 
-def find_settings(tree: Tree, start: Path, top: Path | None) -> Settings | None:
-    """The nearest settings in `start` or above it, up to `top`."""
-    for folder in [start, *start.parents]:
-        for name in FILE_NAMES:
-            if tree.is_file(folder / name) and (settings := read_settings(tree, folder / name)):
-                return settings
-        if folder == top:
-            break
-    return None
+def settings_in(tree: Tree, folder: Path) -> Settings | None:
+    """Read the settings that lie directly in a folder, if there are any."""
+    files = (folder / name for name in FILE_NAMES)
+    return next(filter(None, (read_settings(tree, file) for file in files if tree.is_file(file))), None)
 
 
 def read_settings(tree: Tree, path: Path) -> Settings | None:
-    """None for a `pyproject.toml` that has none."""
+    """Give None for a `pyproject.toml` that has none."""
+    try:
+        return _read(tree, path)
+    except TollintError as error:
+        raise SettingsError(path, error) from None
+
+
+def _read(tree: Tree, path: Path) -> Settings | None:
     content = tree.read(path, toml.MAX_BYTES)
     source = Source(shown(path), toml.decode_leniently(content))
     within = ("tool", "tollint") if path.name == "pyproject.toml" else ()
@@ -62,12 +63,16 @@ def _without_nan(value: Any) -> Any:
 
 
 def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    fields = {key.replace("-", "_"): value for key, value in table.items()}
-    for key, value in table.items():
-        if key in _PATH_KEYS:
-            fields[key] = [PathPattern(folder, text) for text in value]
-        elif key == "defaults":
-            fields[key] = [Default(**entry) for entry in value]
-        elif key == "per-config":
-            fields["per_config"] = [_fields(entry, folder) for entry in value]
+    """Make the fields of `Settings`. A key that has no field of its own names the files of some format."""
+    fields: dict[str, Any] = {"rule_files": {}}
+    for key, value in sorted(table.items()):
+        field = key.replace("-", "_")
+        if field not in Settings._fields:
+            fields["rule_files"][key] = [PathPattern(folder, text) for text in value]
+        elif field in SOURCE_FIELDS:
+            fields[field] = [PathPattern(folder, text) for text in value]
+        elif field == "per_config":
+            fields[field] = [_fields(entry, folder) for entry in value]
+        else:
+            fields[field] = [Default(**entry) for entry in value] if field == "defaults" else value
     return fields

@@ -13,6 +13,8 @@ FILE_NAMES = ("tollint.toml", "pyproject.toml")
 
 SourceField = Literal["tests", "bundles", "sources"]
 SOURCE_FIELDS: tuple[SourceField, ...] = ("tests", "bundles", "sources")
+_MERGED = ("rule_files", "severity", "ceiling")
+"""The tables of which a `per-config` entry replaces only the keys that it gives."""
 
 
 class Default(NamedTuple):
@@ -32,8 +34,8 @@ class Settings(NamedTuple):
     written: Mapping[str, Any] = {}
     """The file's keys and values, for telling how they changed."""
 
-    configs: Sequence[PathPattern] = ()
-    tiers: Sequence[PathPattern] = ()
+    rule_files: Mapping[str, Sequence[PathPattern]] = {}
+    """By the key of their format, such as `configs` or `tiers`."""
     tests: Sequence[PathPattern] = ()
     bundles: Sequence[PathPattern] = ()
     sources: Sequence[PathPattern] = ()
@@ -55,19 +57,31 @@ class Settings(NamedTuple):
         return [platform for platform in PLATFORMS if platform in self.platforms or not self.platforms]
 
     def for_file(self, path: Path) -> "Settings":
-        """The settings for one config or tier file."""
+        """Give the settings for one rule file."""
         settings = self
         for entry in self.per_config:
-            if any(pattern.covers(path) for pattern in [*entry.get("configs", ()), *entry.get("tiers", ())]):
-                tables = {
-                    key: {**getattr(settings, key), **entry.get(key, {})} for key in ("severity", "ceiling")
-                }
+            if any(pattern.covers(path) for patterns in entry["rule_files"].values() for pattern in patterns):
+                tables = {key: {**getattr(settings, key), **entry.get(key, {})} for key in _MERGED}
                 settings = settings._replace(**{**entry, **tables})
         return settings
 
-    def patterns(self, *fields: str) -> list[PathPattern]:
-        """The values of some path fields, at the top level and for any config."""
-        own = [pattern for field in fields for pattern in getattr(self, field)]
-        return own + [
-            pattern for entry in self.per_config for field in fields for pattern in entry.get(field, ())
+    def rule_places(self) -> list[tuple[str, PathPattern]]:
+        """List every path that names rule files, with its key: at the top level, and in any `per-config`."""
+        tables = [self.rule_files, *(entry["rule_files"] for entry in self.per_config)]
+        return [(key, pattern) for table in tables for key, patterns in table.items() for pattern in patterns]
+
+    def source_places(self, field: SourceField) -> list[PathPattern]:
+        """List every path of one kind of name source: at the top level, and in any `per-config`."""
+        return [
+            *getattr(self, field),
+            *(pattern for entry in self.per_config for pattern in entry.get(field, ())),
         ]
+
+
+def listings_beside(rule_file: Path | None) -> list[Path]:
+    """List the listings that can serve a rule file when nothing names a source, the preferred one first."""
+    return (
+        [rule_file.with_name(name) for name in (f"{rule_file.stem}.tests.txt", "tests.txt")]
+        if rule_file
+        else []
+    )

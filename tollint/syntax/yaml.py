@@ -28,7 +28,7 @@ class Pair(NamedTuple):
     value: Node
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     source: Source
     root: Node | None
     data: Any
@@ -64,7 +64,7 @@ def _item(node: Node, index: object) -> Pair | None:
     return Pair(node.value[index], node.value[index]) if isinstance(node, SequenceNode) else None
 
 
-def parse(source: Source) -> Document:
+def parse_yaml(source: Source) -> YamlDocument:
     if len(source.text) > _MOST_CHARACTERS:
         raise TollintError(f"{source.path}: the file is larger than the limit of 1 MiB for a tier file")
     try:
@@ -84,7 +84,7 @@ def parse(source: Source) -> Document:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # a bad character, date or tag
         at = getattr(error, "position", 0)
         raise InvalidYamlError(Span(at, at + 1), str(error).partition("\n")[0]) from None
-    return Document(source, root, data, repeats, list(_comments(source.text, scalars)))
+    return YamlDocument(source, root, data, repeats, list(_comments(source.text, scalars)))
 
 
 def _too_deep(source: Source) -> TollintError:

@@ -2,16 +2,26 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from tollint.errors import TollintError
+from tollint.memo import memoized
 
 MIB = 1 << 20
 
 
+EntryKind = Literal["file", "folder", "link"]
+"""A `link` leads to a folder. A link to a file is a `file`."""
+
+_MARKS_OF_GENERATED_FOLDERS = {"CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG"}
+_MOST_FOLDER_LINKS = 10_000
+
+
 class Tree(ABC):
+    """Every method reads through links and submodules."""
+
     label: str
     """The place in time, for messages: `the work tree`, `the index`, `HEAD~2`."""
 
@@ -22,47 +32,96 @@ class Tree(ABC):
     def is_folder(self, path: Path) -> bool: ...
 
     @abstractmethod
-    def children(self, folder: Path) -> list[str]:
-        """The sorted names of the files and folders directly in a folder; none if it is missing."""
+    def children(self, folder: Path) -> Mapping[str, EntryKind]:
+        """Give what lies directly in a folder, by name. A missing folder holds nothing."""
 
     @abstractmethod
-    def files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """The files at any depth below a folder whose names end in one of `suffixes`, sorted."""
-
-    def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """As `files`, without what a build or a tool has put there."""
-        return not_hidden(self.files(folder, suffixes), folder)
+    def real(self, path: Path) -> Path:
+        """Give the path with all its links resolved."""
 
     @abstractmethod
     def read(self, path: Path, limit: int) -> bytes:
-        """A file's content. Raises `TollintError` if it is unreadable or holds more than `limit` bytes."""
+        """Give a file's content. Raises `TollintError` if it is unreadable or longer than `limit` bytes."""
 
-    def content_id(self, path: Path) -> Hashable | None:
-        """Equal in two trees only for equal content. None where that cannot be had cheaply."""
-        return None
+    @abstractmethod
+    def content_id(self, path: Path) -> Hashable:
+        """Give a value that is equal in two trees only if the file's content is."""
+
+    def holes(self, path: Path) -> dict[Path, str]:
+        """Give the submodules in or around a path that this clone does not hold, each with its commit."""
+        return {}
+
+    def strangers(self, folder: Path) -> Callable[[Path], bool]:
+        """Give a test for the paths below a folder that can never be part of a commit."""
+        return lambda path: False
 
     def exists(self, path: Path) -> bool:
         return self.is_file(path) or self.is_folder(path)
 
     def place(self, path: Path) -> str:
-        """How a message names a file of this tree."""
+        """Name a file of this tree for a message."""
         return shown(path)
 
+    @memoized
+    def files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        """List the files at any depth whose names end in one of `suffixes`, as the harness finds them."""
+        return self._walk(folder, suffixes, lambda path, kind: True)
 
-def is_hidden(folder_name: str) -> bool:
-    return folder_name.startswith(".") or folder_name == "node_modules"
+    @memoized
+    def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        """List such files, less what a build or a tool has put there, and none twice through a link."""
+        top = self.real(folder)
 
+        def enters(path: Path, kind: EntryKind) -> bool:
+            if path.name.startswith(".") or path.name == "node_modules":
+                return False
+            if kind == "link" and self.real(path).is_relative_to(top):
+                return False
+            return _MARKS_OF_GENERATED_FOLDERS.isdisjoint(self.children(path))
 
-def not_hidden(files: Iterable[Path], top: Path) -> list[Path]:
-    return [path for path in files if not any(map(is_hidden, path.parts[len(top.parts) : -1]))]
+        return self._walk(folder, suffixes, enters)
+
+    def _walk(
+        self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool]
+    ) -> list[Path]:
+        """A link is not followed to a folder around a link that led there, so a loop ends."""
+        found: list[Path] = []
+        pending: list[tuple[Path, tuple[Path, ...]]] = [(top, ())]
+        links = 0
+        while pending:
+            folder, came_through = pending.pop()
+            for name, kind in self.children(folder).items():
+                if kind == "file":
+                    if name.endswith(suffixes):
+                        found.append(folder / name)
+                elif kind == "folder":
+                    if enters(folder / name, kind):
+                        pending.append((folder / name, came_through))
+                else:
+                    through, target = (*came_through, self.real(folder)), self.real(folder / name)
+                    if not any(place.is_relative_to(target) for place in through) and enters(
+                        folder / name, kind
+                    ):
+                        pending.append((folder / name, through))
+                        links += 1
+            if links > _MOST_FOLDER_LINKS:
+                raise TollintError(
+                    f"{self.place(top)} holds more than the limit of {_MOST_FOLDER_LINKS:,} links to folders"
+                )
+        return sorted(found, key=str)
 
 
 def absolute(path: str | Path) -> Path:
-    """The path with links among its folders resolved. A link to a file keeps its own name and folder."""
-    if os.path.isdir(path):
-        return Path(os.path.realpath(path))
-    folder, name = os.path.split(path)
-    return Path(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
+    """Make a path absolute. Links within a repository are kept, since each revision has its own."""
+    full = Path(os.getcwd(), path)
+    root = next((folder for folder in [full, *full.parents] if os.path.exists(folder / ".git")), None)
+    if root and ".." not in (rest := full.relative_to(root)).parts:
+        return Path(os.path.realpath(root), rest)
+    return (
+        Path(os.path.realpath(full))
+        if os.path.isdir(full)
+        else Path(os.path.realpath(full.parent), full.name)
+    )
 
 
 def shown(path: Path, start: Path | None = None) -> str:

@@ -12,7 +12,7 @@ class PathPattern:
         self.text = text
         parts = Path(text.replace("\\", "/")).parts
         fixed = next((i for i, part in enumerate(parts) if any(char in part for char in "*?[")), len(parts))
-        self.base = absolute(os.path.join(folder, *parts[:fixed]))
+        self.base = absolute(os.path.normpath(os.path.join(folder, *parts[:fixed])))
         self._rest = parts[fixed:]
 
     @classmethod
@@ -21,6 +21,12 @@ class PathPattern:
         pattern = cls(absolute(path), "")
         pattern.text = str(path)
         return pattern
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PathPattern) and (self.base, self._rest) == (other.base, other._rest)
+
+    def __hash__(self) -> int:
+        return hash((self.base, self._rest))
 
     @property
     def is_literal(self) -> bool:
@@ -34,7 +40,9 @@ class PathPattern:
         paths = [self.base]
         for part in self._rest:
             if any(char in part for char in "*?["):
-                paths = [path / name for path in paths for name in tree.children(path) if _fits(name, part)]
+                paths = [
+                    path / name for path in paths for name in sorted(tree.children(path)) if _fits(name, part)
+                ]
             else:
                 paths = [path / part for path in paths]
         return [path for path in paths if tree.exists(path)]

@@ -1,19 +1,32 @@
 """Runs git, with commands that leave the work tree, the index and the refs as they are."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tollint.errors import TollintError, UnavailableError
+from tollint.memo import memoized
 
 if TYPE_CHECKING:
     from git import Git
 
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
-_MOST_FETCHES = 20
-"""A partial clone fetches a missing blob with a round trip of its own. That is fine for a few."""
+
+
+class GitEntry(NamedTuple):
+    mode: str
+    id: str
+
+
+class StagedChange(NamedTuple):
+    path: Path
+    status: str
+    """Git's letter, such as `D` for deleted and `U` for unmerged."""
+    entry: GitEntry
+    """The new version."""
 
 
 class Repo:
@@ -21,8 +34,10 @@ class Repo:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._fetches = 0
-        self._readers: dict[str, Any] = {}
+        self._reader: Any = None
+        self._may_fetch = True
+        self._other_stores: list[str] = []
+        """The object folders of submodules, which the reader searches too."""
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
@@ -34,8 +49,8 @@ class Repo:
         return next((cls(top) for top in [path, *path.parents] if os.path.exists(top / ".git")), None)
 
     def close(self) -> None:
-        while self._readers:
-            reader = self._readers.popitem()[1]
+        reader, self._reader = self._reader, None
+        if reader:
             reader.kill()
             reader.communicate()
 
@@ -48,7 +63,7 @@ class Repo:
 
     @property
     def may_be_sparse(self) -> bool:
-        return (self._git_dir / "info" / "sparse-checkout").exists() and _git_program() is not None
+        return (self._git_dir / "info" / "sparse-checkout").exists() and has_git()
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -90,76 +105,130 @@ class Repo:
 
     # Content
 
-    def blob_size(self, blob: str) -> int | None:
-        """None if this clone lacks the blob and cannot fetch it."""
-        size = self._cat_file("--batch-check", blob)
-        if size is None and self._fetches < _MOST_FETCHES:
-            fetched = self.attempt("cat-file", "-e", blob)[0] == 0
-            self._fetches = self._fetches + 1 if fetched else _MOST_FETCHES
-            return self._cat_file("--batch-check", blob) if fetched else None
-        return size
+    def read(self, name: str, limit: int = 1 << 30, likely_next: Iterable[str] = ()) -> bytes:
+        """Give an object's content, cut soon after `limit` bytes. A partial clone fetches what it lacks."""
+        found = self._cat_file(name, limit)
+        if found is None and self._fetch([name.partition("^")[0], *likely_next]):
+            found = self._cat_file(name, limit)
+        if found is None:
+            raise UnavailableError(f"this clone does not hold the object {name}")
+        return found[1]
 
-    def blob(self, blob: str) -> bytes:
-        size = self._cat_file("--batch", blob)
-        if size is None:
-            raise UnavailableError(f"this clone does not hold the object {blob}")
-        output = self._readers["--batch"].stdout
-        content: bytes = output.read(size)
-        output.read(1)
-        return content
+    def object_id(self, name: str) -> str | None:
+        found = self._cat_file(name, 1 << 30)
+        return found[0] if found else None
 
-    def _cat_file(self, mode: str, blob: str) -> int | None:
-        """Asks a lasting `git cat-file` for a size. GitPython's parser of the answer refuses SHA-256 ids."""
-        if mode not in self._readers:
+    @memoized
+    def folder(self, object_id: str) -> dict[str, GitEntry]:
+        """Give the entries of a tree, or of a commit's root. Revisions share the folders that are alike."""
+        entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2), re.DOTALL)
+        return {
+            os.fsdecode(name): GitEntry(mode.decode(), raw.hex())
+            for mode, name, raw in entry.findall(self.read(f"{object_id}^{{tree}}"))
+        }
+
+    @memoized
+    def holds_submodule(self, folder: Path, name: str | None, commit: str) -> bool:
+        """Tell whether a submodule's commit is at hand. If so, its objects can be read from now on."""
+        stores = [Repo(folder)._git_dir / "objects", self._git_dir / "modules" / (name or "") / "objects"]
+        self._other_stores += (str(store) for store in stores if store.is_dir())
+        self.close()
+        return self.object_id(commit) is not None
+
+    def _cat_file(self, name: str, limit: int) -> tuple[str, bytes] | None:
+        """Ask a lasting `git cat-file`. GitPython's parser of its answers refuses SHA-256 ids."""
+        if self._reader is None:
             from subprocess import PIPE
 
-            git = self._new_git(GIT_NO_LAZY_FETCH="1")
-            self._readers[mode] = git.execute(["git", "cat-file", mode], istream=PIPE, as_process=True)
-        reader = self._readers[mode]
-        reader.stdin.write(f"{blob}\n".encode())
-        reader.stdin.flush()
-        header = reader.stdout.readline().split()
-        if len(header) == 3:
-            return int(header[2])
-        self.close()  # some versions of git exit on a missing object
-        return None
+            stores = os.pathsep.join(
+                [*self._other_stores, os.environ.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")]
+            )
+            git = self._new_git(GIT_NO_LAZY_FETCH="1", GIT_ALTERNATE_OBJECT_DIRECTORIES=stores)
+            self._reader = git.execute(["git", "cat-file", "--batch"], istream=PIPE, as_process=True)
+        self._reader.stdin.write(f"{name}\n".encode())
+        self._reader.stdin.flush()
+        header = self._reader.stdout.readline().split()
+        if len(header) != 3:
+            self.close()  # some versions of git exit on a missing object
+            return None
+        size = int(header[2])
+        content = self._reader.stdout.read(min(size, limit + 1))
+        if size > limit:
+            self.close()
+        else:
+            self._reader.stdout.read(1)
+        return header[0].decode(), content
+
+    def _fetch(self, object_ids: Iterable[str]) -> bool:
+        """Fetch objects in one round trip, as git does in a partial clone. A failure is final."""
+        if not self._may_fetch:
+            return False
+        remote = re.match(
+            r"remote\.(.*)\.promisor", self.answer("config", "--get-regexp", r"^remote\..*\.promisor$") or ""
+        )
+        flags = (
+            "--no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --filter=blob:none --stdin"
+        )
+        command = (
+            ["-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags.split(), "--", remote[1]]
+            if remote
+            else []
+        )
+        self._may_fetch = bool(command) and self._run(command, "\n".join(set(object_ids)))[0] == 0
+        self.close()
+        return self._may_fetch
 
     # Paths
 
-    def unignored(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """The files below a folder that git tracks or would offer to add."""
-        names = self.records("ls-files", "-z", "-c", "-o", "--exclude-standard", "--", self.relative(folder))
-        return [self.root / name for name in sorted({name for name in names if name.endswith(suffixes)})]
+    @memoized
+    def ignored(self, folder: Path) -> list[Path]:
+        """List the files and whole folders at or below a path that git ignores."""
+        if not folder.is_relative_to(self.root) or not os.path.exists(folder):
+            return []
+        flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        status, output, _ = self.attempt("ls-files", *flags, "--", self.relative(folder))
+        if status != 0:  # some versions of git give up on a path inside an ignored folder
+            return self.ignored(folder.parent) if folder != self.root else []
+        return [self.root / name for name in _records(flags, 0, output, "")]
 
-    def changed_paths(self, commits: Sequence[str] = ()) -> list[Path]:
-        """What differs between two commits, or else what is staged.
+    def links_below(self, places: Iterable[Path]) -> list[Path]:
+        """List the links that are staged at or below some paths."""
+        inside = [self.relative(place) for place in places if place.is_relative_to(self.root)]
+        output = self._run(["ls-files", "-z", "--stage", "--", *inside])[1] if inside else b""
+        return [
+            self.root / os.fsdecode(name)
+            for name in re.findall(rb"\x00120000 [^\t]*\t([^\0]*)", b"\0" + output)
+        ]
 
-        The hook asks this on every commit and mostly nothing else. Importing GitPython would double
-        its time, so this one command is started directly.
-        """
+    @memoized
+    def changes(self, commits: str = "--cached") -> list[StagedChange]:
+        """List what is staged, or what differs in a range of commits."""
+        flags = "-z --raw --no-abbrev --no-renames --no-ext-diff --ita-invisible-in-index"
+        arguments = ["diff", *flags.split(), "--ignore-submodules=none", commits, "--"]
+        records = _records(arguments, *self._run(arguments))
+        return [
+            StagedChange(self.root / name, status, GitEntry(mode, object_id))
+            for (_, mode, _, object_id, status), name in zip(
+                map(str.split, records[::2]), records[1::2], strict=True
+            )
+        ]
+
+    def _run(self, arguments: Sequence[str], given: str = "") -> tuple[int, bytes, str]:
+        """Start git directly. Importing GitPython would double the time of the hook's quick exit."""
         import subprocess
 
         program = _git_program()
         if program is None:
             raise _no_git()
-        arguments = [
-            "diff",
-            "-z",
-            "--name-only",
-            "--no-renames",
-            "--no-ext-diff",
-            *(commits or ["--cached"]),
-            "--",
-        ]
         done = subprocess.run(
             [program, *arguments],
             cwd=self.root,
             env=os.environ | _ENVIRONMENT,
+            input=given.encode(),
             capture_output=True,
             check=False,
         )
-        names = _records(arguments, done.returncode, done.stdout, done.stderr.decode(errors="replace"))
-        return [self.root / name for name in names]
+        return done.returncode, done.stdout, done.stderr.decode(errors="replace")
 
 
 def _records(arguments: Sequence[str], status: int, output: bytes, complaint: str) -> list[str]:
@@ -173,6 +242,10 @@ def _git_program() -> str | None:
     name = "git.exe" if os.name == "nt" else "git"
     found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
     return next((path for path in found if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
+def has_git() -> bool:
+    return _git_program() is not None
 
 
 def _no_git() -> TollintError:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.tree.base import Tree
-from tollint.tree.disk import WorkTree
 from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree, IndexTree
+from tollint.tree.work import WorkTree
 
 
 class Sides(NamedTuple):

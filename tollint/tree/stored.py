@@ -1,154 +1,203 @@
 """Files as git stores them: in a commit or in the index. Nothing here needs them checked out."""
 
 import os
-from abc import abstractmethod
-from collections.abc import Hashable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.tree.base import Tree, shown, too_large
-from tollint.tree.repo import Repo
+from tollint.memo import memoized
+from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
+from tollint.tree.disk import Disk
+from tollint.tree.repo import GitEntry, Repo, StagedChange
 
-_LINK = "120000"
-_SUBMODULE = "160000"
+_FOLDER, _LINK, _SUBMODULE = "40000", "120000", "160000"
 _MOST_LINKS = 16
 
 
-class Entry(NamedTuple):
-    mode: str
-    id: str
+class _Node(NamedTuple):
+    """What a path leads to, after any links."""
+
+    real: Path
+    entry: GitEntry | None
+
+    @property
+    def is_folder(self) -> bool:
+        return self.entry is not None and self.entry.mode in (_FOLDER, _SUBMODULE)
 
 
-class StoredTree(Tree):
-    """Lists only the folders that it is asked about, because the repository may be huge."""
+class CommitTree(Tree):
+    """Reads only the folders that it is asked about, because the repository may be huge.
 
-    def __init__(self, repo: Repo, label: str) -> None:
+    What lies outside the repository has no history, and is read from the disk.
+    """
+
+    def __init__(self, repo: Repo, commit: str | None, label: str) -> None:
         self.repo = repo
         self.label = label
-        self._entries: dict[Path, Entry | None] = {}
-        self._below: dict[Path, list[Path]] = {}
+        self.commit = commit
+        """None stands for the time before the first commit."""
+        self._disk = Disk()
+        self._nodes = {repo.root: _Node(repo.root, GitEntry(_FOLDER, commit or ""))}
+        self._listed: dict[Path, Mapping[str, GitEntry]] = {}
 
-    @abstractmethod
-    def _list(self, path: Path) -> Iterator[tuple[str, Entry]]:
-        """The file at `path`, or every file below it, by path from the repository's root."""
+    def _node(self, path: Path, links: int = 0) -> _Node:
+        if path not in self._nodes:
+            if self._is_outside(path):
+                real = self._disk.real(path)
+                is_ours = not self._is_outside(real) and links < _MOST_LINKS
+                return (
+                    self._node(real, links + 1) if is_ours else _Node(real if real.exists() else path, None)
+                )
+            parent = self._node(path.parent, links)
+            node = _Node(parent.real / path.name, self._entries(parent).get(path.name))
+            if node.entry and node.entry.mode == _LINK:
+                target = os.path.normpath(parent.real / os.fsdecode(self._content(path, node.entry, 4096)))
+                node = self._node(Path(target), links + 1) if links < _MOST_LINKS else _Node(path, None)
+            self._nodes[path] = node
+        return self._nodes[path]
 
-    def _listed(self, path: Path) -> list[Path]:
-        if path not in self._below:
-            inside = self._list(path) if path.is_relative_to(self.repo.root) else iter(())
-            entries = {self.repo.root / name: entry for name, entry in inside if entry.mode != _SUBMODULE}
-            self._entries |= entries
-            self._below[path] = list(entries)
-        return self._below[path]
+    def _is_outside(self, path: Path) -> bool:
+        return not path.is_relative_to(self.repo.root)
 
-    def _entry(self, path: Path) -> Entry | None:
-        """The file at a path, after any links."""
-        for _ in range(_MOST_LINKS):
-            if path not in self._entries:
-                self._listed(path)
-            entry = self._entries.setdefault(path, None)
-            if entry is None or entry.mode != _LINK:
-                return entry
-            path = Path(os.path.normpath(path.parent / os.fsdecode(self._content(path, entry, 4096))))
-        return None
+    def _entries(self, node: _Node) -> Mapping[str, GitEntry]:
+        if node.entry is None or not node.is_folder:
+            return {}
+        if node.real not in self._listed:
+            self._listed[node.real] = self._list(node.real, node.entry)
+        return self._listed[node.real]
 
-    def _content(self, path: Path, entry: Entry, limit: int) -> bytes:
-        size = self.repo.blob_size(entry.id)
-        if size is None:
+    def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
+        if entry.mode == _SUBMODULE and not self._holds(folder, entry):
+            return {}
+        return self.repo.folder(entry.id) if entry.id else {}
+
+    def _holds(self, submodule: Path, entry: GitEntry) -> bool:
+        return self.repo.holds_submodule(submodule, self._submodules.get(submodule), entry.id)
+
+    @cached_property
+    def _submodules(self) -> dict[Path, str]:
+        file = self.repo.root / ".gitmodules"
+        return submodules(self.repo.root, self.read(file, MIB)) if self.is_file(file) else {}
+
+    def _content(self, path: Path, entry: GitEntry, limit: int) -> bytes:
+        def siblings() -> Iterator[str]:
+            """A partial clone fetches these along with it, since they will be asked for next."""
+            for entries in self._listed.values():
+                yield from (
+                    one.id for name, one in entries.items() if path.suffix and name.endswith(path.suffix)
+                )
+
+        try:
+            content = self.repo.read(entry.id, limit, siblings())
+        except UnavailableError:
             raise UnavailableError(
                 f"{self.place(path)} is tracked, but this clone does not hold its content",
                 "this is a partial clone: check the file out once, with access to the remote",
-            )
-        if size > limit:
+            ) from None
+        if len(content) > limit:
             raise too_large(self.place(path), limit)
-        return self.repo.blob(entry.id)
+        return content
 
     def is_file(self, path: Path) -> bool:
-        return self._entry(path) is not None
+        node = self._node(path)
+        return (
+            not node.is_folder
+            if node.entry
+            else self._is_outside(node.real) and self._disk.is_file(node.real)
+        )
 
     def is_folder(self, path: Path) -> bool:
-        return any(found != path for found in self._listed(path))
+        node = self._node(path)
+        return (
+            node.is_folder if node.entry else self._is_outside(node.real) and self._disk.is_folder(node.real)
+        )
 
-    def children(self, folder: Path) -> list[str]:
-        depth = len(folder.parts)
-        return sorted({path.parts[depth] for path in self._listed(folder) if path != folder})
+    @memoized
+    def children(self, folder: Path) -> Mapping[str, EntryKind]:
+        node = self._node(folder)
+        if self._is_outside(node.real):
+            return self._disk.children(node.real)
+        kinds: dict[str, EntryKind] = {}
+        for name, (mode, _) in self._entries(node).items():
+            if mode != _LINK:
+                kinds[name] = "folder" if mode in (_FOLDER, _SUBMODULE) else "file"
+            elif self.exists(folder / name):
+                kinds[name] = "link" if self.is_folder(folder / name) else "file"
+        return kinds
 
-    def files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        named = (path for path in self._listed(folder) if path.name.endswith(suffixes))
-        return sorted(filter(self.is_file, named), key=str)
+    def real(self, path: Path) -> Path:
+        return self._node(path).real
 
     def read(self, path: Path, limit: int) -> bytes:
-        entry = self._entry(path)
+        real, entry = self._node(path)
+        if self._is_outside(real):
+            return self._disk.read(real, limit)
         if entry is None:
             raise TollintError(f"{shown(path)} does not exist in {self.label}")
         return self._content(path, entry, limit)
 
-    def content_id(self, path: Path) -> Hashable | None:
-        entry = self._entry(path)
-        return entry.id if entry else None
+    def content_id(self, path: Path) -> Hashable:
+        real, entry = self._node(path)
+        return entry.id if entry else real
+
+    def holes(self, path: Path) -> dict[Path, str]:
+        real = self.real(path)
+        near = (one for one in self._submodules if one.is_relative_to(real) or real.is_relative_to(one))
+        return {
+            one: entry.id
+            for one in near
+            if (entry := self._node(one).entry) and entry.mode == _SUBMODULE and not self._holds(one, entry)
+        }
 
     def place(self, path: Path) -> str:
-        return f"{shown(path)} (in {self.label})"
+        return shown(path) if self._is_outside(path) else f"{shown(path)} (in {self.label})"
 
 
-class CommitTree(StoredTree):
-    def __init__(self, repo: Repo, commit: str | None, label: str) -> None:
-        super().__init__(repo, label)
-        self.commit = commit
-        """None stands for the time before the first commit."""
+class IndexTree(CommitTree):
+    """HEAD with what is staged laid over it. Git obeys the `GIT_INDEX_FILE` that a hook gets."""
 
-    def _ls_tree(self, *arguments: str) -> Iterator[tuple[str, Entry]]:
-        for record in self.repo.records("ls-tree", "-z", self.commit, *arguments) if self.commit else ():
-            facts, _, name = record.partition("\t")
-            mode, _, blob = facts.split()
-            yield name, Entry(mode, blob)
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo, None, "the index")
 
-    def _list(self, path: Path) -> Iterator[tuple[str, Entry]]:
-        return self._ls_tree("-r", "--", self.repo.relative(path))
+    @cached_property
+    def _staged(self) -> dict[Path, dict[str, StagedChange | None]]:
+        """By folder and name. None stands for a folder with changes below it."""
+        found: dict[Path, dict[str, StagedChange | None]] = defaultdict(dict)
+        for change in self.repo.changes():
+            found[change.path.parent][change.path.name] = change
+            for folder in change.path.parents[: -len(self.repo.root.parts)]:
+                found[folder.parent].setdefault(folder.name, None)
+        return dict(found)
 
-    def children(self, folder: Path) -> list[str]:
-        if not folder.is_relative_to(self.repo.root):
-            return []
-        listed = self._ls_tree("--", self.repo.relative(folder) + "/")
-        return sorted(name.rpartition("/")[2] for name, _ in listed)
-
-
-class IndexTree(StoredTree):
-    """Asks git, which obeys the `GIT_INDEX_FILE` that a hook gets under `git commit -a`."""
-
-    def __init__(self, repo: Repo, *, only_left_out: bool = False) -> None:
-        super().__init__(repo, "the index")
-        self._only_left_out = only_left_out
-        self._unmerged: set[str] = set()
-
-    def _ls_files(self, path: Path) -> Iterator[tuple[str, str, Entry]]:
-        for record in self.repo.records("ls-files", "-z", "--stage", "-v", "--", self.repo.relative(path)):
-            facts, _, name = record.partition("\t")
-            tag, mode, blob, stage = facts.split()
-            if stage != "0":
-                self._unmerged.add(name)
-            yield tag, name, Entry(mode, blob)
-
-    def _list(self, path: Path) -> Iterator[tuple[str, Entry]]:
-        for tag, name, entry in self._ls_files(path):
-            if tag in "Ss" or not self._only_left_out:
-                yield name, entry
+    def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
+        if folder == self.repo.root:
+            entry = GitEntry(_FOLDER, self.repo.object_id("HEAD") or "")
+        entries = dict(super()._list(folder, entry))
+        for name, change in self._staged.get(folder, {}).items():
+            was = entries.pop(name, None)
+            as_folder = was if was and was.mode == _FOLDER else GitEntry(_FOLDER, "")
+            if change and change.status != "D":
+                entries[name] = change.entry
+            elif folder / name in self._staged and self._entries(_Node(folder / name, as_folder)):
+                entries[name] = as_folder
+        return entries
 
     def read(self, path: Path, limit: int) -> bytes:
-        if self.is_file(path) and self.repo.relative(path) in self._unmerged:
+        real = self.real(path)
+        if (change := self._staged.get(real.parent, {}).get(real.name)) and change.status == "U":
             raise TollintError(
                 f"{shown(path)} has an unresolved merge conflict", "resolve it and `git add` it"
             )
         return super().read(path, limit)
 
-    def unchanged_on_disk(self, folder: Path) -> dict[Path, str]:
-        """The blob ids of the files below a folder that git knows to be as they were staged."""
-        where = self.repo.relative(folder)
-        changed = set(
-            self.repo.records("diff-files", "-z", "--name-only", "--ignore-submodules", "--", where)
-        )
-        return {
-            self.repo.root / name: entry.id
-            for tag, name, entry in self._ls_files(folder)
-            if tag == "H" and entry.mode != _LINK and name not in changed
-        }
+
+def submodules(root: Path, gitmodules: bytes) -> dict[Path, str]:
+    """Read the name of each submodule, by its folder."""
+    sections = re.findall(
+        r'\[submodule "(.*)"\][^\[]*?^\s*path\s*=\s*"?(.*?)"?\s*$', os.fsdecode(gitmodules), re.MULTILINE
+    )
+    return {root / path: name for name, path in sections}

@@ -7,6 +7,7 @@ import pytest
 from tests.support import config, sweep
 from tollint.errors import TollintError
 from tollint.formats.tiers.load import load_tier_file
+from tollint.settings.model import Settings
 
 FILE = "test_categories_integration.yaml"
 NAMES = [
@@ -347,7 +348,8 @@ def test_mutated_files_load_or_are_refused():
             file = load_tier_file(FILE, text.encode())
         except TollintError:
             continue
-        sound += all(cell.gtest_filter != "" for cell in file.cells()) and not file.outline.fatal_faults
+        suites = [one.suite for scope in file.scopes(Settings()) for one in file.rankings("selection", scope)]
+        sound += all(suite.gtest_filter != "" for suite in suites) and not file.fatal_faults
     assert sound > 100
 
 

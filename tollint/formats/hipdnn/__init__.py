@@ -1,1 +1,34 @@
-"""From a config's text to its rules, as the harness reads them, with their places and faults."""
+"""The hipDNN harness's engine configs: TOML files of tolerance overrides, validator overrides and skips."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.rules.format import RuleFormat
+
+if TYPE_CHECKING:
+    from tollint.formats.hipdnn.model import Config
+
+
+class _Configs(RuleFormat):
+    noun = "config"
+    setting = "configs"
+    suffixes = searched = (".toml",)
+    aspects = ("tolerance", "validator", "skip")
+
+    def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
+        from tollint.formats.hipdnn.recognise import is_other_tools, looks_like_config
+
+        if path.name.endswith(SUPPORT_CLAIMS_SUFFIX):
+            return False
+        if is_named or content is None:
+            return not is_other_tools(path.stem) or looks_like_config(path.stem, content or b"")
+        return looks_like_config(path.stem, content)
+
+    def load(self, path: str, content: bytes | None) -> "Config":
+        from tollint.formats.hipdnn.load import load_config
+
+        return load_config(path, content)
+
+
+CONFIGS = _Configs()

@@ -1,6 +1,5 @@
 """Reads a config the way the harness does, but goes on past each fault."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -9,26 +8,19 @@ from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn.faults import find_faults
 from tollint.formats.hipdnn.keys import OVERRIDES, RULE_TABLES, SKIPS, VALIDATORS
-from tollint.rules.model import (
-    Config,
-    Override,
-    Rule,
-    Skip,
-    Tolerance,
-    Validator,
-    ValidatorOverride,
-    Written,
-)
+from tollint.formats.hipdnn.model import Config
+from tollint.rules.model import Override, Rule, Skip, Tolerance, Validator, ValidatorOverride, Written
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
-from tollint.wording import nearest
 
 _LONGEST_GLOB = 4096
 
 
 @lru_cache(maxsize=2)  # a diff asks for an unchanged file on both sides
-def load_config(path: str, content: bytes) -> Config:
+def load_config(path: str, content: bytes | None) -> Config:
+    if content is None:
+        return Config(Source(path, ""))
     try:
         document = toml.parse(toml.decode(path, content))
     except toml.InvalidTomlError as error:
@@ -38,25 +30,21 @@ def load_config(path: str, content: bytes) -> Config:
             )
             for span, message, remedy in error.refusals
         ]
-        return Config(error.source, faults=faults)
-    located = list(find_faults(document))
-    fatal = {where[:2] for where, fault in located if fault.check == "invalid-config"}
-    entries = list(_entries(document, fatal))
+        return Config(error.source, faults=faults, fatal_faults=faults)
+    located = sorted(find_faults(document), key=lambda found: found[1].span)
+    fatal = [(where, fault) for where, fault in located if fault.check == "invalid-config"]
+    entries = list(_entries(document, {where[:2] for where, _ in fatal}))
     return Config(
         document.source,
         overrides=[entry for entry in entries if isinstance(entry, Override)],
         validators=[entry for entry in entries if isinstance(entry, ValidatorOverride)],
         skips=[entry for entry in entries if isinstance(entry, Skip)],
         lists=[entry for entry in entries if type(entry) is Rule],
-        faults=sorted((fault for _, fault in located), key=lambda fault: fault.span),
+        faults=[fault for _, fault in located],
+        fatal_faults=[fault for _, fault in fatal],
         blocks=document.layout.blocks,
         comments=document.layout.comments,
     )
-
-
-def empty_config(path: str) -> Config:
-    """Stands in for a config that does not exist on one side of a change."""
-    return Config(Source(path, ""))
 
 
 def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:
@@ -92,35 +80,3 @@ def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refu
     if not refused and path[0] == SKIPS:
         return Skip(header, line, filters, strings("archs"), strings("platforms"), entry["reason"])
     return Rule(header, line, filters)
-
-
-# Telling configs from the other TOML files in a folder
-
-_OTHER_TOOLS = re.compile(
-    r"(?i)pyproject|cargo|\.?ruff|\.?tollint|\.?rustfmt|\.?clippy|\.?taplo|\.?typos|uv|poetry|pdm|pixi|book|deny"
-    r"|rust-toolchain|netlify|hugo|reuse|\.?gitleaks|tox|mise|pylock.*"
-)
-_RULE_TABLE = re.compile(rf"""^[ \t\[]*["']?({"|".join(RULE_TABLES)})\b""", re.MULTILINE)
-_RULE_KEY = re.compile(r"^[ \t]*(filters|atol|rtol)[ \t]*=", re.MULTILINE)
-_META = re.compile(r"""^[ \t\[]*["']?meta\b""", re.MULTILINE)
-_HEADER = re.compile(r"^[ \t]*\[+[\w. \t\"'-]+\]", re.MULTILINE)
-
-
-def is_other_tools(stem: str) -> bool:
-    return bool(_OTHER_TOOLS.fullmatch(stem))
-
-
-def looks_like_config(stem: str, content: bytes) -> bool:
-    """Whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
-    text = toml.decode_leniently(content)
-    if _RULE_TABLE.search(text):
-        return True
-    if is_other_tools(stem):
-        return False
-    try:
-        data = toml.parse(Source(stem, text)).data
-    except (toml.InvalidTomlError, TollintError):
-        return bool(_META.search(text) or _RULE_KEY.search(text) or not _HEADER.search(text))
-    if isinstance(data.get("meta"), dict) and "version" in data["meta"]:
-        return True
-    return bool(_RULE_KEY.search(text)) and any(nearest(key, RULE_TABLES) for key in data)

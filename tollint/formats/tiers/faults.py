@@ -9,7 +9,7 @@ from yaml import MappingNode, Node
 from tollint import schema
 from tollint.findings import Finding, Related
 from tollint.source import Source, Span
-from tollint.syntax.yaml import Document, Pair, pairs, span_of
+from tollint.syntax.yaml import Pair, YamlDocument, pairs, span_of
 from tollint.wording import nearest, quoted
 
 if TYPE_CHECKING:
@@ -29,6 +29,14 @@ _INSTEAD = {
 }
 
 
+_SYNONYMS = {
+    "patterns": "test_patterns",
+    "excluded": "exclude",
+    "exclude_patterns": "exclude",
+    "exclude_win": "exclude_windows",
+}
+
+
 def vanishing(source: Source, span: Span, cause: str, remedy: str = "", subject: str = "") -> Finding:
     message = f"{cause}, so the parser fails, CMake only warns, and all of this file's tiers vanish"
     return Finding("invalid-config", source, span, message, remedy, subject)
@@ -38,15 +46,14 @@ def ignored(source: Source, node: Node, message: str, remedy: str, **more: Any) 
     return Finding("ignored-setting", source, span_of(node), message, remedy, str(node.value), **more)
 
 
-def find_faults(document: Document) -> list[Finding]:
-    misspelt = list(_misspelt_keys(document))
-    explained = any(finding.suggestions == ("test_categories",) for finding in misspelt)
+def find_faults(document: YamlDocument) -> list[Finding]:
+    explained = any(meant_key(key, ["test_categories"]) for key in pairs(document.root) if key[:1] != "_")
     errors = [
         e for e in schema.violations("tier-file", document.data) if e.validator != "required" or not explained
     ]
     faults = [
         *filter(None, (_violation(document, error) for error in errors)),
-        *misspelt,
+        *_misspelt_keys(document),
         *_repeated_keys(document),
     ]
     return list(
@@ -54,7 +61,7 @@ def find_faults(document: Document) -> list[Finding]:
     )  # an alias repeats its faults
 
 
-def _violation(document: Document, error: "ValidationError") -> Finding | None:
+def _violation(document: YamlDocument, error: "ValidationError") -> Finding | None:
     source, path, value = document.source, tuple(error.absolute_path), error.instance
     is_key = "propertyNames" in error.absolute_schema_path
     found = document.node_at((*path, value) if is_key else path)
@@ -90,7 +97,7 @@ def _violation(document: Document, error: "ValidationError") -> Finding | None:
     return vanishing(source, span, f"{what} is not {wanted}", f"write {wanted}", key)
 
 
-def _repeated_keys(document: Document) -> Iterator[Finding]:
+def _repeated_keys(document: YamlDocument) -> Iterator[Finding]:
     for discarded, key in document.repeats:
         line = document.source.position(span_of(discarded).start).line
         message = f"`{key.value}` is repeated, so all that line {line} gave it is discarded"
@@ -98,7 +105,7 @@ def _repeated_keys(document: Document) -> Iterator[Finding]:
         yield ignored(document.source, key, message, "merge the two", related=related)
 
 
-def _misspelt_keys(document: Document) -> Iterator[Finding]:
+def _misspelt_keys(document: YamlDocument) -> Iterator[Finding]:
     """Unknown keys are common and harmless. Those that are nearly a known one are not."""
     known = schema.load("tier-file")["properties"]
     top = pairs(document.root)
@@ -122,18 +129,16 @@ def _misspelt_keys(document: Document) -> Iterator[Finding]:
             )
 
 
+def meant_key(key: str, known: Sequence[str]) -> str | None:
+    """Return the known key that an unknown one was probably meant to be."""
+    meant = None if key in known else nearest(key, known) or _SYNONYMS.get(key)
+    return meant if meant in known else None
+
+
 def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> Iterator[Finding]:
     for name, (key, value) in entries.items():
-        if name in known or name.startswith("_") or _has_anchor(source, value):
-            continue
-        synonyms = {
-            "patterns": "test_patterns",
-            "excluded": "exclude",
-            "exclude_patterns": "exclude",
-            "exclude_win": "exclude_windows",
-        }
-        meant = nearest(name, known) or synonyms.get(name)
-        if meant in known and meant in _INSTEAD:
+        meant = None if name.startswith("_") or _has_anchor(source, value) else meant_key(name, known)
+        if meant in _INSTEAD:
             instead = "" if meant in entries else f", {_INSTEAD[meant]}"
             finding = ignored(
                 source,

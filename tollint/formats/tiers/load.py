@@ -6,66 +6,79 @@ from typing import cast
 from yaml import Node, ScalarNode, SequenceNode
 
 from tollint.findings import MOST_RELATED, Finding, Related
-from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, vanishing
+from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, meant_key, vanishing
 from tollint.formats.tiers.foreign import foreign_kind
 from tollint.formats.tiers.model import ARCH_LABEL, ArchBlock, PatternList, Tier, TierFile
 from tollint.harness import PLATFORMS, TIER_FILE_SUFFIX, Platform
-from tollint.rules.model import Config, Written
+from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax import toml
-from tollint.syntax import yaml as nodes
-from tollint.syntax.yaml import Pair, pairs, span_of
+from tollint.syntax.yaml import InvalidYamlError, Pair, YamlDocument, pairs, parse_yaml, span_of
 from tollint.wording import listed
 
 _LIST_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows")
 
 
-def load_tier_file(path: str, content: bytes) -> TierFile:
+def load_tier_file(path: str, content: bytes | None) -> TierFile:
+    if content is None:
+        return TierFile(Source(path, ""))
     try:
         source = toml.decode(path, content)
-        document = nodes.parse(source)
+        document = parse_yaml(source)
     except toml.InvalidTomlError as error:
-        return TierFile(Config(error.source, faults=[vanishing(error.source, *error.refusals[0])]))
-    except nodes.InvalidYamlError as error:
-        remedy = "quote a pattern that starts with `*`" * ("alias" in error.message)
-        return TierFile(
-            Config(source, faults=[vanishing(source, error.span, f"invalid YAML ({error.message})", remedy)])
-        )
+        return _refused(vanishing(error.source, *error.refusals[0]))
+    except InvalidYamlError as error:
+        remedy = "quote a pattern that starts with `*`" if "alias" in error.message else ""
+        return _refused(vanishing(source, error.span, f"invalid YAML ({error.message})", remedy))
     if kind := foreign_kind(document.data, named_as_ours=path.endswith(TIER_FILE_SUFFIX)):
-        return TierFile(Config(source), foreign=kind)
+        return TierFile(source, foreign=kind)
 
     top = pairs(document.root)
     tiers, blocks = (
         pairs(top[key].value if key in top else None) for key in ("test_categories", "exclude_gpu")
     )
-    faults = find_faults(document)
-    read = _Tiers(source, tiers)
-    has_typo = {fault.span for fault in faults if fault.suggestions == ("test_patterns",)}
+    faults = sorted(find_faults(document), key=lambda fault: fault.span)
+    read = _TierReader(source, tiers)
     file = TierFile(
-        Config(source),
-        span_of(top["test_categories"].key) if "test_categories" in top else Span(0, 0),
-        tiers=[tier for tier in read.tiers if tier.patterns],
-        dropped=[
-            tier for tier in read.tiers if not tier.patterns and not _is_excused(tiers[tier.name], has_typo)
-        ],
-        arch_blocks=list(_arch_blocks(blocks)),
-    )
-    outline = Config(
         source,
         lists=list(_pattern_lists(source, [*tiers.values(), *blocks.values()], faults)),
-        faults=sorted(
-            [*faults, *read.leaks(), *_idle_blocks(source, file, faults)], key=lambda fault: fault.span
-        ),
+        fatal_faults=[fault for fault in faults if fault.check == "invalid-config"],
         blocks=_comment_blocks(document, [*top.values(), *tiers.values(), *blocks.values()]),
         comments=document.comments,
+        headline=span_of(top["test_categories"].key) if "test_categories" in top else Span(0, 0),
+        tiers=[tier for tier in read.tiers if tier.patterns],
+        arch_blocks=list(_arch_blocks(blocks)),
     )
-    return file._replace(outline=outline)
+    dropped = [] if file.fatal_faults else [tier for tier in read.tiers if not tier.patterns]
+    file.faults = [
+        *faults,
+        *read.leaks(),
+        *([] if any(map(_has_bad_labels, blocks.values())) else _idle_blocks(file)),
+        *(_dropped(source, tier) for tier in dropped if not _is_excused(tiers[tier.name])),
+    ]
+    return file
 
 
-def _is_excused(entry: Pair, has_typo: set[Span]) -> bool:
-    """Whether a tier's lack of patterns has been reported, or newer parsers have another way to fill it."""
+def _refused(fault: Finding) -> TierFile:
+    return TierFile(fault.source, faults=[fault], fatal_faults=[fault])
+
+
+def _dropped(source: Source, tier: Tier) -> Finding:
+    message = f"the tier {tier.name} has no `test_patterns`, so it is dropped and runs nothing"
+    return Finding("empty-tier", source, tier.key, message, "give it patterns, or remove it", tier.name)
+
+
+def _is_excused(entry: Pair) -> bool:
+    """Tell whether a tier's patterns are only misspelt, or newer parsers have another way to fill it."""
     keys = pairs(entry.value)
-    return not keys or "test_yaml" in keys or any(span_of(key) in has_typo for key, _ in keys.values())
+    return not keys or "test_yaml" in keys or any(meant_key(key, ["test_patterns"]) for key in keys)
+
+
+def _has_bad_labels(block: Pair) -> bool:
+    """Tell whether a block's labels are misspelt or no list. That fault explains why the block is idle."""
+    keys = pairs(block.value)
+    is_list = "labels" not in keys or isinstance(keys["labels"].value, SequenceNode)
+    return not is_list or any(meant_key(key, ["labels"]) for key in keys)
 
 
 def _strings(node: Node | None) -> list[Written]:
@@ -81,7 +94,7 @@ def _value(entry: Pair, key: str) -> Node | None:
     return found.value if found else None
 
 
-class _Tiers:
+class _TierReader:
     """The parser appends a tier's OS excludes to its `exclude` list itself, so its aliases grow too."""
 
     def __init__(self, source: Source, entries: dict[str, Pair]) -> None:
@@ -146,9 +159,8 @@ def _nested(node: Node | None) -> list[Node]:
     return [node, *inner] if node else []
 
 
-def _idle_blocks(source: Source, file: TierFile, faults: list[Finding]) -> Iterator[Finding]:
-    if any(fault.suggestions == ("labels",) or fault.subject == "labels" for fault in faults):
-        return
+def _idle_blocks(file: TierFile) -> Iterator[Finding]:
+    source = file.source
     used = {block for platform in PLATFORMS for some in file.arch_labels(platform).values() for block in some}
     for block in file.arch_blocks:
         if block.patterns and block not in used:
@@ -166,7 +178,7 @@ def _pattern_lists(source: Source, entries: list[Pair], faults: list[Finding]) -
         yield PatternList(span_of(node), source.position(span_of(node).start).line, patterns)
 
 
-def _comment_blocks(document: nodes.Document, entries: list[Pair]) -> list[Span]:
+def _comment_blocks(document: YamlDocument, entries: list[Pair]) -> list[Span]:
     """From each entry's key to the last thing before the next. An alias hides where a value really ends."""
     text = document.source.text
     starts = sorted({span_of(key).start for key, _ in entries})

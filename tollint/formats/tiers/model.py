@@ -1,13 +1,28 @@
 """What a tier file says, as upstream's `parse_test_categories.py` reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
 
-from tollint.harness import PLATFORMS, Platform
-from tollint.rules.model import Config, Rule, Written
-from tollint.source import Span
+from tollint.findings import Finding
+from tollint.formats.tiers import TIERS
+from tollint.harness import DISABLED_GLOBS, KEPT_TIER_PATTERNS, PLATFORMS, Platform
+from tollint.matching.dialects import GOOGLETEST
+from tollint.memo import memoized
+from tollint.rules.diagnosis import Diagnosis
+from tollint.rules.format import Aspect
+from tollint.rules.model import Rule, Selector, Written
+from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
+from tollint.rules.targets import ANY_ARCH, Target
+from tollint.settings.model import Settings
+from tollint.source import START, Edit, Span
+from tollint.syntax.edits import remove_item, remove_yaml_item
 
 ARCH_LABEL = "ex_gpu_"
+
+_DISABLED = Selector(
+    START, 0, tuple(Written(text, START) for text in DISABLED_GLOBS), runs=False, is_implied=True
+)
 
 
 class PatternList(Rule):
@@ -15,9 +30,9 @@ class PatternList(Rule):
 
     noun = "list"
 
-    def applies_on(self, platform: str) -> bool:
-        """GoogleTest matches alike on both platforms, and for these patterns as the Linux harness does."""
-        return platform == "linux"
+    @property
+    def has_independent_filters(self) -> bool:
+        return not any("-" in text for text, _ in self.filters)  # a `-` turns what follows into excludes
 
 
 class Tier(NamedTuple):
@@ -35,88 +50,112 @@ class ArchBlock(NamedTuple):
     patterns: tuple[Written, ...]
     labels: tuple[Written, ...]
 
-
-class Globs(NamedTuple):
-    selecting: list[str]
-    excluding: list[str]
+    def has_label(self, label: str) -> bool:
+        return any(text == label for text, _ in self.labels)
 
 
-class Cell(NamedTuple):
-    """One tier on one platform: plain, or its variant for an arch label."""
+@dataclass(eq=False)
+class TierFile(RuleSet):
+    format = TIERS
+    dialects: ClassVar = dict.fromkeys(PLATFORMS, GOOGLETEST)
+    kept_filters = KEPT_TIER_PATTERNS
 
-    tier: Tier
-    arch: str | None
-    platform: Platform
-    blocks: tuple[ArchBlock, ...] = ()
-
-    @property
-    def is_left_out(self) -> bool:
-        """Whether no block names the tier, so that CI finds nothing to run for it on this arch."""
-        return bool(self.blocks) and all(
-            label.text != self.tier.name for b in self.blocks for label in b.labels
-        )
-
-    @property
-    def excludes(self) -> list[Written]:
-        pooled = {written.text: written for block in self.blocks for written in block.patterns}
-        return [*self.tier.excludes[self.platform], *pooled.values()]
-
-    @property
-    def gtest_filter(self) -> str | None:
-        positive, negative = (
-            ":".join(text for text, _ in some) for some in (self.tier.patterns, self.excludes)
-        )
-        return None if self.is_left_out else f"{positive}-{negative}" if negative else positive
-
-    @property
-    def globs(self) -> Globs:
-        """What GoogleTest makes of the filter."""
-        if self.gtest_filter is None:
-            return Globs([], [])
-        positive, _, negative = self.gtest_filter.partition("-")
-        return Globs((positive or "*").split(":"), list(filter(None, negative.split(":"))))
-
-
-class TierFile(NamedTuple):
-    outline: Config
-    """Its pattern lists, faults and comments, in the form that checks know from configs."""
-    key: Span = Span(0, 0)
-    """Of `test_categories`."""
     tiers: Sequence[Tier] = ()
-    """Those with patterns."""
-    dropped: Sequence[Tier] = ()
+    """Those that have patterns. The parser drops the others."""
     arch_blocks: Sequence[ArchBlock] = ()
-    foreign: str | None = None
-    """What it holds in place of GoogleTest filters, if it is for another kind of test program."""
 
+    def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
+        """List each tier on each platform: plain and for each arch label, or for the archs asked for."""
+        versions = (self, *others)
+        targets = [
+            Target(arch, platform, arch)
+            for platform in settings.platforms_in_use
+            for arch in settings.devices
+            or [ANY_ARCH, *sorted({arch for file in versions for arch in file.arch_labels(platform)})]
+        ]
+        names = dict.fromkeys(tier.name for file in versions for tier in file.tiers)
+        return [Scope(target, name) for name in names for target in targets]
+
+    def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
+        """Give what CI runs on an arch: the variant with the most specific label, or else the plain tier."""
+        _, platform, device = scope.target
+        fitting = [label for label in self.arch_labels(platform) if covers(label, device.partition(":")[0])]
+        label = max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
+        return [
+            self._ranking(index, label, platform)
+            for index, tier in enumerate(self.tiers)
+            if aspect == "selection" and tier.name == scope.tier
+        ]
+
+    @memoized
     def arch_labels(self, platform: Platform) -> dict[str, tuple[ArchBlock, ...]]:
-        """The archs that have variants, each with the blocks that contribute."""
+        """Give the archs that have variants, each with the blocks that contribute to it."""
         blocks = [block for block in self.arch_blocks if block.platform in (None, platform)]
-        archs = {
-            text.removeprefix(ARCH_LABEL)
-            for b in blocks
-            for text, _ in b.labels
-            if text.startswith(ARCH_LABEL)
-        }
-        pooled = {
-            arch: tuple(block for block in blocks if covers(block.arch, arch)) for arch in sorted(archs)
-        }
+        labels = {text for block in blocks for text, _ in block.labels if text.startswith(ARCH_LABEL)}
+        archs = sorted(label.removeprefix(ARCH_LABEL) for label in labels)
+        pooled = {arch: tuple(block for block in blocks if covers(block.arch, arch)) for arch in archs}
         return {arch: some for arch, some in pooled.items() if any(block.patterns for block in some)}
 
-    def cells(self, platforms: Sequence[Platform] = PLATFORMS) -> Iterator[Cell]:
-        variants = {platform: {None: (), **self.arch_labels(platform)} for platform in platforms}
-        for tier in self.tiers:
-            for platform in platforms:
-                yield from (Cell(tier, arch, platform, blocks) for arch, blocks in variants[platform].items())
+    @memoized
+    def _ranking(self, index: int, arch: str | None, platform: Platform) -> Ranking:
+        tier, blocks = self.tiers[index], self.arch_labels(platform)[arch] if arch else ()
+        own_first = sorted(blocks, key=lambda block: not block.has_label(f"{ARCH_LABEL}{arch}"))
+        suite = Suite(tier.name, arch, tuple(block.key for block in own_first) or (tier.key,), None)
+        if blocks and not any(block.has_label(tier.name) for block in blocks):
+            return Ranking("selection", GOOGLETEST, (), suite)
+        pooled = {written.text: written for block in blocks for written in block.patterns}
+        excludes = [*tier.excludes[platform], *pooled.values()]
+        positive, negative = (":".join(text for text, _ in some) for some in (tier.patterns, excludes))
+        spelled = f"{positive}-{negative}" if negative else positive
 
-    def cell(self, name: str, arch: str | None, platform: Platform) -> Cell | None:
-        """What CI runs on an arch: the variant with the most specific label, or else the plain tier."""
-        tier = next((tier for tier in self.tiers if tier.name == name), None)
-        labels = self.arch_labels(platform)
-        fitting = [label for label in labels if arch and covers(label, arch.partition(":")[0])]
-        label = max(fitting, key=lambda label: (label == arch, len(label.partition("X")[0])), default=None)
-        return tier and Cell(tier, label, platform, labels[label] if label else ())
+        # GoogleTest divides the filter at its first `-`, wherever the file has put that.
+        positive, _, negative = spelled.partition("-")
+        rules = [
+            *self._selectors(negative, [*excludes, *tier.patterns], tier, runs=False),
+            *([] if tier.runs_disabled else [_DISABLED]),
+            *self._selectors(positive or "*", tier.patterns, tier, runs=True),
+        ]
+        return Ranking("selection", GOOGLETEST, tuple(rules), suite._replace(gtest_filter=spelled))
+
+    def _selectors(
+        self, joined: str, written: Sequence[Written], tier: Tier, *, runs: bool
+    ) -> list[Selector]:
+        spans = {part: span for text, span in reversed(written) for part in text.split(":")}
+        texts = dict.fromkeys(filter(None, joined.split(":")))
+        return [self._selector(Written(text, spans.get(text, tier.key)), runs) for text in texts]
+
+    @memoized
+    def _selector(self, written: Written, runs: bool) -> Selector:
+        """Make one object for each pattern, so that rankings with the same patterns are equal."""
+        return Selector(written.span, self.line_of(written.span), (written,), runs)
+
+    @property
+    def filter_texts(self) -> list[str]:
+        rankings = (one for scope in self.scopes(Settings()) for one in self.rankings("selection", scope))
+        as_run = (text for ranking in rankings for rule in ranking.rules for text, _ in rule.filters)
+        return list(dict.fromkeys([*super().filter_texts, *DISABLED_GLOBS, *as_run]))
+
+    def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
+        selecting = {written for tier in self.tiers for written in tier.patterns}
+        for written in (written for entry in self.lists for written in entry.distinct_filters):
+            if "-" in written.text:
+                diagnosis = _stray_minus(written.text, is_exclude=written not in selecting)
+                yield diagnosis.finding(self.source, "pattern", written, is_filter=True)
+
+    def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
+        if self.source[written.span].startswith("&") or not entry.header.holds(written.span):
+            return ()  # it has aliases, or is one
+        is_inline = self.source[entry.header].endswith("]")
+        return (remove_item if is_inline else remove_yaml_item)(self.source, written.span)
 
 
 def covers(family: str, arch: str) -> bool:
     return family == arch or ("X" in family and arch.startswith(family.partition("X")[0]))
+
+
+def _stray_minus(text: str, *, is_exclude: bool) -> Diagnosis:
+    if is_exclude:
+        cause = "only the filter's first `-` excludes, so this one is part of a name and the tests still run"
+        return Diagnosis(cause, [text[1:]] if text.rfind("-") == 0 else [], "remove the `-`")
+    cause = "the first `-` divides the whole filter, so all that follows it in this tier excludes"
+    return Diagnosis(cause, [], "put what is to be left out under `exclude`, without the `-`")

@@ -46,8 +46,6 @@ class _Files:
     def remembered(self, what: Hashable, paths: Sequence[Path], work_out: Callable[[], T]) -> T:
         """What follows from the content of these files alone."""
         key = (what, *map(self.tree.content_id, paths))
-        if None in key:
-            return work_out()
         if key not in self._cache:
             self._cache[key] = work_out()
         result: T = self._cache[key]

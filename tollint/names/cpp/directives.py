@@ -12,14 +12,14 @@ _CONSTANT = re.compile(r"[\s(]*+(?:(?P<never>0|false)(?:[\s)]*+|\s*+&&[^|?]*+)|(
 _DEEPEST = 64
 """Below this many conditionals, a definition counts as unconditional. That keeps the work linear."""
 
-Kind = Literal["define", "undef", "include", "once", "if", "else", "endif"]
+DirectiveKind = Literal["define", "undef", "include", "once", "if", "else", "endif"]
 """Between `if` and `endif`, `else` parts the arms that may be compiled. Exactly one of them is."""
 
 
 class Directive(NamedTuple):
     offset: int
     """In the code that is left."""
-    kind: Kind
+    kind: DirectiveKind
     name: str = ""
     """A macro, or the path to include."""
     definition: str = ""
@@ -67,7 +67,7 @@ def _blank(text: str) -> str:
     return "\n" * line_breaks(text)
 
 
-def _branch(conditionals: list[_Conditional], keyword: str, rest: str) -> Iterator[Kind]:
+def _branch(conditionals: list[_Conditional], keyword: str, rest: str) -> Iterator[DirectiveKind]:
     opens = keyword.startswith("if")
     if opens:
         conditionals.append(_Conditional(reachable=not conditionals or conditionals[-1].live))

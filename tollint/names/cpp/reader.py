@@ -19,8 +19,7 @@ _LARGEST_FILE = 64 * MIB
 
 def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) -> NameSource:
     """The tests that the roots declare together. A file that `cache` has seen is not scanned again."""
-    paths = dict.fromkeys(path for root in roots for path in _paths(tree, root))
-    files = {path: _source_file(tree, path, cache) for path in paths}
+    files = {path: _source_file(tree, path, cache) for path in source_files(tree, roots)}
 
     def show(place: Place) -> str:
         path = shown(place.path)
@@ -34,6 +33,10 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
     return NameSource("sources", where, sorted(registry.names), families, gaps.remarks(show))
 
 
+def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(path for root in roots for path in _paths(tree, root)))
+
+
 def _paths(tree: Tree, root: Path) -> list[Path]:
     """Builds below a root hold GoogleTest's own tests. But the root itself may be a generated folder."""
     if not tree.is_folder(root):
@@ -43,9 +46,9 @@ def _paths(tree: Tree, root: Path) -> list[Path]:
 
 def _source_file(tree: Tree, path: Path, cache: dict[Hashable, Any]) -> SourceFile:
     known: dict[Hashable, SourceFile] = cache.setdefault("C++ files by id", {})
-    by_text: dict[str, SourceFile] = cache.setdefault("C++ files by text", {})  # the disk gives no ids
+    by_text: dict[str, SourceFile] = cache.setdefault("C++ files by text", {})
     content_id = tree.content_id(path)
-    if content_id is None or content_id not in known:
+    if content_id not in known:
         text = decoded(tree.read(path, _LARGEST_FILE))
         known[content_id] = by_text.setdefault(text, SourceFile(text))
     return known[content_id]

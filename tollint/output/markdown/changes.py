@@ -94,7 +94,9 @@ def _sides(file: FileDiff, change: Change) -> tuple[list[str], list[str]]:
         case "validator":
             return [text(phrases.validator(change.before))], [text(phrases.validator(change.after))]
         case "undecided":
-            return [], ["cannot tell: a proof ran out of budget"]
+            return [], [
+                f"cannot tell: {text(why)}" for why in change.reasons or ["a proof ran out of budget"]
+            ]
         case _:
             return _grade(change.before), _grade(change.after)
 

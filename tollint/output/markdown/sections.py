@@ -68,7 +68,7 @@ def _file_rows(file: FileDiff, links: Links) -> Iterator[Row]:
     for change in file.changes:
         if not change.hypothetical:
             yield Row(
-                Rank.WEAKENING if change.kind in (*WEAKENING, "undecided") else Rank.HARMLESS,
+                Rank.WEAKENING if change.kind in WEAKENING else Rank.HARMLESS,
                 markdown_changes.cells(file, change, links),
                 change.badness,
                 partial(markdown_changes.names, file, change),

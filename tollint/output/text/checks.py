@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+from tollint.formats import FORMATS
 from tollint.lint.context import Check
 from tollint.output.documents import Json
+from tollint.wording import listed
 
-_FILES = {"configs": "configs", "tiers": "tier files", "both": "configs and tier files"}
 _NAMES = {"unused": "not needed", "helpful": "let it find more", "needed": "needed"}
 
 _INTRODUCTION = """\
@@ -26,7 +27,8 @@ def table(checks: Collection[Check]) -> str:
 
 
 def section(check: Check) -> str:
-    facts = f"Level: {check.severity}. Files: {_FILES[check.files]}. Test names: {_NAMES[check.names]}."
+    files = listed(f"{form.noun}s" for form in FORMATS if check.is_for(form))
+    facts = f"Level: {check.severity}. Files: {files}. Test names: {_NAMES[check.names]}."
     return f"## {check.name}\n\n{check.summary}\n\n{check.explanation.strip()}\n\n{facts}\n"
 
 

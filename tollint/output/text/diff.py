@@ -81,7 +81,7 @@ def _fields(file: FileDiff, change: Change, most: int | None) -> Iterator[tuple[
         yield "to", [phrases.grade(change.after)]
     elif change.kind in ("added", "removed") and (change.before or change.after):
         yield "override", [phrases.grade(change.before or change.after)]
-    elif change.kind == "undecided":
+    elif change.kind == "undecided" and not change.reasons:
         yield "note", ["a proof ran out of budget, so names that these filters match may or may not change"]
     yield "note", list(phrases.warnings(change))
     yield "meaning", list(_meaning(change))

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from tollint.commands.explain import Explanation, Match
-from tollint.commands.tiers import Membership
+from tollint.commands.explain import Explanation, Match, Membership
 from tollint.output import phrases
 from tollint.output.text.page import Page
 from tollint.resolve.grading import Grade, Grading
@@ -25,12 +24,14 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
             f"some parameters have rules of their own: {listed(explanation.variants)}",
         )
     page.field("formerly", *filter(None, [explanation.former_name]), indent=2)
-    if not explanation.is_tier_file:
+    if explanation.config.decides("skip"):
         _add_rules(page, explanation)
     for path, memberships in groupby(explanation.tiers, lambda membership: membership.path):
         page.gap()
         page.line((f"{path}:", "bold"))
-        tiers = [(name, list(cells)) for name, cells in groupby(memberships, lambda m: m.cell.tier.name)]
+        tiers = [
+            (name, list(cells)) for name, cells in groupby(memberships, lambda m: m.selection.suite.tier)
+        ]
         for name, cells in tiers:
             page.field(name, *_runs(cells), indent=2, width=max(8, *(len(name) for name, _ in tiers)) + 2)
 
@@ -38,11 +39,13 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
 def _runs(cells: list[Membership]) -> Iterator[str]:
     """The first cell's answer, then each other answer with where it holds."""
     answers: dict[str, list[str]] = {}
-    plain = {cell.platform: (runs, why) for _, cell, runs, why in cells if cell.arch is None}
-    for _, cell, runs, why in cells:
-        if cell.arch is None or runs != plain.get(cell.platform, (None,))[0]:
-            place = "/".join(filter(None, (cell.arch, cell.platform)))
-            answers.setdefault(f"{'runs' if runs else 'does not run'}: {why}", []).append(place)
+    plain = {platform: selection.runs for _, platform, selection in cells if selection.suite.arch is None}
+    for _, platform, selection in cells:
+        if selection.suite.arch is None or selection.runs != plain.get(platform):
+            place = "/".join(filter(None, (selection.suite.arch, platform)))
+            answers.setdefault(f"{'runs' if selection.runs else 'does not run'}: {selection.why}", []).append(
+                place
+            )
     for index, (answer, places) in enumerate(answers.items()):
         yield (
             answer

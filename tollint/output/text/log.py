@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tollint.commands.log import Entry, Log
+from tollint.commands.log import Log, LogEntry
 from tollint.diff.model import WEAKENING, Change, FileDiff
 from tollint.output import phrases
 from tollint.output.text.page import Page
@@ -30,7 +30,7 @@ def add_log(page: Page, log: Log, *, verbose: bool) -> None:
         )
 
 
-def _add_entry(page: Page, entry: Entry, *, verbose: bool, with_tests: bool) -> None:
+def _add_entry(page: Page, entry: LogEntry, *, verbose: bool, with_tests: bool) -> None:
     commit, diff = entry.commit, entry.diff
     page.line((commit.id[:12], "frame"), f" {commit.date.date()} ", (commit.subject, "bold"))
     if diff.status != "modified":
@@ -56,7 +56,9 @@ def _add_entry(page: Page, entry: Entry, *, verbose: bool, with_tests: bool) -> 
 
 
 def _what(diff: FileDiff, change: Change) -> Iterator[str]:
-    if change.tolerances:
+    if change.tier:
+        yield f"{'from' if change.kind == 'deselected' else 'for'} {change.tier}"
+    elif change.tolerances:
         yield from (f"{key} {text}" for key, text in phrases.value_changes(change))
     elif change.kind == "validator":
         yield f"{phrases.validator(change.before)} to {phrases.validator(change.after)}"

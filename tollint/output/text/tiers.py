@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 
-from tollint.commands.tiers import Selection, Tiers
+from tollint.commands.tiers import Tiers
 from tollint.output.text.page import Page
 
 
 def add_tiers(page: Page, tiers: Tiers) -> None:
-    platforms = sorted({selection.cell.platform for selection in tiers.selections})
+    platforms = sorted({row.platform for row in tiers.rows})
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for selection in tiers.selections:
-        cell = selection.cell
-        rows[cell.tier.name, cell.arch or "(plain)"][cell.platform] = _size(selection)
+    for suite, platform, size, _ in tiers.rows:
+        rows[suite.tier, suite.arch or "(plain)"][platform] = (
+            f"{size:,}" if suite.gtest_filter else "0 (left out)"
+        )
     table = [
         ["tier", "arch", *platforms],
         *([*key, *(sizes.get(p, "-") for p in platforms)] for key, sizes in rows.items()),
@@ -28,7 +29,3 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
         page.line(
             "-: no variant for this label on this platform, so CI takes a broader one or the plain tier."
         )
-
-
-def _size(selection: Selection) -> str:
-    return "0 (left out)" if selection.cell.is_left_out else f"{selection.size:,}"

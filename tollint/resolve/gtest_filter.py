@@ -9,18 +9,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.commands.resolve import OnTarget, on_target
 from tollint.errors import TollintError
 from tollint.harness import Platform
-from tollint.matching.dialects import Glob, parse
-from tollint.matching.pattern import BYTES, STAR, Pattern, Token, byte_text, from_byte_text
-from tollint.project.workspace import Workspace
+from tollint.matching.dialects import FNMATCH, GOOGLETEST, parse
+from tollint.matching.pattern import BYTES, STAR, Token, byte_text, from_byte_text
 from tollint.resolve.catalog import Catalog
-from tollint.resolve.liveness import Liveness
+from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
 from tollint.wording import quoted
 
@@ -33,37 +30,28 @@ _LONGEST_ARGUMENT = 30_000
 _NOT_LITERAL = "-:*?"
 
 
-class Retry(NamedTuple):
-    filter: str
-    remarks: Sequence[str]
-
-
-def retry(workspace: Workspace, path: str) -> Retry:
-    applied = on_target(workspace, path)
-    catalog = applied.resolution.catalog
-    own, remarks = _own_patterns(applied)
-    wanted = [*own, *_by_name(applied, applied.skipped - _selected(catalog, own))]
+def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
+    """Give the filter for an evaluation's one target, and remarks on it."""
+    catalog, skipped = evaluation.catalog, evaluation.skips(evaluation.targets[0]).taken
+    own, remarks = _own_patterns(evaluation)
+    wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(catalog, own))]
     selected = _selected(catalog, wanted)
-    unwanted = [_spelled(name, but=":*?") for name in catalog.named(selected - applied.skipped)]
+    unwanted = [_spelled(name, but=":*?") for name in catalog.named(selected - skipped)]
     selected -= _selected(catalog, unwanted)
-    if wrong := selected ^ applied.skipped:
+    if wrong := selected ^ skipped:
         raise _inexact(catalog, wrong)
     text = (":".join(wanted) or NOTHING) + (f"-{':'.join(unwanted)}" if unwanted else "")
     if len(text) > _LONGEST_ARGUMENT:
         remarks.append("the filter may be too long for a command line: pass it in a --gtest_flagfile")
-    return Retry(text, [*applied.inventory.remarks, *applied.skip_remarks, *remarks])
+    return text, remarks
 
 
 def _selected(catalog: Catalog, patterns: Sequence[str]) -> BitMap:
-    def glob(text: str) -> Glob:
-        tokens = (STAR if char == "*" else BYTES if char == "?" else char for char in byte_text(text))
-        return Glob((Pattern.of(tokens),), folds=False)
-
-    return union(catalog.match(list(map(glob, patterns)))) if patterns else BitMap()
+    return union(catalog.match([parse(text, GOOGLETEST) for text in patterns])) if patterns else BitMap()
 
 
 def _inexact(catalog: Catalog, wrong: BitMap) -> TollintError:
-    if opened := wrong & catalog.open_rows:
+    if opened := wrong & catalog.stand_in_rows:
         return _needs_listing(catalog.example(opened))
     return TollintError(
         f"no GoogleTest filter tells {quoted(catalog.example(wrong))} from a test with a similar name",
@@ -81,19 +69,17 @@ def _needs_listing(label: str) -> TollintError:
 # The skips' own filters: short, and right for tests that the name sources lack too
 
 
-def _own_patterns(applied: OnTarget) -> tuple[list[str], list[str]]:
+def _own_patterns(evaluation: Evaluation) -> tuple[list[str], list[str]]:
     """Those that add something, and a remark on each filter that may miss a test for want of one."""
-    resolution, target, inventory, settings = applied
-    catalog = resolution.catalog
-    liveness = Liveness(catalog, inventory, settings.external_tests)
-    texts = dict.fromkeys(text for skip in resolution.skips_on(target) for text, _ in skip.filters)
+    catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
+    texts = dict.fromkeys(text for skip in evaluation.skips_on(target) for text, _ in skip.filters)
     patterns, remarks, covered = [], [], BitMap()
     for text in texts:
-        spellings, rows = _translated(text, target.platform), catalog.matching(text, "linux")
+        spellings, rows = _translated(text, target.platform), catalog.matching(text, FNMATCH)
         reaches_further = liveness.may_match_others(text)
         if spellings is None and reaches_further:
             remarks.append(f"{quoted(text)} may skip tests that the sources lack, which are not selected")
-        elif spellings and (reaches_further or rows - covered or rows & catalog.open_rows):
+        elif spellings and (reaches_further or rows - covered or rows & catalog.stand_in_rows):
             patterns += spellings
             covered |= rows
     return list(dict.fromkeys(patterns)), remarks
@@ -125,18 +111,18 @@ def _choices(token: Token) -> Sequence[str]:
 # The names of the tests that are left
 
 
-def _by_name(applied: OnTarget, rows: BitMap) -> Iterator[str]:
-    catalog = applied.resolution.catalog
-    others = catalog.named(catalog.rows - applied.skipped) if rows else []
+def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[str]:
+    catalog = evaluation.catalog
+    others = catalog.named(catalog.rows - skipped) if rows else []
     groups: dict[str, list[str]] = {}
-    for name in catalog.named(rows - catalog.open_rows):
+    for name in catalog.named(rows - catalog.stand_in_rows):
         starts = (start for start in _starts(name) if not _any_starts_with(others, start))
-        start = next((start for start in starts if not applied.inventory.blind_spot(start)), None)
+        start = next((start for start in starts if not evaluation.liveness.inventory.blind_spot(start)), None)
         groups.setdefault(start or name, []).append(name)
     for start, names in groups.items():
         yield f"{_spelled(start)}*" if len(names) > 1 else _spelled(names[0])
-    for label in catalog.named(rows & catalog.open_rows):
-        if re.search(r"[\[{]", label) or _selected(catalog, [label]) - applied.skipped:
+    for label in catalog.named(rows & catalog.stand_in_rows):
+        if re.search(r"[\[{]", label) or _selected(catalog, [label]) - skipped:
             raise _needs_listing(label)
         yield label
 

@@ -1,0 +1,28 @@
+"""What a format of rule files tells about itself. The hook reads it on every commit."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from tollint.rules.ruleset import RuleSet
+
+Aspect = Literal["tolerance", "validator", "skip", "selection"]
+"""A part of a test's fate that rules can decide."""
+
+
+class RuleFormat(Protocol):
+    noun: str
+    """What messages call one of its files."""
+    setting: str
+    """The key of the settings that lists its files."""
+    suffixes: tuple[str, ...]
+    """A file that the user names is of this format if its name ends in one of these."""
+    searched: tuple[str, ...]
+    """The search of a folder looks at files whose names end in one of these."""
+    aspects: tuple[Aspect, ...]
+
+    def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
+        """Tell whether a file is really one of this format's. Without content, whether it may be."""
+
+    def load(self, path: str, content: bytes | None) -> "RuleSet":
+        """Read a file, going on past its faults. No content stands for a file that does not exist."""

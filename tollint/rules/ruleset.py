@@ -1,0 +1,115 @@
+"""A rule file once it is read. For each scope it gives rankings, and in a ranking the first match wins."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from tollint.findings import Finding
+from tollint.harness import Platform
+from tollint.matching.dialects import Dialect
+from tollint.rules.format import Aspect, RuleFormat
+from tollint.rules.model import Override, Rule, Skip, ValidatorOverride, Written
+from tollint.rules.targets import Target
+from tollint.settings.model import Settings
+from tollint.source import START, Edit, Source, Span
+
+
+class Scope(NamedTuple):
+    """A setting in which tests run: a target, and for files that have tiers one of those."""
+
+    target: Target
+    tier: str | None = None
+
+
+class Suite(NamedTuple):
+    """One run of the test program that CI can start: a tier, or its variant for an arch."""
+
+    tier: str
+    arch: str | None
+    """The arch label as written, or None for the plain tier."""
+    places: tuple[Span, ...]
+    """Where the file sets it up, the most telling place first."""
+    gtest_filter: str | None
+    """None if the arch's blocks leave the tier out, so that CI finds nothing to run."""
+
+
+class Ranking(NamedTuple):
+    """The rules that compete to decide one aspect of a test, from the one that beats all others down."""
+
+    aspect: Aspect
+    dialect: Dialect
+    rules: tuple[Rule, ...]
+    suite: Suite | None = None
+    """The suite that a selection is for."""
+
+
+@dataclass(eq=False)
+class RuleSet(ABC):
+    """Each format has a subclass. Each kind of rule is in the file's order."""
+
+    format: ClassVar[RuleFormat]
+    dialects: ClassVar[Mapping[Platform, Dialect]]
+    kept_filters: ClassVar[Collection[str]] = ()
+    """Filters that files of this format hold on purpose, whether or not they match a test."""
+
+    source: Source
+    overrides: Sequence[Override] = ()
+    validators: Sequence[ValidatorOverride] = ()
+    skips: Sequence[Skip] = ()
+    lists: Sequence[Rule] = ()
+    """Entries of which only the filters count: those that the harness refuses, or a tier file's lists."""
+    faults: Sequence[Finding] = ()
+    blocks: Sequence[Span] = ()
+    """The parts of the file that a comment can describe."""
+    comments: Sequence[Span] = ()
+    fatal_faults: Sequence[Finding] = ()
+    """Those of the faults with which the program that reads the file cannot run the tests."""
+    headline: Span = START
+    """Where a finding about the file as a whole points."""
+    foreign: str | None = None
+    """What the file holds in place of rules, if it is meant for a program that tollint does not model."""
+
+    @abstractmethod
+    def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
+        """List the scopes in use that this file, or another version of it, tells apart."""
+
+    @abstractmethod
+    def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
+        """Give the rules that decide an aspect. A selection has one ranking for each suite of the tier."""
+
+    @abstractmethod
+    def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
+        """Report each value that can never match. A test that matches a finding's `filter` refutes it."""
+
+    def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
+        """Give the edits that take a filter out of its entry, or none if that cannot be done safely."""
+        return ()
+
+    def decides(self, aspect: Aspect) -> bool:
+        return aspect in self.format.aspects
+
+    @property
+    def ranked(self) -> list[tuple[Rule, ...]]:
+        """The rules of each kind that keep one order in all scopes, from the strongest down."""
+        return []
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [*self.overrides, *self.validators, *self.skips]
+
+    @property
+    def entries(self) -> list[Rule]:
+        return [*self.rules, *self.lists]
+
+    @property
+    def filter_texts(self) -> list[str]:
+        """Every glob that an entry or a ranking holds."""
+        return list(dict.fromkeys(written.text for entry in self.entries for written in entry.filters))
+
+    def emptied(self) -> "RuleSet":
+        """Give a file of the same name and format that has no rules."""
+        return self.format.load(self.source.path, None)
+
+    def line_of(self, span: Span) -> int:
+        return self.source.position(span.start).line

@@ -1,0 +1,53 @@
+"""One tree that takes some of the files that it lacks from another."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from pathlib import Path
+
+from tollint.tree.base import EntryKind, Tree
+
+
+class Layered(Tree):
+    def __init__(self, top: Tree, under: Tree, admits: Callable[[Path], bool]) -> None:
+        """`admits` must be true of the paths that may come from `under`, and of the folders above them."""
+        self.label = top.label
+        self._top = top
+        self._under = under
+        self._admits = admits
+
+    def _holder(self, path: Path) -> Tree:
+        is_lent = not self._top.exists(path) and self._admits(path) and self._under.exists(path)
+        return self._under if is_lent else self._top
+
+    def is_file(self, path: Path) -> bool:
+        return self._holder(path).is_file(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return self._holder(path).is_folder(path)
+
+    def children(self, folder: Path) -> Mapping[str, EntryKind]:
+        own = self._top.children(folder)
+        others = self._under.children(folder) if self._admits(folder) else {}
+        return {
+            name: kind for name, kind in others.items() if name not in own and self._admits(folder / name)
+        } | dict(own)
+
+    def real(self, path: Path) -> Path:
+        return self._holder(path).real(path)
+
+    def read(self, path: Path, limit: int) -> bytes:
+        return self._holder(path).read(path, limit)
+
+    def content_id(self, path: Path) -> Hashable:
+        return self._holder(path).content_id(path)
+
+    def place(self, path: Path) -> str:
+        return self._holder(path).place(path)
+
+    def holes(self, path: Path) -> dict[Path, str]:
+        return self._top.holes(path)
+
+
+def among(paths: Collection[Path]) -> Callable[[Path], bool]:
+    """Make a test for whether a path is one of `paths`, lies below one or leads to one."""
+    own, above = set(paths), {folder for path in paths for folder in path.parents}
+    return lambda path: path in own or path in above or not own.isdisjoint(path.parents)

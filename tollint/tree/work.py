@@ -1,0 +1,68 @@
+"""The disk inside a repository."""
+
+import os
+from collections.abc import Callable, Collection, Hashable
+from functools import cached_property
+from pathlib import Path
+
+from tollint.tree.base import Tree
+from tollint.tree.disk import Disk
+from tollint.tree.layered import Layered
+from tollint.tree.repo import Repo, has_git
+from tollint.tree.stored import IndexTree, submodules
+
+
+class WorkTree(Layered):
+    """Reads from the index what is not checked out: the rest of a sparse checkout, and submodules."""
+
+    def __init__(self, repo: Repo, *, ask_git: bool) -> None:
+        """Without `ask_git`, git is not started where it only helps. A plain `check` is quicker so."""
+        self.repo = repo
+        self.index = IndexTree(repo)
+        self._ask_git = ask_git
+        self._is_sparse = repo.may_be_sparse
+        self._unfilled = [path for path in self._submodules if not os.path.exists(path / ".git")]
+        super().__init__(Disk(), self.index, self._is_left_out)
+
+    @cached_property
+    def _submodules(self) -> Collection[Path]:
+        file = self.repo.root / ".gitmodules"
+        return submodules(self.repo.root, file.read_bytes()) if file.is_file() and has_git() else ()
+
+    @cached_property
+    def _edited(self) -> set[Path]:
+        """The files and submodules that may differ from what is staged."""
+        names = self.repo.records("diff-files", "-z", "--name-only", "--ignore-submodules=none")
+        return {self.repo.root / name for name in names}
+
+    def _is_left_out(self, path: Path) -> bool:
+        if self._is_sparse:
+            return path.is_relative_to(self.repo.root) and path not in self._edited
+        return any(map(path.is_relative_to, self._unfilled))
+
+    def _holder(self, path: Path) -> Tree:
+        return super()._holder(path) if self._is_sparse or self._unfilled else self._top
+
+    def content_id(self, path: Path) -> Hashable:
+        if not self._ask_git:
+            return super().content_id(path)
+        real = self.real(path)
+        is_as_staged = self._edited.isdisjoint([real, *real.parents]) and self.index.is_file(real)
+        return self.index.content_id(real) if is_as_staged else super().content_id(path)
+
+    def holes(self, path: Path) -> dict[Path, str]:
+        near = [hole for hole in self._unfilled if hole.is_relative_to(path) or path.is_relative_to(hole)]
+        return {hole: commit for one in near for hole, commit in self.index.holes(one).items()}
+
+    def strangers(self, folder: Path) -> Callable[[Path], bool]:
+        """Those are what git ignores, and other repositories that are no submodules."""
+        if not self._ask_git:
+            return super().strangers(folder)
+        ignored = set(self.repo.ignored(folder))
+
+        def is_foreign(place: Path) -> bool:
+            return place in ignored or (os.path.exists(place / ".git") and not self.index.is_folder(place))
+
+        return lambda path: any(
+            is_foreign(place) for place in [path, *path.parents] if self.repo.root in place.parents
+        )
