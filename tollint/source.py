@@ -1,10 +1,24 @@
 """The text of a user's file, and places in it."""
 
+import io
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
+
+
+def open_text(file: io.BufferedIOBase, newline: str | None = None) -> io.TextIOWrapper:
+    """Open a seekable file in UTF-8, UTF-16 or UTF-32 as text. Invalid bytes are read as U+FFFD."""
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, "replace", newline)  # type: ignore[type-var]
+
+
+def is_utf16_or_32(content: bytes) -> bool:
+    """Tell whether a file is in one of the encodings that `open_text` reads and the harness does not."""
+    return not json.detect_encoding(content).startswith("utf-8")
 
 
 class Span(NamedTuple):

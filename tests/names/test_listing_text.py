@@ -72,7 +72,6 @@ WAYS_TO_SAVE = {
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "title and comment": lambda text: f"Tests of the nightly build\n# see Old.Name\n\n{text}",
     "BOM": lambda text: text.encode("utf-8-sig"),
-    "Windows-1252": lambda text: text.encode("cp1252"),
     "UTF-16 LE": lambda text: text.encode("utf-16-le"),
     "UTF-16 BE": lambda text: text.encode("utf-16-be"),
     "UTF-16 LE with BOM": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
@@ -99,7 +98,7 @@ def test_the_way_a_list_was_saved_changes_nothing(text, save):
 @pytest.mark.parametrize("way", ["as printed", "CRLF", "UTF-16 LE", "gzip", "CI", "indented"])
 def test_the_size_of_a_piece_changes_nothing(monkeypatch, way):
     for size in range(4, 80):
-        monkeypatch.setattr(decoding, "_PIECE_BYTES", size)
+        monkeypatch.setattr(decoding, "_PIECE_SIZE", size)
         source = read(WAYS_TO_SAVE[way]("A.b\n1x.c\n" + LISTING))
         assert (sorted(source.names), source.parameters()) == (["1x.c", "A.b", *NAMES], VALUES), size
 
@@ -168,6 +167,10 @@ def test_a_value_may_be_cut_inside_a_character():
     assert source.parameters()["A.b/1"] == ""
 
 
+def test_invalid_bytes_outside_the_names_do_no_harm():
+    assert names("Gerät wird geöffnet\nA.\n  b/0  # GetParam() = café\n".encode("cp1252")) == ["A.b/0"]
+
+
 def test_a_plain_list_may_have_values():
     assert read("A.b/0  # GetParam() = 4\nA.c  # slow\n").parameters() == {"A.b/0": "4"}
 
@@ -233,6 +236,10 @@ def test_a_listing_before_a_run_counts_too():
         ("A.b:C.d\n", "not a listing", "PROGRAM"),
         (b"\x7fELF\2\1\1" + bytes(9) + b"\nA.b\n" * 9, "binary", "PROGRAM"),
         (PLAIN.encode() + "C.d\r\n".encode("utf-16-le"), "mixes UTF-16", "PROGRAM"),
+        (LISTING.encode("cp1252"), '"Norm.\ufffdbergr\ufffd\ufffde" has a byte that is not UTF-8', "UTF-8"),
+        ("A.b\nÜbung.c\n".encode("cp1252"), "not UTF-8", "save"),
+        ("A.\n  b\nÜbung.\n  c\n".encode("cp1252"), "not UTF-8", "save"),
+        ("[ RUN      ] A.b\n[ RUN      ] Übung.c\n".encode("cp1252"), "not UTF-8", "save"),
         (b"PK\3\4\x14\0\0\0", "archive", "unpack"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "gzip data is damaged", "again"),
         (b"\x1f\x8b not gzip at all", "gzip data is damaged", "again"),

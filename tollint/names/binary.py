@@ -13,9 +13,10 @@ from typing import IO, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.names.listing import read_listing
-from tollint.names.listing.limits import MAX_PROGRAM_OUTPUT, MIB
+from tollint.names.listing.limits import MAX_PROGRAM_OUTPUT
 from tollint.names.listing.refusals import NO_GPU, no_gpu
 from tollint.names.model import NameSource
+from tollint.tree.base import MIB
 from tollint.wording import quoted
 
 _FLAG = "--gtest_list_tests"

@@ -1,6 +1,6 @@
 """Parses TOML exactly as strictly as the harness's parser, toml++, does."""
 
-import codecs
+import io
 import math
 import re
 import tomllib
@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tollint.errors import TollintError
-from tollint.source import Source, Span
+from tollint.source import Source, Span, is_utf16_or_32, open_text
 from tollint.syntax.spans import KeyPath, Layout, Place, Token, layout, tokens
 
 MAX_BYTES = 4 << 20
@@ -59,33 +59,25 @@ class Document(NamedTuple):
 
 
 def decode(path: str, content: bytes) -> Source:
-    if (text := _utf16_text(content)) is not None:
-        raise InvalidTomlError(
-            Source(path, text), [Refusal(Span(0, 1), "the file is in UTF-16", "save it as UTF-8")]
-        )
-    content = content.removeprefix(codecs.BOM_UTF8)
+    """Read a file that must be in UTF-8, because the harness reads it too."""
+    source = Source(path, decode_leniently(content))
+    if is_utf16_or_32(content):
+        refusal = Refusal(Span(0, 1), "the file is in UTF-16 or UTF-32", "save it as UTF-8")
+        raise InvalidTomlError(source, [refusal])
     try:
-        return Source(path, content.decode())
+        content.decode()
     except UnicodeDecodeError as error:
-        at = len(content[: error.start].decode())
+        at = len(content[: error.start].decode("utf-8-sig"))
         refusal = Refusal(
             Span(at, at + 1), f"byte 0x{content[error.start]:02X} is not UTF-8", "save the file as UTF-8"
         )
-        raise InvalidTomlError(Source(path, content.decode(errors="replace")), [refusal]) from None
+        raise InvalidTomlError(source, [refusal]) from None
+    return source
 
 
 def decode_leniently(content: bytes) -> str:
-    """For a file that the harness does not read, or may not."""
-    return _utf16_text(content) or content.decode("utf-8-sig", "replace")
-
-
-def _utf16_text(content: bytes) -> str | None:
-    """The text, if `content` is in UTF-16."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    if content[:4].count(0) == 2 and b"\0\0" in (content[0:4:2], content[1:4:2]):
-        return content.decode("utf-16-le" if content[0] else "utf-16-be", "replace")
-    return None
+    """Read a file that the harness does not read, or may not. Line ends stay as they were saved."""
+    return open_text(io.BytesIO(content), newline="").read()
 
 
 def parse(source: Source) -> Document:

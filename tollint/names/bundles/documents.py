@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from tollint.source import is_utf16_or_32
+
 _ANYTHING = msgspec.json.Decoder()
 
 
@@ -18,7 +20,7 @@ def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> An
 
     A document that does not fit the type is returned whole. One nested too deeply raises `RecursionError`.
     """
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]:
+    if is_utf16_or_32(content):
         raise BadJson("it is saved as UTF-16 or UTF-32, not UTF-8")
     content = content.removeprefix(codecs.BOM_UTF8)
     try:

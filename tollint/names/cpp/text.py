@@ -4,8 +4,10 @@ Every line starts after a `\\n`, the first one too. A line break that ends no di
 or in a comment, is a `\\r`. So the breaks before an offset count its line, and patterns stay simple.
 """
 
-import codecs
+import io
 import re
+
+from tollint.source import open_text
 
 _NOT_CODE = re.compile(
     r"""
@@ -26,14 +28,7 @@ WORD = re.compile(r"\w+")
 
 
 def decoded(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    else:
-        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(content.find(0, 0, 2), "utf-8-sig")
-    text = "\n" + content.decode(encoding, errors="replace")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _SPLICE.sub("\r", text)
+    return _SPLICE.sub("\r", "\n" + open_text(io.BytesIO(content)).read())
 
 
 def only_code(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from tollint.names.listing.collector import Collector
-from tollint.names.listing.decoding import check_size, decoded, opening
+from tollint.names.listing.decoding import check_bytes, decoded, opening
 from tollint.names.listing.limits import MAX_LISTING_BYTES
 from tollint.names.listing.refusals import ListingError
 from tollint.names.listing.text import read_text
@@ -47,7 +47,7 @@ class _Listing(NameSource):
 
 def _read(content: bytes, place: str, collector: Collector) -> Collector:
     try:
-        check_size(content)
+        check_bytes(content)
         _reader_for(opening(content))(decoded(content), collector)
     except ListingError as error:
         raise error.at(place) from None

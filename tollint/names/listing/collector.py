@@ -6,7 +6,7 @@ from itertools import chain, islice
 from operator import lt
 
 from tollint.names.listing import limits
-from tollint.names.listing.refusals import over_limit
+from tollint.names.listing.refusals import ListingError, over_limit
 from tollint.names.model import Family
 from tollint.wording import quoted
 
@@ -33,9 +33,12 @@ class Collector:
             return
         self.size += len(tests)
         check_count(self.size)
-        lengths = list(map(len, tests))
-        self._characters += sum(lengths) + len(prefix) * len(tests)
-        if len(prefix) + max(lengths) > limits.MAX_NAME_LENGTH:
+        joined = "".join(tests)
+        if "\ufffd" in joined or "\ufffd" in prefix:
+            name = quoted(next(prefix + test for test in tests if "\ufffd" in prefix + test), 60)
+            raise ListingError(f"the name {name} has a byte that is not UTF-8", "save the file as UTF-8")
+        self._characters += len(joined) + len(prefix) * len(tests)
+        if len(prefix) + max(map(len, tests)) > limits.MAX_NAME_LENGTH:
             name = quoted(prefix + max(tests, key=len), 40)
             raise over_limit(f"the name {name} has more than {limits.MAX_NAME_LENGTH:,} characters")
         if self._characters > limits.MAX_NAME_CHARACTERS:

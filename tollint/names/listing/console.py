@@ -38,9 +38,6 @@ def passages(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     unfinished = "\n"
     for piece in pieces:
-        if "\r" in piece:
-            # A CRLF that two pieces share becomes an empty line, which no reader minds.
-            piece = piece.replace("\r\n", "\n").replace("\r", "\n")
         end = piece.rfind("\n")
         if end >= 0:
             yield unfinished + piece[:end]

@@ -1,6 +1,6 @@
 """How large a listing may be. The largest real one has 1.2 million names, in about 500 MB."""
 
-MIB = 1 << 20
+from tollint.tree.base import MIB
 
 MAX_LISTING_BYTES = 2048 * MIB
 """Both as stored and after gzip."""

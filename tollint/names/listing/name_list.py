@@ -18,10 +18,11 @@ from tollint.wording import quoted
 
 # RegisterTest accepts any name, so these leave out only what marks a line as prose, code or a number.
 _CHARACTER = r"""[^\0- !"#&'()*,.:;=?\\`{|}]"""
-_SUITE = rf"(?!\d++\.)\w{_CHARACTER}*+(?:\.(?!\d){_CHARACTER}++){{0,20}}"
-_TYPED_SUITE = r"\w[^\0-\x1f#.]*+(?=\.  # TypeParam = )"
-_TEST = r"\w[^\0- ]*+(?<![.,:;])"
-_FULL_NAME = rf"(?!\d++\.\d)\w{_CHARACTER}*+(?:\.{_CHARACTER}++){{1,20}}"
+_FIRST = r"[\w\ufffd]"  # a name with an invalid byte must reach the collector, which refuses it
+_SUITE = rf"(?!\d++\.){_FIRST}{_CHARACTER}*+(?:\.(?!\d){_CHARACTER}++){{0,20}}"
+_TYPED_SUITE = rf"{_FIRST}[^\0-\x1f#.]*+(?=\.  # TypeParam = )"
+_TEST = rf"{_FIRST}[^\0- ]*+(?<![.,:;])"
+_FULL_NAME = rf"(?!\d++\.\d){_FIRST}{_CHARACTER}*+(?:\.{_CHARACTER}++){{1,20}}"
 _END = r"(?:$|[ \t]++(?:#.*|$))"
 _VALUE = r"[ \t]++# GetParam\(\) =(.*)"
 

@@ -3,7 +3,6 @@
 import re
 
 from tollint.names.listing.collector import Collector
-from tollint.names.listing.decoding import from_utf8
 from tollint.names.listing.refusals import HOW_TO_LIST, ListingError, no_names
 from tollint.wording import count, quoted
 
@@ -72,4 +71,4 @@ def _as_printed(value: str) -> str:
     raw = value.replace("\n", "\\n").encode(errors="replace")
     if len(raw) > _PRINTED_VALUE_BYTES:
         raw = raw[:_PRINTED_VALUE_BYTES] + b"..."
-    return from_utf8(raw).strip()
+    return raw.decode(errors="replace").strip()

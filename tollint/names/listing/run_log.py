@@ -10,7 +10,7 @@ _RUN_LINE = re.compile(rf"\n[^#\n]*?{_MARKER.pattern}")
 """After a `#`, the same characters are only a parameter's value or a comment."""
 
 # The other markers repeat these names, mixed with text that is no name.
-_ANNOUNCED = re.compile(r"\[ ++(?:RUN|DISABLED) ++\] ++(\w[^\0-\x1f]*+)")
+_ANNOUNCED = re.compile(r"\[ ++(?:RUN|DISABLED) ++\] ++([\w\ufffd][^\0-\x1f]*+)")
 _SUMMARY = re.compile(r"\[={10}\] (\d{1,9}) tests? from \d+ test \w+ ran")
 _SUITE_BANNER = "[----------]"
 
