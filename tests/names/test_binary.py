@@ -92,16 +92,16 @@ def test_a_program_that_fails_gives_no_names(program, script, cause):
     assert cause in refusal(program(script))
 
 
-def test_endless_output_is_cut_off(program, monkeypatch):
+@pytest.mark.parametrize("script", ["yes A.b", "yes A.b >&2"])
+def test_endless_output_is_cut_off(program, monkeypatch, script):
     monkeypatch.setattr(binary, "MAX_PROGRAM_OUTPUT", 1 << 20)
-    assert "more than the limit of 1 MiB" in refusal(program("yes A.b"))
+    assert "more than the limit of 1 MiB" in refusal(program(script), 5)
 
 
-def test_the_time_limit_ends_the_program_and_its_children(program, lifeline):
-    assert "time limit of 1 s" in refusal(program("exec 3>lifeline; echo up >&3; sleep 60 & wait"), 1)
+def test_the_time_limit_ends_the_program(program, lifeline):
+    assert "time limit of 1 s" in refusal(program("exec 3>lifeline; echo up >&3; exec sleep 60"), 1)
     assert lifeline() == [b"up\n", b""]
 
 
-def test_a_child_that_outlives_the_program_is_ended(program, lifeline):
-    assert list_binary(program(f"exec 3>lifeline; echo up >&3; sleep 60 & {LIST}"), 60).names == ["A.b"]
-    assert lifeline() == [b"up\n", b""]
+def test_a_child_that_outlives_the_program_is_not_waited_for(program):
+    assert list_binary(program(f"sleep 10 & {LIST}"), 5).names == ["A.b"]

@@ -6,7 +6,7 @@ MAX_LISTING_BYTES = 2048 * MIB
 """Both as stored and after gzip."""
 
 MAX_PROGRAM_OUTPUT = 768 * MIB
-"""Lower, since a program that never stops printing fills this much memory."""
+"""This is lower, since a program that never stops printing fills this much of the disk."""
 
 MAX_GZIP_RATIO = 250
 """Listings shrink by a factor of 10 to 100, and a run of one byte by 1,000."""
