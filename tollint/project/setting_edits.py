@@ -1,6 +1,5 @@
 """Edits to what tollint itself is told. They can hide a finding or a change, so a reviewer must see them."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
@@ -44,11 +43,15 @@ def _items(value: Any) -> list[str]:
 
 
 def _toml(value: Any) -> str:
+    """Write a value on one line, with sorted keys so that equal values read the same."""
+    import tomlkit
+
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in sorted(value.items())) + " }"
+        pairs = (f"{tomlkit.key(key).as_string()} = {_toml(item)}" for key, item in sorted(value.items()))
+        return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
+    return str(tomlkit.item(value).as_string())
 
 
 def ignore_edits(old: RuleFile | None, new: RuleFile) -> list[IgnoreEdit]:

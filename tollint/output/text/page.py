@@ -1,15 +1,18 @@
 """Lines of text for a terminal or a log."""
 
 import re
+from functools import partial
+
+import click
 
 _STYLES = {
-    "bold": "1",
-    "faint": "2",
-    "error": "1;31",
-    "good": "1;32",
-    "warning": "1;33",
-    "frame": "1;34",
-    "note": "1;36",
+    "bold": partial(click.style, bold=True),
+    "faint": partial(click.style, dim=True),
+    "error": partial(click.style, fg="red", bold=True),
+    "good": partial(click.style, fg="green", bold=True),
+    "warning": partial(click.style, fg="yellow", bold=True),
+    "frame": partial(click.style, fg="blue", bold=True),
+    "note": partial(click.style, fg="cyan", bold=True),
 }
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CI_COMMAND = re.compile(r"(?<=^:):|(?<=#)#(?=\[)")
@@ -53,7 +56,7 @@ class Page:
 
     def _painted(self, part: Styled) -> str:
         text, style = (part, "") if isinstance(part, str) else part
-        return f"\x1b[{_STYLES[style]}m{visible(text)}\x1b[0m" if style and self.colour else visible(text)
+        return _STYLES[style](visible(text)) if style and self.colour else visible(text)
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in self._lines)
