@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 )
 
 
-class Token(NamedTuple):
+class TomlToken(NamedTuple):
     kind: str
     """`comment`, `string`, `word`, or the punctuation mark itself."""
     span: Span
@@ -48,17 +48,17 @@ class Layout(NamedTuple):
 
 # A config has tens of thousands of these, and their own constructors take twice as long.
 _span: Callable[[tuple[int, int]], Span] = partial(tuple.__new__, Span)
-_token: Callable[[tuple[str, Span]], Token] = partial(tuple.__new__, Token)
+_token: Callable[[tuple[str, Span]], TomlToken] = partial(tuple.__new__, TomlToken)
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str) -> Iterator[TomlToken]:
     """Works on any text, valid or not."""
     for match in _TOKEN.finditer(text):
         if kind := match.lastgroup:
             yield _token((match[kind] if kind == "mark" else kind, _span(match.span(kind))))
 
 
-def layout(text: str, all_tokens: list[Token]) -> Layout:
+def layout(text: str, all_tokens: list[TomlToken]) -> Layout:
     """The text must be valid TOML."""
     scanner = _Scanner(text, [token for token in all_tokens if token.kind not in ("comment", "\n")])
     scanner.document()
@@ -67,9 +67,9 @@ def layout(text: str, all_tokens: list[Token]) -> Layout:
 
 
 class _Scanner:
-    def __init__(self, text: str, significant: list[Token]) -> None:
+    def __init__(self, text: str, significant: list[TomlToken]) -> None:
         self.text = text
-        self.tokens = [*significant, Token("end", Span(len(text), len(text)))]
+        self.tokens = [*significant, TomlToken("end", Span(len(text), len(text)))]
         self.at = 0
         self.places: dict[KeyPath, Place] = {}
         self.blocks: list[Span] = []

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.source import Source, Span, is_utf16_or_32, open_text
-from tollint.syntax.spans import KeyPath, Layout, Place, Token, layout, tokens
+from tollint.syntax.spans import KeyPath, Layout, Place, TomlToken, layout, tokens
 
 MAX_BYTES = 4 << 20
 _MOST_TOKENS = 500_000
@@ -93,7 +93,7 @@ def parse(source: Source) -> Document:
     return document
 
 
-def _enforce_limits(source: Source, found: list[Token]) -> None:
+def _enforce_limits(source: Source, found: list[TomlToken]) -> None:
     if len(found) > _MOST_TOKENS:
         raise TollintError(f"{source.path}: the file has more than the limit of {_MOST_TOKENS:,} TOML tokens")
     depth = dots = 0
@@ -144,7 +144,7 @@ def _bad_words(document: Document) -> Iterator[Refusal]:
             yield Refusal(span, "a time without seconds is TOML 1.1, and the harness reads TOML 1.0")
 
 
-def _newer_syntax(source: Source, found: list[Token]) -> Iterator[Refusal]:
+def _newer_syntax(source: Source, found: list[TomlToken]) -> Iterator[Refusal]:
     """TOML 1.1, which tomllib takes from Python 3.15."""
     if not any(sign in source.text for sign in ("{", "\\e", "\\x")):
         return

@@ -11,7 +11,7 @@ from tollint.wording import listed
 _MOST_PLACES = 3
 
 
-class Place(NamedTuple):
+class CodePlace(NamedTuple):
     path: Path
     offset: int
 
@@ -25,12 +25,12 @@ class Gap(Enum):
 
 class Gaps:
     def __init__(self) -> None:
-        self._places: defaultdict[Gap, set[Place]] = defaultdict(set)
+        self._places: defaultdict[Gap, set[CodePlace]] = defaultdict(set)
 
-    def add(self, gap: Gap, place: Place) -> None:
+    def add(self, gap: Gap, place: CodePlace) -> None:
         self._places[gap].add(place)
 
-    def remarks(self, show: Callable[[Place], str]) -> list[str]:
+    def remarks(self, show: Callable[[CodePlace], str]) -> list[str]:
         """One line for each cause."""
         lines = []
         for gap in filter(self._places.__contains__, Gap):

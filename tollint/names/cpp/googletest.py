@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from tollint.names.cpp.gaps import Gap, Gaps, Place
+from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.text import WORD
 from tollint.names.model import Family
 
@@ -38,10 +38,10 @@ class Registry:
         self._tests: defaultdict[_Suite, set[str]] = defaultdict(set)
         self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
         """With each, whether there is a name generator."""
-        self._places: dict[_Suite, Place] = {}
+        self._places: dict[_Suite, CodePlace] = {}
         self._may_stay_unused: set[str] = set()
 
-    def read(self, tokens: list[str], place: Place) -> None:
+    def read(self, tokens: list[str], place: CodePlace) -> None:
         """Record what some fully expanded code declares."""
         stream = iter(tokens)
         previous = ""
@@ -71,7 +71,7 @@ class Registry:
                 families += _families(macro, f"{prefix}/{name}" if prefix else name, tests, generated)
         return sorted(families)
 
-    def _declare(self, macro: str, arguments: list[list[str]], place: Place) -> None:
+    def _declare(self, macro: str, arguments: list[list[str]], place: CodePlace) -> None:
         match arguments:
             case [suite] if macro == _MAY_STAY_UNUSED:
                 self._may_stay_unused.add(_name(suite))
@@ -86,7 +86,7 @@ class Registry:
                 prefix_name = _name(prefix) if prefix else ""
                 self._instantiate(self._suite(_INSTANTIATES[macro], suite, place), prefix_name, rest)
 
-    def _suite(self, macro: str, name: list[str], place: Place) -> _Suite:
+    def _suite(self, macro: str, name: list[str], place: CodePlace) -> _Suite:
         suite = macro, _name(name)
         self._places.setdefault(suite, place)
         return suite

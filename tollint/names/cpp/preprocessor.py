@@ -9,7 +9,7 @@ from pathlib import Path
 from tollint.names.cpp.calls import Call, Makers
 from tollint.names.cpp.directives import Directive
 from tollint.names.cpp.expansion import Expander, TooComplex
-from tollint.names.cpp.gaps import Gap, Gaps, Place
+from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.googletest import PRIMITIVES, Registry
 from tollint.names.cpp.includes import Includes
 from tollint.names.cpp.macros import Macros
@@ -34,14 +34,14 @@ def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps
         calls = files[path].calls(makers)
         if all(defined.isdisjoint(call.tokens) for call in calls):
             for call in calls:
-                _record(call, call.tokens, Place(path, call.offset), registry, gaps)
+                _record(call, call.tokens, CodePlace(path, call.offset), registry, gaps)
         else:
             waiting[path] = calls
     if waiting:
         _Preprocessor(files, waiting, registry, gaps).run()
 
 
-def _record(call: Call, expansion: list[str], place: Place, registry: Registry, gaps: Gaps) -> None:
+def _record(call: Call, expansion: list[str], place: CodePlace, registry: Registry, gaps: Gaps) -> None:
     registry.read(expansion, place)
     unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
     if not call.tokens or (unknown_macro and call.looks_like_tests):
@@ -83,7 +83,7 @@ class _Preprocessor:
         steps: Iterable[Directive | Call] = directives
         for step in merge(steps, calls, key=attrgetter("offset")) if calls else steps:
             if isinstance(step, Call):
-                self._expand(step, Place(path, step.offset))
+                self._expand(step, CodePlace(path, step.offset))
             else:
                 self._obey(step, path, depth)
 
@@ -118,11 +118,11 @@ class _Preprocessor:
             if depth < _DEEPEST_INCLUDE and self._entries[path] < _MOST_ENTRIES:
                 self._enter(path, depth + 1)
             elif path in self._calls:
-                self._gaps.add(Gap.MACRO, Place(includer, directive.offset))
+                self._gaps.add(Gap.MACRO, CodePlace(includer, directive.offset))
         if len(paths) > 1:
             self._macros.join_arms()
 
-    def _expand(self, call: Call, place: Place) -> None:
+    def _expand(self, call: Call, place: CodePlace) -> None:
         try:
             for expansion in self._expander.expansions(call.tokens, self._macros.defined):
                 _record(call, expansion, place, self._registry, self._gaps)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tollint.names.cpp.gaps import Gaps, Place
+from tollint.names.cpp.gaps import CodePlace, Gaps
 from tollint.names.cpp.googletest import Registry
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES, read_declarations
 from tollint.names.cpp.source import SourceFile
@@ -21,7 +21,7 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
     """The tests that the roots declare together. A file that `cache` has seen is not scanned again."""
     files = {path: _source_file(tree, path, cache) for path in source_files(tree, roots)}
 
-    def show(place: Place) -> str:
+    def show(place: CodePlace) -> str:
         path = shown(place.path)
         return tree.place(place.path).replace(path, f"{path}:{files[place.path].line(place.offset)}", 1)
 

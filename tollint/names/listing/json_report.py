@@ -9,13 +9,13 @@ from typing import Any
 from tollint.names.listing.collector import Collector
 from tollint.names.listing.ctest import read_ctest
 from tollint.names.listing.refusals import damaged, no_names, over_limit
-from tollint.names.listing.report import Report
+from tollint.names.listing.report import GoogleTestReport
 
 _NOT_SPACE = re.compile(r"\S")
 
 
 def read_json(pieces: Iterable[str], collector: Collector) -> None:
-    report = Report(collector)
+    report = GoogleTestReport(collector)
     decoder = json.JSONDecoder(object_hook=partial(_take_suite, report), strict=False)
     for document in _documents("".join(pieces), decoder):
         match document:
@@ -41,7 +41,7 @@ def _documents(text: str, decoder: json.JSONDecoder) -> Iterator[object]:
         yield document
 
 
-def _take_suite(report: Report, item: dict[str, Any]) -> dict[str, Any] | None:
+def _take_suite(report: GoogleTestReport, item: dict[str, Any]) -> dict[str, Any] | None:
     """Takes a suite as soon as it is parsed, so that its objects are gone before the next one's come."""
     tests = item.get("testsuite")
     if not isinstance(tests, list):

@@ -12,7 +12,7 @@ _WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(?:\.0)?")
 _PRINTED_VALUE_BYTES = 250
 
 
-class Report:
+class GoogleTestReport:
     def __init__(self, collector: Collector) -> None:
         self._catalog = collector
         self.suite = ""

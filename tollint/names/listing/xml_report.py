@@ -14,12 +14,12 @@ from tollint.names.listing.refusals import (
     no_names,
     over_limit,
 )
-from tollint.names.listing.report import Report
+from tollint.names.listing.report import GoogleTestReport
 from tollint.wording import quoted
 
 
 def read_xml(pieces: Iterable[str], collector: Collector) -> None:
-    report = Report(collector)
+    report = GoogleTestReport(collector)
     elements = _Elements(report)
     parser = expat.ParserCreate("utf-8")  # the text is decoded already, whatever it declares
     parser.StartDoctypeDeclHandler = _refuse_declarations
@@ -43,7 +43,7 @@ def _refuse_declarations(name: str, system: str | None, public: str | None, has_
 
 
 class _Elements:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: GoogleTestReport) -> None:
         self._report = report
         self._depth = 0
 
