@@ -13,7 +13,7 @@ def open_text(file: io.BufferedIOBase, newline: str | None = None) -> io.TextIOW
     """Open a seekable file in UTF-8, UTF-16 or UTF-32 as text. Invalid bytes are read as U+FFFD."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    return io.TextIOWrapper(file, encoding, "replace", newline)  # type: ignore[type-var]
+    return io.TextIOWrapper(file, encoding, "replace", newline)  # type: ignore[arg-type]  # it needs no `name`
 
 
 def is_utf16_or_32(content: bytes) -> bool:
