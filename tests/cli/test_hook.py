@@ -1,6 +1,7 @@
 """What the hook does. `tests/test_installation.py` runs it through pre-commit itself."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -130,3 +131,25 @@ def test_removing_what_the_settings_name_is_mentioned(messy):
     messy.git("rm", "-rq", "configs")
     run = hook(messy)
     assert run.status == 0 and "the settings name configs" in run.err
+
+
+def test_amending_only_the_message_passes(messy):
+    python = sys.executable.replace("\\", "/")
+    messy.write(".git/hooks/pre-commit", f'#!/bin/sh\nexec "{python}" -m tollint hook\n').chmod(0o755)
+    messy.git("commit", "--quiet", "--amend", "--message", "better words")
+    assert messy.git("log", "-1", "--format=%s") == "better words"
+
+
+def test_the_hook_for_all_files_does_not_depend_on_what_is_staged(messy):
+    import yaml
+
+    from tests.support import ROOT
+
+    [entry] = (
+        one["entry"]
+        for one in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+        if one["id"] == "tollint-all"
+    )
+    messy.write("README.md", "text")
+    messy.git("add", "--all")
+    assert "Found 1 error and 1 warning in 2 files." in messy.run(*entry.split()[1:]).out

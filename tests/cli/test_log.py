@@ -203,7 +203,7 @@ def test_a_partial_clone_without_its_remote(named):
     partial.git("remote", "set-url", "origin", str(partial.root / "absent"))
     loosen(partial, "to 3", 3)
     assert story(partial) == [("to 3", (2, 3))]
-    assert "partial clone lacks" in partial.run("log", "E.toml").err
+    assert "this clone does not hold its content" in partial.run("log", "E.toml").err
 
 
 def test_git_settings_change_nothing(named):

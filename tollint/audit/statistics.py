@@ -40,7 +40,7 @@ class Shares(NamedTuple):
     counts: dict[Standing, int]
     regraded_elsewhere: int
     """How many of the partly skipped tests are not at the default where they do run."""
-    open_tests: int
+    stand_ins: int
     """How many of the tests each stand for several, whose parameters are unknown."""
 
 

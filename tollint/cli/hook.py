@@ -38,7 +38,7 @@ def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on:
     repo = workspace.need_repo("the hook", "`tollint check` works without one")
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     is_range = bool(start and end)
-    staged = [] if is_range else [change.path for change in repo.changes()]
+    staged = [] if is_range else [change.path for change in repo.changes("--cached")]
     # Git sets this variable for its hooks. Nothing is staged there when only the message is amended.
     wants_everything = not (is_range or staged or show_change or "GIT_INDEX_FILE" in os.environ)
     if not (is_range or wants_everything or (staged and concerns_us(workspace, staged, paths))):

@@ -2,7 +2,7 @@ import click
 
 from tollint.cli import console, options
 from tollint.commands.log import log
-from tollint.output import documents, log_json
+from tollint.output import documents
 from tollint.output.text.log import add_log
 from tollint.project.workspace import Options, Workspace
 
@@ -16,13 +16,14 @@ from tollint.project.workspace import Options, Workspace
 def command(shared: Options, config: str | None, test: str | None, form: str, verbose: bool) -> None:
     """List the commits that changed effective settings.
 
-    Every version of CONFIG is applied to today's tests, or to TEST alone. Renames are followed.
+    CONFIG is a config or a tier file. Every version of it is applied to today's tests, or to TEST alone.
+    Renames are followed.
     """
     with Workspace(shared, [config] if config else []) as workspace:
         result = log(workspace, config, test)
     console.remark(result.remarks)
     if form == "json":
-        console.emit(documents.dump(log_json.document(result)))
+        console.emit(documents.dump(documents.log(result)))
     else:
         add_log(page := console.page(), result, verbose=verbose)
         console.show(page)

@@ -30,8 +30,9 @@ def compare(
     """
     new = new.with_rules(new.rules, new.rules.scopes(settings, old_rules))
     old, path = new.with_rules(old_rules), new.rules.source.path
+    targets = new.targets if new.rules.decides("skip") else ()
     if tests is None:
-        return FileDiff(path, changes_by_filter(old, new, prove=True), new.targets, has_names=False)
+        return FileDiff(path, changes_by_filter(old, new, prove=True), targets, has_names=False)
     same_rules = old.rules.source.text == new.rules.source.text
     sides = align(old, new, *tests, same_rules=same_rules)
     groups = changed_groups(sides)
@@ -39,7 +40,7 @@ def compare(
     return FileDiff(
         path,
         changes,
-        new.targets,
+        targets,
         dormant=list(_dormant(sides, groups)) if with_dormant and not same_rules else [],
     )
 

@@ -15,6 +15,7 @@ from tollint.rules.ruleset import Suite
 if TYPE_CHECKING:
     from tollint.commands.check import Report
     from tollint.commands.explain import Explanation, Match
+    from tollint.commands.log import Log, LogEntry
     from tollint.commands.resolve import Resolved, Treatment
     from tollint.commands.tiers import Tiers
     from tollint.diff.model import Change, Diff
@@ -272,3 +273,39 @@ def tiers(result: "Tiers") -> Json:
 
 def _suite(suite: Suite, platform: Platform) -> Json:
     return {"tier": suite.tier, "arch": suite.arch, "platform": platform}
+
+
+# log
+
+
+def log(result: "Log") -> Json:
+    return {
+        "config": result.path,
+        "test": result.test,
+        "has_names": result.has_names,
+        "shallow": result.is_shallow,
+        "commits": map(_log_entry, result.entries),
+        "remarks": list(result.remarks),
+    }
+
+
+def _log_entry(entry: "LogEntry") -> Json:
+    commit, file = entry.commit, entry.diff
+    optional = {
+        "old_path": file.old_path,
+        "fault": entry.fault,
+        "mended_in": entry.mended_in and entry.mended_in.id,
+        "dormant": [
+            change(file.path, edit.change) | {"unverified": edit.unverified} for edit in file.dormant
+        ],
+    }
+    return {
+        "commit": commit.id,
+        "date": commit.date.isoformat(),
+        "subject": commit.subject,
+        "path": file.path,
+        "status": file.status,
+        "broken": bool(entry.fault),
+        "changes": [change(file.path, item) for item in file.changes],
+        **{key: value for key, value in optional.items() if value},
+    }

@@ -5,18 +5,20 @@ is no sign that its tests are new, so it serves both too. Every other source is 
 either side's settings or a move say that it is.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tollint.project.name_sources import Reading, Wanted, readings
+from tollint.project.renames import other_end
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import TreeSettings, Workspace
 from tollint.settings.model import SOURCE_FIELDS
 from tollint.tree.base import Tree, absolute
 from tollint.tree.layered import Layered, among
 from tollint.tree.patterns import PathPattern
+from tollint.tree.revisions import Sides
 from tollint.tree.stored import CommitTree, IndexTree
 
 
@@ -67,13 +69,9 @@ class BothSources(NamedTuple):
 
 
 def both_sources(
-    old: Snapshot,
-    new: Snapshot,
-    wanted: tuple[Sequence[Wanted], Sequence[Wanted]],
-    follow: Callable[[Path, Tree, Tree], Path | None],
+    old: Snapshot, new: Snapshot, own_old: Sequence[Wanted], own_new: Sequence[Wanted]
 ) -> BothSources:
-    """Locate the sources that each side wants. `follow` finds where a path of one tree is in the other."""
-    own_old, own_new = wanted
+    """Locate on both sides the sources that each of them wants."""
     if old is new:  # two files of one tree
         before, after = old.locate(own_old or own_new), new.locate(own_new or own_old)
         after.require(own_new)
@@ -86,16 +84,20 @@ def both_sources(
     before, after = old.locate(with_others(own_old, own_new)), new.locate(with_others(own_new, own_old))
     after.require(one for one in own_new if not (one in before.paths and before.has(one)))
     olds = [reading for reading in after.readings() if not reading.paths]  # standard input
-    news = olds.copy()
+    news, trees, repo = olds.copy(), Sides(old.tree, new.tree), new.workspace.need_repo("diff")
     for field in SOURCE_FIELDS:
         was, now = before.of_field(field), after.of_field(field)
-        gone, come = [path for path in was if path not in now], [path for path in now if path not in was]
+        gone = [path for path in was if path not in now]
+        come = [path for path in now if not old.tree.exists(path)]
         if gone and not come:
-            now += filter(None, (follow(path, before.tree, new.tree) for path in gone))
-        for path in () if gone else come:
-            if origin := follow(path, after.tree, old.tree):
-                was.append(origin)
-            elif field == "tests":
+            now += filter(None, (other_end(path, before.tree, trees.only_in(new.tree)) for path in gone))
+        for path in come:
+            origin = None if gone else other_end(path, after.tree, trees.only_in(old.tree))
+            if origin or (gone and path in was and new.tree.exists(path) and not repo.ignored(path)):
+                was = [
+                    one for one in [*was, origin] if one and one != path
+                ]  # it has moved, but is not staged
+            elif field == "tests" and not gone and path not in was:
                 olds.append(Reading(field, after.tree, (path,)))
         newer = readings(field, after.tree, sorted(now))
         news += newer

@@ -15,11 +15,11 @@ from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
 from tollint.project.discovery import SearchPlace, first_fault, nothing_found, require_places, usable
 from tollint.project.name_sources import Wanted
-from tollint.project.renames import Versions, other_end, pair_files
+from tollint.project.renames import Versions, pair_files
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.settings.model import Settings
-from tollint.tree.base import Tree, shown
+from tollint.tree.base import shown
 from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides
 
@@ -39,6 +39,7 @@ class Comparison:
     ) -> None:
         """`from_root` shows paths from the repository's root, and searches there without settings."""
         self.workspace = workspace
+        self._trees = trees
         self.paths = paths
         self.base_tests = base_tests
         self._start = workspace.repo.root if workspace.repo and from_root else None
@@ -92,7 +93,7 @@ class Comparison:
             # A file may have moved to where nobody looks, or come from there.
             lacking = [file for path, file in one.files.items() if path not in other.files and path in asked]
             for form, suffix in {(file.format, file.path.suffix) for file in lacking}:
-                for path in self._only_in(other.tree, one.tree):
+                for path in self._trees.only_in(other.tree):
                     if path.suffix == suffix:
                         with suppress(TollintError):
                             other.take(path, form)
@@ -106,14 +107,6 @@ class Comparison:
         )
         if not self.pairs and not self._unjudged:
             raise nothing_found(self.places)
-
-    @memoized
-    def _only_in(self, tree: Tree, other: Tree) -> list[Path]:
-        root = self.workspace.need_repo("diff").root
-        others, is_stranger = set(other.project_files(root, ("",))), tree.strangers(root)
-        return [
-            path for path in tree.project_files(root, ("",)) if path not in others and not is_stranger(path)
-        ]
 
     def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
         old, new = self.old.tree, self.new.tree
@@ -151,12 +144,7 @@ class Comparison:
 
     @memoized
     def _located(self, old: tuple[Wanted, ...], new: tuple[Wanted, ...]) -> BothSources:
-        def follow(path: Path, tree: Tree, other: Tree) -> Path | None:
-            return other_end(
-                path, tree, self._only_in(other, self.old.tree if other is self.new.tree else self.new.tree)
-            )
-
-        found = both_sources(self.old, self.new, (old, new), follow)
+        found = both_sources(self.old, self.new, old, new)
         self._note_holes(found.old_holes, found.new_holes)
         if not self.base_tests:
             return found

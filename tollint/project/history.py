@@ -18,7 +18,7 @@ from tollint.tree import history
 from tollint.tree.base import Tree
 from tollint.tree.history import Commit, Touch
 from tollint.tree.repo import Repo
-from tollint.tree.revisions import find_commit, is_shallow
+from tollint.tree.revisions import Sides, find_commit, is_shallow
 from tollint.tree.stored import CommitTree
 
 
@@ -81,9 +81,8 @@ def _origin(repo: Repo, touch: Touch, form: RuleFormat) -> tuple[str, Path] | No
         return search.files
 
     for parent in history.parents(repo, touch.commit.id):
-        gone, come = history.gone_and_come(repo, parent, touch.commit.id)
-        olds = files(CommitTree(repo, parent, parent[:12]), gone)
-        for old, new in pair_files(olds, files(touch.tree, come)) if olds else ():
+        trees = Sides(CommitTree(repo, parent, parent[:12]), touch.tree)
+        for old, new in pair_files(*(files(tree, trees.only_in(tree)) for tree in trees)):
             if old and new and new.path == touch.path:
                 return parent, old.path
     return None

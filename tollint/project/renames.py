@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -82,8 +82,10 @@ def _by_likeness(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -
     return sorted((pair for pair in scores if scores[pair] >= 0.5), key=scores.__getitem__, reverse=True)
 
 
-def other_end(path: Path, tree: Tree, only_there: Iterable[Path]) -> Path | None:
+def other_end(path: Path, tree: Tree, only_there: Sequence[Path]) -> Path | None:
     """Find where a file or folder of `tree` is in another tree, given the files that only that one has."""
+    if not only_there:
+        return None
     tails = {file.relative_to(path).parts for file in tree.files(path, ("",))} or {(path.name,)}
     depths = {len(tail) for tail in tails}
     votes = Counter(

@@ -99,7 +99,7 @@ class Evaluation:
 
     @cached_property
     def dialects(self) -> list[Dialect]:
-        """Those of the platforms in use, with Linux's first. A file without scopes has all of its format's."""
+        """Those of the platforms in use, with Linux's first."""
         return list(dict.fromkeys(self.rules.dialects[platform] for platform in self.platforms or PLATFORMS))
 
     # Which rule wins

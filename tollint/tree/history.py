@@ -61,13 +61,6 @@ def is_cut_off(repo: Repo, commit: str) -> bool:
     return bool(recorded_parents(repo, commit)) and not parents(repo, commit)
 
 
-def gone_and_come(repo: Repo, old: str, new: str) -> tuple[list[Path], list[Path]]:
-    """List the files that only the old commit has, and those that only the new one has."""
-    changes = repo.changes(f"{old}..{new}")
-    gone, come = ([change.path for change in changes if change.status == status] for status in "DA")
-    return gone, come
-
-
 def _date(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)

@@ -21,7 +21,7 @@ class GitEntry(NamedTuple):
     id: str
 
 
-class StagedChange(NamedTuple):
+class FileChange(NamedTuple):
     path: Path
     status: str
     """Git's letter, such as `D` for deleted and `U` for unmerged."""
@@ -191,6 +191,10 @@ class Repo:
             return self.ignored(folder.parent) if folder != self.root else []
         return [self.root / name for name in _records(flags, 0, output, "")]
 
+    @memoized
+    def untracked(self) -> list[Path]:
+        return [self.root / name for name in self.records("ls-files", "-z", "--others", "--exclude-standard")]
+
     def links_below(self, places: Iterable[Path]) -> list[Path]:
         """List the links that are staged at or below some paths."""
         inside = [self.relative(place) for place in places if place.is_relative_to(self.root)]
@@ -201,13 +205,13 @@ class Repo:
         ]
 
     @memoized
-    def changes(self, commits: str = "--cached") -> list[StagedChange]:
-        """List what is staged, or what differs in a range of commits."""
+    def changes(self, *sides: str) -> list[FileChange]:
+        """List what differs between two sides, which are given as to `git diff`."""
         flags = "-z --raw --no-abbrev --no-renames --no-ext-diff --ita-invisible-in-index"
-        arguments = ["diff", *flags.split(), "--ignore-submodules=none", commits, "--"]
+        arguments = ["diff", *flags.split(), "--ignore-submodules=none", *sides, "--"]
         records = _records(arguments, *self._run(arguments))
         return [
-            StagedChange(self.root / name, status, GitEntry(mode, object_id))
+            FileChange(self.root / name, status, GitEntry(mode, object_id))
             for (_, mode, _, object_id, status), name in zip(
                 map(str.split, records[::2]), records[1::2], strict=True
             )

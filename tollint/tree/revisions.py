@@ -1,6 +1,7 @@
 """Turns revisions as `git diff` takes them into the two trees to compare."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError
@@ -13,6 +14,20 @@ from tollint.tree.work import WorkTree
 class Sides(NamedTuple):
     old: Tree
     new: Tree
+
+    def only_in(self, tree: Tree) -> list[Path]:
+        """List the files that one of the two sides has and the other lacks."""
+        old, new = self
+        if not isinstance(old, CommitTree) or old.commit is None:
+            return []
+        staged = ["--cached"] if isinstance(new, IndexTree) else []
+        commits = [old.commit, *([new.commit] if isinstance(new, CommitTree) and new.commit else [])]
+        found = [
+            one.path
+            for one in old.repo.changes(*staged, *commits)
+            if one.status == ("D" if tree is old else "A")
+        ]
+        return found + (old.repo.untracked() if tree is new and not isinstance(new, CommitTree) else [])
 
 
 def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> Sides:

@@ -12,7 +12,7 @@ from tollint.errors import TollintError, UnavailableError
 from tollint.memo import memoized
 from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
 from tollint.tree.disk import Disk
-from tollint.tree.repo import GitEntry, Repo, StagedChange
+from tollint.tree.repo import FileChange, GitEntry, Repo
 
 _FOLDER, _LINK, _SUBMODULE = "40000", "120000", "160000"
 _MOST_LINKS = 16
@@ -164,10 +164,10 @@ class IndexTree(CommitTree):
         super().__init__(repo, None, "the index")
 
     @cached_property
-    def _staged(self) -> dict[Path, dict[str, StagedChange | None]]:
+    def _staged(self) -> dict[Path, dict[str, FileChange | None]]:
         """By folder and name. None stands for a folder with changes below it."""
-        found: dict[Path, dict[str, StagedChange | None]] = defaultdict(dict)
-        for change in self.repo.changes():
+        found: dict[Path, dict[str, FileChange | None]] = defaultdict(dict)
+        for change in self.repo.changes("--cached"):
             found[change.path.parent][change.path.name] = change
             for folder in change.path.parents[: -len(self.repo.root.parts)]:
                 found[folder.parent].setdefault(folder.name, None)
