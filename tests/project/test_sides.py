@@ -335,3 +335,9 @@ def test_log_reads_tier_files(small, snapshot):
         [("selected", ["Scan.Up"])],
     ]
     assert re.sub("(?m)^[0-9a-f]{12}", "COMMIT", small.run("log", TIERS).out) == snapshot
+
+
+def test_a_move_to_where_nobody_looks_is_pointed_out(small):
+    small.git("mv", CONFIG, "E.toml")
+    [file] = small.json("diff")["files"]
+    assert file["remarks"] == ["it has moved to where `tollint check` does not look"]

@@ -45,6 +45,7 @@ class Comparison:
         self._start = workspace.repo.root if workspace.repo and from_root else None
         self._unjudged: dict[Path, str] = {}
         """What differs between the sides and cannot be read on one of them, with the reason."""
+        self._unlisted: set[Path] = set()
         if trees.old is trees.new:
             self.old = self.new = workspace.now
             return
@@ -77,6 +78,8 @@ class Comparison:
         try:
             old_places = self.old.places(self.paths, self._start or self.workspace.here)
             old = self.old.search(old_places, self._start)
+            for path in new.files:
+                self.old.settings.near(path.parent)
         except SettingsError as error:
             self._unjudged[error.file] = f"the old settings cannot be read: {error.message}"
             self.old.settings = self.new.settings
@@ -98,6 +101,7 @@ class Comparison:
                         with suppress(TollintError):
                             other.take(path, form)
         pairs = pair_files(old.files, new.files)
+        self._unlisted = set() if self.paths else new.files.keys() - asked
         return [pair for pair in pairs if any(file.path in asked for file in pair if file)]
 
     def require_files(self) -> None:
@@ -164,6 +168,8 @@ class Comparison:
             for reading in changed:
                 names.source(reading)
         except TollintError as error:
+            if not changed:
+                raise
             self._unjudged[min(one.paths[0] for one in changed)] = (
                 f"its tests cannot be compared: {error.message}"
             )
@@ -207,6 +213,10 @@ class Comparison:
             remark = f"not compared, since it is broken on both sides: {first_fault(pair.latest.rules)}"
             return FileDiff(pair.latest.shown, [], status=status, remarks=[remark])
         result = compare_versions(pair, self.settings(pair), tests)
+        if status == "renamed" and pair.latest.path in self._unlisted:
+            result = result._replace(
+                remarks=[*result.remarks, "it has moved to where `tollint check` does not look"]
+            )
         if status == "unchanged" and not result.changes:
             return None
         return result._replace(

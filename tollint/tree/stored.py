@@ -198,6 +198,8 @@ class IndexTree(CommitTree):
 def submodules(root: Path, gitmodules: bytes) -> dict[Path, str]:
     """Read the name of each submodule, by its folder."""
     sections = re.findall(
-        r'\[submodule "(.*)"\][^\[]*?^\s*path\s*=\s*"?(.*?)"?\s*$', os.fsdecode(gitmodules), re.MULTILINE
+        r'\[submodule "(.*)"\][^\[]*?^\s*path\s*=\s*"?(.*?)"?\s*(?:[#;].*)?$',
+        os.fsdecode(gitmodules),
+        re.MULTILINE,
     )
     return {root / path: name for name, path in sections}
