@@ -117,7 +117,10 @@ def config(*entries):
 
 
 def sweep(project, folder, *cases, node="Matmul", outputs=("C",)):
-    """A sweep of one node. A case is an id, or a dict with `id` and any of `dtype`, `size` and `former`."""
+    """A sweep of one node.
+
+    A case is an id, or a dict of `id` and some of `dtype`, `size`, `former`, `metadata`.
+    """
     tensors = [{"uid": uid, "name": name, "data_type": "${case.dtype}"} for uid, name in enumerate(outputs)]
     uids = {f"out_{uid}_tensor_uid": uid for uid in range(len(outputs))}
     template = {"nodes": [{"type": f"{node}Attributes", "outputs": uids}], "tensors": tensors}
@@ -125,7 +128,13 @@ def sweep(project, folder, *cases, node="Matmul", outputs=("C",)):
     for index, case in enumerate({"id": case} if isinstance(case, str) else case for case in cases):
         notes = {"notes": f"Captured from C++ graph test {case['former']}"} if "former" in case else {}
         values = {"dtype": case.get("dtype", "half"), "size": case.get("size", index)}
-        written.append({"id": case["id"], "values": values, "metadata": notes})
+        written.append(
+            {
+                "id": case["id"],
+                "values": values,
+                "metadata": {"format_version": 1, **notes, **case.get("metadata", {})},
+            }
+        )
     project.write(f"{folder}/graph.template.json", json.dumps(template))
     project.write(f"{folder}/sweep.json", json.dumps({"cases": written}))
 

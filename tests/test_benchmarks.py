@@ -43,4 +43,4 @@ def test_an_edit_changes_a_tenth_of_the_overrides():
 def test_a_bundle_tree_has_the_promised_tests_and_graphs(tmp_path):
     names = bundles.write_tree(tmp_path, [f"quick_Matmul_Default.{n}_2_3_4_fp16_nchw" for n in range(60)])
     source = read_bundles(Disk(), tmp_path, {})
-    assert sorted(source.names) == sorted(source.graphs()) == sorted(names)
+    assert sorted(source.names) == sorted(source.facts()) == sorted(names)

@@ -19,6 +19,7 @@ from tollint.harness import PLATFORMS, Platform
 from tollint.project.comparison import Comparison
 from tollint.project.discovery import usable
 from tollint.project.workspace import Options, Workspace
+from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
 
@@ -26,6 +27,7 @@ __all__ = [
     "Change",
     "Config",
     "Diff",
+    "Fate",
     "FileDiff",
     "Finding",
     "Flags",
@@ -68,11 +70,13 @@ def load(config: StrPath) -> Config:
         return cast(Config, usable(workspace.now.file(path, CONFIGS).rules))
 
 
-def resolve(config: StrPath, *, skipped: bool = False, **flags: Unpack[Flags]) -> Resolved:
+def resolve(
+    config: StrPath, *, skipped: bool = False, revision: str | None = None, **flags: Unpack[Flags]
+) -> Resolved:
     """The effective setting of every test on one target, or only of the tests that are skipped there."""
     [path] = _texts([config])
     with _workspace([path], flags) as workspace:
-        return _resolve(workspace, path, only_skipped=skipped)
+        return _resolve(workspace.at(revision), path, only_skipped=skipped)
 
 
 def check(

@@ -50,7 +50,7 @@ class Finding(NamedTuple):
     """The entry that it lies in."""
     entry: tuple[str, ...] = ()
     """That entry's filters."""
-    file: Path = Path()
+    file: Path | None = None
     """Where the file is, whatever its path is shown as."""
 
     @property

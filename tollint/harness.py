@@ -2,6 +2,7 @@
 
 import math
 import struct
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 Platform = Literal["linux", "windows"]
@@ -148,9 +149,52 @@ KEPT_TIER_PATTERNS = ("*", "*DISABLED*", "Smoke/*", "Quick/*")
 DISABLED_GLOBS = ("DISABLED_*", "*/DISABLED_*", "*.DISABLED_*")
 """GoogleTest leaves these tests out, whatever its filter says."""
 
+
+def is_disabled(name: str) -> bool:
+    return "DISABLED_" in name and any(fnmatchcase(name, glob) for glob in DISABLED_GLOBS)
+
+
 SUPPORT_CLAIMS_SUFFIX = ".supported.toml"
 """Ends the names of files that sit beside configs and are another format."""
 
+
+# CI
+
+CI_LABELS = tuple(
+    f"{prefix}{name}" for prefix in ("", "ffm-") for name in ("quick", "standard", "comprehensive", "full")
+)
+"""TheRock's runner asks for exactly one of these."""
+
+LABEL_EXCLUSIONS = ("_exclude", "_therock_ci_exclude")
+"""A suite that carries a label with one of these endings is left out of that label's run."""
+
+RUNNER_ARCHS = _archs("94X 101X 103X 110X 120X 125X 900 906 908 90a 90c 950 1150 1151 1152 1153")
+"""What the runner passes as the arch."""
+
+
+def runner_labels(arch: str) -> list[str]:
+    """List the arch labels that the runner tries for one of its archs, in its order."""
+    return list(dict.fromkeys([arch, *(f"{arch[:end]}X" for end in range(len(arch) - 1, 4, -1))]))
+
+
+# Bundles
+
+DESCRIPTIVE_METADATA = (
+    *(
+        "seed",
+        "operation",
+        "generator*",
+        "generated_at",
+        "generation_precision",
+        "reference_*",
+        "ported_from",
+    ),
+    *("rocm_version", "direction", "input_range", "deterministic", "config"),
+)
+"""Globs for the keys of a bundle's metadata that only describe it."""
+
+ENFORCEMENT_LEVELS = ("full", "buildable", "applicability")
+"""From the strictest down. Only the first compares any output."""
 
 # Numbers
 

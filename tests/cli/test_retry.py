@@ -108,7 +108,7 @@ def test_random_skips(project, selected):
         filters = ["*" + "".join(chance.choices(pieces, k=chance.randint(1, 3))) for _ in range(2)]
         project.write("E.toml", config(skip(*filters)))
         with Workspace(Options(platforms=[platform])) as workspace:
-            ran = selected(skipped_filter(workspace, "E.toml")[0], NAMES)
+            ran = selected(skipped_filter(workspace.now, "E.toml")[0], NAMES)
         assert ran == skipped(platform=platform), filters
         sizes.add(len(ran))
     assert {0, 1, len(NAMES)} < sizes

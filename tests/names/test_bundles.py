@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from tollint.errors import TollintError
-from tollint.names.bundles import read_bundles, reader
+from tollint.names.bundles import bundle, read_bundles
 from tollint.names.model import Graph, Output
 from tollint.tree.disk import Disk
 from tollint.tree.repo import Repo
@@ -40,6 +40,10 @@ def read(project):
     return read_bundles(Disk(), project.root / "bundles", {})
 
 
+def graphs_of(source):
+    return {name: facts.graph._replace(ports=()) for name, facts in source.facts().items() if facts.graph}
+
+
 def refusal(project):
     with pytest.raises(TollintError) as caught:
         read(project)
@@ -48,7 +52,7 @@ def refusal(project):
 
 def outputs(project, *arguments, **options):
     sweep(project, "S", *arguments, **options)
-    return {name: list(graph.outputs) for name, graph in read(project).graphs().items()}
+    return {name: list(graph.outputs) for name, graph in graphs_of(read(project)).items()}
 
 
 def test_names(project):
@@ -71,7 +75,7 @@ def test_names(project):
 
 
 def test_a_tree_without_tests_is_empty(project):
-    assert (read(project).kind, read(project).names, read(project).graphs()) == ("bundles", [], {})
+    assert (read(project).kind, read(project).names, graphs_of(read(project))) == ("bundles", [], {})
 
 
 def test_a_loop_of_links_ends(project):
@@ -121,7 +125,7 @@ def test_a_sweep_in_the_root_is_refused(project):
 
 
 def test_a_huge_file_is_refused(project, monkeypatch):
-    monkeypatch.setattr(reader, "_LARGEST_FILE", 1000)
+    monkeypatch.setattr(bundle, "_LARGEST_FILE", 1000)
     sweep(project, "S", case("a" * 1000))
     assert "bundles/S/sweep.json: the file is larger" in refusal(project)
 
@@ -129,7 +133,7 @@ def test_a_huge_file_is_refused(project, monkeypatch):
 def test_a_bom_and_crlf_change_nothing(project):
     for file in sweep(project, "S", case("a")).parent.iterdir():
         file.write_bytes(codecs.BOM_UTF8 + file.read_bytes().replace(b"\n", b"\r\n"))
-    assert read(project).graphs() == {"S.a": Graph(frozenset({"Matmul", "Pointwise"}), (("Y", "half"),))}
+    assert graphs_of(read(project)) == {"S.a": Graph(frozenset({"Matmul", "Pointwise"}), (("Y", "half"),))}
 
 
 def test_placeholders_decide_dtypes_and_what_is_virtual(project):
@@ -171,7 +175,7 @@ def test_patches_set_and_then_remove(project):
 def test_each_way_to_name_outputs(project, keys):
     graph = {"nodes": [{"type": "Op", **keys}], "tensors": [tensor(1), tensor(7), tensor(8)]}
     project.write("bundles/a/b.json", json.dumps(graph))
-    assert read(project).graphs() == {"a.b": Graph(frozenset({"Op"}), (Output("uid=7", "float"),))}
+    assert graphs_of(read(project)) == {"a.b": Graph(frozenset({"Op"}), (Output("uid=7", "float"),))}
 
 
 @pytest.mark.parametrize(
@@ -196,14 +200,14 @@ def test_a_broken_graph_or_template_keeps_its_names(project, content):
     for path in ("S/graph.template.json", "T/b.json", "T/b.meta.json"):
         project.write(f"bundles/{path}", content)
     source = read(project)
-    assert (source.names, source.graphs(), source.former_names()) == (["S.a", "T.b"], {}, {})
+    assert (source.names, graphs_of(source), source.former_names()) == (["S.a", "T.b"], {}, {})
 
 
 def test_equal_graphs_are_one_object(project):
     sweep(project, "S", case("a"))
     sweep(project, "T", case("a"))
-    graphs = read(project).graphs()
-    assert graphs["S.a"] is graphs["T.a"]
+    facts = read(project).facts()
+    assert facts["S.a"] is facts["T.a"]
 
 
 @pytest.mark.parametrize(
@@ -252,11 +256,11 @@ def test_two_revisions_read_an_unchanged_file_once(repo, monkeypatch):
     with closing(Repo(repo.root)) as git:
         old, new = sides(git)
         before = read_bundles(old, repo.root / "bundles", cache)
-        assert before.graphs()["Changed.a"].outputs == (("Y", "float"),)
+        assert graphs_of(before)["Changed.a"].outputs == (("Y", "float"),)
         monkeypatch.setattr(new, "read", lambda path, limit: files_read.append(path) or path.read_bytes())
         after = read_bundles(new, repo.root / "bundles", cache)
-        assert after.graphs()["Changed.b"].outputs == (("Y", "double"),)
-        assert after.graphs()["Same.a"] is before.graphs()["Same.a"]
+        assert graphs_of(after)["Changed.b"].outputs == (("Y", "double"),)
+        assert after.facts()["Same.a"] is before.facts()["Same.a"]
         assert after.former_names() == {"Same.a": "Old.A"}
     assert {path.parent.name for path in files_read} == {"Changed"}
 
@@ -267,7 +271,7 @@ def test_a_changed_template_changes_the_graphs_of_an_unchanged_sweep(repo):
     sweep(repo, "S", {"id": "a"}, template={**SINGLE, "tensors": [tensor(7, "R", "half")]})
     cache = {}
     with closing(Repo(repo.root)) as git:
-        graphs = [read_bundles(tree, repo.root / "bundles", cache).graphs() for tree in sides(git)]
+        graphs = [graphs_of(read_bundles(tree, repo.root / "bundles", cache)) for tree in sides(git)]
     assert [side["S.a"].outputs for side in graphs] == [(("uid=7", "float"),), (("R", "half"),)]
 
 
@@ -283,8 +287,8 @@ def test_a_refusal_names_the_revision(repo):
 
 def test_real_bundles(corpus):
     source = read_bundles(Disk(), corpus / "hipdnn" / "bundles", {})
-    assert len(source.names) == len(source.graphs()) == len(set(map(source.content, source.names))) == 5
-    assert set(source.graphs().values()) == {
+    assert len(source.names) == len(graphs_of(source)) == len(set(map(source.content, source.names))) == 5
+    assert set(graphs_of(source).values()) == {
         Graph(frozenset({"ConvolutionFwd", "Pointwise"}), (Output("Pointwise_2::OUT_0", "bfloat16"),)),
         Graph(frozenset({"Sdpa"}), (Output("O", "bfloat16"),)),
     }
@@ -321,8 +325,8 @@ def test_fuzz(project):
         except TollintError:
             endings.add("refused")
             continue
-        assert {*source.graphs(), *source.former_names(), *filter(source.content, source.names)} <= {
+        assert {*graphs_of(source), *source.former_names(), *filter(source.content, source.names)} <= {
             *source.names
         }
-        endings.add(len(source.graphs()))
+        endings.add(len(graphs_of(source)))
     assert endings == {"refused", 0, 1, 2}

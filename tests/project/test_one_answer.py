@@ -81,7 +81,7 @@ def fates(state):
     with Workspace(Options(archs=["gfx942"], platforms=["linux"]), [path]) as workspace:
         for name, (grading, skipped) in api.resolve(path, **TARGET).tests:
             tolerance = grading.grade(*grading.outputs).tolerance
-            told = json.loads("".join(documents.dump(documents.explain(explain(workspace, path, name)))))
+            told = json.loads("".join(documents.dump(documents.explain(explain(workspace.now, path, name)))))
             assert bool(told["skipped_on"]) == bool(skipped)
             assert (told["outputs"] or [told["override"] or {}])[0].get("atol") == (
                 tolerance and tolerance.atol

@@ -136,7 +136,7 @@ def changes_between(project, old, new):
 
 def resolved(arch, platform):
     with Workspace(Options(archs=[arch], platforms=[platform])) as workspace:
-        return as_json(documents.resolve(resolve(workspace, "E.toml")))["tests"]
+        return as_json(documents.resolve(resolve(workspace.now, "E.toml")))["tests"]
 
 
 @pytest.mark.parametrize("seed", range(30))

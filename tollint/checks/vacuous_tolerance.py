@@ -16,15 +16,20 @@ def find(context: Context) -> Iterator[Finding]:
                 if rule.effect.atol < 1
                 else "keep rtol below 1; if the tests cannot pass, a skip says so honestly",
             )
+    for other in context.rules.validators:
+        if (threshold := other.validator.rms_threshold or 0) >= 1:
+            message = f"with rms_threshold {number(threshold)} an output of all zeros always passes"
+            remedy = "keep it below 1; if the tests cannot pass, a skip says so honestly"
+            yield context.about_entry(CHECK, other, message, remedy)
 
 
 CHECK = Check(
     "vacuous-tolerance",
     "warning",
-    "rtol is 1 or more, so an output of all zeros passes.",
+    "rtol or rms_threshold is 1 or more, so an output of all zeros passes.",
     """
 A result of 0 is off by `|ref|`, and `atol + rtol * |ref|` is at least that. The test would pass if the
-kernel never ran.
+kernel never ran. The same holds for `rms`, whose error is relative to the largest value.
 
 A large atol draws no finding, because it may be small beside the outputs. `tollint explain` gives it in
 rounding steps.

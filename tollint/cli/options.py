@@ -53,6 +53,7 @@ _SETTINGS = click.option(
     "--settings", "settings_file", metavar="FILE", help="Use these settings, not the nearest."
 )
 
+revision = click.option("--rev", metavar="REV", help="Answer for this revision, not for the work tree.")
 verbose = click.option("-v", "--verbose", is_flag=True, help="List everything that is otherwise counted.")
 fail_on_severity = click.option(
     "--fail-on",

@@ -11,10 +11,12 @@ from tollint.project.workspace import Options, Workspace
 @click.argument("config", required=False)
 @options.shared(options.NAMES, options.TARGET)
 @click.option("--skipped", is_flag=True, help="Only the tests that are skipped on the target.")
+@options.revision
 @options.formats("csv", "gtest-filter")
-def command(shared: Options, config: str | None, skipped: bool, form: str) -> None:
-    """Print the effective setting of every test.
+def command(shared: Options, config: str | None, skipped: bool, rev: str | None, form: str) -> None:
+    """Print whether each test runs, and how its outputs are compared.
 
+    CONFIG is a config, or the name of its engine.
     Without --platform it answers for Linux, unless the settings leave that out.
     Without --arch it applies only the skips that have no `archs`.
 
@@ -24,11 +26,11 @@ def command(shared: Options, config: str | None, skipped: bool, form: str) -> No
         raise click.UsageError("--format gtest-filter goes with --skipped")
     with Workspace(shared, [config] if config else []) as workspace:
         if form == "gtest-filter":
-            text, remarks = skipped_filter(workspace, config)
+            text, remarks = skipped_filter(workspace.at(rev), config)
             console.remark(remarks)
             console.emit([f"{text}\n"])
             return
-        resolved = resolve(workspace, config, only_skipped=skipped)
+        resolved = resolve(workspace.at(rev), config, only_skipped=skipped)
     console.remark(resolved.remarks)
     if form == "json":
         console.emit(documents.dump(documents.resolve(resolved)))

@@ -68,7 +68,7 @@ def check_change(
     snapshot = comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
     results = {file: snapshot.lint_with(file, inventory) for file, inventory in tests.items()}
-    found = sum(len(checked.findings) for checked in results.values())
+    found = len(_distinct(results))
     for comparison in comparisons:
         for pair in comparison.pairs:
             if pair.new and (checked := results.get(pair.new)):
@@ -77,10 +77,16 @@ def check_change(
     return report._replace(old_findings=found - len(report.findings))
 
 
+def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:
+    """Keep once what is found in a name source, however many rule files share that source."""
+    found = ((file.path, finding) for file, checked in results.items() for finding in checked.findings)
+    return list({id(one) if one.file == path else (one.file, one.check): one for path, one in found}.values())
+
+
 def _report(results: Mapping[RuleFile, Checked], tests: Iterable[Inventory | None]) -> Report:
     remarks = [remark for inventory in tests if inventory for remark in inventory.remarks]
     return Report(
-        [finding for checked in results.values() for finding in checked.findings],
+        _distinct(results),
         files=[file.shown for file, checked in results.items() if not checked.passed_over],
         without_names=[file.shown for file, checked in results.items() if checked.left_out],
         left_out=list({name: None for checked in results.values() for name in checked.left_out}),

@@ -8,15 +8,15 @@ from tollint.commands.tiers import open_tier_file
 from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.names.inventory import Inventory
-from tollint.project.engines import companions
-from tollint.project.workspace import Workspace
+from tollint.project.snapshot import Snapshot
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.fate import Selection
+from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Rule, Skip, ValidatorOverride
 from tollint.rules.ruleset import RuleSet, Scope
-from tollint.rules.targets import Target
+from tollint.rules.targets import Target, targets_for
+from tollint.settings.model import Settings
 from tollint.syntax.comments import comment_above
 
 _AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
@@ -60,6 +60,13 @@ class Explanation(NamedTuple):
     """Parameters of the test that other rules apply to."""
     former_name: str | None = None
     tiers: Sequence[Membership] = ()
+    fates: Sequence[Fate] = ()
+    """One for each target."""
+    engine: str | None = None
+
+    @property
+    def runs(self) -> bool:
+        return any(fate.runs for fate in self.fates)
 
     @property
     def skipped_on(self) -> list[Target]:
@@ -67,23 +74,20 @@ class Explanation(NamedTuple):
         return [target for target in self.targets if target in skipped]
 
 
-def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
-    test, snapshot = pasted_name(test), workspace.now
-    file = snapshot.file(path)
-    whole, inventory = snapshot.evaluate(file), snapshot.inventory(file.path)
-    evaluation, settings = whole.on_test(test), snapshot.settings.for_file(file.path)
+def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
+    test, file = pasted_name(test), snapshot.file(path)
+    whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, one) for one in tier_paths])
+    inventory, settings = snapshot.inventory(file.path), snapshot.settings.for_file(file.path)
+    evaluation = whole.on_test(test)
     first, *others = (
         next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
     )
-    tier_files = [open_tier_file(snapshot, one) for one in tier_paths] or companions(snapshot, file)
-    beside = (
-        Evaluation.of(one.rules, settings, None).on_test(test, whole.text_of(test)) for one in tier_files
-    )
+    targets = targets_for(file.rules.skips, settings)
     is_known = inventory.holds(test) if inventory else None
     return Explanation(
         file.rules,
         test,
-        evaluation.targets,
+        targets,
         gradings=[first, *(other for other in others if _grades(other) != _grades(first))],
         matches=[
             match for ranked in file.rules.ranked for rule in ranked if (match := _match(evaluation, rule))
@@ -93,12 +97,16 @@ def explain(workspace: Workspace, path: str, test: str, tier_paths: Sequence[str
         similar=_similar(inventory, test) if inventory and not is_known else (),
         variants=[name for name in whole.stand_ins_near(test).names if name != test and "*" in test],
         former_name=inventory.former_names.get(test) if inventory else None,
-        tiers=[membership for one in (evaluation, *beside) for membership in _memberships(one)],
+        tiers=[
+            membership for one in evaluation.tier_evaluations for membership in _memberships(one, settings)
+        ],
+        fates=[fate for target in targets for fate in evaluation.fates(Scope(target)).parts],
+        engine=evaluation.engine,
     )
 
 
-def _memberships(evaluation: Evaluation) -> Iterator[Membership]:
-    for scope in evaluation.scopes:
+def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Membership]:
+    for scope in evaluation.rules.scopes(settings):
         for selection in evaluation.selections(scope).parts:
             yield Membership(evaluation.rules.source.path, scope.target.platform, selection)
 

@@ -1,5 +1,6 @@
 """`log`: the commits that changed effective settings."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -44,7 +45,8 @@ class Log(NamedTuple):
 def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
     """Apply every version to today's tests, with today's settings."""
     test, snapshot = None if test is None else pasted_name(test), workspace.now
-    file = absolute(path) if path else snapshot.file(None).path
+    is_file = path and (os.path.splitext(path)[1] or os.path.dirname(path) or os.path.exists(path))
+    file = absolute(path) if path and is_file else snapshot.file(path).path
     form = format_by_name(file) or FORMATS[0]
     history = _history(workspace, file, form)
     settings, inventory = snapshot.settings.for_file(file), snapshot.inventory(file)
@@ -61,7 +63,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
     known = evaluation.liveness.inventory
     tests = (known, known) if test or has_names(known) else None
     has_blind_spots = bool(
-        tests and not test and any(map(evaluation.liveness.may_match_others, evaluation.catalog.filters))
+        tests and not test and any(map(evaluation.liveness.may_reach_others, evaluation.catalog.filters))
     )
 
     def difference(old: RuleSet, new: RuleSet) -> FileDiff:

@@ -1,13 +1,15 @@
 """`resolve`: the effective setting of every test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple, cast
 
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.model import Config
 from tollint.names.inventory import need_names
-from tollint.project.workspace import Workspace
+from tollint.project.snapshot import Snapshot
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
@@ -27,30 +29,40 @@ class Resolved(NamedTuple):
     tests: Sequence[tuple[str, Treatment]]
     """By name."""
     remarks: Sequence[str] = ()
+    fates: Mapping[str, Fate] = {}
+    """By name, all that decides whether the same tests run and are compared."""
+    engine: str | None = None
 
 
-def resolve(workspace: Workspace, path: str | None, *, only_skipped: bool = False) -> Resolved:
-    evaluation, remarks = on_target(workspace, path, about_skips=only_skipped)
-    [scope] = evaluation.scopes
-    tests = [
-        (evaluation.catalog.names[row], treatment)
-        for fate, rows in evaluation.fates(scope).parts.items()
-        if (treatment := Treatment(fate.grading, fate.skip)).skip or not only_skipped
-        for row in rows
-    ]
+def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
+    evaluation, remarks = on_target(snapshot, path, about_skips=only_skipped)
+    [scope], names = evaluation.scopes, evaluation.catalog.names
+    parts = {
+        fate: rows for fate, rows in evaluation.fates(scope).parts.items() if fate.skip or not only_skipped
+    }
+    treatments = {fate: Treatment(fate.grading, fate.skip) for fate in parts}
+    tests = sorted(
+        ((names[row], fate, treatments[fate]) for fate, rows in parts.items() for row in rows),
+        key=itemgetter(0),
+    )
     return Resolved(
-        cast(Config, evaluation.rules), scope.target, sorted(tests, key=lambda test: test[0]), remarks
+        cast(Config, evaluation.rules),
+        scope.target,
+        [(name, treatment) for name, _, treatment in tests],
+        remarks,
+        {name: fate for name, fate, _ in tests},
+        evaluation.engine,
     )
 
 
-def on_target(workspace: Workspace, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
+def on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
     """Apply a config on the first platform in use. Without `--arch`, skips with `archs` do not apply."""
-    file = workspace.now.file(path, CONFIGS)
-    evaluation, settings = workspace.now.evaluate(file), workspace.settings.for_file(file.path)
+    file = snapshot.file(path, CONFIGS)
+    evaluation, settings = snapshot.evaluate_engine(file), snapshot.settings.for_file(file.path)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, settings.platforms_in_use[0], device)
     remarks = [*need_names(evaluation.liveness.inventory).remarks]
-    if target.platform != "linux" and not workspace.options.platforms:
+    if target.platform != "linux" and not snapshot.workspace.options.platforms:
         remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
     if about_skips and device == ANY_ARCH and any(skip.archs for skip in file.rules.skips):
         remarks.append("without --arch, the skips that have `archs` do not apply")
@@ -59,10 +71,10 @@ def on_target(workspace: Workspace, path: str | None, *, about_skips: bool) -> t
     return evaluation.with_rules(file.rules, [Scope(target)]), remarks
 
 
-def skipped_filter(workspace: Workspace, path: str | None) -> tuple[str, list[str]]:
+def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]]:
     """Give a `--gtest_filter` that selects the skipped tests, and remarks on it."""
     from tollint.resolve.gtest_filter import filter_for_skipped
 
-    evaluation, remarks = on_target(workspace, path, about_skips=True)
+    evaluation, remarks = on_target(snapshot, path, about_skips=True)
     text, doubts = filter_for_skipped(evaluation)
     return text, [*remarks, *doubts]

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 from tollint.diff.pairing import pair_tests
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
-from tollint.names.model import Graph
+from tollint.names.model import Facts
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.evaluation import Evaluation
 
@@ -34,14 +34,15 @@ def align(
 ) -> Alignment:
     """Put the kept tests first, then the renamed, the removed and the added ones.
 
-    Under the same rules, a kept test can change only with its graph. The others are then left out.
+    Under the same rules, a kept test can change only with its facts. The others are then left out.
     """
     if old_tests is new_tests:
         return Alignment(old, new, new)
+    new = replace(new, catalog=replace(new.catalog, needs_metadata=old_tests.has_metadata))
     kept, renamed, added, removed = pair_tests(new_tests, old_tests)
     copies = set(renamed.values()).intersection(kept) if renamed else set()
     if same_rules:
-        kept = regraphed(new_tests, old_tests)
+        kept = with_other_facts(new_tests, old_tests)
     segments = [
         [(name, name) for name in names]
         if isinstance(names, Sequence)
@@ -52,12 +53,12 @@ def align(
     names = [[pair for pair in segment if pair[1] not in families] for segment in segments]
     labels = [[pair for pair in segment if pair[1] in families] for segment in segments]
 
-    def catalog(side: int, graphs: Mapping[str, Graph]) -> Catalog:
+    def catalog(side: int, facts: Mapping[str, Facts]) -> Catalog:
         own, twins = ([families[pair[at]] for some in labels for pair in some] for at in (side, 1 - side))
         known = [pair[side] for some in names for pair in some]
-        return replace(new.catalog, known=known, families=own, twins=twins, graphs=graphs)
+        return replace(new.catalog, known=known, families=own, twins=twins, facts=facts)
 
-    before, after = catalog(0, old_tests.graphs), catalog(1, new_tests.graphs)
+    before, after = catalog(0, old_tests.facts), catalog(1, new_tests.facts)
 
     def rows(segment: int) -> BitMap:
         start, first = (sum(map(len, some[:segment])) for some in (names, labels))
@@ -74,7 +75,7 @@ def align(
 
 
 @memoized
-def regraphed(new: Inventory, old: Inventory) -> list[str]:
-    """List the kept tests whose graphs differ between the sides."""
-    before, after = old.graphs, new.graphs
+def with_other_facts(new: Inventory, old: Inventory) -> list[str]:
+    """List the kept tests whose facts differ between the sides."""
+    before, after = old.facts, new.facts
     return [name for name in pair_tests(new, old).kept if before.get(name) != after.get(name)]

@@ -58,7 +58,7 @@ def _witnesses(
         # An exclude is written to meet a tier's patterns, so a name that needs both is not hypothetical.
         # Only a search finds such a name, which matters where the sources may lack the tests.
         edited = {stake.text for stake in set(before) ^ set(after)}
-        thorough = prove or any(map(new.liveness.may_match_others, edited))
+        thorough = prove or any(map(new.liveness.may_reach_others, edited - {""}))
         for word, texts, _ in find_witnesses(before, after, budget, thorough=thorough):
             yield Witness(word, tuple(text for text in texts if text in edited) or texts)
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pyroaring import BitMap
+
 from tollint.diff.alignment import Alignment, align
 from tollint.diff.aspects import COMPARERS
 from tollint.diff.by_filter import changes_by_filter
 from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
+from tollint.diff.net import unread_changes
 from tollint.diff.presence import presence_changes
 from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
@@ -28,15 +31,18 @@ def compare(
 
     `new` must have been made with `old_rules` among its versions.
     """
-    new = new.with_rules(new.rules, new.rules.scopes(settings, old_rules))
+    new = new.with_rules(new.rules, new.rules.asked_scopes(settings, old_rules))
     old, path = new.with_rules(old_rules), new.rules.source.path
     targets = new.targets if new.rules.decides("skip") else ()
-    if tests is None:
-        return FileDiff(path, changes_by_filter(old, new, prove=True), targets, has_names=False)
-    same_rules = old.rules.source.text == new.rules.source.text
-    sides = align(old, new, *tests, same_rules=same_rules)
+    same_rules = old_rules.source.text == new.rules.source.text
+    sides = align(old, new, *tests, same_rules=same_rules) if tests else None
+    unread = [] if same_rules else list(unread_changes(old_rules, new.rules, settings, sides))
+    if sides is None:
+        return FileDiff(
+            path, worst_first([*changes_by_filter(old, new, prove=True), *unread]), targets, has_names=False
+        )
     groups = changed_groups(sides)
-    changes = worst_first(_named(group, sides) for group in groups)
+    changes = worst_first([*(_named(group, sides) for group in groups), *unread])
     return FileDiff(
         path,
         changes,
@@ -63,13 +69,22 @@ def _named(group: Group, sides: Alignment) -> Change:
 def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
     """Yield the edits whose filters match none of the tests that the diff has dealt with."""
     old, new = sides.old, sides.new
-    reported = union([sides.renamed, old.absent, new.absent, *(group.rows for group in groups)])
+    changed = union([sides.renamed, new.absent, *(group.rows - old.absent for group in groups)])
 
-    def is_idle(text: str) -> bool:
-        catalogs = (old.catalog, new.catalog) if reported else ()
-        return not any(reported.intersect(one.matching(text, d)) for one in catalogs for d in one.dialects)
+    def meets(rows: BitMap, text: str) -> bool:
+        catalogs = (old.catalog, new.catalog) if rows else ()
+        return any(
+            rows.intersect(one.matching(text, dialect)) for one in catalogs for dialect in one.dialects
+        )
 
     for edit in changes_by_filter(old, new, prove=False):
-        if not edit.hypothetical and (idle := list(filter(is_idle, edit.filters))):
-            unverified = any(map(new.liveness.may_match_others, idle))
-            yield Dormant(replace(edit, filters=idle, example=None), unverified)
+        widens = edit.weakens and edit.kind != "restored"
+        may_reach = new.liveness.may_reach_others if widens else new.liveness.may_match_others
+        idle = [text for text in edit.filters if not meets(changed, text)]
+        only_new = [text for text in idle if meets(old.absent, text)]
+        is_raised = bool(
+            only_new and edit.factor and edit.factor > 1 and edit.before and edit.before.source == "override"
+        )
+        idle = [text for text in idle if text not in only_new or is_raised or (widens and may_reach(text))]
+        if idle and not edit.hypothetical:
+            yield Dormant(replace(edit, filters=idle, example=None), any(map(may_reach, idle)), is_raised)

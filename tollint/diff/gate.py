@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from tollint.diff.model import KINDS, WEAKENING, Change, Diff, FileDiff, Kind
+from tollint.diff.model import KINDS, Change, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.wording import listed, nearest
 
@@ -21,27 +21,34 @@ class Stop(NamedTuple):
 
 
 class Gate(NamedTuple):
-    kinds: Collection[Kind] = ()
+    kinds: Collection[str] = ()
+    """Kinds of change, or `weakened`."""
     max_factor: float | None = None
 
     def stopped(self, diff: Diff) -> list[Stop]:
         """An edit whose tests the name sources may lack counts, or a partial source would open the gate."""
-        return [
-            Stop(file, change, "kind" if change.kind in self.kinds else "factor")
-            for file in diff.files
-            for change in [*file.changes, *(edit.change for edit in file.dormant if edit.unverified)]
-            if not change.hypothetical and (change.kind in self.kinds or self._rises_too_far(change))
-        ]
+        stops = []
+        for file in diff.files:
+            for change in [*file.changes, *(edit.change for edit in file.dormant if edit.unverified)]:
+                if change.kind in self.kinds or ("weakened" in self.kinds and change.weakens):
+                    stops.append(Stop(file, change, "kind"))
+                elif self._rises_too_far(change):
+                    stops.append(Stop(file, change, "factor"))
+            raised = (edit.change for edit in file.dormant if edit.has_new_tests and not edit.unverified)
+            stops += (Stop(file, change, "factor") for change in raised if self._rises_too_far(change))
+        return [stop for stop in stops if not stop.change.hypothetical]
 
     def _rises_too_far(self, change: Change) -> bool:
         """A rise from zero has an infinite factor, and one from an unknown default has none."""
-        if self.max_factor is None or change.kind not in ("loosened", "mixed", "overridden"):
+        if self.max_factor is None or change.kind not in ("loosened", "mixed", "overridden", "validator"):
             return False
-        return change.factor is None or change.factor / _ROUNDING > self.max_factor
+        if change.factor is None:
+            return change.kind != "validator"
+        return change.factor / _ROUNDING > self.max_factor
 
 
-def kinds_named(names: Collection[str]) -> list[Kind]:
-    """Reads `--fail-on`."""
+def kinds_named(names: Collection[str]) -> list[str]:
+    """Read `--fail-on`."""
     choices = ["weakened", *KINDS, "never", "none"]
     if unknown := next((name for name in names if name not in choices), None):
         meant = nearest(unknown, choices)
@@ -49,7 +56,7 @@ def kinds_named(names: Collection[str]) -> list[Kind]:
             f"did you mean `{meant}`?" if meant else f"choose from {listed(choices[:-2], most=20, last='or')}"
         )
         raise TollintError(f"`{unknown}` is not a kind of change", hint)
-    return [kind for kind in KINDS if kind in names or ("weakened" in names and kind in WEAKENING)]
+    return [name for name in names if name not in ("never", "none")]
 
 
 def factor_named(text: str | None) -> float | None:

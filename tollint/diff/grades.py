@@ -7,6 +7,7 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, grouped
 from tollint.diff.model import Kind
+from tollint.diff.outputs import pair_outputs
 from tollint.diff.witnesses import Stake, Witness, find_witnesses
 from tollint.harness import Platform
 from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, filter_patterns
@@ -74,12 +75,16 @@ def _on_windows(part: Part) -> Part:
 
 
 def _paired_outputs(before: Grading, after: Grading) -> list[tuple[Output, Output]]:
-    old_outputs = {output.tensor: output for output in before.outputs}
-    return [(old_outputs.get(output.tensor, output), output) for output in after.outputs]
+    """An output that is new is paired with itself, so that it shows what the rules do to it."""
+    former = pair_outputs(before.graph, after.graph) if before.graph and after.graph else {}
+    return [
+        (before.outputs[former[at]] if at in former else output, output)
+        for at, output in enumerate(after.outputs)
+    ]
 
 
 def _tolerances(before: Grading, after: Grading, rows: BitMap) -> Iterator[Part]:
-    if not after.outputs:
+    if not after.graph:
         yield from _tolerance_change(before, after, None, None, rows)
     for old_output, output in _paired_outputs(before, after):
         yield from _tolerance_change(before, after, old_output, output, rows)
@@ -92,7 +97,7 @@ class _Validators:
     def compare(self, before: Grading, after: Grading, rows: BitMap) -> Iterator[Part]:
         for old_output, output in _paired_outputs(before, after):
             yield from _validator_change(before, after, old_output, output, rows)
-        if after.outputs:
+        if after.graph:
             return
         dialect = HARNESS_DIALECTS[after.platform]
         for word, globs, hypothetical in self._tensor_witnesses(before.validators, after.validators, dialect):
@@ -127,14 +132,16 @@ def _tolerance_change(
     if old.takes_tolerance and new.takes_tolerance and (kind := _kind(old, new)):
         sides = (grade._replace(validator=Validator()) if grade.tolerance else None for grade in (old, new))
         way = Way(kind, next(sides), next(sides), output.dtype if output else None)
+        if kind == "undecided":
+            way = way._replace(reasons=("its default tolerance was unknown, and is now another",))
         yield Part(way, rows, [before.override], [after.override], [output.tensor] if output else [])
 
 
 def _kind(old: Grade, new: Grade) -> Kind | None:
     if old.tolerance and new.tolerance:
         return direction(old.tolerance, new.tolerance)
-    if old.source == new.source:  # the default on both sides, and unknown on at least one
-        return None
+    if old.source == new.source and not old.tolerance:  # a default that was unknown
+        return "undecided" if new.tolerance else None
     return "overridden" if new.tolerance else "restored"
 
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.diff.model import Change, Kind, TierCell
+from tollint.diff.model import Cause, Change, Kind, TierCell
 from tollint.harness import Platform
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip
 from tollint.rules.targets import Target
+from tollint.unread import Difference
 
 
 class Way(NamedTuple):
@@ -26,6 +27,8 @@ class Way(NamedTuple):
     platform: Platform | None = None
     hypothetical: bool = False
     tier: TierCell | None = None
+    cause: Cause | None = None
+    difference: Difference | None = None
 
     @property
     def narrowed(self) -> "Way":

@@ -7,17 +7,21 @@ from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from tollint.harness import Platform
-from tollint.resolve.arithmetic import crossover, looks_swapped, ratios
+from tollint.resolve.arithmetic import crossover, looks_swapped, ratio, ratios
 from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Tolerance
 from tollint.rules.targets import Target
+from tollint.unread import Difference
 
 Kind = Literal[
+    "dropped",
+    "uncompared",
     "loosened",
     "mixed",
     "skipped",
     "deselected",
+    "unclaimed",
     "overridden",
     "validator",
     "restored",
@@ -30,6 +34,18 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The worst first."""
+
+Cause = Literal[
+    "deleted",
+    "disabled",
+    "unloadable",
+    "enforcement-level",
+    "output",
+    "metadata",
+    "label",
+    "renamed",
+    "pattern",
+]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
 
@@ -48,6 +64,8 @@ class TierCell(NamedTuple):
     size_before: int | None
     """How many tests the tier ran. None without test names."""
     size_after: int | None
+    aliases: tuple[str, ...] = ()
+    """Further labels of the tier that change in the same way."""
 
     def __str__(self) -> str:
         where = "/".join(filter(None, (self.arch, self.platform)))
@@ -83,6 +101,17 @@ class Change:
     """In a diff by filter, a made-up name that changes in this way."""
     hypothetical: bool = False
     tier: TierCell | None = None
+    cause: Cause | None = None
+    engine: str | None = None
+    """For `unclaimed`."""
+    difference: Difference | None = None
+    """For `undecided`, the key that changed and its values."""
+
+    @property
+    def weakens(self) -> bool:
+        """Whether it may let more pass."""
+        is_tighter_rms = self.kind == "validator" and self.factor is not None and self.factor < 1
+        return self.kind in WEAKENING and not is_tighter_rms
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
@@ -95,6 +124,9 @@ class Change:
     @property
     def factor(self) -> float | None:
         """The ratio of the value that rose most, or for `tightened` fell most. Infinite for a rise from 0."""
+        if self.kind == "validator" and self.before and self.after:
+            old, new = self.before.validator.rms_threshold, self.after.validator.rms_threshold
+            return ratio(old, new) if old and new else None
         if not self.tolerances:
             return None
         return (min if self.kind == "tightened" else max)(ratios(*self.tolerances))
@@ -127,6 +159,8 @@ class Dormant(NamedTuple):
     """By filter."""
     unverified: bool
     """Whether the name sources may lack tests that it does change."""
+    has_new_tests: bool = False
+    """Whether it raises a rule's own values, and all the tests of that rule are new."""
 
 
 class FileDiff(NamedTuple):
@@ -149,6 +183,10 @@ class Diff(NamedTuple):
     files: Sequence[FileDiff]
     """Those that were compared, the worst first."""
     remarks: Sequence[str] = ()
+    compared: Mapping[str, int] = {}
+    """How many rule files of each format were compared, and under `test` how many tests."""
+    unjudged: Sequence[str] = ()
+    """The files in which the code or the inputs of tests changed. tollint does not judge those."""
 
     @property
     def changes(self) -> list[Change]:

@@ -1,13 +1,20 @@
 """Tells which test of the old side each test of the new side is. Pairs only what is certain."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.inventory import Inventory, family_stems
+from tollint.names.model import NameSource
 
 Key = Callable[[str], Hashable | None]
+
+_DECLARING = ("bundles", "sources")
+"""The kinds of source that make tests exist. A listing only reports them."""
+_MOST_LIKENESSES = 5
 
 
 class Pairing(NamedTuple):
@@ -30,10 +37,21 @@ def pair_tests(new: Inventory, old: Inventory) -> Pairing:
     gone = {name: None for name in old_names if name not in both and name not in sources}
     come = {name: None for name in new_names if name not in both and name not in renamed}
 
+    both |= _across_families(old, new, gone, come)
+    for new_name, old_name in [
+        *_by_code(old, new, gone, come),
+        *_unique_matches(gone, _enabled, come, _enabled).items(),
+    ]:
+        if new_name in come and old_name in gone:
+            renamed[new_name] = old_name
+            del come[new_name], gone[old_name]
+
     # An id that is still there may have passed to another case.
     reused = _with_other_content(old, new, both, [*gone, *come])
     gone, come = gone | reused, come | reused
-    for old_key, new_key in zip(_identities(old), _identities(new), strict=True) if gone and come else ():
+    for old_key, new_key in (
+        zip(_identities(old, new), _identities(new, old), strict=True) if gone and come else ()
+    ):
         for new_name, old_name in _unique_matches(gone, old_key, come, new_key).items():
             renamed[new_name] = old_name
             del come[new_name], gone[old_name]
@@ -50,7 +68,114 @@ def pair_tests(new: Inventory, old: Inventory) -> Pairing:
         del come[new_name]
         gone.pop(old_name, None)
         gone.pop(f"{_stem(old_name)}*", None)
-    return Pairing([name for name in new_names if name in both], renamed, list(come), list(gone))
+    kept = [name for name in new_names if name in both]
+    return Pairing(
+        kept + sorted(both.difference(kept)) if len(kept) < len(both) else kept,
+        renamed,
+        list(come),
+        list(gone),
+    )
+
+
+def _enabled(name: str) -> str:
+    return name.replace("DISABLED_", "")
+
+
+def _across_families(
+    old: Inventory, new: Inventory, gone: dict[str, None], come: dict[str, None]
+) -> set[str]:
+    """Take out the names that one side lists while the other has only their family. Those tests are kept."""
+    kept = set()
+    for names, other_side, others in ((gone, new, come), (come, old, gone)):
+        labels = {family.stem: family.label for family in other_side.families}
+        for name in list(names) if labels else ():
+            if label := next(filter(None, map(labels.get, family_stems(name))), None):
+                kept.add(name)
+                del names[name]
+                others.pop(label, None)
+    return kept
+
+
+@memoized
+def renamed_in_code(new: Inventory, old: Inventory) -> dict[str, str]:
+    """Pair the C++ tests that only one side's sources declare, by file, test name and body.
+
+    Old labels by new ones.
+    """
+    olds, news = (
+        [label for one in side.sources if one.kind == "sources" for label in one.labels]
+        for side in (old, new)
+    )
+    both = set(olds).intersection(news)
+    gone, come = ([label for label in side if label not in both] for side in (olds, news))
+
+    def likeness(side: Inventory, rank: int, label: str) -> Hashable | None:
+        details = side.details(label)
+        return (
+            (label.endswith("*"), "*" in label, details.likenesses[rank])
+            if details and details.likenesses[rank:]
+            else None
+        )
+
+    found = _unique_matches(gone, _enabled, come, _enabled)
+    for rank in range(_MOST_LIKENESSES):
+        gone, come = (
+            [one for one in side if one not in taken]
+            for side, taken in ((gone, {*found.values()}), (come, found))
+        )
+        before, after = (
+            _by_key(gone, partial(likeness, old, rank)),
+            _by_key(come, partial(likeness, new, rank)),
+        )
+        for key in before.keys() & after.keys():
+            if len(before[key]) == len(after[key]):
+                found |= zip(after[key], before[key], strict=True)
+    return found
+
+
+def under_new_name(name: str, renamed: Mapping[str, str]) -> str | None:
+    """Give the name of a listed test after its declaration was renamed.
+
+    `renamed` has new labels by old ones.
+    """
+    for head, tail in family_stems(name):
+        if label := renamed.get(f"{head}*{tail}"):
+            return label.replace("*", name.removeprefix(head).removesuffix(tail))
+    return renamed.get(name)
+
+
+def _by_code(
+    old: Inventory, new: Inventory, gone: Iterable[str], come: Collection[str]
+) -> list[tuple[str, str]]:
+    renamed = {was: now for now, was in renamed_in_code(new, old).items()} if gone and come else {}
+    return [(now, name) for name in gone if (now := under_new_name(name, renamed))] if renamed else []
+
+
+@memoized
+def without_stale_names(new: Inventory, old: Inventory) -> Inventory:
+    """Correct the new side's listings for tests that left the bundles or sources, or were renamed there."""
+    olds, news = (
+        {label for one in side.sources if one.kind in _DECLARING for label in one.labels}
+        for side in (old, new)
+    )
+    left = olds - news
+    if not left or all(source.kind in _DECLARING for source in new.sources):
+        return new
+    renamed = {was: now for now, was in renamed_in_code(new, old).items()}
+
+    def is_stale(name: str) -> bool:
+        return name in left or any(f"{head}*{tail}" in left for head, tail in family_stems(name))
+
+    def corrected(listing: NameSource) -> NameSource:
+        names = (under_new_name(name, renamed) if is_stale(name) else name for name in listing.names)
+        result = copy(listing)
+        result.names = list(dict.fromkeys(filter(None, names)))
+        result.families = [family for family in listing.families if family.label not in left]
+        return result
+
+    return Inventory(
+        [one if one.kind in _DECLARING else corrected(one) for one in new.sources], new.unavailable
+    )
 
 
 def _with_other_content(old: Inventory, new: Inventory, both: set[str], moved: list[str]) -> dict[str, None]:
@@ -65,14 +190,23 @@ def _stem(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
 
-def _identities(side: Inventory) -> list[Key]:
-    """The surest first. The case id tells apart cases of one content when their folder moves."""
+def _identities(side: Inventory, other: Inventory) -> list[Key]:
+    """List the keys by which to know a bundle again, the surest first."""
+    other_suites = {name.partition(".")[0] for name in other.facts}
 
     def content_and_id(name: str) -> Hashable | None:
+        """The case id tells apart cases of one content when their folder moves."""
         content = side.content(name)
         return None if content is None else (content, name.partition(".")[2])
 
-    return [content_and_id, side.former_names.get, side.content]
+    def likeness(rank: int, name: str) -> Hashable | None:
+        """In a folder that has moved, a case keeps its id and either its template or its values."""
+        details = (
+            side.details(name) if name in side.facts and name.partition(".")[0] not in other_suites else None
+        )
+        return details.likenesses[rank] if details and details.likenesses[rank:] else None
+
+    return [content_and_id, side.former_names.get, side.content, partial(likeness, 0), partial(likeness, 1)]
 
 
 def _unique_matches(olds: Iterable[str], old_key: Key, news: Iterable[str], new_key: Key) -> dict[str, str]:
@@ -82,10 +216,15 @@ def _unique_matches(olds: Iterable[str], old_key: Key, news: Iterable[str], new_
 
 
 def _by_unique_key(names: Iterable[str], key: Key) -> dict[Hashable, str]:
-    found: dict[Hashable | None, list[str]] = defaultdict(list)
+    return {value: found[0] for value, found in _by_key(names, key).items() if len(found) == 1}
+
+
+def _by_key(names: Iterable[str], key: Key) -> dict[Hashable, list[str]]:
+    found: dict[Hashable, list[str]] = defaultdict(list)
     for name in names:
-        found[key(name)].append(name)
-    return {value: names[0] for value, names in found.items() if value is not None and len(names) == 1}
+        if (value := key(name)) is not None:
+            found[value].append(name)
+    return found
 
 
 def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], set[str]]:

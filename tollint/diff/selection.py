@@ -7,16 +7,18 @@ from pyroaring import BitMap, FrozenBitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way
-from tollint.diff.model import Kind, TierCell
+from tollint.diff.model import Cause, Kind, TierCell
+from tollint.harness import is_disabled
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.partition import Partition
 from tollint.rules.ruleset import Scope
-from tollint.rules.targets import ANY_ARCH, Target
+from tollint.rules.targets import ANY_ARCH, Target, alike
 
 
 def selection_changes(sides: Alignment) -> Iterator[Part]:
     """Report an arch's variant only for what the plain tier does not share, and alike platforms once."""
     moves = {scope: _moves(sides, scope) for scope in sides.new.scopes}
-    found: dict[object, list[Part]] = defaultdict(list)
+    found: dict[tuple[Kind, TierCell, FrozenBitMap], list[Scope]] = defaultdict(list)
     for scope, own in moves.items():
         arch, platform, _ = scope.target
         plain = moves.get(scope._replace(target=Target(ANY_ARCH, platform, ANY_ARCH))) if arch else None
@@ -24,12 +26,35 @@ def selection_changes(sides: Alignment) -> Iterator[Part]:
             if fresh := rows - plain[kind] if plain else rows:
                 growth = len(own["selected"]) - len(own["deselected"])
                 cell = TierCell(scope.tier or "", arch or None, platform, *_sizes(sides, scope, growth))
-                lines = _lines(sides.old, scope), _lines(sides.new, scope)
-                part = Part(Way(kind, tier=cell), fresh, lines=lines)
-                found[kind, cell._replace(platform=None), FrozenBitMap(fresh)].append(part)
-    for first, *others in found.values():
-        on_both = first.way._replace(tier=first.way.tier and first.way.tier._replace(platform=None))
-        yield first._replace(way=on_both) if others else first
+                found[kind, cell._replace(name="", platform=None), FrozenBitMap(fresh)].append(scope)
+    for (kind, cell, moved), scopes in found.items():
+        named = alike(scopes, lambda scope: scope.tier)
+        main = [some for some in named if not some[0].is_alias] or named[:1]
+        aliases = tuple(some[0].tier or "" for some in named if some not in main)
+        for scope, *others in main:
+            tier = cell._replace(
+                name=scope.tier or "", platform=None if others else scope.target.platform, aliases=aliases
+            )
+            lines = _lines(sides.old, scope), _lines(sides.new, scope)
+            causes = _causes(sides, scope) if kind == "deselected" else Partition([])
+            for cause, some in causes.split(BitMap(moved)):
+                yield Part(Way(kind, tier=tier, cause=cause), some, lines=lines)
+
+
+def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
+    """Divide the tests by why they would have left a tier."""
+    catalog = sides.new.catalog
+    has_label = bool(sides.new.rankings("selection", scope))
+    return Partition[Cause](
+        [
+            ("deleted", sides.new.absent),
+            ("unloadable", catalog.unloadable),
+            ("disabled", BitMap(row for row in sides.renamed if is_disabled(catalog.names[row]))),
+            ("label", BitMap() if has_label else catalog.rows),
+            ("renamed", sides.renamed),
+            ("pattern", catalog.rows),
+        ]
+    )
 
 
 def _moves(sides: Alignment, scope: Scope) -> dict[Kind, BitMap]:

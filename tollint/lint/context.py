@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tollint.findings import MOST_RELATED, Finding, Related, Severity
@@ -43,13 +44,23 @@ class Context:
     """One rule file, with all that checks share. Nothing is worked out until a check asks."""
 
     def __init__(
-        self, rules: RuleSet, settings: Settings, inventory: Inventory | None, checks: Mapping[str, Check]
+        self,
+        rules: RuleSet,
+        settings: Settings,
+        inventory: Inventory | None,
+        checks: Mapping[str, Check],
+        siblings: Callable[[], Sequence[RuleSet]],
+        start: Path | None,
     ) -> None:
         self.rules = rules
         self.settings = settings
         self.inventory = inventory
         self.checks = checks
         """All that there are, by name."""
+        self.siblings = siblings
+        """Reads the files beside this one that bear on how it is used."""
+        self.start = start
+        """The folder from which paths are shown, if that is not the current one."""
         self.chosen = [
             check
             for name, check in checks.items()

@@ -32,7 +32,7 @@ def place(findings: Iterable[Finding], root: Path | None) -> Iterator[Placed]:
 
     seen: Counter[str] = Counter()
     for finding in findings:
-        path = from_root(finding.file)
+        path = from_root(finding.file or absolute(finding.path))
         # A finding about one filter stays the same finding when its entry gains another.
         entry = sorted(finding.entry) if finding.filter is None else []
         identity = json.dumps([path, finding.check, finding.subject, entry])

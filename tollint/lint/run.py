@@ -27,9 +27,13 @@ def run_checks(context: Context, file: Path) -> Checked:
     running = {check.name: check for check in context.running}
     found = (one for check in context.running for one in context.findings_of(check) if one.check in running)
     findings = [
-        finding._replace(severity=levels.get(finding.check, running[finding.check].severity), file=file)
+        finding._replace(
+            severity=levels.get(finding.check, running[finding.check].severity), file=finding.file or file
+        )
         for finding in sorted(_one_per_filter(found), key=lambda finding: finding.span)
-        if finding.check == "unused-ignore" or not any(ignore.silences(finding) for ignore in context.ignores)
+        if finding.file
+        or finding.check == "unused-ignore"
+        or not any(ignore.silences(finding) for ignore in context.ignores)
     ]
     left_out = [check.name for check in context.chosen if check.name not in running]
     return Checked(list(_with_entries(context, findings)), left_out)
@@ -54,6 +58,6 @@ def _with_entries(context: Context, findings: list[Finding]) -> Iterator[Finding
         index = bisect_right(blocks, finding.span.start, key=lambda block: block.start) - 1
         yield (
             finding._replace(block=blocks[index], entry=filters.get(blocks[index].start, ()))
-            if index >= 0
+            if index >= 0 and finding.source is context.rules.source
             else finding
         )

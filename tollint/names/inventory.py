@@ -8,7 +8,8 @@ from typing import TypeGuard
 
 from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
-from tollint.names.model import Family, Graph, NameSource
+from tollint.memo import memoized
+from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource
 
 
 class Inventory:
@@ -33,8 +34,22 @@ class Inventory:
         return [family for family in families if family.stem not in listed]
 
     @cached_property
-    def graphs(self) -> Mapping[str, Graph]:
-        return {name: graph for source in self.sources for name, graph in source.graphs().items()}
+    def facts(self) -> Mapping[str, Facts]:
+        return {name: facts for source in self.sources for name, facts in source.facts().items()}
+
+    @cached_property
+    def has_metadata(self) -> bool:
+        return any(source.has_metadata() for source in self.sources)
+
+    @cached_property
+    def claims(self) -> Mapping[str, frozenset[Claim]]:
+        return {name: claims for source in self.sources for name, claims in source.claims().items()}
+
+    @memoized
+    def details(self, label: str) -> Details | None:
+        """Give what a test's own files say. A listed test has the details of its family."""
+        labels = [label, *(f"{head}*{tail}" for head, tail in family_stems(label))]
+        return next(filter(None, (source.details(one) for one in labels for source in self.sources)), None)
 
     @cached_property
     def former_names(self) -> Mapping[str, str]:
@@ -67,6 +82,25 @@ class Inventory:
     @property
     def knows_cpp_tests(self) -> bool:
         return bool(self.kinds & {"listing", "sources"})
+
+    def unknown_tests(self, text: str) -> list[str]:
+        """Give globs for the tests that no source names but that may exist, and that a filter could mean."""
+        if self.blind_spot(text):
+            return ["*"]
+        if "listing" in self.kinds:
+            return []
+        if self.knows_cpp_tests:
+            return [
+                glob
+                for source in self.sources
+                for glob in source.gaps
+                if glob != RUN_TIME_GAP or "bundles" not in self.kinds
+            ]
+        return [] if text.startswith(self._bundle_prefixes) else ["*"]
+
+    @cached_property
+    def _bundle_prefixes(self) -> tuple[str, ...]:
+        return tuple({f"{name.partition('.')[0].partition('_')[0]}_" for name in self.facts})
 
     def blind_spot(self, text: str) -> str | None:
         """Why a filter may match a test that no source here knows. None if it cannot."""

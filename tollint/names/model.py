@@ -1,10 +1,18 @@
 """What one source of test names tells."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
+
+from tollint.harness import Platform
+from tollint.source import Span
+from tollint.unread import Unread
 
 SourceKind = Literal["listing", "log", "bundles", "sources"]
 """A listing holds every test. A log holds those that ran. Bundles and C++ sources hold their own."""
+
+RUN_TIME_GAP = "**"
+"""The gap that `RegisterTest` leaves. Where there are bundles, it is those that it registers."""
 
 
 class Output(NamedTuple):
@@ -19,6 +27,63 @@ class Graph(NamedTuple):
     nodes: frozenset[str]
     """Node types, as `harness.node_name` gives them."""
     outputs: tuple[Output, ...]
+    ports: tuple[tuple[int, str], ...] = ()
+    """For each output, its uid and the port that writes it. These tell it again after a rename."""
+
+
+class Facts(NamedTuple):
+    """What a test's own files say about its fate. Tests that are alike share one."""
+
+    graph: Graph | None = None
+    load_fault: str | None = None
+    """Why the harness cannot load the test."""
+    metadata_fault: str | None = None
+    """Why it lacks usable metadata, which counts only in a tree where some bundle has that."""
+    uncompared: str | None = None
+    """The metadata with which no output is compared."""
+    only_arch: str | None = None
+    """The one arch that its metadata allows."""
+    least_vram_mb: float = 0
+
+    def why_unloadable(self, *, needs_metadata: bool) -> str | None:
+        return self.load_fault or (self.metadata_fault if needs_metadata else None)
+
+    def is_locked_out_of(self, device: str) -> bool:
+        return bool(self.only_arch and device) and self.only_arch != device.partition(":")[0]
+
+
+class Claim(NamedTuple):
+    """An engine's promise to support a test, so that declining it fails and is no silent skip."""
+
+    engine: str
+    arch: str
+    platform: Platform
+
+
+class Details(NamedTuple):
+    """What a diff must know of a test whose files have changed."""
+
+    file: Path
+    """The file that holds the test."""
+    metadata_file: Path
+    claims_file: Path
+    claims: frozenset[Claim] = frozenset()
+    unread: Mapping[str, Unread] = {}
+    inputs: Hashable = None
+    """Changes with what the test computes."""
+    likenesses: Sequence[Hashable] = ()
+    """Keys by which to know the test under another name, the surest first."""
+
+
+class LoadFault(NamedTuple):
+    """The tests of one file that the harness would leave out."""
+
+    text: str
+    span: Span
+    """Where the first of them stands in the text."""
+    file: Path
+    reasons: Mapping[str, str]
+    """By test."""
 
 
 class Family(NamedTuple):
@@ -62,8 +127,39 @@ class NameSource:
         self.remarks = remarks
         """What the user should know about tests that could not be named, each with its place."""
 
-    def graphs(self) -> Mapping[str, Graph]:
-        """By name, for the tests whose graphs can be worked out."""
+        self.file = Path(place)
+        """Where a listing is."""
+        self.gaps: Sequence[str] = ()
+        """Globs for tests that it makes but cannot name."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The names, and one with a `*` for each family."""
+        return [*self.names, *(family.label for family in self.families)]
+
+    def facts(self) -> Mapping[str, Facts]:
+        """By name, for the tests whose files tell any."""
+        return {}
+
+    def has_metadata(self) -> bool:
+        return False
+
+    def claims(self) -> Mapping[str, frozenset[Claim]]:
+        """By name, for every test that an engine could claim."""
+        return {}
+
+    def load_faults(self) -> Sequence[LoadFault]:
+        return ()
+
+    def stamps(self) -> Mapping[str, Hashable]:
+        """By label, a value that is the same in two revisions only if the test's details are."""
+        return {}
+
+    def details(self, label: str) -> Details | None:
+        return None
+
+    def code(self) -> Mapping[Path, object]:
+        """By file, a value that is the same in two revisions if the code is."""
         return {}
 
     def former_names(self) -> Mapping[str, str]:

@@ -11,14 +11,16 @@ from tollint.harness import PLATFORMS, Platform
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
 from tollint.rules.ruleset import Suite
+from tollint.rules.targets import alike
 
 if TYPE_CHECKING:
     from tollint.commands.check import Report
     from tollint.commands.explain import Explanation, Match
     from tollint.commands.log import Log, LogEntry
-    from tollint.commands.resolve import Resolved, Treatment
+    from tollint.commands.resolve import Resolved
     from tollint.commands.tiers import Tiers
     from tollint.diff.model import Change, Diff
+    from tollint.resolve.fate import Fate
 
 Json = dict[str, Any]
 
@@ -107,9 +109,9 @@ def diff(result: "Diff") -> Json:
         "new": result.new_label,
         "changes": [change(file.path, item) for file in result.files for item in file.changes],
         "dormant": [
-            {**change(file.path, item), "unverified": unverified}
+            {**change(file.path, item), "unverified": unverified} | _present(has_new_tests=has_new_tests)
             for file in result.files
-            for item, unverified in file.dormant
+            for item, unverified, has_new_tests in file.dormant
         ],
         "files": [
             {"path": file.path, "status": file.status, "has_names": file.has_names}
@@ -117,6 +119,8 @@ def diff(result: "Diff") -> Json:
             for file in result.files
         ],
         "remarks": list(result.remarks),
+        "compared": dict(result.compared),
+        "unjudged": list(result.unjudged),
     }
 
 
@@ -128,9 +132,18 @@ def change(path: str, item: "Change") -> Json:
         platforms = [cell.platform] if cell.platform else PLATFORMS
         fields |= {"tier": cell.name, "arch": cell.arch, "platforms": platforms}
         fields |= {"count_before": cell.size_before, "count_after": cell.size_after}
+    if difference := item.difference:
+        fields |= {
+            "key": difference.key,
+            "old_value": _plain(difference.old),
+            "new_value": _plain(difference.new),
+        }
     if item.factor is not None:
         fields["factor"] = _computed(item.factor)
     return fields | _present(
+        cause=item.cause,
+        engine=item.engine,
+        aliases=item.tier and item.tier.aliases,
         crossover=item.crossover and _computed(item.crossover),
         swapped=item.looks_swapped,
         tensors=item.tensors,
@@ -149,6 +162,11 @@ def change(path: str, item: "Change") -> Json:
         old_lines=item.old_lines,
         new_lines=item.new_lines,
     )
+
+
+def _plain(value: object) -> object:
+    """TOML and YAML have dates and NaN, which JSON lacks."""
+    return json.loads(json.dumps(value, default=str, skipkeys=True), parse_constant=str)
 
 
 def _computed(value: float) -> float | None:
@@ -170,7 +188,11 @@ def _tolerance(tolerance: Tolerance | None) -> Json:
 
 def _grade(grade: Grade) -> Json:
     name, threshold = grade.validator
-    return {"validator": name, **_tolerance(grade.tolerance), **_present(rms_threshold=threshold)}
+    return {
+        "validator": name,
+        **_tolerance(grade.tolerance),
+        **_present(rms_threshold=threshold, always_fails=grade.always_fails),
+    }
 
 
 # resolve and explain
@@ -178,15 +200,28 @@ def _grade(grade: Grade) -> Json:
 
 def resolve(resolved: "Resolved") -> Json:
     @cache
-    def shared(treatment: "Treatment") -> str:
-        grading, skip = treatment
-        return _encode(_grading(grading) | {"skip": skip and {"reason": skip.reason, "line": skip.line}})[1:]
+    def shared(fate: "Fate") -> str:
+        skip = fate.skip and {"reason": fate.skip.reason, "line": fate.skip.line}
+        return _encode(_grading(fate.grading) | {"skip": skip} | _fate(fate))[1:]
 
     return {
         "config": resolved.config.source.path,
+        "engine": resolved.engine,
         "arch": resolved.target.arch or None,
         "platform": resolved.target.platform,
-        "tests": (_Encoded(f'{{"name": {_encode(name)}, {shared(how)}') for name, how in resolved.tests),
+        "tests": (
+            _Encoded(f'{{"name": {_encode(name)}, {shared(how)}') for name, how in resolved.fates.items()
+        ),
+    }
+
+
+def _fate(fate: "Fate") -> Json:
+    return {
+        "runs": fate.runs,
+        **_present(cause=fate.cause, why_not=fate.why_not, minimum_vram_mb=fate.facts.least_vram_mb or None),
+        "compared": fate.is_compared,
+        "tiers": fate.tiers,
+        "claimed": fate.is_claimed,
     }
 
 
@@ -222,6 +257,12 @@ def explain(explanation: "Explanation") -> Json:
         "config": explanation.config.source.path,
         "test": explanation.test,
         "known": explanation.is_known,
+        "engine": explanation.engine,
+        "runs": explanation.runs,
+        "fates": [
+            {"targets": [str(fate.target) for fate in fates], **_fate(fates[0])}
+            for fates in alike(explanation.fates, lambda fate: repr(_fate(fate)))
+        ],
         "platform": first.platform,
         **_grading(first),
         **_present(windows=others and _grading(others[0]), former_name=explanation.former_name),

@@ -1,5 +1,6 @@
 """Words for grades and changes, which the formats for people share."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,12 +8,15 @@ from collections.abc import Iterator, Sequence
 from tollint.diff.model import KINDS, Change, Diff, Dormant, FileDiff, Kind
 from tollint.harness import FLOAT_FORMATS
 from tollint.resolve.arithmetic import allowed_steps, ratios, zero_passes_up_to
+from tollint.resolve.fate import Fate
 from tollint.resolve.grading import EXACT, Grade
 from tollint.rules.model import Tolerance
 from tollint.rules.targets import describe
 from tollint.wording import count, listed, number, rounded
 
 _VERBS: dict[Kind, str] = {
+    "uncompared": "no longer compared",
+    "unclaimed": "no longer claimed",
     "mixed": "partly loosened",
     "skipped": "newly skipped",
     "deselected": "out of a tier",
@@ -108,6 +112,30 @@ def warnings(change: Change) -> Iterator[str]:
         yield "atol and rtol look swapped"
     if change.linux_only:
         yield f"{count(change.linux_only, 'test')} on Linux only, since Windows reads the filter otherwise"
+
+
+def why_uncompared(fate: Fate) -> str:
+    return fate.facts.uncompared or "its graph has no output that is not virtual"
+
+
+def difference(key: str, old: object, new: object) -> str:
+    """`extra_args was ["-a"] and is now absent`."""
+    was, now = (
+        "absent" if value is None else json.dumps(value, default=str, skipkeys=True, ensure_ascii=False)
+        for value in (old, new)
+    )
+    return f"{key} was {was} and is now {now}"
+
+
+def scope_of(diff: Diff) -> str:
+    """Say what was compared, so that nobody reads more into an all-clear."""
+    files = listed(count(number, noun) for noun, number in diff.compared.items() if noun != "test")
+    if "test" not in diff.compared:
+        return f"Compared {files} by filter, with Linux globs and without test names."
+    return f"Compared {files} on {count(diff.compared['test'], 'test')}."
+
+
+UNJUDGED = "tollint does not judge what tests compute or assert, and that changed in"
 
 
 def size(change: Change) -> str:

@@ -1,13 +1,17 @@
 """Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from tollint.diff.compare import compare
-from tollint.diff.model import Change, Diff, FileDiff, file_badness
+from tollint.diff.facts import FactChanges, compare_tests
+from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
+from tollint.diff.net import unread_changes
+from tollint.diff.pairing import without_stale_names
 from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
 from tollint.memo import memoized
@@ -18,6 +22,7 @@ from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
+from tollint.rules.targets import alike, targets_for
 from tollint.settings.model import Settings
 from tollint.tree.base import shown
 from tollint.tree.patterns import PathPattern
@@ -43,8 +48,9 @@ class Comparison:
         self.paths = paths
         self.base_tests = base_tests
         self._start = workspace.repo.root if workspace.repo and from_root else None
-        self._unjudged: dict[Path, str] = {}
+        self._unreadable: dict[Path, str] = {}
         """What differs between the sides and cannot be read on one of them, with the reason."""
+        self._no_tests = Inventory([])
         self._unlisted: set[Path] = set()
         if trees.old is trees.new:
             self.old = self.new = workspace.now
@@ -81,7 +87,7 @@ class Comparison:
             for path in new.files:
                 self.old.settings.near(path.parent)
         except SettingsError as error:
-            self._unjudged[error.file] = f"the old settings cannot be read: {error.message}"
+            self._unreadable[error.file] = f"the old settings cannot be read: {error.message}"
             self.old.settings = self.new.settings
             old = self.old.search(old_places := self.places, self._start)
         self._note_unreadable([*old_places, *self.places], [*old.unreadable, *new.unreadable])
@@ -109,7 +115,7 @@ class Comparison:
         require_places(
             self.places, [self.old.tree, self.new.tree, *([self.workspace.tree] if self.paths else [])]
         )
-        if not self.pairs and not self._unjudged:
+        if not self.pairs and not self._unreadable:
             raise nothing_found(self.places)
 
     def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
@@ -118,11 +124,13 @@ class Comparison:
             self._note_holes(old.holes(place.pattern.base), new.holes(place.pattern.base))
         for path in files:
             if old.content_id(path) != new.content_id(path):
-                self._unjudged[path] = "it changed, and this partial clone does not hold its content"
+                self._unreadable[path] = "it changed, and this partial clone does not hold its content"
 
     def _note_holes(self, old: Mapping[Path, str], new: Mapping[Path, str]) -> None:
         for hole, _ in old.items() ^ new.items():
-            self._unjudged[hole] = "this submodule changed, and this clone does not hold both of its commits"
+            self._unreadable[hole] = (
+                "this submodule changed, and this clone does not hold both of its commits"
+            )
 
     # Which settings and tests
 
@@ -134,6 +142,7 @@ class Comparison:
         old = self.old.settings.for_file((pair.old or pair.latest).path)
         return new._replace(
             defaults=old.defaults,
+            descriptive_keys=old.descriptive_keys,
             archs=list(dict.fromkeys([*old.archs, *new.archs])) if old.archs and new.archs else [],
             platforms=[*old.platforms_in_use, *new.platforms_in_use],
             external_tests=[*old.external_tests, *new.external_tests],
@@ -170,13 +179,16 @@ class Comparison:
         except TollintError as error:
             if not changed:
                 raise
-            self._unjudged[min(one.paths[0] for one in changed)] = (
+            self._unreadable[min(one.paths[0] for one in changed)] = (
                 f"its tests cannot be compared: {error.message}"
             )
             old = new
         if found.old_holes != found.new_holes:
             old = new
-        return (old or Inventory([]), new or Inventory([])) if has_names(old) or has_names(new) else None
+        if not (has_names(old) or has_names(new)):
+            return None
+        old, new = old or self._no_tests, new or self._no_tests
+        return old, new if old is new else without_stale_names(new, old)
 
     def is_affected(self, pair: Versions) -> bool:
         """Tell whether the change touches a rule file, its settings or its name sources."""
@@ -192,17 +204,49 @@ class Comparison:
 
     def changes(self) -> Diff:
         files = [file for pair in self.pairs if (file := self._compare(pair))]
-        files += (
-            FileDiff(shown(path, self._start), [Change("undecided", reasons=[why])])
-            for path, why in self._unjudged.items()
+        tested = [(tests, self.settings(pair)) for pair in self.pairs if (tests := self.tests(pair))]
+        by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
+        edited: set[Path] = set()
+        for ((old, new), settings), *_ in alike(tested, _what_judges):
+            found = compare_tests(old, new, settings) if old is not new else FactChanges({}, ())
+            edited.update(found.unjudged)
+            for path, changes in found.by_file.items():
+                by_file[path] |= {repr(change): change for change in changes}
+        for path, why in self._unreadable.items():
+            by_file[path][why] = Change("undecided", reasons=[why])
+        targets = (
+            list({target: None for _, settings in tested for target in targets_for([], settings)})
+            if by_file
+            else []
         )
-        remarks = {
-            text: None for pair in self.pairs if (tests := self.tests(pair)) for text in tests[1].remarks
-        }
+        files += (
+            FileDiff(
+                shown(path, self._start), worst_first(changes.values()), targets, status=self._status_of(path)
+            )
+            for path, changes in by_file.items()
+        )
         labels = self.old.tree.label, self.new.tree.label
         if self.old is self.new:
             labels = (self.pairs[0].old or self.pairs[0].latest).shown, self.pairs[0].latest.shown
-        return Diff(*labels, sorted(files, key=file_badness), list(remarks))
+        inventories = list({new: None for (_, new), _ in tested})
+        compared = Counter(pair.latest.format.noun for pair in self.pairs)
+        if inventories:
+            every = (
+                Inventory(list({one: None for new in inventories for one in new.sources}))
+                if inventories[1:]
+                else inventories[0]
+            )
+            compared["test"] = len(every.names) + len(every.families)
+        return Diff(
+            *labels,
+            sorted(files, key=file_badness),
+            list({text: None for new in inventories for text in new.remarks}),
+            dict(compared),
+            sorted(shown(path, self._start) for path in edited),
+        )
+
+    def _status_of(self, path: Path) -> Status:
+        return "modified" if self.new.tree.exists(path) or not self.old.tree.is_file(path) else "deleted"
 
     def _compare(self, pair: Versions) -> FileDiff | None:
         """Give None for a file that is as it was, with tests that are as they were."""
@@ -247,6 +291,11 @@ class Comparison:
         return False
 
 
+def _what_judges(tested: tuple[tuple[Inventory, Inventory], Settings]) -> Hashable:
+    tests, settings = tested
+    return tests, *map(tuple, (settings.archs, settings.platforms_in_use, settings.descriptive_keys))
+
+
 def compare_versions(
     pair: Versions, settings: Settings, tests: tuple[Inventory, Inventory] | None
 ) -> FileDiff:
@@ -256,7 +305,10 @@ def compare_versions(
     remarks = []
     if foreign := new.foreign or old.foreign:
         if not (old.entries or new.entries):
-            return FileDiff(pair.latest.shown, [], remarks=[f"it holds {foreign}, and is passed over"])
+            changes = list(unread_changes(old, new, settings, None))
+            return FileDiff(
+                pair.latest.shown, changes, remarks=[f"it holds {foreign}, whose tests tollint cannot tell"]
+            )
         remarks.append(f"one version holds {foreign}, and counts as having no rules")
     if old.fatal_faults:
         remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")

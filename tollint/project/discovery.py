@@ -25,6 +25,8 @@ class RuleFile:
     shown: str
     content: bytes
     format: RuleFormat
+    start: Path | None = None
+    """The folder from which its path is shown, if that is not the current one."""
 
     @cached_property
     def rules(self) -> RuleSet:
@@ -108,7 +110,7 @@ class Search:
             is_far = self._start is None and not path.is_relative_to(absolute("."))
             spelled_out = is_far and pattern and os.path.isabs(pattern.text)
             self.files[path] = RuleFile(
-                path, path.as_posix() if spelled_out else shown(path, self._start), content, form
+                path, path.as_posix() if spelled_out else shown(path, self._start), content, form, self._start
             )
 
 

@@ -1,41 +1,78 @@
-"""Tells which rule files serve the same test program."""
+"""Engines: a config with its tier files, and the name by which support claims know it."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
+from tollint.memo import memoized
 from tollint.project.discovery import RuleFile, SearchPlace, places_in
-from tollint.project.snapshot import Snapshot
 from tollint.tree.patterns import PathPattern
 
+if TYPE_CHECKING:
+    from tollint.project.snapshot import Snapshot
 
-def companions(snapshot: Snapshot, file: RuleFile) -> list[RuleFile]:
-    """List the tier files of a config: those in the settings or nearby, unless another config is closer."""
-    if file.rules.decides("selection"):
-        return []
-    settings = snapshot.settings.for_file(file.path)
-    nearby = [PathPattern(folder, f"*{TIER_FILE_SUFFIX}") for folder in file.path.parents[:2]]
-    places = [SearchPlace(pattern, TIERS) for pattern in settings.rule_files.get(TIERS.setting) or nearby]
-    places += [
-        *places_in(snapshot.settings.near(file.path.parent)),
-        SearchPlace(PathPattern.literal(file.path.parent)),
+
+class Engine(NamedTuple):
+    name: str
+    config: RuleFile
+    tier_files: Sequence[RuleFile]
+
+
+@memoized
+def engine_of(snapshot: "Snapshot", config: RuleFile) -> Engine:
+    """Follow the settings where they list the engine, and otherwise upstream's convention."""
+    listed = snapshot.settings.near(config.path.parent).engines
+    own = next((engine for engine in listed if engine.config.covers(config.path)), None)
+    name = own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
+    if own is None or own.tiers is None:
+        return Engine(name, config, _by_convention(snapshot, config))
+    return Engine(name, config, _tier_files(snapshot, tuple(own.tiers)))
+
+
+def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:
+    """Take the nearest tier files that are named after the config, or else those named after none."""
+    nearby = [PathPattern(folder, f"*{TIER_FILE_SUFFIX}") for folder in config.path.parents[:2]]
+    named = snapshot.settings.for_file(config.path).rule_files.get(TIERS.setting)
+    places = (
+        *places_in(snapshot.settings.near(config.path.parent)),
+        SearchPlace(PathPattern.literal(config.path.parent)),
+    )
+    configs = [config.path, *_configs(snapshot, places)]
+    sources = snapshot.wanted_sources(config.path)
+    found = [
+        file
+        for file in _tier_files(snapshot, tuple(named or nearby))
+        if _nearness(file.path, config.path) == max(_nearness(file.path, other) for other in configs)
+        and (file.path.parent in config.path.parents or snapshot.wanted_sources(file.path) == sources)
     ]
-    found = snapshot.search(places).files.values()
-    configs = [file.path, *(other.path for other in found if other.format is file.format)]
-    return [
-        other
-        for other in found
-        if other.format is TIERS
-        and any(
-            place.pattern.covers(other.path)
-            for place in places
-            if place.format is TIERS and not place.named_by
-        )
-        and _closeness(other.path, file.path) == max(_closeness(other.path, config) for config in configs)
-        and not other.rules.fatal_faults
+    prefixes = {file: file.path.name.partition("test_categories")[0].removesuffix("_") for file in found}
+    if own := [file for file in found if prefixes[file] == config.path.stem]:
+        return own
+    stems = {path.stem for path in configs}
+    plain = [
+        file
+        for file in found
+        if prefixes[file] not in stems and not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
     ]
+    # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
+    is_split = any(file.path.name.endswith(TIER_FILE_SUFFIX) for file in found)
+    return [file for file in plain if not (is_split and file.path.name == "test_categories.yaml")]
 
 
-def _closeness(tier_file: Path, config: Path) -> tuple[int, bool]:
-    shared_folders = sum(folder in config.parents for folder in tier_file.parents)
-    return shared_folders, tier_file.name.startswith(f"{config.stem}_")
+@memoized
+def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list[RuleFile]:
+    found = snapshot.search([SearchPlace(pattern, TIERS) for pattern in patterns]).files.values()
+    return [file for file in found if file.rules.decides("selection") and not file.rules.foreign]
+
+
+@memoized
+def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> list[Path]:
+    return [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]
+
+
+def _nearness(tier_file: Path, config: Path) -> int:
+    return sum(folder in config.parents for folder in tier_file.parents)

@@ -138,9 +138,6 @@ class NameReader:
             if not tree.is_folder(paths[0]):
                 raise TollintError(f"{tree.place(paths[0])} is not a folder", "a listing goes with --tests")
             source = read_bundles(tree, paths[0], self._files)
-            # Read these now, while a file that a partial clone lacks can still be excused.
-            source.graphs()
-            source.former_names()
             source.remarks = [*source.remarks, *_doubts_about_root(tree, paths[0])]
             return source
         if field == "sources":
@@ -165,6 +162,7 @@ class NameReader:
         key = (path, len(content), hash(content))
         if key not in self._sources:
             self._sources[key] = read_listing(content, tree.place(path))
+            self._sources[key].file = path
         return self._sources[key]
 
 

@@ -1,12 +1,17 @@
 """A project at one place in time: one tree, read with its own settings."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tollint.errors import TollintError
 from tollint.formats import FORMATS
+from tollint.formats.hipdnn import CONFIGS
+from tollint.formats.tiers import TIERS
+from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.project.discovery import (
     RuleFile,
@@ -17,14 +22,16 @@ from tollint.project.discovery import (
     require_places,
     usable,
 )
+from tollint.project.engines import Engine, engine_of
 from tollint.project.name_sources import Located, Wanted, locate
 from tollint.project.workspace import TreeSettings, Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import RuleFormat
+from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.tree.base import Tree, absolute
 from tollint.tree.patterns import PathPattern
-from tollint.wording import listed
+from tollint.wording import listed, nearest
 
 if TYPE_CHECKING:
     from tollint.lint.context import Context
@@ -50,7 +57,7 @@ class Snapshot:
     def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
         """List where to look: the paths given, else those in the settings, else all of `fallback`."""
         if paths:
-            return [SearchPlace(PathPattern.literal(path)) for path in paths]
+            return [SearchPlace(PathPattern.literal(one)) for path in paths for one in self._paths_for(path)]
         return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback))]
 
     def search(self, places: Sequence[SearchPlace], start: Path | None = None) -> Search:
@@ -83,12 +90,40 @@ class Snapshot:
                 return choices[0]
             names = listed((file.shown for file in choices), last="or")
             raise TollintError(f"name a {(form or FORMATS[0]).noun}", f"choose from {names}" if names else "")
+        if not self.tree.exists(absolute(path)) and (engine := self._engine_named(path)):
+            if form is not TIERS:
+                return engine.config
+            if len(engine.tier_files) == 1:
+                return engine.tier_files[0]
         if self.tree.is_folder(absolute(path)):
             raise TollintError(f"{path} is a folder", "name one file")
         file = self.files([path])[0]
         if form not in (None, file.format):
             raise TollintError(f"{path} is a {file.format.noun}, not a {form.noun}")
         return file
+
+    def _paths_for(self, path: str) -> list[str | Path]:
+        """An engine's name stands for its config and its tier files."""
+        engine = (
+            None if self.tree.exists(absolute(path)) or os.path.lexists(path) else self._engine_named(path)
+        )
+        return [file.path for file in (engine.config, *engine.tier_files)] if engine else [path]
+
+    def engines(self) -> list[Engine]:
+        found = self.search(self.places((), self.workspace.here)).files.values()
+        return [engine_of(self, file) for file in found if file.format is CONFIGS]
+
+    def _engine_named(self, name: str) -> Engine | None:
+        if os.path.splitext(name)[1] or os.path.dirname(name):
+            return None
+        engines = self.engines()
+        found = [engine for engine in engines if name in (engine.name, engine.config.path.stem)]
+        if len(found) > 1:
+            configs = listed((engine.config.shown for engine in found), last="or")
+            raise TollintError(f"{len(found)} engines are called {name}", f"name the config: {configs}")
+        if not found and (meant := nearest(name, (engine.name for engine in engines))):
+            raise TollintError(f"there is no file or engine {name}", f"did you mean {meant}?")
+        return found[0] if found else None
 
     # Tests
 
@@ -120,13 +155,32 @@ class Snapshot:
         """Apply a file that its program accepts to its tests."""
         return Evaluation.of(usable(file.rules), self.settings.for_file(file.path), self.inventory(file.path))
 
+    def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
+        """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
+        engine = engine_of(self, file) if file.format is CONFIGS else None
+        tiers = [one.rules for one in tier_files or (engine.tier_files if engine else ())]
+        tiers = [rules.emptied() if rules.fatal_faults else rules for rules in tiers]  # CI then finds no tier
+        evaluation = Evaluation.of(
+            usable(file.rules), self.settings.for_file(file.path), self.inventory(file.path), tiers
+        )
+        return replace(evaluation, engine=engine and engine.name, tier_files=tiers)
+
+    @memoized
+    def _siblings(self, folder: Path, form: RuleFormat) -> list[RuleFile]:
+        return list(self.search([SearchPlace(PathPattern(folder, form.siblings), form)]).files.values())
+
     def lint_context(self, file: RuleFile, inventory: Inventory | None) -> "Context":
         from tollint.checks import CHECKS, check_named
         from tollint.lint.context import Context
 
         for name in [*self.workspace.options.select, *self.workspace.options.ignore]:
             check_named(name)
-        return Context(file.rules, self.settings.for_file(file.path), inventory, CHECKS)
+
+        def siblings() -> list[RuleSet]:
+            found = self._siblings(file.path.parent, file.format) if file.format.siblings else []
+            return [other.rules for other in found if other.path != file.path]
+
+        return Context(file.rules, self.settings.for_file(file.path), inventory, CHECKS, siblings, file.start)
 
     def lint(self, file: RuleFile) -> "Checked":
         return self.lint_with(file, self.inventory(file.path))

@@ -61,6 +61,16 @@ class Workspace:
 
         return Snapshot(self, self.tree, self.settings)
 
+    def at(self, revision: str | None) -> "Snapshot":
+        """Give the project as a commit has it, or without a revision the work tree."""
+        if revision is None:
+            return self.now
+        from tollint.project.borrowing import side
+        from tollint.tree.revisions import commit_tree
+
+        tree = commit_tree(self.need_repo("--rev"), revision)
+        return side(self, tree, tree)
+
     @cached_property
     def names(self) -> "NameReader":
         from tollint.project.name_sources import NameReader

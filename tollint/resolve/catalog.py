@@ -1,19 +1,23 @@
 """Numbers the tests, and knows which of them each filter matches. A set of tests is a bitmap of rows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
+from typing import TypeVar
 
 from pyroaring import BitMap
 
+from tollint.harness import is_disabled
 from tollint.matching.bulk import match_byte_texts
 from tollint.matching.dialects import Dialect, Glob, parse
 from tollint.matching.pattern import byte_text
-from tollint.names.model import Family, Graph
+from tollint.names.model import Facts, Family, Graph
 from tollint.resolve.partition import Partition, union
 from tollint.resolve.stand_ins import SingledOut, singled_out, stand_ins
+
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(eq=False)
@@ -24,7 +28,9 @@ class Catalog:
     dialects: tuple[Dialect, ...]
     known: Sequence[str]
     families: Sequence[Family] = ()
-    graphs: Mapping[str, Graph] = field(default_factory=dict)
+    facts: Mapping[str, Facts] = field(default_factory=dict)
+    needs_metadata: bool = False
+    """Whether a bundle without metadata fails to load."""
     twins: Sequence[Family] = ()
     """In a diff, each family's other self. The two get the same stand-ins, so that their rows agree."""
     known_texts: Sequence[str] | None = None
@@ -86,13 +92,32 @@ class Catalog:
         """The filters that could match a parameter which only a build can tell."""
         return self._singled_out.may_match
 
+    def by(self, values: Mapping[str, K]) -> Partition[K]:
+        """Divide the tests that have a value by that value."""
+        rows: dict[K, list[int]] = defaultdict(list)
+        for row, value in enumerate(map(values.get, self.known) if values else ()):
+            if value is not None:
+                rows[value].append(row)
+        return Partition((value, BitMap(some)) for value, some in rows.items())
+
+    @cached_property
+    def by_facts(self) -> Partition[Facts]:
+        return self.by(self.facts)
+
     @cached_property
     def by_graph(self) -> Partition[Graph]:
-        rows: dict[Graph, BitMap] = defaultdict(BitMap)
-        for row, name in enumerate(self.known if self.graphs else ()):
-            if graph := self.graphs.get(name):
-                rows[graph].add(row)
-        return Partition(rows.items())
+        return Partition((facts.graph, rows) for facts, rows in self.by_facts.parts.items() if facts.graph)
+
+    @cached_property
+    def unloadable(self) -> BitMap:
+        parts = self.by_facts.parts.items()
+        return union(
+            rows for facts, rows in parts if facts.why_unloadable(needs_metadata=self.needs_metadata)
+        )
+
+    @cached_property
+    def disabled(self) -> BitMap:
+        return BitMap(row for row, name in enumerate(self.names) if "DISABLED_" in name and is_disabled(name))
 
     @cached_property
     def _matches(self) -> dict[tuple[str, Dialect], BitMap]:

@@ -1,5 +1,6 @@
 """One rule file applied to one catalog of tests. Every command asks here, so that no two can disagree."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from tollint.matching.dialects import FNMATCH, Dialect, parse
 from tollint.matching.pattern import byte_text, from_byte_text
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, family_stems
+from tollint.names.model import Claim, Facts
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
 from tollint.resolve.fate import Fate, Selection
@@ -35,20 +37,31 @@ class Evaluation:
     liveness: Liveness
     absent: BitMap = field(default_factory=BitMap)
     """In a diff, the rows of tests that only the other side has."""
+    engine: str | None = None
+    """The name by which support claims know the config's engine."""
+    tier_files: Sequence[RuleSet] = ()
+    """The engine's. They must be among the files that `of` was given."""
 
     @classmethod
     def of(
-        cls, rules: RuleSet, settings: Settings, inventory: Inventory | None, versions: Sequence[RuleSet] = ()
+        cls, rules: RuleSet, settings: Settings, inventory: Inventory | None, others: Sequence[RuleSet] = ()
     ) -> Self:
-        """Apply a file to the known tests. `with_rules` can put any other of its `versions` in its place."""
+        """Apply a file to the known tests. `with_rules` can then put any of the `others` in its place."""
         defaults = Defaults(settings.defaults if rules.decides("tolerance") else ())
         texts = [
-            *(text for version in (*versions, rules) for text in version.filter_texts),
+            *(text for version in (*others, rules) for text in version.filter_texts),
             *defaults.filter_texts,
         ]
         known = inventory or Inventory([])
-        dialects = tuple(dict.fromkeys(rules.dialects.values()))
-        catalog = Catalog(tuple(dict.fromkeys(texts)), dialects, known.names, known.families, known.graphs)
+        dialects = tuple(dict.fromkeys(one for file in (rules, *others) for one in file.dialects.values()))
+        catalog = Catalog(
+            tuple(dict.fromkeys(texts)),
+            dialects,
+            known.names,
+            known.families,
+            known.facts,
+            known.has_metadata,
+        )
         liveness = Liveness(catalog, known, settings.external_tests)
         return cls(rules, rules.scopes(settings), catalog, defaults, liveness)
 
@@ -161,13 +174,61 @@ class Evaluation:
 
     # The aspects of a fate
 
+    @memoized
     def fates(self, scope: Scope) -> Partition[Fate]:
+        """Divide the tests by their fate on a target. If the scope has a tier, no other tier counts."""
+        target, catalog = scope.target, self.catalog
         aspects: list[Partition[Any]] = [
-            self.gradings(scope.target.platform),
-            self.skips(scope.target),
-            self.selections(scope),
+            self.gradings(target.platform),
+            self.skips(target),
+            catalog.by_facts,
+            Partition([(True, catalog.disabled)]),
+            self._tiers(scope),
+            self._claims(target),
         ]
-        return Partition((Fate(*keys), rows) for keys, rows in classes(self.rows, aspects))
+        has_tiers = bool(self.tier_files) or self.rules.decides("selection")
+        fates = []
+        for (grading, skip, facts, disabled, tiers, claimed), rows in classes(self.rows, aspects):
+            facts = facts or Facts()
+            unloadable = facts.why_unloadable(needs_metadata=catalog.needs_metadata)
+            tiers = (tiers or ()) if has_tiers else None
+            fates.append(
+                (Fate(target, grading, skip, facts, unloadable, bool(disabled), tiers, claimed), rows)
+            )
+        return Partition(fates)
+
+    @cached_property
+    def tier_evaluations(self) -> list[Self]:
+        """The file itself, if it has tiers, and the engine's tier files. All have the same rows."""
+        own = [self] if self.rules.decides("selection") else []
+        return [*own, *(replace(self, rules=file, tier_files=()) for file in self.tier_files)]
+
+    def _tiers(self, scope: Scope) -> Partition[tuple[str, ...]]:
+        runs: dict[str, BitMap] = defaultdict(BitMap)
+        for file in self.tier_evaluations:
+            for asked in [scope._replace(goes_by="either")] if scope.tier else file.tier_scopes:
+                runs[asked.tier or ""] |= file.selected(asked._replace(target=scope.target))
+        partitions = [Partition([(name, rows)]) for name, rows in runs.items()]
+        return Partition((tuple(filter(None, names)), rows) for names, rows in classes(self.rows, partitions))
+
+    @cached_property
+    def tier_scopes(self) -> list[Scope]:
+        """One scope for each label that CI can ask for, and for each tier without labels."""
+        return self.rules.asked_scopes(Settings(platforms=["linux"], devices=[ANY_ARCH]), self.rules)
+
+    def _claims(self, target: Target) -> Partition[bool]:
+        """Without an arch, a claim for any arch counts."""
+        arch = target.device.partition(":")[0]
+
+        def holds(claim: Claim) -> bool:
+            is_ours = self.engine in (claim.engine, claim.engine.replace(":", "_"))
+            return is_ours and claim.platform == target.platform and arch in (claim.arch, ANY_ARCH)
+
+        return Partition((any(map(holds, claims)), rows) for claims, rows in self._by_claims.parts.items())
+
+    @cached_property
+    def _by_claims(self) -> Partition[frozenset[Claim]]:
+        return self.catalog.by(self.liveness.inventory.claims if self.engine else {})
 
     def skips_on(self, target: Target) -> tuple[Skip, ...]:
         return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
@@ -187,7 +248,8 @@ class Evaluation:
     @memoized
     def run_by(self, ranking: Ranking) -> BitMap:
         """Give the tests that one suite runs."""
-        return union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect) - self.absent
+        chosen = union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect)
+        return chosen - self.absent - self.catalog.unloadable
 
     def selected(self, scope: Scope) -> BitMap:
         """Give the tests that any suite of a tier runs."""

@@ -1,10 +1,12 @@
 """What becomes of one test in one scope."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from tollint.names.model import Facts
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Selector, Skip
 from tollint.rules.ruleset import Suite
+from tollint.rules.targets import Target
 from tollint.wording import quoted
 
 
@@ -31,8 +33,50 @@ class Selection(NamedTuple):
 
 
 class Fate(NamedTuple):
-    """A field says nothing where the file does not decide that aspect."""
+    """What becomes of a test under one engine on one target. Tests that fare alike share one."""
 
+    target: Target
     grading: Grading
     skip: Skip | None
-    selection: Selection | None
+    """The config's skip that wins."""
+    facts: Facts
+    unloadable: str | None
+    """Why the harness leaves the test out."""
+    is_disabled: bool
+    tiers: tuple[str, ...] | None
+    """The labels under which CI runs it, with the key for a tier that has none. None without a tier file."""
+    is_claimed: bool | None
+    """Whether the engine claims to support it here. None for a test that is no bundle."""
+
+    @property
+    def cause(self) -> Literal["unloadable", "disabled", "deselected", "skipped", "metadata"] | None:
+        """The first reason not to run that the harness comes to."""
+        if self.unloadable:
+            return "unloadable"
+        if self.is_disabled and not self.tiers:
+            return "disabled"
+        if self.tiers == ():
+            return "deselected"
+        if self.skip:
+            return "skipped"
+        return "metadata" if self.facts.is_locked_out_of(self.target.device) else None
+
+    @property
+    def runs(self) -> bool:
+        return self.cause is None
+
+    @property
+    def why_not(self) -> str | None:
+        return {
+            "unloadable": f"it does not load, because {self.unloadable}",
+            "disabled": "its name disables it",
+            "deselected": "it is in no tier",
+            "skipped": f"skipped by line {self.skip and self.skip.line}",
+            "metadata": f"its metadata allows only {self.facts.only_arch}",
+            None: None,
+        }[self.cause]
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether a run compares its outputs with a reference."""
+        return not self.facts.uncompared and not (self.facts.graph and not self.facts.graph.outputs)

@@ -3,14 +3,21 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from tollint.harness import RMS, Platform, is_compared_exactly
+from tollint.harness import ALLCLOSE, RMS, Platform, is_compared_exactly
 from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, parse
 from tollint.names.model import Graph, Output
 from tollint.resolve.defaults import Defaults
 from tollint.rules.model import Override, Tolerance, Validator, ValidatorOverride
 
 EXACT = Validator("exact")
-"""For integer outputs, whatever the rules say."""
+"""For integer outputs."""
+
+
+class Misapplied(Validator):
+    """A validator for floats on an integer output, which the harness always fails."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, which always fails on an integer output"
 
 
 class Grade(NamedTuple):
@@ -23,7 +30,11 @@ class Grade(NamedTuple):
 
     @property
     def takes_tolerance(self) -> bool:
-        return self.validator.name not in (RMS, EXACT.name)
+        return self.validator.name not in (RMS, EXACT.name) and not self.always_fails
+
+    @property
+    def always_fails(self) -> bool:
+        return isinstance(self.validator, Misapplied)
 
     @property
     def narrowed(self) -> "Grade":
@@ -57,10 +68,13 @@ class Grading(NamedTuple):
 
     def grade(self, output: Output | None = None) -> Grade:
         """Without an output, the grade of one that no validator override names."""
-        if output and is_compared_exactly(output.dtype):
-            return Grade(EXACT, None, "default")
         rule = self.validator_rule(output.tensor) if output else None
         validator = rule.validator if rule else Validator()
+        if output and is_compared_exactly(output.dtype):
+            is_plain = validator.name == ALLCLOSE
+            return (
+                Grade(EXACT, None, "default") if is_plain else Grade(Misapplied(*validator), None, "override")
+            )
         if validator.name == RMS:
             return Grade(validator, None, "override")
         if self.override:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Literal, NamedTuple
 
 from tollint.matching.dialects import Dialect, filter_patterns
-from tollint.matching.prove import Budget, UndecidedError, find_name
+from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
@@ -41,6 +42,23 @@ class Liveness:
     def may_match_others(self, text: str) -> bool:
         """Whether a filter shows signs of meaning tests that are not in the catalog."""
         return self._beyond_the_sources(text).state != "dead"
+
+    @memoized
+    def may_reach_others(self, text: str) -> bool:
+        """Tell whether a filter could match a test that is not in the catalog, with or without such signs."""
+        if self.may_match_others(text):
+            return True
+        unknown = [
+            *self._external,
+            *(one for glob in self.inventory.unknown_tests(text) for one in filter_patterns(glob)),
+        ]
+        try:
+            return any(
+                may_overlap(*two) and find_name(two, [], self._budget).name
+                for two in product(filter_patterns(text), unknown)
+            )
+        except UndecidedError:
+            return True
 
     @memoized
     def _beyond_the_sources(self, text: str) -> Verdict:

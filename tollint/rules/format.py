@@ -20,6 +20,8 @@ class RuleFormat(Protocol):
     searched: tuple[str, ...]
     """The search of a folder looks at files whose names end in one of these."""
     aspects: tuple[Aspect, ...]
+    siblings: str = ""
+    """A pattern for the names of the files beside one of its files that bear on how that one is used."""
 
     def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
         """Tell whether a file is really one of this format's. Without content, whether it may be."""

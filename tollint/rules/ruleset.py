@@ -1,9 +1,9 @@
 """A rule file once it is read. For each scope it gives rankings, and in a ranking the first match wins."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from tollint.findings import Finding
 from tollint.harness import Platform
@@ -13,6 +13,7 @@ from tollint.rules.model import Override, Rule, Skip, ValidatorOverride, Written
 from tollint.rules.targets import Target
 from tollint.settings.model import Settings
 from tollint.source import START, Edit, Source, Span
+from tollint.unread import Unread
 
 
 class Scope(NamedTuple):
@@ -20,6 +21,10 @@ class Scope(NamedTuple):
 
     target: Target
     tier: str | None = None
+    """A label that CI asks for, or a tier's key."""
+    goes_by: Literal["key", "label", "either"] = "key"
+    is_alias: bool = False
+    """Whether it is just one more label of a tier, which needs no group if it changes as the tier does."""
 
 
 class Suite(NamedTuple):
@@ -32,6 +37,8 @@ class Suite(NamedTuple):
     """Where the file sets it up, the most telling place first."""
     gtest_filter: str | None
     """None if the arch's blocks leave the tier out, so that CI finds nothing to run."""
+    labels: tuple[str, ...] = ()
+    """Those under which CI runs it."""
 
 
 class Ranking(NamedTuple):
@@ -42,6 +49,22 @@ class Ranking(NamedTuple):
     rules: tuple[Rule, ...]
     suite: Suite | None = None
     """The suite that a selection is for."""
+
+
+class Section(NamedTuple):
+    """A part of a file, with those of its keys that the format does not model."""
+
+    marks: frozenset[str]
+    """What tells it from the other parts in any version.
+
+    The more two parts share, the likelier they are one.
+    """
+    line: int
+    unread: Mapping[str, Unread]
+    rules: Sequence[Rule] = ()
+    """Those that say which tests it bears on."""
+    is_harmless_if_new: bool = False
+    is_modelled_if_gone: bool = False
 
 
 @dataclass(eq=False)
@@ -65,6 +88,8 @@ class RuleSet(ABC):
     comments: Sequence[Span] = ()
     fatal_faults: Sequence[Finding] = ()
     """Those of the faults with which the program that reads the file cannot run the tests."""
+    sections: Callable[[], Sequence[Section]] = tuple
+    """Lists the parts of the file, with what was left unread in each. Only a diff asks."""
     headline: Span = START
     """Where a finding about the file as a whole points."""
     foreign: str | None = None
@@ -81,6 +106,10 @@ class RuleSet(ABC):
     @abstractmethod
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
         """Report each value that can never match. A test that matches a finding's `filter` refutes it."""
+
+    def asked_scopes(self, settings: Settings, old: Self) -> list[Scope]:
+        """List the scopes that CI asks for in this version or an old one, which a diff compares."""
+        return self.scopes(settings, old)
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
         """Give the edits that take a filter out of its entry, or none if that cannot be done safely."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from tollint import schema
 from tollint.errors import SettingsError, TollintError
-from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Default, Settings
+from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Default, EngineSetting, Settings
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.tree.base import Tree, shown
@@ -62,6 +62,11 @@ def _without_nan(value: Any) -> Any:
     return -1 if value != value else value
 
 
+def _engine(table: dict[str, Any], folder: Path) -> EngineSetting:
+    tiers = [PathPattern(folder, text) for text in table["tiers"]] if "tiers" in table else None
+    return EngineSetting(table["name"], PathPattern(folder, table["config"]), tiers)
+
+
 def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make the fields of `Settings`. A key that has no field of its own names the files of some format."""
     fields: dict[str, Any] = {"rule_files": {}}
@@ -71,6 +76,8 @@ def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             fields["rule_files"][key] = [PathPattern(folder, text) for text in value]
         elif field in SOURCE_FIELDS:
             fields[field] = [PathPattern(folder, text) for text in value]
+        elif field == "engines":
+            fields[field] = [_engine(entry, folder) for entry in value]
         elif field == "per_config":
             fields[field] = [_fields(entry, folder) for entry in value]
         else:

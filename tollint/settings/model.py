@@ -27,6 +27,13 @@ class Default(NamedTuple):
     filters: Sequence[str] = ()
 
 
+class EngineSetting(NamedTuple):
+    name: str
+    config: PathPattern
+    tiers: Sequence[PathPattern] | None
+    """None leaves them to the convention."""
+
+
 class Settings(NamedTuple):
     """Most fields are the key of the same name in `schemas/settings.schema.json`."""
 
@@ -47,6 +54,8 @@ class Settings(NamedTuple):
     severity: Mapping[str, Severity] = {}
     ceiling: Mapping[str, Mapping[str, float]] = {}
     defaults: Sequence[Default] = ()
+    descriptive_keys: Sequence[str] = ()
+    engines: Sequence[EngineSetting] = ()
     devices: Sequence[str] = ()
     """From `--arch` alone: raw names that are taken just as they are, in place of `archs`."""
     per_config: Sequence[Mapping[str, Any]] = ()
@@ -68,6 +77,7 @@ class Settings(NamedTuple):
     def rule_places(self) -> list[tuple[str, PathPattern]]:
         """List every path that names rule files, with its key: at the top level, and in any `per-config`."""
         tables = [self.rule_files, *(entry["rule_files"] for entry in self.per_config)]
+        tables += ({"configs": [engine.config], "tiers": engine.tiers or ()} for engine in self.engines)
         return [(key, pattern) for table in tables for key, patterns in table.items() for pattern in patterns]
 
     def source_places(self, field: SourceField) -> list[PathPattern]:

@@ -1,18 +1,21 @@
 """Reads a config the way the harness does, but goes on past each fault."""
 
-from collections.abc import Iterator
+import glob
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn.faults import find_faults
-from tollint.formats.hipdnn.keys import OVERRIDES, RULE_TABLES, SKIPS, VALIDATORS
+from tollint.formats.hipdnn.keys import OVERRIDES, RULE_TABLES, SKIPS, VALIDATORS, table_keys
 from tollint.formats.hipdnn.model import Config
 from tollint.rules.model import Override, Rule, Skip, Tolerance, Validator, ValidatorOverride, Written
+from tollint.rules.ruleset import Section
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
+from tollint.unread import Unread, leftovers
 
 _LONGEST_GLOB = 4096
 
@@ -44,7 +47,32 @@ def load_config(path: str, content: bytes | None) -> Config:
         fatal_faults=[fault for _, fault in fatal],
         blocks=document.layout.blocks,
         comments=document.layout.comments,
+        sections=lambda: list(_sections(document, entries, [fault for _, fault in located])),
     )
+
+
+def _sections(
+    document: toml.Document, entries: Sequence[Rule], faults: Sequence[Finding]
+) -> Iterator[Section]:
+    """A key that the harness is known to drop, such as a misspelt one, is modelled as dropped."""
+    dropped = {fault.span for fault in faults if fault.check == "ignored-setting"}
+
+    def unread(path: KeyPath, table: object, prefix: str) -> dict[str, Unread]:
+        keys = table if isinstance(table, dict) else ()
+        known = [*table_keys(path)[0], *(key for key in keys if document.place((*path, key)).key in dropped)]
+        return leftovers(table, list(map(glob.escape, known)), prefix)
+
+    yield Section(
+        frozenset([""]),
+        1,
+        unread((), document.data, "") | unread(("meta",), document.data.get("meta"), "meta."),
+    )
+    tables = ((table, index, entry) for table in RULE_TABLES for index, entry in document.entries(table))
+    for (table, index, entry), rule in zip(tables, entries, strict=True):
+        marks = [f"{table} {text}" for text, _ in rule.filters]
+        yield Section(
+            frozenset([*marks, table]), rule.line, unread((table, index), entry, f"{table}."), [rule]
+        )
 
 
 def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:

@@ -116,13 +116,13 @@ def _misspelt_keys(document: YamlDocument) -> Iterator[Finding]:
                 document.source, pairs(entry.value), list(known[name]["additionalProperties"]["properties"])
             )
     for name, (key, value) in top.items():
-        if BLOCK_KEY.fullmatch(name) and "labels" in pairs(value) and not _has_anchor(document.source, value):
+        if BLOCK_KEY.fullmatch(name) and "labels" in pairs(value) and not has_anchor(document.source, value):
             yield ignored(
                 document.source, key, f"the parser ignores `{name}` here", "move it under `exclude_gpu`"
             )
     for name, (key, value) in pairs(top["exclude_gpu"].value if "exclude_gpu" in top else None).items():
         is_block = isinstance(value, MappingNode) and ("gfx" in name.lower() or "labels" in pairs(value))
-        if is_block and not BLOCK_KEY.fullmatch(name) and not _has_anchor(document.source, value):
+        if is_block and not BLOCK_KEY.fullmatch(name) and not has_anchor(document.source, value):
             message = f"the parser ignores `{name}`, so these tests still run"
             yield ignored(
                 document.source, key, message, "name it exclude_gpu_<arch>, as in exclude_gpu_gfx90a"
@@ -137,7 +137,7 @@ def meant_key(key: str, known: Sequence[str]) -> str | None:
 
 def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> Iterator[Finding]:
     for name, (key, value) in entries.items():
-        meant = None if name.startswith("_") or _has_anchor(source, value) else meant_key(name, known)
+        meant = None if name.startswith("_") or has_anchor(source, value) else meant_key(name, known)
         if meant in _INSTEAD:
             instead = "" if meant in entries else f", {_INSTEAD[meant]}"
             finding = ignored(
@@ -154,6 +154,6 @@ def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> I
             )
 
 
-def _has_anchor(source: Source, node: Node) -> bool:
+def has_anchor(source: Source, node: Node) -> bool:
     """Whether the value is there to be used elsewhere."""
     return source.text.startswith("&", span_of(node).start)

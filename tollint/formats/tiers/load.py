@@ -9,7 +9,8 @@ from tollint.findings import MOST_RELATED, Finding, Related
 from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, meant_key, vanishing
 from tollint.formats.tiers.foreign import foreign_kind
 from tollint.formats.tiers.model import ARCH_LABEL, ArchBlock, PatternList, Tier, TierFile
-from tollint.harness import PLATFORMS, TIER_FILE_SUFFIX, Platform
+from tollint.formats.tiers.unread import sections
+from tollint.harness import CI_LABELS, PLATFORMS, TIER_FILE_SUFFIX, Platform
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax import toml
@@ -31,7 +32,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
         remedy = "quote a pattern that starts with `*`" if "alias" in error.message else ""
         return _refused(vanishing(source, error.span, f"invalid YAML ({error.message})", remedy))
     if kind := foreign_kind(document.data, named_as_ours=path.endswith(TIER_FILE_SUFFIX)):
-        return TierFile(source, foreign=kind)
+        return TierFile(source, foreign=kind, sections=lambda: list(sections(document, None)))
 
     top = pairs(document.root)
     tiers, blocks = (
@@ -49,10 +50,12 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
         tiers=[tier for tier in read.tiers if tier.patterns],
         arch_blocks=list(_arch_blocks(blocks)),
     )
+    file.sections = lambda: list(sections(document, file.patterns_by_tier()))
     dropped = [] if file.fatal_faults else [tier for tier in read.tiers if not tier.patterns]
     file.faults = [
         *faults,
         *read.leaks(),
+        *([] if file.fatal_faults else _unreachable(file)),
         *([] if any(map(_has_bad_labels, blocks.values())) else _idle_blocks(file)),
         *(_dropped(source, tier) for tier in dropped if not _is_excused(tiers[tier.name])),
     ]
@@ -64,14 +67,45 @@ def _refused(fault: Finding) -> TierFile:
 
 
 def _dropped(source: Source, tier: Tier) -> Finding:
-    message = f"the tier {tier.name} has no `test_patterns`, so it is dropped and runs nothing"
+    message = f"the tier {tier.name} has no `test_patterns`, so it runs nothing "
+    message += "and newer parsers refuse the whole file"
     return Finding("empty-tier", source, tier.key, message, "give it patterns, or remove it", tier.name)
 
 
+def _unreachable(file: TierFile) -> Iterator[Finding]:
+    """Report each tier that seems meant for a label which CI asks for, but which no tier carries."""
+    carried = {label for tier in file.tiers for label in tier.labels or [tier.name]}
+    for tier in file.tiers:
+        meant = (_ci_label(name) for name in [tier.name, *tier.labels])
+        if lacking := list(dict.fromkeys(label for label in meant if label and label not in carried)):
+            labels = listed(f"`{label}`" for label in lacking)
+            message = f"no tier has the label {labels}, so CI runs nothing when it asks for that"
+            remedy = f"add {labels} to the `labels` of {tier.name}"
+            yield Finding(
+                "unreachable-tier",
+                file.source,
+                tier.key,
+                message,
+                remedy,
+                tier.name,
+                suggestions=tuple(lacking),
+            )
+
+
+def _ci_label(name: str) -> str | None:
+    """Give the label that a name is, or misses only by case, separators or one letter."""
+    if name in CI_LABELS:
+        return name
+    from rapidfuzz.distance import OSA
+
+    plain = name.lower().replace("_", "-")
+    return next((label for label in CI_LABELS if OSA.distance(plain, label) <= (len(label) > 4)), None)
+
+
 def _is_excused(entry: Pair) -> bool:
-    """Tell whether a tier's patterns are only misspelt, or newer parsers have another way to fill it."""
+    """Tell whether another fault explains why a tier has no patterns."""
     keys = pairs(entry.value)
-    return not keys or "test_yaml" in keys or any(meant_key(key, ["test_patterns"]) for key in keys)
+    return not keys or any(meant_key(key, ["test_patterns"]) for key in keys)
 
 
 def _has_bad_labels(block: Pair) -> bool:
@@ -105,6 +139,8 @@ class _TierReader:
 
     def _read(self, name: str, entry: Pair) -> Tier:
         patterns, exclude = _strings(_value(entry, "test_patterns")), _value(entry, "exclude")
+        if not patterns and "test_yaml" in pairs(entry.value):  # the data file alone then chooses the cases
+            patterns = [Written("*", span_of(entry.key))]
         excludes = {}
         for platform in PLATFORMS if patterns else ():
             own = pairs(entry.value).get(f"exclude_{platform}")
@@ -120,8 +156,14 @@ class _TierReader:
             excludes[platform] = (*_strings(exclude), *(written for _, some in grown for written in some))
         arguments = _value(entry, "extra_args")
         spelled = self.source[span_of(arguments)] if arguments else ""
+        labels = tuple(text for text, _ in _strings(_value(entry, "labels")))
         return Tier(
-            name, span_of(entry.key), tuple(patterns), excludes, "gtest_also_run_disabled_tests" in spelled
+            name,
+            span_of(entry.key),
+            tuple(patterns),
+            excludes,
+            labels,
+            "gtest_also_run_disabled_tests" in spelled,
         )
 
     def leaks(self) -> Iterator[Finding]:

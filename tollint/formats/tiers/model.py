@@ -6,7 +6,14 @@ from typing import ClassVar, NamedTuple, Self
 
 from tollint.findings import Finding
 from tollint.formats.tiers import TIERS
-from tollint.harness import DISABLED_GLOBS, KEPT_TIER_PATTERNS, PLATFORMS, Platform
+from tollint.harness import (
+    CI_LABELS,
+    DISABLED_GLOBS,
+    KEPT_TIER_PATTERNS,
+    LABEL_EXCLUSIONS,
+    PLATFORMS,
+    Platform,
+)
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
 from tollint.rules.diagnosis import Diagnosis
@@ -40,7 +47,23 @@ class Tier(NamedTuple):
     key: Span
     patterns: tuple[Written, ...]
     excludes: Mapping[Platform, tuple[Written, ...]]
+    labels: tuple[str, ...]
     runs_disabled: bool = False
+
+    @property
+    def asked_by(self) -> tuple[str, ...]:
+        """The labels under which CI runs it."""
+        return tuple(
+            label
+            for label in self.labels
+            if not label.endswith(LABEL_EXCLUSIONS)
+            and not any(label + ending in self.labels for ending in LABEL_EXCLUSIONS)
+        )
+
+    def answers_to(self, scope: Scope) -> bool:
+        return (scope.goes_by != "label" and scope.tier == self.name) or (
+            scope.goes_by != "key" and scope.tier in self.asked_by
+        )
 
 
 class ArchBlock(NamedTuple):
@@ -66,15 +89,36 @@ class TierFile(RuleSet):
 
     def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
         """List each tier on each platform: plain and for each arch label, or for the archs asked for."""
-        versions = (self, *others)
-        targets = [
+        names = dict.fromkeys(tier.name for file in (self, *others) for tier in file.tiers)
+        return [Scope(target, name) for name in names for target in self._targets(settings, *others)]
+
+    def asked_scopes(self, settings: Settings, old: Self) -> list[Scope]:
+        """List each label.
+
+        A tier without labels goes by its key, unless the old version had that as a label.
+        """
+        tiers = [*self.tiers, *old.tiers]
+        labels = dict.fromkeys(label for tier in tiers for label in tier.asked_by)
+        keys = {
+            tier.name for tier in tiers if not tier.labels and (tier in old.tiers or tier.name not in labels)
+        }
+        main = {*CI_LABELS, *(tier.name for tier in tiers)}
+        main |= {tier.asked_by[0] for tier in tiers if tier.asked_by and main.isdisjoint(tier.asked_by)}
+        names = dict.fromkeys(name for tier in tiers for name in [tier.name, *tier.asked_by])
+        return [
+            Scope(target, name, "either" if name in keys else "label", is_alias=name not in main)
+            for name in sorted(names, key=lambda name: name not in main)
+            if name in keys or name in labels
+            for target in self._targets(settings, old)
+        ]
+
+    def _targets(self, settings: Settings, *others: Self) -> list[Target]:
+        return [
             Target(arch, platform, arch)
             for platform in settings.platforms_in_use
             for arch in settings.devices
-            or [ANY_ARCH, *sorted({arch for file in versions for arch in file.arch_labels(platform)})]
+            or [ANY_ARCH, *sorted({arch for file in (self, *others) for arch in file.arch_labels(platform)})]
         ]
-        names = dict.fromkeys(tier.name for file in versions for tier in file.tiers)
-        return [Scope(target, name) for name in names for target in targets]
 
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
         """Give what CI runs on an arch: the variant with the most specific label, or else the plain tier."""
@@ -84,8 +128,14 @@ class TierFile(RuleSet):
         return [
             self._ranking(index, label, platform)
             for index, tier in enumerate(self.tiers)
-            if aspect == "selection" and tier.name == scope.tier
+            if aspect == "selection" and tier.answers_to(scope)
         ]
+
+    def patterns_by_tier(self) -> dict[str, list[Rule]]:
+        return {
+            tier.name: [rule for rule in self._ranking(index, None, "linux").rules if rule.effect]
+            for index, tier in enumerate(self.tiers)
+        }
 
     @memoized
     def arch_labels(self, platform: Platform) -> dict[str, tuple[ArchBlock, ...]]:
@@ -100,7 +150,9 @@ class TierFile(RuleSet):
     def _ranking(self, index: int, arch: str | None, platform: Platform) -> Ranking:
         tier, blocks = self.tiers[index], self.arch_labels(platform)[arch] if arch else ()
         own_first = sorted(blocks, key=lambda block: not block.has_label(f"{ARCH_LABEL}{arch}"))
-        suite = Suite(tier.name, arch, tuple(block.key for block in own_first) or (tier.key,), None)
+        suite = Suite(
+            tier.name, arch, tuple(block.key for block in own_first) or (tier.key,), None, tier.asked_by
+        )
         if blocks and not any(block.has_label(tier.name) for block in blocks):
             return Ranking("selection", GOOGLETEST, (), suite)
         pooled = {written.text: written for block in blocks for written in block.patterns}

@@ -9,57 +9,62 @@ from tollint.names.model import Graph, Output
 _FLAT_OUTPUT_KEYS = ("out_tensor_uid", "y_tensor_uid", "dx_tensor_uid")
 
 KEYS_READ = {
-    "nodes": ("uid", "type", "outputs", "output_tensor_uids", *_FLAT_OUTPUT_KEYS),
+    "nodes": ("uid", "name", "type", "outputs", "output_tensor_uids", *_FLAT_OUTPUT_KEYS),
     "tensors": ("uid", "name", "data_type", "virtual"),
 }
 """All that decides the result of `read_graph`: two lists, and these keys of their items."""
 
 
-class UnknownGraph(Exception):
-    """The harness could not load this graph either."""
+class UnloadableError(Exception):
+    """The harness would leave the test out. Holds the reason."""
 
 
 def read_graph(document: object) -> Graph:
     if not isinstance(document, dict):
-        raise UnknownGraph
-    nodes, tensors = objects(document.get("nodes")), by_uid(document.get("tensors"))
+        raise UnloadableError("its graph is not a JSON object")
+    nodes, tensors = objects(document.get("nodes"), "nodes"), by_uid(document.get("tensors"))
     if not nodes or not all(isinstance(node.get("type"), str) for node in nodes):
-        raise UnknownGraph
-    uids = dict.fromkeys(uid for node in nodes for uid in _output_uids(node) if is_uid(uid))
-    outputs = (_output(uid, tensors.get(uid, {})) for uid in uids)
-    return Graph(frozenset(node_name(node["type"]) for node in nodes), tuple(filter(None, outputs)))
+        raise UnloadableError("its graph has no nodes, or one without a `type`")
+    types = [node_name(node["type"]) for node in nodes]
+    ports: dict[int, str] = {}
+    for index, node in enumerate(nodes):
+        for key, uid in _ports(node):
+            if is_uid(uid):
+                ports.setdefault(uid, f"{types[index]} {types[:index].count(types[index])} {key}")
+    outputs = {uid: output for uid in ports if (output := _output(uid, tensors.get(uid, {})))}
+    return Graph(frozenset(types), tuple(outputs.values()), tuple((uid, ports[uid]) for uid in outputs))
 
 
 def is_uid(value: object) -> bool:
     return type(value) is int  # not a bool
 
 
-def objects(items: object) -> list[dict[str, Any]]:
+def objects(items: object, key: str) -> list[dict[str, Any]]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise UnknownGraph
+        raise UnloadableError(f"`{key}` is not an array of objects")
     return items
 
 
 def by_uid(tensors: object) -> dict[int, dict[str, Any]]:
-    listed = objects(tensors)
+    listed = objects(tensors, "tensors")
     found = {tensor["uid"]: tensor for tensor in listed if is_uid(tensor.get("uid"))}
     if len(found) < len(listed):
-        raise UnknownGraph
+        raise UnloadableError("a tensor's `uid` is missing or repeated")
     return found
 
 
-def _output_uids(node: dict[str, Any]) -> Iterable[Any]:
+def _ports(node: dict[str, Any]) -> Iterable[tuple[object, Any]]:
     if isinstance(outputs := node.get("outputs"), dict):
-        return (outputs[key] for key in sorted(outputs) if "_tensor_uid" in key)  # nlohmann sorts keys
+        return ((key, outputs[key]) for key in sorted(outputs) if "_tensor_uid" in key)  # nlohmann sorts keys
     if isinstance(uids := node.get("output_tensor_uids"), list):
-        return uids
-    return map(node.get, _FLAT_OUTPUT_KEYS)
+        return enumerate(uids)
+    return ((key, node.get(key)) for key in _FLAT_OUTPUT_KEYS)
 
 
 def _output(uid: int, tensor: dict[str, Any]) -> Output | None:
     """None for a virtual tensor, which is never compared."""
     name, dtype, virtual = tensor.get("name") or "", tensor.get("data_type"), tensor.get("virtual", False)
     if not (tensor and isinstance(name, str) and isinstance(virtual, bool)):
-        raise UnknownGraph
+        raise UnloadableError(f"the output with uid {uid} is missing from `tensors`, or malformed")
     known = isinstance(dtype, str) and dtype not in ("", "unset")
     return None if virtual else Output(name or f"uid={uid}", dtype if known else None)

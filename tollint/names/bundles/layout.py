@@ -18,12 +18,16 @@ class SweepFiles(NamedTuple):
     suite: str
     path: Path
     template: Path
+    support: Path | None
+    golden: tuple[Path, ...]
 
 
 class SingleFiles(NamedTuple):
     name: str
     path: Path
     metadata: Path | None
+    support: Path | None
+    golden: tuple[Path, ...]
 
 
 def sanitized(text: str) -> str:
@@ -36,7 +40,7 @@ def sanitized(text: str) -> str:
 def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
     depth = len(root.parts)
     folders: dict[tuple[str, ...], dict[str, Path]] = {}
-    for path in tree.files(root, (".json",)):
+    for path in tree.files(root, ("",)):
         if path != root:
             folders.setdefault(path.parts[depth:-1], {})[path.name] = path
     sweeps = {folder for folder, files in folders.items() if _SWEEP in files and _TEMPLATE in files}
@@ -45,16 +49,31 @@ def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
             f"{tree.place(root / _SWEEP)}: the harness refuses a sweep in the root of the bundle tree",
             "name the folder that holds the tiers, or move the sweep into a folder of its own",
         )
+    golden: dict[tuple[str, ...], list[Path]] = {folder: [] for folder in sweeps}
+    for folder, files in folders.items():
+        if around := next(
+            (folder[:end] for end in range(len(folder), 0, -1) if folder[:end] in sweeps), None
+        ):
+            golden[around] += (
+                path for name, path in files.items() if ".tensor" in name or "golden" in folder
+            )
     for folder, files in folders.items():
         suite = sanitized("_".join(folder) or root.name)
         if folder in sweeps:
-            yield SweepFiles(suite, files[_SWEEP], files[_TEMPLATE])
+            yield SweepFiles(
+                suite, files[_SWEEP], files[_TEMPLATE], files.get("support.json"), tuple(golden[folder])
+            )
         elif not any(folder[:end] in sweeps for end in range(len(folder))):
             for name in filter(_is_graph, files):
                 stem = name.removesuffix(".json")
-                yield SingleFiles(f"{suite}.{sanitized(stem)}", files[name], files.get(f"{stem}.meta.json"))
+                companions = (files.get(f"{stem}.{kind}.json") for kind in _COMPANIONS)
+                data = tuple(path for other, path in files.items() if other.startswith(f"{stem}.tensor"))
+                yield SingleFiles(
+                    f"{suite}.{sanitized(stem)}", files[name], next(companions), next(companions), data
+                )
 
 
 def _is_graph(file_name: str) -> bool:
     # To std::filesystem, `.json` is a stem without an extension.
-    return file_name not in (_SWEEP, _TEMPLATE, ".json") and file_name.split(".")[-2] not in _COMPANIONS
+    is_json = file_name.endswith(".json") and file_name not in (_SWEEP, _TEMPLATE, ".json")
+    return is_json and file_name.split(".")[-2] not in _COMPANIONS

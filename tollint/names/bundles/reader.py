@@ -1,180 +1,98 @@
 """Joins the bundles of a tree into one source of names."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tollint.errors import TollintError
-from tollint.names.bundles.documents import decode_or_none, fingerprint
-from tollint.names.bundles.graph import UnknownGraph, read_graph
-from tollint.names.bundles.layout import SingleFiles, SweepFiles, find_bundles
-from tollint.names.bundles.ports import former_name
-from tollint.names.bundles.sweep import Sweep, case_fingerprints
-from tollint.names.bundles.template import Template
-from tollint.names.model import Graph, NameSource
+from tollint.memo import memoized
+from tollint.names.bundles.bundle import Bundle, BundleFiles, SingleBundle, SweepBundle
+from tollint.names.bundles.layout import SweepFiles, find_bundles
+from tollint.names.model import Claim, Details, Facts, LoadFault, NameSource
 from tollint.progress import track
-from tollint.tree.base import MIB, Tree
-from tollint.wording import quoted
+from tollint.source import Span
+from tollint.tree.base import Tree
 
 T = TypeVar("T")
 
-_LARGEST_FILE = 128 * MIB
-
 
 def read_bundles(tree: Tree, root: Path, cache: dict[Hashable, Any]) -> NameSource:
-    """The tests below `root`. A file whose content `cache` has seen, in any tree, is not read again."""
-    files = _Files(tree, cache)
+    """Read the tests below `root`. A file whose content `cache` has seen, in any tree, is not read again."""
+    files = BundleFiles(tree, cache)
     bundles = [
-        _SweepBundle(files, found) if isinstance(found, SweepFiles) else _SingleBundle(files, found)
+        SweepBundle(files, found) if isinstance(found, SweepFiles) else SingleBundle(files, found)
         for found in track(list(find_bundles(tree, root)), "reading bundles")
     ]
-    return _BundleTree(tree.place(root), bundles)
-
-
-class _Files:
-    def __init__(self, tree: Tree, cache: dict[Hashable, Any]) -> None:
-        self.tree = tree
-        self._cache = cache
-
-    def read(self, path: Path) -> bytes:
-        return self.tree.read(path, _LARGEST_FILE)
-
-    def document(self, path: Path) -> object:
-        return decode_or_none(self.read(path))
-
-    def remembered(self, what: Hashable, paths: Sequence[Path], work_out: Callable[[], T]) -> T:
-        """What follows from the content of these files alone."""
-        key = (what, *map(self.tree.content_id, paths))
-        if key not in self._cache:
-            self._cache[key] = work_out()
-        result: T = self._cache[key]
-        return result
-
-    def fingerprint(self, path: Path) -> bytes | None:
-        def work_out() -> bytes | None:
-            document = self.document(path)
-            return None if document is None else fingerprint(document)
-
-        return self.remembered("fingerprint", [path], work_out)
-
-    def shared(self, graph: Graph | None) -> Graph | None:
-        """One object for all equal graphs."""
-        first: Graph | None = self._cache.setdefault(("shared graph", graph), graph)
-        return first
-
-
-class _SweepBundle:
-    def __init__(self, files: _Files, found: SweepFiles) -> None:
-        suite, path, template = self._found = found
-        self._files = files
-        self._template = files.remembered("template", [template], lambda: Template(files.document(template)))
-        keys = self._template.value_keys
-        self._sweep = files.remembered(
-            ("sweep", keys), [path], lambda: Sweep(files.read(path), lambda: files.tree.place(path), keys)
-        )
-        self.names = [f"{suite}.{test}" for test in self._sweep.tests]
-
-    def origin(self, index: int) -> str:
-        return f"case {quoted(self._sweep.ids[index])} of {self._files.tree.place(self._found.path)}"
-
-    def graphs(self) -> Sequence[Graph | None]:
-        return self._files.remembered("graphs", [self._found.path, self._found.template], self._fill_template)
-
-    def former_names(self) -> Sequence[str | None]:
-        return self._sweep.former_names
-
-    def content(self, index: int) -> Hashable | None:
-        template, cases = self._fingerprints
-        case = cases.get(self._sweep.ids[index])
-        return (template, case) if template and case else None
-
-    def _fill_template(self) -> Sequence[Graph | None]:
-        variants = self._sweep.variants.items()
-        graphs = {variant: self._files.shared(self._template.graph(case)) for variant, case in variants}
-        return [graphs[variant] for variant in self._sweep.variant_of_each]
-
-    @cached_property
-    def _fingerprints(self) -> tuple[bytes | None, dict[str, bytes | None]]:
-        files, (_, path, template) = self._files, self._found
-        cases = files.remembered("case fingerprints", [path], lambda: case_fingerprints(files.read(path)))
-        return files.fingerprint(template), cases
-
-
-class _SingleBundle:
-    def __init__(self, files: _Files, found: SingleFiles) -> None:
-        self._files = files
-        self._found = found
-        self.names = [found.name]
-
-    def origin(self, index: int) -> str:
-        return self._files.tree.place(self._found.path)
-
-    def graphs(self) -> Sequence[Graph | None]:
-        return self._files.remembered("graph", [self._found.path], self._read_graph)
-
-    def former_names(self) -> Sequence[str | None]:
-        files, path = self._files, self._found.metadata
-        if path is None:
-            return []
-        return [files.remembered("former name", [path], lambda: former_name(files.document(path)))]
-
-    def content(self, index: int) -> Hashable | None:
-        return self._files.fingerprint(self._found.path)
-
-    def _read_graph(self) -> Sequence[Graph | None]:
-        try:
-            return [self._files.shared(read_graph(self._files.document(self._found.path)))]
-        except UnknownGraph:
-            return []
-
-
-_Bundle = _SweepBundle | _SingleBundle
-"""Each answers with an item for each of its `names`, or with no items."""
+    return _BundleTree(tree.place(root), files, bundles)
 
 
 class _BundleTree(NameSource):
-    def __init__(self, place: str, bundles: Sequence[_Bundle]) -> None:
+    def __init__(self, place: str, files: BundleFiles, bundles: Sequence[Bundle]) -> None:
         super().__init__("bundles", place, [name for bundle in bundles for name in bundle.names])
+        self._files = files
         self._bundles = bundles
         if len(set(self.names)) < len(self.names):
             _locate(bundles)  # raises
 
-    def graphs(self) -> Mapping[str, Graph]:
-        return self._graphs
+    @memoized
+    def facts(self) -> Mapping[str, Facts]:
+        return self._by_name(lambda bundle: bundle.facts)
 
+    def has_metadata(self) -> bool:
+        return any(bundle.has_metadata for bundle in self._bundles)
+
+    @memoized
     def former_names(self) -> Mapping[str, str]:
-        return self._former_names
+        return {name: was for name, was in self._by_name(lambda bundle: bundle.former_names).items() if was}
+
+    @memoized
+    def claims(self) -> Mapping[str, frozenset[Claim]]:
+        return self._by_name(lambda bundle: bundle.claims)
+
+    @memoized
+    def stamps(self) -> Mapping[str, Hashable]:
+        return self._by_name(lambda bundle: [bundle.stamp] * len(bundle.names))
 
     def content(self, name: str) -> Hashable | None:
-        if name not in self._locations:
-            return None
-        bundle, index = self._locations[name]
-        return bundle.content(index)
+        bundle, index = self._locations.get(name, (None, 0))
+        return bundle and bundle.content(index)
+
+    def details(self, label: str) -> Details | None:
+        bundle, index = self._locations.get(label, (None, 0))
+        return bundle.details(index) if bundle else None
+
+    @memoized
+    def load_faults(self) -> Sequence[LoadFault]:
+        needs_metadata = self.has_metadata()
+        reasons: dict[Path, dict[str, str]] = defaultdict(dict)
+        first_ids: dict[Path, str] = {}
+        for bundle in self._bundles:
+            for index, facts in enumerate(bundle.facts):
+                if facts.load_fault or (needs_metadata and facts.metadata_fault):
+                    file = bundle.faulty_file(index)
+                    reasons[file][bundle.names[index]] = facts.load_fault or facts.metadata_fault or ""
+                    first_ids.setdefault(file, f'"{bundle.ids[index]}"')
+        faults = []
+        for file, some in reasons.items():
+            text = self._files.read(file).decode("utf-8-sig", "replace")
+            at = text.find(first_ids[file])
+            span = Span(at, at + len(first_ids[file])) if at >= 0 else Span(0, 1)
+            faults.append(LoadFault(text, span, file, some))
+        return faults
 
     @cached_property
-    def _graphs(self) -> dict[str, Graph]:
-        return self._by_name(lambda bundle: bundle.graphs())
-
-    @cached_property
-    def _former_names(self) -> dict[str, str]:
-        return self._by_name(lambda bundle: bundle.former_names())
-
-    @cached_property
-    def _locations(self) -> dict[str, tuple[_Bundle, int]]:
+    def _locations(self) -> dict[str, tuple[Bundle, int]]:
         return _locate(self._bundles)
 
-    def _by_name(self, ask: Callable[[_Bundle], Sequence[T | None]]) -> dict[str, T]:
-        return {
-            name: answer
-            for bundle in self._bundles
-            for name, answer in zip(bundle.names, ask(bundle), strict=False)
-            if answer is not None
-        }
+    def _by_name(self, ask: Callable[[Bundle], Sequence[T]]) -> dict[str, T]:
+        return dict(zip(self.names, chain.from_iterable(map(ask, self._bundles)), strict=True))
 
 
-def _locate(bundles: Sequence[_Bundle]) -> dict[str, tuple[_Bundle, int]]:
-    locations: dict[str, tuple[_Bundle, int]] = {}
+def _locate(bundles: Sequence[Bundle]) -> dict[str, tuple[Bundle, int]]:
+    locations: dict[str, tuple[Bundle, int]] = {}
     for bundle in bundles:
         for index, name in enumerate(bundle.names):
             if name in locations:

@@ -6,7 +6,7 @@ values that the template asks for, and cases that agree on those values share th
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypedDict
 
 import msgspec
@@ -15,26 +15,35 @@ from tollint.errors import TollintError
 from tollint.names.bundles.documents import BadJson, decode, decode_or_none, fingerprint
 from tollint.names.bundles.graph import KEYS_READ
 from tollint.names.bundles.layout import sanitized
-from tollint.names.bundles.ports import METADATA_KEYS, former_name
+from tollint.names.bundles.metadata import FATE_KEYS, PORT_KEYS, former_name, unread_metadata
+from tollint.unread import Unread, leftovers
 from tollint.wording import quoted
 
-_LABELS = ("id", "metadata", "golden")
-"""The keys of a case that do not change what it computes. The path to golden data holds the id."""
+_COMPUTED_FROM = ("values", "tensor_patches", "node_patches", "add_tensors", "absent_tensors")
+"""The keys of a case that say what it computes."""
+_PATCH_KEYS = {
+    "tensor_patches": ("uid", "set", "remove"),
+    "node_patches": ("node", "section", "set", "remove"),
+}
+
+_Paths = frozenset[tuple[str, ...]]
 
 
 class Sweep:
     """Raises `TollintError` where the harness would not start. Only then is `place` asked."""
 
-    def __init__(self, content: bytes, place: Callable[[], str], value_keys: frozenset[str]) -> None:
+    def __init__(self, content: bytes, place: Callable[[], str], read: _Paths, needed: _Paths) -> None:
         try:
-            cases = _cases(decode(content, _decoder(value_keys)))
+            document = decode(content, _decoder(read, needed))
+            cases = _cases(document)
+            self.version = document.get("version")
             self.ids = _take_ids(cases)
-            self._metadata = [case.pop("metadata", None) for case in cases]
+            self.former_names = [_take_former_name(case.get("metadata")) for case in cases]
             self.variant_of_each = list(map(msgspec.json.encode, cases))
             self.variants: dict[bytes, dict[str, Any]] = {
                 variant: decode(variant) for variant in set(self.variant_of_each)
             }
-            """The cases that differ in a value that was asked for, or in their patches."""
+            """The cases that differ in a value that was asked for, in their patches or in their metadata."""
         except BadJson as cause:
             hint = "mend the file: the harness refuses to start on it"
             raise TollintError(f"{place()}: {cause}", hint) from None
@@ -42,40 +51,93 @@ class Sweep:
             raise TollintError(f"{place()}: it is nested too deeply", "no real sweep nests so") from None
         self.tests = list(map(sanitized, self.ids))
 
-    @cached_property
-    def former_names(self) -> list[str | None]:
-        return list(map(former_name, self._metadata))
+
+def _take_former_name(metadata: object) -> str | None:
+    """Take out what makes each case's metadata unique, and leave a sign that there was some."""
+    former = former_name(metadata)
+    if isinstance(metadata, dict) and metadata:
+        for key in PORT_KEYS:
+            metadata[key] = None
+    return former
 
 
-def case_fingerprints(content: bytes) -> dict[str, bytes | None]:
-    """By id, for a file that `Sweep` has accepted."""
-    document = decode_or_none(content) or {"cases": []}  # a part that was skipped may hold 1e400
-    return {
-        case["id"]: fingerprint({key: value for key, value in case.items() if key not in _LABELS})
-        for case in document["cases"]
-    }
+class WholeSweep:
+    """All of a sweep that `Sweep` has accepted.
+
+    Only a diff reads so much, and only of sweeps that changed.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        self._document = decode_or_none(content) or {"cases": []}  # a part that was skipped may hold 1e400
+        self._cases = {case["id"]: case for case in self._document["cases"]}
+
+    def fingerprint(self, case_id: str) -> bytes | None:
+        """Give a value that is equal for two cases that compute the same thing."""
+        case = self._cases.get(case_id)
+        return (
+            None if case is None else fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
+        )
+
+    def unread(self, case_id: str) -> dict[str, Unread]:
+        case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
+        found = leftovers(self._document, ["cases", "version"] if is_usual else ["cases"])
+        found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM])
+        found |= unread_metadata(case.get("metadata"))
+        for key, known in _PATCH_KEYS.items():
+            for patch in case[key] if isinstance(case.get(key), list) else ():
+                found |= leftovers(patch, known, f"{key}.")
+        if golden := case.get("golden"):  # its path holds the case's id, so only its loss counts
+            found |= {"golden": Unread(golden, risk=-1), **leftovers(golden, ["path", "id"], "golden.")}
+        return found
+
+
+class _AnyArray(msgspec.Struct, array_like=True, gc=False):
+    """Takes an array without building its items."""
 
 
 @cache
-def _decoder(value_keys: frozenset[str]) -> msgspec.json.Decoder[Any]:
-    tensor = _struct("uid", *value_keys)
-    values = _object(*value_keys, tensors=Any if "tensors" in value_keys else _array(tensor))
+def _decoder(read: _Paths, needed: _Paths) -> msgspec.json.Decoder[Any]:
+    members = _members(read, needed)
+    tensors = Any if "tensors" in members else _array(_struct({**members, "uid": Any}))
     patch = _object("uid", "remove", set=_object(*KEYS_READ["tensors"]))
-    case = _object("id", metadata=_object(*METADATA_KEYS), values=values, tensor_patches=_array(patch))
-    return msgspec.json.Decoder(_object(cases=_array(case)))
+    case = _object(
+        "id",
+        "node_patches",
+        "absent_tensors",
+        metadata=_object(*FATE_KEYS, *PORT_KEYS),
+        values=_shape({**members, "tensors": tensors}),
+        add_tensors=_array(_object(*KEYS_READ["tensors"])),
+        tensor_patches=_array(patch),
+    )
+    return msgspec.json.Decoder(_object("version", cases=_array(case)))
+
+
+def _members(read: _Paths, needed: _Paths) -> dict[str, Any]:
+    """Give the types for an object's keys. A value that is only needed keeps no array or object in it."""
+    members: dict[str, Any] = {}
+    for key in sorted({path[0] for path in needed}):
+        below = frozenset(path[1:] for path in needed if path[0] == key and path[1:])
+        is_read = any(path[0] == key for path in read)
+        members[key] = (
+            Any if is_read else _shape(_members(frozenset(), below)) | _AnyArray | str | int | float | bool
+        )
+    return members
 
 
 def _object(*keys: str, **typed_keys: Any) -> Any:
-    members = dict.fromkeys(keys, Any) | typed_keys
+    return _shape(dict.fromkeys(keys, Any) | typed_keys)
+
+
+def _shape(members: dict[str, Any]) -> Any:
     return TypedDict("Object", members, total=False) | None  # type: ignore[operator]
 
 
-def _struct(*keys: str) -> Any:
-    """As `_object`, in half the time, for what is only encoded again. It cannot take every key."""
-    if not all(map(str.isidentifier, keys)):
-        return _object(*keys)
-    spellings = {f"key{index}": key for index, key in enumerate(dict.fromkeys(keys))}
-    fields = [(field, Any, msgspec.UNSET) for field in spellings]
+def _struct(members: dict[str, Any]) -> Any:
+    """As `_shape`, in half the time, for what is only encoded again. It cannot take every key."""
+    if not all(map(str.isidentifier, members)):
+        return _shape(members)
+    spellings = {f"key{index}": key for index, key in enumerate(members)}
+    fields = [(field, members[key], msgspec.UNSET) for field, key in spellings.items()]
     return msgspec.defstruct("Struct", fields, rename=spellings, gc=False) | None
 
 

@@ -26,8 +26,11 @@ class Gap(Enum):
 class Gaps:
     def __init__(self) -> None:
         self._places: defaultdict[Gap, set[CodePlace]] = defaultdict(set)
+        self.globs: dict[str, None] = {}
+        """What is known of the names that are missing."""
 
-    def add(self, gap: Gap, place: CodePlace) -> None:
+    def add(self, gap: Gap, place: CodePlace, glob: str = "*") -> None:
+        self.globs[glob] = None
         self._places[gap].add(place)
 
     def remarks(self, show: Callable[[CodePlace], str]) -> list[str]:

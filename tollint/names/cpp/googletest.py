@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.text import WORD
-from tollint.names.model import Family
+from tollint.names.model import RUN_TIME_GAP, Family
 
 QUOTES_WITHOUT_EXPANDING = "GTEST_TEST_"
 """Every other macro hands its arguments to a second one before it quotes them, which expands them."""
@@ -29,13 +29,22 @@ _Suite = tuple[str, str]
 """The macro that declares a suite's tests, and the suite's name."""
 
 
+class Declaration(NamedTuple):
+    place: CodePlace
+    prefix: str
+    suite: str
+    test: str
+
+
 class Registry:
     """Takes declarations in any order: a suite's tests and instantiations may be in different files."""
 
     def __init__(self, gaps: Gaps) -> None:
         self.names: set[str] = set()
+        self.declared: dict[str, Declaration] = {}
+        """By label. The families' are there after `finish`."""
         self._gaps = gaps
-        self._tests: defaultdict[_Suite, set[str]] = defaultdict(set)
+        self._tests: defaultdict[_Suite, dict[str, CodePlace]] = defaultdict(dict)
         self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
         """With each, whether there is a name generator."""
         self._places: dict[_Suite, CodePlace] = {}
@@ -47,7 +56,7 @@ class Registry:
         previous = ""
         for token in stream:
             if token == "(" and previous in _AT_RUN_TIME:
-                self._gaps.add(Gap.RUN_TIME, place)
+                self._gaps.add(Gap.RUN_TIME, place, RUN_TIME_GAP)
             elif token == "(" and previous in PRIMITIVES:
                 try:
                     self._declare(previous, _arguments(stream), place)
@@ -64,11 +73,14 @@ class Registry:
             if macro == "TYPED_TEST":
                 prefixes = prefixes or {"": True}
             elif not tests:
-                self._gaps.add(Gap.NO_TESTS, place)
+                self._gaps.add(Gap.NO_TESTS, place, f"*{name}*.*")
             elif not prefixes and name not in self._may_stay_unused:
-                self._gaps.add(Gap.NO_INSTANTIATION, place)
+                self._gaps.add(Gap.NO_INSTANTIATION, place, f"*{name}*.*")
             for prefix, generated in prefixes.items():
-                families += _families(macro, f"{prefix}/{name}" if prefix else name, tests, generated)
+                some = list(_families(macro, f"{prefix}/{name}" if prefix else name, tests, generated))
+                families += some
+                for family, (test, where) in zip(some, tests.items(), strict=True):
+                    self.declared[family.label] = Declaration(where, prefix, name, test)
         return sorted(families)
 
     def _declare(self, macro: str, arguments: list[list[str]], place: CodePlace) -> None:
@@ -76,10 +88,11 @@ class Registry:
             case [suite] if macro == _MAY_STAY_UNUSED:
                 self._may_stay_unused.add(_name(suite))
             case [suite, test, *_] if macro in _PLAIN:
-                self.names.add(f"{_name(suite)}.{_name(test)}")
+                self.names.add(label := f"{_name(suite)}.{_name(test)}")
+                self.declared[label] = Declaration(place, "", _name(suite), _name(test))
             case [suite, test] if macro in _TESTS:
                 test_name = _name(test) if test or macro != "TEST_P" else ""
-                self._tests[self._suite(macro, suite, place)].add(test_name)
+                self._tests[self._suite(macro, suite, place)].setdefault(test_name, place)
             case [suite, *rest] if macro in _TYPED_SUITE:
                 self._instantiate(self._suite("TYPED_TEST", suite, place), "", rest)
             case [prefix, suite, *rest] if macro in _INSTANTIATES:

@@ -1,16 +1,20 @@
 """Joins the C++ files below some roots into one source of names."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tollint.memo import memoized
+from tollint.names.cpp.bodies import SKIP, Skips, words_of_test
 from tollint.names.cpp.gaps import CodePlace, Gaps
 from tollint.names.cpp.googletest import Registry
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES, read_declarations
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import decoded
-from tollint.names.model import NameSource
+from tollint.names.model import Details, Family, NameSource
 from tollint.tree.base import MIB, Tree, shown
+from tollint.unread import Unread
 
 SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")
 
@@ -30,7 +34,61 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
     read_declarations(files, registry, gaps)
     families = registry.finish()
     where = ", ".join(map(tree.place, roots))
-    return NameSource("sources", where, sorted(registry.names), families, gaps.remarks(show))
+    source = _Sources(where, families, files, registry)
+    source.remarks, source.gaps = gaps.remarks(show), list(gaps.globs)
+    return source
+
+
+class _Sources(NameSource):
+    def __init__(
+        self, place: str, families: Sequence[Family], files: Mapping[Path, SourceFile], registry: Registry
+    ) -> None:
+        super().__init__("sources", place, sorted(registry.names), families)
+        self._files = files
+        self._declared = registry.declared
+
+    def code(self) -> Mapping[Path, object]:
+        return self._files
+
+    @memoized
+    def stamps(self) -> Mapping[str, Hashable]:
+        return {
+            label: (self._files[one.place.path], self._skips_of(one.place))
+            for label, one in self._declared.items()
+        }
+
+    def details(self, label: str) -> Details | None:
+        if label not in self._declared:
+            return None
+        (path, offset), prefix, suite, test = self._declared[label]
+        words = words_of_test(self._files[path].code, offset)
+        body = tuple(words[words.index("{") :] if "{" in words else ())
+        body = tuple("" if word == suite else word for word in body)
+        likenesses = [
+            (path.name, test, body, prefix),
+            (path.name, test, body, suite),
+            (path.name, test, body),
+        ]
+        if len(body) > 2:  # an empty body tells no test from another
+            likenesses += [(test, body, prefix), (path.name, suite, body, prefix)]
+        skips = self._skips_of(CodePlace(path, offset))
+        return Details(path, path, path, unread={SKIP: Unread(skips, risk=skips)}, likenesses=likenesses)
+
+    @cached_property
+    def _skips(self) -> Skips:
+        return Skips(self._files)
+
+    @memoized
+    def _skips_of(self, place: CodePlace) -> int:
+        if not self._may_skip(place.path):
+            return 0
+        return len(
+            self._skips.reached_by(words_of_test(self._files[place.path].code, place.offset), place.path)
+        )
+
+    @memoized
+    def _may_skip(self, path: Path) -> bool:
+        return self._files[path].mentions(self._skips.names)
 
 
 def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:

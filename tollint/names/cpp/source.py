@@ -1,6 +1,7 @@
 """One C++ file. Nothing here depends on where it lies, so two revisions can share it."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from tollint.names.cpp.calls import Call, Makers, find_calls
@@ -36,6 +37,14 @@ class SourceFile:
             may_call = makers.may_be_in(self._text)
             self._calls[makers.names] = find_calls(self._parts[0], makers) if may_call else []
         return self._calls[makers.names]
+
+    def mentions(self, words: Iterable[str]) -> bool:
+        return any(word in self._text for word in words)
+
+    @property
+    def code(self) -> str:
+        """The text without comments, directives and the content of literals."""
+        return self._parts[0]
 
     def line(self, offset: int) -> int:
         return line_breaks(self._parts[0][:offset])

@@ -93,6 +93,10 @@ def _sides(file: FileDiff, change: Change) -> tuple[list[str], list[str]]:
             return _covered(change.before, skip), ["no such test"]
         case "validator":
             return [text(phrases.validator(change.before))], [text(phrases.validator(change.after))]
+        case "dropped" | "uncompared" | "unclaimed":
+            return [], [text(part) for part in (change.cause, change.engine, *change.reasons) if part]
+        case "undecided" if change.difference:
+            return [], [code(phrases.difference(*change.difference))]
         case "undecided":
             return [], [
                 f"cannot tell: {text(why)}" for why in change.reasons or ["a proof ran out of budget"]

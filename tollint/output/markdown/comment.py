@@ -9,9 +9,9 @@ from tollint.commands.comment import Review
 from tollint.output import phrases
 from tollint.output.markdown.escaping import code, folded, table, text
 from tollint.output.markdown.links import Links
-from tollint.output.markdown.sections import Rank, Row, Section, sections
+from tollint.output.markdown.sections import Chapter, Rank, Row, sections
 from tollint.output.text.page import inert
-from tollint.wording import count
+from tollint.wording import count, listed
 
 NO_NEWS = "<!-- tollint has nothing to report -->"
 """Ends a body that is worth posting only over an earlier one. It survives being saved to a file."""
@@ -48,7 +48,7 @@ def comment_body(review: Review, blobs: str | None = None) -> str:
     return body(bisect_left(range(1, most), True, key=lambda rows: is_too_long(body(rows))))
 
 
-def _by_importance(every: Sequence[Section]) -> list[Row]:
+def _by_importance(every: Sequence[Chapter]) -> list[Row]:
     """The first few rows of each grave rank go before the rest, so that no flood can hide another rank."""
     rows = sorted((row for section in every for row in section.rows), key=lambda row: (row.rank, row.order))
     seen: Counter[Rank] = Counter()
@@ -75,7 +75,7 @@ def _verdict(review: Review) -> str:
     return "; ".join(clauses)
 
 
-def _section(section: Section, rows: Sequence[Row], most_names: int) -> Iterator[str]:
+def _section(section: Chapter, rows: Sequence[Row], most_names: int) -> Iterator[str]:
     if not rows:
         return
     yield f"#### {section.heading}"
@@ -105,6 +105,10 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
     notes = []
     if any(not file.has_names for file in review.diff.files):
         notes.append("Without test names, tollint compared by filter, with Linux globs.")
+    elif not review.diff.changes and review.diff.compared:
+        notes.append(phrases.scope_of(review.diff))
+    if review.diff.unjudged:
+        notes.append(f"{phrases.UNJUDGED} {listed(map(code, review.diff.unjudged), most=3)}.")
     if review.diff.changes and not left_out:
         notes.append(f"In full: {command}")
     if notes:

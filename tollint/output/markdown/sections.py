@@ -36,13 +36,13 @@ class Row(NamedTuple):
     """Gives at most so many of its tests."""
 
 
-class Section(NamedTuple):
+class Chapter(NamedTuple):
     heading: str
     rows: Sequence[Row]
     columns: Sequence[str] = ()
 
 
-def sections(review: Review, links: Links) -> list[Section]:
+def sections(review: Review, links: Links) -> list[Chapter]:
     unchecked = [Row(Rank.OVERSIGHT, [f"Cannot tell: {sentence(review.unchecked)}"])] * bool(review.unchecked)
     findings = [Row(Rank.FINDING, [_finding(finding, links)]) for finding in review.findings]
     settings = [Row(Rank.OVERSIGHT, _setting(edit)) for edit in review.settings]
@@ -50,13 +50,13 @@ def sections(review: Review, links: Links) -> list[Section]:
     remarks = [Row(Rank.ASIDE, [f"Note: {sentence(remark)}"]) for remark in review.diff.remarks]
     return [
         *(
-            Section(_heading(file), list(_file_rows(file, links)), markdown_changes.COLUMNS)
+            Chapter(_heading(file), list(_file_rows(file, links)), markdown_changes.COLUMNS)
             for file in review.diff.files
         ),
-        Section("New findings", [*unchecked, *findings]),
-        Section("Changes to tollint's settings", settings, ("Setting", "Removed", "Added")),
-        Section("Changes to ignore comments", ignores),
-        Section("About the test names", remarks),
+        Chapter("New findings", [*unchecked, *findings]),
+        Chapter("Changes to tollint's settings", settings, ("Setting", "Removed", "Added")),
+        Chapter("Changes to ignore comments", ignores),
+        Chapter("About the test names", remarks),
     ]
 
 

@@ -24,6 +24,10 @@ def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
     if any(not file.has_names for file in diff.files):
         how = "Compared by filter" if diff.changes else "Proved for every name"
         page.line(f"{how}, with Linux globs. For test names, give --tests, --bundles or --sources.")
+    elif not diff.changes:
+        page.line(phrases.scope_of(diff))
+    if diff.unjudged:
+        page.line(f"{phrases.UNJUDGED} {listed(diff.unjudged, most=len(diff.unjudged) if verbose else 3)}.")
 
 
 def add_file(page: Page, file: FileDiff, *, verbose: bool) -> None:
@@ -81,8 +85,12 @@ def _fields(file: FileDiff, change: Change, most: int | None) -> Iterator[tuple[
         yield "to", [phrases.grade(change.after)]
     elif change.kind in ("added", "removed") and (change.before or change.after):
         yield "override", [phrases.grade(change.before or change.after)]
+    elif change.difference:
+        yield "key", [phrases.difference(*change.difference)]
     elif change.kind == "undecided" and not change.reasons:
         yield "note", ["a proof ran out of budget, so names that these filters match may or may not change"]
+    yield "cause", [change.cause] if change.cause else []
+    yield "engine", [change.engine] if change.engine else []
     yield "note", list(phrases.warnings(change))
     yield "meaning", list(_meaning(change))
     if change.tensors:

@@ -8,7 +8,7 @@ from tollint.output import phrases
 from tollint.output.text.page import Page
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Skip, ValidatorOverride
-from tollint.rules.targets import describe
+from tollint.rules.targets import alike, describe
 from tollint.wording import listed, quoted
 
 
@@ -22,6 +22,20 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
             "  ",
             ("note: ", "note"),
             f"some parameters have rules of their own: {listed(explanation.variants)}",
+        )
+    for fates in alike(explanation.fates, lambda fate: fate.why_not):
+        where = describe((fate.target for fate in fates), explanation.targets, most=5)
+        page.line(
+            "  ", f"Does not run on {where}: {fates[0].why_not}." if fates[0].why_not else f"Runs on {where}."
+        )
+    if not (fate := explanation.fates[0]).is_compared:
+        page.line("  ", f"No output is compared, because {phrases.why_uncompared(fate)}.")
+    if fate.facts.least_vram_mb:
+        page.line("  ", f"It is skipped on a device with less than {fate.facts.least_vram_mb:,} MB.")
+    if fate.is_claimed is not None:
+        claimed = [one.target for one in explanation.fates if one.is_claimed]
+        page.field(
+            "claimed", f"on {describe(claimed, explanation.targets)}" if claimed else "nowhere", indent=2
         )
     page.field("formerly", *filter(None, [explanation.former_name]), indent=2)
     if explanation.config.decides("skip"):

@@ -8,6 +8,8 @@ from functools import cache
 from tollint.commands.resolve import Resolved, Treatment
 from tollint.output import phrases
 from tollint.output.text.page import inert, visible
+from tollint.resolve.fate import Fate
+from tollint.resolve.grading import Grading
 from tollint.wording import listed, number
 
 _COLUMNS = "test tensor dtype validator atol rtol rms_threshold source override_line skip_reason skip_line"
@@ -15,16 +17,19 @@ _COLUMNS = "test tensor dtype validator atol rtol rms_threshold source override_
 
 def text(resolved: Resolved) -> Iterator[str]:
     width = min(80, max(len(name) for name, _ in resolved.tests)) if resolved.tests else 0
-    described = cache(lambda treatment: visible(_describe(treatment)))
-    return (
-        inert(f"{visible(name):<{width}}  {described(treatment)}\n") for name, treatment in resolved.tests
-    )
+    described = cache(lambda fate: visible(_describe(fate)))
+    return (inert(f"{visible(name):<{width}}  {described(fate)}\n") for name, fate in resolved.fates.items())
 
 
-def _describe(treatment: Treatment) -> str:
-    grading, skip = treatment
-    if skip:
-        return f"skipped (line {skip.line}): {skip.reason}"
+def _describe(fate: Fate) -> str:
+    if fate.cause == "skipped" and fate.skip:
+        return f"skipped (line {fate.skip.line}): {fate.skip.reason}"
+    if fate.why_not:
+        return f"does not run: {fate.why_not}"
+    return _grades(fate.grading) if fate.is_compared else f"not compared: {phrases.why_uncompared(fate)}"
+
+
+def _grades(grading: Grading) -> str:
     line = f" (line {grading.override.line})" if grading.override else ""
     if grading.outputs:
         tensors: dict[str, list[str]] = {}

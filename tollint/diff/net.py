@@ -1,0 +1,74 @@
+"""The net under the differ: whatever changed in a rule file and is not modelled is `undecided`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from pyroaring import BitMap
+
+from tollint.diff.alignment import Alignment
+from tollint.diff.model import Change
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.partition import union
+from tollint.rules.ruleset import RuleSet, Section
+from tollint.settings.model import Settings
+from tollint.unread import differences
+
+_NOTHING = Section(frozenset(), 0, {})
+
+
+def unread_changes(
+    old: RuleSet, new: RuleSet, settings: Settings, sides: Alignment | None
+) -> Iterator[Change]:
+    """Name the tests that each change bears on, if the `sides` are known.
+
+    A change to new tests alone is none.
+    """
+    for before, after in _paired(old.sections(), new.sections()):
+        if (before is _NOTHING and after.is_harmless_if_new) or (
+            after is _NOTHING and before.is_modelled_if_gone
+        ):
+            continue
+        for difference in differences(before.unread, after.unread, settings.descriptive_keys):
+            rows = _matched(sides.old, before) | _matched(sides.new, after) if sides else BitMap()
+            if sides and rows and rows <= sides.old.absent and not _may_reach_others(sides.new, after):
+                continue
+            yield Change(
+                "undecided",
+                sides.new.catalog.named(rows & sides.both) if sides else (),
+                old_lines=[before.line] if before.line else [],
+                new_lines=[after.line] if after.line else [],
+                difference=difference,
+            )
+
+
+def _paired(old: Sequence[Section], new: Sequence[Section]) -> Iterator[tuple[Section, Section]]:
+    """Pair the parts that share most marks, and among those the ones that agree.
+
+    Only parts with keys matter.
+    """
+    olds, news = dict(enumerate(old)), dict(enumerate(new))
+    scores = (
+        {
+            (was, now): (
+                len(before.marks & after.marks) / len(before.marks | after.marks),
+                before.unread == after.unread,
+            )
+            for (was, before), (now, after) in product(olds.items(), news.items())
+            if not before.marks.isdisjoint(after.marks)
+        }
+        if any(section.unread for section in [*old, *new])
+        else {}
+    )
+    for was, now in sorted(scores, key=scores.__getitem__, reverse=True):
+        if was in olds and now in news:
+            yield olds.pop(was), news.pop(now)
+    yield from ((section, _NOTHING) for section in olds.values())
+    yield from ((_NOTHING, section) for section in news.values())
+
+
+def _matched(side: Evaluation, section: Section) -> BitMap:
+    return union(side.matches(rule, side.dialects[0]) for rule in section.rules) - side.absent
+
+
+def _may_reach_others(side: Evaluation, section: Section) -> bool:
+    return any(side.liveness.may_match_others(text) for rule in section.rules for text, _ in rule.filters)

@@ -1,0 +1,68 @@
+"""What a tier file holds besides the patterns and labels that tollint models."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tollint.formats.tiers.faults import has_anchor
+from tollint.harness import LABEL_EXCLUSIONS
+from tollint.rules.model import Rule
+from tollint.rules.ruleset import Section
+from tollint.syntax.yaml import YamlDocument, pairs, span_of
+from tollint.unread import Unread, leftovers
+
+_TIER_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows", "labels")
+_ONLY_DESCRIBE = ("test_files", "*timeout*")
+_POSITIVE_LISTS = ("test_patterns", "test_tags", "test_paths", "test_labels", "labels")
+
+
+def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None) -> Iterator[Section]:
+    """`tiers` holds each tier's patterns.
+
+    Without it the file is for another program, and nothing is modelled.
+    """
+    data, top = document.data, pairs(document.root)
+    if not isinstance(data, dict):
+        return
+    # What only lends its value through an anchor counts where it is used.
+    lent = [
+        key for key, (_, value) in top.items() if key.startswith("_") or has_anchor(document.source, value)
+    ]
+    unread = leftovers(data, ["test_categories", "exclude_gpu", "execution_settings", *lent])
+    unread |= leftovers(data.get("execution_settings"), _ONLY_DESCRIBE, "execution_settings.")
+    for name, block in _tables(data.get("exclude_gpu")):
+        known = () if tiers is None else ("test_patterns", "labels")
+        unread |= leftovers(block, known, f"exclude_gpu.{name}.")
+
+    places = pairs(top["test_categories"].value if "test_categories" in top else None)
+    for name, tier in _tables(data.get("test_categories")):
+        line = document.source.position(span_of(places[name].key).start).line if name in places else 1
+        labels = tier["labels"] if isinstance(tier.get("labels"), list) else []
+        marks = frozenset([f"key {name}", f"name {name}", *(f"name {label}" for label in labels)])
+        if tiers is None:
+            yield Section(marks, line, _all_keys(tier), is_harmless_if_new=True)
+            continue
+        if name not in tiers:  # newer parsers refuse the whole file for it
+            unread[f"test_categories.{name}"] = Unread("a tier without patterns", risk=1)
+        keys = leftovers(tier, (*_TIER_KEYS, *_ONLY_DESCRIBE))
+        yield Section(
+            marks, line, keys, tiers.get(name, ()), is_harmless_if_new=True, is_modelled_if_gone=True
+        )
+    yield Section(frozenset([""]), 1, unread)
+
+
+def _all_keys(tier: dict[str, Any]) -> dict[str, Unread]:
+    """In a list of what to run, only the loss of an item counts."""
+    lists = {key: tier[key] for key in _POSITIVE_LISTS if isinstance(tier.get(key), list)}
+    found = leftovers(tier, (*lists, *_ONLY_DESCRIBE))
+    for key, items in lists.items():
+        for item in items:
+            is_negative = (
+                str(item).endswith(LABEL_EXCLUSIONS) if key == "labels" else str(item).startswith("~")
+            )
+            found[f"{key}[{item}]"] = Unread(item, risk=1 if is_negative else -1)
+    return found
+
+
+def _tables(value: object) -> list[tuple[str, dict[str, Any]]]:
+    items = value.items() if isinstance(value, dict) else ()
+    return [(str(name), table) for name, table in items if isinstance(table, dict)]

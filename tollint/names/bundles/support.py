@@ -1,0 +1,47 @@
+"""Support claims. Upstream checks the form of these files, so whatever is malformed is simply no claim."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tollint.harness import PLATFORMS
+from tollint.names.model import Claim
+from tollint.unread import Unread, leftovers
+
+
+def single_claims(document: object) -> frozenset[Claim]:
+    """Read `X.support.json`."""
+    return frozenset(claim for engine, support in _engines(document) for claim in _claims(engine, support))
+
+
+def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
+    """Read a sweep's `support.json`, by the ids of its cases."""
+    found: dict[str, frozenset[Claim]] = {}
+    for engine, groups in _engines(document):
+        for group in _array(groups):
+            claims = frozenset(_claims(engine, _object(group).get("support")))
+            for case in _array(_object(group).get("cases")):
+                if isinstance(case, str):
+                    found[case] = found[case] | claims if case in found else claims
+    return found
+
+
+def unread_support(document: object) -> dict[str, Unread]:
+    is_usual = _object(document).get("version") == 1
+    return leftovers(document, ["claims", "version"] if is_usual else ["claims"], "support.")
+
+
+def _engines(document: object) -> Iterable[tuple[str, object]]:
+    return _object(_object(document).get("claims")).items()
+
+
+def _claims(engine: str, support: object) -> Iterator[Claim]:
+    for arch, platforms in _object(support).items():
+        yield from (Claim(engine, arch, platform) for platform in PLATFORMS if platform in _array(platforms))
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _array(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

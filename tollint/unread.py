@@ -1,0 +1,60 @@
+"""What a reader met and does not model. A change to any of it is `undecided` in a diff."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+_DESCRIPTIVE = ("description", "notes", "comment")
+
+
+class Unread(NamedTuple):
+    """The value of a key."""
+
+    value: object
+    risk: float | None = None
+    """If set, only a rise of this counts as a change. A key that is absent has the risk 0."""
+
+
+class Difference(NamedTuple):
+    key: str
+    old: object
+    """None where the key is absent."""
+    new: object
+
+
+def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, Unread]:
+    """Give the keys of a table that match none of the `known` globs. Nested tables give dotted keys."""
+    found: dict[str, Unread] = {}
+    for key, value in table.items() if isinstance(table, dict) else ():
+        if key in known or value in (None, [], {}) or _matches(str(key), (*known, *_DESCRIPTIVE)):
+            continue
+        name = f"{prefix}{key}"
+        found |= leftovers(value, (), f"{name}.") if isinstance(value, dict) else {name: Unread(value)}
+    return found
+
+
+def differences(
+    old: Mapping[str, Unread], new: Mapping[str, Unread], descriptive: Sequence[str]
+) -> Iterator[Difference]:
+    """Yield the changes that count.
+
+    `descriptive` holds globs for a dotted key, or for any run of its parts.
+    """
+    globs = [form for glob in descriptive for form in (glob, f"*.{glob}", f"{glob}.*", f"*.{glob}.*")]
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        sides = [side for side in (before, after) if side is not None]
+        if all(side.risk is not None for side in sides):
+            counts = _risk(after) > _risk(before)
+        else:
+            counts = before != after and repr(before) != repr(after)  # NaN differs from itself
+        if counts and not _matches(key, globs):
+            yield Difference(key, before and before.value, after and after.value)
+
+
+def _risk(side: Unread | None) -> float:
+    return (side.risk if side else None) or 0
+
+
+def _matches(key: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(key, glob) for glob in globs)
