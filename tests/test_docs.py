@@ -1,5 +1,6 @@
 """Runs the docs' examples on the example project. `--snapshot-update` writes their output into the docs."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -83,3 +84,16 @@ def test_the_demo():
     assert (
         done.returncode == 0 and "error[ignored-setting]" in done.stdout and "2 tests loosened" in done.stdout
     )
+
+
+def test_the_harness_would_load_the_example_bundles(project):
+    prepare(project.root)
+    cases = [
+        case
+        for file in project.root.glob("bundles/**/sweep.json")
+        for case in json.loads(file.read_text())["cases"]
+    ]
+    assert cases and all(
+        case["metadata"]["format_version"] and case["values"].keys() == {"tensors"} for case in cases
+    )
+    assert "unloadable-test" not in project.checks()

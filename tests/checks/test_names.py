@@ -129,7 +129,7 @@ def test_fp16_bleeds_into_bfp16(project):
     [
         [override("*Gemm*_fp16*")],
         [override("*Gemm*fp16_*"), override("*Gemm*bfp16_*", atol=1)],
-        [validator("*Gemm*fp16_*"), validator("*Gemm*bfp16_*", rms_threshold=1)],
+        [validator("*Gemm*fp16_*"), validator("*Gemm*bfp16_*", rms_threshold=0.5)],
         [override("*Gemm*fp16_*", "*_bfp16*")],
     ],
 )

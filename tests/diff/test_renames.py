@@ -36,7 +36,7 @@ def test_a_rename_that_keeps_its_treatment_is_no_change(bundled):
     bundled.commit()
     sweep(bundled, "bundles/quick/Conv/Default", "c", "b")
     bundled.write("E.toml", config(override("quick_Conv_Default.c")))
-    assert bundled.run("diff").out == "No effective change.\n"
+    assert bundled.run("diff").out == "No effective change.\nCompared 1 config on 2 tests.\n"
 
 
 def test_what_is_not_certain_is_added_and_removed(bundled):
@@ -44,6 +44,7 @@ def test_what_is_not_certain_is_added_and_removed(bundled):
     bundled.commit()
     sweep(bundled, "bundles/quick/Conv/Default", {"id": "c", "size": 0}, "b", {"id": "d", "size": 0})
     assert summary(bundled.changes()) == [
+        ("dropped", ["quick_Conv_Default.a"]),
         ("added", ["quick_Conv_Default.c"]),
         ("removed", ["quick_Conv_Default.a"]),
     ]
@@ -145,4 +146,4 @@ def test_a_test_that_was_ported_before_is_not_ported_again(bundled):
     sweep(bundled, "bundles/quick/M", *({"id": case, "former": "S/A.B/0"} for case in "ab"))
     bundled.commit()
     sweep(bundled, "bundles/quick/M", *({"id": case, "former": "S/A.B/0", "size": case} for case in "cd"))
-    assert bundled.changes() == []
+    assert summary(bundled.changes()) == [("dropped", ["quick_M.a", "quick_M.b"])]

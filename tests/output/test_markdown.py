@@ -182,7 +182,10 @@ def test_others_mess_is_no_news(repo):
     repo.write("Broken.toml", "[meta]\nversion = 2\n")
     repo.commit()
     repo.write("E.toml", "# a comment\n" + config(skip("Dead.*")))
-    assert markdown(repo) == f"**No effective change.**\n\n{NO_NEWS}\n"
+    assert (
+        markdown(repo)
+        == f"**No effective change.**\n\n<sub>Compared 2 configs on 16 tests.</sub>\n\n{NO_NEWS}\n"
+    )
     repo.names(*NAMES, "Conv.new")
     assert NO_NEWS in markdown(repo)
 

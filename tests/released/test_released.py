@@ -16,7 +16,7 @@ RECORDED = json.loads(record.RECORDING.read_text("utf-8"))
 CHECKS = {check["name"] for check in RECORDED["checks --format json"]["out"]["checks"]}
 KINDS = set(RECORDED["schema diff"]["out"])
 
-CORRECTED: dict[tuple[str, str], str] = {}
+CORRECTED = {("script", ".out.diff.files[0].changes[2].factor"): "a new rms_threshold has a factor"}
 """Results that the release got wrong, which are no break: the reason, by the name and place in a failure."""
 
 

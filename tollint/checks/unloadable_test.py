@@ -11,13 +11,13 @@ def find(context: Context) -> Iterator[Finding]:
     for source in context.inventory.sources if context.inventory else ():
         for text, span, file, reasons in source.load_faults():
             name, reason = next(iter(reasons.items()))
-            others = f", and {count(len(reasons) - 1, 'more test')} of this file" if len(reasons) > 1 else ""
+            others = f" and {count(len(reasons) - 1, 'more test')} of this file" if len(reasons) > 1 else ""
             yield Finding(
                 CHECK.name,
                 Source(shown(file, context.start), text),
                 span,
-                f"the harness leaves out {name} because {reason}{others}",
-                "mend it: the run stays green without the test",
+                f"the harness leaves out {name}{others}: {reason}",
+                "mend the file, since a run stays green without what is left out",
                 subject=file.name,
                 extent={name.partition(".")[2]: 0 for name in reasons},
                 file=file,

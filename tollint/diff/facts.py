@@ -36,7 +36,7 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
     edited = (label for label, stamp in _own_stamps(new, old).items() if stamps.get(label, stamp) != stamp)
     pairs = {label: label for label in edited if label not in others} | renamed
 
-    found = [(name, name, one) for name in removed for one in _deleted(old, name)]
+    found = [(name, name, one) for name in set(removed).difference(added) for one in _deleted(old, name)]
     unjudged = set()
     comparer = _Comparer(old, new, settings)
     for now, was in pairs.items():

@@ -42,7 +42,7 @@ def pair_tests(new: Inventory, old: Inventory) -> Pairing:
         *_by_code(old, new, gone, come),
         *_unique_matches(gone, _enabled, come, _enabled).items(),
     ]:
-        if new_name in come and old_name in gone:
+        if new_name in come and old_name in gone and new_name != old_name:
             renamed[new_name] = old_name
             del come[new_name], gone[old_name]
 

@@ -247,6 +247,7 @@ def moves(project, *arguments):
     return [
         (c["kind"], c["tier"], c["arch"], c["platforms"], c["tests"] or c["filters"])
         for c in project.changes(*arguments)
+        if "tier" in c
     ]
 
 
