@@ -19,6 +19,7 @@ COMMANDS = (
     "diff",
     "explain",
     "resolve",
+    "coverage",
     "names",
     "tiers",
     "log",

@@ -7,12 +7,13 @@ from tollint.harness import PLATFORMS, Platform
 from tollint.output import documents
 from tollint.output.text.tiers import add_tiers
 from tollint.project.workspace import Options, Workspace
+from tollint.rules.targets import alike
 
 
 @click.command("tiers")
 @click.argument("file", required=False)
 @options.shared(options.NAMES)
-@click.option("--tier", metavar="NAME", help="Only this tier.")
+@click.option("--tier", metavar="NAME", help="Only the tiers with this key or label.")
 @click.option(
     "--arch", metavar="ARCH", help="Only what CI runs on this arch or label, such as gfx1100 or gfx11X."
 )
@@ -45,21 +46,23 @@ def command(
     shared = shared._replace(platforms=[platform] if platform else [])
     with Workspace(shared, [file] if file else []) as workspace:
         opened = open_tier_file(workspace.now, file)
-        suites = chosen_suites(workspace.now, opened, tier, arch)[: 1 if one_cell else None]
+        suites = chosen_suites(workspace.now, opened, tier, arch)
+        if one_cell:  # the first cell of each tier that has the label
+            suites = [some[0] for some in alike(suites, lambda one: one[0].suite and one[0].suite.tier)]
         if gtest_filter:
-            suite = suites[0][0].suite
-            if suite is None or suite.gtest_filter is None:
+            filters = [one.suite.gtest_filter for one, _ in suites if one.suite and one.suite.gtest_filter]
+            if not filters:
                 raise TollintError(
                     f"{tier} has no filter on {arch}: the arch's blocks leave it out, so it runs nothing"
                 )
-            console.emit([suite.gtest_filter, "\n"])
+            console.emit(f"{text}\n" for text in filters)
             return
         result = tiers(workspace.now, opened, suites, with_tests=with_tests)
     console.remark(result.remarks)
     if form == "json":
         console.emit(documents.dump(documents.tiers(result)))
     elif with_tests:
-        console.emit_lines(result.rows[0].tests or ())
+        console.emit_lines(sorted({name for row in result.rows for name in row.tests or ()}))
     else:
         add_tiers(page := console.page(), result)
         console.show(page)

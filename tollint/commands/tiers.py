@@ -1,6 +1,6 @@
 """`tiers`: the tests that each tier runs, by arch and platform."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tollint.errors import TollintError
@@ -40,19 +40,27 @@ def open_tier_file(snapshot: Snapshot, path: str | None) -> RuleFile:
 def chosen_suites(
     snapshot: Snapshot, file: RuleFile, name: str | None, arch: str | None
 ) -> list[tuple[Ranking, Platform]]:
-    """List the suites of one tier or of all. With an arch, list only what CI would pick for it."""
+    """List the suites of all tiers, or of those with a key or label.
+
+    With an arch, list only what CI would pick for it.
+    """
     scopes = file.rules.scopes(snapshot.settings.for_file(file.path)._replace(devices=[arch] if arch else []))
-    names = list(dict.fromkeys(scope.tier or "" for scope in scopes))
-    if name is not None and name not in names:
-        meant = nearest(name, names)
-        hint = f"did you mean {meant}?" if meant else f"it has {listed(names, most=20) or 'none'}"
-        raise TollintError(f"{file.shown} has no tier {name}", hint)
-    return [
-        (ranking, scope.target.platform)
+    suites = [
+        (ranking, scope.target.platform, (ranking.suite.tier, *ranking.suite.labels))
         for scope in scopes
-        if name in (None, scope.tier)
         for ranking in file.rules.rankings("selection", scope)
+        if ranking.suite
     ]
+    known = dict.fromkeys(one for _, _, names in suites for one in names)
+    if name is not None and name not in known:
+        raise no_such_tier(file.shown, name, known)
+    return [(ranking, platform) for ranking, platform, names in suites if name in (None, *names)]
+
+
+def no_such_tier(place: str, name: str, known: Collection[str]) -> TollintError:
+    meant = nearest(name, known)
+    hint = f"did you mean {meant}?" if meant else f"it has {listed(known, most=20) or 'none'}"
+    return TollintError(f"{place} has no tier {name}", hint)
 
 
 def tiers(

@@ -15,6 +15,7 @@ from tollint.rules.targets import alike
 
 if TYPE_CHECKING:
     from tollint.commands.check import Report
+    from tollint.commands.coverage import Coverage
     from tollint.commands.explain import Explanation, Match
     from tollint.commands.log import Log, LogEntry
     from tollint.commands.resolve import Resolved
@@ -294,6 +295,33 @@ def _match(match: "Match") -> Json:
         "platforms": match.platforms,
         "wins": bool(match.wins),
         "comment": match.comment,
+    }
+
+
+# coverage
+
+
+def coverage(result: "Coverage") -> Json:
+    return {
+        "engines": [
+            {"engine": engine.name, "config": engine.config, "target": str(target), "in_ci": engine.is_in_ci}
+            | counts._asdict()
+            for engine in result.engines
+            for target, counts in engine.counts.items()
+        ],
+        "skips": [
+            {
+                "engine": engine.name,
+                "config": engine.config,
+                "line": skip.line,
+                "reason": skip.reason,
+                "tests": tests,
+            }
+            for engine in result.engines
+            for skip, _, tests in engine.skips
+        ],
+        "nowhere": list(result.nowhere),
+        "unclaimed": list(result.unclaimed),
     }
 
 

@@ -1,7 +1,7 @@
 """A project at one place in time: one tree, read with its own settings."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -28,6 +28,7 @@ from tollint.project.workspace import TreeSettings, Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
+from tollint.rules.targets import alike
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.tree.base import Tree, absolute
 from tollint.tree.patterns import PathPattern
@@ -109,8 +110,10 @@ class Snapshot:
         )
         return [file.path for file in (engine.config, *engine.tier_files)] if engine else [path]
 
+    @memoized
     def engines(self) -> list[Engine]:
-        found = self.search(self.places((), self.workspace.here)).files.values()
+        repo = self.workspace.repo
+        found = self.search(self.places((), repo.root if repo else self.workspace.here)).files.values()
         return [engine_of(self, file) for file in found if file.format is CONFIGS]
 
     def _engine_named(self, name: str) -> Engine | None:
@@ -157,13 +160,52 @@ class Snapshot:
 
     def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
         """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
-        engine = engine_of(self, file) if file.format is CONFIGS else None
-        tiers = [one.rules for one in tier_files or (engine.tier_files if engine else ())]
-        tiers = [rules.emptied() if rules.fatal_faults else rules for rules in tiers]  # CI then finds no tier
-        evaluation = Evaluation.of(
-            usable(file.rules), self.settings.for_file(file.path), self.inventory(file.path), tiers
+        if file.format is not CONFIGS:
+            return self._evaluate_together([Engine("", file, tier_files)])[0]
+        engine = engine_of(self, file)
+        return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]
+
+    def evaluate_engines(self, engines: Sequence[Engine]) -> list[Evaluation]:
+        """Apply several engines. Those with the same tests share a catalog, so their rows agree."""
+
+        def basis(engine: Engine) -> Hashable:
+            settings = self.settings.for_file(engine.config.path)
+            return self.inventory(engine.config.path), repr((settings.defaults, settings.external_tests))
+
+        found = {}
+        for some in alike(engines, basis):
+            for engine, evaluation in zip(some, self._evaluate_together(some), strict=True):
+                found[engine.config] = replace(evaluation, is_in_ci=self._is_in_ci(engine))
+        return [found[engine.config] for engine in engines]
+
+    def _evaluate_together(self, engines: Sequence[Engine]) -> list[Evaluation]:
+        # CI finds no tier in a file that its parser refuses.
+        tiers = {
+            file: file.rules.emptied() if file.rules.fatal_faults else file.rules
+            for engine in engines
+            for file in engine.tier_files
+        }
+        path, files = engines[0].config.path, [usable(engine.config.rules) for engine in engines]
+        shared = Evaluation.of(
+            files[0], self.settings.for_file(path), self.inventory(path), [*files, *tiers.values()]
         )
-        return replace(evaluation, engine=engine and engine.name, tier_files=tiers)
+        return [
+            replace(
+                shared.with_rules(rules, rules.scopes(self.settings.for_file(config.path), *files)),
+                engine=name or None,
+                tier_files=[tiers[file] for file in tier_files],
+            )
+            for (name, config, tier_files), rules in zip(engines, files, strict=True)
+        ]
+
+    def _is_in_ci(self, engine: Engine) -> bool:
+        """Without a tier file, an engine is in CI only where no engine has one."""
+        if engine.tier_files or not (self.workspace.repo or self.settings.main.file):
+            return True
+        engines = self.engines()
+        return all(other.config.path != engine.config.path for other in engines) or not any(
+            other.tier_files for other in engines
+        )
 
     @memoized
     def _siblings(self, folder: Path, form: RuleFormat) -> list[RuleFile]:

@@ -1,7 +1,7 @@
 """One rule file applied to one catalog of tests. Every command asks here, so that no two can disagree."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -41,6 +41,8 @@ class Evaluation:
     """The name by which support claims know the config's engine."""
     tier_files: Sequence[RuleSet] = ()
     """The engine's. They must be among the files that `of` was given."""
+    is_in_ci: bool = True
+    """False for an engine without a tier file where others have one. It runs nothing."""
 
     @classmethod
     def of(
@@ -186,7 +188,7 @@ class Evaluation:
             self._tiers(scope),
             self._claims(target),
         ]
-        has_tiers = bool(self.tier_files) or self.rules.decides("selection")
+        has_tiers = bool(self.tier_files) or self.rules.decides("selection") or not self.is_in_ci
         fates = []
         for (grading, skip, facts, disabled, tiers, claimed), rows in classes(self.rows, aspects):
             facts = facts or Facts()
@@ -196,6 +198,24 @@ class Evaluation:
                 (Fate(target, grading, skip, facts, unloadable, bool(disabled), tiers, claimed), rows)
             )
         return Partition(fates)
+
+    def alike_targets(self, targets: Iterable[Target]) -> list[list[Target]]:
+        """Group the targets on which every test has the same fate."""
+        named = {facts.only_arch for facts in self.catalog.by_facts.parts}
+        named.update(
+            claim.arch for claims in self._by_claims.parts for claim in claims if self._is_ours(claim)
+        )
+
+        def traits(target: Target) -> Hashable:
+            arch = target.device.partition(":")[0]
+            suites = [
+                file.rankings("selection", scope._replace(target=target))
+                for file in self.tier_evaluations
+                for scope in file.tier_scopes
+            ]
+            return target.platform, arch in named and arch, self.skips_on(target), *suites
+
+        return alike(targets, traits)
 
     @cached_property
     def tier_evaluations(self) -> list[Self]:
@@ -221,10 +241,14 @@ class Evaluation:
         arch = target.device.partition(":")[0]
 
         def holds(claim: Claim) -> bool:
-            is_ours = self.engine in (claim.engine, claim.engine.replace(":", "_"))
-            return is_ours and claim.platform == target.platform and arch in (claim.arch, ANY_ARCH)
+            return (
+                self._is_ours(claim) and claim.platform == target.platform and arch in (claim.arch, ANY_ARCH)
+            )
 
         return Partition((any(map(holds, claims)), rows) for claims, rows in self._by_claims.parts.items())
+
+    def _is_ours(self, claim: Claim) -> bool:
+        return self.engine in (claim.engine, claim.engine.replace(":", "_"))
 
     @cached_property
     def _by_claims(self) -> Partition[frozenset[Claim]]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from tollint.harness import ALLCLOSE, RMS, Platform, is_compared_exactly
 from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, parse
 from tollint.names.model import Graph, Output
+from tollint.resolve.arithmetic import direction
 from tollint.resolve.defaults import Defaults
 from tollint.rules.model import Override, Tolerance, Validator, ValidatorOverride
 
@@ -65,6 +66,16 @@ class Grading(NamedTuple):
 
     def validator_rule(self, tensor: str) -> ValidatorOverride | None:
         return next(iter(for_tensor(self.validators, tensor, HARNESS_DIALECTS[self.platform])), None)
+
+    @property
+    def concession(self) -> Literal["loosened", "overridden"] | None:
+        """Whether a rule raises a tolerance above its default, or replaces a default that cannot be compared."""
+        pairs = [(self.default(output), self.grade(output)) for output in self.outputs or [None]]
+        changed = [(default, grade) for default, grade in pairs if grade.source == "override"]
+        known = [(default, grade.tolerance) for default, grade in changed if default and grade.tolerance]
+        if any(direction(*two) in ("loosened", "mixed") for two in known):
+            return "loosened"
+        return "overridden" if len(known) < len(changed) or (self.validators and not self.outputs) else None
 
     def grade(self, output: Output | None = None) -> Grade:
         """Without an output, the grade of one that no validator override names."""

@@ -1,6 +1,7 @@
 """Lines of text for a terminal or a log."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 import click
@@ -53,6 +54,16 @@ class Page:
         """A label, with values one below the other beside it."""
         for index, value in enumerate(values):
             self.line(" " * indent, (f"{'' if index else label:<{width - 1}} ", "faint"), value)
+
+    def table(self, rows: Sequence[Sequence[str]], *, words: int = 1, indent: int = 0) -> None:
+        """Add a table under its bold header. The first `words` columns hold words, and the others numbers."""
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for index, row in enumerate(rows):
+            cells = (
+                text.ljust(widths[at]) if at < words else text.rjust(widths[at])
+                for at, text in enumerate(row)
+            )
+            self.line(" " * indent, ("  ".join(cells).rstrip(), "" if index else "bold"))
 
     def _painted(self, part: Styled) -> str:
         text, style = (part, "") if isinstance(part, str) else part

@@ -24,9 +24,10 @@ def text(resolved: Resolved) -> Iterator[str]:
 def _describe(fate: Fate) -> str:
     if fate.cause == "skipped" and fate.skip:
         return f"skipped (line {fate.skip.line}): {fate.skip.reason}"
-    if fate.why_not:
+    if fate.unloadable:
         return f"does not run: {fate.why_not}"
-    return _grades(fate.grading) if fate.is_compared else f"not compared: {phrases.why_uncompared(fate)}"
+    graded = _grades(fate.grading) if fate.is_compared else f"not compared: {phrases.why_uncompared(fate)}"
+    return f"does not run: {fate.why_not}; otherwise {graded}" if fate.why_not else graded
 
 
 def _grades(grading: Grading) -> str:

@@ -17,13 +17,7 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
         ["tier", "arch", *platforms],
         *([*key, *(sizes.get(p, "-") for p in platforms)] for key, sizes in rows.items()),
     ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for index, row in enumerate(table):
-        cells = (
-            text.ljust(width) if i < 2 else text.rjust(width)
-            for i, (text, width) in enumerate(zip(row, widths, strict=True))
-        )
-        page.line(("  ".join(cells), "" if index else "bold"))
+    page.table(table, words=2)
     if any("-" in row[2:] for row in table):
         page.gap()
         page.line(

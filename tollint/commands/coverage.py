@@ -1,0 +1,135 @@
+"""`coverage`: how many tests each engine runs on each target, and which tests nobody runs or claims."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from tollint.commands.tiers import no_such_tier
+from tollint.formats.hipdnn import CONFIGS
+from tollint.harness import Platform
+from tollint.names.inventory import need_names
+from tollint.project.engines import engine_of
+from tollint.project.snapshot import Snapshot
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Fate
+from tollint.resolve.partition import union
+from tollint.rules.model import Skip
+from tollint.rules.ruleset import Scope
+from tollint.rules.targets import Target, alike
+from tollint.settings.model import Settings
+
+
+class Counts(NamedTuple):
+    """The first four add up to all the tests. The others count among those that run."""
+
+    runs: int
+    skipped: int
+    deselected: int
+    dropped: int
+    """Those that do not load, or are disabled."""
+    claimed: int
+    loosened: int
+    overridden: int
+    """Those under a rule that cannot be compared with their default: it is unknown, or the rule is rms."""
+
+
+class SkipUse(NamedTuple):
+    skip: Skip
+    platforms: Sequence[Platform]
+    tests: int
+    """How many it keeps from running, of those that a tier selects."""
+
+
+class EngineCoverage(NamedTuple):
+    name: str
+    config: str
+    is_in_ci: bool
+    counts: Mapping[Target, Counts]
+    skips: Sequence[SkipUse]
+    """Those that apply on any of the targets."""
+
+
+class Coverage(NamedTuple):
+    engines: Sequence[EngineCoverage]
+    nowhere: Sequence[str]
+    """The tests that no engine runs on any target."""
+    unclaimed: Sequence[str]
+    """The bundle tests that run, but never under an engine that claims them there."""
+    remarks: Sequence[str]
+
+    @property
+    def columns(self) -> list[list[Target]]:
+        """The targets, with those together on which every engine has the same counts."""
+        targets = {target: None for engine in self.engines for target in engine.counts}
+        return alike(targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines))
+
+
+def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
+    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
+    return coverage_of(snapshot.evaluate_engines(engines), tier)
+
+
+def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
+    remarks = {text: None for one in evaluations for text in need_names(one.liveness.inventory).remarks}
+    if tier is not None:
+        _require_tier(evaluations, tier)
+    engines = []
+    rows: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
+    for evaluation in evaluations:
+        counts: dict[Target, Counts] = {}
+        skipped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
+        for targets in evaluation.alike_targets(evaluation.targets):
+            fates = evaluation.fates(Scope(targets[0], tier)).parts
+            counts |= dict.fromkeys(targets, _counts(fates))
+            for skip in evaluation.skips_on(targets[0]):
+                stopped = (
+                    some for fate, some in fates.items() if fate.skip is skip and fate.cause == "skipped"
+                )
+                skipped[skip][targets[0].platform] |= union(stopped)
+            for fate, some in fates.items():
+                rows[evaluation.catalog, _standing(fate)] |= some
+        uses = [
+            SkipUse(skip, sorted(skipped[skip]), len(union(skipped[skip].values())))
+            for skip in evaluation.rules.skips
+            if skip in skipped
+        ]
+        ordered = {target: counts[target] for target in evaluation.targets}
+        engines.append(
+            EngineCoverage(
+                evaluation.engine or "", evaluation.rules.source.path, evaluation.is_in_ci, ordered, uses
+            )
+        )
+
+    idle, exposed, safe = (
+        {catalog.names[row] for (catalog, its), some in rows.items() if its == standing for row in some}
+        for standing in ("idle", "exposed", "safe")
+    )
+    return Coverage(engines, sorted(idle - exposed - safe), sorted(exposed - safe), list(remarks))
+
+
+def _standing(fate: Fate) -> str:
+    return "idle" if not fate.runs else "exposed" if fate.is_claimed is False else "safe"
+
+
+def _counts(fates: Mapping[Fate, BitMap]) -> Counts:
+    totals: Counter[str | None] = Counter()
+    for fate, rows in fates.items():
+        own = (
+            ["runs", "claimed" if fate.is_claimed else None, fate.grading.concession]
+            if fate.runs
+            else [fate.cause]
+        )
+        totals.update(dict.fromkeys(own, len(rows)))
+    totals["skipped"] += totals["metadata"]
+    totals["dropped"] = totals["unloadable"] + totals["disabled"]
+    return Counts(*(totals[field] for field in Counts._fields))
+
+
+def _require_tier(evaluations: Sequence[Evaluation], tier: str) -> None:
+    files = [file for evaluation in evaluations for file in evaluation.tier_evaluations]
+    scopes = [scope for file in files for scope in [*file.tier_scopes, *file.rules.scopes(Settings())]]
+    if tier not in (names := dict.fromkeys(scope.tier or "" for scope in scopes)):
+        raise no_such_tier("the project", tier, names)
