@@ -1,0 +1,53 @@
+"""Puts one seed's change before both the model and the gate."""
+
+from typing import NamedTuple
+
+from tests.promise import generate, naive
+from tollint import api
+from tollint.diff.gate import Gate
+
+SEEDS_PER_REPO = 10
+
+
+class Trial(NamedTuple):
+    seed: int
+    edits: list
+    harms: list
+    disguised: bool
+
+    def allows(self, stopped):
+        """Whether the promise holds. The gate may take a disguised test for a deleted one."""
+        return stopped if self.harms else self.disguised or not stopped
+
+
+class Bench:
+    """A git repository whose HEAD is a seed's old side, and whose work tree is its new side."""
+
+    def __init__(self, project):
+        self.project, self.files, self.base = project, {}, None
+
+    def show(self, repo):
+        files = repo.files()
+        for path in self.files.keys() - files.keys():
+            (self.project.root / path).unlink()
+        for path, text in files.items():
+            if self.files.get(path) != text:
+                self.project.write(path, text)
+        self.files = files
+        return naive.read(self.project.root)
+
+    def stage(self, seed):
+        if self.base != seed // SEEDS_PER_REPO:
+            self.base = seed // SEEDS_PER_REPO
+            self.old = generate.Repo(self.base)
+            self.world = self.show(self.old)
+            self.project.commit()
+        new, edits = generate.edited(self.old, seed)
+        world = self.show(new)
+        assert sorted(world.tests) == sorted(new.names().values())
+        harms = naive.harms(self.world, world, *generate.identities(self.old, new))
+        return Trial(seed, edits, harms, generate.disguised(self.old, new))
+
+
+def stopped():
+    return bool(Gate(["weakened"]).stopped(api.diff()))
