@@ -8,6 +8,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
+def with_article(noun: str) -> str:
+    """`a skip`, `an override`."""
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
 def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more` past `most` items."""
     words = [str(item) for item in items]

@@ -8,7 +8,8 @@ import cmarkgfm
 import pytest
 
 from tests.support import config, skip
-from tollint.output.markdown.escaping import block, code, sentence, table, text
+from tollint.output.markdown.escaping import block, code, sentence, text
+from tollint.output.text.checks import table
 from tollint.output.text.page import visible
 
 MARKUP = r"""*a* _a_ **a** ~~a~~ | \| \ ` `` ``` <b> </details> <!-- --> &amp; [a](b) ![a](b) [^1] 1. - >"""

@@ -5,15 +5,13 @@ import click
 
 from tollint.cli import console, options, revisions
 from tollint.commands.diff import compare_revisions
-from tollint.diff.gate import Gate, Stop, factor_named, kinds_named
+from tollint.diff.gate import Gate, factor_named, kinds_named
 from tollint.diff.model import Diff
-from tollint.output import documents, phrases
+from tollint.output import documents
 from tollint.output.text.diff import add_diff
+from tollint.output.text.gate import add_stops
 from tollint.project.comparison import Comparison
 from tollint.project.workspace import Options, Workspace
-from tollint.wording import count, number
-
-_MOST_STOPS = 10
 
 base_tests_option = click.option(
     "--base-tests", multiple=True, metavar="FILE", help="A listing for the old side."
@@ -101,23 +99,9 @@ def _show_review(comparison: Comparison) -> Diff:
 
 
 def enforce(gate: Gate, result: Diff) -> int:
-    """The exit status. The reasons for a 1 go to stderr."""
+    """Give the exit status. The reasons for a 1 go to stderr."""
     stops = gate.stopped(result)
-    page = console.page(sys.stderr)
-    for stop in stops[:_MOST_STOPS]:
-        page.line(("failed: ", "error"), _reason(gate, stop))
-    if more := len(stops[_MOST_STOPS:]):
-        page.line(("failed: ", "error"), f"and {count(more, 'more change')}")
+    add_stops(page := console.page(sys.stderr), gate, stops)
     sys.stdout.flush()  # so that in a log the reasons come last
     console.show(page, sys.stderr)
     return int(bool(stops))
-
-
-def _reason(gate: Gate, stop: Stop) -> str:
-    file, change, cause = stop
-    place = f"{file.path}:{change.new_lines[0]}" if change.new_lines else file.path
-    size = count(len(change.tests), "test") if change.tests else phrases.size(change)
-    if cause == "kind" or gate.max_factor is None:
-        return f"{place}: {size} {change.kind}, which --fail-on forbids"
-    rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)
-    return f"{place}: {size} {change.kind} {rise}, which exceeds --max-factor {number(gate.max_factor)}"

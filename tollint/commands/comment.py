@@ -12,7 +12,6 @@ from tollint.project.comparison import Comparison
 from tollint.project.discovery import RuleFile
 from tollint.project.name_sources import STDIN
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
-from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.revisions import commit_tree
@@ -70,7 +69,7 @@ def review(comparison: Comparison) -> Review:
         arguments=[*_flags(comparison, root), *_arguments(comparison, root)],
         settings=list(_setting_edits(comparison, files, root)),
         old_commit=_commit(comparison.old.tree),
-        new_commits=_commits_holding(comparison.workspace, comparison.new.tree, files),
+        new_commits=_commits_holding(comparison, files, diff),
     )
 
 
@@ -124,10 +123,10 @@ def _arguments(comparison: Comparison, root: Path) -> list[str]:
     return [*staged, *filter(None, [revisions]), *(["--", *paths] if paths else [])]
 
 
-def _commits_holding(workspace: Workspace, tree: Tree, files: Iterable[RuleFile]) -> dict[str, str]:
-    if commit := _commit(tree):
-        return {file.shown: commit for file in files}
-    head = commit_tree(workspace.need_repo("diff"), "HEAD")
+def _commits_holding(comparison: Comparison, files: Iterable[RuleFile], diff: Diff) -> dict[str, str]:
+    if commit := _commit(comparison.new.tree):
+        return dict.fromkeys([*(file.shown for file in files), *(file.path for file in diff.files)], commit)
+    head = commit_tree(comparison.workspace.need_repo("diff"), "HEAD")
     return {file.shown: head.commit for file in files if head.commit and _holds(head, file)}
 
 

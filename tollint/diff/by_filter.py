@@ -8,6 +8,7 @@ from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.aspects import COMPARERS
+from tollint.diff.deeds import Deeds
 from tollint.diff.grades import EVERYTHING
 from tollint.diff.groups import grouped
 from tollint.diff.model import Change, worst_first
@@ -92,18 +93,28 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
     after = new.on_words(words).with_rules(new.rules, scopes)
     real = BitMap(row for row, witness in enumerate(witnesses) if witness.word and not witness.hypothetical)
     hypothetical = BitMap(row for row, witness in enumerate(witnesses) if witness.hypothetical)
+    sides = Alignment(after.with_rules(old.rules), after)
+    deeds = Deeds(sides)
+
+    def filters(rows: BitMap) -> list[str]:
+        return list(dict.fromkeys(text for row in rows for text in witnesses[row].filters))
+
     parts = (
         part._replace(
             rows=part.rows & rows,
             way=part.way._replace(hypothetical=part.way.hypothetical or rows is hypothetical),
         )
-        for part in COMPARERS[aspect](Alignment(after.with_rules(old.rules), after))
+        for part in COMPARERS[aspect](sides)
         for rows in (real, hypothetical)
     )
     for group in grouped(parts):
-        filters = list(dict.fromkeys(text for row in group.rows for text in witnesses[row].filters))
         example = readable(words[group.rows.min()], new.catalog.filters)
-        yield replace(group.change(), filters=filters, example=example)
+        yield replace(
+            group.change(),
+            filters=filters(group.rows),
+            example=example,
+            strands=deeds.strands(group, filters),
+        )
 
 
 def readable(word: str, filters: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment, align
 from tollint.diff.aspects import COMPARERS
 from tollint.diff.by_filter import changes_by_filter
+from tollint.diff.deeds import Deeds
 from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
 from tollint.diff.net import unread_changes
@@ -41,8 +42,8 @@ def compare(
         return FileDiff(
             path, worst_first([*changes_by_filter(old, new, prove=True), *unread]), targets, has_names=False
         )
-    groups = changed_groups(sides)
-    changes = worst_first([*(_named(group, sides) for group in groups), *unread])
+    groups, deeds = changed_groups(sides), Deeds(sides)
+    changes = worst_first([*(_named(group, deeds) for group in groups), *unread])
     return FileDiff(
         path,
         changes,
@@ -60,10 +61,12 @@ def changed_groups(sides: Alignment) -> list[Group]:
     return [*grouped(kept), *grouped(renamed)]
 
 
-def _named(group: Group, sides: Alignment) -> Change:
-    before, after = sides.old.catalog, sides.new.catalog
-    renamed = {after.names[row]: before.names[row] for row in group.rows & sides.renamed}
-    return replace(group.change(after.named(group.rows)), renamed=dict(sorted(renamed.items())))
+def _named(group: Group, deeds: Deeds) -> Change:
+    before, after = deeds.sides.old.catalog, deeds.sides.new.catalog
+    renamed = {after.names[row]: before.names[row] for row in group.rows & deeds.sides.renamed}
+    tests = after.named(group.rows)
+    strands = deeds.strands(group, lambda rows: tests if rows == group.rows else after.named(rows))
+    return replace(group.change(tests), renamed=dict(sorted(renamed.items())), strands=strands)
 
 
 def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
@@ -87,4 +90,12 @@ def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
         )
         idle = [text for text in idle if text not in only_new or is_raised or (widens and may_reach(text))]
         if idle and not edit.hypothetical:
-            yield Dormant(replace(edit, filters=idle, example=None), any(map(may_reach, idle)), is_raised)
+            strands = (
+                one._replace(names=[text for text in one.names if text in idle]) for one in edit.strands
+            )
+            yield Dormant(
+                replace(edit, filters=idle, example=None, strands=[one for one in strands if one.names]),
+                any(map(may_reach, idle)),
+                is_raised,
+                not any(meets(new.rows, text) for text in idle),
+            )

@@ -11,6 +11,7 @@ from tollint.harness import Platform
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip
+from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target
 from tollint.unread import Difference
 
@@ -48,6 +49,8 @@ class Part(NamedTuple):
     linux_only: BitMap | None = None
     lines: tuple[Sequence[int], Sequence[int]] = ((), ())
     """The lines of the old and the new file to cite, where those of the rules will not do."""
+    scope: Scope | None = None
+    """The tier and target, for tests that leave or enter a tier."""
 
 
 @dataclass

@@ -10,7 +10,7 @@ from tollint.harness import Platform
 from tollint.resolve.arithmetic import crossover, looks_swapped, ratio, ratios
 from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
-from tollint.rules.model import Tolerance
+from tollint.rules.model import Rule, Tolerance
 from tollint.rules.targets import Target
 from tollint.unread import Difference
 
@@ -72,6 +72,51 @@ class TierCell(NamedTuple):
         return f"{self.name} on {where}" if where else self.name
 
 
+Action = Literal[
+    "added",
+    "removed",
+    "refiltered",
+    "changed",
+    "reordered",
+    "relabelled",
+    "unlisted",
+    "created",
+    "deleted",
+    "disabled",
+    "unloadable",
+    "renamed",
+    "edited",
+    "facts",
+]
+"""The first seven are done to rules, tiers or whole files, and the others to tests."""
+
+
+class Deed(NamedTuple):
+    """One thing that the author of a change did. The same edit in two files gives equal deeds."""
+
+    action: Action
+    noun: str = ""
+    """What kind of thing was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
+    subject: tuple[str, ...] = ()
+    """Which one: a rule's filters, a tier's key or a path."""
+    old: tuple[str, ...] = ()
+    """The filters, archs, tensors or labels that it had and has no longer."""
+    new: tuple[str, ...] = ()
+
+
+class Strand(NamedTuple):
+    """Those tests of a group that change through one deed."""
+
+    deed: Deed
+    names: Sequence[str]
+    """Tests, or filters in a diff by filter."""
+    old: Rule | None = None
+    """The edited rule as it was. For a deed on tests, the rule that they were under."""
+    new: Rule | None = None
+    still_in: tuple[str, ...] | None = None
+    """For tests that leave a tier, the tiers that still run them all. None if they fare differently."""
+
+
 @dataclass
 class Change:
     """A group of tests that change in the same way."""
@@ -106,6 +151,8 @@ class Change:
     """For `unclaimed`."""
     difference: Difference | None = None
     """For `undecided`, the key that changed and its values."""
+    strands: Sequence[Strand] = field(default=(), compare=False, repr=False)
+    """Which edit changed which tests. Empty where the group's own file and cause say that."""
 
     @property
     def weakens(self) -> bool:
@@ -161,6 +208,8 @@ class Dormant(NamedTuple):
     """Whether the name sources may lack tests that it does change."""
     has_new_tests: bool = False
     """Whether it raises a rule's own values, and all the tests of that rule are new."""
+    is_unmatched: bool = False
+    """Whether its filters match no known test at all."""
 
 
 class FileDiff(NamedTuple):
@@ -175,6 +224,8 @@ class FileDiff(NamedTuple):
     """Of the file itself. Its tests can change though it does not."""
     old_path: str | None = None
     remarks: Sequence[str] = ()
+    engines: Sequence[str] = ()
+    """The names of those that the file serves."""
 
 
 class Diff(NamedTuple):

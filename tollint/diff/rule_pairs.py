@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from tollint.matching.dialects import filter_patterns
-from tollint.rules.model import Rule, Skip, ValidatorOverride
+from tollint.rules.model import Rule, Selector, Skip, ValidatorOverride
+
+_MOST_PAIRS = 10_000
+"""A file in which more rules than this were reworded has been rewritten, and no rule is its former self."""
 
 
 def former_selves(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
@@ -23,13 +26,15 @@ def former_selves(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
 
 def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
     """Where just one old rule of the kind has a filter that a new one repeats, widens or narrows."""
+    if len(new) * len(old) > _MOST_PAIRS:
+        return {}
     patterns = {
         rule: [pattern for text, _ in rule.filters for pattern in filter_patterns(text)]
         for rule in (*new, *old)
     }
 
     def are_kin(one: Rule, other: Rule) -> bool:
-        return type(one) is type(other) and any(
+        return noun_of(one) == noun_of(other) and any(
             a.matches(b.word) or b.matches(a.word) for a in patterns[one] for b in patterns[other]
         )
 
@@ -37,17 +42,21 @@ def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
     return {rule: found[0] for rule, found in kin.items() if len(found) == 1}
 
 
+def noun_of(rule: Rule) -> str:
+    return "exclude" if isinstance(rule, Selector) and not rule.runs else rule.noun
+
+
 def _subject(rule: Rule) -> Hashable:
-    return rule.noun, frozenset(text for text, _ in rule.filters)
+    return noun_of(rule), frozenset(text for text, _ in rule.filters)
 
 
 def gist(rule: Rule) -> Hashable:
     """All that bears on tests."""
-    scopes = (
-        (rule.archs, rule.platforms)
-        if isinstance(rule, Skip)
-        else (rule.tensors,)
-        if isinstance(rule, ValidatorOverride)
-        else ()
-    )
-    return _subject(rule), rule.effect, *(frozenset(text for text, _ in scope) for scope in scopes)
+    return _subject(rule), rule.effect, frozenset(conditions(rule))
+
+
+def conditions(rule: Rule) -> tuple[str, ...]:
+    """List what limits a rule apart from its filters: archs and platforms, or tensors."""
+    if isinstance(rule, Skip):
+        return tuple(text for text, _ in (*rule.archs, *rule.platforms))
+    return tuple(text for text, _ in rule.tensors) if isinstance(rule, ValidatorOverride) else ()

@@ -38,7 +38,7 @@ def selection_changes(sides: Alignment) -> Iterator[Part]:
             lines = _lines(sides.old, scope), _lines(sides.new, scope)
             causes = _causes(sides, scope) if kind == "deselected" else Partition([])
             for cause, some in causes.split(BitMap(moved)):
-                yield Part(Way(kind, tier=tier, cause=cause), some, lines=lines)
+                yield Part(Way(kind, tier=tier, cause=cause), some, lines=lines, scope=scope)
 
 
 def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:

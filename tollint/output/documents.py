@@ -112,7 +112,7 @@ def diff(result: "Diff") -> Json:
         "dormant": [
             {**change(file.path, item), "unverified": unverified} | _present(has_new_tests=has_new_tests)
             for file in result.files
-            for item, unverified, has_new_tests in file.dormant
+            for item, unverified, has_new_tests, _ in file.dormant
         ],
         "files": [
             {"path": file.path, "status": file.status, "has_names": file.has_names}

@@ -18,6 +18,7 @@ from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
 from tollint.project.discovery import SearchPlace, first_fault, nothing_found, require_places, usable
+from tollint.project.engines import engines_served
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
 from tollint.project.workspace import Workspace
@@ -203,7 +204,7 @@ class Comparison:
     # What the change does to tests
 
     def changes(self) -> Diff:
-        files = [file for pair in self.pairs if (file := self._compare(pair))]
+        files = [self._with_engines(pair, file) for pair in self.pairs if (file := self._compare(pair))]
         tested = [(tests, self.settings(pair)) for pair in self.pairs if (tests := self.tests(pair))]
         by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
         edited: set[Path] = set()
@@ -244,6 +245,12 @@ class Comparison:
             dict(compared),
             sorted(shown(path, self._start) for path in edited),
         )
+
+    def _with_engines(self, pair: Versions, file: FileDiff) -> FileDiff:
+        if not (file.changes or file.dormant):
+            return file
+        side, files = self.new if pair.new else self.old, [one.latest for one in self.pairs]
+        return file._replace(engines=engines_served(side, pair.latest, files))
 
     def _status_of(self, path: Path) -> Status:
         return "modified" if self.new.tree.exists(path) or not self.old.tree.is_file(path) else "deleted"

@@ -10,6 +10,7 @@ from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
 from tollint.project.discovery import RuleFile, SearchPlace, places_in
+from tollint.settings.model import EngineSetting
 from tollint.tree.patterns import PathPattern
 
 if TYPE_CHECKING:
@@ -25,12 +26,28 @@ class Engine(NamedTuple):
 @memoized
 def engine_of(snapshot: "Snapshot", config: RuleFile) -> Engine:
     """Follow the settings where they list the engine, and otherwise upstream's convention."""
-    listed = snapshot.settings.near(config.path.parent).engines
-    own = next((engine for engine in listed if engine.config.covers(config.path)), None)
-    name = own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
+    name, own = _name_of(snapshot, config), _listed(snapshot, config)
     if own is None or own.tiers is None:
         return Engine(name, config, _by_convention(snapshot, config))
     return Engine(name, config, _tier_files(snapshot, tuple(own.tiers)))
+
+
+def engines_served(snapshot: "Snapshot", file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
+    """Name the engine of a config, or those of the configs `among` some files that use a tier file."""
+    if file.format is CONFIGS:
+        return [_name_of(snapshot, file)]
+    engines = (engine_of(snapshot, config) for config in among if config.format is CONFIGS)
+    return [engine.name for engine in engines if any(one.path == file.path for one in engine.tier_files)]
+
+
+def _listed(snapshot: "Snapshot", config: RuleFile) -> EngineSetting | None:
+    listed = snapshot.settings.near(config.path.parent).engines
+    return next((engine for engine in listed if engine.config.covers(config.path)), None)
+
+
+def _name_of(snapshot: "Snapshot", config: RuleFile) -> str:
+    own = _listed(snapshot, config)
+    return own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
 
 
 def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:

@@ -1,13 +1,17 @@
 """A review as the body of a pull-request comment."""
 
+import re
 import shlex
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tollint.commands.comment import Review
 from tollint.output import phrases
-from tollint.output.markdown.escaping import code, folded, table, text
+from tollint.output.causes.blocks import Block, blocks_of
+from tollint.output.causes.verdict import verdict
+from tollint.output.markdown.escaping import block, code, folded
 from tollint.output.markdown.links import Links
 from tollint.output.markdown.sections import Chapter, Rank, Row, sections
 from tollint.output.text.page import inert
@@ -19,22 +23,39 @@ NO_NEWS = "<!-- tollint has nothing to report -->"
 _MOST_BYTES = 65_000
 """GitHub takes 65,536 characters. The rest is for the marker by which the comment is found again."""
 _MOST_ROWS = _MOST_BYTES // 20
-_NAMES_PER_ROW = (25, 3)
-_ROWS_IN_VIEW = 10
+_NAMES_PER_ROW = (10, 3)
+_FIRST_ROWS = 10
+_SCREEN = 26
+"""How many lines of a comment a laptop shows at once."""
+_COLUMNS = 115
+_HIDDEN_MARKUP = re.compile(r"\]\([^)]*\)|</?sub>|[`*\[]")
+
+
+class _View(NamedTuple):
+    """How much of the comment is unfolded."""
+
+    rows: int
+    """In each section."""
+    details: int
+    """Of how many rows of a section the details show."""
+
+
+_VIEWS = [_View(*pair) for pair in ((8, 8), (8, 3), (8, 1), (8, 0), (5, 0), (3, 0), (2, 0), (1, 0))]
 
 
 def comment_body(review: Review, blobs: str | None = None) -> str:
     """`blobs` is the address below which `COMMIT/PATH` shows a file."""
-    every = sections(review, Links(review, blobs))
+    blocks = blocks_of(review.diff.files)
+    every = sections(review, blocks, Links(review, blobs))
     ranked = _by_importance(every)
-    verdict = f"**{_verdict(review)}.**"
+    headline = f"**{_verdict(review, blocks)}.**"
+    view = next((view for view in _VIEWS if _height(headline, every, view) <= _SCREEN), _VIEWS[-1])
 
     def body(rows: int, names: int = _NAMES_PER_ROW[-1]) -> str:
-        kept = set(map(id, ranked[:rows]))
-        parts = [verdict]
-        for section in every:
-            parts += _section(section, [row for row in section.rows if id(row) in kept], names)
-        parts += _footer(review, left_out=len(ranked) - rows)
+        chosen = set(map(id, ranked[:rows]))
+        kept = [one._replace(rows=[row for row in one.rows if id(row) in chosen]) for one in every]
+        parts = [headline, *(part for section in kept for part in _section(section, view))]
+        parts += [*_names(kept, view, names), *_footer(review, left_out=len(ranked) - rows)]
         # A dry run ends up in a CI log, where a test's name must not pass for a command.
         return "".join(f"{inert(line)}\n" for line in "\n\n".join(parts).split("\n"))
 
@@ -50,20 +71,19 @@ def comment_body(review: Review, blobs: str | None = None) -> str:
 
 def _by_importance(every: Sequence[Chapter]) -> list[Row]:
     """The first few rows of each grave rank go before the rest, so that no flood can hide another rank."""
-    rows = sorted((row for section in every for row in section.rows), key=lambda row: (row.rank, row.order))
     seen: Counter[Rank] = Counter()
     first: list[Row] = []
     rest: list[Row] = []
-    for row in rows:
+    for row in sorted((row for section in every for row in section.rows), key=lambda row: row.rank):
         seen[row.rank] += 1
-        (first if row.rank <= Rank.FINDING and seen[row.rank] <= _ROWS_IN_VIEW else rest).append(row)
+        (first if row.rank <= Rank.FINDING and seen[row.rank] <= _FIRST_ROWS else rest).append(row)
     return first + rest
 
 
-def _verdict(review: Review) -> str:
+def _verdict(review: Review, blocks: Sequence[Block]) -> str:
     totals = Counter(finding.severity for finding in review.findings)
     clauses = [
-        text(phrases.verdict(review.diff), most=1000),
+        verdict(review.diff, blocks),
         *(count(number, f"new {severity}") for severity, number in totals.items()),
     ]
     if review.unchecked:
@@ -75,22 +95,44 @@ def _verdict(review: Review) -> str:
     return "; ".join(clauses)
 
 
-def _section(section: Chapter, rows: Sequence[Row], most_names: int) -> Iterator[str]:
-    if not rows:
-        return
-    yield f"#### {section.heading}"
-    tabled = [row.cells for row in rows if len(row.cells) > 1]
-    items = [f"- {row.cells[0]}" for row in rows if len(row.cells) == 1]
-    if tabled:
-        yield table(section.columns, tabled[:_ROWS_IN_VIEW])
-    if more_rows := tabled[_ROWS_IN_VIEW:]:
-        yield folded(count(len(more_rows), "more row"), table(section.columns, more_rows))
-    if names := [found for row in rows if row.names and (found := row.names(most_names))]:
-        yield folded("Names", "\n\n".join(names))
-    if items:
-        yield "\n".join(items[:_ROWS_IN_VIEW])
-    if more_items := items[_ROWS_IN_VIEW:]:
-        yield folded(f"{len(more_items):,} more", "\n".join(more_items))
+def _height(headline: str, every: Sequence[Chapter], view: _View) -> int:
+    """Estimate how many lines show before the reader unfolds anything."""
+    lines = [headline]
+    for _, rows in every:
+        lines += ["", "", *_items(rows[: view.rows], view.details)] if rows else []
+        lines += [""] if rows[view.rows :] else []
+    return sum(1 + len(_HIDDEN_MARKUP.sub("", line)) // _COLUMNS for line in lines)
+
+
+def _items(rows: Sequence[Row], with_details: int) -> Iterator[str]:
+    for index, row in enumerate(rows):
+        yield f"- {row.title} {row.lead}".rstrip()
+        if index < with_details:
+            yield from (f"  {line}" for line in row.details)
+
+
+def _section(section: Chapter, view: _View) -> Iterator[str]:
+    if section.rows:
+        yield f"#### {section.heading}"
+        yield "\n".join(_items(section.rows[: view.rows], view.details))
+    if more := section.rows[view.rows :]:
+        yield folded(f"{len(more):,} more", "\n".join(_items(more, len(more))))
+
+
+def _names(every: Sequence[Chapter], view: _View, most: int) -> Iterator[str]:
+    """Fold away the names of the tests, and the details for which there was no room."""
+    listed_names: set[str] = set()
+    parts, has_details = [], False
+    for _, rows in every:
+        for index, row in enumerate(rows):
+            details = row.details if view.details <= index < view.rows else ()
+            names = row.block.listing(listed_names, most) if row.block else ()
+            if details or names:
+                has_details = has_details or bool(details)
+                parts += [row.title, "\n".join(details), block(names) if names else ""]
+    if parts:
+        summary = "Details, and the names of the tests" if has_details else "The names of the tests"
+        yield folded(summary, "\n\n".join(filter(None, parts)))
 
 
 def _footer(review: Review, left_out: int) -> Iterator[str]:
@@ -99,7 +141,7 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
         check = f"tollint check --since {review.old_commit[:12]}" if review.old_commit else "tollint check"
         findings = f", and `{check}` every finding" * bool(review.findings)
         yield (
-            f"**{count(left_out, 'less important row')} did not fit.** "
+            f"**{count(left_out, 'less important item')} did not fit.** "
             f"{command} lists every change{findings}."
         )
     notes = []

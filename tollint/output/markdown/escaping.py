@@ -29,7 +29,13 @@ def code(value: str, most: int = _LONGEST) -> str:
 def text(value: str, most: int = _LONGEST) -> str:
     """Prose, with every character kept. It must not start a line, where `1.` would start a list."""
     runs = groupby(_shortened(value, most).split(" "), key=lambda word: bool(_PLAIN.fullmatch(word)))
-    return " ".join(" ".join(words) if plain else code(" ".join(words), 2 * most) for plain, words in runs)
+    return " ".join(" ".join(words) if plain else _span(" ".join(words), 2 * most) for plain, words in runs)
+
+
+def _span(words: str, most: int) -> str:
+    """Keep the punctuation that ends a clause out of the code."""
+    name = words.rstrip(",;") or words
+    return code(name, most) + words[len(name) :]
 
 
 def sentence(value: str) -> str:
@@ -45,15 +51,6 @@ def block(lines: Sequence[str]) -> str:
     content = "\n".join(_shortened(line, 2 * _LONGEST) for line in lines)
     fence = _more_ticks_than(content, least=3)
     return f"{fence}\n{content}\n{fence}"
-
-
-def table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Without the columns that are empty in every row."""
-    used = [index for index in range(len(columns)) if any(row[index] for row in rows)]
-    return "\n".join(
-        "| " + " | ".join(row[index].replace("|", r"\|") for index in used) + " |"
-        for row in [columns, ["---"] * len(columns), *rows]
-    )
 
 
 def folded(summary: str, content: str) -> str:

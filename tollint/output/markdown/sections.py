@@ -1,19 +1,19 @@
 """Cuts a review into the comment's sections and rows, and ranks the rows for when not all of them fit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import partial
 from typing import NamedTuple
 
 from tollint.commands.comment import Review
-from tollint.diff.model import WEAKENING, FileDiff
+from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.output import phrases
-from tollint.output.markdown import changes as markdown_changes
+from tollint.output.causes.blocks import Block
+from tollint.output.markdown.changes import told
 from tollint.output.markdown.escaping import code, sentence
 from tollint.output.markdown.links import Links
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit
-from tollint.wording import count, listed
+from tollint.wording import listed
 
 
 class Rank(IntEnum):
@@ -27,62 +27,52 @@ class Rank(IntEnum):
 
 
 class Row(NamedTuple):
+    """An item of a list."""
+
     rank: Rank
-    cells: Sequence[str]
-    """A single one makes an item of a list below the table."""
-    order: tuple[object, ...] = ()
-    """Among the rows of its rank, in all sections."""
-    names: Callable[[int], str] | None = None
-    """Gives at most so many of its tests."""
+    title: str
+    lead: str = ""
+    """Follows the title on its line."""
+    details: Sequence[str] = ()
+    """The lines of a list below it."""
+    block: Block | None = None
+    """For the names of its tests."""
 
 
 class Chapter(NamedTuple):
     heading: str
     rows: Sequence[Row]
-    columns: Sequence[str] = ()
 
 
-def sections(review: Review, links: Links) -> list[Chapter]:
-    unchecked = [Row(Rank.OVERSIGHT, [f"Cannot tell: {sentence(review.unchecked)}"])] * bool(review.unchecked)
-    findings = [Row(Rank.FINDING, [_finding(finding, links)]) for finding in review.findings]
-    settings = [Row(Rank.OVERSIGHT, _setting(edit)) for edit in review.settings]
-    ignores = [Row(Rank.OVERSIGHT, [_ignore(edit, links)]) for edit in review.ignores]
-    remarks = [Row(Rank.ASIDE, [f"Note: {sentence(remark)}"]) for remark in review.diff.remarks]
+def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chapter]:
+    changes = [
+        Row(Rank.WEAKENING if block.weakens else Rank.HARMLESS, *told(block, links), block)
+        for block in blocks
+    ]
+    findings = [Row(Rank.FINDING, _finding(finding, links)) for finding in review.findings]
+    if review.unchecked:
+        findings.insert(0, Row(Rank.OVERSIGHT, f"Cannot tell: {sentence(review.unchecked)}"))
+    notes = [note for file in review.diff.files for note in _notes(file)]
+    notes += (f"Note: {sentence(remark)}" for remark in review.diff.remarks)
     return [
-        *(
-            Chapter(_heading(file), list(_file_rows(file, links)), markdown_changes.COLUMNS)
-            for file in review.diff.files
+        Chapter("These changes may let more pass", [row for row in changes if row.rank == Rank.WEAKENING]),
+        Chapter(
+            "Changes to tollint's settings", [Row(Rank.OVERSIGHT, _setting(one)) for one in review.settings]
         ),
-        Chapter("New findings", [*unchecked, *findings]),
-        Chapter("Changes to tollint's settings", settings, ("Setting", "Removed", "Added")),
-        Chapter("Changes to ignore comments", ignores),
-        Chapter("About the test names", remarks),
+        Chapter(
+            "Changes to ignore comments", [Row(Rank.OVERSIGHT, _ignore(one, links)) for one in review.ignores]
+        ),
+        Chapter("New findings", findings),
+        Chapter("These changes weaken no test", [row for row in changes if row.rank == Rank.HARMLESS]),
+        Chapter("Notes", [Row(Rank.ASIDE, note) for note in notes]),
     ]
 
 
-def _heading(file: FileDiff) -> str:
-    return code(file.path) + phrases.file_status(file, code(file.old_path or ""))
-
-
-def _file_rows(file: FileDiff, links: Links) -> Iterator[Row]:
-    for change in file.changes:
-        if not change.hypothetical:
-            yield Row(
-                Rank.WEAKENING if change.kind in WEAKENING else Rank.HARMLESS,
-                markdown_changes.cells(file, change, links),
-                change.badness,
-                partial(markdown_changes.names, file, change),
-            )
-    for remark in file.remarks:
-        yield Row(Rank.ASIDE, [f"Note: {sentence(remark)}"])
-    if file.status == "renamed" and not file.changes:
-        yield Row(Rank.ASIDE, ["The move changes no known test."])
-    if hypothetical := sum(change.hypothetical for change in file.changes):
-        changes = count(hypothetical, "hypothetical change")
-        yield Row(Rank.ASIDE, [f"Not listed: {changes}, for names that match two unrelated filters."])
-    for edit in file.dormant:
-        rank = Rank.WEAKENING if edit.unverified and edit.change.kind in WEAKENING else Rank.HARMLESS
-        yield Row(rank, [markdown_changes.dormant(file, edit, links)], (True, *edit.change.badness[1:]))
+def _notes(file: FileDiff) -> Iterator[str]:
+    if file.status == "renamed":
+        harmless = "" if file.changes else " That changes no known test."
+        yield f"{code(file.old_path or '')} was moved to {code(file.path)}.{harmless}"
+    yield from (f"{code(file.path)}: {sentence(note)}." for note in phrases.file_notes(file))
 
 
 def _finding(finding: Finding, links: Links) -> str:
@@ -90,9 +80,10 @@ def _finding(finding: Finding, links: Links) -> str:
     return f"**{finding.severity}** `{finding.check}` at {place}: {sentence(finding.sentence)}"
 
 
-def _setting(edit: SettingEdit) -> list[str]:
-    removed, added = ([code(value) for value in values] for values in (edit.removed, edit.added))
-    return [code(edit.key), listed(removed, most=8), listed(added, most=8)]
+def _setting(edit: SettingEdit) -> str:
+    moves = (("lost", edit.removed), ("gained", edit.added))
+    said = (f"{verb} {listed(map(code, values), most=8)}" for verb, values in moves if values)
+    return f"{code(edit.key)} {', and '.join(said)}."
 
 
 def _ignore(edit: IgnoreEdit, links: Links) -> str:

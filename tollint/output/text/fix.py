@@ -4,7 +4,7 @@ import difflib
 import io
 from collections.abc import Sequence
 
-from tollint.output.text.diff import add_file
+from tollint.output.text.diff import add_files
 from tollint.output.text.page import Page
 from tollint.project.fixes import Fixed
 from tollint.wording import count
@@ -19,7 +19,7 @@ def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
         page.gap()
         if fixed.effect and fixed.effect.changes:
             page.line(("What that does to tests:", "bold"))
-            add_file(page, fixed.effect, verbose=False)
+            add_files(page, [fixed.effect], verbose=False)
         elif fixed.effect:
             page.line(f"That changes no {'known test' if fixed.effect.has_names else 'test'}.")
         page.gap()

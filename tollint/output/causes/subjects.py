@@ -1,0 +1,44 @@
+"""Names the tests that a sentence is about, and makes the verb agree."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tollint.output.causes.blocks import Block, Effect, names_of
+from tollint.output.causes.voice import Voice
+from tollint.wording import count
+
+_COUNTED_IN_TITLE = ("deleted", "disabled", "unloadable", "facts")
+_SINGULAR = {"are": "is", "were": "was", "may": "may"}
+
+
+class Subject(NamedTuple):
+    words: str
+    is_plural: bool = True
+
+    def do(self, verb: str) -> str:
+        """Add a verb, which is given in the plural."""
+        return f"{self.words} {verb if self.is_plural else _SINGULAR.get(verb, f'{verb}s')}"
+
+    @property
+    def them(self) -> str:
+        return "them" if self.is_plural else "it"
+
+    @property
+    def their(self) -> str:
+        return "their" if self.is_plural else "its"
+
+
+def subject_of(block: Block, effects: Sequence[Effect], voice: Voice) -> Subject:
+    """`They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
+    names, (_, change, strand, dormant) = names_of(effects), effects[0]
+    if not change.tests:
+        tests = "Future tests" if dormant and not (dormant.unverified or dormant.has_new_tests) else "Tests"
+        return Subject(f"{tests} that match {voice.some(names)}" if names else tests)
+    is_plural = len(names) > 1
+    if block.deed.action in _COUNTED_IN_TITLE and change.kind != "undecided":
+        whole = "They" if is_plural else "It"
+        return Subject(whole if len(names) == len(block.tests) else f"{len(names):,} of them", is_plural)
+    is_more = strand.deed.action == "refiltered" and strand.new and strand.new.line in change.new_lines
+    suites = len({name.partition(".")[0] for name in names})
+    words = count(len(names), "more test" if is_more and not change.tier else "test")
+    return Subject(words + (f" in {suites:,} suites" if 1 < suites < len(names) else ""), is_plural)
