@@ -7,6 +7,7 @@ from tollint.commands.coverage import coverage
 from tollint.output import documents
 from tollint.output.text.coverage import add_coverage
 from tollint.project.workspace import Options, Workspace
+from tollint.wording import listed
 
 
 @click.command("coverage")
@@ -15,7 +16,9 @@ from tollint.project.workspace import Options, Workspace
 @click.option("--tier", metavar="LABEL", help="Count only what CI runs when it asks for this label.")
 @click.option("--nowhere", is_flag=True, help="Print the tests that no engine runs on any target.")
 @click.option(
-    "--unclaimed", is_flag=True, help="Print the bundle tests that run, but that no engine claims there."
+    "--unclaimed",
+    is_flag=True,
+    help="Print the bundle tests that run only where no engine claims to support them.",
 )
 @options.revision
 @options.formats()
@@ -30,15 +33,21 @@ def command(
 ) -> None:
     """Count the tests that each engine runs on each target.
 
-    Without CONFIG it covers every engine. With --arch it also lists each skip that applies on that GPU.
+    CONFIG is a config or an engine's name. Without it, every engine counts. A target is an arch on a
+    platform, and targets with the same counts share a column. With --arch it also lists each skip that
+    applies on that GPU.
     """
     with Workspace(shared, paths) as workspace:
         result = coverage(workspace.at(rev), paths, tier)
     console.remark(result.remarks)
     if form == "json":
         console.emit(documents.dump(documents.coverage(result)))
+    elif nowhere and unclaimed:
+        console.emit_lines(["# nowhere", *result.nowhere, "# unclaimed", *result.unclaimed])
     elif nowhere or unclaimed:
-        console.emit_lines([*(result.nowhere if nowhere else ()), *(result.unclaimed if unclaimed else ())])
+        console.emit_lines(result.nowhere if nowhere else result.unclaimed)
     else:
-        add_coverage(page := console.page(), result, with_skips=bool(shared.archs))
+        tiers = [f"the tier {tier}"] if tier else []
+        asked = listed([*paths, *tiers, *shared.archs, *map(str.title, shared.platforms)], most=50)
+        add_coverage(page := console.page(), result, asked=asked, tier=tier, with_skips=bool(shared.archs))
         console.show(page)

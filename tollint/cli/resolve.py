@@ -10,14 +10,14 @@ from tollint.project.workspace import Options, Workspace
 @click.command("resolve")
 @click.argument("config", required=False)
 @options.shared(options.NAMES, options.TARGET)
-@click.option("--skipped", is_flag=True, help="Only the tests that are skipped on the target.")
+@click.option("--skipped", is_flag=True, help="Print only the tests that the config skips on the target.")
 @options.revision
 @options.formats("csv", "gtest-filter")
 def command(shared: Options, config: str | None, skipped: bool, rev: str | None, form: str) -> None:
     """Print whether each test runs, and how its outputs are compared.
 
-    CONFIG is a config, or the name of its engine.
-    Without --platform it answers for Linux, unless the settings leave that out.
+    CONFIG is a config or an engine's name. You can leave it out if the project has only one.
+    Without --platform it answers for Linux, or for Windows if the settings name only that.
     Without --arch it applies only the skips that have no `archs`.
 
     To retry the skipped tests, `--skipped --format gtest-filter` prints a value for --gtest_filter.

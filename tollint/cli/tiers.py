@@ -33,8 +33,11 @@ def command(
 ) -> None:
     """Count the tests of each tier, by arch and platform.
 
-    FILE is a test_categories*.yaml file. --list and --gtest-filter need --tier, and are about the plain
-    tier on Linux unless --arch or --platform says otherwise.
+    FILE is a test_categories*.yaml file or an engine's name. The counts are of the tests that a tier
+    selects, and a config may still skip some of them.
+
+    --list and --gtest-filter need --tier. They answer for Linux, and for an arch that the file has no
+    block for, unless you give --platform or --arch.
     """
     one_cell = gtest_filter or (with_tests and form == "text")
     if one_cell and tier is None:

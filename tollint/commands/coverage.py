@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pyroaring import BitMap
 
@@ -20,6 +20,7 @@ from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target, alike
 from tollint.settings.model import Settings
+from tollint.tree.base import absolute
 
 
 class Counts(NamedTuple):
@@ -61,28 +62,33 @@ class Coverage(NamedTuple):
     remarks: Sequence[str]
 
     @property
+    def targets(self) -> list[Target]:
+        return list({target: None for engine in self.engines for target in engine.counts})
+
+    @property
     def columns(self) -> list[list[Target]]:
         """The targets, with those together on which every engine has the same counts."""
-        targets = {target: None for engine in self.engines for target in engine.counts}
-        return alike(targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines))
+        return alike(self.targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines))
 
 
 def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
+    for path in paths:
+        if snapshot.tree.is_file(absolute(path)):
+            snapshot.file(path, CONFIGS)  # refuses a tier file by name
     engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
     return coverage_of(snapshot.evaluate_engines(engines), tier)
 
 
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
     remarks = {text: None for one in evaluations for text in need_names(one.liveness.inventory).remarks}
-    if tier is not None:
-        _require_tier(evaluations, tier)
+    goes_by = "key" if tier is None else _label_or_key(evaluations, tier)
     engines = []
     rows: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
     for evaluation in evaluations:
         counts: dict[Target, Counts] = {}
         skipped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
         for targets in evaluation.alike_targets(evaluation.targets):
-            fates = evaluation.fates(Scope(targets[0], tier)).parts
+            fates = evaluation.fates(Scope(targets[0], tier, goes_by)).parts
             counts |= dict.fromkeys(targets, _counts(fates))
             for skip in evaluation.skips_on(targets[0]):
                 stopped = (
@@ -128,8 +134,11 @@ def _counts(fates: Mapping[Fate, BitMap]) -> Counts:
     return Counts(*(totals[field] for field in Counts._fields))
 
 
-def _require_tier(evaluations: Sequence[Evaluation], tier: str) -> None:
+def _label_or_key(evaluations: Sequence[Evaluation], tier: str) -> Literal["label", "key"]:
+    """CI asks for labels. So where one engine has the label, another's key of that name does not count."""
     files = [file for evaluation in evaluations for file in evaluation.tier_evaluations]
-    scopes = [scope for file in files for scope in [*file.tier_scopes, *file.rules.scopes(Settings())]]
-    if tier not in (names := dict.fromkeys(scope.tier or "" for scope in scopes)):
-        raise no_such_tier("the project", tier, names)
+    labels = dict.fromkeys(scope.tier or "" for file in files for scope in file.tier_scopes)
+    keys = dict.fromkeys(scope.tier or "" for file in files for scope in file.rules.scopes(Settings()))
+    if tier not in labels | keys:
+        raise no_such_tier("the project", tier, labels | keys)
+    return "label" if tier in labels else "key"

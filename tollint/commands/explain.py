@@ -1,14 +1,20 @@
-"""`explain`: why one test is graded as it is."""
+"""`explain`: whether one test runs, why, and how its outputs are compared."""
 
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tollint.commands.tiers import open_tier_file
 from tollint.errors import TollintError
+from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
+from tollint.matching.dialects import parse
 from tollint.names.inventory import Inventory
+from tollint.project.discovery import RuleFile
+from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
+from tollint.project.workspace import Options
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.fate import Fate, Selection
@@ -16,8 +22,9 @@ from tollint.resolve.grading import Grading
 from tollint.rules.model import Rule, Skip, ValidatorOverride
 from tollint.rules.ruleset import RuleSet, Scope
 from tollint.rules.targets import Target, targets_for
-from tollint.settings.model import Settings
+from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.syntax.comments import comment_above
+from tollint.tree.base import absolute
 
 _AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
 
@@ -63,10 +70,13 @@ class Explanation(NamedTuple):
     fates: Sequence[Fate] = ()
     """One for each target."""
     engine: str | None = None
+    is_in_ci: bool = True
+    is_absent: bool = False
+    """Whether the name sources lack the test, though they would hold it if it existed."""
 
     @property
     def runs(self) -> bool:
-        return any(fate.runs for fate in self.fates)
+        return not self.is_absent and any(fate.runs for fate in self.fates)
 
     @property
     def skipped_on(self) -> list[Target]:
@@ -77,13 +87,62 @@ class Explanation(NamedTuple):
 def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
     test, file = pasted_name(test), snapshot.file(path)
     whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, one) for one in tier_paths])
+    _refuse_glob(snapshot, file, [whole], test)
+    return _explain(snapshot, file, whole, test)
+
+
+def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
+    engines = [engine_of(snapshot, file) for file in snapshot.files((), CONFIGS)]
+    if snapshot.tree.is_file(absolute(test)) or any(test == engine.name for engine in engines):
+        raise TollintError(f"{test} is a file or an engine, not a test", "give a test's name after it")
+    test, evaluations = pasted_name(test), snapshot.evaluate_engines(engines)
+    _refuse_glob(snapshot, engines[0].config, evaluations, test)
+    return [
+        _explain(snapshot, engine.config, whole, test)
+        for engine, whole in zip(engines, evaluations, strict=True)
+    ]
+
+
+def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evaluation], test: str) -> None:
+    """Let through the names with a `*` that `names` and `resolve` print for a parameterised test."""
+    if not re.search(r"[*?[]", test) or any(
+        test in one.catalog.known or test in one.stand_ins_near(test).names for one in evaluations
+    ):
+        return
+    flags: dict[str, list[str]] = {}
+    if snapshot.wanted_sources(file.path) != snapshot.wanted_sources(None):  # `names` would not find them
+        for source in evaluations[0].liveness.inventory.sources:
+            flags.setdefault(source.kind if source.kind in SOURCE_FIELDS else "tests", []).append(
+                source.place
+            )
+    command = pasteable("names", [test], snapshot.workspace.options, flags)
+    raise TollintError(
+        f"{test} is a glob, and explain takes one test's name",
+        f"to list the tests that it matches, run: {command}",
+    )
+
+
+def pasteable(
+    command: str, arguments: Sequence[str], given: Options, more: Mapping[str, Sequence[str]]
+) -> str:
+    """Write a command for a shell, with the name sources and the settings that this one was given."""
+    flags = {field: getattr(given, field) for field in SOURCE_FIELDS} | dict(more)
+    flags["settings"] = [given.settings_file] if given.settings_file else []
+    words = [word for flag, values in flags.items() for value in values for word in (f"--{flag}", value)]
+    if any(argument.startswith("-") for argument in arguments):
+        return shlex.join(["tollint", command, *words, "--", *arguments])
+    return shlex.join(["tollint", command, *arguments, *words])
+
+
+def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -> Explanation:
     inventory, settings = snapshot.inventory(file.path), snapshot.settings.for_file(file.path)
     evaluation = whole.on_test(test)
     first, *others = (
         next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
     )
-    targets = targets_for(file.rules.skips, settings)
+    targets = evaluation.targets if file.format is CONFIGS else targets_for((), settings)
     is_known = inventory.holds(test) if inventory else None
+    unseen = [*inventory.unknown_tests(test), *settings.external_tests] if inventory else []
     return Explanation(
         file.rules,
         test,
@@ -102,6 +161,8 @@ def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] 
         ],
         fates=[fate for target in targets for fate in evaluation.fates(Scope(target)).parts],
         engine=evaluation.engine,
+        is_in_ci=evaluation.is_in_ci,
+        is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
     )
 
 

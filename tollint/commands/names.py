@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tollint.matching.dialects import FNMATCH
 from tollint.names.inventory import Inventory, family_stems, need_names
 from tollint.names.model import NameSource
 from tollint.project.name_sources import Wanted
 from tollint.project.workspace import Workspace
+from tollint.resolve.catalog import Catalog
 from tollint.settings.model import SOURCE_FIELDS
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
-from tollint.wording import count
+from tollint.wording import count, quoted
 
 
 class Names(NamedTuple):
@@ -18,9 +20,13 @@ class Names(NamedTuple):
     """Sorted. A `*` stands for a parameter that the sources do not tell."""
     sources: Sequence[NameSource]
     remarks: Sequence[str]
+    unmatched: Sequence[str] = ()
+    """The globs that match no test."""
 
 
-def list_names(workspace: Workspace, programs: Sequence[str] = (), seconds: float = 60) -> Names:
+def list_names(
+    workspace: Workspace, programs: Sequence[str] = (), seconds: float = 60, globs: Sequence[str] = ()
+) -> Names:
     options, settings = workspace.options, workspace.settings.for_file(None)
     if options.tests or options.bundles or options.sources:
         wanted = workspace.now.wanted_sources(None)
@@ -40,8 +46,37 @@ def list_names(workspace: Workspace, programs: Sequence[str] = (), seconds: floa
 
         sources += [list_binary(program, seconds) for program in programs]
     inventory = need_names(Inventory(sources, found.unavailable if found else ()))
-    names = sorted(set(inventory.labels))
-    return Names(names, sources, [*inventory.remarks, *_disagreements(sources)])
+    matches = _matches(inventory, globs)
+    names = set().union(*matches.values()) if globs else set(inventory.labels)
+    unmatched = [glob for glob, some in matches.items() if not some]
+    remarks = [
+        *inventory.remarks,
+        *_disagreements(sources),
+        *(_no_match(workspace, one) for one in unmatched),
+    ]
+    return Names(sorted(names), sources, remarks, unmatched)
+
+
+def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:
+    """Match as a config's filters do on Linux. A family counts if a glob matches any of its stand-ins."""
+    catalog = Catalog(tuple(globs), (FNMATCH,), inventory.names, inventory.families)
+    labels = {family.stem: family.label for family in inventory.families}
+
+    def label(row: int) -> str:
+        name = catalog.names[row]
+        stems = family_stems(name) if row in catalog.stand_in_rows else []
+        return next((labels[stem] for stem in stems if stem in labels), name)
+
+    return {glob: set(map(label, catalog.matching(glob, FNMATCH))) for glob in globs}
+
+
+def _no_match(workspace: Workspace, glob: str) -> str:
+    text = f"no test matches {quoted(glob)}"
+    if glob and workspace.tree.exists(absolute(glob)):
+        return f"{text}; to read names from that path, put --tests, --bundles or --sources before it"
+    return (
+        text if "*" in glob else f"{text}; a glob must match the whole name, so you may need a * at each end"
+    )
 
 
 def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:

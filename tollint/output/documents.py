@@ -260,6 +260,7 @@ def explain(explanation: "Explanation") -> Json:
         "known": explanation.is_known,
         "engine": explanation.engine,
         "runs": explanation.runs,
+        "in_ci": explanation.is_in_ci,
         "fates": [
             {"targets": [str(fate.target) for fate in fates], **_fate(fates[0])}
             for fates in alike(explanation.fates, lambda fate: repr(_fate(fate)))
@@ -274,6 +275,14 @@ def explain(explanation: "Explanation") -> Json:
             {"path": path, **_suite(selection.suite, platform), "runs": selection.runs, "why": selection.why}
             for path, platform, selection in explanation.tiers
         ],
+    }
+
+
+def engines(explanations: "list[Explanation]") -> Json:
+    return {
+        "test": explanations[0].test,
+        "runs": any(one.runs for one in explanations),
+        "engines": [explain(one) for one in explanations],
     }
 
 

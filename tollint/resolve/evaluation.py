@@ -226,7 +226,10 @@ class Evaluation:
     def _tiers(self, scope: Scope) -> Partition[tuple[str, ...]]:
         runs: dict[str, BitMap] = defaultdict(BitMap)
         for file in self.tier_evaluations:
-            for asked in [scope._replace(goes_by="either")] if scope.tier else file.tier_scopes:
+            scopes = [one for one in file.tier_scopes if scope.tier in (None, one.tier)]
+            if scope.tier and scope.goes_by != "label":
+                scopes = [scope._replace(goes_by="either")]
+            for asked in scopes:
                 runs[asked.tier or ""] |= file.selected(asked._replace(target=scope.target))
         partitions = [Partition([(name, rows)]) for name, rows in runs.items()]
         return Partition((tuple(filter(None, names)), rows) for names, rows in classes(self.rows, partitions))

@@ -69,7 +69,7 @@ class Grading(NamedTuple):
 
     @property
     def concession(self) -> Literal["loosened", "overridden"] | None:
-        """Whether a rule raises a tolerance above its default, or replaces an unknown default."""
+        """Whether a rule raises a tolerance above its default, or cannot be compared with the default."""
         pairs = [(self.default(output), self.grade(output)) for output in self.outputs or [None]]
         changed = [(default, grade) for default, grade in pairs if grade.source == "override"]
         known = [(default, grade.tolerance) for default, grade in changed if default and grade.tolerance]

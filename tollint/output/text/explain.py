@@ -1,132 +1,149 @@
-"""`explain` for people."""
+"""`explain` for people: the verdict, then the tiers, the rules, and how the outputs are compared."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tollint.commands.explain import Explanation, Match, Membership
 from tollint.output import phrases
 from tollint.output.text.page import Page
-from tollint.resolve.grading import Grade, Grading
+from tollint.output.text.resolve import grades
+from tollint.output.text.steps import add_steps
+from tollint.output.text.targets import briefly, skip_archs
+from tollint.output.text.verdict import overall_verdict, verdict
+from tollint.resolve.fate import Selection
+from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip, ValidatorOverride
-from tollint.rules.targets import alike, describe
+from tollint.rules.targets import alike
 from tollint.wording import listed, quoted
+
+_LIKELY_DTYPES = ("float", "half", "bfloat16")
+
+
+def add_engines(page: Page, explanations: Sequence[Explanation], command: str) -> None:
+    """Add a few lines for each engine. `command` prints the whole explanation for one of them."""
+    if all(one.is_absent for one in explanations):
+        page.line((next(verdict(explanations[0])), "bold"))
+        return
+    page.line((overall_verdict(explanations), "bold"))
+    for one in sorted(explanations, key=lambda one: not one.runs):
+        page.gap()
+        page.line((one.engine or "", "bold"), f" ({one.config.source.path})")
+        for sentence in verdict(one):
+            page.line("  ", sentence)
+        if one.runs and one.fates[0].is_compared:
+            for index, grading in enumerate(one.gradings):
+                page.field("Windows" if index else "compared", grades(grading), indent=2)
+    page.gap()
+    page.line(f"For one engine's tiers and rules, run: {command}")
 
 
 def add_explanation(page: Page, explanation: Explanation) -> None:
-    page.line((explanation.test, "bold"))
-    if explanation.is_known is False:
-        similar = f"; did you mean {listed(explanation.similar, last='or')}?" if explanation.similar else ""
-        page.line("  ", ("note: ", "note"), f"the name sources hold no such test{similar}")
-    if explanation.variants:
-        page.line(
-            "  ",
-            ("note: ", "note"),
-            f"some parameters have rules of their own: {listed(explanation.variants)}",
-        )
-    for fates in alike(explanation.fates, lambda fate: fate.why_not):
-        where = describe((fate.target for fate in fates), explanation.targets, most=5)
-        page.line(
-            "  ", f"Does not run on {where}: {fates[0].why_not}." if fates[0].why_not else f"Runs on {where}."
-        )
-    if not (fate := explanation.fates[0]).is_compared:
-        page.line("  ", f"No output is compared, because {phrases.why_uncompared(fate)}.")
-    if fate.facts.least_vram_mb:
-        page.line("  ", f"It is skipped on a device with less than {fate.facts.least_vram_mb:,} MB.")
-    if fate.is_claimed is not None:
-        claimed = [one.target for one in explanation.fates if one.is_claimed]
-        page.field(
-            "claimed", f"on {describe(claimed, explanation.targets)}" if claimed else "nowhere", indent=2
-        )
+    for index, sentence in enumerate(verdict(explanation)):
+        page.line((sentence, "" if index else "bold"))
+    page.gap()
+    page.field("test", explanation.test, indent=2)
     page.field("formerly", *filter(None, [explanation.former_name]), indent=2)
-    if explanation.config.decides("skip"):
-        _add_rules(page, explanation)
+    page.field("engine", *filter(None, [explanation.engine]), indent=2)
+    if explanation.fates[0].is_claimed is not None:
+        claimed = [fate.target for fate in explanation.fates if fate.is_claimed]
+        where = f"on {briefly(claimed, explanation.targets)}" if claimed else "on none of these targets"
+        page.field("claimed", where, indent=2)
     for path, memberships in groupby(explanation.tiers, lambda membership: membership.path):
         page.gap()
         page.line((f"{path}:", "bold"))
-        tiers = [
-            (name, list(cells)) for name, cells in groupby(memberships, lambda m: m.selection.suite.tier)
-        ]
-        for name, cells in tiers:
-            page.field(name, *_runs(cells), indent=2, width=max(8, *(len(name) for name, _ in tiers)) + 2)
+        tiers = {cells[0].selection.suite.tier: cells for cells in alike(memberships, _tier)}
+        for name, cells in tiers.items():
+            page.field(name, *_selections(cells), indent=2, width=max(8, *map(len, tiers)) + 2)
+    for match in explanation.matches:
+        page.gap()
+        _add_match(page, explanation, match)
+    page.gap()
+    if not explanation.config.decides("tolerance"):
+        page.line(
+            "So CI runs it, unless a config skips it." if explanation.runs else "So CI does not run it."
+        )
+        return
+    if not explanation.matches:
+        page.line(f"No rule in {explanation.config.source.path} matches it.")
+        page.gap()
+    _add_comparison(page, explanation)
 
 
-def _runs(cells: list[Membership]) -> Iterator[str]:
+def _tier(membership: Membership) -> str:
+    return membership.selection.suite.tier
+
+
+def _selections(cells: list[Membership]) -> Iterator[str]:
     """The first cell's answer, then each other answer with where it holds."""
     answers: dict[str, list[str]] = {}
     plain = {platform: selection.runs for _, platform, selection in cells if selection.suite.arch is None}
     for _, platform, selection in cells:
         if selection.suite.arch is None or selection.runs != plain.get(platform):
             place = "/".join(filter(None, (selection.suite.arch, platform)))
-            answers.setdefault(f"{'runs' if selection.runs else 'does not run'}: {selection.why}", []).append(
-                place
-            )
+            answers.setdefault(_selection(selection), []).append(place)
     for index, (answer, places) in enumerate(answers.items()):
-        yield (
-            answer
-            if index == 0 and set(places) >= set(plain) and plain
-            else f"on {listed(places)} it {answer}"
-        )
+        is_usual = index == 0 and plain and set(places) >= set(plain)
+        yield answer if is_usual else f"on {listed(places)}, {answer}"
 
 
-def _add_rules(page: Page, explanation: Explanation) -> None:
-    skipped = explanation.skipped_on
-    only = len(explanation.targets) == 1
-    page.field(
-        "skipped",
-        f"on {describe(skipped, explanation.targets)}" if skipped else "no" if only else "nowhere",
-        indent=2,
-    )
-    for index, grading in enumerate(explanation.gradings):
-        page.field("Windows" if index else "graded", *_grades(grading, explanation.dtype), indent=2)
-    for match in explanation.matches:
-        page.gap()
-        _add_match(page, explanation, match)
-    if not explanation.matches:
-        page.gap()
-        page.line(f"No rule in {explanation.config.source.path} matches it.")
-
-
-def _grades(grading: Grading, name_dtype: str | None) -> Iterator[str]:
-    for output in grading.outputs:
-        grade = grading.grade(output)
-        yield f"{output.tensor} ({output.dtype or 'dtype unknown'}): {phrases.grade(grade)}"
-        yield from _details(grade, grading.default(output), output.dtype)
-    if not grading.outputs:
-        yield phrases.grade(grading.grade()) + (
-            ", except for the tensors named below" if grading.validators else ""
-        )
-        yield from _details(grading.grade(), grading.default(), name_dtype)
-
-
-def _details(grade: Grade, default: object, dtype: str | None) -> Iterator[str]:
-    if grade.source == "override":
-        yield f"  the default is {default or 'unknown'}"
-    if grade.tolerance:
-        yield f"  {phrases.zero_output(grade.tolerance)}"
-        for shown in [dtype] if dtype else ["float", "half", "bfloat16"]:
-            if steps := phrases.steps(grade.tolerance, shown):
-                yield f"  {steps}"
+def _selection(selection: Selection) -> str:
+    return f"selects it {selection.why}" if selection.runs else f"leaves it out: {selection.why}"
 
 
 def _add_match(page: Page, explanation: Explanation, match: Match) -> None:
     rule, targets = match.rule, explanation.targets
+    style = "good" if match.wins else "faint"
     if not match.applies:
-        outcome, style = "does not apply to these targets", "faint"
+        outcome = "does not apply to these targets"
+    elif not match.wins and isinstance(rule, ValidatorOverride):
+        outcome = "applies to no tensor"
     elif not match.wins:
-        outcome, style = f"loses to {'an earlier' if isinstance(rule, Skip) else 'a later'} one", "faint"
-        if isinstance(rule, ValidatorOverride):
-            outcome = "wins for no tensor"
+        outcome = f"loses to {'an earlier' if isinstance(rule, Skip) else 'a later'} one"
+    elif isinstance(rule, Skip):
+        outcome = "applies" if match.wins == match.applies else "applies where no earlier one does"
     else:
-        everywhere = len(match.wins) == len(targets) and not isinstance(rule, Skip)
-        outcome, style = "wins" if everywhere else f"wins on {describe(match.wins, targets)}", "good"
-    page.line((f"{explanation.config.source.path}:{rule.line}: ", "bold"), f"{rule.noun}, ", (outcome, style))
-    only_on = f" (matches on {match.platforms[0].title()} only)" * any(
-        t.platform not in match.platforms for t in targets
+        outcome = (
+            "applies" if len(match.wins) == len(targets) else f"applies on {briefly(match.wins, targets)}"
+        )
+    page.line(
+        (f"{explanation.config.source.path}:{rule.line}: ", "bold"), f"this {rule.noun} ", (outcome, style)
     )
+    is_partial = any(target.platform not in match.platforms for target in targets)
+    only_on = f" (matches on {match.platforms[0].title()} only)" if is_partial else ""
     page.field("filter", quoted(match.filter) + only_on, indent=2)
     if isinstance(rule, ValidatorOverride):
         page.field("tensors", listed(quoted(text) for text, _ in rule.tensors), indent=2)
-    if isinstance(rule, Skip) and rule.archs:
-        page.field("archs", listed((quoted(text) for text, _ in rule.archs), most=50), indent=2)
+    if isinstance(rule, Skip):
+        page.field("archs", skip_archs(rule, targets, ()), indent=2)
+        page.field("only on", *(text.title() for text, _ in rule.platforms), indent=2)
     page.field("reason" if isinstance(rule, Skip) else "gives", str(rule), indent=2)
     page.field("comment", *(f"# {line}" for line in match.comment.splitlines()), indent=2)
+
+
+def _add_comparison(page: Page, explanation: Explanation) -> None:
+    if not explanation.fates[0].is_compared:
+        page.line("None of its outputs is compared." if explanation.runs else "It does not run.")
+        return
+    heading = "Its outputs are compared like this:"
+    if not explanation.runs:
+        heading = "It does not run. If it did, its outputs would be compared like this:"
+    for index, grading in enumerate(explanation.gradings):
+        page.line(("On Windows the filters match otherwise, which gives:" if index else heading, "bold"))
+        _add_grades(page, grading, explanation.dtype)
+
+
+def _add_grades(page: Page, grading: Grading, name_dtype: str | None) -> None:
+    for outputs in alike(grading.outputs or [None], lambda one: one and (one.dtype, grading.grade(one))):
+        first, grade = outputs[0], grading.grade(outputs[0])
+        if first:
+            tensors = listed((output.tensor for output in outputs if output), most=50)
+            subject = f"{tensors} ({first.dtype or 'dtype unknown'})"
+        else:
+            subject = "outputs that no validator override names" if grading.validators else "every output"
+        page.line("  ", f"{subject}: {phrases.grade(grade)}")
+        if grade.source == "override":
+            page.line("    ", f"the default is {grading.default(first) or 'unknown'}")
+        if grade.tolerance:
+            page.line("    ", phrases.zero_output(grade.tolerance))
+            dtypes = [first.dtype] if first else [name_dtype] if name_dtype else _LIKELY_DTYPES
+            add_steps(page, grade.tolerance, dtypes, 4)

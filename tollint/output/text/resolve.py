@@ -26,11 +26,12 @@ def _describe(fate: Fate) -> str:
         return f"skipped (line {fate.skip.line}): {fate.skip.reason}"
     if fate.unloadable:
         return f"does not run: {fate.why_not}"
-    graded = _grades(fate.grading) if fate.is_compared else f"not compared: {phrases.why_uncompared(fate)}"
-    return f"does not run: {fate.why_not}; otherwise {graded}" if fate.why_not else graded
+    graded = grades(fate.grading) if fate.is_compared else f"not compared: {phrases.why_uncompared(fate)}"
+    return f"does not run: {fate.why_not}; if it ran, {graded}" if fate.why_not else graded
 
 
-def _grades(grading: Grading) -> str:
+def grades(grading: Grading) -> str:
+    """Say in one line how the outputs are compared, and which lines decide that."""
     line = f" (line {grading.override.line})" if grading.override else ""
     if grading.outputs:
         tensors: dict[str, list[str]] = {}

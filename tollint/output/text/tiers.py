@@ -10,7 +10,7 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
     platforms = sorted({row.platform for row in tiers.rows})
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for suite, platform, size, _ in tiers.rows:
-        rows[suite.tier, suite.arch or "(plain)"][platform] = (
+        rows[suite.tier, suite.arch or "(any)"][platform] = (
             f"{size:,}" if suite.gtest_filter else "0 (left out)"
         )
     table = [
@@ -20,6 +20,4 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
     page.table(table, words=2)
     if any("-" in row[2:] for row in table):
         page.gap()
-        page.line(
-            "-: no variant for this label on this platform, so CI takes a broader one or the plain tier."
-        )
+        page.line("A dash means that the arch has no block for that platform, so CI uses a broader row.")

@@ -1,0 +1,24 @@
+"""A tolerance in rounding steps: the gaps between neighbouring values of a dtype."""
+
+from collections.abc import Iterable
+
+from tollint.harness import FLOAT_FORMATS
+from tollint.output.text.page import Page
+from tollint.resolve.arithmetic import MAGNITUDES, allowed_steps
+from tollint.rules.model import Tolerance
+from tollint.wording import number, rounded
+
+
+def add_steps(page: Page, tolerance: Tolerance, dtypes: Iterable[str | None], indent: int) -> None:
+    """Add a table with a row for each dtype whose steps are known. If there is none, add nothing."""
+    rows = [
+        [f"  in {dtype}", *map(_figure, allowed_steps(tolerance, dtype).values())]
+        for dtype in dict.fromkeys(dtypes)
+        if dtype and dtype in FLOAT_FORMATS
+    ]
+    if rows:
+        page.table([["rounding steps allowed at |ref|", *map(number, MAGNITUDES)], *rows], indent=indent)
+
+
+def _figure(steps: float) -> str:
+    return f"{steps:,.0f}" if 100 <= steps < 1e7 else rounded(steps, 2)

@@ -1,0 +1,49 @@
+"""Short names for sets of targets, of which there are some eighty."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import product
+
+from tollint.harness import ARCHS, Platform
+from tollint.rules.model import Skip
+from tollint.rules.targets import Target, describe, platforms_of
+from tollint.wording import listed, quoted
+
+_WELL_KNOWN = ("gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1201")
+
+
+def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platform]) -> str:
+    """Give a skip's own strings: `"gfx9" on Linux, which includes gfx942 and gfx950`."""
+    texts = list(dict.fromkeys(text for text, _ in skip.archs))
+    own = listed((text if text in ARCHS else quoted(text) for text in texts), most=50) or "every arch"
+    if len(platforms) == 1 < len(platforms_of(every)):
+        own += f" on {min(platforms).title()}"
+    examples: list[str] = []
+    for text in (text for text in texts if text not in ARCHS):
+        members = dict.fromkeys(target.arch for target in every if text in target.device)
+        examples += sorted(members, key=lambda arch: arch not in _WELL_KNOWN)[:2]
+    if examples := [arch for arch in dict.fromkeys(examples) if arch not in texts]:
+        return f"{own}, which {'includes' if len(texts) == 1 else 'include'} {listed(examples)}"
+    return own
+
+
+def briefly(some: Iterable[Target], every: Sequence[Target], named_before: Collection[Target] = ()) -> str:
+    """Name targets by family where that is shorter: `gfx11*`, `other gfx9* on Linux`."""
+    chosen, parts = set(some), []
+    left = set(chosen)
+    families = dict.fromkeys(["", *map(_family, every)])
+    for family, platform in product(families, [None, *platforms_of(every)]):
+        whole = {one for one in every if family in ("", _family(one)) and platform in (None, one.platform)}
+        rest = whole.difference(named_before)
+        if rest <= chosen and len({one.arch for one in rest & left}) > 2:
+            name = f"{family}*" if family else "archs" if platform else "targets"
+            which = "other " if rest != whole else "" if family else "all "
+            parts.append(which + name + (f" on {platform.title()}" if platform else ""))
+            left -= rest
+    if left:
+        parts.append(describe(left, every))
+    return min("; ".join(parts), describe(chosen, every), key=len)
+
+
+def _family(target: Target) -> str:
+    """The last two characters of an arch tell the members of a generation apart."""
+    return target.arch.partition(":")[0][:-2]
