@@ -21,4 +21,4 @@ def add_steps(page: Page, tolerance: Tolerance, dtypes: Iterable[str | None], in
 
 
 def _figure(steps: float) -> str:
-    return f"{steps:,.0f}" if 100 <= steps < 1e7 else rounded(steps, 2)
+    return f"{steps:,.0f}" if 100 <= steps < 1e10 else rounded(steps, 2)

@@ -27,23 +27,34 @@ def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platfo
 
 
 def briefly(some: Iterable[Target], every: Sequence[Target], named_before: Collection[Target] = ()) -> str:
-    """Name targets by family where that is shorter: `gfx11*`, `other gfx9* on Linux`."""
+    """Name targets by family where that is shorter: `gfx11*`, `other gfx9* but gfx950`."""
     chosen, parts = set(some), []
     left = set(chosen)
-    families = dict.fromkeys(["", *map(_family, every)])
+    families = dict.fromkeys(["", *(_family(one, cut) for cut in (2, 1) for one in every)])
     for family, platform in product(families, [None, *platforms_of(every)]):
-        whole = {one for one in every if family in ("", _family(one)) and platform in (None, one.platform)}
+        whole = {
+            one
+            for one in every
+            if family in ("", _family(one, 2), _family(one, 1)) and platform in (None, one.platform)
+        }
         rest = whole.difference(named_before)
-        if rest <= chosen and len({one.arch for one in rest & left}) > 2:
+        exceptions = _archs(rest - chosen)
+        if exceptions <= 1 and _archs(rest & left) > 2 + 2 * exceptions:
             name = f"{family}*" if family else "archs" if platform else "targets"
             which = "other " if rest != whole else "" if family else "all "
-            parts.append(which + name + (f" on {platform.title()}" if platform else ""))
+            where = f" on {platform.title()}" if platform else ""
+            but = f" but {describe(rest - chosen, every)}" if rest - chosen else ""
+            parts.append(which + name + where + but)
             left -= rest
     if left:
         parts.append(describe(left, every))
-    return min("; ".join(parts), describe(chosen, every), key=len)
+    return min(describe(chosen, every), "; ".join(parts), key=len)
 
 
-def _family(target: Target) -> str:
+def _archs(targets: Iterable[Target]) -> int:
+    return len({target.arch for target in targets})
+
+
+def _family(target: Target, cut: int) -> str:
     """The last two characters of an arch tell the members of a generation apart."""
-    return target.arch.partition(":")[0][:-2]
+    return target.arch.partition(":")[0][:-cut]

@@ -1,5 +1,6 @@
 """The sentences with which `explain` starts: whether a test runs, where, and why not."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tollint.commands.explain import Explanation
@@ -57,8 +58,10 @@ def _where_it_runs(explanation: Explanation) -> Iterator[str]:
         yield f"Does not run on {_all(every, 'any')}: {stopped[0][0].why_not}."
     else:
         yield f"Does not run on {_all(every, 'any')}."
-        for fates in stopped:
+        *others, commonest = sorted(stopped, key=len)
+        for fates in others:
             yield f"On {_place(fates, every)}: {fates[0].why_not}."
+        yield f"On every other target: {commonest[0].why_not}."
 
 
 def _all(targets: Sequence[Target], which: str) -> str:
@@ -74,4 +77,4 @@ def _place(fates: Sequence[Fate], every: Sequence[Target]) -> str:
     targets, skip = [fate.target for fate in fates], fates[0].skip
     if fates[0].cause == "skipped" and skip and skip.archs and len({one.arch for one in every}) > 1:
         return skip_archs(skip, every, platforms_of(targets))
-    return briefly(targets, every).replace("all archs", "every arch").replace("every arch", "any arch")
+    return re.sub("all (target|arch)s|every (arch)", r"any \1\2", briefly(targets, every))
