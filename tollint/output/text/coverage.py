@@ -80,7 +80,7 @@ def _add_skips(page: Page, coverage: Coverage) -> None:
         page.line(
             "  ",
             (f"{engine.config}:{skip.line}", "frame"),
-            f": skips {count(tests, 'test') if tests else 'no further test'} on {archs}{only}: {skip.reason}",
+            f" ({archs}{only}) skips {count(tests, 'test') if tests else 'no further test'}: {skip.reason}",
         )
 
 

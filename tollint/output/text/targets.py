@@ -19,8 +19,8 @@ def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platfo
         own += f" on {min(platforms).title()}"
     examples: list[str] = []
     for text in (text for text in texts if text not in ARCHS):
-        members = dict.fromkeys(target.arch for target in every if text in target.device)
-        examples += sorted(members, key=lambda arch: arch not in _WELL_KNOWN)[:2]
+        members = list(dict.fromkeys(target.arch for target in every if text in target.device))
+        examples += sorted(sorted(members, key=lambda arch: arch not in _WELL_KNOWN)[:2], key=members.index)
     if examples := [arch for arch in dict.fromkeys(examples) if arch not in texts]:
         return f"{own}, which {'includes' if len(texts) == 1 else 'include'} {listed(examples)}"
     return own
