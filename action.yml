@@ -49,17 +49,25 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         cd "$RUNNER_TEMP" || exit
+        # In a container or on a self-hosted runner, this Python finds its libpython only with help.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv tollint-venv
         bin="$RUNNER_TEMP/tollint-venv/bin"
         [ -d "$bin" ] || bin="$RUNNER_TEMP/tollint-venv/Scripts"
         "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        printf 'python=%s\nprogram=%s\n' "$bin/python" "$bin/tollint" >> "$GITHUB_OUTPUT"
+        if [ "$RUNNER_OS" = Linux ]; then # later steps get the same help, and the job's environment stays as it is
+          printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q -I -m tollint "$@"\n' \
+            "$LD_LIBRARY_PATH" "$bin/python" > "$bin/tollint"
+          chmod +x "$bin/tollint"
+        fi
+        printf 'python=%s\nprogram=%s\nlibraries=%s\n' "$bin/python" "$bin/tollint" "$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     - id: comment
       name: Run tollint comment
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         GITHUB_TOKEN: ${{ inputs.token }}
         FAIL_ON: ${{ inputs.fail-on }}
         MAX_FACTOR: ${{ inputs.max-factor }}

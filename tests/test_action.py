@@ -1,6 +1,7 @@
 """The action and the example workflows: linted, and their own shell run on a real repository."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -63,12 +64,14 @@ def action(repo, github, tmp_path):
     repo.write("my configs/E.toml", config(override("Conv.*", atol=0.6)))
     step = ACTION["runs"]["steps"][-1]
 
-    def run(inputs):
+    def run(inputs, installed=()):
         values = (
             {name: spec["default"] for name, spec in ACTION["inputs"].items()} | {"token": TOKEN} | inputs
         )
         known = {f"${{{{ inputs.{name} }}}}": value for name, value in values.items()}
         known["${{ steps.install.outputs.python }}"] = sys.executable
+        known["${{ steps.install.outputs.libraries }}"] = os.environ.get("LD_LIBRARY_PATH", "")
+        known |= {f"${{{{ steps.install.outputs.{name} }}}}": value for name, value in installed}
         env = {name: known[expression] for name, expression in step["env"].items()} | {
             "GITHUB_API_URL": github.url,
             "GITHUB_REPOSITORY": REPOSITORY,
@@ -112,3 +115,41 @@ def test_nothing_in_the_checkout_runs(action, repo, tmp_path):
     repo.write("tollint.toml", 'tests = ["list-tests"]\n')
     assert action({"render-to": str(saved)}) == 2
     assert not (repo.root / "ran").exists()
+
+
+NEEDY_PYTHON = """#!/bin/sh
+[ "$LD_LIBRARY_PATH" = "{lib}" ] || exit 127
+case "$3" in
+  venv) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" ;;
+  pip) ;;
+  *) LD_LIBRARY_PATH="{usual}" exec "{real}" "$@" ;;
+esac
+"""
+
+
+def test_a_python_that_cannot_find_its_library_starts(action, repo, tmp_path):
+    """The path must have no empty entry either, since that would load libraries from the checkout."""
+    home, usual = tmp_path / "tool cache", os.environ.get("LD_LIBRARY_PATH", "")
+    python = repo.write(
+        home / "bin" / "python", NEEDY_PYTHON.format(lib=home / "lib", usual=usual, real=sys.executable)
+    )
+    python.chmod(0o755)
+    env = {
+        "PATH": os.environ["PATH"],
+        "PYTHON": str(python),
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_OUTPUT": str(tmp_path / "outputs"),
+    }
+    subprocess.run([program("bash"), "-e", "-c", ACTION["runs"]["steps"][1]["run"]], env=env, check=True)
+    outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
+    assert action({"render-to": "comment.md"}, outputs.items()) == 0
+    assert lint(outputs["program"], "--version")[1].startswith("tollint")
+
+
+def test_no_pinned_action_is_built_for_node_20():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
+    text = "".join(path.read_text("utf-8") for path in [ROOT / "action.yml", *WORKFLOWS])
+    pins = re.findall(r"uses: actions/([\w-]+)@[0-9a-f]{40} # v(\d+)", text)
+    assert len(pins) == text.count("uses: actions/")
+    assert [name for name, major in pins if int(major) < first_on_node_24[name]] == []

@@ -1,12 +1,12 @@
 # Comments on each pull request, and fails it on a steep rise or a new finding.
 # A fork's pull request gets the text in the job's summary instead.
 name: tollint
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions: {}
 
 concurrency:
-  group: tollint-${{ github.event.pull_request.number }}
+  group: tollint-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -29,4 +29,5 @@ jobs:
         if: ${{ !cancelled() && steps.tollint.outputs.program }}
         env:
           TOLLINT: ${{ steps.tollint.outputs.program }}
-        run: '"$TOLLINT" check --since HEAD^1'
+          BASE: ${{ github.event.merge_group.base_sha || 'HEAD^1' }}
+        run: '"$TOLLINT" check --since "$BASE"'

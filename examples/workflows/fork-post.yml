@@ -20,7 +20,7 @@ jobs:
       actions: read # for the other run's artifact
       pull-requests: write # for the comment
     steps:
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: tollint-comment
           path: ${{ runner.temp }}/artifact

@@ -1,13 +1,13 @@
 # For repositories that take pull requests from forks, together with fork-post.yml.
 # This half reads the pull request, and has no right to write.
 name: tollint render
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
 
 concurrency:
-  group: tollint-render-${{ github.event.pull_request.number }}
+  group: tollint-render-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -24,7 +24,7 @@ jobs:
           max-factor: 4
           render-to: ${{ runner.temp }}/comment.md
       - if: ${{ !cancelled() }} # a failed gate needs its comment most
-        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: tollint-comment
           path: ${{ runner.temp }}/comment.md

@@ -101,3 +101,27 @@ def test_an_event_with_only_a_number_and_a_base(pull, github, event, in_pull_req
     event(pull_request=base | number) if in_pull_request else event(pull_request=base, **number)
     assert pull.comment("--fail-on", "loosened").status == 1
     assert len(github.comments) == 1
+
+
+@pytest.fixture
+def queued(pull, event):
+    """A merge queue has rebased two commits, of which the first loosens two tests six times."""
+    pull.repo.git("switch", "--quiet", "topic")
+    event(action="checks_requested", merge_group={"base_sha": pull.base, "head_sha": pull.repo.commit()})
+    return pull
+
+
+def test_a_merge_queue_is_gated_and_gets_no_comment(queued, github, tmp_path):
+    env = {"GITHUB_TOKEN": "", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    assert queued.comment("--max-factor", "7", env=env).status == 0
+    assert queued.comment("--max-factor", "5", env=env).status == 1
+    assert github.requests == []
+    assert "6 times" in (tmp_path / "summary").read_text()
+
+
+def test_a_merge_queue_needs_only_its_base_fetched(queued):
+    folder = clone(queued, "topic", depth=2)
+    run = queued.comment(cwd=folder)
+    assert run.status == 2
+    queued.repo.git(*re.search("run `git (.*?)`", run.err)[1].split(), cwd=folder)
+    assert queued.comment("--max-factor", "5", cwd=folder).status == 1

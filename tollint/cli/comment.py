@@ -10,10 +10,10 @@ from tollint.errors import TollintError
 from tollint.github import site
 from tollint.github.api import Api
 from tollint.github.comments import MOST_CHARACTERS, marked
-from tollint.github.job import Token, read_event
+from tollint.github.job import Token, add_to_summary, read_event
 from tollint.github.payloads import Event
 from tollint.github.posting import post, saved_body, too_long
-from tollint.github.sides import pull_request_sides
+from tollint.github.sides import merge_group_sides, pull_request_sides
 from tollint.github.transport import Transport
 from tollint.output.markdown.comment import NO_NEWS, comment_body
 from tollint.project.comparison import Comparison
@@ -70,6 +70,9 @@ def command(
         try:
             if dry_run:
                 console.emit_lines(body.removesuffix("\n").split("\n"))
+            elif event and event.merge_group and not pr:
+                add_to_summary(body)
+                console.remark(["this job runs in a merge queue, so no comment is posted"])
             else:
                 transport = Transport(site.api_url(), token.reveal(), timeout)
                 api = Api(transport, max_wait, tell=lambda text: console.remark([token.masked(text)]))
@@ -88,6 +91,8 @@ def _review(
         repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
         if revs is None and pull and pull.base and pull.base.sha:
             trees = pull_request_sides(repo, pull.base.sha, pull.head.sha if pull.head else "")
+        elif revs is None and event and event.merge_group:
+            trees = merge_group_sides(repo, event.merge_group.base_sha, event.merge_group.head_sha)
         elif revs is None and event:  # a clean checkout would read as a change withdrawn
             raise TollintError("this job's event does not say what to compare", "give REVS or --body-file")
         else:

@@ -37,7 +37,15 @@ class WorkflowRun(Struct):
     """Empty for a fork."""
 
 
+class MergeGroup(Struct):
+    """What a merge queue is about to merge."""
+
+    base_sha: str = ""
+    head_sha: str = ""
+
+
 class Event(Struct):
     number: int = 0
     pull_request: PullRequest | None = None
     workflow_run: WorkflowRun | None = None
+    merge_group: MergeGroup | None = None

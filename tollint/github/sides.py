@@ -10,8 +10,7 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
     """A job usually checks out the head merged into the base, and then two commits of history suffice."""
     checked_out = find_commit(repo, "HEAD")
     head = head or checked_out or ""
-    if not (is_commit_id(base) and is_commit_id(head)):
-        raise TollintError("the event's base and head are not commit ids", "give REVS")
+    _require_ids(base, head)
     parents = recorded_parents(repo, checked_out) if checked_out else []
     if parents[1:] == [head]:  # the base may have moved since the event, so the first parent is the truth
         if find_commit(repo, parents[0]) is None:
@@ -23,6 +22,20 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
         if is_shallow(repo):
             raise _too_shallow(f"git fetch --unshallow origin {base} {head}", depth=0) from None
         raise
+
+
+def merge_group_sides(repo: Repo, base: str, head: str) -> Sides:
+    """A merge queue builds the head on top of the base, so the commits between the two are not needed."""
+    _require_ids(base, head)
+    missing = [commit for commit in (base, head) if find_commit(repo, commit) is None]
+    if missing and is_shallow(repo):
+        raise _too_shallow(f"git fetch --depth=1 origin {' '.join(missing)}", depth=0)
+    return sides(repo, f"{base}..{head}")
+
+
+def _require_ids(base: str, head: str) -> None:
+    if not (is_commit_id(base) and is_commit_id(head)):
+        raise TollintError("the event's base and head are not commit ids", "give REVS")
 
 
 def _too_shallow(command: str, depth: int) -> TollintError:
