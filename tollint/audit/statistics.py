@@ -1,36 +1,25 @@
-"""Sums up what a config concedes: over all tests, for each override, and on each target."""
+"""Sums up what an engine concedes: over the tests that it runs, and for each override."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 from pyroaring import BitMap
 
-from tollint.diff.alignment import Alignment
-from tollint.diff.grades import tolerance_changes, validator_changes
-from tollint.harness import FLOAT_FORMATS
-from tollint.resolve.arithmetic import ratios
+from tollint.harness import ALLCLOSE, FLOAT_FORMATS
+from tollint.resolve.arithmetic import direction, ratios
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.grading import Grading
+from tollint.resolve.grading import EXACT, Grading
 from tollint.resolve.partition import Partition, union
-from tollint.rules.model import Override, Skip, Tolerance
-from tollint.rules.targets import alike
+from tollint.rules.model import Override, Tolerance
+from tollint.rules.ruleset import Scope
 
-Standing = Literal[
-    "skipped",
-    "partly-skipped",
-    "loosened",
-    "mixed",
-    "overridden",
-    "validator",
-    "undecided",
-    "tightened",
-    "default",
-]
+Standing = Literal["loosened", "validator", "overridden", "tightened", "default"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
-"""A test counts under the first that fits it."""
+"""A test counts under the first that fits it on any target. The first three are concessions."""
 
 _MOST_NAMES_READ = 2_000
 """Of each class of tests, to find its dtypes."""
@@ -38,8 +27,13 @@ _MOST_NAMES_READ = 2_000
 
 class Shares(NamedTuple):
     counts: dict[Standing, int]
-    regraded_elsewhere: int
-    """How many of the partly skipped tests are not at the default where they do run."""
+    """Of the tests that the engine runs on some target."""
+    skipped: int
+    """How many tests a skip keeps from running on some target."""
+    never_run: int
+    """How many of those run on no other target."""
+    conceded: int
+    """How many are skipped or have a concession, each counted once."""
     stand_ins: int
     """How many of the tests each stand for several, whose parameters are unknown."""
 
@@ -51,39 +45,34 @@ class Baseline(NamedTuple):
     default: Tolerance | None
     factor: float | None
     """The override's value over the default's: of atol or rtol, whichever is greater."""
-
-
-class GridCell(NamedTuple):
-    tests: int
-    skips: Sequence[Skip]
-    """Those that apply."""
-
-
-class GridRow(NamedTuple):
-    archs: Sequence[str]
-    """All on which the same skips apply."""
-    cells: Sequence[GridCell]
-    """One for each platform."""
+    is_inferred: bool = False
+    """Whether the default is that of a bundle which was ported from one of the tests."""
 
 
 def shares(evaluation: Evaluation) -> Shares:
-    """Tolerances count as on the first platform, as a diff from a config without rules would give them."""
-    catalog, platform = evaluation.catalog, evaluation.platforms[0]
-    sides = Alignment(evaluation.with_rules(evaluation.rules.emptied()), evaluation)
     rows: dict[str, BitMap] = defaultdict(BitMap)
-    for part in [*tolerance_changes(sides), *validator_changes(sides)]:
-        if (part.way.platform or "linux") == platform and not part.way.hypothetical:
-            rows[part.way.kind] |= part.rows
-    regraded = union(rows.values())
-    rows["skipped"] = evaluation.skipped_everywhere
-    rows["partly-skipped"] = union(evaluation.skips(target).taken for target in evaluation.targets)
-    rows["default"] = catalog.rows
-    partition = Partition((standing, rows[standing]) for standing in STANDINGS)
+    for targets in evaluation.alike_targets(evaluation.targets):
+        for fate, some in evaluation.fates(Scope(targets[0])).parts.items():
+            rows[fate.cause or _standing(fate.grading)] |= some
+    running, skipped = Partition((standing, rows[standing]) for standing in STANDINGS), rows["skipped"]
     return Shares(
-        {standing: len(partition[standing]) for standing in STANDINGS},
-        len(partition["partly-skipped"] & regraded),
-        len(catalog.stand_in_rows),
+        {standing: len(running[standing]) for standing in STANDINGS},
+        len(skipped),
+        len(skipped - running.taken),
+        len(union([skipped, *(running[standing] for standing in STANDINGS[:3])])),
+        len(evaluation.catalog.stand_in_rows & (running.taken | skipped)),
     )
+
+
+def _standing(grading: Grading) -> Standing:
+    grades = [(grading.default(output), grading.grade(output)) for output in grading.outputs or [None]]
+    has_validator = any(grade.validator.name not in (ALLCLOSE, EXACT.name) for _, grade in grades)
+    if grading.concession != "loosened" and (has_validator or (grading.validators and not grading.outputs)):
+        return "validator"
+    differs = any(
+        default and grade.tolerance and direction(default, grade.tolerance) for default, grade in grades
+    )
+    return grading.concession or ("tightened" if differs else "default")
 
 
 def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
@@ -91,31 +80,38 @@ def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
     found: dict[Override, set[Baseline]] = defaultdict(set)
     for grading, rows in evaluation.gradings(evaluation.platforms[0]).parts.items():
         if rule := grading.override:
-            for dtype, default in _defaults(grading, rows, evaluation.catalog):
-                factor = max(ratios(default, rule.tolerance)) if default else None
-                found[rule].add(Baseline(dtype if dtype in FLOAT_FORMATS else None, default, factor))
+            found[rule].update(_baselines(rule, grading, rows, evaluation.catalog))
+    for rule, baseline in _inferred(evaluation):
+        if baseline.default and baseline._replace(is_inferred=False) not in found[rule]:
+            found[rule].add(baseline)
     return {
         rule: sorted(some, key=lambda one: (-(one.factor or 0), one.dtype or "~", one.default or ()))
         for rule, some in found.items()
     }
 
 
-def _defaults(grading: Grading, rows: BitMap, catalog: Catalog) -> set[tuple[str | None, Tolerance | None]]:
-    """Each with its dtype: as the graph tells it, or else as the names do."""
+def _inferred(evaluation: Evaluation) -> Iterator[tuple[Override, Baseline]]:
+    """Lend the C++ tests that have no known default those of the bundles that were ported from them."""
+    ported, platform = evaluation.liveness.inventory.former_names, evaluation.platforms[0]
+    row_of = {name: row for row, name in enumerate(evaluation.catalog.known)} if ported else {}
+    successors = [row_of[name] for name in ported]
+    for before, rows in (
+        replace(evaluation, catalog=evaluation.liveness.former).gradings(platform).parts.items()
+    ):
+        if (rule := before.override) and not before.default():
+            for grading, some in evaluation.gradings(platform).split(BitMap(successors[row] for row in rows)):
+                for baseline in _baselines(rule, grading, some, evaluation.catalog) if grading else ():
+                    yield rule, baseline._replace(is_inferred=True)
+
+
+def _baselines(rule: Override, grading: Grading, rows: BitMap, catalog: Catalog) -> Iterator[Baseline]:
+    """The graph tells the dtypes, or else the names do."""
     if grading.outputs:
         graded = (output for output in grading.outputs if grading.grade(output).takes_tolerance)
-        return {(output.dtype, grading.default(output)) for output in graded}
-    sample = rows[:: len(rows) // _MOST_NAMES_READ + 1]
-    return {(name_dtype(catalog.names[row]), grading.default()) for row in sample}
-
-
-def skip_grid(evaluation: Evaluation) -> list[GridRow]:
-    """The archs with the most skipped tests first."""
-    rows: dict[tuple[GridCell, ...], list[str]] = defaultdict(list)
-    for targets in alike(evaluation.targets, lambda target: target.arch):
-        cells = (
-            GridCell(len(evaluation.skips(target).taken), evaluation.skips_on(target)) for target in targets
-        )
-        rows[tuple(cells)].append(targets[0].arch)
-    grid = [GridRow(archs, cells) for cells, archs in rows.items()]
-    return sorted(grid, key=lambda row: -sum(cell.tests for cell in row.cells))
+        defaults = {(output.dtype, grading.default(output)) for output in graded}
+    else:
+        sample = rows[:: len(rows) // _MOST_NAMES_READ + 1]
+        defaults = {(name_dtype(catalog.names[row]), grading.default()) for row in sample}
+    for dtype, default in defaults:
+        factor = max(ratios(default, rule.tolerance)) if default else None
+        yield Baseline(dtype if dtype in FLOAT_FORMATS else None, default, factor)

@@ -3,24 +3,28 @@
 import os
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.audit.addresses import address, unique
 from tollint.audit.lineage import Lineage, lineages
-from tollint.audit.statistics import Baseline, GridRow, Shares, baselines, shares, skip_grid
+from tollint.audit.statistics import Baseline, Shares, baselines, shares
+from tollint.commands.coverage import Coverage, coverage_of
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
-from tollint.harness import Platform
-from tollint.lint.context import Context
 from tollint.lint.run import run_checks
+from tollint.matching.dialects import Dialect
 from tollint.names.inventory import has_names
 from tollint.project.discovery import RuleFile
+from tollint.project.engines import engine_of
 from tollint.project.history import History, read_history
 from tollint.project.workspace import Workspace
+from tollint.resolve.evaluation import Evaluation
 from tollint.rules.model import Override, Rule, Skip
 from tollint.rules.ruleset import RuleSet
 from tollint.syntax.comments import comment_above, described_block
@@ -42,6 +46,10 @@ class Issue(NamedTuple):
 
 class RuleAudit(NamedTuple):
     rule: Rule
+    address: str
+    former_addresses: Sequence[str]
+    dialects: Sequence[Dialect]
+    """How its filters are read on the platforms where it applies."""
     tests: int | None
     """How many it wins on some target. None without names."""
     may_win_others: bool
@@ -58,8 +66,24 @@ class RuleAudit(NamedTuple):
     def factors(self) -> list[float]:
         return sorted({baseline.factor for baseline in self.baselines if baseline.factor is not None})
 
+    @property
+    def born(self) -> datetime | None:
+        return self.lineage.born if self.lineage else None
+
+    @property
+    def wins_nothing(self) -> bool:
+        return self.tests == 0 and not self.may_win_others
+
+    @property
+    def lacks_default(self) -> bool:
+        """Whether it is an override with tests whose default is unknown."""
+        if not self.baselines:
+            return isinstance(self.rule, Override) and not self.tests and not self.wins_nothing
+        return any(baseline.default is None for baseline in self.baselines)
+
 
 class ConfigAudit(NamedTuple):
+    engine: str
     path: str
     findings: Sequence[Finding]
     is_broken: bool = False
@@ -67,24 +91,30 @@ class ConfigAudit(NamedTuple):
     shares: Shares | None = None
     """None without names."""
     rules: Sequence[RuleAudit] = ()
-    platforms: Sequence[Platform] = ()
-    grid: Sequence[GridRow] = ()
     remarks: Sequence[str] = ()
 
 
 class Audit(NamedTuple):
     configs: Sequence[ConfigAudit]
+    """From the one that concedes the most tests down."""
+    coverage: Coverage
+    """Of the engines that have test names."""
     now: datetime
     files: Collection[Path]
     remarks: Sequence[str]
 
 
 def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
-    files = workspace.now.files(paths, CONFIGS)
-    now = _now()
-    configs = [_config(workspace, file) for file in files]
+    snapshot, now = workspace.now, _now()
+    files = snapshot.files(paths, CONFIGS)
+    counted = [one for one in files if not one.rules.fatal_faults and has_names(snapshot.inventory(one.path))]
+    evaluations = snapshot.evaluate_engines([engine_of(snapshot, file) for file in counted])
+    by_file = dict(zip(counted, evaluations, strict=True))
+    taken: Counter[str] = Counter()
+    configs = [_config(workspace, file, by_file.get(file), taken) for file in files]
+    configs.sort(key=lambda config: (-config.shares.conceded if config.shares else 0, -len(config.rules)))
     remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
-    return Audit(configs, now, [file.path for file in files], remarks)
+    return Audit(configs, coverage_of(evaluations), now, [file.path for file in files], remarks)
 
 
 def _now() -> datetime:
@@ -96,28 +126,44 @@ def _now() -> datetime:
         raise TollintError(f"SOURCE_DATE_EPOCH is {epoch!r}, not a time in seconds") from None
 
 
-def _config(workspace: Workspace, file: RuleFile) -> ConfigAudit:
+def _config(
+    workspace: Workspace, file: RuleFile, whole: Evaluation | None, taken: Counter[str]
+) -> ConfigAudit:
+    """`whole` is the config along with its engine's tier files, if there are test names."""
     context = workspace.now.lint_context(file, workspace.now.inventory(file.path))
-    config, inventory = context.rules, context.inventory
+    config, engine = context.rules, engine_of(workspace.now, file).name
     findings = run_checks(context, file.path).findings
     if config.fatal_faults:
-        return ConfigAudit(file.shown, findings or config.fatal_faults, is_broken=True)
+        return ConfigAudit(engine, file.shown, findings or config.fatal_faults, is_broken=True)
     history, remarks = _history(workspace, file.path) if config.rules else (None, ())
     lines = lineages(config, history) if history else {}
-    defaults = baselines(context.evaluation)
+    defaults, catalog = baselines(context.evaluation), context.evaluation.catalog
+
+    def audited(rule: Rule) -> RuleAudit:
+        won = context.evaluation.won_by(rule) if whole else None
+        comment, lineage = _comment(config, rule), lines.get(rule)
+        return RuleAudit(
+            rule,
+            unique(address(engine, rule), taken),
+            sorted({address(engine, former) for former in lineage.selves}) if lineage else (),
+            context.dialects_on(context.platforms_for(rule)),
+            tests=None if won is None else len(won),
+            may_win_others=won is not None
+            and (won.intersect(catalog.stand_in_rows) or not context.knows_all_tests_of(rule)),
+            examples=catalog.named(won[:_EXAMPLES]) if won else (),
+            baselines=defaults.get(rule, ()) if isinstance(rule, Override) else (),
+            comment=comment,
+            issues=_issues(f"{rule.reason if isinstance(rule, Skip) else ''}\n{comment}"),
+            lineage=lineage,
+        )
+
     return ConfigAudit(
+        engine,
         file.shown,
         findings,
-        shares=shares(context.evaluation) if has_names(context.inventory) else None,
-        rules=[
-            _rule(
-                context, rule, defaults.get(rule, ()) if isinstance(rule, Override) else (), lines.get(rule)
-            )
-            for rule in sorted(config.rules, key=lambda rule: rule.header)
-        ],
-        platforms=context.evaluation.platforms,
-        grid=skip_grid(context.evaluation) if config.skips else (),
-        remarks=[*remarks, *(inventory.remarks if inventory else ())],
+        shares=shares(whole) if whole else None,
+        rules=[audited(rule) for rule in sorted(config.rules, key=lambda rule: rule.header)],
+        remarks=[*remarks, *(context.inventory.remarks if context.inventory else ())],
     )
 
 
@@ -132,24 +178,8 @@ def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence
     return history, history.remarks
 
 
-def _rule(context: Context, rule: Rule, defaults: Sequence[Baseline], lineage: Lineage | None) -> RuleAudit:
-    won = context.evaluation.won_by(rule) if has_names(context.inventory) else None
-    catalog, comment = context.evaluation.catalog, _comment(context.rules, rule)
-    return RuleAudit(
-        rule,
-        tests=None if won is None else len(won),
-        may_win_others=won is not None
-        and (won.intersect(catalog.stand_in_rows) or not context.knows_all_tests_of(rule)),
-        examples=catalog.named(won[:_EXAMPLES]) if won else (),
-        baselines=defaults,
-        comment=comment,
-        issues=_issues(f"{rule.reason if isinstance(rule, Skip) else ''}\n{comment}"),
-        lineage=lineage,
-    )
-
-
 def _comment(config: RuleSet, rule: Rule) -> str:
-    """The comment lines right above the entry, then those that lie in it or hang on its end."""
+    """Give the paragraph above the entry, then the comments that lie in it or hang on its end."""
     source, blocks = config.source, config.blocks
     own = next((block for block in blocks if block.holds(rule.header)), None)
     later = config.comments[bisect_left(config.comments, rule.header) :]

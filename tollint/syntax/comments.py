@@ -1,9 +1,14 @@
 """Ties each comment to the part of the file that it is about."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tollint.source import Source, Span
+
+_DIVIDER = re.compile(r"[\s#=*-]*|\s*[-=]{2,} .* [-=]{2,}")
+"""A comment line that is empty, a ruler, or a heading such as `-- Skips --`."""
 
 
 def stands_alone(source: Source, comment: Span) -> bool:
@@ -29,11 +34,34 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
 
 
 def comment_above(source: Source, line: int) -> str:
-    """The text of the comment lines directly above a line."""
-    lines: list[str] = []
-    while (line := line - 1) > 0 and (text := source.line_text(line).strip()).startswith("#"):
-        lines.append(text[1:].removeprefix(" "))
-    return "\n".join(reversed(lines))
+    """Give the paragraph of comment just above an entry, or the one that it shares with the entry before."""
+    return _comments_above(source).get(line, "")
+
+
+@lru_cache(maxsize=2)
+def _comments_above(source: Source) -> dict[int, str]:
+    """Entries of one table share a paragraph until the next comment line. A list of the keys is no reason."""
+    found = {}
+    paragraph: list[str] = []
+    table, shared, is_divided = "", "", False
+    for line, text in enumerate(map(str.strip, source.text.split("\n")), 1):
+        if text.startswith("#"):
+            if not _DIVIDER.fullmatch(text[1:]):
+                if is_divided:
+                    paragraph.clear()
+                paragraph.append(text[1:].removeprefix(" "))
+            shared, is_divided = "", bool(_DIVIDER.fullmatch(text[1:]))
+            continue
+        lists_keys = any(words.lstrip().startswith("filters:") for words in paragraph)
+        found[line] = own = "" if lists_keys else "\n".join(paragraph)
+        paragraph.clear()
+        if text.startswith("["):
+            before, table = table, text.partition("]")[0]
+            if table == before and shared:
+                found[line] = shared
+            else:
+                shared = own and f"{own}\n(shared with the entry on line {line})"
+    return found
 
 
 def _has_blank_line(gap: str) -> bool:

@@ -82,8 +82,10 @@ def error_plot(tolerance: Tolerance, baselines: Sequence[Baseline]) -> Plot:
     lines = [("rule", f"this rule: {tolerance}", allowed(tolerance))]
     defaults = list(dict.fromkeys(baseline.default for baseline in baselines if baseline.default))
     for index, default in enumerate(defaults[:_MOST_DEFAULTS]):
-        dtypes = ", ".join(one.dtype for one in baselines if one.dtype and one.default == default)
-        label = f"default{f' for {dtypes}' if dtypes else ''}: {default}"
+        own = [one for one in baselines if one.default == default]
+        dtypes = ", ".join(dict.fromkeys(one.dtype for one in own if one.dtype))
+        noun = "inferred default" if all(one.is_inferred for one in own) else "default"
+        label = f"{noun}{f' for {dtypes}' if dtypes else ''}: {default}"
         lines.append((f"default default-{index}", label, allowed(default)))
     for dtype in dict.fromkeys(baseline.dtype for baseline in baselines if baseline.dtype):
         stairs = [(edge, step(dtype, size)) for size in sizes[:-1] for edge in (size, 2 * size)]

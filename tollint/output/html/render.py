@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,26 +13,26 @@ from markupsafe import Markup
 
 from tollint import __version__
 from tollint.audit.statistics import Standing
-from tollint.commands.report import Audit
+from tollint.commands.report import Audit, ConfigAudit, RuleAudit
 from tollint.findings import SEVERITIES, Finding
 from tollint.output import phrases
 from tollint.output.html.plots import error_plot, history_plot
+from tollint.output.html.search import reach
 from tollint.output.text.page import visible
+from tollint.rules.targets import describe
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.output.html"
 _MOST_PER_CHECK = 50
+_GRAVEST = ("vacuous-tolerance", "over-ceiling", "shadowed-rule", "unported-rule", "dtype-bleed")
+"""With these, tests are not graded as the author meant. They lead the findings of their level."""
 
 _STANDINGS: dict[Standing, str] = {
-    "default": "at the default",
-    "tightened": "tightened",
-    "undecided": "undecided",
-    "validator": "with another validator",
-    "overridden": "overridden, default unknown",
-    "mixed": "partly loosened",
     "loosened": "loosened",
-    "partly-skipped": "skipped on some targets",
-    "skipped": "skipped on every target",
+    "validator": "under another validator",
+    "overridden": "overridden, default unknown",
+    "tightened": "tightened",
+    "default": "at the default",
 }
 """In the order of the bar."""
 
@@ -54,16 +55,24 @@ def render(audit: Audit) -> str:
         factor=_factor,
         age=_age,
         tally=_tally,
-        worst=_worst,
+        with_code=_with_code,
+        reach=reach,
     )
+    environment.tests["under"] = lambda target, skip: skip.applies(target.device, target.platform)
     environment.globals.update(
-        standings=_STANDINGS, now=audit.now, error_plot=error_plot, history_plot=history_plot
+        standings=_STANDINGS,
+        now=audit.now,
+        error_plot=error_plot,
+        history_plot=history_plot,
+        describe=describe,
     )
     style, script = (
         (files(_PACKAGE) / "templates" / name).read_text("utf-8") for name in ("style.css", "script.js")
     )
     return environment.get_template("page.html").render(
         audit=audit,
+        worst=_worst(audit.configs),
+        targets=list({target: None for engine in audit.coverage.engines for target in engine.counts}),
         version=__version__,
         style=Markup(style),
         script=Markup(script),
@@ -87,7 +96,9 @@ def _percent(part: int, whole: int) -> str:
 
 
 def _factor(factor: float) -> str:
-    return phrases.times(factor).replace(" times", "\N{MULTIPLICATION SIGN}")
+    if factor == 1:
+        return "the same"
+    return f"{phrases.times(1 / factor)} tighter" if 0 < factor < 1 else phrases.times(factor)
 
 
 def _age(then: datetime, now: datetime) -> str:
@@ -102,12 +113,30 @@ def _tally(findings: Sequence[Finding]) -> str:
     return listed(count(totals[severity], severity) for severity in SEVERITIES if totals[severity]) or "none"
 
 
-def _worst(findings: Sequence[Finding]) -> list[Finding]:
-    """The most severe first, with a flood from one check cut short."""
-    seen: Counter[str] = Counter()
-    kept = []
-    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        seen[finding.check] += 1
-        if seen[finding.check] <= _MOST_PER_CHECK:
-            kept.append(finding)
-    return kept
+def _with_code(sentence: str) -> Markup:
+    """Set what a finding has in backticks as code. What it quotes from a file stays as it is."""
+    parts = re.split(r'(".*?"|`[^`]+`)', str(_legible(sentence)))
+    return Markup().join(
+        Markup("<code>%s</code>") % part[1:-1] if index % 2 and part[0] == "`" else part
+        for index, part in enumerate(parts)
+    )
+
+
+def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, RuleAudit | None]]:
+    """List the findings with their rules, the worst first. A flood comes late, and is cut short."""
+    found = []
+    totals: Counter[str] = Counter()
+    for config in configs:
+        rules = {item.rule.header.start: item for item in config.rules}
+        seen: Counter[str] = Counter()
+        for finding in config.findings:
+            seen[finding.check] += 1
+            if seen[finding.check] <= _MOST_PER_CHECK:
+                found.append((finding, config, rules.get(finding.block.start) if finding.block else None))
+        totals += seen
+
+    def rank(finding: Finding) -> tuple[int, int, int, str]:
+        gravity = _GRAVEST.index(finding.check) if finding.check in _GRAVEST else len(_GRAVEST)
+        return SEVERITIES.index(finding.severity), gravity, totals[finding.check], finding.check
+
+    return sorted(found, key=lambda entry: rank(entry[0]))
