@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from tests.support import Project, config, override, skip, validator
+from tests.support import Project, config, override, skip, sweep, validator
 
 NOW = {"SOURCE_DATE_EPOCH": "1798761600"}  # the start of 2027
 
@@ -27,6 +27,11 @@ def words(markup):
     return "\n".join(filter(None, lines))
 
 
+def part(project, heading, *arguments):
+    """The words under one heading."""
+    return words(page(project, *arguments).split(f">{heading}</h2>")[1].split("<h2")[0])
+
+
 def commit(repo, month, *entries):
     repo.write("E.toml", config(*entries))
     repo.git("add", "--all")
@@ -34,7 +39,7 @@ def commit(repo, month, *entries):
 
 
 def births(project):
-    return re.findall(r"(?:≥ )?\d+ \w+ \d{4}-\d\d(?=-\d\d \|)|uncommitted(?= \|)", words(page(project)))
+    return re.findall(r"(?:≥ )?\d+ \w+ \d{4}-\d\d(?=-\d\d \|)|uncommitted(?= \|)", part(project, "Rules"))
 
 
 def test_the_whole_audit(repo, snapshot):
@@ -56,7 +61,7 @@ def test_the_whole_audit(repo, snapshot):
     commit(repo, 6, "\n# Sums in another order" + override("quick.loose", "quick.some", rtol=0.01), *others)
     repo.write("broken.toml", "[meta]\nversion = 2\n" + override("*"))
     repo.write("empty.toml", config())
-    repo.write("test_categories_integration.yaml", "test_categories: {}\n")
+    repo.write("test_categories_integration.yaml", "test_categories: {all: {test_patterns: ['*']}}\n")
     assert words(page(repo, "--bundles", "bundles")) == snapshot
 
 
@@ -69,7 +74,7 @@ def test_unknown_parameters_make_a_count_the_least(project):
     project.write("src/a.cpp", "TEST_P(Conv, Run) {}\nINSTANTIATE_TEST_SUITE_P(Smoke, Conv, shapes());\n")
     project.write("E.toml", config(skip("Smoke/*")))
     text = words(page(project, "--sources", "src"))
-    assert "Smoke/* | ≥ 1 |" in text and "counts once; there is 1." in text
+    assert "Smoke/* | ≥ 1 |" in text and "only a build can tell counts once" in text
 
 
 def test_a_rule_keeps_its_age_through_edits(repo):
@@ -84,6 +89,110 @@ def test_a_rule_keeps_its_age_through_edits(repo):
     repo.write("F.toml", config(*kept, skip("New.*")))
     old, new = "11 months 2026-01", "8 months 2026-05"
     assert births(repo) == [old, old, new, new, "uncommitted"]
+
+
+def test_merged_skips_keep_the_older_age(repo):
+    commit(repo, 1, skip("A.*"), skip("*.big"))
+    commit(repo, 6, skip("B.*"), skip("A.*"), skip("*.big"))
+    commit(repo, 12, skip("B.*", "A.*"), skip("*.big"))
+    assert births(repo) == ["11 months 2026-01"] * 2
+
+
+def test_a_deleted_rule_lends_no_age_to_one_that_stays(repo):
+    commit(repo, 1, skip("A.x"))
+    commit(repo, 6, skip("A.x"), skip("A.*"))
+    commit(repo, 12, skip("A.*"))
+    assert births(repo) == ["7 months 2026-06"]
+
+
+def test_an_unknown_default_is_explained_and_is_no_share_of_zero(project):
+    project.names("Conv.a", "Conv.b")
+    project.write("E.toml", config(override("Conv.a")))
+    text = words(page(project))
+    assert "cannot tell how much 1 override loosens" in text and "the defaults setting" in text
+    assert "1 overridden, default unknown (50.0%)" in text and "loosened" not in text
+    project.write("tollint.toml", 'defaults = [{ filters = ["*"], atol = 0.01, rtol = 0.01 }]\n')
+    text = words(page(project))
+    assert "1 loosened (50.0%)" in text and "cannot tell" not in text
+
+
+def test_a_cpp_test_shows_the_default_of_its_ported_bundle(project):
+    sweep(project, "bundles/quick/Gemm", {"id": "a", "former": "Smoke/Gemm.Run/0"})
+    project.names("Smoke/Gemm.Run/0")
+    project.write("E.toml", config(override("Smoke/Gemm.*")))
+    text = part(project, "Rules", "--bundles", "bundles", "--tests", "tests.txt")
+    assert "| 1 | 10 times inferred |" in text and "inferred default for half: atol 0.01, rtol 0.01" in text
+
+
+def test_engines_are_ranked_and_count_only_the_tests_that_they_run(repo, snapshot):
+    sweep(repo, "bundles/quick/Conv", "a", "b", "c", "d")
+    sweep(repo, "bundles/quick/Norm", "a", "b")
+    sweep(repo, "bundles/quick/Pool", "a")
+    repo.write("tollint.toml", 'bundles = ["bundles"]\narchs = ["gfx942", "gfx1100", "gfx1101"]\n')
+    engines = {
+        "A": ("Norm", override("*.a", atol=0.5)),
+        "B": ("Conv", override("*.a") + skip("*.b") + skip("*.a", "*.c", archs=["gfx11"])),
+    }
+    for name, (suite, entries) in engines.items():
+        repo.write(f"{name}/config/{name}.toml", config(entries))
+        tiers = f"test_categories:\n  quick:\n    test_patterns: ['quick_{suite}.*']\n    labels: [quick]\n"
+        repo.write(f"{name}/test_categories_integration.yaml", tiers)
+    repo.write("C/config/C.toml", config(skip("*.a")))
+    repo.commit()
+    assert f"{part(repo, 'Engines')}\n{part(repo, 'Coverage')}" == snapshot
+
+
+def test_no_plot_is_drawn_of_nothing(repo):
+    repo.names("A.a", "B.a")
+    commit(repo, 1, override("A.*"), override("B.a"), override("Gone.*"))
+    commit(repo, 2, override("A.*", atol=0.2), override("B.*"), override("Gone.*"))
+    edited, widened, idle = part(repo, "Rules").split("E line ")[1:]
+    assert "Tolerance over time" in edited and "Tolerance over time" not in widened
+    assert "wins no test" in idle and "unknown" not in idle and "Allowed error" not in idle
+
+
+@pytest.mark.parametrize(
+    ("before", "reason"),
+    [
+        ("# What the file is for.\n#\n# Sums drift:\n#   by 2 steps", "Sums drift:\n  by 2 steps"),
+        ("# -- Overrides --\n# Sums drift.\n#", "Sums drift."),
+        ("# Each entry has\n#   filters: globs\n#   atol: a number", ""),
+        ("# About the file.\n", ""),
+        ("# Sums drift." + override("B.*"), "Sums drift.\n(shared with the entry on line 4)"),
+        ("# Sums drift." + override("B.*") + "\n# The end of those.\n", ""),
+        ("# Hangs." + skip("B.*"), ""),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_page_and_explain_give_a_rule_the_same_reason(project, before, reason, line_end):
+    project.write("E.toml", config(before + override("A.*")).replace("\n", line_end))
+    assert [rule["comment"] for rule in project.json("explain", "E.toml", "A.a")["rules"]] == [reason]
+    why = page(project).rpartition('<td class="why')[2]
+    assert re.findall(r'(?s)<p class="comment">(.*?)</p>', why) == ([reason] if reason else [])
+
+
+def test_the_worst_finding_comes_first_and_links_to_its_rule(project):
+    project.names("A.a", "B.a")
+    entries = [
+        skip("Gone.*", "Lost.`x`"),
+        override("A.a"),
+        override("A.*", atol=0.2),
+        skip("B.a", arch="gfx90a"),
+    ]
+    project.write("E.toml", config(*entries))
+    project.write("tollint.toml", 'severity = { ignored-setting = "error", dead-filter = "warning" }\n')
+    markup = page(project)
+    findings = markup.split(">Findings</h2>")[1].split("<script")[0]
+    links = re.findall(r'<b>([\w-]+)</b> in <a href="#(.*?)"', findings)
+    rules = re.findall(r'<tbody id="(.*?)"', markup)
+    assert [(check, rules.index(address)) for check, address in links] == [
+        ("ignored-setting", 3),
+        ("shadowed-rule", 1),
+        ("dead-filter", 0),
+        ("dead-filter", 0),
+    ]
+    assert "<code>archs</code>" in findings and "`" not in findings.replace("Lost.`x`", "")
+    assert '"Lost.`x`"' in words(findings)
 
 
 def test_a_shallow_clone_gives_the_least_age(repo):
@@ -107,7 +216,7 @@ def test_plots_stay_in_their_frames_at_any_tolerance(repo):
     for month, values in ((2, extremes[::-1]), (1, extremes)):
         commit(repo, month, *(override(f"{i}_fp16", atol=a, rtol=r) for i, (a, r) in enumerate(values)))
     plots = re.findall(r'(?s)<svg viewBox="0 0 (\d+) (\d+)" role="img"(.*?)</svg>', page(repo))
-    assert len(plots) == 2 * len(extremes)
+    assert len(plots) == 2 * len(extremes) - 1  # the middle rule never changed, so it has no history plot
     for width, height, drawing in plots:
         paths = re.findall(r'class="curve[^"]*" d="M([^"]+)"', drawing)
         points = [tuple(map(float, point.split(","))) for path in paths for point in path.split()]

@@ -98,7 +98,7 @@ class Audit(NamedTuple):
     configs: Sequence[ConfigAudit]
     """From the one that concedes the most tests down."""
     coverage: Coverage
-    """Of the engines that have test names."""
+    """Of the engines that have test names, in the same order."""
     now: datetime
     files: Collection[Path]
     remarks: Sequence[str]
@@ -114,6 +114,8 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     configs = [_config(workspace, file, by_file.get(file), taken) for file in files]
     configs.sort(key=lambda config: (-config.shares.conceded if config.shares else 0, -len(config.rules)))
     remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
+    order = [config.path for config in configs]
+    evaluations.sort(key=lambda evaluation: order.index(evaluation.rules.source.path))
     return Audit(configs, coverage_of(evaluations), now, [file.path for file in files], remarks)
 
 
