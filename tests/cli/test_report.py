@@ -160,6 +160,7 @@ def test_no_plot_is_drawn_of_nothing(repo):
         ("# About the file.\n", ""),
         ("# Sums drift." + override("B.*"), "Sums drift.\n(shared with the entry on line 4)"),
         ("# Sums drift." + override("B.*") + "\n# The end of those.\n", ""),
+        ("# tollint: ignore[dead-filter] not yet written" + override("B.*"), ""),
         ("# Hangs." + skip("B.*"), ""),
     ],
 )

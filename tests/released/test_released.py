@@ -16,7 +16,12 @@ RECORDED = json.loads(record.RECORDING.read_text("utf-8"))
 CHECKS = {check["name"] for check in RECORDED["checks --format json"]["out"]["checks"]}
 KINDS = set(RECORDED["schema diff"]["out"])
 
-CORRECTED = {("script", ".out.diff.files[0].changes[2].factor"): "a new rms_threshold has a factor"}
+CORRECTED = {
+    ("script", ".out.diff.files[0].changes[2].factor"): "a new rms_threshold has a factor",
+    ("explain config/ALPHA.toml quick_Gemm_Plain.large_fp16 --format json", ".out.rules[0].comment"): (
+        "a rule without a comment shares that of the entry before it"
+    ),
+}
 """Results that the release got wrong, which are no break: the reason, by the name and place in a failure."""
 
 

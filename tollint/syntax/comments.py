@@ -59,8 +59,9 @@ def _comments_above(source: Source) -> dict[int, str]:
             before, table = table, text.partition("]")[0]
             if table == before and shared:
                 found[line] = shared
-            else:
-                shared = own and f"{own}\n(shared with the entry on line {line})"
+            else:  # an ignore comment holds for its own entry only
+                is_shared = own and "tollint:" not in own
+                shared = f"{own}\n(shared with the entry on line {line})" if is_shared else ""
     return found
 
 
