@@ -8,6 +8,7 @@ from tollint.diff.model import Change, Diff, FileDiff
 from tollint.github.comments import MOST_CHARACTERS, marked
 from tollint.output.markdown.comment import comment_body
 from tollint.project.setting_edits import IgnoreEdit
+from tollint.unread import Difference
 
 
 def fits(body):
@@ -20,7 +21,7 @@ def test_a_million_tests(project):
     project.write("new.toml", config(skip("Suite*")))
     body = project.run("diff", "--format=markdown", "--no-index", "old.toml", "new.toml").out
     assert fits(body) and body.startswith("**1,000,000 tests newly skipped")
-    assert "... and 999,975 more" in body
+    assert "and 999,990 more" in body
 
 
 def test_whole_rows_are_dropped_from_the_least_important_up(repo):
@@ -33,15 +34,13 @@ def test_whole_rows_are_dropped_from_the_least_important_up(repo):
         entries = (override(f"Suite{suite}.*", atol=atol) for suite, atol in zip(suites, values, strict=True))
         repo.write(path, config(*entries))
     body = repo.run("diff", "--format=markdown").out
-    kept = [
-        int(atol) for atol in re.findall(r"^\| \*\*loosened.* \| atol (\d+)<br>.* \|$", body, re.MULTILINE)
-    ]
+    kept = [int(atol) for atol in re.findall(r"tests get atol (\d+),", body)]
     assert fits(body) and len(body) > 60_000
-    assert kept == list(range(401, 401 - len(kept), -1)) and "| tightened" not in body
-    assert f"**{800 - len(kept)} less important rows did not fit.**" in body
+    assert kept == list(range(401, 401 - len(kept), -1)) and "tighter" not in body
+    assert f"**{800 - len(kept)} less important items did not fit.**" in body
     assert body.count("<details>") == body.count("</details>")
     command = re.search("`tollint (diff .*?)` lists every change", body)[1]
-    assert repo.run(*command.split()).out.count("tightened: 5 tests") == 400
+    assert repo.run(*command.split()).out.count("tightened: Override") == 400
 
 
 def review(changes, ignores=()):
@@ -49,9 +48,9 @@ def review(changes, ignores=()):
 
 
 def test_a_flood_of_one_rank_hides_no_other():
-    changes = [Change("undecided", filters=[f"Suite{index}.*"]) for index in range(5000)]
+    changes = [Change("undecided", difference=Difference(f"key{index}", 1, 2)) for index in range(5000)]
     body = comment_body(review(changes, [IgnoreEdit("added", "E.toml", 4, "# tollint: ignore[x]", ())]))
-    assert fits(body) and "`# tollint: ignore[x]`" in body and "cannot tell" in body
+    assert fits(body) and "`# tollint: ignore[x]`" in body and "cannot judge" in body
 
 
 def test_a_huge_row_is_shortened_and_not_dropped():
@@ -59,4 +58,4 @@ def test_a_huge_row_is_shortened_and_not_dropped():
     body = comment_body(
         review([Change("skipped", huge, reasons=huge, tensors=huge, new_lines=range(1, 999))])
     )
-    assert fits(body) and "| **skipped** |" in body and "did not fit" not in body
+    assert fits(body) and "They are skipped" in body and "did not fit" not in body

@@ -9,7 +9,6 @@ import pytest
 
 from tests.support import config, skip
 from tollint.output.markdown.escaping import block, code, sentence, text
-from tollint.output.text.checks import table
 from tollint.output.text.page import visible
 
 MARKUP = r"""*a* _a_ **a** ~~a~~ | \| \ ` `` ``` <b> </details> <!-- --> &amp; [a](b) ![a](b) [^1] 1. - >"""
@@ -45,15 +44,15 @@ def samples():
 
 
 @pytest.mark.parametrize("render", [code, text, sentence])
-def test_a_cell_shows_its_text_and_nothing_else(render):
+def test_an_item_shows_its_text_and_nothing_else(render):
     def characters(value):
         """A sentence's quotes give way to code."""
         return re.sub(r'["`]' if render is sentence else "$^", "", value).split()
 
     for sample in samples():
-        page = Rendered(table(["A", "B"], [[f"x {render(sample)} y", "z"]]))
-        assert " ".join(page.tags).replace(" code", "") == "table thead tr th th tbody tr td td", sample
-        assert characters(page.text) == characters(f"A B x {visible(sample)} y z"), sample
+        page = Rendered(f"- **x {render(sample)} y.** z")
+        assert " ".join(page.tags).replace(" code", "") == "ul li strong", sample
+        assert characters(page.text) == characters(f"x {visible(sample)} y. z"), sample
         assert not EXPANDED.search(page.prose), sample
 
 
@@ -69,6 +68,10 @@ def test_plain_words_stay_plain():
     )
 
 
+def test_punctuation_stays_outside_the_span_of_a_name():
+    assert text("It hits quick_Conv.a_1; and x_y, too") == "It hits `quick_Conv.a_1`; and `x_y`, too"
+
+
 def test_every_place_in_a_comment(repo):
     nasty = "*_|`<b>@team#12</details>##[error]"
     path = "_a_ `b` @team #12 [c](d).toml"
@@ -80,7 +83,7 @@ def test_every_place_in_a_comment(repo):
     repo.write(path, config(entry, f"# tollint: ignore[{nasty}] {nasty}\n"))
     body = repo.run("diff", "--format=markdown", "--", path).out
     page = Rendered(body)
-    own = "p strong h4 code table thead tbody tr th td br details summary pre ul li sub"
+    own = "p strong h4 code details summary pre ul li sub"
     assert set(page.tags) <= set(own.split())
     assert page.tags.count("h4") == 4 and not EXPANDED.search(page.prose)
     assert not re.search(r"^\s*::|##\[|\x1b", body, re.MULTILINE)

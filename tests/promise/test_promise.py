@@ -13,28 +13,19 @@ from tollint.diff.aspects import COMPARERS
 from tollint.diff.facts import FactChanges
 
 SEEDS = range(int(os.environ.get("TOLLINT_SEEDS", len(EDITS))))
-KNOWN = {28: "the gate judges an arch's variant that no target picks"}
 
 
 def test_the_gate_fails_exactly_when_a_fate_gets_worse(repo):
     bench, trials, broken = Bench(repo), [], []
     for seed in SEEDS:
         trials.append(trial := bench.stage(seed))
-        if seed not in KNOWN and not trial.allows(stopped()):
+        if not trial.allows(stopped()):
             broken.append(trial)
     assert broken == []
     assert {edit for trial in trials for edit in trial.edits} == set(EDITS)
     assert sum(not trial.harms and not trial.disguised for trial in trials) >= 10
     harms = {"dropped", "deselected", "skipped", "unclaimed", "uncompared", "loosened", "unmodelled"}
     assert {harm for trial in trials for harm, _ in trial.harms} == harms
-
-
-@pytest.mark.parametrize(
-    "seed",
-    [pytest.param(seed, marks=pytest.mark.xfail(reason=why, strict=True)) for seed, why in KNOWN.items()],
-)
-def test_seeds_that_are_known_to_disagree(repo, seed):
-    assert Bench(repo).stage(seed).allows(stopped())
 
 
 def trials_of(repo, edit):

@@ -5,8 +5,7 @@ import math
 from collections.abc import Iterator
 
 from tollint.diff.model import Change, Diff, FileDiff
-from tollint.harness import FLOAT_FORMATS
-from tollint.resolve.arithmetic import allowed_steps, ratios, zero_passes_up_to
+from tollint.resolve.arithmetic import ratios, zero_passes_up_to
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import EXACT, Grade
 from tollint.rules.model import Tolerance
@@ -76,17 +75,6 @@ def zero_output(tolerance: Tolerance, before: Tolerance | None = None) -> str:
     return f"a zero output passes {now}" + (f" (was {reach(before)})" if before else "")
 
 
-def steps(tolerance: Tolerance, dtype: str | None) -> str | None:
-    """The allowed error in rounding steps. None if the dtype's steps are unknown."""
-    if dtype is None or dtype not in FLOAT_FORMATS:
-        return None
-    allowed = allowed_steps(tolerance, dtype)
-    figures = listed(
-        f"{value:,.0f}" if 100 <= value < 1e7 else rounded(value, 2) for value in allowed.values()
-    )
-    return f"allows {figures} {dtype} rounding steps at |ref| {listed(map(number, allowed))}"
-
-
 def warnings(change: Change) -> Iterator[str]:
     """What a reviewer would not see from the values alone."""
     if change.crossover is not None and change.tolerances:
@@ -133,5 +121,5 @@ def file_status(file: FileDiff, old_path: str) -> str:
 def file_notes(file: FileDiff) -> Iterator[str]:
     yield from file.remarks
     if hypothetical := sum(change.hypothetical for change in file.changes):
-        changes = count(hypothetical, "further change")
+        changes = count(hypothetical, "hypothetical change")
         yield f"{changes} would need a test that matches two unrelated filters; `--format json` lists them"

@@ -16,6 +16,7 @@ T = TypeVar("T")
 ANY_ARCH = ""
 """The device on which only skips without `archs` apply."""
 
+_WELL_KNOWN = ("gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1201")
 _ARCH = re.compile(r"gfx[0-9a-f]+")
 
 
@@ -64,6 +65,11 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
 
 def _family(arch: str) -> list[str]:
     return [known for known in ARCHS if known.startswith(arch)] or [arch]
+
+
+def best_known(archs: Sequence[str]) -> list[str]:
+    """Pick two members of a family by which readers will know it."""
+    return sorted(sorted(archs, key=lambda arch: arch not in _WELL_KNOWN)[:2], key=archs.index)
 
 
 def platforms_of(targets: Iterable[Target]) -> list[Platform]:

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 from tollint.findings import Finding
 from tollint.formats.tiers import TIERS
 from tollint.harness import (
+    ARCHS,
     CI_LABELS,
     DISABLED_GLOBS,
     KEPT_TIER_PATTERNS,
@@ -105,12 +106,21 @@ class TierFile(RuleSet):
         main = {*CI_LABELS, *(tier.name for tier in tiers)}
         main |= {tier.asked_by[0] for tier in tiers if tier.asked_by and main.isdisjoint(tier.asked_by)}
         names = dict.fromkeys(name for tier in tiers for name in [tier.name, *tier.asked_by])
+        targets = [one for one in self._targets(settings, old) if not self._is_hidden(one, settings, old)]
         return [
             Scope(target, name, "either" if name in keys else "label", is_alias=name not in main)
             for name in sorted(names, key=lambda name: name not in main)
             if name in keys or name in labels
-            for target in self._targets(settings, old)
+            for target in targets
         ]
+
+    def _is_hidden(self, target: Target, settings: Settings, old: Self) -> bool:
+        """Tell whether each arch in use that a label covers has a narrower label in both versions."""
+        covered = [
+            arch for arch in ARCHS if arch.startswith(tuple(settings.archs)) and covers(target.arch, arch)
+        ]
+        picked = {file._label_for(arch, target.platform) for arch in covered for file in (self, old)}
+        return bool(covered) and not settings.devices and target.arch not in picked
 
     def _targets(self, settings: Settings, *others: Self) -> list[Target]:
         return [
@@ -123,13 +133,16 @@ class TierFile(RuleSet):
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
         """Give what CI runs on an arch: the variant with the most specific label, or else the plain tier."""
         _, platform, device = scope.target
-        fitting = [label for label in self.arch_labels(platform) if covers(label, device.partition(":")[0])]
-        label = max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
+        label = self._label_for(device, platform)
         return [
             self._ranking(index, label, platform)
             for index, tier in enumerate(self.tiers)
             if aspect == "selection" and tier.answers_to(scope)
         ]
+
+    def _label_for(self, device: str, platform: Platform) -> str | None:
+        fitting = [label for label in self.arch_labels(platform) if covers(label, device.partition(":")[0])]
+        return max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
 
     def patterns_by_tier(self) -> dict[str, list[Rule]]:
         return {

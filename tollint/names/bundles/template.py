@@ -51,7 +51,7 @@ class Template:
         except RecursionError:
             raise UnloadableError("its template is nested too deeply") from None
         declared = by_uid([*objects(document["tensors"], "tensors"), *_member(case, "add_tensors", list)])
-        if stray := tensors.keys() - declared.keys():
+        if stray := tensors.keys() - declared.keys() - set(absent):
             raise UnloadableError(f"it has values for the uid {min(stray)}, which its template lacks")
         nodes = list(objects(document["nodes"], "nodes"))
         for patch in objects(_member(case, "node_patches", list), "node_patches"):

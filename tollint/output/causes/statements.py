@@ -34,9 +34,9 @@ def statements(block: Block, voice: Voice) -> Iterator[Statement]:
     for effects in alike(block.effects, _topic):
         who = subject_of(block, effects, voice)
         sentence, *details = _said(effects, who, voice)
-        sentence += " on Windows" if effects[0].change.platform == "windows" else ""
+        if effects[0].change.platform == "windows":
+            sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
         if dormant := effects[0].dormant:
-            filters = voice.some(names_of(effects))
             if dormant.unverified:
                 details.insert(
                     0, "No known test changes, but tollint may not see all the tests of this filter."
@@ -45,7 +45,9 @@ def statements(block: Block, voice: Voice) -> Iterator[Statement]:
                 details.insert(0, "All those tests are new.")
             else:
                 details.insert(0, f"{sentence}.")
-                sentence = f"No test {'matches' if dormant.is_unmatched else 'changes through'} {filters} yet"
+                filters = names_of(effects)
+                idle = Subject(voice.some(filters), is_plural=len(filters) > 1)
+                sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test yet"
         yield Statement(f"{sentence}.", details, list(_places(effects)), effects)
 
 

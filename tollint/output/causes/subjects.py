@@ -8,7 +8,7 @@ from tollint.output.causes.voice import Voice
 from tollint.wording import count
 
 _COUNTED_IN_TITLE = ("deleted", "disabled", "unloadable", "facts")
-_SINGULAR = {"are": "is", "were": "was", "may": "may"}
+_SINGULAR = {"are": "is", "were": "was", "may": "may", "match": "matches"}
 
 
 class Subject(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from tollint.output.causes.blocks import Effect
 from tollint.output.causes.voice import Voice
 from tollint.rules.model import Skip
-from tollint.rules.targets import Target, describe, platforms_of
+from tollint.rules.targets import Target, best_known, describe, platforms_of
 from tollint.wording import listed
 
 
@@ -38,8 +38,9 @@ def where(effects: Sequence[Effect], voice: Voice) -> str:
 
 
 def _family(text: str, archs: Sequence[str], voice: Voice) -> str:
-    """Give the newest members as examples."""
-    return voice.code(text) + (f" (which includes {voice.text(listed(archs[-2:]))})" if archs[1:] else "")
+    return voice.code(text) + (
+        f" (which includes {voice.text(listed(best_known(archs)))})" if archs[1:] else ""
+    )
 
 
 def _spelled_out(chosen: Collection[Target], considered: Sequence[Target], voice: Voice) -> str:

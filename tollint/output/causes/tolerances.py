@@ -10,9 +10,10 @@ from tollint.output.causes.voice import Voice
 from tollint.resolve.arithmetic import zero_passes_up_to
 from tollint.resolve.dtypes import count_dtypes
 from tollint.rules.targets import alike
-from tollint.wording import count, listed
+from tollint.wording import count
 
 KINDS = ("loosened", "mixed", "overridden", "restored", "tightened")
+_OTHER = "of unknown dtype"
 _KIND_WORDS = {"mixed": "partly loosened", "overridden": "changed", "restored": "changed"}
 
 
@@ -28,7 +29,7 @@ def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterato
     if len(ways) > voice.most + 1:
         for same in alike(effects, lambda one: (one.change.kind, one.change.dtype)):
             yield f"{_whom(same, voice)}{_range(same)}."
-    else:
+    elif ways[1:] or worst.before:
         for same in ways:
             facts = [_values(same[0], with_factor=len(ways) > 1), *phrases.warnings(same[0].change)]
             yield f"{_whom(same, voice)}{'; '.join(facts)}."
@@ -73,7 +74,7 @@ def _range(effects: Sequence[Effect]) -> str:
 
 
 def _whom(effects: Sequence[Effect], voice: Voice) -> str:
-    """`20 half tests: `, or `3 half and 2 float tests: `."""
+    """`20 tests (half): `, or `5 tests (3 half, 2 float): `."""
     if not effects[0].change.tests:
         return "They are "
     parts = alike(effects, lambda effect: effect.change.dtype)
@@ -86,10 +87,10 @@ def _whom(effects: Sequence[Effect], voice: Voice) -> str:
             else count_dtypes(names_of(same)).items()
         )
     ]
-    if not any(dtype for dtype, _ in dtypes):
-        return f"{count(len(names_of(effects)), 'test')}: "
-    counted = listed(f"{number:,} {voice.text(dtype or 'other')}" for dtype, number in dtypes)
-    return f"{counted} {'test' if sum(number for _, number in dtypes) == 1 else 'tests'}: "
+    tests = count(len(names_of(effects)), "test")
+    if len(dtypes) > 1:
+        return f"{tests} ({', '.join(f'{size:,} {voice.text(dtype or _OTHER)}' for dtype, size in dtypes)}): "
+    return f"{tests} ({voice.text(dtype)}): " if (dtype := dtypes[0][0]) else f"{tests}: "
 
 
 def validators(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:

@@ -22,8 +22,6 @@ def told(block: Block, links: Links) -> tuple[str, str, list[str]]:
         lines += [f"- {_sentence(statement, links)}", *(f"  {line}" for line in _details(statement))]
     if more := others[_MOST_LINES:]:
         lines.append(f"- And {count(len(more), 'more effect')}.")
-    if example := block.effects[0].change.example:
-        lines.append(f"- A name that changes: {VOICE.code(example)}")
     return f"**{title(block, VOICE)}.**", _sentence(lead, links), lines
 
 

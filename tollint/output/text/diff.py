@@ -11,6 +11,8 @@ from tollint.output.causes.titles import title
 from tollint.output.causes.verdict import verdict
 from tollint.output.causes.voice import PLAIN
 from tollint.output.text.page import Page
+from tollint.output.text.steps import add_steps
+from tollint.resolve.dtypes import name_dtype
 from tollint.wording import count, listed
 
 _MOST_BLOCKS = 30
@@ -80,6 +82,11 @@ def _add_meaning(page: Page, statement: Statement) -> None:
         return
     zero = phrases.zero_output(change.after.tolerance, change.before.tolerance if change.before else None)
     page.line("    ", f"{zero[0].upper()}{zero[1:]}.")
+    changes = [effect.change for effect in statement.effects if effect.change.after == change.after]
+    dtypes = [
+        dtype for one in changes for dtype in (one.dtypes if one.tests else map(name_dtype, one.filters))
+    ]
+    add_steps(page, change.after.tolerance, dtypes, indent=4)
 
 
 def shown_place(place: Place) -> str:

@@ -5,10 +5,8 @@ from itertools import product
 
 from tollint.harness import ARCHS, Platform
 from tollint.rules.model import Skip
-from tollint.rules.targets import Target, describe, platforms_of
+from tollint.rules.targets import Target, best_known, describe, platforms_of
 from tollint.wording import listed, quoted
-
-_WELL_KNOWN = ("gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1201")
 
 
 def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platform]) -> str:
@@ -20,7 +18,7 @@ def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platfo
     examples: list[str] = []
     for text in (text for text in texts if text not in ARCHS):
         members = list(dict.fromkeys(target.arch for target in every if text in target.device))
-        examples += sorted(sorted(members, key=lambda arch: arch not in _WELL_KNOWN)[:2], key=members.index)
+        examples += best_known(members)
     if examples := [arch for arch in dict.fromkeys(examples) if arch not in texts]:
         return f"{own}, which {'includes' if len(texts) == 1 else 'include'} {listed(examples)}"
     return own
