@@ -13,6 +13,8 @@ class Unread(NamedTuple):
     value: object
     risk: float | None = None
     """If set, only a rise of this counts as a change. A key that is absent has the risk 0."""
+    grounds: frozenset[frozenset[object]] | None = None
+    """If set, the sets of conditions under which it does harm. Only a new or a wider one counts."""
 
 
 class Difference(NamedTuple):
@@ -44,7 +46,10 @@ def differences(
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         sides = [side for side in (before, after) if side is not None]
-        if all(side.risk is not None for side in sides):
+        if after and after.grounds is not None:
+            known = (before and before.grounds) or ()
+            counts = not all(any(was <= now for was in known) for now in after.grounds)
+        elif all(side.risk is not None for side in sides):
             counts = _risk(after) > _risk(before)
         else:
             counts = before != after and repr(before) != repr(after)  # NaN differs from itself

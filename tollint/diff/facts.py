@@ -1,9 +1,9 @@
 """What a change does to tests through their own files, whatever the rules say. Each is reported once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,10 +54,14 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
         by_file[file].append(
             replace(change, tests=list(names), renamed={n: w for n, w in names.items() if n != w})
         )
+    for former, source in product(old.sources, new.sources):
+        if former not in new.sources and source not in old.sources:
+            for file, difference in source.stray_changes(former):
+                by_file[file].append(Change("undecided", difference=difference))
     return FactChanges(by_file, unjudged)
 
 
-def _own_stamps(side: Inventory, other: Inventory) -> dict[str, Hashable]:
+def _own_stamps(side: Inventory, other: Inventory) -> dict[str, object]:
     own = (source for source in side.sources if source not in other.sources)
     return {label: stamp for source in own for label, stamp in source.stamps().items()}
 
@@ -93,9 +97,10 @@ class _Comparer:
         needs_metadata, file = self.old.has_metadata, _file_of(self.new, now)
         if file is None or is_disabled(was) or before.why_unloadable(needs_metadata=needs_metadata):
             return
+        doubt = after.doubt if needs_metadata and not before.doubt else None
         if is_disabled(now):
             yield _Located(file, Change("dropped", cause="disabled"))
-        elif why := after.why_unloadable(needs_metadata=needs_metadata):
+        elif why := after.why_unloadable(needs_metadata=needs_metadata) or doubt:
             yield _Located(file, Change("dropped", cause="unloadable", reasons=[why]))
         elif details := self.new.details(now):
             former = self.old.details(was)

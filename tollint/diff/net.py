@@ -1,5 +1,6 @@
 """The net under the differ: whatever changed in a rule file and is not modelled is `undecided`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -23,7 +24,10 @@ def unread_changes(
 
     A change to new tests alone is none.
     """
-    for before, after in _paired(old.sections(), new.sections()):
+    pairs = list(_paired(old.sections(), new.sections()))
+    if sides:
+        yield from _moved_tests(pairs, settings, sides)
+    for before, after in pairs:
         if (before is _NOTHING and after.is_harmless_if_new) or (
             after is _NOTHING and before.is_modelled_if_gone
         ):
@@ -38,6 +42,34 @@ def unread_changes(
                 old_lines=[before.line] if before.line else [],
                 new_lines=[after.line] if after.line else [],
                 difference=difference,
+            )
+
+
+def _moved_tests(
+    pairs: Sequence[tuple[Section, Section]], settings: Settings, sides: Alignment
+) -> Iterator[Change]:
+    """Find the tests that a label now runs only through another tier, whose unread keys differ."""
+    olds, news = ({pair[side].tier: pair[side] for pair in pairs} for side in (0, 1))
+    heirs = {before.tier: after.tier for before, after in pairs}
+    moved: dict[tuple[str, str], BitMap] = defaultdict(BitMap)
+    has_keys = any(section.tier and section.unread for pair in pairs for section in pair)
+    for scope in sides.new.scopes if has_keys else ():
+        ran, runs = (
+            {one.suite.tier: side.run_by(one) for one in side.rankings("selection", scope) if one.suite}
+            for side in (sides.old, sides.new)
+        )
+        for was in ran.keys() & olds.keys():
+            others = [now for now in runs if now in news and now != heirs[was]]
+            worse = [now for now in others if news[now].unread not in ({}, olds[was].unread)]
+            left = ran[was] - union(rows for now, rows in runs.items() if now not in worse)
+            for now in worse:
+                moved[was, now] |= left & runs[now]
+    for (was, now), rows in sorted(moved.items()):
+        before, after = olds[was], news[now]
+        for difference in differences(before.unread, after.unread, settings.descriptive_keys) if rows else ():
+            tests = sides.new.catalog.named(rows)
+            yield Change(
+                "undecided", tests, old_lines=[before.line], new_lines=[after.line], difference=difference
             )
 
 

@@ -1,12 +1,12 @@
 """What one source of test names tells."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.harness import Platform
 from tollint.source import Span
-from tollint.unread import Unread
+from tollint.unread import Difference, Unread
 
 SourceKind = Literal["listing", "log", "bundles", "sources"]
 """A listing holds every test. A log holds those that ran. Bundles and C++ sources hold their own."""
@@ -44,6 +44,8 @@ class Facts(NamedTuple):
     only_arch: str | None = None
     """The one arch that its metadata allows."""
     least_vram_mb: float = 0
+    doubt: str | None = None
+    """Why the harness may not load it. It counts as a test that runs."""
 
     def why_unloadable(self, *, needs_metadata: bool) -> str | None:
         return self.load_fault or (self.metadata_fault if needs_metadata else None)
@@ -151,12 +153,16 @@ class NameSource:
     def load_faults(self) -> Sequence[LoadFault]:
         return ()
 
-    def stamps(self) -> Mapping[str, Hashable]:
+    def stamps(self) -> Mapping[str, object]:
         """By label, a value that is the same in two revisions only if the test's details are."""
         return {}
 
     def details(self, label: str) -> Details | None:
         return None
+
+    def stray_changes(self, old: "NameSource") -> Iterable[tuple[Path, Difference]]:
+        """By file, what has changed since an old version, may stop tests, and belongs to none of them."""
+        return ()
 
     def code(self) -> Mapping[Path, object]:
         """By file, a value that is the same in two revisions if the code is."""

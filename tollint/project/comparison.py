@@ -20,6 +20,7 @@ from tollint.project.borrowing import BothSources, both_sources, side
 from tollint.project.discovery import SearchPlace, first_fault, nothing_found, require_places, usable
 from tollint.project.engines import engines_served
 from tollint.project.name_sources import Wanted
+from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions, pair_files
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
@@ -205,6 +206,7 @@ class Comparison:
 
     def changes(self) -> Diff:
         files = [self._with_engines(pair, file) for pair in self.pairs if (file := self._compare(pair))]
+        files += reassigned_tiers(self, compare_versions)
         tested = [(tests, self.settings(pair)) for pair in self.pairs if (tests := self.tests(pair))]
         by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
         edited: set[Path] = set()

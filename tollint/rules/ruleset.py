@@ -65,6 +65,8 @@ class Section(NamedTuple):
     """Those that say which tests it bears on."""
     is_harmless_if_new: bool = False
     is_modelled_if_gone: bool = False
+    tier: str | None = None
+    """The key of the tier that it sets up."""
 
 
 @dataclass(eq=False)

@@ -32,6 +32,9 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
     for name, block in _tables(data.get("exclude_gpu")):
         known = () if tiers is None else ("test_patterns", "labels")
         unread |= leftovers(block, known, f"exclude_gpu.{name}.")
+        for label in block["labels"] if isinstance(block.get("labels"), list) else ():
+            if str(label).endswith(LABEL_EXCLUSIONS):
+                unread[f"exclude_gpu.{name}.labels[{label}]"] = Unread(label, risk=1)
 
     places = pairs(top["test_categories"].value if "test_categories" in top else None)
     for name, tier in _tables(data.get("test_categories")):
@@ -45,7 +48,13 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
             unread[f"test_categories.{name}"] = Unread("a tier without patterns", risk=1)
         keys = leftovers(tier, (*_TIER_KEYS, *_ONLY_DESCRIBE))
         yield Section(
-            marks, line, keys, tiers.get(name, ()), is_harmless_if_new=True, is_modelled_if_gone=True
+            marks,
+            line,
+            keys,
+            tiers.get(name, ()),
+            is_harmless_if_new=True,
+            is_modelled_if_gone=True,
+            tier=name,
         )
     yield Section(frozenset([""]), 1, unread)
 

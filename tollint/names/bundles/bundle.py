@@ -1,12 +1,13 @@
 """One sweep or single graph. Each method answers for one of its tests, or with an item for each."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tollint.names.bundles.documents import decode_or_none, fingerprint
-from tollint.names.bundles.graph import UnloadableError, read_graph
+from tollint.names.bundles.graph import UnloadableError, oddities, read_graph
 from tollint.names.bundles.layout import SingleFiles, SweepFiles
 from tollint.names.bundles.metadata import former_name, metadata_facts, unread_metadata
 from tollint.names.bundles.support import single_claims, sweep_claims, unread_support
@@ -54,6 +55,9 @@ class BundleFiles:
             if document is None
             else self.remembered("fingerprint", [path], lambda: fingerprint(document))
         )
+
+    def oddities(self, path: Path) -> dict[str, Unread]:
+        return self.remembered("oddities", [path], lambda: oddities(self.document(path)))
 
     def with_graph(self, facts: Facts, read: Callable[[], Graph]) -> Facts:
         """Add a graph to some facts, or why there is none. All equal facts become one object."""
@@ -127,13 +131,16 @@ class SweepBundle:
 
     def details(self, index: int) -> Details:
         files, (_, path, template, support, golden), case = self._files, self.found, self.ids[index]
-        graph = self.facts[index].graph
+        graph, cited = self.facts[index].graph, self._whole.golden_path(case)
+        data = [file for file in golden if path.parent / cited in (file, file.parent)] if cited else []
+        data = [file for file in golden if file.parent == data[0].parent] if data else []
+        unread = self._whole.unread(case) | unread_support(files.document(support))
         return Details(
             path,
             path,
             support or path,
             self.claims[index],
-            self._whole.unread(case) | unread_support(files.document(support)),
+            unread | _unread_golden(data) | files.oddities(template),
             (self.content(index), files.ids(*(file for file in golden if case in file.parts))),
             [
                 (case, files.fingerprint(template)),
@@ -153,6 +160,9 @@ class SingleBundle:
         self.has_metadata = not facts.metadata_fault
         if not found.golden:  # only golden data needs metadata
             facts = facts._replace(metadata_fault=None)
+        elif facts.metadata_fault and _has_pointer(found.golden):
+            doubt = f"{facts.metadata_fault}, which the harness needs once the golden data is pulled"
+            facts = facts._replace(metadata_fault=None, doubt=doubt)
         elif found.metadata:
             facts = facts._replace(load_fault=facts.metadata_fault)
 
@@ -182,13 +192,22 @@ class SingleBundle:
     def details(self, index: int) -> Details:
         files, (_, path, metadata, support, golden), graph = self._files, self.found, self.facts[index].graph
         unread = unread_metadata(files.document(metadata)) | unread_support(files.document(support))
-        if golden:
-            unread["golden files"] = Unread([file.name for file in golden], risk=-1)
+        unread |= _unread_golden(golden) | files.oddities(path)
         inputs = self.content(index), files.ids(*golden)
         likenesses = [(path.name, graph and graph.nodes)]
         return Details(
             path, metadata or path, support or path, self.claims[index], unread, inputs, likenesses
         )
+
+
+def _has_pointer(golden: Sequence[Path]) -> bool:
+    return any(file.suffix == ".dvc" for file in golden)
+
+
+def _unread_golden(golden: Sequence[Path]) -> dict[str, Unread]:
+    """Fewer files are a risk. A pointer stands for any number of them."""
+    amount = math.inf if _has_pointer(golden) else len(golden)
+    return {"golden files": Unread([file.name for file in golden], risk=-amount)} if golden else {}
 
 
 Bundle = SweepBundle | SingleBundle

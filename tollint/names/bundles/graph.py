@@ -5,6 +5,7 @@ from typing import Any
 
 from tollint.harness import node_name
 from tollint.names.model import Graph, Output
+from tollint.unread import Unread
 
 _FLAT_OUTPUT_KEYS = ("out_tensor_uid", "y_tensor_uid", "dx_tensor_uid")
 
@@ -33,6 +34,33 @@ def read_graph(document: object) -> Graph:
                 ports.setdefault(uid, f"{types[index]} {types[:index].count(types[index])} {key}")
     outputs = {uid: output for uid in ports if (output := _output(uid, tensors.get(uid, {})))}
     return Graph(frozenset(types), tuple(outputs.values()), tuple((uid, ports[uid]) for uid in outputs))
+
+
+def oddities(document: object) -> dict[str, Unread]:
+    """Find what may make a graph, a template or a case's values invalid. Only the harness can say."""
+    found: dict[str, object] = {}
+    ports: dict[tuple[str, int], None] = {}
+    uids, pending = set(), [document]
+    while pending:
+        part = pending.pop()
+        for key, value in part.items() if isinstance(part, dict) else ():
+            pending += value if isinstance(value, list) else [value]
+            if isinstance(value, str) and "${" in value:
+                if not (value.startswith("${case.") and value.endswith("}")):
+                    found[f"{key}, a malformed placeholder"] = value
+            elif key in ("dims", "strides") and not isinstance(value, list):
+                found[f"{key}, which is no array"] = "null" if value is None else value
+            elif key == "uid" and is_uid(value):
+                uids.add(value)
+            elif key.endswith("_tensor_uid") and is_uid(value):
+                ports[key, value] = None
+    nodes = document.get("nodes") if isinstance(document, dict) else None
+    if isinstance(nodes, list):
+        found |= {f"{key}, which names no tensor": uid for key, uid in ports if uid not in uids}
+        types = (str(node.get("type")) for node in nodes if isinstance(node, dict))
+        if odd := [one for one in types if node_name(one) == one and "${" not in one]:
+            found["type, which names no node"] = odd
+    return {key: Unread(value, risk=1) for key, value in found.items()}
 
 
 def is_uid(value: object) -> bool:

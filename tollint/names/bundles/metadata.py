@@ -40,7 +40,7 @@ def metadata_facts(metadata: object) -> Facts:
 def unread_metadata(metadata: object) -> dict[str, Unread]:
     """Give the keys that `metadata_facts` does not read, and those that hold something unusual."""
     found = leftovers(metadata, DESCRIPTIVE_METADATA, "metadata.")
-    for key, (value, _) in list(found.items()):
+    for key, (value, *_) in list(found.items()):
         match key.removeprefix("metadata."), value:
             case ("format_version", 1 | 2) | ("expected_rejection", bool()) | ("gpu_architecture", str()):
                 del found[key]

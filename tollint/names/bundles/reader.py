@@ -71,9 +71,10 @@ class _BundleTree(NameSource):
         first_ids: dict[Path, str] = {}
         for bundle in self._bundles:
             for index, facts in enumerate(bundle.facts):
-                if facts.load_fault or (needs_metadata and facts.metadata_fault):
+                doubt = facts.doubt if needs_metadata else None
+                if why := facts.why_unloadable(needs_metadata=needs_metadata) or doubt:
                     file = bundle.faulty_file(index)
-                    reasons[file][bundle.names[index]] = facts.load_fault or facts.metadata_fault or ""
+                    reasons[file][bundle.names[index]] = why
                     first_ids.setdefault(file, f'"{bundle.ids[index]}"')
         faults = []
         for file, some in reasons.items():

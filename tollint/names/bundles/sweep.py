@@ -13,7 +13,7 @@ import msgspec
 
 from tollint.errors import TollintError
 from tollint.names.bundles.documents import BadJson, decode, decode_or_none, fingerprint
-from tollint.names.bundles.graph import KEYS_READ
+from tollint.names.bundles.graph import KEYS_READ, oddities
 from tollint.names.bundles.layout import sanitized
 from tollint.names.bundles.metadata import FATE_KEYS, PORT_KEYS, former_name, unread_metadata
 from tollint.unread import Unread, leftovers
@@ -78,11 +78,16 @@ class WholeSweep:
             None if case is None else fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
         )
 
+    def golden_path(self, case_id: str) -> str | None:
+        golden = self._cases.get(case_id, {}).get("golden")
+        path = golden.get("path") if isinstance(golden, dict) else golden
+        return path if isinstance(path, str) else None
+
     def unread(self, case_id: str) -> dict[str, Unread]:
         case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
         found = leftovers(self._document, ["cases", "version"] if is_usual else ["cases"])
         found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM])
-        found |= unread_metadata(case.get("metadata"))
+        found |= unread_metadata(case.get("metadata")) | oddities(case.get("values"))
         for key, known in _PATCH_KEYS.items():
             for patch in case[key] if isinstance(case.get(key), list) else ():
                 found |= leftovers(patch, known, f"{key}.")

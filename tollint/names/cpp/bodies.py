@@ -1,24 +1,22 @@
-"""The code of each test: enough to know it again after a rename, and to see that it has gained a skip."""
+"""The code of each test, and the macros, types and functions that a file defines."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from itertools import product
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
+from tollint.names.cpp.guards import Words, divided, end_of_group
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import tokens
 
-SKIP = "GTEST_SKIP"
-
 _BRACKET = re.compile(r"[(){};]")
-_OPEN_SCOPE = re.compile(r'\b(?:namespace\b[\w\s:]*|extern\s*""\s*)$')
-_TYPE = re.compile(r"\b(?:class|struct)\s+(\w+)[^()]*$|\busing\s+(\w+)\s*=")
-_FUNCTION = re.compile(r"(?:(\w+)\s*(?:<[^()]*>)?\s*::\s*~?)?(\w+)\s*\(")
-_MOST_REMOVES = 8
+_BOUNDARY = re.compile(r"[{};]")
+_OPEN_SCOPE = re.compile(r"\b(?:namespace\b([\w\s:]*)|extern\s*[^\w\s]\s*)$")
+_TEMPLATE = re.compile(r"\btemplate\s*<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
+_TYPE = re.compile(
+    r"\b(?:class|struct)\s+(\w+)\s*(?:[^()]*$|(?:final\s*)?:)|\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$"
+)
+_FUNCTION = re.compile(r"\b(?:(\w+)\s*(?:<[^()]*>)?\s*::\s*~?)?(\w+)\s*(?:\(|=\s*\[)")
 
 
 def statement_at(code: str, offset: int) -> str:
@@ -42,53 +40,63 @@ def words_of_test(code: str, offset: int) -> list[str]:
     return tokens(statement)
 
 
-class _Definition(NamedTuple):
+class Definition(NamedTuple):
     name: str
-    home: Path | None
-    """The only file that can use it, if there is just one."""
-    words: list[str]
-
-
-class Skips:
-    """Finds the uses of `GTEST_SKIP` that a test can reach through fixtures, helpers and macros."""
-
-    def __init__(self, files: Mapping[Path, SourceFile]) -> None:
-        self._reach: dict[tuple[str, Path | None], set[Hashable]] = defaultdict(set)
-        for _ in range(_MOST_REMOVES):
-            size, names = sum(map(len, self._reach.values())), {SKIP, *(name for name, _ in self._reach)}
-            for path, file in files.items():
-                for index, (name, home, words) in enumerate(
-                    _definitions(file, path) if file.mentions(names) else ()
-                ):
-                    if sites := self.reached_by(words, path, (path, index)):
-                        self._reach[name, home] |= sites
-            if size == sum(map(len, self._reach.values())):
-                break
-        self.names = {SKIP, *(name for name, _ in self._reach)}
-
-    def reached_by(self, words: Sequence[str], path: Path, owner: Hashable = None) -> set[Hashable]:
-        sites: set[Hashable] = {(owner, number) for number in range(words.count(SKIP))}
-        keys = product(set(words), (None, path)) if self._reach else ()
-        return sites.union(*(self._reach[key] for key in keys if key in self._reach))
+    """Empty for code that nothing can name. A member goes by its class."""
+    words: Words
+    is_local: bool
+    """Whether other translation units cannot use it."""
+    parameters: Words = ()
+    member: str = ""
+    is_macro: bool = False
 
 
 @memoized
-def _definitions(file: SourceFile, path: Path) -> list[_Definition]:
-    """List a file's macros, types and functions. A member defined outside its class counts as the class."""
-    home = path if path.name.endswith(UNIT_SUFFIXES) else None
-    found = [
-        _Definition(one.name, home, tokens(one.definition)) for one in file.directives if one.kind == "define"
-    ]
-    code, at = file.code, 0
-    while opening := re.compile(r"[{};]").search(code, at):
+def definitions(file: SourceFile) -> list[Definition]:
+    """List all of a file's code but its tests."""
+    found = []
+    for arms, one in file.marked.macros:
+        words = file.marked.spelled(tokens(one.definition))
+        parameters = _parameters(words) if one.definition.startswith("(") else ()
+        words = file.marked.spelled(tokens(arms)) + words
+        found.append(Definition(one.name, words, True, parameters, is_macro=True))
+    return [*found, *_in_code(file, file.marked.code)]
+
+
+def _in_code(file: SourceFile, code: str, owner: str = "") -> Iterator[Definition]:
+    at = 0
+    unnamed_scopes: list[bool] = []
+    while opening := _BOUNDARY.search(code, at):
         head = code[at : opening.start()]
-        if opening[0] == "}" or _OPEN_SCOPE.search(head[-200:]):
+        scope = _OPEN_SCOPE.search(head[-200:]) if opening[0] == "{" else None
+        if scope or opening[0] == "}":
+            unnamed_scopes = [*unnamed_scopes, (scope[1] or "").isspace()] if scope else unnamed_scopes[:-1]
             at = opening.end()
             continue
-        text = head + statement_at(code, opening.start())
-        at += len(text)
-        if named := _TYPE.search(head):
-            found.append(_Definition(named[1] or named[2], home, tokens(text)))
-        elif opening[0] == "{" and (named := _FUNCTION.search(head)) and not named[2].isupper():
-            found.append(_Definition(named[1] or named[2], None if named[1] else home, tokens(text)))
-    return found
+        body = statement_at(code, opening.start())
+        at += len(head) + len(body)
+        head = _TEMPLATE.sub("", head)
+        if not owner and (named := _TYPE.search(head)):
+            name = named[1] or named[2] or named[3]
+            yield Definition(name, file.marked.spelled(tokens(head)), True)
+            yield from _in_code(file, body[1:], name)
+            continue
+        named = _FUNCTION.search(head)
+        scope_name, name = named.groups("") if named else ("", "")
+        if owner or (opening[0] == "{" and not name.isupper()):
+            words = file.marked.spelled(tokens(head[named.end(2) if named else 0 :] + body))
+            if owner or scope_name:
+                yield Definition(owner or scope_name, words, bool(owner), _parameters(words), name or "{}")
+            else:
+                is_local = any(unnamed_scopes) or not {"static", "auto"}.isdisjoint(head.split())
+                yield Definition(name, words, is_local, _parameters(words))
+
+
+def arguments_at(words: Words, at: int) -> list[Words]:
+    """Give what stands in the parentheses that open at an index, if any do."""
+    return divided(words[at + 1 : end_of_group(words, at) - 1], ",") if words[at : at + 1] == ("(",) else []
+
+
+def _parameters(words: Words) -> Words:
+    declared = (divided(one, "=")[0] for one in arguments_at(words, 0))
+    return tuple(one[-1].replace("...", "__VA_ARGS__") if one else "" for one in declared)

@@ -21,7 +21,7 @@ class Directive(NamedTuple):
     """In the code that is left."""
     kind: DirectiveKind
     name: str = ""
-    """A macro, or the path to include."""
+    """A macro, the path to include, or a conditional's line."""
     definition: str = ""
 
 
@@ -54,7 +54,8 @@ def split(text: str) -> tuple[str, list[Directive]]:
         offset, start = offset + len(pieces[-1]), found.end()
         keyword, rest = found[1], found[2].replace("\r", "").strip()
         if keyword.startswith(("if", "el", "endif")):
-            directives += (Directive(offset, kind) for kind in _branch(conditionals, keyword, rest))
+            kinds = _branch(conditionals, keyword, rest)
+            directives += (Directive(offset, kind, f"{keyword} {rest}") for kind in kinds)
         elif live and (directive := _plain(offset, keyword, rest)):
             directives.append(directive)
     if not conditionals or conditionals[-1].live:

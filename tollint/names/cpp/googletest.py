@@ -1,7 +1,7 @@
 """What GoogleTest's macros declare, and the names that GoogleTest builds from that."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
@@ -29,11 +29,21 @@ _Suite = tuple[str, str]
 """The macro that declares a suite's tests, and the suite's name."""
 
 
+class Instance(NamedTuple):
+    """An instantiation that has types or a name generator."""
+
+    place: CodePlace
+    is_typed: bool
+    arguments: list[list[str]]
+    """The values or types, and any name generator."""
+
+
 class Declaration(NamedTuple):
     place: CodePlace
     prefix: str
     suite: str
     test: str
+    instances: Sequence[Instance] = ()
 
 
 class Registry:
@@ -47,6 +57,7 @@ class Registry:
         self._tests: defaultdict[_Suite, dict[str, CodePlace]] = defaultdict(dict)
         self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
         """With each, whether there is a name generator."""
+        self._instances: defaultdict[tuple[_Suite, str], list[Instance]] = defaultdict(list)
         self._places: dict[_Suite, CodePlace] = {}
         self._may_stay_unused: set[str] = set()
 
@@ -80,7 +91,9 @@ class Registry:
                 some = list(_families(macro, f"{prefix}/{name}" if prefix else name, tests, generated))
                 families += some
                 for family, (test, where) in zip(some, tests.items(), strict=True):
-                    self.declared[family.label] = Declaration(where, prefix, name, test)
+                    self.declared[family.label] = Declaration(
+                        where, prefix, name, test, self._instances[suite, prefix]
+                    )
         return sorted(families)
 
     def _declare(self, macro: str, arguments: list[list[str]], place: CodePlace) -> None:
@@ -94,18 +107,20 @@ class Registry:
                 test_name = _name(test) if test or macro != "TEST_P" else ""
                 self._tests[self._suite(macro, suite, place)].setdefault(test_name, place)
             case [suite, *rest] if macro in _TYPED_SUITE:
-                self._instantiate(self._suite("TYPED_TEST", suite, place), "", rest)
+                self._instantiate(self._suite("TYPED_TEST", suite, place), "", rest, place)
             case [prefix, suite, *rest] if macro in _INSTANTIATES:
                 prefix_name = _name(prefix) if prefix else ""
-                self._instantiate(self._suite(_INSTANTIATES[macro], suite, place), prefix_name, rest)
+                self._instantiate(self._suite(_INSTANTIATES[macro], suite, place), prefix_name, rest, place)
 
     def _suite(self, macro: str, name: list[str], place: CodePlace) -> _Suite:
         suite = macro, _name(name)
         self._places.setdefault(suite, place)
         return suite
 
-    def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]]) -> None:
+    def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]], place: CodePlace) -> None:
         prefixes = self._prefixes[suite]
+        if (is_typed := suite[0] != "TEST_P") or _has_name_generator(arguments):
+            self._instances[suite, prefix].append(Instance(place, is_typed, arguments))
         prefixes[prefix] = prefixes.get(prefix, False) or _has_name_generator(arguments)
 
 

@@ -1,20 +1,22 @@
 """Joins the C++ files below some roots into one source of names."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tollint.memo import memoized
-from tollint.names.cpp.bodies import SKIP, Skips, words_of_test
+from tollint.names.cpp.bodies import words_of_test
 from tollint.names.cpp.gaps import CodePlace, Gaps
 from tollint.names.cpp.googletest import Registry
+from tollint.names.cpp.instances import unread_instances
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES, read_declarations
+from tollint.names.cpp.skips import SKIP, Skips
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import decoded
 from tollint.names.model import Details, Family, NameSource
 from tollint.tree.base import MIB, Tree, shown
-from tollint.unread import Unread
+from tollint.unread import Difference, Unread
 
 SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")
 
@@ -51,16 +53,16 @@ class _Sources(NameSource):
         return self._files
 
     @memoized
-    def stamps(self) -> Mapping[str, Hashable]:
+    def stamps(self) -> Mapping[str, object]:
         return {
-            label: (self._files[one.place.path], self._skips_of(one.place))
+            label: (self._files[one.place.path], self._skips.stamp(one.place.path), self._unread(label))
             for label, one in self._declared.items()
         }
 
     def details(self, label: str) -> Details | None:
         if label not in self._declared:
             return None
-        (path, offset), prefix, suite, test = self._declared[label]
+        (path, offset), prefix, suite, test, _ = self._declared[label]
         words = words_of_test(self._files[path].code, offset)
         body = tuple(words[words.index("{") :] if "{" in words else ())
         body = tuple("" if word == suite else word for word in body)
@@ -71,24 +73,29 @@ class _Sources(NameSource):
         ]
         if len(body) > 2:  # an empty body tells no test from another
             likenesses += [(test, body, prefix), (path.name, suite, body, prefix)]
-        skips = self._skips_of(CodePlace(path, offset))
-        return Details(path, path, path, unread={SKIP: Unread(skips, risk=skips)}, likenesses=likenesses)
+        unread = self._unread(label) | {SKIP: self._skips.of_test(CodePlace(path, offset))}
+        return Details(path, path, path, unread=unread, likenesses=likenesses)
+
+    def stray_changes(self, old: NameSource) -> Iterable[tuple[Path, Difference]]:
+        tests = {one.place for one in self._declared.values()}
+        return self._skips.strays(old._skips, tests) if isinstance(old, _Sources) else ()
+
+    def _unread(self, label: str) -> dict[str, Unread]:
+        one = self._declared[label]
+        found = unread_instances(one, self._files) if one.instances else {}
+        if (one.place, label) in self._disabled:
+            found["DISABLED_"] = Unread("in some builds", risk=1)
+        return found
+
+    @cached_property
+    def _disabled(self) -> set[tuple[CodePlace, str]]:
+        """The declarations that give a disabled test, each with the label that it would otherwise have."""
+        labels = (label for label in self._declared if "DISABLED_" in label)
+        return {(self._declared[label].place, label.replace("DISABLED_", "")) for label in labels}
 
     @cached_property
     def _skips(self) -> Skips:
         return Skips(self._files)
-
-    @memoized
-    def _skips_of(self, place: CodePlace) -> int:
-        if not self._may_skip(place.path):
-            return 0
-        return len(
-            self._skips.reached_by(words_of_test(self._files[place.path].code, place.offset), place.path)
-        )
-
-    @memoized
-    def _may_skip(self, path: Path) -> bool:
-        return self._files[path].mentions(self._skips.names)
 
 
 def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:

@@ -10,6 +10,41 @@ from tollint.names.cpp.text import WORD, line_breaks, only_code
 
 _DEFINE = re.compile(r"#\s*+define\s++(\w+)([^\n]*)")
 _INCLUDE = re.compile(r'#\s*+include\s*+[<"]([^>"\n]*)')
+_FIRST_MARK, _MARKS = 0xF0000, 0x20000
+"""Unicode's planes for private use."""
+
+
+class Marked:
+    """A file's code, at the same offsets, with a mark in place of each literal and each conditional."""
+
+    def __init__(self, text: str) -> None:
+        self._meanings: dict[str, tuple[str, ...]] = {}
+        code, directives = split(only_code(text, lambda literal: f"{self._mark(literal)} "))
+        self.macros: list[tuple[str, Directive]] = []
+        """Each after the marks of the conditionals that it stands in."""
+        pieces, at = [], 0
+        arms: list[str] = []
+        guard = directives[1] if directives[:1] == [Directive(0, "once")] and directives[1:] else None
+        for one, following in zip(directives, [*directives[1:], None], strict=False):
+            if one.kind == "define":
+                self.macros.append(("".join(arms), one))
+            elif one.kind in ("if", "else", "endif"):
+                mark = " " if one is guard else self._mark(f"#{one.kind}", " ".join(one.name.split()))
+                outer, inner = (arms, "") if one.kind == "if" else (arms[:-1], "".join(arms[-1:]))
+                arms = outer if one.kind == "endif" else [*outer, inner + mark]
+                if at < one.offset <= len(code) and not (following and following.offset == one.offset):
+                    pieces += [code[at : one.offset - 1], mark]
+                    at = one.offset
+        self.code = "".join(pieces) + code[at:]
+
+    def _mark(self, *words: str) -> str:
+        mark = chr(_FIRST_MARK + len(self._meanings) % _MARKS)
+        self._meanings[mark] = words
+        return mark
+
+    def spelled(self, words: Iterable[str]) -> tuple[str, ...]:
+        """Put back what the marks stand for."""
+        return tuple(part for word in words for part in self._meanings.get(word, (word,)))
 
 
 class SourceFile:
@@ -45,6 +80,10 @@ class SourceFile:
     def code(self) -> str:
         """The text without comments, directives and the content of literals."""
         return self._parts[0]
+
+    @cached_property
+    def marked(self) -> Marked:
+        return Marked(self._text)
 
     def line(self, offset: int) -> int:
         return line_breaks(self._parts[0][:offset])

@@ -6,6 +6,7 @@ or in a comment, is a `\\r`. So the breaks before an offset count its line, and 
 
 import io
 import re
+from collections.abc import Callable
 
 from tollint.source import open_text
 
@@ -22,7 +23,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SPLICE = re.compile(r"\\[ \t]*+\n")
-_TOKEN = re.compile(r'\w+|##|\.\.\.|->|""|\S')
+_TOKEN = re.compile(r'\w+|##|\.\.\.|->|&&|\|\||""|\S')
 
 WORD = re.compile(r"\w+")
 
@@ -31,16 +32,16 @@ def decoded(content: bytes) -> str:
     return _SPLICE.sub("\r", "\n" + open_text(io.BytesIO(content)).read())
 
 
-def only_code(text: str) -> str:
+def only_code(text: str, literal: Callable[[str], str] = lambda _: '""') -> str:
     """Comments become a space, and literals an empty string. One left open ends as it does in GCC."""
-    return _NOT_CODE.sub(_stand_in, text)
 
+    def stand_in(found: re.Match[str]) -> str:
+        part = found[0]
+        if part[0] == "#":
+            return part
+        return (" " if part[0] == "/" else literal(part)) + "\r" * line_breaks(part)
 
-def _stand_in(found: re.Match[str]) -> str:
-    text = found[0]
-    if text[0] == "#":
-        return text
-    return (" " if text[0] == "/" else '""') + "\r" * line_breaks(text)
+    return _NOT_CODE.sub(stand_in, text)
 
 
 def line_breaks(text: str) -> int:
