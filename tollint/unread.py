@@ -46,15 +46,18 @@ def differences(
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         sides = [side for side in (before, after) if side is not None]
-        if after and after.grounds is not None:
-            known = (before and before.grounds) or ()
-            counts = not all(any(was <= now for was in known) for now in after.grounds)
+        if all(side.grounds is not None for side in sides):
+            counts = not all(any(was <= now for was in _grounds(before)) for now in _grounds(after))
         elif all(side.risk is not None for side in sides):
             counts = _risk(after) > _risk(before)
         else:
             counts = before != after and repr(before) != repr(after)  # NaN differs from itself
         if counts and not _matches(key, globs):
             yield Difference(key, before and before.value, after and after.value)
+
+
+def _grounds(side: Unread | None) -> frozenset[frozenset[object]]:
+    return (side.grounds if side else None) or frozenset()
 
 
 def _risk(side: Unread | None) -> float:

@@ -153,5 +153,7 @@ class _Comparer:
             part = difference.key.partition(".")[0]
             if difference.key == "metadata.enforcement_level" and after.uncompared and not before.uncompared:
                 continue  # it is reported as `uncompared`
+            if difference.key == "name generator" and after != Facts():
+                continue  # it is ported to a bundle, which has its own name
             file = {"metadata": details.metadata_file, "support": details.claims_file}.get(part, details.file)
             yield _Located(file, Change("undecided", difference=difference))

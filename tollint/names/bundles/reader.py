@@ -71,7 +71,9 @@ class _BundleTree(NameSource):
         first_ids: dict[Path, str] = {}
         for bundle in self._bundles:
             for index, facts in enumerate(bundle.facts):
-                doubt = facts.doubt if needs_metadata else None
+                doubt = (
+                    facts.doubt if facts.doubt and (needs_metadata or _has_metadata_file(bundle)) else None
+                )
                 if why := facts.why_unloadable(needs_metadata=needs_metadata) or doubt:
                     file = bundle.faulty_file(index)
                     reasons[file][bundle.names[index]] = why
@@ -90,6 +92,10 @@ class _BundleTree(NameSource):
 
     def _by_name(self, ask: Callable[[Bundle], Sequence[T]]) -> dict[str, T]:
         return dict(zip(self.names, chain.from_iterable(map(ask, self._bundles)), strict=True))
+
+
+def _has_metadata_file(bundle: Bundle) -> bool:
+    return isinstance(bundle, SingleBundle) and bundle.found.metadata is not None
 
 
 def _locate(bundles: Sequence[Bundle]) -> dict[str, tuple[Bundle, int]]:
