@@ -21,6 +21,8 @@ _SPELLINGS = (SKIP, "GTEST_SKIP_")
 _LIKE_A_SKIP = re.compile(r"SKIP_(?<!\w.....)\w+(?=\s*\()")
 _ALWAYS_CALLED = ("SetUp", "TearDown", "SetUpTestSuite", "SetUpTestCase")
 _IF_CALLED = ("a helper of the fixture is called",)
+_FEW_NAMES = 20
+"""Searching for so few is quicker than listing a file's words."""
 _MOST_REMOVES = 8
 _MOST_GUARDED = 64
 """A helper with more skips hands them on as they are, or their number could multiply at each remove."""
@@ -58,7 +60,7 @@ class Skips:
         for _ in range(_MOST_REMOVES):
             size = sum(map(len, self._reach.values()))
             for path, file in files.items():
-                for one in definitions(file) if file.mentions(self._names) else ():
+                for one in definitions(file) if self._may_skip(file) else ():
                     if found := self._reached(one, path):
                         self._own[path, one] = found
                         self._reach[_key(one, path)] |= found
@@ -69,13 +71,11 @@ class Skips:
     @memoized
     def stamp(self, path: Path) -> object:
         """Give all that bears on the skips of a file's tests, besides the file itself."""
-        mentions = self._files[path].mentions
-        return {
-            key: some for key, some in self._reach.items() if key[1] in (None, path) and mentions(key[:1])
-        }
+        keys = product(self._names & self._files[path].words, (None, path))
+        return {key: self._reach[key] for key in keys if key in self._reach}
 
     def of_test(self, place: CodePlace) -> Unread:
-        may_skip = self._files[place.path].mentions(self._names)
+        may_skip = self._may_skip(self._files[place.path])
         return _unread(self._reached(self._test(place), place.path) if may_skip else ())
 
     def strays(self, old: "Skips", tests: Collection[CodePlace]) -> Iterator[tuple[Path, Difference]]:
@@ -107,6 +107,11 @@ class Skips:
             keys |= more
         near = {path for path, file in self._files.items() if file.mentions(name for name, _ in keys)}
         return any(uses(place.path, self._test(place)) for place in tests if place.path in near)
+
+    def _may_skip(self, file: SourceFile) -> bool:
+        if len(self._names) < _FEW_NAMES:
+            return file.mentions(self._names)
+        return not self._names.isdisjoint(file.words)
 
     def _test(self, place: CodePlace) -> Definition:
         marked = self._files[place.path].marked

@@ -73,6 +73,10 @@ class SourceFile:
             self._calls[makers.names] = find_calls(self._parts[0], makers) if may_call else []
         return self._calls[makers.names]
 
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(" ".join(set(self._text.split()))))
+
     def mentions(self, words: Iterable[str]) -> bool:
         return any(word in self._text for word in words)
 
