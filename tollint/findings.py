@@ -43,6 +43,10 @@ class Finding(NamedTuple):
     """Whether it holds for every possible name or only for today's, where a check can say either."""
     extent: Mapping[str, float] = {}
     """How bad it is. It counts as new again when this gains a key, or a value rises."""
+    plural: str = ""
+    """Ends the sentence "3 filters of this entry ...", if such findings can share one excerpt."""
+    is_note: bool = False
+    """Whether it may well be meant, and so is a note whatever its check's level."""
 
     # Filled in for every check by `tollint.lint.run`.
     severity: Severity = "warning"

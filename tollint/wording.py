@@ -1,5 +1,6 @@
 """Small pieces of English that messages share."""
 
+import shlex
 from collections.abc import Iterable
 
 
@@ -24,6 +25,11 @@ def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
 def quoted(text: str, most: int = 160) -> str:
     """A user's text in quotes, cut short if no one could read it."""
     return f'"{text}"' if len(text) <= most else f'"{text[:most]}..."'
+
+
+def command_line(*words: str, paths: Iterable[str] = ()) -> str:
+    """Spell a command in backticks, so that it can be pasted into a shell. No path reads as a flag."""
+    return f"`{shlex.join([*words, *(f'./{path}' if path.startswith('-') else path for path in paths)])}`"
 
 
 def number(value: float) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 
 from tollint.findings import Finding
 from tollint.harness import FLOAT_FORMATS
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.lint.won_dtypes import won_dtypes
 from tollint.resolve.arithmetic import ranges_below_one_step
 from tollint.rules.model import Override
@@ -30,8 +30,9 @@ def find(context: Context) -> Iterator[Finding]:
                 yield context.about_entry(
                     CHECK,
                     rule,
-                    f"with {rule}, being one {dtype} rounding step off fails for |ref| in {spelled}",
-                    f"rtol {number(2.0**-bits)} (2^-{bits}) always allows one step",
+                    f"with {rule}, a {dtype} result that is one rounding step off fails "
+                    f"if the size of the expected value is in {spelled}",
+                    f"an rtol of {number(2.0**-bits)} (2^-{bits}) always allows one step",
                 )
                 break
 
@@ -47,13 +48,25 @@ def _spelled(low: float, high: float) -> str:
 CHECK = Check(
     "below-ulp",
     "note",
-    "One rounding step of the tests' dtype fails at some magnitudes.",
+    "A tolerance is so tight that a result fails if it is rounded the other way.",
     """
-A result that is rounded to the neighbouring value is off by up to `2^-7 * |ref|` in bfloat16, and
-`2^-10 * |ref|` in half. Below that, a correct kernel can fail when an input or the order of a sum changes.
-With atol 3e-3 and rtol 4e-3, bfloat16 fails for `|ref|` in [1, 1.2), [2, 3.2) and so on.
+A rounding step, or ULP, is the distance between two neighbouring values of a type. It is up to `2^-7 *
+|ref|` in bfloat16 and `2^-10 * |ref|` in half, where `ref` is the expected value. If the tolerance allows
+less, a correct kernel can start to fail when an input or the order of a sum changes.
+
+With atol 3e-3 and rtol 4e-3, for example, a bfloat16 result that is one step off fails if `|ref|` is
+between 1 and 1.2, between 2 and 3.2, and so on.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["*_bf16_*"]
+        atol = 3e-3
+        rtol = 4e-3
+        """,
+        mend=("4e-3", "8e-3"),
+    ),
     names="helpful",
     aspects=("tolerance",),
 )

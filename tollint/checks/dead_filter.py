@@ -2,44 +2,100 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.harness import PLATFORMS
-from tollint.lint.context import Check, Context
-from tollint.wording import count, quoted
+from tollint.lint.context import Check, Context, Example
+from tollint.lint.successors import Offer, after_renames
+from tollint.rules.model import Written
+from tollint.wording import count, listed, quoted
+
+_PLURAL = "match no test"
 
 
 def find(context: Context) -> Iterator[Finding]:
     dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
-    repairs = context.repairs([written.text for written in dead])
+    if not (dead and context.inventory):
+        return
+    texts, renames = [written.text for written in dead], context.renames()
+    offers = after_renames(texts, renames, context.inventory) if renames and renames.old_names else {}
+    repairs = context.repairs([text for text in texts if text not in offers])
     catalog, dialects = context.evaluation.catalog, context.rules.dialects
+    useless: set[Written] = set()
     for written in dead:
         message = f"{quoted(written.text)} matches no test"
         if platforms := [p for p in PLATFORMS if catalog.matching(written.text, dialects[p])]:
             remedy = (
-                f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` otherwise"
+                f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` differently"
             )
             yield context.about_filter(CHECK, written, f"{message} where its entry applies", remedy)
+        elif offer := offers.get(written.text):
+            yield _renamed(context, written, offer)
         elif repair := repairs.get(written.text):
             remedy = f"did you mean {quoted(repair.text)}? It matches {count(repair.tests, 'test')}"
-            yield context.about_filter(CHECK, written, message, remedy, suggestions=(repair.text,))
+            yield context.about_filter(
+                CHECK, written, message, remedy, suggestions=(repair.text,), plural=_PLURAL
+            )
         else:
-            remedy = "remove it, or list its tests under `external-tests` in the settings"
-            yield context.about_filter(CHECK, written, message, remedy)
+            useless.add(written)
+    yield from _removals(context, useless)
+
+
+def _renamed(context: Context, written: Written, offer: Offer) -> Finding:
+    tests = "its test" if len(offer.tests) == 1 else f"its {len(offer.tests):,} tests"
+    return context.about_filter(
+        CHECK,
+        written,
+        f"{quoted(written.text)} matches no test, because this change renames {tests}",
+        f"write {listed(map(quoted, offer.filters), most=3)} instead, to match {min(offer.tests)}"
+        + (f" and {len(offer.tests) - 1:,} more" if offer.tests[1:] else ""),
+        suggestions=tuple(offer.filters),
+        plural="match no test, because this change renames their tests",
+    )
+
+
+def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
+    """Advise removing the filters, or their whole entry if it would be left without any."""
+    others = (context.findings_of(context.checks[name]) for name in ("unmatchable", "unported-rule"))
+    mendable = {finding.span for findings in others for finding in findings if finding.suggestions}
+    for entry in context.rules.entries:
+        own = [written for written in entry.distinct_filters if written in useless]
+        if own == entry.distinct_filters and mendable.isdisjoint(span for _, span in own):
+            removal = entry.how_to_remove
+        else:
+            removal = "remove the filter" if len(own) == 1 else "remove each dead filter"
+        remedy = f"{removal}; if the tests exist elsewhere, list them under `external-tests` in the settings"
+        for written in own:
+            yield context.about_filter(
+                CHECK, written, f"{quoted(written.text)} matches no test", remedy, plural=_PLURAL
+            )
 
 
 CHECK = Check(
     "dead-filter",
     "warning",
-    "A filter matches no test, on either platform.",
+    "A filter matches no test, on Linux or on Windows.",
     """
-The tests were renamed or removed, or the filter has a typo. A filter must match the whole name,
-`Prefix/Suite.Test/Param`, so a bare suite name is dead, and so is a regular expression.
+The tests were renamed or removed, or the filter has a typo. A filter is a glob that must match the whole
+name, such as `Prefix/Suite.Test/Param`. So a bare suite name matches nothing, and neither does a regular
+expression.
 
-A suggested repair always matches at least one test.
+tollint suggests another filter only if that matches a test. With `--since`, in the hook and in the
+pull-request comment, it also knows which tests the change renames, and gives the filter for their new
+names.
 
-A filter is only as dead as the name sources are complete. For tests that no source holds, set
-`external-tests`: a filter that lies inside those globs is never dead.
+tollint calls a filter dead when it matches none of the tests that it can see. If you have tests that it
+cannot see, list globs for them under `external-tests` in the settings. A filter that matches only names
+within those globs is never reported.
 
-In a tier file, `*DISABLED*`, `Smoke/*` and `Quick/*` are kept on purpose and never reported.
+Tier files keep `*DISABLED*`, `Smoke/*` and `Quick/*` on purpose, so these are never reported there.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["Conv"]
+        reason = "The kernel hangs"
+        """,
+        mend=('"Conv"', '"Conv.*"'),
+        tests=["Conv.Forward"],
+    ),
     names="needed",
 )

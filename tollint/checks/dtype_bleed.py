@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Written
@@ -38,8 +38,8 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     longer = ("b" if token[0].islower() else "B") + token[0]
     message = (
         f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
-        f"so this {rule.noun} takes {count(len(bled), 'bfloat16 test')} as well as {len(halves):,} of half, "
-        f"such as {catalog.example(bled)}"
+        f"so this {rule.noun} applies to {count(len(bled), 'bfloat16 test')}, "
+        f"such as {catalog.example(bled)}, as well as to {count(len(halves), 'fp16 test')}"
     )
     rest = text[token.end() :]
     for repaired in (
@@ -52,21 +52,35 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
             remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
             return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
     return context.about_filter(
-        CHECK, written, message, "add the character before the token, or an entry for bfloat16"
+        CHECK,
+        written,
+        message,
+        f"put the character before `{token[0]}` into the filter, or add an entry for bfloat16",
     )
 
 
 CHECK = Check(
     "dtype-bleed",
     "warning",
-    "A filter's `fp16` also matches inside `bfp16`, and the rule wins for both dtypes.",
+    "A filter that was written for `fp16` tests also matches `bfp16` tests.",
     """
-`*Gemm*fp16*` takes `Gemm.fp16_nn` and `Gemm.bfp16_nn`, although bfloat16 is eight times coarser. Write
-`_fp16_`.
+The text `fp16` is part of `bfp16`, so the rule applies to both types, although bfloat16 is eight times
+coarser than half. Put the character that comes before `fp16` into the filter.
 
-There is no finding when a later entry takes the bfloat16 tests, or another filter of the entry names them.
+tollint reports nothing if a later entry wins the bfloat16 tests, or if another filter of the same entry
+matches them.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["Gemm.*fp16*"]
+        atol = 0.01
+        rtol = 0.01
+        """,
+        mend=("*fp16*", "*_fp16_*"),
+        tests=["Gemm.a_fp16_nn", "Gemm.a_bfp16_nn"],
+    ),
     names="needed",
     aspects=("tolerance", "validator", "skip"),
 )

@@ -1,8 +1,8 @@
 from collections.abc import Iterable, Iterator
 
 from tollint.findings import Finding
-from tollint.harness import Platform
-from tollint.lint.context import Check, Context, loader_faults
+from tollint.harness import TIER_FILE_SUFFIX, Platform
+from tollint.lint.context import Check, Context, Example, loader_faults
 from tollint.rules.ruleset import Ranking, Suite
 from tollint.rules.targets import ANY_ARCH, alike, targets_for
 from tollint.wording import listed
@@ -58,32 +58,43 @@ def _runs_nothing(context: Context, ranking: Ranking, suite: Suite) -> bool:
 
 def _cause(context: Context, ranking: Ranking, suite: Suite, names: list[str]) -> tuple[str, str]:
     if suite.gtest_filter is None:
-        return "no block for this arch has it among its labels", f"add {listed(names)} to `labels`"
+        return "no block for this arch lists it in `labels`", f"add {listed(names)} to `labels`"
     if not context.evaluation.offered(ranking):
-        return "its patterns match no test", "were its tests renamed?"
-    hint = 'narrow the excludes, or write "*" if that is meant' if suite.arch else "narrow the excludes"
+        return "its patterns match no test", "if its tests were renamed, update `test_patterns`"
+    hint = (
+        'narrow the excludes, or exclude "*" if nothing should run' if suite.arch else "narrow the excludes"
+    )
     return "every test that its patterns match is excluded or disabled", hint
 
 
 CHECK = Check(
     "empty-tier",
     "warning",
-    "A tier runs nothing on some target.",
+    "A tier runs no test on some GPU or platform.",
     """
-CI stays green for a tier that selects no test. Besides patterns that match nothing, there is a quieter
-way to get there: CI asks for a tier's label together with the arch's, so a tier that is missing from an
-arch block's `labels` does not run on that arch at all.
+CI stays green when a tier selects no test. The tier's patterns may match nothing, or its excludes may
+remove all that they match.
 
-```yaml
-exclude_gpu:
-  exclude_gpu_gfx90a:
-    test_patterns: ["*Sdpa*"]
-    labels: [full, ex_gpu_gfx90a]  # quick now runs nothing on gfx90a
-```
+There is also a less obvious cause. If an arch has a block under `exclude_gpu`, CI runs only the tiers that
+the block lists in its `labels` on that arch. In the bad example below, `quick` runs nothing on gfx90a.
 
-An exclude of `"*"` switches a tier off on purpose, and draws no finding.
+To switch a tier off on purpose, exclude `"*"`. tollint does not report that.
 """,
     find,
+    Example(
+        """
+        test_categories:
+          quick:
+            test_patterns: ["Smoke/*"]
+            labels: [quick]
+        exclude_gpu:
+          exclude_gpu_gfx90a:
+            test_patterns: ["*Sdpa*"]
+            labels: [ex_gpu_gfx90a]
+        """,
+        mend=("[ex_gpu", "[quick, ex_gpu"),
+        path=TIER_FILE_SUFFIX,
+    ),
     names="helpful",
     aspects=("selection",),
 )

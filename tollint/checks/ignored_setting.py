@@ -1,24 +1,28 @@
-from tollint.lint.context import Check, loader_faults
+from tollint.lint.context import Check, Example, loader_faults
 
 CHECK = Check(
     "ignored-setting",
     "error",
-    "The harness silently drops what was written.",
+    "The harness silently ignores something that you wrote.",
     """
-The harness passes over keys and tables that it does not expect, and over `archs` or `platforms` that are
-not arrays. What was meant to narrow a rule is then gone, and the rule applies everywhere.
+The harness ignores keys and tables that it does not expect. It also ignores `archs` and `platforms` unless
+they are arrays. A skip that was meant for one GPU then applies to all of them.
 
-```toml
-[[test_skips]]
-arch = ["gfx90a"]  # not `archs`: skipped on every GPU
-filters = ["*Conv*"]
-reason = "no solver"
-```
+Only a skip can be limited to an arch or a platform. A tolerance or validator override always applies
+everywhere.
 
-A tolerance or validator override cannot be limited to an arch or a platform at all.
-
-In a tier file it is a repeated or misspelt key, an arch block that no `ex_gpu_` label uses, or an
-`exclude_linux` or `exclude_windows` that leaks into later tiers because their `exclude` is the same alias.
+In a tier file, this check reports a repeated or misspelt key, and a block under `exclude_gpu` that no
+`ex_gpu_` label uses. It also reports an `exclude_linux` or `exclude_windows` that leaks into later tiers,
+which happens when they share one `exclude` list through a YAML alias.
 """,
     loader_faults("ignored-setting"),
+    Example(
+        """
+        [[test_skips]]
+        filters = ["*Conv*"]
+        arch = ["gfx90a"]
+        reason = "The kernel hangs"
+        """,
+        mend=("arch =", "archs ="),
+    ),
 )

@@ -1,23 +1,26 @@
-from tollint.lint.context import Check, loader_faults
+from tollint.lint.context import Check, Example, loader_faults
 
 CHECK = Check(
     "invalid-config",
     "error",
     "The harness would refuse to start, or a tolerance makes tests throw.",
     """
-A required key is missing, misspelt, empty or of the wrong type, or a validator and its threshold do not
-fit together. A tolerance that is negative, NaN or infinite in float32 loads, but every test that gets it
-throws.
+The harness refuses a config if a required key is missing, misspelt, empty or of the wrong type, or if a
+validator does not fit its threshold. It does load a tolerance that is negative, NaN or infinite in float32,
+but every test that gets that tolerance throws.
 
-```toml
-[[tolerance_overrides]]
-filters = ["*Conv*"]
-atol = "1e-3"  # a string
-rtol = 1e-3
-```
-
-In a tier file it is whatever makes upstream's parser fail: bad YAML, a value of the wrong type, or a
-pattern with anything but word characters and `* . - /`. CMake then only warns, and all the tiers vanish.
+In a tier file, this check reports whatever makes ROCm's parser of tier files fail: bad YAML, a value of the
+wrong type, or a pattern with anything but letters, digits and `_ * . - /`. CMake then only prints a
+warning, and CI runs none of the file's tiers.
 """,
     loader_faults("invalid-config"),
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["*Conv*"]
+        atol = "1e-3"
+        rtol = 0.01
+        """,
+        mend=('"1e-3"', "1e-3"),
+    ),
 )

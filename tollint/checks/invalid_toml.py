@@ -1,15 +1,24 @@
-from tollint.lint.context import Check, loader_faults
+from tollint.lint.context import Check, Example, loader_faults
 
 CHECK = Check(
     "invalid-toml",
     "error",
-    "The harness's parser would refuse the file.",
+    "The harness cannot parse the file as TOML.",
     """
-The harness reads TOML 1.0 in UTF-8. A byte order mark and CRLF line ends are fine. UTF-16, the additions
-of TOML 1.1, integers beyond 64 bits and floats such as `1e400` are not.
+The harness reads TOML 1.0 in UTF-8. It accepts a byte order mark and CRLF line ends. It refuses UTF-16, the
+additions of TOML 1.1, integers beyond 64 bits and floats such as `1e400`.
 
-After a syntax error nothing else in the file can be checked.
+tollint cannot check the rest of a file until its syntax is right.
 """,
     loader_faults("invalid-toml"),
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["*Conv*"]
+        atol = .01
+        rtol = 0.01
+        """,
+        mend=("= .01", "= 0.01"),
+    ),
     aspects=("tolerance", "validator"),
 )

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.partition import union
 from tollint.rules.model import Override, ValidatorOverride
@@ -20,14 +20,17 @@ def find(context: Context) -> Iterator[Finding]:
         if not won or not context.knows_all_tests_of(rule):
             continue
         if won <= evaluation.skipped_everywhere:
-            why: str | None = "its tests are skipped on every target"
+            why: str | None = "its tests are skipped on every GPU and platform"
         elif isinstance(rule, Override):
             why = _why_moot(context, rule, gradings[rule])
         else:
             why = _why_unused(context, rule) if isinstance(rule, ValidatorOverride) else None
         if why:
             yield context.about_entry(
-                CHECK, rule, f"this {rule.noun} has no effect: {why}", "remove it if that is to stay so"
+                CHECK,
+                rule,
+                f"this {rule.noun} has no effect: {why}",
+                "remove it, unless you expect that to change",
             )
 
 
@@ -40,7 +43,7 @@ def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str 
         if (grading.grade(output).takes_tolerance if output else not _all_rms(grading))
     ]
     if not defaults:
-        return "every output of its tests is graded by rms, or compared exactly" if gradings else None
+        return "every output of its tests is compared by rms, or exactly" if gradings else None
     if any(default is None or default.narrowed != rule.effect for default in defaults):
         return None
     evaluation = context.evaluation
@@ -81,13 +84,32 @@ def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
 CHECK = Check(
     "no-effect",
     "note",
-    "An override wins, but changes nothing.",
+    "An override applies to some tests, but changes nothing for them.",
     """
-Its values are the default of every output, or rms grades every output, or its tests are skipped on every
-target, or its `tensors` match none of their outputs. An override that brings tests back to the default
-from an earlier entry does have an effect.
+That happens when:
+
+- its values are already the default for every output;
+- every output is compared exactly or by the `rms` validator, and neither uses atol or rtol;
+- its tests are skipped on every GPU and platform;
+- its `tensors` match none of its tests' outputs.
+
+An override that undoes an earlier one, and so brings tests back to their default, is not reported.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["Conv.*"]
+        atol = 0.01
+        rtol = 0.01
+
+        [[test_skips]]
+        filters = ["Conv.*"]
+        reason = "The kernel hangs"
+        """,
+        mend=("[[test_skips]]", '[[test_skips]]\n        archs = ["gfx90a"]'),
+        tests=["Conv.Forward"],
+    ),
     names="needed",
     aspects=("tolerance", "validator"),
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping
 
 from tollint.findings import Finding
 from tollint.harness import float32
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.lint.won_dtypes import won_dtypes
 from tollint.rules.model import Override
 from tollint.wording import listed, number
@@ -23,7 +23,7 @@ def find(context: Context) -> Iterator[Finding]:
             for excess in _excesses(rule, ceiling)
         ]
         if excesses:
-            remedy = "lower it, narrow the filters, or raise `ceiling` in the settings"
+            remedy = "lower the tolerance, narrow the filters, or raise `ceiling` in the settings"
             yield context.about_entry(CHECK, rule, listed(excesses), remedy, extent=rule.effect._asdict())
 
 
@@ -38,17 +38,26 @@ def _excesses(rule: Override, ceiling: Mapping[str, float]) -> list[str]:
 CHECK = Check(
     "over-ceiling",
     "error",
-    "A tolerance exceeds the ceiling in the settings.",
+    "A tolerance is larger than the `ceiling` in your settings allows.",
     """
-```toml
-ceiling = { float = { atol = 0.05, rtol = 0.01 }, any = { rtol = 0.5 } }
-```
+You can set the largest atol and rtol for each data type, and an override must stay within the ceiling of
+every type that it applies to. The ceiling `any` is for types that are unknown or have no ceiling of their
+own.
 
-An override is held to the ceiling of each dtype that it wins for. The dtype comes from the test's graph,
-else from a token such as `fp32` in its name; without test names, from such a token in the filter. `any`
-serves for dtypes that are unknown or have no ceiling of their own.
+tollint takes a test's type from its graph, or else from a word such as `fp32` in its name. Without test
+names, it looks for such a word in the filter.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["*_fp32_*"]
+        atol = 0.2
+        rtol = 0.01
+        """,
+        mend=("0.2", "0.05"),
+        beside={"tollint.toml": "ceiling = { float = { atol = 0.05, rtol = 0.01 }, any = { rtol = 0.5 } }"},
+    ),
     names="helpful",
     aspects=("tolerance",),
 )

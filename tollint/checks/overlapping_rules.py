@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.lint.overlaps import takings
 from tollint.resolve.partition import union
 from tollint.wording import count, quoted
@@ -19,7 +19,7 @@ def find(context: Context) -> Iterator[Finding]:
                 f"this {rule.noun} takes {count(shared, 'test')} from {on_lines(losers)} "
                 f"only because it comes later, such as {example}",
                 f"narrow {quoted(crossing[0].by.text)}, or give the shared tests an entry of their own below",
-                related=pointing_at(losers, lambda loser: f"would give {loser}"),
+                related=pointing_at(losers, lambda loser: f"this would give them {loser}"),
             )
 
 
@@ -28,13 +28,29 @@ CHECK = Check(
     "warning",
     "Two overrides share some tests, and only their order decides which values those get.",
     """
-`*Conv*` followed by `*Fp16*` gives the fp16 convolutions the second entry's values, and the reverse order
-gives them the first's. Neither filter lies inside the other, so nothing in the file says which was meant.
+With `Conv.*` above `*.fp16`, the fp16 convolutions get the second entry's values. In the other order they
+would get the first entry's. Neither filter is a special case of the other, so a reader cannot tell which
+was meant.
 
-There is no finding where both entries have the same values, or where a later entry settles the shared
+tollint reports nothing if both entries have the same values, or if a later entry is there for the shared
 tests.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["Conv.*"]
+        atol = 0.01
+        rtol = 0.01
+
+        [[tolerance_overrides]]
+        filters = ["*.fp16"]
+        atol = 0.05
+        rtol = 0.01
+        """,
+        mend=("*.fp16", "Gemm.fp16"),
+        tests=["Conv.fp16", "Conv.fp32", "Gemm.fp16"],
+    ),
     names="needed",
     aspects=("tolerance", "validator"),
 )

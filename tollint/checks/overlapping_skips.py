@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.rules.model import Rule
 
 
@@ -19,21 +19,36 @@ def find(context: Context) -> Iterator[Finding]:
                 yield context.about_entry(
                     CHECK,
                     skip,
-                    f"this skip shares tests and a target with {on_lines(earlier)}, "
-                    f"such as {evaluation.catalog.example(lost)}",
-                    related=pointing_at(earlier, lambda _: "comes first, so its reason is shown"),
+                    f"some tests of this skip, such as {evaluation.catalog.example(lost)}, "
+                    f"are already skipped by {on_lines(earlier)}",
+                    related=pointing_at(
+                        earlier, lambda _: "this comes first, so the harness prints its reason"
+                    ),
                 )
 
 
 CHECK = Check(
     "overlapping-skips",
     "note",
-    "Two skips share a test and a target.",
+    "Two skips apply to the same test on the same GPU and platform.",
     """
-The first gives the reason. It matters when one of the two bugs is fixed: removing that skip alone does
-not bring the shared tests back.
+The harness prints only the first skip's reason. When one of the two bugs is fixed and its skip is removed,
+the shared tests are still skipped by the other.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["Conv.*"]
+        reason = "The kernel hangs"
+
+        [[test_skips]]
+        filters = ["*.fp16"]
+        reason = "The result overflows"
+        """,
+        mend=("*.fp16", "Gemm.fp16"),
+        tests=["Conv.fp16", "Conv.fp32", "Gemm.fp16"],
+    ),
     names="needed",
     aspects=("skip",),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pyroaring import BitMap
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.rules.model import Rule, Written
 from tollint.wording import count, quoted
@@ -78,7 +78,7 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
             gains = parse(written.text, WINDOWS).matches(output.tensor)
             if gains != parse(written.text, FNMATCH).matches(output.tensor):
                 cause, remedy = _cause(written.text, gains=gains, dead=True)
-                verb = "takes" if gains else "misses"
+                verb = "matches" if gains else "does not match"
                 message = f"{quoted(written.text)} {verb} the output {output.tensor} on Windows, {cause}"
                 found.setdefault(
                     written,
@@ -89,28 +89,39 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
 
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
     if gains and ";" in text:
-        return "where `;` divides alternatives", "give each alternative as a filter of its own"
+        return "where `;` separates alternatives", "give each alternative as a filter of its own"
     if not gains:
         return "where brackets and backslashes are literal", "use `?`, or a filter for each alternative"
     if dead:
-        return "where letter case is ignored", "spell it in the case of the real names"
+        return "where letter case is ignored", "use the same upper and lower case as the real names"
     return (
         "where letter case is ignored",
-        "add a neighbouring character that tells the tests apart in any case",
+        "make the filter longer, so that it tells the tests apart without letter case",
     )
 
 
 CHECK = Check(
     "platform-mismatch",
     "warning",
-    "A test is treated differently on Windows only because globs work differently there.",
+    "A filter matches other tests on Windows than on Linux.",
     """
-On Windows the harness ignores letter case, takes brackets and backslashes literally, and splits a filter
-at `;`. So `*Fp16*` takes `ConvFp16` on both platforms, and `ConvBfp16` as well on Windows.
+On Windows, the harness ignores letter case, treats brackets and backslashes as plain characters, and splits
+a filter at `;`. So `*Fp16*` matches `ConvFp16` on both platforms, and on Windows it also matches
+`ConvBfp16`. tollint reports this only if a test then gets a different tolerance, validator or skip.
 
-If you do not run on Windows, set `platforms = ["linux"]`.
+If you do not run on Windows, write `platforms = ["linux"]` in the settings.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["*Fp16*"]
+        atol = 0.01
+        rtol = 0.01
+        """,
+        mend=("*Fp16*", "ConvFp16.*"),
+        tests=["ConvFp16.Run", "ConvBfp16.Run"],
+    ),
     names="needed",
     aspects=("tolerance", "validator", "skip"),
 )

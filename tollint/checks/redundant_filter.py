@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from tollint.findings import MOST_RELATED, Finding, Fix, Related
 from tollint.harness import PLATFORMS
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.lint.ignores import DIRECTIVE
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
@@ -71,8 +71,10 @@ def _finding(context: Context, entry: Rule, written: Written, why: str, covering
         CHECK,
         written,
         f"{quoted(written.text)} {why} (proved)",
-        "remove it",
-        related=tuple(Related(other.span, "covers it") for other in covering[:MOST_RELATED]),
+        "remove the filter",
+        related=tuple(
+            Related(other.span, "this already matches its tests") for other in covering[:MOST_RELATED]
+        ),
         fix=_removal(context, entry, written),
         proved=True,
     )
@@ -89,10 +91,18 @@ def _removal(context: Context, entry: Rule, written: Written) -> Fix | None:
 CHECK = Check(
     "redundant-filter",
     "warning",
-    "A filter is repeated, or provably adds nothing to its entry.",
+    "A filter is repeated, or the entry's other filters already match all that it can.",
     """
-In `filters = ["*Conv*", "*ConvFwd*"]` the second matches no name that the first does not. The proof holds
-for every possible name on both platforms, so `--fix` removes the filter.
+tollint proves this for every possible test name, on Linux and on Windows. Removing the filter therefore
+changes nothing, and `--fix` removes it.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["*Conv*", "*ConvFwd*"]
+        reason = "The kernel hangs"
+        """,
+        mend=(', "*ConvFwd*"', ""),
+    ),
 )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.lint.overlaps import takings
 from tollint.resolve.partition import union
 from tollint.wording import count
@@ -15,19 +15,35 @@ def find(context: Context) -> Iterator[Finding]:
             yield context.about_entry(
                 CHECK,
                 rule,
-                f"this {rule.noun} refines {on_lines(broader)} for {tests}",
-                related=pointing_at(broader, lambda other: f"gives the rest {other}"),
+                f"this {rule.noun} replaces {on_lines(broader)} for {tests}",
+                related=pointing_at(broader, lambda other: f"this gives its other tests {other}"),
             )
 
 
 CHECK = Check(
     "refined-rule",
     "note",
-    "An override takes tests from an earlier, broader one.",
+    "An override gives other values to some tests of an earlier, broader override.",
     """
-A broad entry with narrower ones below it is the usual style, and needs no change.
+A broad entry with narrower ones below it is the usual style, and needs no change. This note only shows
+where it happens. If you prefer entries that do not overlap, narrow the first one.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["Conv.*"]
+        atol = 0.01
+        rtol = 0.01
+
+        [[tolerance_overrides]]
+        filters = ["Conv.fp16"]
+        atol = 0.05
+        rtol = 0.01
+        """,
+        mend=("Conv.*", "Conv.fp32"),
+        tests=["Conv.fp16", "Conv.fp32"],
+    ),
     names="needed",
     aspects=("tolerance", "validator"),
 )

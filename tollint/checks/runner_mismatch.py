@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from tollint.findings import Finding
-from tollint.harness import RUNNER_ARCHS, Platform, runner_labels
-from tollint.lint.context import Check, Context
+from tollint.harness import RUNNER_ARCHS, TIER_FILE_SUFFIX, Platform, runner_labels
+from tollint.lint.context import Check, Context, Example
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import Settings
 from tollint.source import Span
@@ -20,7 +20,7 @@ def find(context: Context) -> Iterator[Finding]:
             rules.source,
             span,
             f"TheRock's runner never picks the label ex_gpu_{label}, so this block does not apply there",
-            f"it asks for the family: write {families[0]}"
+            f"the runner asks for the GPU's family, so write {families[0]}"
             if families
             else "name a family such as gfx94X or gfx110X",
             label,
@@ -41,7 +41,7 @@ def find(context: Context) -> Iterator[Finding]:
             CHECK.name,
             rules.source,
             rules.headline,
-            f"TheRock's runner asks for {labels} because {other.source.path} has that, "
+            f"TheRock's runner asks for {labels} because {other.source.path} has that label, "
             "and then finds no test in this file",
             "give this file an arch block with the same label",
             "siblings",
@@ -61,15 +61,32 @@ def _arch_labels(rules: RuleSet, settings: Settings) -> dict[tuple[str, Platform
 CHECK = Check(
     "runner-mismatch",
     "note",
-    "TheRock's runner would never pick an arch label, or would pick one that this file lacks.",
+    "TheRock's test runner never asks for an arch label, or asks for one that this file lacks.",
     """
-The runner passes a family such as gfx94X as the arch, and an exact name only for gfx900, gfx906, gfx908,
-gfx90a, gfx90c, gfx950 and gfx1150 to gfx1153. It tries that label, and then broader ones such as gfx11X. So
-it never picks `ex_gpu_gfx942` or `ex_gpu_gfx9X`.
+TheRock is ROCm's build system. Its test runner knows most GPUs only by their family, such as gfx94X. It
+uses an exact name only for gfx900, gfx906, gfx908, gfx90a, gfx90c, gfx950 and gfx1150 to gfx1153. It looks
+for a label with that name, and then for broader ones such as gfx11X. So it never picks `ex_gpu_gfx942` or
+`ex_gpu_gfx9X`.
 
-It also gathers arch labels from all the tier files of a provider. Once one file has a label, a file beside it
-without that label runs nothing on the arch. Other CI may differ, so this is a note.
+The runner also collects the arch labels of all the tier files in a provider's folder. Once one file has a
+label, a file without that label runs nothing on that arch.
+
+Your CI may work differently, so this is only a note.
 """,
     find,
+    Example(
+        """
+        test_categories:
+          quick:
+            test_patterns: ["Smoke/*"]
+            labels: [quick]
+        exclude_gpu:
+          exclude_gpu_gfx942:
+            test_patterns: ["*Sdpa*"]
+            labels: [quick, ex_gpu_gfx942]
+        """,
+        mend=("gfx942", "gfx94X"),
+        path=TIER_FILE_SUFFIX,
+    ),
     aspects=("selection",),
 )

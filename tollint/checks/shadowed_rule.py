@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tollint.findings import Finding
 from tollint.harness import Platform
-from tollint.lint.context import Check, Context, on_lines, pointing_at
+from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.matching.dialects import Dialect, parse
 from tollint.matching.pattern import Pattern
 from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
@@ -74,9 +74,9 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
         f"{message} ({basis})",
         f"{remedy}, or remove it"
         if differs and not is_twin
-        else "remove it, or add an ignore comment if it is meant",
+        else "remove it, or add an ignore comment if you want to keep it",
         related=pointing_at(
-            winners, lambda winner: f"wins with {'its reason' if isinstance(winner, Skip) else winner}"
+            winners, lambda winner: f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
         ),
         proved=proved,
     )
@@ -161,30 +161,31 @@ class _Prover:
 CHECK = Check(
     "shadowed-rule",
     "warning",
-    "An entry never wins, because others take all its tests.",
+    "An entry never applies, because other entries win all of its tests.",
     """
-The last override that matches a test wins, and the first skip. So a broad override belongs above the
-narrow ones:
+When several overrides match a test, the last one wins. When several skips do, the first one wins. So a
+broad override belongs above the narrow ones.
 
-```toml
-[[tolerance_overrides]]  # never wins
-filters = ["*Conv*.big_*"]
-atol = 0.5
-rtol = 0.1
+A finding that says *proved* holds for every possible test name, on every arch and platform that you use.
+One that says *true of today's tests* may stop holding when someone adds a test.
 
-[[tolerance_overrides]]
-filters = ["*Conv*"]
-atol = 0.1
-rtol = 0.1
-```
-
-A finding that says *proved* holds for every possible name, on every arch and platform in use, and needs
-no test names. One that says *true of today's tests* may stop holding when a test is added. Several
-entries may share the shadowing.
-
-Where an entry overrides a generated one on purpose, put an ignore comment on either of the two.
+If one entry is meant to replace another, such as a generated one, put an ignore comment on either of them.
 """,
     find,
+    Example(
+        """
+        [[tolerance_overrides]]
+        filters = ["Conv.big_*"]
+        atol = 0.05
+        rtol = 0.01
+
+        [[tolerance_overrides]]
+        filters = ["Conv.*"]
+        atol = 0.01
+        rtol = 0.01
+        """,
+        mend=('"Conv.*"', '"Conv.small_*"'),
+    ),
     names="helpful",
     aspects=("tolerance", "validator", "skip"),
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.harness import ARCHS
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.rules.targets import unknown_arch
 from tollint.wording import quoted
 
@@ -30,10 +30,20 @@ def find(context: Context) -> Iterator[Finding]:
 CHECK = Check(
     "unknown-arch",
     "warning",
-    "An arch is well-formed, but no known device has it in its name.",
+    "An arch looks right, but tollint knows no GPU with that in its name.",
     """
-It is a typo, or a GPU that is newer than tollint. An arch that the `archs` setting lists counts as known.
+The arch has a typo, or the GPU is newer than tollint. To tell tollint about a new GPU, list it under
+`archs` in the settings.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["*Conv*"]
+        archs = ["gfx924"]
+        reason = "The kernel hangs"
+        """,
+        mend=("gfx924", "gfx942"),
+    ),
     aspects=("skip",),
 )

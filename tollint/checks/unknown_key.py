@@ -1,13 +1,22 @@
-from tollint.lint.context import Check, loader_faults
+from tollint.lint.context import Check, Example, loader_faults
 
 CHECK = Check(
     "unknown-key",
     "warning",
-    "A key or table is like none that tollint knows.",
+    "tollint does not know a key or table, and it resembles no known one.",
     """
-Either the harness ignores it, or the harness is newer than tollint and has gained it. In the second case
-add an ignore comment, and bear in mind that tollint's answers leave the key out.
+Either the harness ignores the key, or your harness is newer than tollint and reads it. If it does, add an
+ignore comment. tollint's answers will still not take the key into account.
 """,
     loader_faults("unknown-key"),
+    Example(
+        """
+        [[test_skips]]
+        filters = ["*Conv*"]
+        ticket = "GPU-123"
+        reason = "The kernel hangs"
+        """,
+        mend=('ticket = "GPU-123"', "# See GPU-123."),
+    ),
     aspects=("tolerance", "validator"),
 )

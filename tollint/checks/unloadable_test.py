@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.source import Source
 from tollint.tree.base import shown
 from tollint.wording import count
@@ -17,7 +17,7 @@ def find(context: Context) -> Iterator[Finding]:
                 Source(shown(file, context.start), text),
                 span,
                 f"the harness leaves out {name}{others}: {reason}",
-                "mend the file, since a run stays green without what is left out",
+                "correct the file, because CI stays green when a test is left out",
                 subject=file.name,
                 extent={name.partition(".")[2]: 0 for name in reasons},
                 file=file,
@@ -27,14 +27,29 @@ def find(context: Context) -> Iterator[Finding]:
 CHECK = Check(
     "unloadable-test",
     "warning",
-    "The harness would leave a bundle test out.",
+    "The harness cannot load a bundle test, and would leave it out of the run.",
     """
-The harness writes one line to its log for a bundle that it cannot load, and the run stays green. That happens
-when a placeholder of the template has no value, when the graph is invalid, and when a sweep's case has no
-`metadata` with a `format_version`. A single graph needs a `.meta.json` only if it has golden files.
+The harness only writes a line to its log for a bundle that it cannot load, and the run stays green. That
+happens when a placeholder in the graph's template has no value, when the graph is invalid, and when a case
+of a sweep has no `metadata` with a `format_version`. A bundle with a single graph needs a `.meta.json` only
+if it has golden files.
 
-In a tree where no bundle has such metadata, tollint does not ask for it. Each file gets one finding.
+If none of your bundles has such metadata, tollint does not ask for it. It reports each file once.
 """,
     find,
+    Example(
+        """
+        {"cases": [{"id": "small", "values": {"type": "half"}}]}
+        """,
+        mend=('"type"', '"dtype"'),
+        path="bundles/quick/Conv/sweep.json",
+        beside={
+            "tollint.toml": 'bundles = ["bundles"]',
+            "ENGINE.toml": "[meta]\nversion = 1",
+            "bundles/quick/Conv/graph.template.json": """
+            {"nodes": [], "tensors": [{"uid": 1, "data_type": "${case.dtype}"}]}
+            """,
+        },
+    ),
     names="needed",
 )

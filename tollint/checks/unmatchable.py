@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -20,17 +20,28 @@ def find(context: Context) -> Iterator[Finding]:
 CHECK = Check(
     "unmatchable",
     "error",
-    "A filter, arch or platform can never match.",
+    "A filter, arch or platform is written so that it can never match.",
     """
+The rule then silently does nothing for the tests or GPUs that it was meant for. These are the usual causes:
+
 | Written | Why it fails | Write |
 |---|---|---|
-| `filters = ["A.*:B.*"]` | `:` is an ordinary character | `["A.*", "B.*"]` |
-| `filters = ["-Slow*"]` | so is a leading `-` | the tests that are meant |
+| `filters = ["A.*:B.*"]` | `:` does not separate filters | `["A.*", "B.*"]` |
+| `filters = ["-Slow*"]` | a leading `-` does not exclude | filters for the tests that you do mean |
 | `archs = ["gfx110X"]`, `["gfx11*"]` | archs are substrings, not globs | `["gfx110"]`, `["gfx11"]` |
 | `archs = ["MI300"]` | devices report their gfx name | `["gfx942"]` |
 | `archs = ["gfx90a:xnack+"]` | `:sramecc+` stands between the two | `["gfx90a:sramecc+:xnack+"]` |
 | `platforms = ["Windows"]` | case matters | `["windows"]` |
-| `exclude: ["-Atomic.*"]` in a tier file | the parser adds the one `-` that counts | `["Atomic.*"]` |
+| `exclude: ["-Atomic.*"]` in a tier file | the parser adds the `-` itself | `["Atomic.*"]` |
+| `exclude: ["*shared"]`, beside an anchor `&shared` | a quoted alias is plain text | `exclude: *shared` |
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["Conv.*:Gemm.*"]
+        reason = "The kernel hangs"
+        """,
+        mend=(":", '", "'),
+    ),
 )

@@ -1,51 +1,50 @@
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 
 from pyroaring import BitMap
 
 from tollint.findings import Finding, Fix
-from tollint.lint.context import Check, Context
-from tollint.matching.dialects import parse
+from tollint.lint.context import Check, Context, Example
+from tollint.lint.successors import filters_for
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
 from tollint.syntax.edits import toml_strings
 from tollint.wording import count, listed, quoted
 
-_FEW = 3
-"""So many successors are offered by name, rather than by a glob that takes other tests too."""
-
 
 def find(context: Context) -> Iterator[Finding]:
-    left_behind = list(_left_behind(context))
     catalog = context.evaluation.catalog
-    options = [_options(catalog.named(rows)) for _, _, rows in left_behind]
-    texts = list({text: None for some in options for option in some for text in option})
-    matched = dict(zip(texts, catalog.match([parse(text) for text in texts]), strict=True))
-    for (rule, written, rows), some in zip(left_behind, options, strict=True):
-        reach, offer = min(
-            ((len(union(map(matched.__getitem__, o))), o) for o in some), key=lambda pair: pair[0]
-        )
+    for rule, written, ported, rows in _left_behind(context):
+        names, example = list(catalog.named(rows)), catalog.example(rows)
+        start = f"{quoted(written.text)} matches the old name of {count(len(ported), 'ported test')}"
+        if rows != ported:
+            message = (
+                f"{start}, and {len(rows):,} of them now {'has' if len(rows) == 1 else 'have'} no {rule.noun}"
+            )
+            message += f", such as {example}"
+            remedy = f"that is fine if only the others still need the {rule.noun}"
+            yield context.about_filter(
+                CHECK, written, message, remedy, is_note=True, extent=dict.fromkeys(names, 0)
+            )
+            continue
+        new_names = "its new name," if len(rows) == 1 else "their new names, such as"
+        offer = filters_for(names, catalog)
         end = Span(written.span.end, written.span.end)
         added = listed(map(quoted, offer), most=3)
         yield context.about_filter(
             CHECK,
             written,
-            f"{quoted(written.text)} covers the former name of {count(len(rows), 'ported test')}, "
-            f"but no {rule.noun} covers {'its successor' if len(rows) == 1 else 'the successors, such as'} "
-            f"{catalog.example(rows)}",
-            f"add {added}, which match{'es' * (len(offer) == 1)} {count(reach, 'test')}",
+            f"{start}, but no {rule.noun} matches {new_names} {example}",
+            f"add {added}, which {'matches' if len(offer) == 1 else 'match'} {count(len(rows), 'test')}",
             suggestions=tuple(offer),
-            extent=dict.fromkeys(catalog.named(rows), 0),
+            extent=dict.fromkeys(names, 0),
             fix=Fix(f"add {added}", (Edit(end, f", {toml_strings(offer)}"),)),
         )
 
 
-def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap]]:
-    """Each filter that won for former names, with those of their successors that no rule like it covers."""
+def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitMap]]:
+    """Yield each filter that won old names, with their successors and those that no such rule covers."""
     if not context.inventory or not context.inventory.former_names:
         return
     now, dialect = context.evaluation, context.evaluation.dialects[0]
@@ -63,54 +62,46 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap]]:
             for written in rule.filters:
                 former = won & before.catalog.matching(written.text, dialect)
                 won -= former
-                if rows := BitMap(successors[row] for row in former) - covered:
-                    yield rule, written, rows
-
-
-def _options(names: list[str]) -> list[list[str]]:
-    """Lists of filters that each cover all the names, from the simplest to the tightest."""
-    suites: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        suite, _, test = name.partition(".")
-        suites[suite].append(test)
-    options = [
-        [f"{suite}.*" for suite in suites],
-        [f"{suite}.{_common_glob(tests)}" for suite, tests in suites.items()],
-    ]
-    untiered = {suite.partition("_")[2] for suite in suites}
-    if len(suites) > 1 and len(untiered) == 1 and (stem := untiered.pop()):
-        every = [test for tests in suites.values() for test in tests]
-        options = [[f"*_{stem}.*"], [f"*_{stem}.{_common_glob(every)}"], *options]
-    return [*options, names] if len(names) <= _FEW else options
-
-
-def _common_glob(tests: list[str]) -> str:
-    """The whole words that all the tests have in the same order, with stars between them."""
-    if len(set(tests)) == 1:
-        return tests[0]
-    words = [re.findall(r"[^_]+_?|_", test) for test in tests]
-    head = [same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*words, strict=False))]
-    rests, glob = [some[len(head) :] for some in words], "".join(head) + "*"
-    for word in list(rests[0]):
-        if not word[0].isdigit() and all(word in rest[1:] for rest in rests):
-            rests = [rest[rest.index(word, 1) + 1 :] for rest in rests]
-            glob += f"_{word}*"
-    return glob
+                ported = BitMap(successors[row] for row in former)
+                if rows := ported - covered:
+                    yield rule, written, ported, rows
 
 
 CHECK = Check(
     "unported-rule",
     "warning",
-    "A rule covers a test's former name, and nothing of its kind covers the successor.",
+    "A test was ported to a bundle, and its rule still matches only the old name.",
     """
-A bundle that was ported from a C++ test records that test's name. If a rule was written for the old name
-and no rule of the same kind matches the new one, the port has silently undone it. For a skip, only skips
-that share a target with it count.
+A bundle is a test that JSON files describe. When a C++ test is ported to a bundle, it gets a new name, and
+the bundle records the old one. If a rule matches the old name and no rule of the same kind matches the new
+one, the test has silently lost its override or skip. For a skip, only other skips on the same GPUs and
+platforms count.
 
-The finding offers filters for the successors and says how many tests those match, which can be more than
-the successors.
+tollint suggests filters that match the ported tests and no others, and `--fix --unsafe-fixes` adds them.
+
+If some of a filter's ported tests do have such a rule, the rest may have been left out on purpose. The
+finding is then only a note, and has no fix.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["Smoke/Conv.Run/*"]
+        reason = "The kernel hangs"
+        """,
+        mend=('"Smoke/Conv.Run/*"', '"quick_Conv.small"'),
+        beside={
+            "tollint.toml": 'bundles = ["bundles"]',
+            "bundles/quick/Conv/graph.template.json": '{"nodes": [], "tensors": []}',
+            "bundles/quick/Conv/sweep.json": """
+            {"cases": [{
+              "id": "small",
+              "values": {},
+              "metadata": {"format_version": 1, "notes": "Captured from C++ graph test Smoke/Conv.Run/0"}
+            }]}
+            """,
+        },
+    ),
     names="needed",
     aspects=("tolerance", "validator", "skip"),
 )

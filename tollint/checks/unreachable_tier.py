@@ -1,15 +1,27 @@
-from tollint.lint.context import Check, loader_faults
+from tollint.harness import TIER_FILE_SUFFIX
+from tollint.lint.context import Check, Example, loader_faults
 
 CHECK = Check(
     "unreachable-tier",
     "warning",
-    "A tier seems meant for a label that CI asks for, and no tier carries that label.",
+    "A tier is named like a label that CI asks for, but no tier has that label.",
     """
-CI picks tiers by label, never by key. TheRock's runner asks for `quick`, `standard`, `comprehensive` or
-`full`, or for one of those after `ffm-`. Where no tier has the label, CTest runs nothing and passes.
+CI picks tiers by their `labels`, never by their names. The test runner of TheRock, which is ROCm's build
+system, asks for `quick`, `standard`, `comprehensive` or `full`, or for one of those with `ffm-` in front.
+If no tier has the label, CTest runs nothing and passes.
 
-A tier that has no `labels` at all goes by its key here, and draws no finding.
+tollint does not report a tier that has no `labels` at all.
 """,
     loader_faults("unreachable-tier"),
+    Example(
+        """
+        test_categories:
+          quick:
+            test_patterns: ["Smoke/*"]
+            labels: [smoke]
+        """,
+        mend=("[smoke]", "[quick, smoke]"),
+        path=TIER_FILE_SUFFIX,
+    ),
     aspects=("selection",),
 )

@@ -1,36 +1,68 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from tollint.findings import Finding
-from tollint.harness import DISABLED_GLOBS
-from tollint.lint.context import Check, Context
+from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
+from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import GOOGLETEST
+from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
+from tollint.rules.ruleset import Ranking
+from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
 from tollint.wording import count, listed, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    evaluation, rules = context.evaluation, context.rules
+    rules = context.rules
     if rules.fatal_faults:
         return
-    catalog = evaluation.catalog
-    rankings = {one for scope in rules.scopes(Settings()) for one in evaluation.rankings("selection", scope)}
-    disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
-    rows = catalog.rows - union([*disabled, *map(evaluation.offered, rankings)])
-    if rows:
-        starts = Counter(_start(catalog.names[row]) for row in rows)
+    if (names := _untiered(context, context.evaluation)) and (others := context.other_tiers()):
+        # With the same filters in every catalog, a part of a family has the same name in each.
+        applied = cache(
+            lambda tests: Evaluation.of(rules, context.settings, tests, [file for file, _ in others])
+        )
+        run = {name for file, tests in others for name in _run(applied(tests).with_rules(file))}
+        names = [name for name in _untiered(context, applied(context.inventory)) if name not in run]
+    if names:
+        starts = Counter(map(_start, names))
         patterns = [f"{start}*" for start, _ in starts.most_common()]
-        example = next(name for row in rows if f"{_start(name := catalog.names[row])}*" == patterns[0])
+        example = next(name for name in names if f"{_start(name)}*" == patterns[0])
         yield Finding(
             CHECK.name,
             context.rules.source,
             rules.headline,
-            f"no tier's patterns match {count(len(rows), 'test')}, such as {example}",
-            f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier, or an ignore comment",
+            f"no tier's patterns match {count(len(names), 'test')}, such as {example}",
+            f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier's `test_patterns`, "
+            "or to its `exclude` if CI should not run them",
             suggestions=tuple(patterns[:3]),
             extent=dict.fromkeys(patterns, 0),  # one more test of an old kind is no new mistake
         )
+
+
+def _rankings(evaluation: Evaluation, settings: Settings) -> set[Ranking]:
+    return {
+        one for scope in evaluation.rules.scopes(settings) for one in evaluation.rankings("selection", scope)
+    }
+
+
+def _run(evaluation: Evaluation) -> Iterable[str]:
+    return evaluation.catalog.named(union(map(evaluation.run_by, _rankings(evaluation, Settings()))))
+
+
+def _untiered(context: Context, evaluation: Evaluation) -> list[str]:
+    """List the tests that the file neither puts into a tier nor excludes by name on every platform."""
+    catalog = evaluation.catalog
+    excluded = catalog.rows
+    for platform in context.settings.platforms_in_use:
+        plain = _rankings(evaluation, Settings(platforms=[platform], devices=[ANY_ARCH]))
+        excludes = {rule for ranking in plain for rule in ranking.rules if not rule.effect}
+        by_name = (rule for rule in excludes if rule.filters[0].text.strip("*."))
+        excluded = excluded & union(evaluation.matches(rule, GOOGLETEST) for rule in by_name)
+    disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
+    offered = map(evaluation.offered, _rankings(evaluation, Settings()))
+    return [catalog.names[row] for row in catalog.rows - union([excluded, *disabled, *offered])]
 
 
 def _start(name: str) -> str:
@@ -43,14 +75,26 @@ def _start(name: str) -> str:
 CHECK = Check(
     "untiered-tests",
     "warning",
-    "Some tests are in no tier.",
+    "Some tests are in no tier, so CI never runs them.",
     """
-No tier's `test_patterns` match them, so CI never runs them. This happens when tests gain a new kind of
-name: `Smoke/*` takes no bundle, since those are called `quick_...`.
+A tier is a set of tests that CI runs together, such as `quick`. Tests fall out of all tiers when they get a
+new kind of name. For example, `Smoke/*` matches no bundle, because those are called `quick_...`.
 
-`DISABLED_` tests do not count, and neither do tests that a tier matches and then excludes.
+tollint does not count `DISABLED_` tests, tests that a tier matches and then excludes, tests that the file
+excludes by name on every platform, or tests that another engine's tiers run.
 """,
     find,
+    Example(
+        """
+        test_categories:
+          quick:
+            test_patterns: ["Smoke/*"]
+            labels: [quick]
+        """,
+        mend=('"Smoke/*"', '"Smoke/*", "quick_*"'),
+        tests=["Smoke/Conv.Run/0", "quick_Conv.small"],
+        path=TIER_FILE_SUFFIX,
+    ),
     names="needed",
     aspects=("selection",),
 )

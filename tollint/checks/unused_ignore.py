@@ -1,7 +1,7 @@
 from collections.abc import Collection, Iterator
 
 from tollint.findings import Finding, Fix
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.lint.ignores import Ignore
 from tollint.source import Edit, Source, Span
 from tollint.syntax.edits import remove_text
@@ -54,7 +54,7 @@ def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collect
     if not idle:
         return None
     fix = _naming(source, ignore, [name for name in ignore.checks if name not in idle])
-    message = f"there is no {listed(sorted(idle), last='or')} here to ignore"
+    message = f"there is no {listed(sorted(idle), last='or')} finding here to ignore"
     return finding._replace(message=message, remedy=fix.title, fix=fix)
 
 
@@ -69,16 +69,27 @@ def _naming(source: Source, ignore: Ignore, checks: list[str]) -> Fix:
         if has_reason
         else remove_text(source, Span(ignore.directive.start, ignore.comment.end))
     )
-    return Fix("remove the ignore", (edit,))
+    return Fix("remove the ignore comment", (edit,))
 
 
 CHECK = Check(
     "unused-ignore",
     "warning",
-    "An ignore comment names no check, or silences nothing.",
+    "An ignore comment names no known check, or there is nothing for it to ignore.",
     """
-A comment counts as unused only when its check ran and could decide. So `ignore[dead-filter]` is left alone
-in a run without test names, or where the filter is unverified.
+tollint calls a comment unused only if the check that it names ran and reached an answer. So it leaves
+`ignore[dead-filter]` alone in a run without test names, and where it cannot tell whether the filter is
+dead.
 """,
     find,
+    Example(
+        """
+        # tollint: ignore[vacuous-tolerance] The reference is noisy.
+        [[tolerance_overrides]]
+        filters = ["*Conv*"]
+        atol = 0.01
+        rtol = 0.01
+        """,
+        mend=("tollint: ignore[vacuous-tolerance] ", ""),
+    ),
 )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
-from tollint.lint.context import Check, Context
+from tollint.lint.context import Check, Context, Example
 from tollint.wording import quoted
 
 
@@ -13,29 +13,56 @@ def find(context: Context) -> Iterator[Finding]:
     suspect = [text for (text, _), _ in unverified if text in context.evaluation.catalog.may_match]
     repairs = context.repairs(suspect)
     for written, reason in unverified:
-        message = f"{quoted(written.text)} matches no known test, but may be alive: {reason}"
+        message = (
+            f"{quoted(written.text)} matches no test that tollint can see, but may match others: {reason}"
+        )
+        plural = f"match no test that tollint can see, but may match others: {reason}"
         if repair := repairs.get(written.text):
             remedy = f"did you mean {quoted(repair.text)}?"
-            yield context.about_filter(CHECK, written, message, remedy, suggestions=(repair.text,))
+            yield context.about_filter(
+                CHECK, written, message, remedy, suggestions=(repair.text,), plural=plural
+            )
         else:
             yield context.about_filter(
-                CHECK, written, message, "a full listing, given with --tests, would tell"
+                CHECK,
+                written,
+                message,
+                "to find out, give the output of --gtest_list_tests with --tests",
+                plural=plural,
             )
 
 
 CHECK = Check(
     "unverified-filter",
     "note",
-    "The sources at hand cannot tell whether a filter is dead, or a proof ran out of budget.",
+    "A filter matches no test that tollint can see, but it may match others.",
     """
-tollint calls a filter dead only when its sources would hold the filter's tests. They would not when:
+tollint calls a filter dead only if its sources of test names would hold the filter's tests. It cannot be
+sure of that when:
 
-- the only source is a run log, which holds just the tests that ran;
-- the only sources are bundles, and the filter has a `/`, as only C++ tests do;
-- the filter starts with `dnn_benchmarking_`, and there is no listing;
-- its text fits only inside a parameter that C++ source does not tell;
+- the only source is the log of a run, which holds just the tests that ran;
+- the only sources are bundles, and the filter has a `/`, which only the names of C++ tests have;
+- the filter starts with `dnn_benchmarking_`, and there is no list from `--gtest_list_tests`;
+- the filter could match a parameter's name, which the C++ source does not show;
 - git tracks a source that this clone does not hold.
+
+This check also tells you when tollint gave up on a proof for another check, because it took too many steps.
 """,
     find,
+    Example(
+        """
+        [[test_skips]]
+        filters = ["*Atention*"]
+        reason = "The kernel hangs"
+        """,
+        mend=("Atention", "Attention"),
+        beside={
+            "tollint.toml": 'sources = ["test.cpp"]',
+            "test.cpp": """
+            TEST_P(Attention, Run) {}
+            INSTANTIATE_TEST_SUITE_P(Smoke, Attention, Shapes(), NameOfShape);
+            """,
+        },
+    ),
     names="helpful",
 )

@@ -7,25 +7,33 @@ import click
 from click.core import ParameterSource
 
 from tollint.cli import console, options
-from tollint.commands.check import Report, check
-from tollint.output.text.check import add_report, add_summary
+from tollint.commands.check import Report, check, check_standard_input
+from tollint.output.text.check import add_report, add_summary, concise
 from tollint.project.workspace import Options, Workspace
 
 
 @click.command("check")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.shared(options.NAMES, options.TARGET, options.SELECTION)
-@click.option("--since", metavar="REV", help="Report only the findings that REV did not have.")
-@click.option("--fix", is_flag=True, help="Make the edits that provably change no test's treatment.")
-@click.option("--unsafe-fixes", is_flag=True, help="With --fix, also those that restore the evident intent.")
-@click.option("--diff", "preview", is_flag=True, help="With --fix, print the edits and write nothing.")
+@click.option("--since", metavar="REV", help="Report only the findings that are new since this git revision.")
+@click.option("--stdin-filename", metavar="PATH", help="Lint standard input as if it were the file PATH.")
+@click.option("--fix", is_flag=True, help="Make the edits that cannot change how any test runs.")
+@click.option(
+    "--unsafe-fixes",
+    is_flag=True,
+    help="With --fix, also make edits that can, such as correcting a misspelt key.",
+)
+@click.option(
+    "--diff", "preview", is_flag=True, help="With --fix, print the edits as a patch and write nothing."
+)
 @options.fail_on_severity
-@options.formats("github", "sarif", "gitlab")
+@options.formats("concise", "github", "sarif", "gitlab")
 @options.verbose
 def command(
     shared: Options,
     paths: Sequence[str],
     since: str | None,
+    stdin_filename: str | None,
     fix: bool,
     unsafe_fixes: bool,
     preview: bool,
@@ -33,11 +41,19 @@ def command(
     form: str,
     verbose: bool,
 ) -> int:
-    """Lint configs and tier files.
+    """Find mistakes in configs and tier files.
 
-    A PATH is such a file, or a folder to search. Without any, the settings say where the files are, or
-    else the current folder is searched. Under GitHub Actions, the default format is `github`.
+    A config is an engine's TOML file of tolerance overrides and skips. A tier file is the YAML file that
+    says which tests CI runs.
+
+    A PATH is such a file, a folder to search, or an engine's name. Without a PATH, tollint checks the
+    files that the settings name, or else searches the current folder. Under GitHub Actions, the default
+    format is `github`.
     """
+    if stdin_filename and (paths or since or fix or "-" in shared.tests):
+        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
+    if stdin_filename:
+        paths = [stdin_filename]
     if (unsafe_fixes or preview) and not fix:
         raise click.UsageError(f"{'--diff' if preview else '--unsafe-fixes'} goes with --fix")
     if preview and form != "text":
@@ -46,7 +62,11 @@ def command(
     if is_default and os.environ.get("GITHUB_ACTIONS") == "true":
         form = "github"
     with Workspace(shared, paths) as workspace:
-        report = check(workspace, paths, since)
+        report = (
+            check_standard_input(workspace, stdin_filename)
+            if stdin_filename
+            else check(workspace, paths, since)
+        )
         if fix:
             from tollint.output.text.fix import add_fixes, patch
             from tollint.project.fixes import plan_fixes, write_fixes
@@ -74,6 +94,8 @@ def show_report(
         from tollint.output import documents
 
         console.emit(documents.dump(documents.check(report)))
+    elif form == "concise":
+        console.emit_lines(concise(report, with_notes=verbose or with_notes))
     elif form == "text":
         add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
         console.show(page)

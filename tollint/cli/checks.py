@@ -10,7 +10,7 @@ from tollint.output.text import checks as checks_text
 @click.argument("name", required=False)
 @options.formats("markdown")
 def command(name: str | None, form: str) -> None:
-    """List the checks, or explain one."""
+    """List the checks, or explain the check NAME with a bad and a good example."""
     checks = [check_named(name)] if name else list(CHECKS.values())
     if form == "json":
         console.emit(documents.dump(checks_text.document(checks)))

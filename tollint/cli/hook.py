@@ -18,11 +18,13 @@ from tollint.project.workspace import Options, Workspace
 @options.fail_on_severity
 @options.verbose
 def command(shared: Options, paths: Sequence[str], show_change: bool, fail_on: str, verbose: bool) -> int:
-    """Check a commit, as the pre-commit hooks do.
+    """Check a commit. This is the command that the pre-commit hooks run.
 
-    It passes at once unless the change touches a config, a name source or the settings, and then fails
-    only on findings that the change introduces. The change is what is staged, or PRE_COMMIT_FROM_REF to
-    PRE_COMMIT_TO_REF. When it is run by hand with nothing staged, everything is checked.
+    It fails only on findings that the commit introduces. If the commit touches no config, tier file,
+    source of test names or settings, it passes at once.
+
+    It looks at the staged changes, or at the range from PRE_COMMIT_FROM_REF to PRE_COMMIT_TO_REF if those
+    are set. If you run it by hand with nothing staged, it checks every file that git tracks.
     """
     try:
         with Workspace(shared, paths) as workspace:

@@ -8,10 +8,10 @@ from tollint.project.workspace import Options, Workspace
 @click.command("init")
 @click.option("--dry-run", is_flag=True, help="Print the settings and write nothing.")
 def command(dry_run: bool) -> None:
-    """Write settings for this repository.
+    """Find this repository's test files, and write tollint's settings.
 
-    It looks for configs, tier files, listings, bundles and C++ sources. The settings go to the end of
-    pyproject.toml if the repository's root has one, and otherwise to tollint.toml.
+    It looks for configs, tier files, lists of test names, bundles and C++ tests. If the repository's root
+    has a pyproject.toml, the settings are added to its end. Otherwise they go into a new tollint.toml.
     """
     with Workspace(Options()) as workspace:
         written = init(workspace, dry_run=dry_run)
@@ -23,5 +23,14 @@ def command(dry_run: bool) -> None:
     page.gap()
     if written.table.keys() <= {"configs", "tiers"}:
         page.line("No test names were found. Add `tests`, `bundles` or `sources` to find dead filters.")
+    if "sources" in written.table:
+        page.line(
+            "tollint counts every C++ test under `sources`, even one that CI does not build, and a filter"
+        )
+        page.line(
+            "for such a test never looks dead. To leave those tests out, list only the files and folders"
+        )
+        page.line("that CI builds under `sources`.")
+        page.gap()
     page.line("Next: `tollint check`.")
     console.show(page)

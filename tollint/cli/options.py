@@ -30,27 +30,51 @@ def _listed(context: click.Context, parameter: click.Parameter, value: str | Non
 
 NAMES = [
     click.option(
-        "--tests", multiple=True, metavar="FILE", help="A listing of test names in any format; - is stdin."
+        "--tests",
+        multiple=True,
+        metavar="FILE",
+        help="Read test names from FILE, such as the output of --gtest_list_tests. - is standard input.",
     ),
-    click.option("--bundles", multiple=True, metavar="DIR", help="The root of a bundle tree."),
-    click.option("--sources", multiple=True, metavar="DIR", help="A folder of C++ test sources."),
+    click.option(
+        "--bundles", multiple=True, metavar="DIR", help="Read test names from the bundles below DIR."
+    ),
+    click.option(
+        "--sources", multiple=True, metavar="DIR", help="Read test names from the C++ files below DIR."
+    ),
 ]
 TARGET = [
-    click.option("--arch", "archs", metavar="DEVICE", callback=_device, help="Only this raw device name."),
     click.option(
-        "--platform", "platforms", type=click.Choice(PLATFORMS), callback=_listed, help="Only this platform."
+        "--arch", "archs", metavar="DEVICE", callback=_device, help="Consider only this GPU, such as gfx942."
+    ),
+    click.option(
+        "--platform",
+        "platforms",
+        type=click.Choice(PLATFORMS),
+        callback=_listed,
+        help="Consider only this platform.",
     ),
 ]
 SELECTION = [
     click.option(
-        "--select", multiple=True, metavar="CHECK,...", callback=comma_separated, help="Run only these."
+        "--select",
+        multiple=True,
+        metavar="CHECK,...",
+        callback=comma_separated,
+        help="Run only these checks.",
     ),
     click.option(
-        "--ignore", multiple=True, metavar="CHECK,...", callback=comma_separated, help="Do not run these."
+        "--ignore",
+        multiple=True,
+        metavar="CHECK,...",
+        callback=comma_separated,
+        help="Do not run these checks.",
     ),
 ]
 _SETTINGS = click.option(
-    "--settings", "settings_file", metavar="FILE", help="Use these settings, not the nearest."
+    "--settings",
+    "settings_file",
+    metavar="FILE",
+    help="Read the settings from FILE instead of the nearest tollint.toml.",
 )
 
 revision = click.option("--rev", metavar="REV", help="Answer for this revision, not for the work tree.")
@@ -60,7 +84,7 @@ fail_on_severity = click.option(
     type=click.Choice(["error", "warning", "note", "never"]),
     default="warning",
     show_default=True,
-    help="The least severity that gives status 1.",
+    help="Exit with status 1 if a finding has this level or a worse one.",
 )
 
 
@@ -71,7 +95,7 @@ def shared(*groups: Sequence[Decorator]) -> Decorator:
         @wraps(function)
         def command(**values: Any) -> Any:
             options = Options(**{field: values.pop(field) for field in Options._fields if field in values})
-            return function(options, **values)
+            return function(options._replace(all_remarks=values.get("verbose", False)), **values)
 
         decorated: Command = command
         for option in reversed([*(option for group in groups for option in group), _SETTINGS]):

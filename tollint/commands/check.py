@@ -1,14 +1,20 @@
 """`check`: lints rule files, or finds what a change has added to their findings."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
+from tollint.formats import FORMATS, format_by_name
 from tollint.lint.run import Checked
+from tollint.lint.successors import Renames
 from tollint.names.inventory import Inventory
-from tollint.project.discovery import RuleFile, nothing_found, require_places
+from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
+from tollint.project.name_sources import standard_input
 from tollint.project.workspace import Workspace
+from tollint.syntax import toml
+from tollint.tree.patterns import PathPattern
 
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison
@@ -26,6 +32,15 @@ class Report(NamedTuple):
     old_findings: int = 0
     """How many are not reported because the baseline had them."""
     remarks: Sequence[str] = ()
+    flags: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    """With these flags and paths, `tollint check` looks at the same files in the same way."""
+
+    def asked_with(self, workspace: Workspace, paths: Sequence[str], since: str | None = None) -> "Report":
+        """Record how the report was asked for, so that a command which it suggests can do the same."""
+        return self._replace(
+            flags=[*workspace.options.flags(), *(["--since", since] if since else [])], paths=paths
+        )
 
     def fails(self, level: str) -> bool:
         """Whether there is a finding at or above a severity, which may also be `never`."""
@@ -39,7 +54,7 @@ class Report(NamedTuple):
 
 def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = None) -> Report:
     if since is None:
-        return check_all(workspace, workspace.now.files(paths))
+        return check_all(workspace, workspace.now.files(paths)).asked_with(workspace, paths)
 
     from tollint.project.comparison import Comparison
     from tollint.tree.revisions import sides
@@ -50,8 +65,18 @@ def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = N
     comparison = Comparison(workspace, trees, paths, from_root=False)
     require_places(comparison.places, [workspace.tree])
     if pairs := [pair for pair in comparison.pairs if pair.new]:
-        return check_change([comparison], pairs)
+        return check_change([comparison], pairs).asked_with(workspace, paths, since)
     raise nothing_found(comparison.places)
+
+
+def check_standard_input(workspace: Workspace, path: str) -> Report:
+    """Lint standard input with the settings and test names of `path`, which need not exist."""
+    search, pattern = Search(workspace.tree), PathPattern.literal(path)
+    form = format_by_name(pattern.base) or FORMATS[0]
+    search.take(pattern.base, form, pattern, is_named=True, content=standard_input(toml.MAX_BYTES))
+    if not search.files:
+        raise nothing_found([SearchPlace(pattern)])
+    return check_all(workspace, list(search.files.values())).asked_with(workspace, [path])
 
 
 def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
@@ -67,7 +92,12 @@ def check_change(
     """Report the findings in `pairs` that no old side has. All the comparisons have the same new side."""
     snapshot = comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
-    results = {file: snapshot.lint_with(file, inventory) for file, inventory in tests.items()}
+    results = {
+        pair.latest: snapshot.lint_with(
+            pair.latest, tests[pair.latest], partial(_renames, comparisons[0], pair)
+        )
+        for pair in pairs
+    }
     found = len(_distinct(results))
     for comparison in comparisons:
         for pair in comparison.pairs:
@@ -75,6 +105,16 @@ def check_change(
                 results[pair.new] = checked._replace(findings=comparison.new_findings(pair, checked))
     report = _report(results, tests.values())
     return report._replace(old_findings=found - len(report.findings))
+
+
+def _renames(comparison: "Comparison", pair: "Versions") -> Renames | None:
+    from tollint.diff.pairing import pair_tests
+
+    tests = comparison.tests(pair)
+    if tests is None or tests[0] is tests[1]:
+        return None
+    pairing = pair_tests(tests[1], tests[0])
+    return Renames(pairing.renamed, pairing.added)
 
 
 def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:

@@ -8,7 +8,7 @@ from tollint.project.comparison import Comparison
 from tollint.project.discovery import nothing_found, require_places
 from tollint.project.workspace import Workspace
 from tollint.tree.revisions import Sides, commit_tree, find_commit, sides
-from tollint.tree.stored import IndexTree
+from tollint.tree.stored import CommitTree, IndexTree
 
 
 def check_everything(workspace: Workspace, paths: Sequence[str]) -> Report:
@@ -17,7 +17,7 @@ def check_everything(workspace: Workspace, paths: Sequence[str]) -> Report:
     places, tracked = snapshot.places(paths, repo.root), IndexTree(repo)
     require_places(places, [snapshot.tree])
     if files := [file for path, file in snapshot.search(places).files.items() if tracked.is_file(path)]:
-        return check_all(workspace, files)
+        return check_all(workspace, files).asked_with(workspace, paths)
     raise nothing_found(places)
 
 
@@ -54,4 +54,6 @@ def check_commit(comparison: Comparison) -> Report | None:
             raise
         report = check_change(comparisons, pairs, with_names=False)
         remarks.append(f"checked without test names, since a source was broken already: {error.message}")
+    since = old.tree.label if isinstance(old.tree, CommitTree) and old.tree.commit else None
+    report = report.asked_with(workspace, comparison.paths, since)
     return report._replace(remarks=[*report.remarks, *remarks]) if pairs or remarks else None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from tollint.findings import MOST_RELATED, Finding, Related, Severity
 from tollint.harness import PLATFORMS, Platform
 from tollint.lint.ignores import Ignore, find_ignores
+from tollint.lint.successors import Renames
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
@@ -24,6 +25,24 @@ if TYPE_CHECKING:
     from tollint.lint.suggestions import Repair
 
 
+class Example(NamedTuple):
+    """A file that draws a check's finding, and the edit that mends it. The project's tests run both."""
+
+    bad: str
+    mend: tuple[str, str]
+    """A piece of the bad text, and what to write in its place."""
+    tests: Sequence[str] = ()
+    """The names of the tests that exist."""
+    path: str = "ENGINE.toml"
+    """In a config, the text follows the lines `[meta]` and `version = 1`."""
+    beside: Mapping[str, str] = {}
+    """The project's other files, by path."""
+
+    @property
+    def good(self) -> str:
+        return self.bad.replace(*self.mend)
+
+
 class Check(NamedTuple):
     name: str
     severity: Severity
@@ -31,6 +50,7 @@ class Check(NamedTuple):
     explanation: str
     """Markdown, for `tollint checks NAME` and `docs/checks.md`."""
     find: Callable[["Context"], Iterable[Finding]]
+    example: Example
     names: Literal["unused", "helpful", "needed"] = "unused"
     """Whether test names let it find more, or anything at all."""
     aspects: tuple[Aspect, ...] = ()
@@ -51,6 +71,8 @@ class Context:
         checks: Mapping[str, Check],
         siblings: Callable[[], Sequence[RuleSet]],
         start: Path | None,
+        other_tiers: Callable[[], Sequence[tuple[RuleSet, Inventory]]],
+        renames: Callable[[], Renames | None],
     ) -> None:
         self.rules = rules
         self.settings = settings
@@ -61,6 +83,10 @@ class Context:
         """Reads the files beside this one that bear on how it is used."""
         self.start = start
         """The folder from which paths are shown, if that is not the current one."""
+        self.other_tiers = other_tiers
+        """Reads the project's other tier files, each with its own tests."""
+        self.renames = renames
+        """Tells which tests the change under review has renamed, if there is such a change."""
         self.chosen = [
             check
             for name, check in checks.items()
@@ -130,8 +156,10 @@ class Context:
 
     def undecided(self, check: Check, span: Span, subject: str) -> Finding:
         """Report that one of a check's proofs ran out of budget."""
-        message = f"undecided: the proof for {check.name} ran out of budget here"
-        remedy = "fewer `?` and brackets make proofs easier"
+        message = (
+            f"tollint gave up on the check {check.name} here, since the proof was undecided after many steps"
+        )
+        remedy = "use fewer `?` and brackets in the filters"
         return Finding(
             "unverified-filter", self.rules.source, span, message, remedy, f"{check.name} {subject}"
         )

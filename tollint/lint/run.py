@@ -28,7 +28,10 @@ def run_checks(context: Context, file: Path) -> Checked:
     found = (one for check in context.running for one in context.findings_of(check) if one.check in running)
     findings = [
         finding._replace(
-            severity=levels.get(finding.check, running[finding.check].severity), file=finding.file or file
+            severity="note"
+            if finding.is_note
+            else levels.get(finding.check, running[finding.check].severity),
+            file=finding.file or file,
         )
         for finding in sorted(_one_per_filter(found), key=lambda finding: finding.span)
         if finding.file
@@ -42,7 +45,7 @@ def run_checks(context: Context, file: Path) -> Checked:
 def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
     kept: dict[object, Finding] = {}
     for index, finding in enumerate(findings):
-        key = finding.span if finding.check in _USELESS_FILTER else index
+        key = finding.span if finding.check in _USELESS_FILTER and not finding.is_note else index
         first = kept.setdefault(key, finding)
         if not first.fix and finding.fix:
             kept[key] = first._replace(fix=finding.fix)

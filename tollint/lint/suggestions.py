@@ -19,6 +19,8 @@ _NOISE = re.compile(r"[0-9a-fx]*[0-9][0-9a-fx]*")
 """Sizes and hashes: many, and never what a typo was aiming for."""
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|(?<=[A-Z])(?=[A-Z][a-z])|^|$")
 _PREFIX = re.compile(r"^(?:\w+/|[a-z]+_)")
+_IN_A_TIER = re.compile(r"(?i)(?:smoke|quick|standard|comprehensive|full|nightly)([/_][a-z].*)")
+"""A named suite may have moved to another tier. Any other prefix says which tests are meant, so it stays."""
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]{2,}(?![a-z])")
 _WELL_KNOWN_PARTS = {"fwd", "bwd", "wrw", "fp", "bfp"}
 """They name real tests even where the names at hand have none of them."""
@@ -49,7 +51,7 @@ def _guesses(text: str, vocabulary: "_Vocabulary") -> Iterator[str]:
         yield respelled
         yield from _completed(respelled)
     yield from vocabulary.in_nearest_suites(text)
-    if prefixed := re.match(r"[A-Za-z0-9]+([/_].*[A-Za-z].*)", text):
+    if prefixed := _IN_A_TIER.match(text):
         yield f"*{prefixed[1]}"
     yield from (
         f"{text.rstrip('*')}*",
@@ -87,6 +89,14 @@ def _is_typo_of(written: str, real: str) -> bool:
     allowed = 1 if len(written) <= 5 else 2
     close = OSA.distance(written.lower(), real.lower(), score_cutoff=allowed) <= allowed
     return close and sorted(re.findall("[0-9]", written)) == sorted(re.findall("[0-9]", real))
+
+
+def _is_slip(written: str, real: str) -> bool:
+    """Tell a slip of the finger from another name. Short names differ by one letter: `bsrmv`, `csrmv`."""
+    if set(written) == set(real) and OSA.distance(written, real) == 1:  # swapped or doubled letters
+        return True
+    lacks_a_letter = len(real) == len(written) + 1 and not set(written).isdisjoint("aeiou")
+    return written[0] == real[0] and OSA.distance(written, real) == 1 and (lacks_a_letter or len(real) >= 8)
 
 
 def _parts(text: str) -> set[str]:
@@ -132,10 +142,14 @@ class _Vocabulary:
         return _parts(self._text) | _WELL_KNOWN_PARTS
 
     def _names_another_test(self, written: str, real: str) -> bool:
-        """Whether one real part gives way to another, as `Bwd` to `Fwd`. That is no typo."""
-        before, after = _parts(written), _parts(real)
-        return (
-            bool(after - before and (before - after) & self._real_parts) and written.lower() != real.lower()
+        """Tell whether one part gives way to another name, as `Bwd` to `Fwd`. That is no typo."""
+        gone, come = _parts(written) - _parts(real), _parts(real) - _parts(written)
+        if not come or written.lower() == real.lower():
+            return False
+        alike = [[other for other in come if OSA.distance(part, other) <= 2] for part in gone]
+        return bool(gone & self._real_parts) or any(
+            others and not any(_is_slip(part, other) for other in others)
+            for part, others in zip(gone, alike, strict=True)
         )
 
     @memoized

@@ -13,11 +13,14 @@ from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, Nam
 
 
 class Inventory:
-    def __init__(self, sources: Sequence[NameSource], unavailable: Sequence[str] = ()) -> None:
+    def __init__(
+        self, sources: Sequence[NameSource], unavailable: Sequence[str] = (), *, all_remarks: bool = True
+    ) -> None:
         self.sources = sources
         self.unavailable = unavailable
         """The places of sources that git tracks but this clone does not hold."""
         self.kinds = {source.kind for source in sources}
+        self._all_remarks = all_remarks
 
     @cached_property
     def names(self) -> Sequence[str]:
@@ -77,7 +80,13 @@ class Inventory:
     @property
     def remarks(self) -> list[str]:
         missing = [f"{place} is tracked, but this clone does not hold it" for place in self.unavailable]
-        return [*missing, *(remark for source in self.sources for remark in source.remarks)]
+        # The harness registers its bundles with RegisterTest, so beside bundles that call is no news.
+        is_expected = "bundles" in self.kinds and not self._all_remarks
+        expected = {source.run_time_remark for source in self.sources if is_expected}
+        return [
+            *missing,
+            *(text for source in self.sources for text in source.remarks if text not in expected),
+        ]
 
     @property
     def knows_cpp_tests(self) -> bool:

@@ -133,6 +133,8 @@ class NameSource:
         """Where a listing is."""
         self.gaps: Sequence[str] = ()
         """Globs for tests that it makes but cannot name."""
+        self.run_time_remark: str | None = None
+        """The one of its remarks that tells of `RegisterTest`."""
 
     @property
     def labels(self) -> list[str]:

@@ -240,10 +240,11 @@ class Comparison:
                 else inventories[0]
             )
             compared["test"] = len(every.names) + len(every.families)
+        joined = (self.workspace.names.joined(new.sources, new.unavailable) for new in inventories)
         return Diff(
             *labels,
             sorted(files, key=file_badness),
-            list({text: None for new in inventories for text in new.remarks}),
+            list({text: None for new in joined for text in new.remarks}),
             dict(compared),
             sorted(shown(path, self._start) for path in edited),
         )
@@ -322,5 +323,5 @@ def compare_versions(
     if old.fatal_faults:
         remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
         old = absent
-    evaluation = Evaluation.of(usable(new), settings, tests[1] if tests else None, [old])
+    evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
     return compare(evaluation, old, settings, tests)._replace(remarks=remarks)

@@ -16,7 +16,7 @@ from tollint.settings.model import FILE_NAMES, Settings
 from tollint.syntax import toml
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
-from tollint.wording import listed
+from tollint.wording import command_line, listed
 
 
 @dataclass(frozen=True)
@@ -92,13 +92,19 @@ class Search:
                 self.take(path, form, pattern)
 
     def take(
-        self, path: Path, form: RuleFormat, pattern: PathPattern | None = None, *, is_named: bool = False
+        self,
+        path: Path,
+        form: RuleFormat,
+        pattern: PathPattern | None = None,
+        *,
+        is_named: bool = False,
+        content: bytes | None = None,
     ) -> None:
-        """Add a file, if its format owns it."""
+        """Add a file, if its format owns it. `content` takes the place of what the tree holds."""
         if path in self.files:
             return
         try:
-            content = self.tree.read(path, toml.MAX_BYTES)
+            content = self.tree.read(path, toml.MAX_BYTES) if content is None else content
         except TollintError as error:
             if not form.owns(path, None, is_named=is_named):
                 return  # another tool's file must not stop the run
@@ -131,10 +137,11 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
     )
 
 
-def usable(rules: RuleSet) -> RuleSet:
-    """Refuse a file that the program which reads it would refuse."""
+def usable(rules: RuleSet, path: Path | None = None) -> RuleSet:
+    """Refuse a file that the program which reads it would refuse. Give `path` if it is shown from afar."""
     if rules.fatal_faults:
-        raise TollintError(first_fault(rules), f"`tollint check {rules.source.path}` shows every fault")
+        check = command_line("tollint", "check", paths=[shown(path) if path else rules.source.path])
+        raise TollintError(first_fault(rules), f"{check} shows every fault")
     return rules
 
 

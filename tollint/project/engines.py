@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
-from tollint.project.discovery import RuleFile, SearchPlace, places_in
+from tollint.names.inventory import Inventory
+from tollint.project.discovery import RuleFile, SearchPlace, places_in, usable
+from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import EngineSetting
 from tollint.tree.patterns import PathPattern
 
@@ -48,6 +52,17 @@ def _listed(snapshot: "Snapshot", config: RuleFile) -> EngineSetting | None:
 def _name_of(snapshot: "Snapshot", config: RuleFile) -> str:
     own = _listed(snapshot, config)
     return own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
+
+
+def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inventory]]:
+    """List every engine's tier files but one, each with its tests. Those that cannot be used are left out."""
+    found = []
+    with suppress(TollintError):  # another engine's broken settings must not stop the check of this file
+        for file in {file.path: file for engine in snapshot.engines() for file in engine.tier_files}.values():
+            with suppress(TollintError):
+                if file.path != but and (inventory := snapshot.inventory(file.path)):
+                    found.append((usable(file.rules), inventory))
+    return found
 
 
 def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:

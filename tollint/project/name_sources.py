@@ -98,7 +98,8 @@ def readings(field: SourceField, tree: Tree, paths: Sequence[Path]) -> list[Read
 class NameReader:
     """Reads each source once, however many rule files and sides share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, all_remarks: bool = False) -> None:
+        self._all_remarks = all_remarks
         self._sources: dict[Hashable, NameSource] = {}
         self._inventories: dict[Hashable, Inventory] = {}
         self._files: dict[Hashable, Any] = {}
@@ -120,10 +121,13 @@ class NameReader:
                     "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
                 }.get(reading.field, "")
                 raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
-        if not sources and not unavailable:
-            return None
+        return self.joined(sources, unavailable) if sources or unavailable else None
+
+    def joined(self, sources: Sequence[NameSource], unavailable: Sequence[str]) -> Inventory:
         key = (*map(id, sources), *unavailable)
-        return self._inventories.setdefault(key, Inventory(sources, unavailable))
+        return self._inventories.setdefault(
+            key, Inventory(sources, unavailable, all_remarks=self._all_remarks)
+        )
 
     def source(self, reading: Reading) -> NameSource:
         if reading not in self._sources:
@@ -151,7 +155,7 @@ class NameReader:
 
         if path is None:
             if STDIN not in self._sources:
-                self._sources[STDIN] = read_listing(_standard_input(MAX_LISTING_BYTES), "standard input")
+                self._sources[STDIN] = read_listing(standard_input(MAX_LISTING_BYTES), "standard input")
             return self._sources[STDIN]
         if tree.is_folder(path):
             raise TollintError(
@@ -172,7 +176,7 @@ def _doubts_about_root(tree: Tree, root: Path) -> Iterator[str]:
             yield f"bundles are named by their path below {shown(root)}; did you mean {shown(usual)}?"
 
 
-def _standard_input(limit: int) -> bytes:
+def standard_input(limit: int) -> bytes:
     content = read_stream(sys.stdin.buffer, limit) if sys.stdin else b""
     if len(content) > limit:
         raise too_large("standard input", limit)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ from tollint.project.discovery import (
     require_places,
     usable,
 )
-from tollint.project.engines import Engine, engine_of
+from tollint.project.engines import Engine, engine_of, tiers_of_engines
 from tollint.project.name_sources import Located, Wanted, locate
 from tollint.project.workspace import TreeSettings, Workspace
 from tollint.resolve.evaluation import Evaluation
@@ -37,6 +38,7 @@ from tollint.wording import listed, nearest
 if TYPE_CHECKING:
     from tollint.lint.context import Context
     from tollint.lint.run import Checked
+    from tollint.lint.successors import Renames
 
 
 class Snapshot:
@@ -211,7 +213,12 @@ class Snapshot:
     def _siblings(self, folder: Path, form: RuleFormat) -> list[RuleFile]:
         return list(self.search([SearchPlace(PathPattern(folder, form.siblings), form)]).files.values())
 
-    def lint_context(self, file: RuleFile, inventory: Inventory | None) -> "Context":
+    def lint_context(
+        self,
+        file: RuleFile,
+        inventory: Inventory | None,
+        renames: "Callable[[], Renames | None]" = lambda: None,
+    ) -> "Context":
         from tollint.checks import CHECKS, check_named
         from tollint.lint.context import Context
 
@@ -222,12 +229,18 @@ class Snapshot:
             found = self._siblings(file.path.parent, file.format) if file.format.siblings else []
             return [other.rules for other in found if other.path != file.path]
 
-        return Context(file.rules, self.settings.for_file(file.path), inventory, CHECKS, siblings, file.start)
+        settings, other_tiers = self.settings.for_file(file.path), partial(tiers_of_engines, self, file.path)
+        return Context(file.rules, settings, inventory, CHECKS, siblings, file.start, other_tiers, renames)
 
     def lint(self, file: RuleFile) -> "Checked":
         return self.lint_with(file, self.inventory(file.path))
 
-    def lint_with(self, file: RuleFile, inventory: Inventory | None) -> "Checked":
+    def lint_with(
+        self,
+        file: RuleFile,
+        inventory: Inventory | None,
+        renames: "Callable[[], Renames | None]" = lambda: None,
+    ) -> "Checked":
         from tollint.lint.run import run_checks
 
-        return run_checks(self.lint_context(file, inventory), file.path)
+        return run_checks(self.lint_context(file, inventory, renames), file.path)

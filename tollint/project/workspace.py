@@ -34,6 +34,22 @@ class Options(NamedTuple):
     ignore: Sequence[str] = ()
     """Adds to the setting, unless `select` is given too."""
     settings_file: str | None = None
+    all_remarks: bool = False
+    """Whether to give even the remarks on name sources that call for no action, as `--verbose` does."""
+
+    def flags(self) -> list[str]:
+        """Spell these options as they are given on the command line."""
+        values = {
+            "tests": self.tests,
+            "bundles": self.bundles,
+            "sources": self.sources,
+            "arch": self.archs,
+            "platform": self.platforms,
+            "select": self.select,
+            "ignore": self.ignore,
+            "settings": [self.settings_file] if self.settings_file else [],
+        }
+        return [word for flag, some in values.items() for value in some for word in (f"--{flag}", value)]
 
 
 class Workspace:
@@ -75,7 +91,7 @@ class Workspace:
     def names(self) -> "NameReader":
         from tollint.project.name_sources import NameReader
 
-        return NameReader()
+        return NameReader(all_remarks=self.options.all_remarks)
 
     def __enter__(self) -> Self:
         return self

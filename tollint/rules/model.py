@@ -46,6 +46,7 @@ class Rule:
     """One entry. Of a plain `Rule`, only the filters are known."""
 
     noun: ClassVar[str] = "entry"
+    how_to_remove: ClassVar[str] = "remove the whole entry"
 
     header: Span
     line: int

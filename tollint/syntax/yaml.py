@@ -15,6 +15,7 @@ _MOST_CHARACTERS = 1 << 20
 _MOST_VALUES = 200_000
 """With every alias counted as what it stands for."""
 _DEEPEST = 100
+_ANCHOR = re.compile(r"&([\w-]+)")
 
 
 class InvalidYamlError(Exception):
@@ -35,6 +36,7 @@ class YamlDocument(NamedTuple):
     repeats: list[tuple[Node, Node]]
     """Each key that a mapping has twice: the discarded one, and the one that replaces it."""
     comments: list[Span]
+    anchors: set[str]
 
     def node_at(self, path: tuple[Any, ...]) -> Pair | None:
         """The value at a path into `data` and its key, or else the nearest ones around it."""
@@ -84,7 +86,8 @@ def parse_yaml(source: Source) -> YamlDocument:
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # a bad character, date or tag
         at = getattr(error, "position", 0)
         raise InvalidYamlError(Span(at, at + 1), str(error).partition("\n")[0]) from None
-    return YamlDocument(source, root, data, repeats, list(_comments(source.text, scalars)))
+    anchors = {match[1] for node in nodes if (match := _ANCHOR.match(source.text, span_of(node).start))}
+    return YamlDocument(source, root, data, repeats, list(_comments(source.text, scalars)), anchors)
 
 
 def _too_deep(source: Source) -> TollintError:

@@ -9,6 +9,7 @@ from tollint.tree.base import Tree
 from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree, IndexTree
 from tollint.tree.work import WorkTree
+from tollint.wording import command_line
 
 
 class Sides(NamedTuple):
@@ -87,10 +88,11 @@ def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
     remote, _, branch = name.partition("/")
     shallow = is_shallow(repo)
     if is_commit_id(revision):
-        depth = "--unshallow " if with_history else "--depth=1 "
-        return f"run `git fetch {depth if shallow else ''}origin {revision}`"
+        depth = ["--unshallow" if with_history else "--depth=1"] if shallow else []
+        return f"run {command_line('git', 'fetch', *depth, 'origin', revision)}"
     if branch and remote in (repo.answer("remote") or "").split() and find_commit(repo, name) is None:
-        return f"run `git fetch {'--unshallow ' * shallow}{remote} {branch}:refs/remotes/{name}`"
+        depth = ["--unshallow"] if shallow else []
+        return f"run {command_line('git', 'fetch', *depth, remote, f'{branch}:refs/remotes/{name}')}"
     if shallow:
         return "this clone is shallow: run `git fetch --unshallow`"
     return "check its spelling; paths go after `--`"

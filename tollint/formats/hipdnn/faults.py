@@ -85,7 +85,11 @@ def _value_fault(document: Document, path: KeyPath, error: "ValidationError") ->
         case "enum", "validator":
             return _unknown_validator(document, path, error)
         case ("minItems", _) | ("minLength", "reason"):
-            remedy = "say why the tests are skipped" if key == "reason" else 'give a glob; "*" takes all'
+            remedy = (
+                "say why the tests are skipped"
+                if key == "reason"
+                else 'add a glob, or "*" to match everything'
+            )
             return _at(document, path, "invalid-config", f"`{key}` is empty, {REFUSED}", remedy)
         case "minLength", "archs":
             message = f"every device name contains the empty string, {unlimited(SKIPS, key)}"

@@ -24,7 +24,7 @@ def hopeless_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[
     for rule in config.validators:
         for written in rule.tensors:
             if not written.text:
-                yield Diagnosis("it is empty", [], '"*" takes every output').finding(
+                yield Diagnosis("it is empty", [], '"*" matches every output').finding(
                     source, "tensor", written
                 )
     for skip in config.skips:
@@ -75,7 +75,7 @@ def _diagnose_filter(text: str) -> Diagnosis:
         return Diagnosis(
             "no test name holds a backslash", [], "remove it; the parts of a name are joined by `/`"
         )
-    return Diagnosis("its brackets take no character that a name can hold", [], "mend the brackets")
+    return Diagnosis("its brackets match no character that a test name can have", [], "correct the brackets")
 
 
 # Archs and platforms

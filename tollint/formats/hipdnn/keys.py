@@ -104,7 +104,7 @@ class TableKeys:
         if len(self.path) > 1 and (meant := meant_key(key, ["archs", "platforms"])):
             return self._misplaced(key, meant)
         message = (
-            f"`{key}` in {table_title(self.path)} is unknown, and the harness that tollint knows ignores it"
+            f"tollint does not know `{key}` in {table_title(self.path)}, and the harness probably ignores it"
         )
         remedy = f"the known keys are {listed(self.own)}; if your harness is newer, add an ignore comment"
         return self._finding("unknown-key", key, message, remedy)
@@ -197,9 +197,7 @@ def dialect_faults(document: Document) -> Iterator[Finding]:
                 message = (
                     f"the harness ignores {named} here, and grades these tensors by `rms_threshold` alone"
                 )
-                yield Finding(
-                    "ignored-setting", document.source, span, message, "remove what is not used", RMS
-                )
+                yield Finding("ignored-setting", document.source, span, message, f"remove {named}", RMS)
             else:
                 message = (
                     f"only some branches of the harness read {named} in a validator override; "

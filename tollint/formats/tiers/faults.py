@@ -93,6 +93,11 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
             f"`{key}` is not {wanted}, and some versions of the parser then drop all of this file's tiers"
         )
         return Finding("dialect-key", source, span, message, "remove it, or move it to the top level", key)
+    if isinstance(path[-1], int) and isinstance(value, list) and (outer := document.node_at(path[:-1])):
+        # An alias has the place of its anchor, which is not where the mistake is.
+        span = span if span_of(outer.value).holds(span) else span_of(outer.key)
+        remedy = "copy the inner list's items here, since YAML does not join lists"
+        return vanishing(source, span, f"`{key}` has a list inside its list", remedy, key)
     what = "this key" if is_key else f"an item of `{key}`" if isinstance(path[-1], int) else f"`{key}`"
     return vanishing(source, span, f"{what} is not {wanted}", f"write {wanted}", key)
 

@@ -49,6 +49,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
         headline=span_of(top["test_categories"].key) if "test_categories" in top else Span(0, 0),
         tiers=[tier for tier in read.tiers if tier.patterns],
         arch_blocks=list(_arch_blocks(blocks)),
+        anchors=document.anchors,
     )
     file.sections = lambda: list(sections(document, file.patterns_by_tier()))
     dropped = [] if file.fatal_faults else [tier for tier in read.tiers if not tier.patterns]

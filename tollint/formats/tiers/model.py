@@ -1,6 +1,6 @@
 """What a tier file says, as upstream's `parse_test_categories.py` reads it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -37,6 +37,7 @@ class PatternList(Rule):
     """One list of patterns where it is written, however many aliases it has."""
 
     noun = "list"
+    how_to_remove = "remove the whole list, and its tier or block if that is left without `test_patterns`"
 
     @property
     def has_independent_filters(self) -> bool:
@@ -87,6 +88,8 @@ class TierFile(RuleSet):
     tiers: Sequence[Tier] = ()
     """Those that have patterns. The parser drops the others."""
     arch_blocks: Sequence[ArchBlock] = ()
+    anchors: Collection[str] = ()
+    """The names that YAML aliases can refer to."""
 
     def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
         """List each tier on each platform: plain and for each arch label, or for the archs asked for."""
@@ -203,7 +206,9 @@ class TierFile(RuleSet):
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
         selecting = {written for tier in self.tiers for written in tier.patterns}
         for written in (written for entry in self.lists for written in entry.distinct_filters):
-            if "-" in written.text:
+            if written.text.startswith("*") and written.text[1:] in self.anchors:
+                yield _quoted_alias(written.text).finding(self.source, "pattern", written, is_filter=True)
+            elif "-" in written.text:
                 diagnosis = _stray_minus(written.text, is_exclude=written not in selecting)
                 yield diagnosis.finding(self.source, "pattern", written, is_filter=True)
 
@@ -218,9 +223,18 @@ def covers(family: str, arch: str) -> bool:
     return family == arch or ("X" in family and arch.startswith(family.partition("X")[0]))
 
 
+def _quoted_alias(text: str) -> Diagnosis:
+    cause = f"in quotes it is plain text, and not an alias of the anchor &{text[1:]}"
+    return Diagnosis(
+        cause,
+        [],
+        f"copy the anchor's patterns here, or write {text} without quotes in place of the whole list",
+    )
+
+
 def _stray_minus(text: str, *, is_exclude: bool) -> Diagnosis:
     if is_exclude:
-        cause = "only the filter's first `-` excludes, so this one is part of a name and the tests still run"
+        cause = "GoogleTest reads this `-` as part of a name, so the tests still run"
         return Diagnosis(cause, [text[1:]] if text.rfind("-") == 0 else [], "remove the `-`")
-    cause = "the first `-` divides the whole filter, so all that follows it in this tier excludes"
-    return Diagnosis(cause, [], "put what is to be left out under `exclude`, without the `-`")
+    cause = "GoogleTest reads everything after a `-` as excludes, including this tier's later patterns"
+    return Diagnosis(cause, [], "put the tests to leave out under `exclude`, without the `-`")

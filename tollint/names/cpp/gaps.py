@@ -33,15 +33,13 @@ class Gaps:
         self.globs[glob] = None
         self._places[gap].add(place)
 
-    def remarks(self, show: Callable[[CodePlace], str]) -> list[str]:
+    def remarks(self, show: Callable[[CodePlace], str]) -> dict[Gap, str]:
         """One line for each cause."""
-        lines = []
+        lines = {}
         for gap in filter(self._places.__contains__, Gap):
             places = sorted(self._places[gap])
             # Counting lines takes time, so the places that `listed` only counts are not shown first.
             shown = [*map(show, places[: _MOST_PLACES + 1]), *places[_MOST_PLACES + 1 :]]
             where = listed(shown, _MOST_PLACES)
-            lines.append(
-                f"{gap.value} at {where}; unless they are bundles, `external-tests` can declare them"
-            )
+            lines[gap] = f"{gap.value} at {where}; unless they are bundles, `external-tests` can declare them"
         return lines

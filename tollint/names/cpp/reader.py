@@ -7,7 +7,7 @@ from typing import Any
 
 from tollint.memo import memoized
 from tollint.names.cpp.bodies import words_of_test
-from tollint.names.cpp.gaps import CodePlace, Gaps
+from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.googletest import Registry
 from tollint.names.cpp.instances import unread_instances
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES, read_declarations
@@ -37,7 +37,9 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
     families = registry.finish()
     where = ", ".join(map(tree.place, roots))
     source = _Sources(where, families, files, registry)
-    source.remarks, source.gaps = gaps.remarks(show), list(gaps.globs)
+    remarks = gaps.remarks(show)
+    source.remarks, source.gaps = list(remarks.values()), list(gaps.globs)
+    source.run_time_remark = remarks.get(Gap.RUN_TIME)
     return source
 
 

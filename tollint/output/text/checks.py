@@ -1,13 +1,14 @@
 """Describes the checks from their own text: for `tollint checks`, and as `docs/checks.md`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from textwrap import dedent
 
 from tollint.formats import FORMATS
-from tollint.lint.context import Check
+from tollint.lint.context import Check, Example
 from tollint.output.documents import Json
 from tollint.wording import listed
 
-_NAMES = {"unused": "not needed", "helpful": "let it find more", "needed": "needed"}
+_NAMES = {"unused": "not needed", "helpful": "optional", "needed": "needed"}
 
 _INTRODUCTION = """\
 # Checks
@@ -16,7 +17,11 @@ _INTRODUCTION = """\
 
 [Settings](settings.md) tells how to choose checks, change their levels and ignore a single finding.
 
-| Check | Level | Test names | Fires when |
+The *harness* is the test program that reads a config. A *filter* is a glob for test names, and an *entry* is one
+override or skip with its filters. Some checks need [test names](name-sources.md), and some find more with them.
+The examples of configs leave out the first two lines, `[meta]` and `version = 1`.
+
+| Check | Level | Test names | What it reports |
 |---|---|---|---|
 """
 
@@ -29,7 +34,20 @@ def table(checks: Collection[Check]) -> str:
 def section(check: Check) -> str:
     files = listed(f"{form.noun}s" for form in FORMATS if check.is_for(form))
     facts = f"Level: {check.severity}. Files: {files}. Test names: {_NAMES[check.names]}."
-    return f"## {check.name}\n\n{check.summary}\n\n{check.explanation.strip()}\n\n{facts}\n"
+    example = "\n\n".join(_paragraphs(check.example))
+    return f"## {check.name}\n\n{check.summary}\n\n{check.explanation.strip()}\n\n{example}\n\n{facts}\n"
+
+
+def _paragraphs(example: Example) -> Iterator[str]:
+    def block(title: str, path: str, text: str) -> str:
+        return f"{title}:\n\n```{path.rpartition('.')[2]}\n{dedent(text).strip()}\n```"
+
+    if example.tests:
+        names = listed(f"`{name}`" for name in example.tests)
+        yield f"In this example, the {'tests are' if example.tests[1:] else 'only test is'} {names}."
+    yield from (block(f"Given this `{path}`", path, text) for path, text in example.beside.items())
+    yield block(f"Bad, in `{example.path}`" if example.beside else "Bad", example.path, example.bad)
+    yield block("Good", example.path, example.good)
 
 
 def manual(checks: Collection[Check]) -> str:

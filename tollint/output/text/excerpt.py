@@ -1,5 +1,8 @@
 """Shows a finding in its file's text, as compilers do."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from tollint.findings import Finding
 from tollint.output.text.page import Page, visible
 from tollint.source import Source, Span
@@ -7,9 +10,22 @@ from tollint.source import Source, Span
 _WIDEST = 120
 
 
-def add_finding(page: Page, finding: Finding) -> None:
+def add_findings(page: Page, findings: Sequence[Finding]) -> None:
+    """Add one excerpt. Several findings in it must say the same of different filters of one entry."""
+    first = findings[0]
+    if len(findings) == 1:
+        marks = [(first.span, "^", ""), *((span, "-", message) for span, message in first.related)]
+        _add_excerpt(page, first, sorted(marks))
+        return
+    usual = next((finding.remedy for finding in findings if not finding.suggestions), "")
+    marks = [(one.span, "^", "" if one.remedy == usual else one.remedy) for one in findings]
+    remedy = f"for the others, {usual}" if usual and any(text for _, _, text in marks) else usual
+    message = f"{len(findings):,} filters of this entry {first.plural}"
+    _add_excerpt(page, first._replace(message=message, remedy=remedy), marks)
+
+
+def _add_excerpt(page: Page, finding: Finding, marks: Sequence[tuple[Span, str, str]]) -> None:
     source, (line, column) = finding.source, finding.position
-    marks = sorted([(finding.span, "^", ""), *((span, "-", message) for span, message in finding.related)])
     width = len(str(source.position(marks[-1][0].start).line + 1))
     page.line((f"{finding.severity}[{finding.check}]", finding.severity), (f": {finding.message}", "bold"))
     page.line((f"{'':{width}}--> ", "frame"), f"{source.path}:{line}:{column}")
@@ -18,24 +34,23 @@ def add_finding(page: Page, finding: Finding) -> None:
         page.line((f"{number:>{width}} |", "frame"), " ", *parts)
 
     row("")
-    last, last_text = 0, ""
-    for span, mark, message in marks:
-        number = source.position(span.start).line
-        before, marked, after = _cut(source, span)
+    last = 0
+    cuts = [(source.position(span.start).line, _cut(source, span), mark, text) for span, mark, text in marks]
+    for (number, shown), group in groupby(cuts, lambda cut: (cut[0], "".join(cut[1]))):
         if last and number > last + 1:
             page.line(("...", "frame"))
-        if (number, before + marked + after) != (last, last_text):
-            row(number, before + marked + after)
-        row(
-            "",
-            " " * len(before),
-            (f"{mark * max(1, len(marked))} {message}", finding.severity if mark == "^" else "frame"),
-        )
-        last, last_text = number, before + marked + after
-        if marked.startswith("[[") and (
-            filters := _filters_below(source, number)
-        ):  # a header alone says little
-            row(last := number + 1, filters)
+        row(last := number, shown)
+        underlines: list[tuple[str, str]] = []
+        for _, (before, marked, _), mark, message in group:
+            # A mark without words leaves room for the next one on its row.
+            has_room = mark == "^" and underlines and underlines[-1][0].endswith("^")
+            start = (underlines.pop()[0] if has_room else "").ljust(len(before))
+            underline = f"{start}{mark * max(1, len(marked))} {message}".rstrip()
+            underlines.append((underline, finding.severity if mark == "^" else "frame"))
+        for underline, style in underlines:
+            row("", underline[: len(underline) - len(underline.lstrip())], (underline.lstrip(), style))
+        if shown.lstrip().startswith("[[") and (filters := _filters_below(source, number)):
+            row(last := number + 1, filters)  # a header alone says little
     if finding.remedy:
         page.line((f"{'':{width}} = ", "frame"), ("help: ", "bold"), finding.remedy)
 

@@ -1,0 +1,98 @@
+"""Finds filters for tests that have a new name, after a rename or a port."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from tollint.matching.dialects import parse
+from tollint.names.inventory import Inventory
+from tollint.resolve.catalog import Catalog
+from tollint.resolve.partition import union
+
+
+class Renames(NamedTuple):
+    """What a change did to the names of tests."""
+
+    old_names: Mapping[str, str]
+    """By new name."""
+    added: Collection[str]
+
+
+class Offer(NamedTuple):
+    """Filters that match some tests, and no test that they should not."""
+
+    filters: Sequence[str]
+    tests: Sequence[str]
+
+
+def after_renames(texts: Sequence[str], renames: Renames, inventory: Inventory) -> dict[str, Offer]:
+    """For each filter that matched tests before they were renamed, give filters for their new names."""
+    pairs = [(old, new) for new, old in renames.old_names.items() if inventory.former_names.get(new) != old]
+    before = Catalog((), (), [old for old, _ in pairs]).match([parse(text) for text in texts])
+    catalog, offers = Catalog((), (), inventory.labels), {}
+    for text, rows in zip(texts, before, strict=True):
+        if names := [pairs[row][1] for row in rows]:
+            likeliest = [[guess] for guess in _reworded(text, *pairs[rows.min()])]
+            offers[text] = Offer(filters_for(names, catalog, renames.added, likeliest), names)
+    return offers
+
+
+def filters_for(
+    names: list[str], catalog: Catalog, allowed: Collection[str] = (), likeliest: Sequence[list[str]] = ()
+) -> list[str]:
+    """Give the simplest filters that match all of `names`, and beyond those only tests that are `allowed`."""
+    options = [*likeliest, *_options(names)]
+    texts = list({text: None for option in options for text in option})
+    matched = dict(zip(texts, catalog.match([parse(text) for text in texts]), strict=True))
+    least, most = set(names), {*names, *allowed}
+    reaches = (set(catalog.named(union(matched[text] for text in option))) for option in options)
+    return next((one for one, reach in zip(options, reaches, strict=True) if least <= reach <= most), names)
+
+
+def _reworded(text: str, old: str, new: str) -> list[str]:
+    """Make the edit that turned one name into the other in a filter, with more or less of its context."""
+    before, after = (re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|.", name) for name in (old, new))
+    head = len(_common_start([before, after]))
+    tail = len(_common_start([before[head:][::-1], after[head:][::-1]]))
+    edits = (
+        ["".join(words[max(0, head - left) : len(words) - tail + right]) for words in (before, after)]
+        for left, right in ((2, 2), (1, 1), (2, 0), (0, 2), (0, 0))
+    )
+    return [text.replace(was, now) for was, now in edits if was and was in text]
+
+
+def _options(names: list[str]) -> list[list[str]]:
+    """Lists of filters that each cover all the names, from the simplest to the tightest."""
+    suites: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        suite, _, test = name.partition(".")
+        suites[suite].append(test)
+    options = [
+        [f"{suite}.*" for suite in suites],
+        [f"{suite}.{_common_glob(tests)}" for suite, tests in suites.items()],
+    ]
+    untiered = {suite.partition("_")[2] for suite in suites}
+    if len(suites) > 1 and len(untiered) == 1 and (stem := untiered.pop()):
+        every = [test for tests in suites.values() for test in tests]
+        options = [[f"*_{stem}.*"], [f"*_{stem}.{_common_glob(every)}"], *options]
+    return options
+
+
+def _common_start(words: list[list[str]]) -> list[str]:
+    return [same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*words, strict=False))]
+
+
+def _common_glob(tests: list[str]) -> str:
+    """The whole words that all the tests have in the same order, with stars between them."""
+    if len(set(tests)) == 1:
+        return tests[0]
+    words = [re.findall(r"[^_]+_?|_", test) for test in tests]
+    head = _common_start(words)
+    rests, glob = [some[len(head) :] for some in words], "".join(head) + "*"
+    for word in list(rests[0]):
+        if not word[0].isdigit() and all(word in rest[1:] for rest in rests):
+            rests = [rest[rest.index(word, 1) + 1 :] for rest in rests]
+            glob += f"_{word}*"
+    return glob
