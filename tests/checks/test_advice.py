@@ -76,6 +76,14 @@ def test_an_entry_stays_if_another_of_its_filters_can_be_mended(project):
     assert run.out.count("remove the filter") == 2 and "whole entry" not in run.out
 
 
+def test_an_entry_stays_if_another_of_its_filters_is_kept_on_purpose(project):
+    project.names("Conv.Run")
+    filters = '[\n  "Gone.*",\n  "Soon.*",  # tollint: ignore[dead-filter] arrives next week\n]'
+    project.write("E.toml", config(f'[[test_skips]]\nfilters = {filters}\nreason = "r"'))
+    [finding] = project.findings()
+    assert "remove the filter" in finding["message"]
+
+
 def test_the_dead_filters_of_one_entry_share_an_excerpt(project, snapshot):
     project.names("Conv.Run", "Gemm.Run")
     lines = "".join(f'  "Gone{n}.*", "Lost{n}.*",\n' for n in range(5))

@@ -33,6 +33,7 @@ def test_the_suggested_fix_keeps_the_paths_and_the_sources(project, snapshot):
 
 @pytest.mark.parametrize("command", [["check", "--since", "HEAD"], ["hook"]], ids=["since", "hook"])
 def test_the_suggested_fix_leaves_older_findings_alone(repo, command):
+    repo.names("A.x", "B.x")
     repo.write("E.toml", config(skip("A.*", "A.x")))
     repo.commit()
     repo.write("E.toml", config(skip("A.*", "A.x"), skip("B.*", "B.x")))

@@ -56,16 +56,20 @@ def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
     others = (context.findings_of(context.checks[name]) for name in ("unmatchable", "unported-rule"))
     mendable = {finding.span for findings in others for finding in findings if finding.suggestions}
     for entry in context.rules.entries:
-        own = [written for written in entry.distinct_filters if written in useless]
-        if own == entry.distinct_filters and mendable.isdisjoint(span for _, span in own):
+        findings = [
+            context.about_filter(CHECK, written, f"{quoted(written.text)} matches no test", plural=_PLURAL)
+            for written in entry.distinct_filters
+            if written in useless
+        ]
+        going = sum(
+            finding.span not in mendable and not any(ignore.silences(finding) for ignore in context.ignores)
+            for finding in findings
+        )
+        removal = "remove the filter" if going == 1 else "remove each dead filter"
+        if going == len(entry.distinct_filters):
             removal = entry.how_to_remove
-        else:
-            removal = "remove the filter" if len(own) == 1 else "remove each dead filter"
-        remedy = f"{removal}; if the tests exist elsewhere, list them under `external-tests` in the settings"
-        for written in own:
-            yield context.about_filter(
-                CHECK, written, f"{quoted(written.text)} matches no test", remedy, plural=_PLURAL
-            )
+        remedy = f"{removal}, or if the tests do exist, list them under `external-tests` in the settings"
+        yield from (finding._replace(remedy=remedy) for finding in findings)
 
 
 CHECK = Check(

@@ -47,7 +47,8 @@ If none of your bundles has such metadata, tollint does not ask for it. It repor
             "tollint.toml": 'bundles = ["bundles"]',
             "ENGINE.toml": "[meta]\nversion = 1",
             "bundles/quick/Conv/graph.template.json": """
-            {"nodes": [], "tensors": [{"uid": 1, "data_type": "${case.dtype}"}]}
+            {"nodes": [{"type": "ConvolutionFwdAttributes", "outputs": {"y_tensor_uid": 1}}],
+             "tensors": [{"uid": 1, "data_type": "${case.dtype}"}]}
             """,
         },
     ),

@@ -92,7 +92,10 @@ finding is then only a note, and has no fix.
         mend=('"Smoke/Conv.Run/*"', '"quick_Conv.small"'),
         beside={
             "tollint.toml": 'bundles = ["bundles"]',
-            "bundles/quick/Conv/graph.template.json": '{"nodes": [], "tensors": []}',
+            "bundles/quick/Conv/graph.template.json": """
+            {"nodes": [{"type": "ConvolutionFwdAttributes", "outputs": {"y_tensor_uid": 1}}],
+             "tensors": [{"uid": 1, "data_type": "half"}]}
+            """,
             "bundles/quick/Conv/sweep.json": """
             {"cases": [{
               "id": "small",

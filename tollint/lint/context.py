@@ -1,6 +1,7 @@
 """What a check is, and what it is given."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -43,7 +44,8 @@ class Example(NamedTuple):
         return self.bad.replace(*self.mend)
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Check:
     name: str
     severity: Severity
     summary: str

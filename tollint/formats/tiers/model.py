@@ -37,7 +37,7 @@ class PatternList(Rule):
     """One list of patterns where it is written, however many aliases it has."""
 
     noun = "list"
-    how_to_remove = "remove the whole list, and its tier or block if that is left without `test_patterns`"
+    how_to_remove = "remove the whole list (for `test_patterns`, its whole tier or block)"
 
     @property
     def has_independent_filters(self) -> bool:
