@@ -47,7 +47,7 @@ def test_either_entry_can_excuse_a_shadowing(project, position):
 @pytest.mark.parametrize(
     ("comment", "message"),
     [
-        (IGNORE, "no dead-filter here"),
+        (IGNORE, "no dead-filter finding here"),
         ("# tollint: ignore", "names no check"),
         ("# tollint: ignore[dead-filters]", "did you mean `dead-filter`?"),
     ],

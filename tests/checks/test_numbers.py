@@ -90,8 +90,8 @@ def test_a_ceiling_without_names_goes_by_the_filter(project):
     ("entries", "why"),
     [
         ([override("*", atol=0.01, rtol=0.01)], "is the default"),
-        ([override("*"), validator("*")], "graded by rms"),
-        ([override("*"), skip("*")], "skipped on every target"),
+        ([override("*"), validator("*")], "compared by rms"),
+        ([override("*"), skip("*")], "skipped on every GPU and platform"),
         ([validator("*", tensors=["D"])], "matches no output"),
     ],
 )

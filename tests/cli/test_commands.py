@@ -214,7 +214,7 @@ def test_hostile_input_ends_under_a_memory_cap(project, case):
         timeout=120,
     )
     if case in ("stars", "loop"):
-        assert (done.returncode, done.stdout.count("[dead-filter]"), done.stderr) == (1, 2, "")
+        assert (done.returncode, done.stdout.count("[dead-filter]: 2 filters"), done.stderr) == (1, 1, "")
     else:
         assert done.returncode == 2 and done.stderr.startswith(f"error: {path}")
 

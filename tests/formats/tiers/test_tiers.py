@@ -136,7 +136,7 @@ def test_a_sound_file_draws_nothing(tiered, saved):
         ),
         (tiers() + "exclude_gpu:\n", "dialect-key", 3, "some versions"),
         (tiers("q: {test_patterns: ['*'], exclude: ['Slow.*', '-Atomic.*']}"), "unmatchable", 2, "still run"),
-        (tiers("q: {test_patterns: ['Smoke/*', '-*Sdpa*']}"), "unmatchable", 2, "divides the whole filter"),
+        (tiers("q: {test_patterns: ['Smoke/*', '-*Sdpa*']}"), "unmatchable", 2, "after a `-` as excludes"),
         (
             tiers("q: {test_patterns: ['Smoke/*', 'Quick/*', 'Atomc.*']}"),
             "dead-filter",
