@@ -59,6 +59,16 @@ def test_an_exclude_follows_a_rename_too(renaming):
     assert finding["suggestions"] == ["*_Tiled.tall"]
 
 
+def test_a_renamed_cpp_suite_keeps_the_parameters_that_a_filter_chose(repo):
+    source = "TEST_P(Conv, Run) { run(); }\nINSTANTIATE_TEST_SUITE_P(Smoke, Conv, Values(1));"
+    repo.write("src/test.cpp", source)
+    repo.write("E.toml", config(override("Smoke/Conv.*"), skip("*Conv.Run/14")))
+    repo.commit()
+    repo.write("src/test.cpp", source.replace("Conv", "Fold"))
+    findings = repo.findings("--since", "HEAD", "--sources", "src")
+    assert [finding["suggestions"] for finding in findings] == [["Smoke/Fold.*"], ["Smoke/Fold.Run/14"]]
+
+
 # Dead filters
 
 

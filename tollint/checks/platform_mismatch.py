@@ -103,7 +103,7 @@ def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
 CHECK = Check(
     "platform-mismatch",
     "warning",
-    "A filter matches other tests on Windows than on Linux.",
+    "A filter does not match the same tests on Windows as on Linux.",
     """
 On Windows, the harness ignores letter case, treats brackets and backslashes as plain characters, and splits
 a filter at `;`. So `*Fp16*` matches `ConvFp16` on both platforms, and on Windows it also matches

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -36,7 +36,17 @@ def after_renames(texts: Sequence[str], renames: Renames, inventory: Inventory) 
         if names := [pairs[row][1] for row in rows]:
             likeliest = [[guess] for guess in _reworded(text, *pairs[rows.min()])]
             offers[text] = Offer(filters_for(names, catalog, renames.added, likeliest), names)
+        elif names := list(_for_some_parameters(text, pairs)):
+            offers[text] = Offer(names, names)
     return offers
+
+
+def _for_some_parameters(text: str, pairs: list[tuple[str, str]]) -> Iterator[str]:
+    """Follow a filter such as `*Conv.Run/14`, where the sources give only `Smoke/Conv.Run/*`."""
+    parameter = text.rpartition("/")[2]
+    for old, new in pairs if "/" in text else ():
+        if old.endswith("/*") and parse(text).matches(old[:-1] + parameter):
+            yield new[:-1] + parameter
 
 
 def filters_for(
