@@ -38,7 +38,7 @@ def replayed(project, session):
 def test_each_example_prints_what_the_page_shows(project, page, request):
     prepare(project.root)
     written = page.read_text("utf-8")
-    comment = project.run("diff", "--format", "markdown").out.splitlines()
+    comment = project.run("diff", "--format", "markdown").out.partition("\n\n<details>")[0].splitlines()
     actual = COMMENT.sub(lambda _: "".join(f"> {line}".rstrip() + "\n" for line in comment), written)
     actual = SESSION.sub(lambda session: replayed(project, session[0]), actual)
     if request.config.getoption("--snapshot-update"):

@@ -28,6 +28,8 @@ class Review(NamedTuple):
     arguments: Sequence[str]
     """With which `tollint diff` compares the same two sides."""
     settings: Sequence[SettingEdit] = ()
+    check_arguments: Sequence[str] = ()
+    """With which `tollint check` lists the same findings."""
     unchecked: str = ""
     """Why the new findings are unknown, if they are."""
     old_commit: str | None = None
@@ -63,12 +65,20 @@ def review(comparison: Comparison) -> Review:
         unchecked=unchecked,
     )
     if comparison.old is comparison.new:
-        return result._replace(arguments=[*_flags(comparison, None), "--no-index", *comparison.paths])
+        flags = list(_flags(comparison, None))
+        return result._replace(
+            arguments=[*flags, "--no-index", *comparison.paths],
+            check_arguments=[*_for_check(flags), "--", comparison.paths[-1]],
+        )
     root, files = comparison.workspace.need_repo("diff").root, [pair.latest for pair in pairs]
+    flags, old_commit = list(_flags(comparison, root)), _commit(comparison.old.tree)
+    paths = ["--", *(shown(absolute(path), root) for path in comparison.paths)] if comparison.paths else []
+    since = [f"--since={old_commit[:12]}"] if old_commit else []
     return result._replace(
-        arguments=[*_flags(comparison, root), *_arguments(comparison, root)],
+        arguments=[*flags, *_revisions(comparison), *paths],
+        check_arguments=[*_for_check(flags), *since, *paths],
         settings=list(_setting_edits(comparison, files, root)),
-        old_commit=_commit(comparison.old.tree),
+        old_commit=old_commit,
         new_commits=_commits_holding(comparison, files, diff),
     )
 
@@ -115,12 +125,15 @@ def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
     yield from (f"--platform={platform}" for platform in options.platforms)
 
 
-def _arguments(comparison: Comparison, root: Path) -> list[str]:
+def _for_check(flags: Iterable[str]) -> list[str]:
+    return [flag for flag in flags if not flag.startswith("--base-tests")]
+
+
+def _revisions(comparison: Comparison) -> list[str]:
     trees = comparison.old.tree, comparison.new.tree
-    paths = [shown(absolute(path), root) for path in comparison.paths]
     revisions = "..".join(commit[:12] for tree in trees if (commit := _commit(tree)))
     staged = ["--staged"] if isinstance(comparison.new.tree, IndexTree) else []
-    return [*staged, *filter(None, [revisions]), *(["--", *paths] if paths else [])]
+    return [*staged, *filter(None, [revisions])]
 
 
 def _commits_holding(comparison: Comparison, files: Iterable[RuleFile], diff: Diff) -> dict[str, str]:

@@ -31,6 +31,12 @@ class Statement(NamedTuple):
 
 def statements(block: Block, voice: Voice) -> Iterator[Statement]:
     """Yield a sentence for each way in which the block's tests change, the worst first."""
+    for same in alike(_by_topic(block, voice), lambda one: (one.sentence, *one.details)):
+        effects = [effect for statement in same for effect in statement.effects]
+        yield same[0]._replace(places=list(_places(effects)), effects=effects)
+
+
+def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
     for effects in alike(block.effects, _topic):
         who = subject_of(block, effects, voice)
         sentence, *details = _said(effects, who, voice)
@@ -48,7 +54,7 @@ def statements(block: Block, voice: Voice) -> Iterator[Statement]:
                 filters = names_of(effects)
                 idle = Subject(voice.some(filters), is_plural=len(filters) > 1)
                 sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test yet"
-        yield Statement(f"{sentence}.", details, list(_places(effects)), effects)
+        yield Statement(f"{sentence}.", details, (), effects)
 
 
 def _topic(effect: Effect) -> Hashable:
@@ -103,7 +109,7 @@ def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str
         case "undecided":
             yield f"{who.do('may')} be affected"
             changed = (phrases.difference(*e.change.difference) for e in effects if e.change.difference)
-            yield from map(voice.code, dict.fromkeys(changed))
+            yield from (f"{voice.text(text)}." for text in dict.fromkeys(changed))
             if because or not change.difference:
                 yield f"Cause: {because or 'the filters are too tangled to compare'}."
         case _:

@@ -138,8 +138,8 @@ def _names(every: Sequence[Chapter], view: _View, most: int) -> Iterator[str]:
 def _footer(review: Review, left_out: int) -> Iterator[str]:
     command = code(shlex.join(["tollint", "diff", "--verbose", *review.arguments]), most=1000)
     if left_out:
-        check = f"tollint check --since {review.old_commit[:12]}" if review.old_commit else "tollint check"
-        findings = f", and `{check}` every finding" * bool(review.findings)
+        check = code(shlex.join(["tollint", "check", *review.check_arguments]), most=1000)
+        findings = f", and {check} every finding" if review.findings else ""
         yield (
             f"**{count(left_out, 'less important item')} did not fit.** "
             f"{command} lists every change{findings}."
