@@ -70,7 +70,7 @@ def test_the_hooks_through_pre_commit(source, repo, tmp_path, monkeypatch):
 
     repo.write("E.toml", config(override("quick_Conv.a", "quick_Gone.*", atol=0.6)))
     status, output = run("git", "commit", "-am", "loosen")
-    assert status == 0 and "0.1 to 0.6, 6 times" in output
+    assert status == 0 and "1 test loosened by 6 times" in output
 
     repo.git("mv", "bundles/quick/Conv", "bundles/quick/Convolution")
     status, output = run("git", "commit", "-m", "rename")

@@ -106,7 +106,7 @@ def test_inside_a_hook_under_commit_all(history):
     )
     hook.chmod(0o755)
     history.git("commit", "-qam", "loosen")
-    assert b"gets atol 5, rtol 0.1, 1.7 times" in (history.root.parent / "seen.txt").read_bytes()
+    assert b"gets atol 5, 1.7 times" in (history.root.parent / "seen.txt").read_bytes()
 
 
 @pytest.mark.parametrize(

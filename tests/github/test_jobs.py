@@ -24,7 +24,7 @@ def test_what_the_base_has_gained_is_not_blamed_on_the_pull_request(pull, branch
     pull.repo.commit()
     pull.push(atol=0.3)
     pull.repo.git("switch", "--quiet", branch)
-    assert pull.comment("--dry-run").out.splitlines()[1] == "**2 tests loosened, 3 times.**"
+    assert pull.comment("--dry-run").out.splitlines()[1] == "**2 tests loosened by 3 times.**"
 
 
 def test_two_commits_of_history_suffice(pull):

@@ -108,7 +108,8 @@ def scope_of(diff: Diff) -> str:
     return f"Compared {files} on {count(diff.compared['test'], 'test')}."
 
 
-UNJUDGED = "tollint does not judge what tests compute or assert, and that changed in"
+def unjudged(files: str) -> str:
+    return f"The code or inputs of tests changed in {files}. tollint does not judge those."
 
 
 def file_status(file: FileDiff, old_path: str) -> str:

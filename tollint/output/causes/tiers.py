@@ -35,5 +35,5 @@ def _cell(cell: TierCell, moved: int, total: int, voice: Voice, *, leaves: bool)
     scope += [cell.platform.title()] if cell.platform else []
     facts = [f"{moved:,} of them"] if moved < total else []
     if leaves and cell.size_after is not None:
-        facts.append(f"{count(cell.size_after, 'test')} left" if cell.size_after else "now empty")
+        facts.append(f"now {count(cell.size_after, 'test')}" if cell.size_after else "now empty")
     return " on ".join([voice.code(cell.name), *scope]) + (f" ({'; '.join(facts)})" if facts else "")

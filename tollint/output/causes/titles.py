@@ -18,6 +18,7 @@ def title(block: Block, voice: Voice) -> str:
 
 def _on_rules(block: Block, voice: Voice) -> str:
     action, noun, _, old, new = block.deed
+    noun = "tolerance override" if noun == "override" else noun
     subjects = {text: None for effect in block.effects for text in effect.strand.deed.subject}
     subject, was, now = voice.some(block.deed.subject or subjects), voice.some(old), voice.some(new)
     is_rule = noun not in ("pattern", "exclude", "tier", "file")
@@ -33,7 +34,7 @@ def _on_rules(block: Block, voice: Voice) -> str:
         case "reordered":
             return f"{thing} now wins over the one for {was}"
         case "relabelled" if old and new:
-            return f"{thing} relabelled from {was} to {now}"
+            return f"{_plural('Label', old)} of the tier {subject} changed from {was} to {now}"
         case "relabelled":
             return f"{thing} {'lost' if old else 'gained'} the {_plural('label', old or new)} {was or now}"
         case "unlisted":
@@ -85,7 +86,7 @@ def _on_facts(block: Block, voice: Voice) -> str:
     tests = f"{count(len(block.tests), 'test')} in {voice.some(map(_home, block.effects))}"
     match kind, subject:
         case "unclaimed", _:
-            return f"{voice.some(subject)} withdrew its claim on {tests}"
+            return f"{voice.some(subject)} withdrew its support claim on {tests}"
         case "uncompared", ("output",):
             return f"Outputs removed from {tests}"
         case "uncompared", _:

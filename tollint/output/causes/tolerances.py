@@ -10,7 +10,7 @@ from tollint.output.causes.voice import Voice
 from tollint.resolve.arithmetic import zero_passes_up_to
 from tollint.resolve.dtypes import count_dtypes
 from tollint.rules.targets import alike
-from tollint.wording import count
+from tollint.wording import count, number
 
 KINDS = ("loosened", "mixed", "overridden", "restored", "tightened")
 _OTHER = "of unknown dtype"
@@ -21,7 +21,7 @@ def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterato
     """Yield a sentence without its full stop, and then a detail for each dtype or former value."""
     worst, ways = effects[0].change, alike(effects, lambda one: (one.change.before, one.change.after))
     if worst.after and worst.after.source == "override":
-        now = f"{who.do('get')} {worst.after.tolerance}"
+        now = f"{who.do('get')} {_new_values(effects)}"
     else:
         back = "go back" if who.is_plural else "goes back"
         now = f"{who.do('lose')} {who.their} override and {back} to the default"
@@ -35,6 +35,18 @@ def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterato
             yield f"{_whom(same, voice)}{'; '.join(facts)}."
     if worst.after and worst.after.tolerance and math.isinf(zero_passes_up_to(worst.after.tolerance)):
         yield "With an rtol of 1 or more, an output of all zeros passes."
+
+
+def _new_values(effects: Sequence[Effect]) -> str:
+    """Leave out a value that stays as it was, so that nobody applies the factor to it."""
+    sides = [(effect.change.before, effect.change.after) for effect in effects]
+    moved = {
+        key: value
+        for before, after in sides
+        for key, value in (after.tolerance._asdict() if after and after.tolerance else {}).items()
+        if not (before and before.tolerance) or getattr(before.tolerance, key) != value
+    }
+    return " and ".join(f"{key} {number(value)}" for key, value in sorted(moved.items()))
 
 
 def _extent(effects: Sequence[Effect], who: Subject, *, is_uniform: bool) -> str:

@@ -12,7 +12,7 @@ from tollint.wording import count, with_article
 _WORDS = {
     "unloadable": "can no longer be loaded",
     "uncompared": "no longer compared",
-    "unclaimed": "no longer claimed",
+    "unclaimed": "no longer claimed as supported",
     "mixed": "partly loosened",
     "skipped": "newly skipped",
     "deselected": "taken out of a tier",
@@ -28,7 +28,10 @@ _WORDS = {
 
 
 def verdict(diff: Diff, blocks: Sequence[Block]) -> str:
-    """`40 tests deleted; 3 loosened, up to 6 times`. A test counts once, under the worst that befalls it."""
+    """`40 tests deleted; 3 loosened by up to 6 times`.
+
+    A test counts once, under the worst that befalls it.
+    """
     real = [effect for block in blocks for effect in block.effects if not effect.dormant]
     clauses = list(_clauses(sorted(real, key=lambda effect: (not effect.weakens, effect.change.badness))))
     if not clauses and diff.changes:
@@ -74,8 +77,12 @@ def _words(effect: Effect) -> str:
 
 
 def _extent(effects: Sequence[Effect]) -> str:
+    if effects[0].change.kind == "deselected":
+        is_emptied = any(one.change.tier and one.change.tier.size_after == 0 for one in effects)
+        return ", which leaves a tier empty" if is_emptied else ""
     if _words(effects[0]) not in ("loosened", _WORDS["mixed"]):
         return ""
     factors = {effect.change.factor or 1 for effect in effects}
-    bound = "" if len(factors) == 1 else "some " if math.inf in factors else "up to "
-    return f", {bound}{phrases.times(max(factors))}"
+    if math.inf in factors:
+        return " from zero" if len(factors) == 1 else ", some from zero"
+    return f" by {'' if len(factors) == 1 else 'up to '}{phrases.times(max(factors))}"

@@ -150,7 +150,7 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
     elif not review.diff.changes and review.diff.compared:
         notes.append(phrases.scope_of(review.diff))
     if review.diff.unjudged:
-        notes.append(f"{phrases.UNJUDGED} {listed(map(code, review.diff.unjudged), most=3)}.")
+        notes.append(phrases.unjudged(listed(map(code, review.diff.unjudged), most=3)))
     if review.diff.changes and not left_out:
         notes.append(f"In full: {command}")
     if notes:

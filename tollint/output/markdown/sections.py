@@ -55,7 +55,7 @@ def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chap
     notes = [note for file in review.diff.files for note in _notes(file)]
     notes += (f"Note: {sentence(remark)}" for remark in review.diff.remarks)
     return [
-        Chapter("These changes may let more pass", [row for row in changes if row.rank == Rank.WEAKENING]),
+        Chapter("These changes may hide failures", [row for row in changes if row.rank == Rank.WEAKENING]),
         Chapter(
             "Changes to tollint's settings", [Row(Rank.OVERSIGHT, _setting(one)) for one in review.settings]
         ),
@@ -63,7 +63,9 @@ def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chap
             "Changes to ignore comments", [Row(Rank.OVERSIGHT, _ignore(one, links)) for one in review.ignores]
         ),
         Chapter("New findings", findings),
-        Chapter("These changes weaken no test", [row for row in changes if row.rank == Rank.HARMLESS]),
+        Chapter(
+            "These changes are stricter, or harmless", [row for row in changes if row.rank == Rank.HARMLESS]
+        ),
         Chapter("Notes", [Row(Rank.ASIDE, note) for note in notes]),
     ]
 

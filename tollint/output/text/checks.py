@@ -17,7 +17,7 @@ _INTRODUCTION = """\
 
 [Settings](settings.md) tells how to choose checks, change their levels and ignore a single finding.
 
-The *harness* is the test program that reads a config. A *filter* is a glob for test names, and an *entry* is
+The *harness* is the test program that reads a config. A *filter* is a glob for test names. An *entry* is
 one override or skip. Some checks need [test names](name-sources.md), and some find more with them.
 The examples of configs leave out the first two lines, `[meta]` and `version = 1`.
 

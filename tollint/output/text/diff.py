@@ -29,7 +29,7 @@ def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
     elif not diff.changes:
         page.line(phrases.scope_of(diff))
     if diff.unjudged:
-        page.line(f"{phrases.UNJUDGED} {listed(diff.unjudged, most=len(diff.unjudged) if verbose else 3)}.")
+        page.line(phrases.unjudged(listed(diff.unjudged, most=len(diff.unjudged) if verbose else 3)))
 
 
 def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[Block]:
@@ -42,7 +42,7 @@ def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[B
     if not verbose and (hidden := blocks[_MOST_BLOCKS:]):
         weakening = sum(block.weakens for block in hidden)
         page.line(
-            f"--verbose shows {count(len(hidden), 'more edit')}, of which {weakening:,} may let more pass."
+            f"--verbose shows {count(len(hidden), 'more edit')}, of which {weakening:,} may hide failures."
         )
         page.gap()
     for file in files:
