@@ -143,6 +143,9 @@ BUNDLE_ROOT = "integration-test-bundles"
 TIER_FILE_SUFFIX = "test_categories_integration.yaml"
 """Ends the names of the tier files that apply to this harness. The others serve other programs."""
 
+OWN_TIER_FILES = (TIER_FILE_SUFFIX, "test_categories_graph_capture.yaml")
+"""The same, along with the ending that only some branches use."""
+
 KEPT_TIER_PATTERNS = ("*", "*DISABLED*", "Smoke/*", "Quick/*")
 """Tier files hold these on purpose, whether or not they match a test."""
 

@@ -11,6 +11,9 @@ tables `conv_fwd_tolerance`, `conv_dgrad_tolerance` and `conv_wrw_tolerance`. Co
 
 In a tier file, this check reports an `exclude_gpu` that is empty or has a bare list under it. ROCm's
 documentation shows such a list, but the version of its parser that tollint follows fails on both.
+
+It also reports patterns that are joined with `:`. The parser of ROCm/rocm-systems accepts those, and that of
+ROCm/rocm-libraries fails on them. In hipDNN's own tier files they are therefore `invalid-config`.
 """,
     loader_faults("dialect-key"),
     Example(

@@ -47,10 +47,11 @@ def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
 
 
 def _runs_nothing(context: Context, ranking: Ranking, suite: Suite) -> bool:
+    if any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules):
+        return False
     if suite.gtest_filter is None:
         return True
-    is_switched_off = any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules)
-    if context.inventory is None or is_switched_off:
+    if context.inventory is None:
         return False
     knows_all = all(context.knows_all_tests_of(rule) for rule in ranking.rules if rule.effect)
     return knows_all and not context.evaluation.run_by(ranking)
@@ -77,6 +78,8 @@ remove all that they match.
 
 There is also a less obvious cause. If an arch has a block under `exclude_gpu`, CI runs only the tiers that
 the block lists in its `labels` on that arch. In the bad example below, `quick` runs nothing on gfx90a.
+
+A tier without `test_patterns` or `test_yaml` runs nothing, and newer parsers refuse the whole file for it.
 
 To switch a tier off on purpose, exclude `"*"`. tollint does not report that.
 """,

@@ -95,6 +95,8 @@ CHECK = Check(
     """
 tollint proves this for every possible test name, on Linux and on Windows. Removing the filter therefore
 changes nothing, and `--fix` removes it.
+
+In a tier file this is a note, since those lists often name a suite on purpose beside a wider pattern.
 """,
     find,
     Example(

@@ -33,6 +33,7 @@ The rule then silently does nothing for the tests or GPUs that it was meant for.
 | `archs = ["gfx90a:xnack+"]` | `:sramecc+` stands between the two | `["gfx90a:sramecc+:xnack+"]` |
 | `platforms = ["Windows"]` | case matters | `["windows"]` |
 | `exclude: ["-Atomic.*"]` in a tier file | the parser adds the `-` itself | `["Atomic.*"]` |
+| `exclude: ["Full/Conv"]` in a tier file | every GoogleTest name has a `.` | `["Full/Conv.*"]` |
 | `exclude: ["*shared"]`, beside an anchor `&shared` | a quoted alias is plain text | `exclude: *shared` |
 """,
     find,

@@ -1,35 +1,41 @@
-"""`init`: finds a project's configs and name sources, and writes the settings."""
+"""`init`: finds a project's rule files and name sources, and writes the settings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
-from tollint.formats.tiers import TIERS
-from tollint.harness import BUNDLE_ROOT, TIER_FILE_SUFFIX
+from tollint.harness import BUNDLE_ROOT, OWN_TIER_FILES
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
-from tollint.project.discovery import Search, SearchPlace, nothing_found
+from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found
+from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
+from tollint.project.name_sources import readings
 from tollint.project.workspace import Workspace
+from tollint.rules.targets import alike
 from tollint.settings.model import listings_beside
 from tollint.settings.write import settings_file
-from tollint.tree.base import MIB, Tree, absolute, shown
+from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
 from tollint.tree.work import WorkTree
 from tollint.tree.write import replace_file
 
 _LISTING_NAME = re.compile(r"(?i)(.*[._-])?(tests?|names|listing|test[_-]?list)\.(txt|json|xml)(\.gz)?")
-_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".hip", ".cu")
-_DECLARES_TESTS = re.compile(rb"^\s*(TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P)\s*\(", re.MULTILINE)
 _TIER_FOLDERS = ("quick", "standard", "comprehensive", "full", "smoke", "nightly")
 
 
 class Initialised(NamedTuple):
     path: str
-    table: dict[str, object]
+    table: dict[str, Any]
     text: str
     """The settings, as they were or would be added."""
+    remarks: list[str]
+    """What was left out, and why."""
+
+    def names(self, key: str) -> bool:
+        """Tell whether the settings give some path under a key, for any file."""
+        return any(table.get(key) for table in [self.table, *self.table.get("per-config", ())])
 
 
 def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
@@ -39,47 +45,124 @@ def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
         )
     root = workspace.repo.root if workspace.repo else absolute(".")
     tree = WorkTree(workspace.repo, ask_git=True) if workspace.repo else workspace.tree
-    table = _survey(tree, root)
+    survey = _Survey(workspace, tree, root)
+    table = survey.table()
     path, before, after, text = settings_file(tree, root, table)
     if not dry_run:
         replace_file(path, after, expected=before)
-    return Initialised(shown(path), table, text)
+    return Initialised(shown(path), table, text, survey.remarks)
 
 
-def _survey(tree: Tree, root: Path) -> dict[str, object]:
-    search = Search(tree)
-    search.add(everything := SearchPlace(PathPattern.literal(root)))
-    found = search.files
-    configs = [path for path, file in found.items() if file.format is CONFIGS]
-    if not found:
-        raise nothing_found([everything])
-    is_stranger = tree.strangers(root)
-    files = [path for path in tree.project_files(root, ("",)) if not is_stranger(path)]
-    bundles = _outermost(_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
-    bundles = _outermost([*bundles, *(p for file in files for p in file.parents if p.name == BUNDLE_ROOT)])
-    listings = [path for path in files if _LISTING_NAME.fullmatch(path.name) and _is_listing(tree, path)]
+class _Survey:
+    def __init__(self, workspace: Workspace, tree: Tree, root: Path) -> None:
+        self.workspace, self.tree, self.root = workspace, tree, root
+        self.remarks: list[str] = []
+        is_stranger = tree.strangers(root)
+        files = [path for path in tree.project_files(root, ("",)) if not is_stranger(path)]
+        self.code = [path for path in files if path.name.endswith(CPP_SUFFIXES)]
+        swept = (_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
+        self.bundles = _outermost(
+            [*swept, *(p for file in files for p in file.parents if p.name == BUNDLE_ROOT)]
+        )
+        self.listings = [one for one in files if _LISTING_NAME.fullmatch(one.name) and _is_listing(tree, one)]
 
-    def spelled(paths: Iterable[Path]) -> list[str]:
-        return sorted({re.sub(r"([*?\[])", r"[\1]", shown(path, root)) for path in paths})
-
-    own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
-    shared = {
-        "configs": _widened(spelled(path if path.parent == root else path.parent for path in configs)),
-        "tiers": _widened(
-            f"{folder}/*{TIER_FILE_SUFFIX}".removeprefix("./")
-            for folder in spelled(path.parent for path, file in found.items() if file.format is TIERS)
-        ),
-        "tests": spelled(path for path in listings if path not in own.values()),
-        "bundles": spelled(bundles),
-        "sources": spelled(_source_folders(tree, files, bundles or list(found), root)),
-    }
-    table: dict[str, object] = {key: paths for key, paths in shared.items() if paths}
-    if own:
-        table["per-config"] = [
-            {"configs": spelled(config for config in own if own[config] == path), "tests": spelled([path])}
-            for path in dict.fromkeys(own.values())
+    def table(self) -> dict[str, Any]:
+        """The harness's files share the top level. Every other file gets the tests of its own library."""
+        found = self._rule_files()
+        ours = [file for file in found if file.format is CONFIGS or file.path.name.endswith(OWN_TIER_FILES)]
+        table = self._of_harness(ours) if ours else {}
+        others = [file for file in found if file not in ours]
+        homes = libraries_of([file.path for file in others], self.code, self.root)
+        entries = [
+            self._of_library(homes[some[0].path], some, table)
+            for some in alike(others, lambda file: homes[file.path])
         ]
-    return table
+        if len(entries) == 1 and not table:
+            return entries[0]
+        entries = [*table.pop("per-config", ()), *entries]
+        return table | ({"per-config": entries} if entries else {})
+
+    def _rule_files(self) -> list[RuleFile]:
+        search, everything = Search(self.tree, self.root), SearchPlace(PathPattern.literal(self.root))
+        search.add(everything)
+        search.widen(everything.pattern)
+        found = []
+        for path, file in sorted(search.files.items()):
+            if kind := file.rules.foreign:
+                self.remarks.append(f"{file.shown} is left out, because it holds {kind}.")
+            elif file.format is not CONFIGS and is_vendored(path, self.root):
+                self.remarks.append(f"{file.shown} is left out, because it lies in another project's code.")
+            else:
+                found.append(file)
+        for path in search.unreadable:
+            self.remarks.append(f"{shown(path, self.root)} is left out, because this clone does not hold it.")
+        if not found:
+            error = nothing_found([everything])
+            raise TollintError(error.message, " ".join(self.remarks)) if self.remarks else error
+        return found
+
+    def _spelled(self, paths: Iterable[Path]) -> list[str]:
+        return sorted({re.sub(r"([*?\[])", r"[\1]", shown(path, self.root)) for path in paths})
+
+    def _of_harness(self, files: list[RuleFile]) -> dict[str, Any]:
+        spelled, listings, root = self._spelled, self.listings, self.root
+        configs = [file.path for file in files if file.format is CONFIGS]
+        own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
+        anchors = self.bundles or [file.path for file in files]
+        sources = (
+            folder for anchor in anchors for folder in _nearest_tests(self.tree, self.code, anchor, root)
+        )
+        table = {
+            "configs": _widened(spelled(path if path.parent == root else path.parent for path in configs)),
+            "tiers": _widened(
+                f"{folder}/*{ending}".removeprefix("./")
+                for ending in OWN_TIER_FILES
+                for folder in spelled(file.path.parent for file in files if file.path.name.endswith(ending))
+            ),
+            "tests": spelled(path for path in listings if path not in own.values()),
+            "bundles": spelled(self.bundles),
+            "sources": spelled(_outermost(sources)),
+            "per-config": [
+                {
+                    "configs": spelled(config for config in own if own[config] == path),
+                    "tests": spelled([path]),
+                }
+                for path in dict.fromkeys(own.values())
+            ],
+        }
+        return {key: values for key, values in table.items() if values}
+
+    def _of_library(self, library: Path, files: list[RuleFile], top: dict[str, Any]) -> dict[str, list[str]]:
+        """An empty list keeps the top level's tests away from the library's files."""
+        found = {
+            "tests": [path for path in self.listings if path.is_relative_to(library)],
+            "bundles": [path for path in self.bundles if path.is_relative_to(library)],
+            "sources": self._sources_of(library),
+        }
+        if not any(found.values()):
+            self.remarks += (
+                f"{file.shown} is checked without test names, because tollint can read no GoogleTest "
+                f"test in {'this repository' if library == self.root else shown(library, self.root)}."
+                for file in files
+            )
+        return {
+            some[0].format.setting: self._spelled(file.path for file in some)
+            for some in alike(files, lambda file: file.format)
+        } | {key: self._spelled(paths) for key, paths in found.items() if paths or key in top}
+
+    def _sources_of(self, library: Path) -> list[Path]:
+        """Whole folders are taken, since macros in headers make many of the names."""
+        depth = len(library.parts)
+        code = [
+            one for one in self.code if one.parts[:depth] == library.parts and not is_vendored(one, library)
+        ]
+        found = folders_with_tests(self.tree, code, library)
+        folders = sorted(found) if found.isdisjoint(code) else [library]
+        try:  # a source that gives no names would stop every command
+            self.workspace.names.inventory(readings("sources", self.tree, folders))
+        except TollintError:
+            return []
+        return folders
 
 
 def _widened(paths: Iterable[str]) -> list[str]:
@@ -109,33 +192,13 @@ def _bundle_root(sweep: Path, root: Path) -> Path:
     return next(named, None) or next(above_tier, None) or (folders[-1] if folders[1:] else root)
 
 
-def _source_folders(tree: Tree, files: list[Path], anchors: list[Path], root: Path) -> list[Path]:
-    """The C++ tests nearest to the bundles, or else to the configs: a monorepo has many others."""
-    code = [path for path in files if path.suffix in _CPP_SUFFIXES]
-    return _outermost(folder for anchor in anchors for folder in _nearest_tests(tree, code, anchor, root))
-
-
-def _nearest_tests(tree: Tree, code: list[Path], anchor: Path, root: Path) -> Iterator[Path]:
+def _nearest_tests(tree: Tree, code: list[Path], anchor: Path, root: Path) -> Iterable[Path]:
+    """Find the C++ tests nearest to the bundles or a config: a monorepo has many others."""
     for around in (folder for folder in anchor.parents if folder.is_relative_to(root)):
-        depth = len(around.parts) + 1
-        found: set[Path] = set()
-        for path in code:
-            if (
-                path.is_relative_to(around)
-                and (top := Path(*path.parts[:depth])) not in found
-                and _has_tests(tree, path)
-            ):
-                found.add(top)
-        if found:  # where `src` holds tests, the folders beside it test the harness itself
-            yield from [around / "src"] if around / "src" in found else found
-            return
-
-
-def _has_tests(tree: Tree, path: Path) -> bool:
-    try:
-        return bool(_DECLARES_TESTS.search(tree.read(path, 16 * MIB)))
-    except TollintError:
-        return False
+        if found := folders_with_tests(tree, code, around):
+            # Where `src` holds tests, the folders beside it test the harness itself.
+            return [around / "src"] if around / "src" in found else found
+    return []
 
 
 def _outermost(folders: Iterable[Path]) -> list[Path]:

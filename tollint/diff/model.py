@@ -238,6 +238,8 @@ class Diff(NamedTuple):
     """How many rule files of each format were compared, and under `test` how many tests."""
     unjudged: Sequence[str] = ()
     """The files in which the code or the inputs of tests changed. tollint does not judge those."""
+    untouched: int = 0
+    """How many rule files were not compared, since the change bears neither on them nor on their tests."""
 
     @property
     def changes(self) -> list[Change]:

@@ -1,5 +1,6 @@
 """The formats of rule files, one folder each, and the table that lists them."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tollint.formats.hipdnn import CONFIGS
@@ -9,6 +10,10 @@ from tollint.rules.format import RuleFormat
 FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS)
 SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
 """The search of a folder looks at files whose names end in one of these."""
+
+
+def format_that_seeks(path: Path) -> RuleFormat | None:
+    return next((form for form in FORMATS if fnmatchcase(path.name, form.sought)), None)
 
 
 def format_by_name(path: Path) -> RuleFormat | None:

@@ -21,7 +21,7 @@ class Checked(NamedTuple):
 
 
 def run_checks(context: Context, file: Path) -> Checked:
-    rules, levels = context.rules, context.settings.severity
+    rules, levels = context.rules, {**context.rules.severities, **context.settings.severity}
     if rules.foreign:
         return Checked([], [], f"{rules.source.path} holds {rules.foreign}, and is passed over")
     running = {check.name: check for check in context.running}

@@ -121,6 +121,7 @@ def diff(result: "Diff") -> Json:
         ],
         "remarks": list(result.remarks),
         "compared": dict(result.compared),
+        **({"untouched": result.untouched} if result.untouched else {}),
         "unjudged": list(result.unjudged),
     }
 

@@ -103,9 +103,12 @@ def difference(key: str, old: object, new: object) -> str:
 def scope_of(diff: Diff) -> str:
     """Say what was compared, so that nobody reads more into an all-clear."""
     files = listed(count(number, noun) for noun, number in diff.compared.items() if noun != "test")
+    if not files:
+        return "The change touches no file that tollint checks, and none of their tests."
+    rest = f" The change does not bear on {count(diff.untouched, 'other file')}." if diff.untouched else ""
     if "test" not in diff.compared:
-        return f"Compared {files} by filter, with Linux globs and without test names."
-    return f"Compared {files} on {count(diff.compared['test'], 'test')}."
+        return f"Compared {files} by filter, with Linux globs and without test names.{rest}"
+    return f"Compared {files} on {count(diff.compared['test'], 'test')}.{rest}"
 
 
 def unjudged(files: str) -> str:

@@ -195,19 +195,27 @@ class Comparison:
     def is_affected(self, pair: Versions) -> bool:
         """Tell whether the change touches a rule file, its settings or its name sources."""
         path = pair.latest.path
-        old, new = (snapshot.settings.near(path.parent) for snapshot in (self.old, self.new))
-        return (
-            pair.status != "unchanged"
-            or (old.file, old.written) != (new.file, new.written)
-            or self._sources(pair).differ
+        old, new = (
+            snapshot.settings.near(path.parent).for_file(path)._replace(written={}, per_config=())
+            for snapshot in (self.old, self.new)
         )
+        return pair.status != "unchanged" or old != new or self._sources(pair).differ
+
+    def _touched(self) -> list[Versions]:
+        """Where a project has several sets of name sources, leave out the files of each untouched one."""
+        groups = list(alike(self.pairs, lambda pair: tuple(self.new.wanted_sources(pair.latest.path))))
+        kept = {
+            pair for some in groups if len(groups) == 1 or any(map(self.is_affected, some)) for pair in some
+        }
+        return [pair for pair in self.pairs if pair in kept]
 
     # What the change does to tests
 
     def changes(self) -> Diff:
-        files = [self._with_engines(pair, file) for pair in self.pairs if (file := self._compare(pair))]
+        pairs = self._touched()
+        files = [self._with_engines(pair, file) for pair in pairs if (file := self._compare(pair))]
         files += reassigned_tiers(self, compare_versions)
-        tested = [(tests, self.settings(pair)) for pair in self.pairs if (tests := self.tests(pair))]
+        tested = [(tests, self.settings(pair)) for pair in pairs if (tests := self.tests(pair))]
         by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
         edited: set[Path] = set()
         for ((old, new), settings), *_ in alike(tested, _what_judges):
@@ -232,7 +240,7 @@ class Comparison:
         if self.old is self.new:
             labels = (self.pairs[0].old or self.pairs[0].latest).shown, self.pairs[0].latest.shown
         inventories = list({new: None for (_, new), _ in tested})
-        compared = Counter(pair.latest.format.noun for pair in self.pairs)
+        compared = Counter(pair.latest.format.noun for pair in pairs)
         if inventories:
             every = (
                 Inventory(list({one: None for new in inventories for one in new.sources}))
@@ -247,6 +255,7 @@ class Comparison:
             list({text: None for new in joined for text in new.remarks}),
             dict(compared),
             sorted(shown(path, self._start) for path in edited),
+            untouched=len(self.pairs) - len(pairs),
         )
 
     def _with_engines(self, pair: Versions, file: FileDiff) -> FileDiff:

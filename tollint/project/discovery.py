@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats import FORMATS, SEARCHED, format_by_name
+from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -49,6 +49,8 @@ class SearchPlace(NamedTuple):
     """The format of a file there whose name does not tell."""
     named_by: Path | None = None
     """The settings file, if it comes from one."""
+    is_open: bool = False
+    """Whether any rule file in it is wanted, even one that a plain search passes by."""
 
 
 def places_in(settings: Settings) -> list[SearchPlace]:
@@ -57,7 +59,7 @@ def places_in(settings: Settings) -> list[SearchPlace]:
     named = [SearchPlace(pattern, formats[key], settings.file) for key, pattern in settings.rule_places()]
     if settings.file is None or settings.rule_files.get(FORMATS[0].setting):
         return named
-    return [SearchPlace(PathPattern.literal(settings.file.parent)), *named]
+    return [SearchPlace(PathPattern.literal(settings.file.parent), is_open=not named), *named]
 
 
 class Search:
@@ -89,6 +91,13 @@ class Search:
             if path.name in FILE_NAMES:
                 self.settings_folders.append(path.parent)
             if form := next((form for form in FORMATS if path.name.endswith(form.searched)), None):
+                self.take(path, form, pattern)
+
+    def widen(self, pattern: PathPattern) -> None:
+        """Add the files in a folder that a plain search passes by, since they serve other test programs."""
+        is_stranger = self.tree.strangers(pattern.base)
+        for path in self.tree.project_files(pattern.base, ("",)):
+            if (form := format_that_seeks(path)) and not is_stranger(path):
                 self.take(path, form, pattern)
 
     def take(
@@ -133,7 +142,8 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
     where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, _, _ in places)
     return TollintError(
         f"no config found in {where}",
-        f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`",
+        f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`, "
+        "and a tier file is called *test_categories*.yaml",
     )
 
 

@@ -55,10 +55,19 @@ def _name_of(snapshot: "Snapshot", config: RuleFile) -> str:
 
 
 def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inventory]]:
-    """List every engine's tier files but one, each with its tests. Those that cannot be used are left out."""
+    """List the usable tier files that may run the same tests as one, each with its tests.
+
+    The engines share a test program. Any other tier file shares one only with those that have its sources.
+    """
     found = []
     with suppress(TollintError):  # another engine's broken settings must not stop the check of this file
-        for file in {file.path: file for engine in snapshot.engines() for file in engine.tier_files}.values():
+        files = {file.path: file for engine in snapshot.engines() for file in engine.tier_files}
+        if but not in files:
+            named = snapshot.settings.for_file(but).rule_files.get(TIERS.setting, ())
+            files |= {file.path: file for file in _tier_files(snapshot, tuple(named))}
+            sources = snapshot.wanted_sources(but)
+            files = {path: file for path, file in files.items() if snapshot.wanted_sources(path) == sources}
+        for file in files.values():
             with suppress(TollintError):
                 if file.path != but and (inventory := snapshot.inventory(file.path)):
                     found.append((usable(file.rules), inventory))

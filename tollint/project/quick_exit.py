@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tollint.errors import TollintError
-from tollint.formats import FORMATS, SEARCHED
+from tollint.formats import FORMATS, SEARCHED, format_that_seeks
 from tollint.project.workspace import Workspace
 from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS
 from tollint.tree.base import absolute
@@ -21,7 +21,10 @@ def concerns_us(workspace: Workspace, changed: Sequence[Path], paths: Sequence[s
         if any(map(_needs_settings, changed)):
             raise
         return False
-    if any(path.name.endswith((*FILE_NAMES, "tests.txt", *SEARCHED)) for path in changed):
+    if any(
+        path.name.endswith((*FILE_NAMES, "tests.txt", *SEARCHED)) or format_that_seeks(path)
+        for path in changed
+    ):
         return True
     places = {*map(PathPattern.literal, paths)}
     for settings in [workspace.settings.for_file(None), *{one.file: one for one in every}.values()]:

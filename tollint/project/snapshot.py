@@ -60,20 +60,31 @@ class Snapshot:
     def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
         """List where to look: the paths given, else those in the settings, else all of `fallback`."""
         if paths:
-            return [SearchPlace(PathPattern.literal(one)) for path in paths for one in self._paths_for(path)]
-        return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback))]
+            return [
+                SearchPlace(PathPattern.literal(one), is_open=True)
+                for path in paths
+                for one in self._paths_for(path)
+            ]
+        return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback), is_open=True)]
 
     def search(self, places: Sequence[SearchPlace], start: Path | None = None) -> Search:
-        """Find the rule files in some places, and those that nearer settings name within them."""
+        """Find the rule files in some places, and those that any settings name within them."""
         search, seen = Search(self.tree, start), {self.settings.main.file}
         for place in places:
             search.add(place)
+        folders = [one.pattern for one in places if one.is_open and self.tree.is_folder(one.pattern.base)]
+        for place in places_in(self.settings.main) if folders else ():
+            if place.named_by and any(folder.covers(place.pattern.base) for folder in folders):
+                search.add(place)
         for folder in [*search.settings_folders, *(path.parent for path in search.files)]:
             if (nested := self.settings.near(folder)).file not in seen:
                 seen.add(nested.file)
                 for place in places_in(nested):
                     if place.named_by and any(outer.pattern.covers(place.pattern.base) for outer in places):
                         search.add(place)
+        for pattern in folders:
+            if not any(map(pattern.covers, search.files)):
+                search.widen(pattern)
         return search
 
     def files(self, paths: Sequence[str] = (), form: RuleFormat | None = None) -> list[RuleFile]:

@@ -19,6 +19,8 @@ class RuleFormat(Protocol):
     """A file that the user names is of this format if its name ends in one of these."""
     searched: tuple[str, ...]
     """The search of a folder looks at files whose names end in one of these."""
+    sought: str = ""
+    """A pattern for the names of its other files. `init` takes them, and so does a search that finds no other."""
     aspects: tuple[Aspect, ...]
     siblings: str = ""
     """A pattern for the names of the files beside one of its files that bear on how that one is used."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Self
 
-from tollint.findings import Finding
+from tollint.findings import Finding, Severity
 from tollint.harness import Platform
 from tollint.matching.dialects import Dialect
 from tollint.rules.format import Aspect, RuleFormat
@@ -77,6 +77,8 @@ class RuleSet(ABC):
     dialects: ClassVar[Mapping[Platform, Dialect]]
     kept_filters: ClassVar[Collection[str]] = ()
     """Filters that files of this format hold on purpose, whether or not they match a test."""
+    severities: ClassVar[Mapping[str, Severity]] = {}
+    """The checks that have another level in files of this format, unless the settings give one."""
 
     source: Source
     overrides: Sequence[Override] = ()

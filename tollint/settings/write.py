@@ -35,7 +35,7 @@ def settings_file(tree: Tree, folder: Path, table: dict[str, Any]) -> NewFile:
 
 def _items(table: dict[str, Any]) -> dict[str, Any]:
     def item(values: list[Any]) -> Any:
-        if isinstance(values[0], dict):
+        if values and isinstance(values[0], dict):
             return [_items(entry) for entry in values]
         array = tomlkit.array()
         array.extend(values)

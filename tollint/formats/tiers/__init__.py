@@ -16,7 +16,7 @@ class _Tiers(RuleFormat):
     suffixes = (".yaml", ".yml")
     searched = (TIER_FILE_SUFFIX,)
     aspects = ("selection",)
-    siblings = "*test_categories*.yaml"
+    siblings = sought = "*test_categories*.yaml"
 
     def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
         return True

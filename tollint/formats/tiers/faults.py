@@ -8,6 +8,7 @@ from yaml import MappingNode, Node
 
 from tollint import schema
 from tollint.findings import Finding, Related
+from tollint.harness import OWN_TIER_FILES
 from tollint.source import Source, Span
 from tollint.syntax.yaml import Pair, YamlDocument, pairs, span_of
 from tollint.wording import nearest, quoted
@@ -71,11 +72,16 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
     key = next(str(step) for step in reversed(path) if not isinstance(step, int) or len(path) < 3)
     span = span_of(found.key if is_key or error.validator == "type" else found.value)
     if error.validator == "pattern":
-        allowed = (
-            "letters, digits and _ * . - /"
-            if "patterns" in key or key.startswith("exclude")
-            else "letters, digits and _ . -"
-        )
+        is_filter = not is_key and ("patterns" in key or key.startswith("exclude"))
+        is_joined = is_filter and re.search(str(error.validator_value), str(value).replace(":", ""))
+        if is_joined and not source.path.endswith(OWN_TIER_FILES):
+            message = (
+                f"{quoted(str(value))} joins patterns with `:`, which works in ROCm/rocm-systems, "
+                "but the parser of ROCm/rocm-libraries then drops all of this file's tiers"
+            )
+            remedy = "give each pattern as an item of its own"
+            return Finding("dialect-key", source, span, message, remedy, str(value))
+        allowed = "letters, digits and _ * . - /" if is_filter else "letters, digits and _ . -"
         return vanishing(
             source, span, f"{quoted(str(value))} is not allowed here", f"use only {allowed}", str(value)
         )

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 _CATCH2_KEYS = {"test_tags", "exclude_tags", "exclude_tags_linux", "exclude_tags_windows"}
 _CTEST_KEYS = {"test_labels", "exclude_tests", "general_exclude"}
+_PYTEST_KEYS = {"test_paths", "pytest_markers", "pytest_args", "runs"}
 
 _TAGS = re.compile(r"(~?\[[^\]]*\][, ]*)+")
 _GLOB_SIGN = re.compile(r"(?<![.\])])\*")
-_SURE_REGEX = re.compile(r"^\^|\$$|^\.\*|\.\+|\\|\(.*\|.*\)")
+_SURE_REGEX = re.compile(r"^\^|\$$|^\.\*|[.\])]\+|\\|\(.*\|.*\)")
 _LIKELY_CTEST = re.compile(r"[-_]\.\*|^\w+(-\w+)+$")
+_BARE_NAME = re.compile(r"\w+")
 
 
 def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
@@ -24,6 +26,10 @@ def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
     ]
     if all(map(_TAGS.fullmatch, patterns)) and (patterns or keys & _CATCH2_KEYS):
         return "Catch2 filters"
+    if keys & _PYTEST_KEYS and not (patterns or named_as_ours):
+        return "pytest paths"
+    if patterns and all(map(_BARE_NAME.fullmatch, patterns)) and not named_as_ours:
+        return "CTest names"
     if named_as_ours:
         is_ctest = bool(patterns) and all(map(_SURE_REGEX.search, patterns))
     else:

@@ -1,6 +1,7 @@
 """Reads a tier file the way upstream's parser does, but goes on past each fault."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from yaml import Node, ScalarNode, SequenceNode
@@ -10,7 +11,7 @@ from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, meant_
 from tollint.formats.tiers.foreign import foreign_kind
 from tollint.formats.tiers.model import ARCH_LABEL, ArchBlock, PatternList, Tier, TierFile
 from tollint.formats.tiers.unread import sections
-from tollint.harness import CI_LABELS, PLATFORMS, TIER_FILE_SUFFIX, Platform
+from tollint.harness import CI_LABELS, OWN_TIER_FILES, PLATFORMS, Platform
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax import toml
@@ -18,6 +19,7 @@ from tollint.syntax.yaml import InvalidYamlError, Pair, YamlDocument, pairs, par
 from tollint.wording import listed
 
 _LIST_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows")
+_FILTER_FLAG = re.compile(r"""--gtest_filter=["']?([^\s"']*)""")
 
 
 def load_tier_file(path: str, content: bytes | None) -> TierFile:
@@ -31,7 +33,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
     except InvalidYamlError as error:
         remedy = "quote a pattern that starts with `*`" if "alias" in error.message else ""
         return _refused(vanishing(source, error.span, f"invalid YAML ({error.message})", remedy))
-    if kind := foreign_kind(document.data, named_as_ours=path.endswith(TIER_FILE_SUFFIX)):
+    if kind := foreign_kind(document.data, named_as_ours=path.endswith(OWN_TIER_FILES)):
         return TierFile(source, foreign=kind, sections=lambda: list(sections(document, None)))
 
     top = pairs(document.root)
@@ -48,7 +50,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
         comments=document.comments,
         headline=span_of(top["test_categories"].key) if "test_categories" in top else Span(0, 0),
         tiers=[tier for tier in read.tiers if tier.patterns],
-        arch_blocks=list(_arch_blocks(blocks)),
+        arch_blocks=list(_arch_blocks(source, blocks)),
         anchors=document.anchors,
     )
     file.sections = lambda: list(sections(document, file.patterns_by_tier()))
@@ -79,9 +81,11 @@ def _unreachable(file: TierFile) -> Iterator[Finding]:
     for tier in file.tiers:
         meant = (_ci_label(name) for name in [tier.name, *tier.labels])
         if lacking := list(dict.fromkeys(label for label in meant if label and label not in carried)):
-            labels = listed(f"`{label}`" for label in lacking)
-            message = f"no tier has the label {labels}, so CI runs nothing when it asks for that"
-            remedy = f"add {labels} to the `labels` of {tier.name}"
+            labels = [f"`{label}`" for label in lacking]
+            message = (
+                f"no tier has the label {listed(labels, last='or')}, so CI runs nothing when it asks for that"
+            )
+            remedy = f"add {listed(labels)} to the `labels` of {tier.name}"
             yield Finding(
                 "unreachable-tier",
                 file.source,
@@ -124,6 +128,35 @@ def _strings(node: Node | None) -> list[Written]:
     return [Written(char, span_of(node)) for char in node.value] if node and is_string else []
 
 
+def _split(source: Source, items: Iterable[Written]) -> Iterator[Written]:
+    """Give each of the patterns that an item joins with `:` a place of its own."""
+    for item in items:
+        start = source.text.find(item.text, *item.span)
+        parts = list(re.finditer("[^:]+", item.text)) if ":" in item.text else []
+        for part in parts:
+            yield Written(
+                part[0], Span(start + part.start(), start + part.end()) if start >= 0 else item.span
+            )
+        if not parts:
+            yield item
+
+
+def _patterns(source: Source, node: Node | None) -> list[Written]:
+    return list(_split(source, _strings(node)))
+
+
+def _filter_in(arguments: Node | None) -> Written | None:
+    """Find the last `--gtest_filter` in a tier's `extra_args`, which is the one that GoogleTest keeps."""
+    items = arguments.value if isinstance(arguments, SequenceNode) else [arguments]
+    found = [
+        Written(text, span_of(item))
+        for item in items
+        if isinstance(item, ScalarNode)
+        for text in _FILTER_FLAG.findall(item.value)
+    ]
+    return found[-1] if found else None
+
+
 def _value(entry: Pair, key: str) -> Node | None:
     found = pairs(entry.value).get(key)
     return found.value if found else None
@@ -139,13 +172,15 @@ class _TierReader:
         self.tiers = [self._read(name, entry) for name, entry in entries.items()]
 
     def _read(self, name: str, entry: Pair) -> Tier:
-        patterns, exclude = _strings(_value(entry, "test_patterns")), _value(entry, "exclude")
-        if not patterns and "test_yaml" in pairs(entry.value):  # the data file alone then chooses the cases
+        patterns, exclude = _patterns(self.source, _value(entry, "test_patterns")), _value(entry, "exclude")
+        if not patterns and _strings(
+            _value(entry, "test_yaml")
+        ):  # the data file alone then chooses the cases
             patterns = [Written("*", span_of(entry.key))]
         excludes = {}
         for platform in PLATFORMS if patterns else ():
             own = pairs(entry.value).get(f"exclude_{platform}")
-            appended = _strings(own.value) if own else []
+            appended = _patterns(self.source, own.value) if own else []
             grown = (
                 self._grown.setdefault((exclude, platform), []) if isinstance(exclude, SequenceNode) else []
             )
@@ -154,7 +189,10 @@ class _TierReader:
                     self._victims.setdefault(key, {})[name] = entry.key
             if own and appended:
                 grown.append((own.key, appended))
-            excludes[platform] = (*_strings(exclude), *(written for _, some in grown for written in some))
+            excludes[platform] = (
+                *_patterns(self.source, exclude),
+                *(written for _, some in grown for written in some),
+            )
         arguments = _value(entry, "extra_args")
         spelled = self.source[span_of(arguments)] if arguments else ""
         labels = tuple(text for text, _ in _strings(_value(entry, "labels")))
@@ -165,6 +203,7 @@ class _TierReader:
             excludes,
             labels,
             "gtest_also_run_disabled_tests" in spelled,
+            _filter_in(arguments),
         )
 
     def leaks(self) -> Iterator[Finding]:
@@ -180,11 +219,13 @@ class _TierReader:
             )
 
 
-def _arch_blocks(entries: dict[str, Pair]) -> Iterator[ArchBlock]:
+def _arch_blocks(source: Source, entries: dict[str, Pair]) -> Iterator[ArchBlock]:
     for name, entry in entries.items():
         if match := BLOCK_KEY.fullmatch(name):
             patterns = [
-                written for node in _nested(_value(entry, "test_patterns")) for written in _strings(node)
+                written
+                for node in _nested(_value(entry, "test_patterns"))
+                for written in _patterns(source, node)
             ]
             labels = _strings(_value(entry, "labels"))
             yield ArchBlock(
@@ -213,12 +254,14 @@ def _idle_blocks(file: TierFile) -> Iterator[Finding]:
 
 
 def _pattern_lists(source: Source, entries: list[Pair], faults: list[Finding]) -> Iterator[PatternList]:
-    taken = {fault.span for fault in faults}
+    taken = {fault.span for fault in faults if fault.check != "dialect-key"}
     lists = (node for entry in entries for key in _LIST_KEYS for node in _nested(_value(entry, key)))
     for node in dict.fromkeys(node for node in lists if isinstance(node, SequenceNode)):
         patterns = tuple(written for written in dict.fromkeys(_strings(node)) if written.span not in taken)
         taken.update(span for _, span in patterns)
-        yield PatternList(span_of(node), source.position(span_of(node).start).line, patterns)
+        yield PatternList(
+            span_of(node), source.position(span_of(node).start).line, tuple(_split(source, patterns))
+        )
 
 
 def _comment_blocks(document: YamlDocument, entries: list[Pair]) -> list[Span]:

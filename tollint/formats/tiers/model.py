@@ -18,6 +18,7 @@ from tollint.harness import (
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
 from tollint.rules.diagnosis import Diagnosis
+from tollint.rules.dotless import diagnose_dotless
 from tollint.rules.format import Aspect
 from tollint.rules.model import Rule, Selector, Written
 from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
@@ -51,6 +52,8 @@ class Tier(NamedTuple):
     excludes: Mapping[Platform, tuple[Written, ...]]
     labels: tuple[str, ...]
     runs_disabled: bool = False
+    own_filter: Written | None = None
+    """A `--gtest_filter` in its `extra_args`, which replaces all its patterns and excludes."""
 
     @property
     def asked_by(self) -> tuple[str, ...]:
@@ -84,6 +87,7 @@ class TierFile(RuleSet):
     format = TIERS
     dialects: ClassVar = dict.fromkeys(PLATFORMS, GOOGLETEST)
     kept_filters = KEPT_TIER_PATTERNS
+    severities: ClassVar = {"redundant-filter": "note"}
 
     tiers: Sequence[Tier] = ()
     """Those that have patterns. The parser drops the others."""
@@ -169,12 +173,17 @@ class TierFile(RuleSet):
         suite = Suite(
             tier.name, arch, tuple(block.key for block in own_first) or (tier.key,), None, tier.asked_by
         )
-        if blocks and not any(block.has_label(tier.name) for block in blocks):
-            return Ranking("selection", GOOGLETEST, (), suite)
         pooled = {written.text: written for block in blocks for written in block.patterns}
         excludes = [*tier.excludes[platform], *pooled.values()]
+        if blocks and not any(block.has_label(tier.name) for block in blocks):
+            switches = tuple(self._selector(written, False) for written in excludes if written.text == "*")
+            return Ranking("selection", GOOGLETEST, switches[:1], suite)
         positive, negative = (":".join(text for text, _ in some) for some in (tier.patterns, excludes))
         spelled = f"{positive}-{negative}" if negative else positive
+        if tier.own_filter:
+            spelled = tier.own_filter.text
+            excludes = [Written(text, tier.own_filter.span) for text in spelled.split("-", 1)]
+            tier = tier._replace(patterns=tuple(excludes))
 
         # GoogleTest divides the filter at its first `-`, wherever the file has put that.
         positive, _, negative = spelled.partition("-")
@@ -207,14 +216,24 @@ class TierFile(RuleSet):
         selecting = {written for tier in self.tiers for written in tier.patterns}
         for written in (written for entry in self.lists for written in entry.distinct_filters):
             if written.text.startswith("*") and written.text[1:] in self.anchors:
-                yield _quoted_alias(written.text).finding(self.source, "pattern", written, is_filter=True)
+                diagnosis: Diagnosis | None = _quoted_alias(written.text)
             elif "-" in written.text:
                 diagnosis = _stray_minus(written.text, is_exclude=written not in selecting)
-                yield diagnosis.finding(self.source, "pattern", written, is_filter=True)
+            else:
+                diagnosis = diagnose_dotless(written.text)
+            if diagnosis:
+                finding = diagnosis.finding(self.source, "pattern", written, is_filter=True)
+                yield finding._replace(fix=None) if self._is_joined(written) else finding
+
+    def _is_joined(self, written: Written) -> bool:
+        """Tell whether a pattern shares its item with others, so that no fix may edit it as an item."""
+        return ":" in self.source.text[written.span.start - 1 : written.span.end + 1]
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
         if self.source[written.span].startswith("&") or not entry.header.holds(written.span):
             return ()  # it has aliases, or is one
+        if self._is_joined(written):
+            return ()
         is_inline = self.source[entry.header].endswith("]")
         return (remove_item if is_inline else remove_yaml_item)(self.source, written.span)
 

@@ -147,7 +147,7 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
     notes = []
     if any(not file.has_names for file in review.diff.files):
         notes.append("Without test names, tollint compared by filter, with Linux globs.")
-    elif not review.diff.changes and review.diff.compared:
+    elif not review.diff.changes and (review.diff.compared or review.diff.untouched):
         notes.append(phrases.scope_of(review.diff))
     if review.diff.unjudged:
         notes.append(phrases.unjudged(listed(map(code, review.diff.unjudged), most=3)))
