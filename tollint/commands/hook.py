@@ -43,7 +43,7 @@ def check_commit(comparison: Comparison) -> Report | None:
         require_places(comparison.places, [new.tree, workspace.tree])
     remarks = [
         f"the settings name {pattern.text}, which this change removes; `tollint check` will stop on that"
-        for pattern, _, named_by in comparison.places
+        for pattern, _, named_by, _ in comparison.places
         if named_by and not pattern.expand(new.tree) and pattern.expand(old.tree)
     ]
     try:

@@ -131,7 +131,7 @@ class Search:
 
 def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:
     """Refuse a path that is nowhere. It is a typo, and passing over it would check nothing in silence."""
-    for pattern, _, named_by in places:
+    for pattern, _, named_by, _ in places:
         if not any(pattern.expand(tree) or tree.holes(pattern.base) for tree in trees):
             if named_by:
                 raise TollintError(f"{shown(named_by)} names {pattern.text}, which does not exist")
@@ -139,7 +139,7 @@ def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None
 
 
 def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
-    where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, _, _ in places)
+    where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, *_ in places)
     return TollintError(
         f"no config found in {where}",
         f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`, "

@@ -20,7 +20,7 @@ class RuleFormat(Protocol):
     searched: tuple[str, ...]
     """The search of a folder looks at files whose names end in one of these."""
     sought: str = ""
-    """A pattern for the names of its other files. `init` takes them, and so does a search that finds no other."""
+    """A pattern for the names of its other files. `init` takes them, as does an otherwise empty search."""
     aspects: tuple[Aspect, ...]
     siblings: str = ""
     """A pattern for the names of the files beside one of its files that bear on how that one is used."""
