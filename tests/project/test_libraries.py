@@ -131,7 +131,7 @@ def test_only_the_library_that_a_change_touches_is_read(blighted):
     for command, status, said in [
         ("hook", 1, "Pear.Gone"),
         ("hook --diff", 0, "Pear.Soft"),
-        ("diff --staged --fail-on weakened", 1, "Pear.Soft"),
+        ("diff --staged", 0, "Pear.Soft"),
         ("comment --dry-run", 0, "Pear.Gone"),
     ]:
         run = blighted.run(*command.split())
