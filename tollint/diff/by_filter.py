@@ -99,6 +99,11 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
     def filters(rows: BitMap) -> list[str]:
         return list(dict.fromkeys(text for row in rows for text in witnesses[row].filters))
 
+    def possible(rows: BitMap) -> str | None:
+        """The shortest word is the least likely to be two patterns glued together."""
+        shortest = sorted((words[row] for row in rows), key=len)
+        return next(filter(None, (_as_test_name(word, new.catalog.filters) for word in shortest)), None)
+
     parts = (
         part._replace(
             rows=part.rows & rows,
@@ -113,8 +118,19 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
             group.change(),
             filters=filters(group.rows),
             example=example,
-            strands=deeds.strands(group, filters),
+            strands=deeds.strands(group, filters, possible),
         )
+
+
+def _as_test_name(word: str, filters: Sequence[str]) -> str | None:
+    """Give the word the one `.` that every test's name has, if that changes no filter's answer."""
+    patterns = [pattern for text in filters for pattern in parse(text).patterns]
+    gaps = [at for at, char in enumerate(word) if char == FRESH]
+    for name in [word, *(f"{word[:at]}{FRESH}.{word[at:]}" for at in reversed(gaps))]:
+        is_whole = name.count(".") == 1 and all(name.split("."))
+        if is_whole and all(bool(one.matches(name)) == bool(one.matches(word)) for one in patterns):
+            return readable(name, filters)
+    return None
 
 
 def readable(word: str, filters: Sequence[str]) -> str:

@@ -34,14 +34,19 @@ class Deeds:
     def __init__(self, sides: Alignment) -> None:
         self.sides = sides
 
-    def strands(self, group: Group, named: Callable[[BitMap], Sequence[str]]) -> list[Strand]:
+    def strands(
+        self,
+        group: Group,
+        named: Callable[[BitMap], Sequence[str]],
+        example: Callable[[BitMap], str | None] = lambda rows: None,
+    ) -> list[Strand]:
         found: dict[_Blame, BitMap] = {}
         for part in group.parts:
             for blame, rows in self._blames(part):
                 found[blame] = found[blame] | rows if blame in found else rows
         scope = group.parts[0].scope if group.way.kind == "deselected" else None
         return [
-            Strand(deed, named(rows), old, new, self._still_in(scope, rows) if scope else None)
+            Strand(deed, named(rows), old, new, self._still_in(scope, rows) if scope else None, example(rows))
             for (deed, old, new), rows in found.items()
         ]
 

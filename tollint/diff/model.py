@@ -115,6 +115,8 @@ class Strand(NamedTuple):
     new: Rule | None = None
     still_in: tuple[str, ...] | None = None
     """For tests that leave a tier, the tiers that still run them all. None if they fare differently."""
+    example: str | None = None
+    """In a diff by filter, a name that a test could have and that changes so."""
 
 
 @dataclass

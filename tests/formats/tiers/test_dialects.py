@@ -113,3 +113,11 @@ def test_an_arch_that_is_switched_off_need_not_list_every_tier(library, pattern,
 def test_a_test_that_is_excluded_by_name_everywhere_is_not_untiered(library, excludes, checks):
     write(library, f"test_patterns: [Pear.*], {excludes}")
     assert library.checks() == checks
+
+
+def test_each_edit_gets_an_example_of_its_own_that_a_test_could_be_called(project):
+    write(project, "test_patterns: ['Smoke/*', 'Full/*']", path="old.yaml")
+    write(project, "test_patterns: ['Smoke/*'], exclude: ['*Plum*']", path="new.yaml")
+    lines = project.run("diff", "--no-index", "old.yaml", "new.yaml").out.splitlines()
+    examples = sorted(line.split()[1] for line in lines if "Example:" in line)
+    assert examples == ["Full/x.x", "Smoke/xPlumx.x"]
