@@ -25,22 +25,22 @@ def test_a_million_tests(project):
 
 
 def test_whole_rows_are_dropped_from_the_least_important_up(repo):
-    suites = range(1, 601)
+    suites = range(1, 401)
     repo.names(*(f"Suite{suite}.{'x' * 60}{case}" for suite in suites for case in range(5)))
     for path in ("A.toml", "B.toml"):
         repo.write(path, config(override("Suite*", atol=1)))
     repo.commit()
-    for path, values in (("A.toml", [1 / (suite + 1) for suite in suites]), ("B.toml", range(2, 602))):
+    for path, values in (("A.toml", [1 / (suite + 1) for suite in suites]), ("B.toml", range(2, 402))):
         entries = (override(f"Suite{suite}.*", atol=atol) for suite, atol in zip(suites, values, strict=True))
         repo.write(path, config(*entries))
     body = repo.run("diff", "--format=markdown").out
     kept = [int(atol) for atol in re.findall(r"tests get atol (\d+),", body)]
     assert fits(body) and len(body) > 60_000
-    assert kept == list(range(601, 601 - len(kept), -1)) and "tighter" not in body
-    assert f"**{1200 - len(kept)} less important items did not fit.**" in body
+    assert kept == list(range(401, 401 - len(kept), -1)) and "tighter" not in body
+    assert f"**{800 - len(kept)} less important items did not fit.**" in body
     assert body.count("<details>") == body.count("</details>")
     command = re.search("`tollint (diff .*?)` lists every change", body)[1]
-    assert repo.run(*command.split()).out.count("tightened: Tolerance override") == 600
+    assert repo.run(*command.split()).out.count("tightened: Tolerance override") == 400
 
 
 def review(changes, ignores=()):

@@ -186,8 +186,8 @@ def _without(some: Iterable[str], others: Sequence[str]) -> tuple[str, ...]:
 
 def _changed(old: Rule, new: Rule) -> _Blame:
     was, now = conditions(old), conditions(new)
-    moved = (was, now) if set(was) != set(now) else ()
-    return _Blame(Deed("changed", noun_of(new), _texts(new), *moved), old, new)
+    moved = (was, now) if set(was) != set(now) else ((), ())
+    return _Blame(Deed("changed", noun_of(new), _texts(new), *moved, new.effect), old, new)
 
 
 def _refiltered(old: Rule, new: Rule) -> _Blame:

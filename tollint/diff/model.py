@@ -102,6 +102,8 @@ class Deed(NamedTuple):
     old: tuple[str, ...] = ()
     """The filters, archs, tensors or labels that it had and has no longer."""
     new: tuple[str, ...] = ()
+    outcome: object = None
+    """The values that a changed rule has now."""
 
 
 class Strand(NamedTuple):

@@ -49,7 +49,8 @@ class Sweep:
             raise TollintError(f"{place()}: {cause}", hint) from None
         except RecursionError:
             raise TollintError(f"{place()}: it is nested too deeply", "no real sweep nests so") from None
-        self.tests = list(map(sanitized, self.ids))
+        is_plain = sanitized(joined := "".join(self.ids)) == joined
+        self.tests = self.ids if is_plain else list(map(sanitized, self.ids))
 
 
 def _take_former_name(metadata: object) -> str | None:

@@ -1,6 +1,7 @@
 """Fills a sweep's template with the values of a case, and applies the case's patches."""
 
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 from tollint.names.bundles.graph import KEYS_READ, UnloadableError, by_uid, is_uid, objects, read_graph
@@ -8,6 +9,7 @@ from tollint.names.model import Graph
 
 _PLACEHOLDER = re.compile(r"\$\{case\.(.+)\}", re.DOTALL)
 _MISSING = object()
+_CONTAINERS = (dict, list)
 
 
 class Placeholder(NamedTuple):
@@ -74,17 +76,25 @@ def _with_only(keys: tuple[str, ...], items: object) -> object:
 
 def _placeholders(document: object) -> list[Placeholder]:
     found: dict[Placeholder, None] = {}
-    pending: list[tuple[object, int | None]] = [(document, None)]
+    pending: list[tuple[Any, int | None]] = [([document], None)]
     while pending:
         part, uid = pending.pop()
-        if isinstance(part, dict):
+        if type(part) is dict:
             uid = part["uid"] if is_uid(part.get("uid")) else uid
-            pending += ((member, uid) for member in part.values())
-        elif isinstance(part, list):
-            pending += ((item, uid) for item in part)
-        elif isinstance(part, str) and (match := _PLACEHOLDER.fullmatch(part)):
-            found[Placeholder(tuple(match[1].split(".")), uid)] = None
+            part = part.values()
+        for member in part:
+            if type(member) in _CONTAINERS:
+                pending.append((member, uid))
+            elif type(member) is str and (path := _path(member)):
+                found[Placeholder(path, uid)] = None
     return list(found)
+
+
+@cache
+def _path(text: str) -> tuple[str, ...]:
+    """Give the keys that a placeholder names, or none for other text."""
+    match = _PLACEHOLDER.fullmatch(text)
+    return tuple(match[1].split(".")) if match else ()
 
 
 def _without(absent: list[Any], outline: dict[str, object]) -> dict[str, object]:
@@ -109,14 +119,12 @@ def _filled(part: object, values: object, tensors: dict[int, dict[str, Any]], ui
 
     `uid` is that of the tensor which the part describes.
     """
-    if isinstance(part, list):
-        return [_filled(item, values, tensors, uid) for item in part]
-    if isinstance(part, dict):
+    if type(part) is str:
+        return _value(Placeholder(path, uid), values, tensors) if (path := _path(part)) else part
+    if type(part) is dict:
         uid = part["uid"] if is_uid(part.get("uid")) else uid
         return {key: _filled(member, values, tensors, uid) for key, member in part.items()}
-    if isinstance(part, str) and (match := _PLACEHOLDER.fullmatch(part)):
-        return _value(Placeholder(tuple(match[1].split(".")), uid), values, tensors)
-    return part
+    return [_filled(item, values, tensors, uid) for item in part] if type(part) is list else part
 
 
 def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str, Any]]) -> object:

@@ -17,7 +17,7 @@ def title(block: Block, voice: Voice) -> str:
 
 
 def _on_rules(block: Block, voice: Voice) -> str:
-    action, noun, _, old, new = block.deed
+    action, noun, _, old, new, _ = block.deed
     noun = "tolerance override" if noun == "override" else noun
     subjects = {text: None for effect in block.effects for text in effect.strand.deed.subject}
     subject, was, now = voice.some(block.deed.subject or subjects), voice.some(old), voice.some(new)
@@ -82,7 +82,7 @@ def _on_tests(block: Block, voice: Voice) -> str:
 
 
 def _on_facts(block: Block, voice: Voice) -> str:
-    _, kind, subject, _, _ = block.deed
+    kind, subject = block.deed.noun, block.deed.subject
     tests = f"{count(len(block.tests), 'test')} in {voice.some(map(_home, block.effects))}"
     match kind, subject:
         case "unclaimed", _:
