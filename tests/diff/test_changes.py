@@ -203,7 +203,7 @@ def test_an_edit_that_affects_no_test_today_is_mentioned(project):
     project.names("quick_A.x")
     assert changes(project, [skip("quick_A.*")], [skip("*_A.*")]) == []
     run = project.run("diff", *FILES, "--fail-on", "weakened")
-    assert run.status == 0 and '"*_A.*" changes no test yet.' in run.out
+    assert run.status == 0 and '"*_A.*" changes no test today.' in run.out
 
 
 def test_an_edit_whose_tests_the_sources_lack_still_trips_the_gate(project):

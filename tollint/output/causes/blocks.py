@@ -27,6 +27,11 @@ class Effect(NamedTuple):
         return self.change.weakens and (not self.dormant or self.dormant.unverified)
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it is certain that no test of today changes."""
+        return bool(self.dormant and not (self.dormant.unverified or self.dormant.has_new_tests))
+
+    @property
     def rule(self) -> Rule | None:
         """The rule whose effect on the tests begins or ends."""
         return self.strand.old if self.change.kind in ("unskipped", "removed") else self.strand.new

@@ -7,7 +7,7 @@ from tollint.diff.model import FileDiff
 from tollint.output import phrases
 from tollint.output.causes import tolerances
 from tollint.output.causes.blocks import ON_TESTS, Block, Effect, names_of
-from tollint.output.causes.subjects import Subject, subject_of
+from tollint.output.causes.subjects import Subject, is_whole_rule, subject_of
 from tollint.output.causes.targets import where
 from tollint.output.causes.tiers import tiers
 from tollint.output.causes.voice import PLAIN, Voice
@@ -42,18 +42,21 @@ def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
         sentence, *details = _said(effects, who, voice)
         if effects[0].change.platform == "windows":
             sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
-        if dormant := effects[0].dormant:
-            if dormant.unverified:
-                details.insert(
-                    0, "No known test changes, but tollint may not see all the tests of this filter."
-                )
-            elif dormant.has_new_tests:
-                details.insert(0, "All those tests are new.")
-            else:
-                details.insert(0, f"{sentence}.")
-                filters = names_of(effects)
-                idle = Subject(voice.some(filters), is_plural=len(filters) > 1)
-                sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test yet"
+        change, dormant = effects[0].change, effects[0].dormant
+        if dormant and effects[0].is_idle:
+            filters = names_of(effects)
+            idle = (
+                Subject("It", False)
+                if is_whole_rule(block, filters)
+                else Subject(voice.some(filters), len(filters) > 1)
+            )
+            is_trap = change.weakens and change.kind != "restored"
+            details = [f"{sentence}.", *details] if is_trap else []
+            sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test today"
+        elif dormant and dormant.unverified:
+            details.insert(0, "No known test changes, but there may be such tests that tollint cannot see.")
+        elif dormant:
+            details.insert(0, "All those tests are new.")
         yield Statement(f"{sentence}.", details, (), effects)
 
 

@@ -28,12 +28,21 @@ class Subject(NamedTuple):
         return "their" if self.is_plural else "its"
 
 
+def is_whole_rule(block: Block, filters: Sequence[str]) -> bool:
+    """Tell whether the block's title names just these filters, so that `it` can stand for them."""
+    deed = block.deed
+    return set(filters) == set(
+        deed.new if deed.action == "refiltered" and len(deed.new) == 1 and not deed.old else deed.subject
+    )
+
+
 def subject_of(block: Block, effects: Sequence[Effect], voice: Voice) -> Subject:
     """`They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
-    names, (_, change, strand, dormant) = names_of(effects), effects[0]
+    names, (_, change, strand, _) = names_of(effects), effects[0]
     if not change.tests:
-        tests = "Future tests" if dormant and not (dormant.unverified or dormant.has_new_tests) else "Tests"
-        return Subject(f"{tests} that match {voice.some(names)}" if names else tests)
+        tests = "Future tests" if effects[0].is_idle else "Tests"
+        filters = "it" if is_whole_rule(block, names) else voice.some(names)
+        return Subject(f"{tests} that match {filters}" if names else tests)
     is_plural = len(names) > 1
     if block.deed.action in _COUNTED_IN_TITLE and change.kind != "undecided":
         whole = "They" if is_plural else "It"

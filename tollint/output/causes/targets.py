@@ -23,8 +23,12 @@ def where(effects: Sequence[Effect], voice: Voice) -> str:
     families = {text: archs for text, archs in families.items() if archs}
     platforms = platforms_of(chosen)
     only = f" on {platforms[0].title()}" if len(platforms) < len(platforms_of(file.targets)) else ""
-    words = listed((_family(*family, voice) for family in families.items()), most=voice.most)
-    words = f"{words or ('every arch' if only else 'every target')}{only}"
+    words = listed(map(voice.code, families), most=4 * voice.most) or (
+        "every arch" if only else "every target"
+    )
+    if members := [arch for archs in families.values() if archs[1:] for arch in archs]:
+        words += f" (including {voice.text(listed(best_known(members)))})"
+    words += only
     named = (
         target
         for target in reach
@@ -35,12 +39,6 @@ def where(effects: Sequence[Effect], voice: Voice) -> str:
     if len({target.arch for target in chosen}) <= voice.most:
         return _spelled_out(chosen, file.targets, voice)
     return f"{words}, except where a skip {'still holds' if change.kind == 'unskipped' else 'held already'}"
-
-
-def _family(text: str, archs: Sequence[str], voice: Voice) -> str:
-    return voice.code(text) + (
-        f" (which includes {voice.text(listed(best_known(archs)))})" if archs[1:] else ""
-    )
 
 
 def _spelled_out(chosen: Collection[Target], considered: Sequence[Target], voice: Voice) -> str:

@@ -1,9 +1,12 @@
 """How a format marks users' text inside our sentences."""
 
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 from tollint.wording import listed, quoted
+
+_LETTERS_PER_ITEM = 35
 
 
 class Voice(NamedTuple):
@@ -17,7 +20,13 @@ class Voice(NamedTuple):
     """How many items a list in a sentence shows."""
 
     def some(self, items: Iterable[str]) -> str:
-        return listed(map(self.code, dict.fromkeys(items)), most=self.most)
+        """List the first few of some names, and fewer if they are long."""
+        names = list(dict.fromkeys(items))
+        lengths = accumulate(map(len, names[: self.most + 1]))
+        fitting = max(1, sum(length <= _LETTERS_PER_ITEM * self.most for length in lengths))
+        shown = names if fitting == len(names) else names[: min(fitting, self.most)]
+        rest = [f"{len(names) - len(shown):,} more"] if names[len(shown) :] else []
+        return listed([*map(self.code, shown), *rest], most=len(names))
 
 
 PLAIN = Voice(quoted, str, str)

@@ -57,7 +57,7 @@ def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[B
 def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: bool) -> None:
     voice, most = (PLAIN._replace(most=sys.maxsize), None) if verbose else (PLAIN, _MOST_LINES)
     worst = block.effects[0]
-    kind = "no effect yet" if worst.dormant and not worst.weakens else worst.change.kind
+    kind = "no effect today" if worst.dormant and not worst.weakens else worst.change.kind
     page.line((f"{kind}:", "warning" if block.weakens else "good"), " ", (title(block, voice), "bold"))
     said = list(statements(block, voice))
     for statement in said[:most]:
