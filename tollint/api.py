@@ -64,7 +64,7 @@ class Flags(TypedDict, total=False):
 
 
 def load(config: StrPath) -> Config:
-    """A config's rules. Raises `TollintError` if the harness would refuse the file."""
+    """Load a config's rules. Raises `TollintError` if the harness would refuse the file."""
     [path] = _texts([config])
     with _workspace([path], {}) as workspace:
         return cast(Config, usable(workspace.now.file(path, CONFIGS).rules))
@@ -73,7 +73,9 @@ def load(config: StrPath) -> Config:
 def resolve(
     config: StrPath, *, skipped: bool = False, revision: str | None = None, **flags: Unpack[Flags]
 ) -> Resolved:
-    """The effective setting of every test on one target, or only of the tests that are skipped there."""
+    """Return the effective setting of every test on one target, or only of the tests that are skipped
+    there.
+    """
     [path] = _texts([config])
     with _workspace([path], flags) as workspace:
         return _resolve(workspace.at(revision), path, only_skipped=skipped)
@@ -101,7 +103,7 @@ def diff(
     base_tests: Paths = (),
     **flags: Unpack[Flags],
 ) -> Diff:
-    """What a change does to each test. `revisions` is `A`, `A..B` or `A...B`, and by default `HEAD`."""
+    """Tell what a change does to each test. `revisions` is `A`, `A..B` or `A...B`, and by default `HEAD`."""
     given = _texts(paths)
     with _workspace(given, flags) as workspace:
         return compare_revisions(
@@ -110,7 +112,7 @@ def diff(
 
 
 def diff_files(old: StrPath, new: StrPath, *, base_tests: Paths = (), **flags: Unpack[Flags]) -> Diff:
-    """As `diff --no-index`, which needs no git."""
+    """Compare two files as `diff --no-index` does, which needs no git."""
     before, after = _texts([old, new])
     with _workspace([after], flags) as workspace:
         return Comparison.of_files(workspace, before, after, _texts(base_tests)).changes()

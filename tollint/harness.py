@@ -54,7 +54,7 @@ ARCH_NICKNAMES = {
 
 
 def device_names(arch: str) -> tuple[str, ...]:
-    """The raw names that a device of this arch can report."""
+    """List the raw names that a device of this arch can report."""
     features = [ARCH_FEATURES[arch]] if arch in ARCH_FEATURES else list(FEATURE_SUFFIXES)
     return tuple(arch + suffix for kind in features for suffix in FEATURE_SUFFIXES[kind])
 
@@ -129,7 +129,7 @@ OTHER_NODES_DEFAULT = (1e-3, 1e-3, 1e-3)
 
 
 def node_name(node_type: str) -> str:
-    """The key in `DEFAULTS` for the `type` of a graph's node."""
+    """Return the key in `DEFAULTS` for the `type` of a graph's node."""
     return node_type.replace("Attributes", "")
 
 
@@ -203,7 +203,7 @@ LARGEST_EXACT_INTEGER = 2**53
 
 
 def float32(value: float) -> float:
-    """The value as the harness holds it."""
+    """Return the value as the harness holds it."""
     try:
         narrowed: float = struct.unpack("f", struct.pack("f", value))[0]
     except OverflowError:

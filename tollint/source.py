@@ -66,7 +66,7 @@ class Source:
         return Position(line, offset - self._line_starts[line - 1] + 1)
 
     def line_span(self, line: int) -> Span:
-        """The span of a line, with its line end. A line past the last is empty."""
+        """Return the span of a line, with its line end. A line past the last is empty."""
         starts, end = self._line_starts, len(self.text)
         return Span(
             starts[line - 1] if line <= len(starts) else end, starts[line] if line < len(starts) else end
@@ -79,7 +79,7 @@ class Source:
         return self.text[span.start : span.end]
 
     def edited(self, edits: Iterable[Edit]) -> str:
-        """The text after `edits`, which must not overlap."""
+        """Return the text after `edits`, which must not overlap."""
         parts, done = [], 0
         for span, text in sorted(edits):
             parts += [self.text[done : span.start], text]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    """`1 test`, `1,080 tests`."""
+    """Count things: `1 test` or `1,080 tests`."""
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def with_article(noun: str) -> str:
-    """`a skip`, `an override`."""
+    """Put the article before a noun: `a skip` or `an override`."""
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
@@ -23,7 +23,7 @@ def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
 
 
 def quoted(text: str, most: int = 160) -> str:
-    """A user's text in quotes, cut short if no one could read it."""
+    """Put a user's text in quotes, cut short if no one could read it."""
     return f'"{text}"' if len(text) <= most else f'"{text[:most]}..."'
 
 
@@ -33,17 +33,17 @@ def command_line(*words: str, paths: Iterable[str] = ()) -> str:
 
 
 def number(value: float) -> str:
-    """A tolerance as people write it: `0.2`, `5e-5`, `3`."""
+    """Spell a tolerance as people write it: `0.2`, `5e-5`, `3`."""
     return repr(value).removesuffix(".0").replace("e-0", "e-").replace("e+", "e")
 
 
 def rounded(value: float, digits: int = 3) -> str:
-    """A computed figure, to a few significant digits."""
+    """Spell a computed figure, to a few significant digits."""
     return number(float(f"{value:.{digits}g}"))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is most likely a misspelling of, if any is close."""
+    """Pick the choice that `word` is most likely a misspelling of, if any is close."""
     from rapidfuzz.distance import OSA
 
     def plain(text: str) -> str:

@@ -76,7 +76,7 @@ def _standing(grading: Grading) -> Standing:
 
 
 def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
-    """For the overrides that win a test on the first platform."""
+    """Return the defaults of each override that wins a test on the first platform."""
     found: dict[Override, set[Baseline]] = defaultdict(set)
     for grading, rows in evaluation.gradings(evaluation.platforms[0]).parts.items():
         if rule := grading.override:

@@ -38,7 +38,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _spelled(low: float, high: float) -> str:
-    """With as few digits as tell the two ends apart."""
+    """Spell a range with just enough digits to tell its two ends apart."""
     if math.isinf(high):
         return f"[{low:g}, inf)"
     digits = next((n for n in range(2, 9) if float(f"{high:.{n}g}") > low), 9)

@@ -41,7 +41,7 @@ def _in_filters(context: Context) -> Iterator[Finding]:
 
 
 def _treated_differently(context: Context) -> dict[Rule, BitMap]:
-    """By the rule that wins them on one platform and does not match them on the other."""
+    """Group tests by the rule that wins them on one platform and does not match them on the other."""
     evaluation = context.evaluation
     found: dict[Rule, BitMap] = defaultdict(BitMap)
     for ranking in evaluation.contests:

@@ -40,7 +40,7 @@ def _in_entry(context: Context, entry: Rule, budget: Budget) -> Iterator[Finding
 
 
 def _candidates(filters: list[Written], dialect: Dialect) -> list[Written]:
-    """Those of which another filter matches at least one name, the last first."""
+    """List the filters that share a name with another filter, the last first."""
     patterns = {written: filter_patterns(written.text, dialect) for written in filters}
     every = [pattern for some in patterns.values() for pattern in some]
     suspected, has_twins = suspects(every), len(set(every)) < len(every)

@@ -42,7 +42,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _misread(config: RuleSet) -> set[Rule]:
-    """Rules that reach further than was meant. What they shadow is no second mistake."""
+    """Find the rules that reach further than was meant. What they shadow is no second mistake."""
     faults = [fault.span for fault in config.faults if fault.check == "ignored-setting"]
     starts = {block.start for block in config.blocks if any(map(block.holds, faults))}
     return {rule for rule in config.rules if rule.header.start in starts}
@@ -136,7 +136,7 @@ class _Prover:
         owners, suspected = self.index(platform)
 
         def rivals(patterns: Sequence[Pattern]) -> dict[Pattern, Rule]:
-            """Each of the patterns that a rule with precedence has, the strongest rule first."""
+            """List the patterns of the rules that have precedence, the strongest rule first."""
             firsts = {
                 p: next(
                     (o for o in owners[p] if not isinstance(o, Skip) or o.applies(device, platform)), rule

@@ -92,7 +92,7 @@ def _run() -> int:
 
 
 def _arguments() -> list[str]:
-    """Windows shells leave wildcards to the program."""
+    """Return the arguments with wildcards expanded, since Windows shells leave that to the program."""
     if os.name != "nt":
         return sys.argv[1:]
     from glob import glob
@@ -101,7 +101,7 @@ def _arguments() -> list[str]:
 
 
 def _is_closed_pipe(error: Exception) -> bool:
-    """Windows reports it as an invalid argument."""
+    """Tell whether the reader has closed the pipe. Windows reports that as an invalid argument."""
     on_windows = (
         os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
     )

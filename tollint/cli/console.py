@@ -36,7 +36,7 @@ def finish() -> None:
 
 
 def page(stream: TextIO | None = None) -> Page:
-    """A page for stdout or another stream, with colour if that can show it."""
+    """Make a page for stdout or another stream, with colour if that can show it."""
     if os.environ.get("NO_COLOR"):
         return Page()
     is_capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
@@ -50,7 +50,7 @@ def show(content: Page | str, stream: TextIO | None = None) -> None:
 
 
 def emit(pieces: Iterable[str]) -> None:
-    """For what programs read: UTF-8 with LF line ends, whatever the console's habits."""
+    """Write output for programs: UTF-8 with LF line ends, whatever the console would use."""
     remaining = iter(pieces)
     while batch := list(islice(remaining, 4096)):
         emit_bytes("".join(batch).encode(errors="backslashreplace"))

@@ -23,7 +23,10 @@ def all_arguments(arguments: Sequence[str]) -> list[str]:
 
 
 def split(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
-    """The revisions as one word, and the paths. Without `--`, the paths start at the first that exists."""
+    """Return the revisions as one word, and the paths.
+
+    Without `--`, the paths start at the first that exists.
+    """
     words, paths = list(arguments), click.get_current_context().meta.get(_AFTER_DASHES)
     if paths is None:
         first = next((index for index, word in enumerate(words) if os.path.exists(word)), len(words))

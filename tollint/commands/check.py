@@ -43,7 +43,7 @@ class Report(NamedTuple):
         )
 
     def fails(self, level: str) -> bool:
-        """Whether there is a finding at or above a severity, which may also be `never`."""
+        """Tell whether there is a finding at or above a severity, which may also be `never`."""
         if level == "never":
             return False
         if level not in SEVERITIES:

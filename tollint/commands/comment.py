@@ -102,7 +102,7 @@ def _setting_edits(comparison: Comparison, files: Iterable[RuleFile], root: Path
 
 
 def _written(settings: Settings, root: Path) -> Mapping[str, Any]:
-    """With the file's own path, since the paths in it start there."""
+    """Return the settings with their file's own path, since the paths in them start there."""
     return {"(file)": shown(settings.file, root), **settings.written} if settings.file else {}
 
 

@@ -173,7 +173,7 @@ def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Members
 
 
 def pasted_name(text: str) -> str:
-    """The name alone, from a line of GoogleTest's output that may have been copied whole."""
+    """Take the name alone, from a line of GoogleTest's output that may have been copied whole."""
     name = _AROUND_A_NAME.sub("", text).strip()
     if not name:
         raise TollintError("the test's name is empty", "`tollint names` lists the names")

@@ -75,7 +75,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
 
 
 def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
-    """The file need not be in the work tree any more."""
+    """Read the history of a file, which need not be in the work tree any more."""
     path = shown(file)
     if workspace.tree.is_folder(file):
         raise TollintError(f"{path} is a folder", "name one file")
@@ -95,7 +95,7 @@ def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
 def _entries(
     history: History, empty: RuleSet, difference: Callable[[RuleSet, RuleSet], FileDiff]
 ) -> Iterator[LogEntry]:
-    """The oldest first."""
+    """Yield the entries of the log, the oldest first."""
     good = empty if history.is_whole else None
     broken: list[LogEntry] = []
     versions = history.versions[::-1]

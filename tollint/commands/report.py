@@ -120,7 +120,7 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
 
 
 def _now() -> datetime:
-    """Obeys the convention for reproducible builds."""
+    """Return today's date, or the one that the convention for reproducible builds sets."""
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     try:
         return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
@@ -170,7 +170,7 @@ def _config(
 
 
 def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence[str]]:
-    """With remarks. The rest of an audit is worth having without it."""
+    """Read a file's history, or say why not. The rest of an audit is worth having without it."""
     if workspace.repo is None or not file.is_relative_to(workspace.repo.root):
         return None, ()
     try:

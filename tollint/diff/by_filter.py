@@ -118,7 +118,7 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
 
 
 def readable(word: str, filters: Sequence[str]) -> str:
-    """The word with an ordinary character for `FRESH`: one that brings no other filter into play."""
+    """Replace `FRESH` in a word by an ordinary character that brings no other filter into play."""
     patterns = [pattern for text in filters for pattern in parse(text).patterns]
     matched = [bool(pattern.matches(word)) for pattern in patterns]
     for filler in "xzqj0_~":

@@ -186,7 +186,7 @@ def _with_other_content(old: Inventory, new: Inventory, both: set[str], moved: l
 
 
 def _stem(name: str) -> str:
-    """The name without its parameter."""
+    """Return the name without its parameter."""
     return name[: name.rfind("/") + 1]
 
 

@@ -25,7 +25,7 @@ def former_selves(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
 
 
 def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
-    """Where just one old rule of the kind has a filter that a new one repeats, widens or narrows."""
+    """Pair a new rule with an old one if it repeats, widens or narrows a filter of that one alone."""
     if len(new) * len(old) > _MOST_PAIRS:
         return {}
     patterns = {
@@ -51,7 +51,7 @@ def _subject(rule: Rule) -> Hashable:
 
 
 def gist(rule: Rule) -> Hashable:
-    """All that bears on tests."""
+    """Return all of a rule that bears on tests."""
     return _subject(rule), rule.effect, frozenset(conditions(rule))
 
 

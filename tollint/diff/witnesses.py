@@ -77,7 +77,7 @@ def find_witnesses(
 
 
 def _open_pairs(old: _Side, new: _Side) -> Iterator[tuple[Pattern | None, Pattern | None]]:
-    """The pairs of winners with different effects that the patterns' own words have not settled."""
+    """Find the pairs of winners with different effects that the patterns' own words have not settled."""
     olds, news = ([pattern for pattern in side.patterns if not pattern.is_exact] for side in (old, new))
     if not all(pattern.is_plain for pattern in [*olds, *news]):
         yield from ((pattern, None) for pattern in olds if pattern not in new.ranks)

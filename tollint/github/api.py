@@ -29,7 +29,7 @@ class Api:
         return _decoded(self._request("GET", self._transport.url + path), shape)
 
     def items(self, path: str, shape: type[list[T]]) -> Iterator[T]:
-        """Those on every page of a list."""
+        """Fetch the items on every page of a list."""
         url = self._transport.url + path
         for _ in range(_MOST_PAGES):
             reply = self._request("GET", url)
@@ -40,7 +40,7 @@ class Api:
         raise TollintError(f"GitHub's list goes on for more than {_MOST_PAGES} pages")
 
     def change(self, method: str, path: str, fields: object = None) -> None:
-        """For a request that does no harm when repeated."""
+        """Send a request that does no harm when it is repeated."""
         self._request(method, self._transport.url + path, fields)
 
     def create(self, path: str, fields: object, shape: type[T], look_for_it: Callable[[], T | None]) -> T:

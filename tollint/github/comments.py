@@ -16,7 +16,7 @@ Outcome = Literal["created", "updated", "unchanged", "not needed"]
 
 
 def marked(body: str, name: str) -> str:
-    """The body below the marker for `name`, in place of any marker that it had."""
+    """Put the body below the marker for `name`, in place of any marker that it had."""
     if not re.fullmatch(r"[\w./-]{1,100}", name, re.ASCII):
         raise TollintError(f"`{name}` cannot be an --id", "use up to 100 letters, digits and `_ . / -`")
     earlier = _MARKER.match(body)
@@ -55,7 +55,7 @@ class Thread:
         was_in_doubt = False
 
         def landed() -> list[Comment]:
-            """By text and not by author, since the author may be a wrong guess."""
+            """Look for the comment by its text, since the author may be a wrong guess."""
             return [found for found in self._marked_as(body) if found not in known and _is_equal(found, body)]
 
         def look_for_it() -> Comment | None:

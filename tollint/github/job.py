@@ -45,7 +45,7 @@ class Token:
 
 
 def read_event() -> Event | None:
-    """None outside a job."""
+    """Read the event that started the job. Outside a job there is none."""
     path = os.environ.get("GITHUB_EVENT_PATH")
     try:
         return msgspec.json.decode(Path(path).read_bytes(), type=Event) if path else None

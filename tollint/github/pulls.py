@@ -9,7 +9,7 @@ from tollint.wording import listed
 
 
 def pull_number(api: Api, repository: str, event: Event, given: int | None) -> int | None:
-    """None if a `workflow_run` tested a commit that is no longer the head of an open pull request."""
+    """Find the pull request. A `workflow_run` has none if its commit is no longer the head of an open one."""
     if event.workflow_run:
         return _of_run(api, repository, event.workflow_run, given)
     if number := given or (event.pull_request and event.pull_request.number) or event.number:

@@ -22,7 +22,7 @@ def repository(given: str | None = None) -> str | None:
 
 
 def blobs_url(given: str | None = None) -> str | None:
-    """The address below which `COMMIT/PATH` shows a file, on GitHub or GitLab."""
+    """Return the address below which `COMMIT/PATH` shows a file, on GitHub or GitLab."""
     if name := repository(given):
         api = api_url()
         enterprise = api.removesuffix("/api/v3") if api.endswith("/api/v3") else None

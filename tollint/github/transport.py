@@ -76,7 +76,7 @@ class Transport:
         raise TollintError(f"GitHub redirected {_MOST_REDIRECTS} times in a row", "check GITHUB_API_URL")
 
     def followed(self, reply: Reply, reference: str) -> str:
-        """The address that a reply refers to, which must have the API's scheme, host and port."""
+        """Return the address that a reply refers to, which must have the API's scheme, host and port."""
         with suppress(ValueError):
             if _origin(url := urljoin(reply.url, reference)) == _origin(self.url):
                 return url
@@ -97,7 +97,7 @@ class Transport:
 
 
 def _origin(url: str) -> tuple[str, str, int] | None:
-    """None for an address that is unfit for a token."""
+    """Return the scheme, host and port of an address, or None if it is unfit for a token."""
     with suppress(ValueError, KeyError):
         parts = urlsplit(url)
         usual_port = {"http": 80, "https": 443}[parts.scheme]

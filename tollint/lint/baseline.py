@@ -50,7 +50,7 @@ def _subject_text(finding: Finding) -> str:
 
 
 def _squeezed(text: str) -> str:
-    """Whole lines, whatever their indentation and line ends."""
+    """Return whole lines without their indentation and line ends."""
     return "".join(f"\n{line.strip()}" for line in text.splitlines() if line.strip()) + "\n"
 
 

@@ -45,7 +45,7 @@ def find_ignores(rules: RuleSet) -> Iterator[Ignore]:
 
 
 def _filters_beside(source: Source, comment: Span, by_line: dict[int, list[Span]]) -> Span | None:
-    """The filters on the comment's line, if their array has more lines than that one."""
+    """List the filters on the comment's line, if their array has more lines than that one."""
     line = source.position(comment.start).line
     if stands_alone(source, comment) or line not in by_line:
         return None

@@ -21,7 +21,7 @@ class Taking(NamedTuple):
 
 @memoized
 def takings(context: Context) -> dict[Rule, list[Taking]]:
-    """By winner, the tests that would otherwise go to a rule with other values.
+    """Return, for each winner, the tests that would otherwise go to a rule with other values.
 
     A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
     """

@@ -95,7 +95,7 @@ def _common_start(words: list[list[str]]) -> list[str]:
 
 
 def _common_glob(tests: list[str]) -> str:
-    """The whole words that all the tests have in the same order, with stars between them."""
+    """Join with stars the whole words that all the tests have in the same order."""
     if len(set(tests)) == 1:
         return tests[0]
     words = [re.findall(r"[^_]+_?|_", test) for test in tests]

@@ -42,7 +42,7 @@ def best_repairs(texts: Sequence[str], catalog: Catalog) -> dict[str, Repair]:
 
 
 def _guesses(text: str, vocabulary: "_Vocabulary") -> Iterator[str]:
-    """The likeliest first."""
+    """Guess what a filter was meant to be, the likeliest guess first."""
     if _REGEX_SIGNS.search(text):
         text = _from_regex(text)
         yield text
@@ -73,7 +73,7 @@ def _from_regex(text: str) -> str:
 
 
 def _completed(text: str) -> Iterator[str]:
-    """With the parts of a full name that it leaves out."""
+    """Complete a filter with the parts of a full name that it leaves out."""
     if "." not in text and not text.endswith("*"):
         yield from (f"{text}.*", f"*/{text}.*", f"{text}/*", f"*.{text}", f"*.{text}/*")
         return
@@ -119,7 +119,7 @@ class _Vocabulary:
         return sorted(word for word in set(_WORD.findall(" ".join(sample))) if not _NOISE.fullmatch(word))
 
     def respellings(self, text: str) -> Iterator[str]:
-        """With one word corrected, and then with every word that occurs nowhere."""
+        """Respell a filter: first with one word corrected, then with every word that occurs nowhere."""
         for word in _WORD.finditer(text):
             for real in self._corrections(word[0]):
                 yield text[: word.start()] + real + text[word.end() :]
@@ -180,7 +180,7 @@ class _Vocabulary:
         return typos[:3]
 
     def in_nearest_suites(self, text: str) -> Iterator[str]:
-        """For a filter that spells out a suite which is gone: the same test in the suites most like it."""
+        """Look for a test whose suite is gone in the suites that are most like it."""
         suite, dot, test = text.partition(".")
         if dot and "*" not in suite and suite not in self._suites:
             cutoff = 85 if test == "*" else 70  # a test's name that still fits is evidence of its own

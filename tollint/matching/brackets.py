@@ -38,7 +38,9 @@ class _MalformedError(Exception):
 
 
 def read_bracket(text: str, start: int) -> dict[int, frozenset[str]]:
-    """The characters that the `[` at `start` takes, by the offset at which the glob goes on after them."""
+    """Return the characters that the `[` at `start` takes, by the offset at which the glob goes on
+    after them.
+    """
     negated = text[start + 1 : start + 2] in ("!", "^")
     first = at = start + 1 + negated
     ways: dict[int, set[str]] = defaultdict(set)

@@ -52,7 +52,7 @@ class _Plan(NamedTuple):
 
 
 def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
-    """For each glob, the indices of the names that it matches. Globs may share a bitmap."""
+    """Return, for each glob, the indices of the names that it matches. Globs may share a bitmap."""
     jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
     if len(jobs) * len(names) > _FEW_PAIRS:
         _Scan(list(jobs.values()), names).run()
@@ -65,7 +65,7 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
 
 
 def _needles(pattern: Pattern) -> tuple[str, ...]:
-    """The folded literals of a pattern, anchored where they touch an end of the name."""
+    """Return the folded literals of a pattern, anchored where they touch an end of the name."""
     literals = fold(pattern.word if pattern.is_plain else FRESH.join(pattern.literals)).split(FRESH)
     literals[0] = literals[0] and _EDGE + literals[0]
     literals[-1] = literals[-1] and literals[-1] + _EDGE
@@ -73,7 +73,9 @@ def _needles(pattern: Pattern) -> tuple[str, ...]:
 
 
 def _finder(needles: list[str], names: int) -> Callable[[list[str]], list[tuple[int, int, int]]]:
-    """A function that gives the needle, start and end of every hit, in names with an edge around each."""
+    """Make a function that gives the needle, start and end of every hit, in names with an edge around
+    each.
+    """
     if not needles:
         return lambda batch: []
     from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -85,7 +87,7 @@ def _finder(needles: list[str], names: int) -> Callable[[list[str]], list[tuple[
 
 
 def _encoded(text: str) -> bytes:
-    """A byte for each character. Where two share one, there is merely a candidate more."""
+    """Encode each character as one byte. Where two share a byte, there is merely one more candidate."""
     return text.encode("latin-1", "replace")
 
 
@@ -119,7 +121,7 @@ class _Scan:
         ]
 
     def _shares(self, needles: list[str]) -> dict[str, float]:
-        """How often each needle occurs per name, in a sample."""
+        """Estimate how often each needle occurs per name, in a sample."""
         sample = self.names[:: max(8, len(self.names) // _SAMPLE) | 1]
         hits = Counter(hit[0] for hit in _finder(needles, len(sample))(_folded(sample)))
         return {needle: hits[index] / len(sample) for index, needle in enumerate(needles)}
@@ -143,7 +145,7 @@ class _Scan:
                 _verify(jobs, rows, names, folded, offset)
 
     def _holders(self, folded: list[str]) -> dict[str, BitMap]:
-        """For each scanned needle, the rows that hold it."""
+        """Find, for each scanned needle, the rows that hold it."""
         rows: list[list[int]] = [[] for _ in self.scanned]
         for first in range(0, len(folded), _BATCH):
             row, reach = first, len(folded[first]) + 2  # where the edge after that row's name ends
@@ -156,7 +158,10 @@ class _Scan:
 
 
 def _worth_scanning(groups: list[list[str]], share: dict[str, float]) -> list[str]:
-    """The needles whose hits cost less than the asking that they save. Each group has its rarest first."""
+    """Pick the needles whose hits cost less than the asking that they save.
+
+    Each group has its rarest first.
+    """
     askings: dict[str, float] = defaultdict(float)
     for needles in groups:
         candidates = 1.0

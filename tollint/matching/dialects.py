@@ -70,7 +70,7 @@ def _fnmatch_patterns(text: str) -> Iterator[Pattern]:
 
 
 def _next_token(text: str, at: int) -> list[tuple[int, Token]]:
-    """The token at an offset and where it ends. Only a malformed bracket has several readings."""
+    """Return the token at an offset and where it ends. Only a malformed bracket has several readings."""
     match text[at]:
         case "*":
             return [(at + 1, STAR)]

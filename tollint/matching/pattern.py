@@ -100,7 +100,7 @@ class Pattern:
         return _plain_matcher(self._texts) if self.is_plain else _regex_matcher(self.segments)
 
     def select(self, rows: Iterable[int], names: Sequence[str]) -> list[int]:
-        """The rows whose names it matches. It goes by segment, which saves a call for each name."""
+        """Return the rows whose names it matches. It goes by segment, which saves a call for each name."""
         rows = list(rows)
         if self.segments == ("", ""):
             return rows
@@ -121,7 +121,7 @@ class Pattern:
 
 
 def typical(chars: str | frozenset[str]) -> str:
-    """The least special of `chars`: `FRESH`, or else a letter or digit."""
+    """Pick the least special of `chars`: `FRESH`, or else a letter or digit."""
     return FRESH if FRESH in chars else min(chars, key=lambda char: (not char.isalnum(), char))
 
 

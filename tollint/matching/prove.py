@@ -71,14 +71,14 @@ def contains(outer: Pattern, inner: Pattern, budget: Budget) -> bool:
 
 
 def may_overlap(one: Pattern, other: Pattern) -> bool:
-    """False only if no name can match both. It looks at their ends alone."""
+    """Return False only if no name can match both patterns. It looks at their ends alone."""
     heads = sorted((one.literals[0], other.literals[0]), key=len)
     tails = sorted((one.literals[-1], other.literals[-1]), key=len)
     return heads[1].startswith(heads[0]) and tails[1].endswith(tails[0])
 
 
 def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
-    """For each pattern, those that match its word. A union that contains it has one of them."""
+    """List, for each pattern, those that match its word. A union that contains it has one of them."""
     distinct = list(dict.fromkeys(patterns))
     found: dict[Pattern, list[Pattern]] = {pattern: [] for pattern in distinct}
     matched = match_byte_texts([Glob((pattern,), False) for pattern in distinct], [p.word for p in distinct])
@@ -89,7 +89,7 @@ def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
 
 
 def shared_word(patterns: Sequence[Pattern]) -> str | None:
-    """A name that all the patterns match, if putting their middles one after another gives one."""
+    """Find a name that all the patterns match, if putting their middles one after another gives one."""
     head = max((pattern.literals[0] for pattern in patterns), key=len)
     tail = max((pattern.literals[-1] for pattern in patterns), key=len)
     word = FRESH.join([head, *(literal for pattern in patterns for literal in pattern.literals[1:-1]), tail])
@@ -97,7 +97,7 @@ def shared_word(patterns: Sequence[Pattern]) -> str | None:
 
 
 def _plainly_contains(catcher: Pattern, pattern: Pattern) -> bool:
-    """For a catcher that matches the pattern's word."""
+    """Tell whether a catcher, which matches the pattern's word, plainly contains the pattern."""
     if pattern.is_exact or catcher == pattern:
         return True
     return catcher.is_plain and bool(catcher.matches(FRESH.join(pattern.literals)))

@@ -68,7 +68,7 @@ class Inventory:
         return [*self.names, *(family.label for family in self.families)]
 
     def holds(self, test: str) -> bool:
-        """As a test, or as what may be one of a family's."""
+        """Tell whether a name is that of a test, or may belong to a family."""
         stems = {family.stem for family in self.families}
         return test in self.names or not stems.isdisjoint(family_stems(test))
 
@@ -129,13 +129,13 @@ class Inventory:
 
 
 def family_stems(name: str) -> list[tuple[str, str]]:
-    """The head and tail of each family that a name could belong to: by value, or by type."""
+    """Yield the head and tail of each family that a name could belong to: by value, or by type."""
     suite, dot, test = name.partition(".")
     return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
 
 
 def has_names(inventory: Inventory | None) -> TypeGuard[Inventory]:
-    """False also where every source is unavailable."""
+    """Tell whether there are test names. There are none if every source is unavailable."""
     return inventory is not None and bool(inventory.sources)
 
 

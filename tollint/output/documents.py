@@ -61,7 +61,7 @@ class _Encoded(str):
 
 
 def _present(**fields: object) -> Json:
-    """Those that say something."""
+    """Keep only the fields that say something."""
     return {key: value for key, value in fields.items() if value or type(value) in (int, float)}
 
 
@@ -171,7 +171,7 @@ def _plain(value: object) -> object:
 
 
 def _computed(value: float) -> float | None:
-    """Without the noise of floating point. JSON has no infinity."""
+    """Round away the noise of floating point. Infinity becomes None, since JSON has none."""
     return float(f"{value:.12g}") if math.isfinite(value) else None
 
 

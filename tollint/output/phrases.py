@@ -13,7 +13,7 @@ from tollint.wording import count, listed, number, rounded
 
 
 def times(factor: float) -> str:
-    """`6 times`, `1.04 times tighter`, `from zero`."""
+    """Word a factor: `6 times`, `1.04 times tighter` or `from zero`."""
     if factor in (0, math.inf):
         return "from zero" if factor else "to zero"
     if factor < 1:
@@ -25,7 +25,7 @@ def times(factor: float) -> str:
 
 
 def grade(value: Grade | None) -> str:
-    """`atol 0.2, rtol 0.2 (default)`, `rms 0.001`."""
+    """Word a grade: `atol 0.2, rtol 0.2 (default)` or `rms 0.001`."""
     if value is None:
         return "the default (unknown)"
     if not value.takes_tolerance:
@@ -37,7 +37,7 @@ def grade(value: Grade | None) -> str:
 
 
 def validator(value: Grade | None) -> str:
-    """With the tolerance that goes with it, if that is known."""
+    """Name a validator, with the tolerance that goes with it if that is known."""
     if value is None:
         return ""
     known = value.tolerance and f" ({value.tolerance})"
@@ -45,7 +45,7 @@ def validator(value: Grade | None) -> str:
 
 
 def value_changes(change: Change) -> Iterator[tuple[str, str]]:
-    """For atol and for rtol: `0.2 (default) to 1.19, 6 times`."""
+    """Say how atol and rtol each change: `0.2 (default) to 1.19, 6 times`."""
     if not (change.before and change.after and change.tolerances):
         return
     marks = [" (default)" * (side.source == "default") for side in (change.before, change.after)]
@@ -76,7 +76,7 @@ def zero_output(tolerance: Tolerance, before: Tolerance | None = None) -> str:
 
 
 def warnings(change: Change) -> Iterator[str]:
-    """What a reviewer would not see from the values alone."""
+    """Say what a reviewer would not see from the values alone."""
     if change.crossover is not None and change.tolerances:
         small = "looser" if change.tolerances[1].atol > change.tolerances[0].atol else "tighter"
         large = "tighter" if small == "looser" else "looser"
@@ -92,7 +92,7 @@ def why_uncompared(fate: Fate) -> str:
 
 
 def difference(key: str, old: object, new: object) -> str:
-    """`extra_args was ["-a"] and is now absent`."""
+    """Word the change of a key: `extra_args was ["-a"] and is now absent`."""
     was, now = (
         "absent" if value is None else json.dumps(value, default=str, skipkeys=True, ensure_ascii=False)
         for value in (old, new)
@@ -113,7 +113,7 @@ def unjudged(files: str) -> str:
 
 
 def file_status(file: FileDiff, old_path: str) -> str:
-    """Follows the file's path. `old_path` is as the format shows it."""
+    """Give the words that follow a file's path. `old_path` is already marked up."""
     if file.status == "renamed":
         return f" (was {old_path})"
     return f" ({file.status})" if file.status in ("added", "deleted") else ""

@@ -71,7 +71,7 @@ def _edits(finding: Finding) -> tuple[Edit, ...]:
 
 
 def _compatible(findings: list[Finding]) -> list[Finding]:
-    """As many as do not touch each other's text. The rest wait for the next pass."""
+    """Pick as many fixes as do not touch each other's text. The rest wait for the next pass."""
     chosen, reached = [], -1
     for finding in sorted(findings, key=lambda finding: min(_edits(finding))):
         if min(_edits(finding)).span.start >= reached:

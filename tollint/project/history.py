@@ -41,7 +41,7 @@ class History(NamedTuple):
 
 
 def read_history(repo: Repo, file: Path, form: RuleFormat) -> History:
-    """From HEAD down. For a link, that of the file which it leads to."""
+    """Read a file's versions from HEAD down. For a link, read those of the file that it leads to."""
     head, path = find_commit(repo, "HEAD"), Path(os.path.realpath(file))
     if head is None or not path.is_relative_to(repo.root):
         return History()

@@ -102,7 +102,7 @@ def _lines(content: bytes) -> set[bytes]:
 
 
 def _strings(content: bytes) -> set[bytes]:
-    """Each with the header above it."""
+    """List the strings of a file, each with the header above it."""
     found: set[bytes] = set()
     header = b""
     for line in map(bytes.strip, content.splitlines()):

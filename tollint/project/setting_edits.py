@@ -76,7 +76,7 @@ def _is_alike(one: IgnoreEdit, other: IgnoreEdit) -> bool:
 
 
 def _ignores(file: RuleFile) -> list[IgnoreEdit]:
-    """Each ignore comment of a file, as if it were new."""
+    """Describe each ignore comment of a file, as if it were new."""
     config = file.rules
     source, filters = config.source, [written for entry in config.entries for written in entry.filters]
     return [

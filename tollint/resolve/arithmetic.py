@@ -17,12 +17,12 @@ def direction(before: Tolerance, after: Tolerance) -> Literal["loosened", "tight
 
 
 def ratio(before: float, after: float) -> float:
-    """Infinite for a rise from zero."""
+    """Divide the new value by the old. A rise from zero is infinite."""
     return after / before if before else math.inf if after else 1.0
 
 
 def ratios(before: Tolerance, after: Tolerance) -> tuple[float, float]:
-    """For atol and rtol, from the values as written unless float32 cannot tell them from each other or 0."""
+    """Give the ratios of atol and rtol as written, unless float32 cannot tell them from each other or 0."""
     atol, rtol = (
         ratio(old, new) if held_old and held_new and held_old != held_new else ratio(held_old, held_new)
         for old, new, held_old, held_new in zip(before, after, before.narrowed, after.narrowed, strict=True)
@@ -31,7 +31,7 @@ def ratios(before: Tolerance, after: Tolerance) -> tuple[float, float]:
 
 
 def crossover(before: Tolerance, after: Tolerance) -> float:
-    """For a mixed change, the `|ref|` at which both allow the same error."""
+    """Find the `|ref|` at which both sides of a mixed change allow the same error."""
     return (before.atol - after.atol) / (after.rtol - before.rtol)
 
 
@@ -41,23 +41,23 @@ def looks_swapped(before: Tolerance, after: Tolerance) -> bool:
 
 
 def zero_passes_up_to(tolerance: Tolerance) -> float:
-    """The largest `|ref|` at which a result of 0 passes."""
+    """Return the largest `|ref|` at which a result of 0 passes."""
     return math.inf if tolerance.narrowed.rtol >= 1 else tolerance.atol / (1 - tolerance.rtol)
 
 
 def step(dtype: str, magnitude: float) -> float:
-    """The distance from a value of this size to the next that the dtype can hold."""
+    """Return the distance from a value of this size to the next that the dtype can hold."""
     form = FLOAT_FORMATS[dtype]
     return 2.0 ** (max(math.frexp(magnitude)[1] - 1, form.min_exponent) - form.fraction_bits)
 
 
 def allowed_steps(tolerance: Tolerance, dtype: str) -> dict[float, float]:
-    """By magnitude, how many rounding steps an element may be off."""
+    """Tell, for each magnitude, how many rounding steps an element may be off."""
     return {size: (tolerance.atol + tolerance.rtol * size) / step(dtype, size) for size in MAGNITUDES}
 
 
 def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float, float]]:
-    """The half-open ranges of normal `|ref|` in which being one rounding step off fails."""
+    """List the half-open ranges of normal `|ref|` in which being one rounding step off fails."""
     form, (atol, rtol) = FLOAT_FORMATS[dtype], tolerance.narrowed
     ranges: list[tuple[float, float]] = []
     if rtol >= 2.0**-form.fraction_bits:

@@ -20,7 +20,7 @@ class Defaults:
         return [text for entry in self.by_name for text in entry.filters]
 
     def of_output(self, nodes: frozenset[str], dtype: str | None) -> Tolerance | None:
-        """The largest that any node has at the output's dtype. None if one of them is unknown."""
+        """Return the largest default of any node at the output's dtype, or None if one is unknown."""
         known = [value for node in nodes if dtype and (value := self._of_node(node, dtype))]
         if not known or len(known) < len(nodes):
             return None

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
 
 
 def name_dtype(name: str) -> str | None:
-    """None where the name tells no dtype, or several."""
+    """Return the dtype that a name tells, or None if it tells none or several."""
     found = {_dtype_ending(name[: stem.end()][-6:]) for stem in _STEM.finditer(name)} - {None}
     return found.pop() if len(found) == 1 else None
 

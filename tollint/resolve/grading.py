@@ -78,7 +78,7 @@ class Grading(NamedTuple):
         return "overridden" if len(known) < len(changed) or (self.validators and not self.outputs) else None
 
     def grade(self, output: Output | None = None) -> Grade:
-        """Without an output, the grade of one that no validator override names."""
+        """Return the grade of an output, or else of one that no validator override names."""
         rule = self.validator_rule(output.tensor) if output else None
         validator = rule.validator if rule else Validator()
         if output and is_compared_exactly(output.dtype):

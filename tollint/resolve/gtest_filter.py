@@ -70,7 +70,7 @@ def _needs_listing(label: str) -> TollintError:
 
 
 def _own_patterns(evaluation: Evaluation) -> tuple[list[str], list[str]]:
-    """Those that add something, and a remark on each filter that may miss a test for want of one."""
+    """Return the patterns that add something, and a remark on each filter that may miss a test."""
     catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
     texts = dict.fromkeys(text for skip in evaluation.skips_on(target) for text, _ in skip.filters)
     patterns, remarks, covered = [], [], BitMap()
@@ -99,7 +99,7 @@ def _translated(text: str, platform: Platform) -> list[str] | None:
 
 
 def _choices(token: Token) -> Sequence[str]:
-    """Empty if GoogleTest cannot spell one of them."""
+    """List the ways to spell a pattern, or none if GoogleTest cannot spell one of them."""
     if token == STAR:
         return "*"
     if token == BYTES:
@@ -142,7 +142,7 @@ def _any_starts_with(names: Sequence[str], start: str) -> bool:
 
 
 def _spelled(name: str, but: str = _NOT_LITERAL) -> str:
-    """With a `?` for each byte that cannot stand for itself."""
+    """Spell a name with a `?` for each byte that cannot stand for itself."""
     return "".join(
         char if char.isprintable() and char not in but else "?" * len(byte_text(char)) for char in name
     )

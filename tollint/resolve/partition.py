@@ -27,7 +27,7 @@ class Partition(Generic[K]):
         return next((key for key, rows in self.parts.items() if row in rows), None)
 
     def split(self, rows: BitMap) -> Iterator[tuple[K | None, BitMap]]:
-        """`rows` by their owners. None stands for no owner. The bitmaps may be shared."""
+        """Divide `rows` by their owners. None stands for no owner. The bitmaps may be shared."""
         if unowned := rows - self.taken:
             yield None, unowned
         rest = rows & self.taken

@@ -37,7 +37,9 @@ def known_devices() -> tuple[str, ...]:
 
 
 def unknown_arch(value: str) -> str | None:
-    """The arch that a value names, if that is well-formed, in no known name, and can have the rest."""
+    """Return the arch that a value names, if it is well-formed, unknown, and can have the value's
+    features.
+    """
     arch = value.partition(":")[0]
     if not _ARCH.fullmatch(arch) or any(arch in known for known in ARCHS):
         return None
@@ -73,7 +75,7 @@ def best_known(archs: Sequence[str]) -> list[str]:
 
 
 def platforms_of(targets: Iterable[Target]) -> list[Platform]:
-    """With Linux first."""
+    """List the platforms of some targets, with Linux first."""
     return sorted({target.platform for target in targets})
 
 

@@ -14,7 +14,7 @@ _TYPES = {"array": "an array", "object": "a table", "string": "a string", "numbe
 
 
 def complaint(document: Document, within: KeyPath, errors: list[ValidationError]) -> TollintError:
-    """One error with a line for each fault."""
+    """Make one error with a line for each fault."""
     misspelt = {tuple(error.absolute_path) for error in errors if error.validator == "additionalProperties"}
     faults = {
         (document.source.position(document.place((*within, *path)).key.start), message)

@@ -20,7 +20,7 @@ class NewFile(NamedTuple):
 
 
 def settings_file(tree: Tree, folder: Path, table: dict[str, Any]) -> NewFile:
-    """The end of the folder's `pyproject.toml`, if there is one that can take it, or else `tollint.toml`."""
+    """Choose the folder's `pyproject.toml` if it can take the settings, and otherwise `tollint.toml`."""
     pyproject = folder / "pyproject.toml"
     if tree.is_file(pyproject):
         before = tree.read(pyproject, toml.MAX_BYTES)

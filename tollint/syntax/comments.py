@@ -12,12 +12,12 @@ _DIVIDER = re.compile(r"[\s#=*-]*|\s*[-=]{2,} .* [-=]{2,}")
 
 
 def stands_alone(source: Source, comment: Span) -> bool:
-    """Whether nothing comes before the comment on its line."""
+    """Tell whether nothing comes before the comment on its line."""
     return not source.text[source.text.rfind("\n", 0, comment.start) + 1 : comment.start].strip()
 
 
 def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Span | None:
-    """The block that a comment lies in or leads up to.
+    """Find the block that a comment lies in or leads up to.
 
     Between two blocks it belongs to the lower one, unless it touches only the upper one.
     """

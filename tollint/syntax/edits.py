@@ -13,7 +13,7 @@ _BLANKS = re.compile(r"[ \t]*")
 
 
 def toml_strings(texts: Sequence[str]) -> str:
-    """As items of an array."""
+    """Spell some strings as the items of a TOML array."""
     if all(re.fullmatch(r"[\w*?/.:+-]*", text, re.ASCII) for text in texts):
         return ", ".join(f'"{text}"' for text in texts)
     import tomlkit

@@ -52,14 +52,14 @@ _token: Callable[[tuple[str, Span]], TomlToken] = partial(tuple.__new__, TomlTok
 
 
 def tokens(text: str) -> Iterator[TomlToken]:
-    """Works on any text, valid or not."""
+    """Split any text into TOML's tokens, whether or not it is valid."""
     for match in _TOKEN.finditer(text):
         if kind := match.lastgroup:
             yield _token((match[kind] if kind == "mark" else kind, _span(match.span(kind))))
 
 
 def layout(text: str, all_tokens: list[TomlToken]) -> Layout:
-    """The text must be valid TOML."""
+    """Find where each value stands. The text must be valid TOML."""
     scanner = _Scanner(text, [token for token in all_tokens if token.kind not in ("comment", "\n")])
     scanner.document()
     comments = [token.span for token in all_tokens if token.kind == "comment"]

@@ -47,13 +47,13 @@ class Document(NamedTuple):
     layout: Layout
 
     def place(self, path: KeyPath) -> Place:
-        """Where a value stands, or else the nearest thing around it."""
+        """Tell where a value stands, or else the nearest thing around it."""
         while path and path not in self.layout.places:
             path = path[:-1]
         return self.layout.places[path] if path else Place(Span(0, 0), Span(0, 0))
 
     def entries(self, table: str) -> list[tuple[int, dict[str, Any]]]:
-        """The tables in a top-level array, each with its index. Any other value there is passed over."""
+        """List the tables in a top-level array, each with its index. Any other value there is passed over."""
         items = self.data[table] if isinstance(self.data.get(table), list) else ()
         return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
 
@@ -132,7 +132,7 @@ def _explained(source: Source, error: str) -> Refusal:
 
 
 def _bad_words(document: Document) -> Iterator[Refusal]:
-    """Values that tomllib takes and toml++ does not."""
+    """Find the values that tomllib takes and toml++ does not."""
     for span in document.layout.words:
         word = document.source[span]
         if re.fullmatch(r"[+-]?[\d_]+|0[xob]\w+", word):
@@ -145,7 +145,7 @@ def _bad_words(document: Document) -> Iterator[Refusal]:
 
 
 def _newer_syntax(source: Source, found: list[TomlToken]) -> Iterator[Refusal]:
-    """TOML 1.1, which tomllib takes from Python 3.15."""
+    """Find syntax of TOML 1.1, which tomllib takes from Python 3.15."""
     if not any(sign in source.text for sign in ("{", "\\e", "\\x")):
         return
     within: list[str] = []

@@ -39,7 +39,7 @@ class YamlDocument(NamedTuple):
     anchors: set[str]
 
     def node_at(self, path: tuple[Any, ...]) -> Pair | None:
-        """The value at a path into `data` and its key, or else the nearest ones around it."""
+        """Find the value at a path into `data` and its key, or else the nearest ones around it."""
         found = Pair(self.root, self.root) if self.root else None
         for step in path:
             inner = found and (pairs(found.value).get(str(step)) or _item(found.value, step))
@@ -54,7 +54,7 @@ def span_of(node: Node) -> Span:
 
 
 def pairs(node: Node | None) -> dict[str, Pair]:
-    """Of a mapping, with merge keys applied. Of anything else, none."""
+    """List the pairs of a mapping, with merge keys applied. Any other node has none."""
     return (
         {str(key.value): Pair(key, value) for key, value in node.value}
         if isinstance(node, MappingNode)
@@ -102,7 +102,7 @@ class _Measure:
         self.sizes: dict[Node, int] = {}
 
     def nodes_below(self, root: Node) -> list[Node]:
-        """Each once. Refuses a document that aliases would blow up."""
+        """Visit each node once, and refuse a document that aliases would blow up."""
         if self._size(root, 0) > _MOST_VALUES:
             raise TollintError(
                 f"{self.source.path}: aliases expand to more than the limit of {_MOST_VALUES:,} values"

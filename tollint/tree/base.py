@@ -125,7 +125,7 @@ def absolute(path: str | Path) -> Path:
 
 
 def shown(path: Path, start: Path | None = None) -> str:
-    """The path from `start` (by default the current folder), or in full where the two are far apart."""
+    """Spell the path from `start` (by default the current folder), or in full where the two are far apart."""
     start = start or Path(os.path.realpath("."))
     if path.anchor != start.anchor or (path.parts[:2] != start.parts[:2] and len(start.parts) > 1):
         return path.as_posix()

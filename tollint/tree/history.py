@@ -46,7 +46,7 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
 
 
 def parents(repo: Repo, commit: str) -> list[str]:
-    """Those that this clone holds."""
+    """List those parents of a commit that this clone holds."""
     return (repo.answer("rev-parse", f"{commit}^@") or "").split()
 
 
@@ -57,7 +57,7 @@ def recorded_parents(repo: Repo, commit: str) -> list[str]:
 
 
 def is_cut_off(repo: Repo, commit: str) -> bool:
-    """Whether a commit has parents that a shallow clone left out."""
+    """Tell whether a commit has parents that a shallow clone left out."""
     return bool(recorded_parents(repo, commit)) and not parents(repo, commit)
 
 

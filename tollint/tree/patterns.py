@@ -17,7 +17,7 @@ class PathPattern:
 
     @classmethod
     def literal(cls, path: str | Path) -> "PathPattern":
-        """For a path from the command line, where the shell has expanded what was meant to be."""
+        """Take a path from the command line as it is, since the shell has expanded its wildcards."""
         pattern = cls(absolute(path), "")
         pattern.text = str(path)
         return pattern
@@ -33,7 +33,7 @@ class PathPattern:
         return not self._rest
 
     def expand(self, tree: Tree) -> list[Path]:
-        """The files and folders of a tree that it names."""
+        """List the files and folders of a tree that it names."""
         if "**" in self._rest:
             found = (self._named_part(path) for path in tree.project_files(self.base, ("",)))
             return sorted({path for path in found if path})
@@ -48,7 +48,7 @@ class PathPattern:
         return [path for path in paths if tree.exists(path)]
 
     def covers(self, path: Path) -> bool:
-        """Whether it names the path or a folder above it. The path need not exist."""
+        """Tell whether it names the path or a folder above it. The path need not exist."""
         return self._named_part(path) is not None
 
     def _named_part(self, path: Path) -> Path | None:
@@ -64,7 +64,7 @@ def _fits(name: str, part: str) -> bool:
 
 
 def _taken(parts: tuple[str, ...], names: tuple[str, ...]) -> int | None:
-    """How many leading names the parts match, at the least."""
+    """Count how many leading names the parts match, at the least."""
     ends = {0}
     for part in parts:
         if part == "**":

@@ -84,7 +84,7 @@ class Repo:
         return self._new_git()
 
     def attempt(self, *arguments: str) -> tuple[int, bytes, str]:
-        """Git's exit status, output and complaint."""
+        """Run git, and return its exit status, output and complaint."""
         result: tuple[int, bytes, str] = self._git.execute(
             ["git", *arguments],
             with_extended_output=True,
@@ -95,11 +95,11 @@ class Repo:
         return result
 
     def records(self, *arguments: str) -> list[str]:
-        """The NUL-ended records that a command prints."""
+        """Return the NUL-ended records that a command prints."""
         return _records(arguments, *self.attempt(*arguments))
 
     def answer(self, *arguments: str) -> str | None:
-        """The line that a command prints, or None if it says no with status 1."""
+        """Return the line that a command prints, or None if it says no with status 1."""
         status, output, complaint = self.attempt(*arguments)
         return None if status == 1 else "".join(_records(arguments, status, output, complaint)).strip()
 

@@ -54,7 +54,7 @@ def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> Com
 
 
 def find_commit(repo: Repo, revision: str) -> str | None:
-    """The full id of the commit that a revision names, if this clone has it."""
+    """Return the full id of the commit that a revision names, if this clone has it."""
     named = repo.answer("rev-parse", "--quiet", "--verify", revision)
     return repo.answer("rev-parse", "--quiet", "--verify", f"{named}^{{commit}}") if named else None
 
@@ -99,6 +99,6 @@ def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
 
 
 def hook_range(repo: Repo, start: str, end: str) -> str:
-    """As pre-commit reads its two refs: from their merge base, or directly where they have none."""
+    """Read two refs as pre-commit does: from their merge base, or directly where they have none."""
     old, new = commit_tree(repo, start), commit_tree(repo, end)
     return f"{_ancestor(repo, old, new) or old.commit}..{new.commit}"

@@ -38,7 +38,7 @@ _WANTED = {"array": "an array", "string": "a string", "number": "a number", "obj
 
 
 def find_faults(document: Document) -> Iterator[tuple[KeyPath, Finding]]:
-    """Each fault, with the path of the table or value that has it."""
+    """Yield each fault, with the path of the table or value that has it."""
     tables: dict[KeyPath, TableKeys] = {}
     for error in schema.violations("config", document.data):
         path: KeyPath = tuple(error.absolute_path)
@@ -69,7 +69,7 @@ def _replacing(finding: Finding, text: str) -> Finding:
 
 
 def _value_fault(document: Document, path: KeyPath, error: "ValidationError") -> Finding | None:
-    """None for what is judged elsewhere: a number's range, and whether a string can ever match."""
+    """Word a value's fault. A number's range, and whether a string can match, are judged elsewhere."""
     key = next(step for step in reversed(path) if isinstance(step, str))
     match error.validator, key:
         case "type", _:

@@ -36,7 +36,9 @@ _SCOPES = {
 
 
 def table_keys(path: KeyPath) -> tuple[list[str], list[str]]:
-    """The keys that the main line of the harness reads in a table, and those that only branches read."""
+    """Return the keys that the main line of the harness reads in a table, and those that only branches
+    read.
+    """
     table = schema.load("config")
     for step in path:
         table = table["items"] if isinstance(step, int) else table["properties"][step]
@@ -49,7 +51,7 @@ def table_title(path: KeyPath) -> str:
 
 
 def unlimited(table: str | int, key: str) -> str:
-    """What comes of dropping a key that was to narrow an entry."""
+    """Say what comes of dropping a key that was to narrow an entry."""
     return f"so this {'skip' if table == SKIPS else 'override'} applies {_SCOPES[key]}"
 
 

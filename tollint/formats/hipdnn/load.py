@@ -83,7 +83,7 @@ def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:
 
 def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refused: bool) -> Rule:
     def strings(key: str) -> tuple[Written, ...]:
-        """What is not an array counts as absent."""
+        """Return the strings of an array. Any other value counts as absent."""
         items = entry[key] if isinstance(entry.get(key), list) else ()
         found = tuple(
             Written(item, document.place((*path, key, index)).value)

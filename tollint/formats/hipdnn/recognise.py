@@ -23,7 +23,7 @@ def is_other_tools(stem: str) -> bool:
 
 
 def looks_like_config(stem: str, content: bytes) -> bool:
-    """Whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
+    """Tell whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
     text = toml.decode_leniently(content)
     if _RULE_TABLE.search(text):
         return True

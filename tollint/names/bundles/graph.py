@@ -90,7 +90,7 @@ def _ports(node: dict[str, Any]) -> Iterable[tuple[object, Any]]:
 
 
 def _output(uid: int, tensor: dict[str, Any]) -> Output | None:
-    """None for a virtual tensor, which is never compared."""
+    """Describe an output, or return None for a virtual tensor, which is never compared."""
     name, dtype, virtual = tensor.get("name") or "", tensor.get("data_type"), tensor.get("virtual", False)
     if not (tensor and isinstance(name, str) and isinstance(virtual, bool)):
         raise UnloadableError(f"the output with uid {uid} is missing from `tensors`, or malformed")

@@ -139,7 +139,7 @@ def _shape(members: dict[str, Any]) -> Any:
 
 
 def _struct(members: dict[str, Any]) -> Any:
-    """As `_shape`, in half the time, for what is only encoded again. It cannot take every key."""
+    """Make a type like `_shape` that decodes in half the time, for values that are only encoded again."""
     if not all(map(str.isidentifier, members)):
         return _shape(members)
     spellings = {f"key{index}": key for index, key in enumerate(members)}

@@ -18,7 +18,7 @@ _WORD_AT_MARGIN = re.compile(r"\n\w")
 
 
 def read_listing(content: bytes, place: str) -> NameSource:
-    """The tests in a file, as a "log" if the file shows that there may be more, else as a "listing"."""
+    """Read the tests in a file, as a "log" if the file shows that there may be more, else as a "listing"."""
     return _Listing(content, place)
 
 

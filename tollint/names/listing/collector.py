@@ -51,7 +51,10 @@ class Collector:
         self.remarks.append(f"{reason}, so tests may be missing from it")
 
     def names(self) -> list[str]:
-        """Each once. Repeats are sought suite by suite, since a set of a million names outgrows the cache."""
+        """List each name once.
+
+        Repeats are sought suite by suite, since a set of a million outgrows the cache.
+        """
         groups = list(self._by_suite.values())
         if "" in self._by_suite:
             groups = [list(chain.from_iterable(groups))]

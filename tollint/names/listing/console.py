@@ -22,7 +22,7 @@ _STARTS_WITH_STAMP_OR_NUMBER = re.compile(r"\n[\d\[]")
 
 
 def passages(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each passage, after the number of the CTest test that printed it, or "".
+    """Yield each passage, after the number of the CTest test that printed it, or "".
 
     Under `ctest -j` the lines of several programs alternate, and only that number tells whose they are.
     """

@@ -29,7 +29,7 @@ def read_json(pieces: Iterable[str], collector: Collector) -> None:
 
 
 def _documents(text: str, decoder: json.JSONDecoder) -> Iterator[object]:
-    """More than one, where files were joined."""
+    """Yield the JSON documents of a text. There are several where files were joined."""
     done = 0
     while more := _NOT_SPACE.search(text, done):
         try:

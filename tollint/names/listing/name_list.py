@@ -119,7 +119,10 @@ class NameList:
 
 
 def _is_clean_plain_list(passage: str) -> bool:
-    """Whether each line is a full name of the usual kind. This takes half the time of matching the lines."""
+    """Tell whether each line is a full name of the usual kind.
+
+    This takes half the time of matching the lines.
+    """
     if " " in passage:
         return False
     punctuation = passage.encode().translate(None, _USUAL_CHARACTERS)
@@ -128,7 +131,7 @@ def _is_clean_plain_list(passage: str) -> bool:
 
 
 def _take_tests(block: str) -> tuple[list[str], str]:
-    """As `_take`. Where each line is a usual test as GoogleTest indents it, no pattern is needed."""
+    """Do as `_take` does, but without a pattern where each line is a usual, indented test."""
     if "#" not in block and "\n  /" not in block:
         before, *tests = block.split("\n  ")
         punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
@@ -138,7 +141,7 @@ def _take_tests(block: str) -> tuple[list[str], str]:
 
 
 def _take(pattern: re.Pattern[str], block: str) -> tuple[list[str], str]:
-    """The names on the lines that match, and the other lines."""
+    """Return the names on the lines that match, and the other lines."""
     parts = pattern.split(block)
     return parts[1::2], "".join(parts[::2])
 

@@ -67,7 +67,7 @@ def refuse_unprintable(names: list[str]) -> None:
 
 
 def _as_printed(value: str) -> str:
-    """A parameter as the text listing gives it, so that listings in two formats can be compared."""
+    """Spell a parameter as the text listing gives it, so that listings in two formats can be compared."""
     raw = value.replace("\n", "\\n").encode(errors="replace")
     if len(raw) > _PRINTED_VALUE_BYTES:
         raw = raw[:_PRINTED_VALUE_BYTES] + b"..."

@@ -16,7 +16,7 @@ _SUITE_BANNER = "[----------]"
 
 
 def start_of_run(passage: str) -> int | None:
-    """Where the first line is that GoogleTest prints only when it runs tests."""
+    """Find the first line that GoogleTest prints only when it runs tests."""
     line = _RUN_LINE.search(passage) if "[" in passage and _MARKER.search(passage) else None
     return line.start() if line else None
 

@@ -68,7 +68,7 @@ class _LogAxis:
 
 
 def error_plot(tolerance: Tolerance, baselines: Sequence[Baseline]) -> Plot:
-    """The allowed error against `|ref|`, beside the defaults and each dtype's rounding step."""
+    """Plot the allowed error against `|ref|`, beside the defaults and each dtype's rounding step."""
     low, high = _EXPONENTS
     sizes = [2.0**exponent for exponent in range(low, high + 1)]
 
@@ -103,7 +103,7 @@ def error_plot(tolerance: Tolerance, baselines: Sequence[Baseline]) -> Plot:
 
 
 def history_plot(steps: Sequence[Step], now: datetime) -> Plot:
-    """An override's atol and rtol, from its first commit until now."""
+    """Plot an override's atol and rtol, from its first commit until now."""
     tolerances = [rule.tolerance for _, rule in steps if isinstance(rule, Override)]
     # A rebase can leave a commit with an earlier date than its parent's.
     *dates, end = accumulate([*(commit.date if commit else now for commit, _ in steps), now], max)

@@ -27,7 +27,7 @@ def code(value: str, most: int = _LONGEST) -> str:
 
 
 def text(value: str, most: int = _LONGEST) -> str:
-    """Prose, with every character kept. It must not start a line, where `1.` would start a list."""
+    """Escape prose, with every character kept. It must not start a line, where `1.` would start a list."""
     runs = groupby(_shortened(value, most).split(" "), key=lambda word: bool(_PLAIN.fullmatch(word)))
     return " ".join(" ".join(words) if plain else _span(" ".join(words), 2 * most) for plain, words in runs)
 

@@ -56,7 +56,7 @@ def _add_excerpt(page: Page, finding: Finding, marks: Sequence[tuple[Span, str, 
 
 
 def _cut(source: Source, span: Span) -> tuple[str, str, str]:
-    """The span's first line: before, within and after the span. A long line is cut around it."""
+    """Divide a span's first line into before, within and after. A long line is cut around the span."""
     line, column = source.position(span.start)
     text, start = source.line_text(line), column - 1
     end = start + min(span.end - span.start, _WIDEST)

@@ -74,7 +74,7 @@ def _tier(membership: Membership) -> str:
 
 
 def _selections(cells: list[Membership]) -> Iterator[str]:
-    """The first cell's answer, then each other answer with where it holds."""
+    """Give the first cell's answer, then each other answer with where it holds."""
     answers: dict[str, list[str]] = {}
     plain = {platform: selection.runs for _, platform, selection in cells if selection.suite.arch is None}
     for _, platform, selection in cells:

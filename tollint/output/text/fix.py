@@ -26,7 +26,7 @@ def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
 
 
 def patch(planned: Sequence[Fixed]) -> bytes:
-    """A unified diff, byte for byte, so that `git apply` takes it."""
+    """Make a unified diff, byte for byte, so that `git apply` takes it."""
     lines: list[bytes] = []
     for before, after, _, _ in planned:
         path = before.shown.encode(errors="surrogateescape")

@@ -46,12 +46,12 @@ class Page:
         self._lines.append(inert("".join(map(self._painted, parts)).rstrip(" ")))
 
     def gap(self) -> None:
-        """An empty line, unless there is one already or nothing above."""
+        """Add an empty line, unless there is one already or nothing above."""
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
     def field(self, label: str, *values: str, indent: int = 4, width: int = 10) -> None:
-        """A label, with values one below the other beside it."""
+        """Add a label, with values one below the other beside it."""
         for index, value in enumerate(values):
             self.line(" " * indent, (f"{'' if index else label:<{width - 1}} ", "faint"), value)
 

@@ -50,7 +50,7 @@ def grades(grading: Grading) -> str:
 
 
 def as_csv(resolved: Resolved) -> Iterator[str]:
-    """A row for each output, or for each test whose outputs are unknown."""
+    """Write a row for each output, or for each test whose outputs are unknown."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(_COLUMNS.split())
