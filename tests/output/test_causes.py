@@ -96,6 +96,7 @@ EDITS = {
     "unknown key": lambda repo: replace(
         repo, TIER_FILE, "    labels", '    extra_args: ["--fast"]\n    labels'
     ),
+    "change a dtype": lambda repo: replace(repo, "bundles/quick/Conv/Padded/sweep.json", "float", "half"),
     "delete a config": lambda repo: repo.git("rm", "-q", OTHER),
 }
 

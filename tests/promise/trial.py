@@ -5,6 +5,8 @@ from typing import NamedTuple
 from tests.promise import generate, naive
 from tollint import api
 from tollint.diff.gate import Gate
+from tollint.output.text.diff import add_files
+from tollint.output.text.page import Page
 
 SEEDS_PER_REPO = 10
 
@@ -50,4 +52,11 @@ class Bench:
 
 
 def stopped():
-    return bool(Gate(["weakened"]).stopped(api.diff()))
+    """The gate's answer. What a reviewer reads must agree with it, and leave out no test."""
+    diff = api.diff()
+    is_stopped = bool(Gate(["weakened"]).stopped(diff))
+    blocks = add_files(Page(), diff.files, verbose=True)
+    assert any(block.weakens for block in blocks) == is_stopped
+    told = {test for block in blocks for test in block.tests}
+    assert told == {test for change in diff.changes if not change.hypothetical for test in change.tests}
+    return is_stopped

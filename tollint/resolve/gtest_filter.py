@@ -99,7 +99,7 @@ def _translated(text: str, platform: Platform) -> list[str] | None:
 
 
 def _choices(token: Token) -> Sequence[str]:
-    """List the ways to spell a pattern, or none if GoogleTest cannot spell one of them."""
+    """List the characters that a token takes, or none if GoogleTest cannot spell one of them."""
     if token == STAR:
         return "*"
     if token == BYTES:

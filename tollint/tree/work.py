@@ -55,7 +55,7 @@ class WorkTree(Layered):
         return {hole: commit for one in near for hole, commit in self.index.holes(one).items()}
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
-        """List what git ignores, and other repositories that are not submodules."""
+        """Make a test for what git ignores, and for other repositories that are not submodules."""
         if not self._ask_git:
             return super().strangers(folder)
         ignored = set(self.repo.ignored(folder))

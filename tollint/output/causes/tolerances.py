@@ -1,6 +1,7 @@
 """Says how the outputs of some tests are compared now, and how they were."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tollint.output import phrases
@@ -10,10 +11,9 @@ from tollint.output.causes.voice import Voice
 from tollint.resolve.arithmetic import zero_passes_up_to
 from tollint.resolve.dtypes import count_dtypes
 from tollint.rules.targets import alike
-from tollint.wording import count, number
+from tollint.wording import count, listed, number
 
 KINDS = ("loosened", "mixed", "overridden", "restored", "tightened")
-_OTHER = "of unknown dtype"
 _KIND_WORDS = {"mixed": "partly loosened", "overridden": "changed", "restored": "changed"}
 
 
@@ -22,6 +22,8 @@ def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterato
     worst, ways = effects[0].change, alike(effects, lambda one: (one.change.before, one.change.after))
     if worst.after and worst.after.source == "override":
         now = f"{who.do('get')} {_new_values(effects)}"
+    elif worst.before and worst.before.source == "default":
+        now = f"{who.do('get')} another default tolerance"
     else:
         back = "go back" if who.is_plural else "goes back"
         now = f"{who.do('lose')} {who.their} override and {back} to the default"
@@ -57,7 +59,8 @@ def _extent(effects: Sequence[Effect], who: Subject, *, is_uniform: bool) -> str
         return "up from zero"
     if worst.kind == "tightened":
         return f"{'' if is_uniform or not worst.factor else 'up to '}{phrases.times(worst.factor)}"
-    is_default = worst.before and worst.before.source == "default"
+    sources = [grade and grade.source for grade in (worst.before, worst.after)]
+    is_default = sources == ["default", "override"]
     former = f"{who.their} default" if is_default else "as much as before"
     return (
         f"{'' if is_uniform and worst.kind == 'loosened' else 'up to '}{phrases.times(worst.factor)} {former}"
@@ -70,7 +73,7 @@ def _values(effect: Effect, *, with_factor: bool) -> str:
     if not (change.after and change.after.source == "override"):
         moved += f" to {phrases.grade(change.after)}"
     factor = f", {phrases.times(change.factor)}" if with_factor and change.factor is not None else ""
-    return f"{_KIND_WORDS.get(change.kind, change.kind)} {moved}{factor}"
+    return f"{_KIND_WORDS.get(change.kind, change.kind)} {moved}{factor.removesuffix(' tighter')}"
 
 
 def _range(effects: Sequence[Effect]) -> str:
@@ -82,27 +85,24 @@ def _range(effects: Sequence[Effect]) -> str:
         if worst.factor is None
         else f", {bound if 0 < worst.factor < math.inf else ''}{phrases.times(worst.factor)}"
     )
-    return f"{_KIND_WORDS.get(worst.kind, worst.kind)}{extent}"
+    return f"{_KIND_WORDS.get(worst.kind, worst.kind)}{extent.removesuffix(' tighter')}"
 
 
 def _whom(effects: Sequence[Effect], voice: Voice) -> str:
     """`20 tests (half): `, or `5 tests (3 half, 2 float): `."""
     if not effects[0].change.tests:
         return "They are "
-    parts = alike(effects, lambda effect: effect.change.dtype)
-    dtypes = [
-        pair
-        for same in parts
-        for pair in (
-            [(same[0].change.dtype, len(names_of(same)))]
-            if same[0].change.dtype
-            else count_dtypes(names_of(same)).items()
-        )
-    ]
-    tests = count(len(names_of(effects)), "test")
-    if len(dtypes) > 1:
-        return f"{tests} ({', '.join(f'{size:,} {voice.text(dtype or _OTHER)}' for dtype, size in dtypes)}): "
-    return f"{tests} ({voice.text(dtype)}): " if (dtype := dtypes[0][0]) else f"{tests}: "
+    dtypes: Counter[str | None] = Counter()
+    for same in alike(effects, lambda effect: effect.change.dtype):
+        dtype, names = same[0].change.dtype, names_of(same)
+        dtypes.update({dtype: len(names)} if dtype else count_dtypes(names))
+    size = len(names_of(effects))
+    words = {voice.text(dtype or "of unknown dtype"): part for dtype, part in dtypes.items()}
+    if not any(dtypes):
+        return f"{count(size, 'test')}: "
+    if len(words) == 1 or dtypes.total() > size:  # a test can have outputs of several dtypes
+        return f"{count(size, 'test')} ({listed(words)}): "
+    return f"{count(size, 'test')} ({', '.join(f'{part:,} {word}' for word, part in words.items())}): "
 
 
 def validators(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:
