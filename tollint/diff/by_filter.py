@@ -134,7 +134,7 @@ def _as_test_name(word: str, filters: Sequence[str]) -> str | None:
 
 
 def readable(word: str, filters: Sequence[str]) -> str:
-    """The word with an ordinary character for `FRESH`: one that brings no other filter into play."""
+    """Replace `FRESH` in a word by an ordinary character that brings no other filter into play."""
     patterns = [pattern for text in filters for pattern in parse(text).patterns]
     matched = [bool(pattern.matches(word)) for pattern in patterns]
     for filler in "xzqj0_~":

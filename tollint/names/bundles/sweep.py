@@ -49,7 +49,8 @@ class Sweep:
             raise TollintError(f"{place()}: {cause}", hint) from None
         except RecursionError:
             raise TollintError(f"{place()}: it is nested too deeply", "no real sweep nests so") from None
-        self.tests = list(map(sanitized, self.ids))
+        is_plain = sanitized(joined := "".join(self.ids)) == joined
+        self.tests = self.ids if is_plain else list(map(sanitized, self.ids))
 
 
 def _take_former_name(metadata: object) -> str | None:
@@ -138,7 +139,7 @@ def _shape(members: dict[str, Any]) -> Any:
 
 
 def _struct(members: dict[str, Any]) -> Any:
-    """As `_shape`, in half the time, for what is only encoded again. It cannot take every key."""
+    """Make a type like `_shape` that decodes in half the time, for values that are only encoded again."""
     if not all(map(str.isidentifier, members)):
         return _shape(members)
     spellings = {f"key{index}": key for index, key in enumerate(members)}
