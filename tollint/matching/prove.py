@@ -61,6 +61,8 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
         catcher = next((pattern for pattern in outside if pattern.matches(name)), None)
         if catcher is None:
             return Outcome(name, [])
+        if any(catcher.matches(one.word) and _plainly_contains(catcher, one) for one in inside):
+            return Outcome(None, [catcher])
         blockers.append(catcher)
         name = _search(inside, Automaton(blockers), budget)
     return Outcome(None, blockers)

@@ -71,7 +71,8 @@ def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: boo
     if most and said[most:]:
         page.line(f"  --verbose shows {count(len(said) - most, 'more effect')}.")
     page.field("Tests:", *block.listing(listed_names, None if verbose else _MOST_NAMES), indent=2, width=7)
-    if worst.change.example and (example := worst.strand.example):
+    alike = (one for one in block.effects if one.change.example and one.change.kind == worst.change.kind)
+    if example := min(filter(None, (one.strand.example for one in alike)), key=len, default=None):
         page.field("Example:", example, indent=2, width=9)
 
 
