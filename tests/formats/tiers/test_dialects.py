@@ -116,8 +116,8 @@ def test_a_test_that_is_excluded_by_name_everywhere_is_not_untiered(library, exc
 
 
 def test_each_edit_gets_an_example_of_its_own_that_a_test_could_be_called(project):
-    write(project, "test_patterns: ['Smoke/*', 'Full/*']", path="old.yaml")
+    write(project, "test_patterns: ['Smoke/*', 'Nightly/*']", path="old.yaml")
     write(project, "test_patterns: ['Smoke/*'], exclude: ['*Plum*']", path="new.yaml")
     lines = project.run("diff", "--no-index", "old.yaml", "new.yaml").out.splitlines()
     examples = sorted(line.split()[1] for line in lines if "Example:" in line)
-    assert examples == ["Full/x.x", "Smoke/xPlumx.x"]
+    assert examples == ["Nightly/x.x", "Smoke/xPlumx.x"]
