@@ -13,6 +13,9 @@ SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
 
 
 def format_that_seeks(path: Path) -> RuleFormat | None:
+    """A format for which no folder is searched is sought by its suffixes."""
+    if (named := format_by_name(path)) and not named.searched:
+        return named
     return next((form for form in FORMATS if fnmatchcase(path.name, form.sought)), None)
 
 
