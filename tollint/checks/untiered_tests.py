@@ -61,7 +61,9 @@ def _untiered(context: Context, evaluation: Evaluation) -> list[str]:
         by_name = (rule for rule in excludes if rule.filters[0].text.strip("*."))
         excluded = excluded & union(evaluation.matches(rule, GOOGLETEST) for rule in by_name)
     disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
-    offered = map(evaluation.offered, _rankings(evaluation, Settings()))
+    rankings = _rankings(evaluation, Settings())
+    by_parameter = catalog.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
+    offered = [by_parameter, *map(evaluation.offered, rankings)]
     return [catalog.names[row] for row in catalog.rows - union([excluded, *disabled, *offered])]
 
 

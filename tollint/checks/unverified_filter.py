@@ -44,6 +44,7 @@ sure of that when:
 - the only sources are bundles, and the filter has a `/`, which only the names of C++ tests have;
 - the filter starts with `dnn_benchmarking_`, and there is no list from `--gtest_list_tests`;
 - the filter could match a parameter's name, which the C++ source does not show;
+- the filter names a part of some C++ tests that tollint cannot name in full, such as their suite;
 - git tracks a source that this clone does not hold.
 
 This check also tells you when tollint gave up on a proof for another check, because it took too many steps.

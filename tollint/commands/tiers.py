@@ -10,13 +10,14 @@ from tollint.names.inventory import need_names
 from tollint.project.discovery import RuleFile, usable
 from tollint.project.snapshot import Snapshot
 from tollint.rules.ruleset import Ranking, Suite
-from tollint.wording import listed, nearest
+from tollint.wording import listed, nearest, quoted
 
 
 class TierRow(NamedTuple):
     suite: Suite
     platform: Platform
-    size: int
+    size: int | None
+    """None if the tier selects tests that only a build can name."""
     tests: Sequence[str] | None
     """Sorted, if they were asked for."""
 
@@ -69,9 +70,15 @@ def tiers(
     evaluation = snapshot.evaluate(file)
     remarks = need_names(evaluation.liveness.inventory).remarks
     rows = [
-        TierRow(ranking.suite, platform, len(run), evaluation.catalog.named(run) if with_tests else None)
+        TierRow(ranking.suite, platform, size, evaluation.catalog.named(run) if with_tests else None)
         for ranking, platform in suites
         if ranking.suite
         for run in [evaluation.run_by(ranking)]
+        for size in [evaluation.liveness.count(run, [ranking])]
     ]
+    if unseen := evaluation.liveness.unseen_selectors(ranking for ranking, _ in suites):
+        remarks.append(
+            f"only a build can tell which tests match {listed(map(quoted, sorted(unseen)))}; "
+            "to count them, give the output of --gtest_list_tests with --tests"
+        )
     return Tiers(file.shown, rows, remarks)

@@ -62,7 +62,7 @@ class TierCell(NamedTuple):
     platform: Platform | None
     """None if the change is the same on every platform."""
     size_before: int | None
-    """How many tests the tier ran. None without test names."""
+    """How many tests the tier ran. None without test names, or if only a build can tell."""
     size_after: int | None
     aliases: tuple[str, ...] = ()
     """Further labels of the tier that change in the same way."""

@@ -67,7 +67,11 @@ def _sizes(sides: Alignment, scope: Scope, growth: int) -> tuple[int | None, int
     if sides.whole is None:
         return None, None
     size = len(sides.whole.selected(scope))
-    return size - growth, size
+    before, after = (
+        sides.whole.liveness.unseen_selectors(side.rankings("selection", scope))
+        for side in (sides.old, sides.new)
+    )
+    return None if before else size - growth, None if after else size
 
 
 def _lines(side: Evaluation, scope: Scope) -> list[int]:

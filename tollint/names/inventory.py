@@ -33,8 +33,14 @@ class Inventory:
         """Those that stay open. A listing that holds a family's tests has told its parameters."""
         families = dict.fromkeys(chain.from_iterable(source.families for source in self.sources))
         listings = [source for source in self.sources if source.kind == "listing"] if families else []
-        listed = {stem for listing in listings for name in listing.names for stem in family_stems(name)}
-        return [family for family in families if family.stem not in listed]
+        names = [name for listing in listings for name in listing.names]
+        listed = {stem for name in names for stem in family_stems(name)}
+        return [
+            family
+            for family in families
+            if family.stem not in listed
+            and (family.has_plain_stem or not names or not family.holds_any(names))
+        ]
 
     @cached_property
     def facts(self) -> Mapping[str, Facts]:
@@ -70,7 +76,9 @@ class Inventory:
     def holds(self, test: str) -> bool:
         """As a test, or as what may be one of a family's."""
         stems = {family.stem for family in self.families}
-        return test in self.names or not stems.isdisjoint(family_stems(test))
+        if test in self.names or not stems.isdisjoint(family_stems(test)):
+            return True
+        return any(family.holds_any([test]) for family in self.families if not family.has_plain_stem)
 
     def content(self, name: str) -> Hashable | None:
         return next(
@@ -96,16 +104,15 @@ class Inventory:
         """Give globs for the tests that no source names but that may exist, and that a filter could mean."""
         if self.blind_spot(text):
             return ["*"]
-        if "listing" in self.kinds:
-            return []
         if self.knows_cpp_tests:
-            return [
-                glob
-                for source in self.sources
-                for glob in source.gaps
-                if glob != RUN_TIME_GAP or "bundles" not in self.kinds
-            ]
+            return self.gaps
         return [] if text.startswith(self._bundle_prefixes) else ["*"]
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """Globs for the tests that the C++ sources make but cannot name. A listing leaves none."""
+        globs = (glob for source in self.sources if "listing" not in self.kinds for glob in source.gaps)
+        return [glob for glob in globs if glob != RUN_TIME_GAP or "bundles" not in self.kinds]
 
     @cached_property
     def _bundle_prefixes(self) -> tuple[str, ...]:

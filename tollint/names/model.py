@@ -1,5 +1,6 @@
 """What one source of test names tells."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,7 +13,7 @@ SourceKind = Literal["listing", "log", "bundles", "sources"]
 """A listing holds every test. A log holds those that ran. Bundles and C++ sources hold their own."""
 
 RUN_TIME_GAP = "**"
-"""The gap that `RegisterTest` leaves. Where there are bundles, it is those that it registers."""
+"""The gap that `RegisterTest` leaves with a computed suite. Where there are bundles, it is those."""
 
 
 class Output(NamedTuple):
@@ -89,7 +90,10 @@ class LoadFault(NamedTuple):
 
 
 class Family(NamedTuple):
-    """The tests named `head + parameter + tail`, for parameters that only a build could tell."""
+    """The tests named `head + parameter + tail`, for parameters that only a build could tell.
+
+    A `*` in the head or tail stands for any digits, such as those of `__LINE__`.
+    """
 
     head: str
     parameter: Literal["digits", "word"]
@@ -103,6 +107,16 @@ class Family(NamedTuple):
     def stem(self) -> tuple[str, str]:
         """What all its names share, as `family_stems` gives it."""
         return self.head, self.tail
+
+    @property
+    def has_plain_stem(self) -> bool:
+        """Whether `family_stems` finds the family from the name of one of its tests."""
+        return self.head.endswith("/") and "*" not in self.head + self.tail
+
+    def holds_any(self, names: Iterable[str]) -> bool:
+        head, tail = (re.escape(part).replace(r"\*", r"(?:\d+|\*)") for part in self.stem)
+        parameter = r"[\w*]+" if self.parameter == "word" else r"[\d*]+"
+        return any(map(re.compile(head + parameter + tail).fullmatch, names))
 
 
 class NameSource:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import TypeVar
 
 from pyroaring import BitMap
@@ -45,10 +45,13 @@ class Catalog:
     @cached_property
     def _stand_ins(self) -> list[list[tuple[str, str]]]:
         known = set(self.known) if self.families and not self.twins else ()
-        parameters = self._singled_out.parameters
+        parameters, variants, _ = self._singled_out
         pooled = (
-            stand_ins(family, (pattern for one in sorted({family, twin}) for pattern in parameters[one]))
+            stand_ins(
+                family, chain(*map(parameters.__getitem__, both)), chain(*map(variants.__getitem__, both))
+            )
             for family, twin in zip(self.families, self.twins or self.families, strict=True)
+            for both in [sorted({family, twin})]
         )
         return [[(name, text) for name, text in some if name not in known] for some in pooled]
 
@@ -91,6 +94,16 @@ class Catalog:
     def may_match(self) -> Collection[str]:
         """The filters that could match a parameter which only a build can tell."""
         return self._singled_out.may_match
+
+    def may_be_matched(self, texts: Iterable[str]) -> BitMap:
+        """Give the stand-ins of the families in which some filters could match such a parameter.
+
+        A family also counts once any filter spells its `__LINE__`, since that may be the only number it has.
+        """
+        meant = {family for text in texts for family in self._singled_out.may_match.get(text, ())}
+        meant.update(family for family, numbers in self._singled_out.variants.items() if numbers)
+        owners = (family for family, some in zip(self.families, self._stand_ins, strict=True) for _ in some)
+        return BitMap(row for row, family in enumerate(owners, len(self.known)) if family in meant)
 
     def by(self, values: Mapping[str, K]) -> Partition[K]:
         """Divide the tests that have a value by that value."""

@@ -1,6 +1,6 @@
 """Whether a filter matches any test, or why the sources at hand cannot tell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -11,6 +11,8 @@ from tollint.matching.prove import Budget, UndecidedError, find_name, may_overla
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.gap_fit import points_at
+from tollint.rules.ruleset import Ranking
 
 
 class Verdict(NamedTuple):
@@ -38,6 +40,23 @@ class Liveness:
         if not self.inventory.knows_cpp_tests and any(self.former.matching(text, d) for d in dialects):
             return Verdict("alive")
         return self._beyond_the_sources(text)
+
+    def unseen_selectors(self, rankings: Iterable[Ranking]) -> set[str]:
+        """Give the tiers' patterns that select only by generated parameter names, or only from a gap."""
+        return {
+            text
+            for ranking in rankings
+            if not any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules)
+            for rule in ranking.rules
+            for text, _ in rule.filters
+            if rule.effect
+            and not self.catalog.matching(text, ranking.dialect)
+            and (text in self.catalog.may_match or self._gap_of(text))
+        }
+
+    def count(self, run: Sized, rankings: Iterable[Ranking]) -> int | None:
+        """Count the tests that a tier runs, unless it also selects some that only a build can name."""
+        return None if self.unseen_selectors(rankings) else len(run)
 
     def may_match_others(self, text: str) -> bool:
         """Whether a filter shows signs of meaning tests that are not in the catalog."""
@@ -69,9 +88,18 @@ class Liveness:
             return Verdict("unverified", "whether it lies inside `external-tests` is undecided")
         if reason := self.inventory.blind_spot(text):
             return Verdict("unverified", reason)
+        if gap := self._gap_of(text):
+            return Verdict(
+                "unverified", f"the C++ sources may make tests like {gap}, which tollint cannot name"
+            )
         if text in self.catalog.may_match:
             return Verdict("unverified", "it could match a parameter name that only a build can tell")
         return Verdict("dead")
+
+    @memoized
+    def _gap_of(self, text: str) -> str | None:
+        pairs = product(filter_patterns(text), self.inventory.gaps) if self.inventory.gaps else ()
+        return next((gap for pattern, gap in pairs if points_at(pattern, gap)), None)
 
     def _is_external(self, text: str) -> bool:
         patterns = filter_patterns(text) if self._external else []

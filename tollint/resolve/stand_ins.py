@@ -2,6 +2,7 @@
 
 A family such as `Smoke/Conv.Run/<digits>` gets one *stand-in* for its members at large,
 `Smoke/Conv.Run/*`, and one for each part that a filter singles out, such as `Smoke/Conv.Run/14`.
+Where `__LINE__` is part of the names, each number that a filter spells gives a *variant* of the family.
 From there on, stand-ins are matched and resolved like any other tests.
 """
 
@@ -10,7 +11,7 @@ import string
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
-from itertools import combinations
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from tollint.matching.automaton import Automaton
@@ -28,13 +29,16 @@ _ANY_TEXT = FRESH * 8
 """Stands for a star: too long for a filter to take with a few `?`."""
 _USUAL_INDICES = 1200
 _MOST_PAIRED = 8
+_MOST_VARIANTS = 64
 
 
 class SingledOut(NamedTuple):
     parameters: Mapping[Family, Iterable[Pattern]]
     """The parameters that some filter tells from the rest of their family."""
-    may_match: Collection[str]
-    """The filters that could match some parameter, but show no sign of meaning its family."""
+    variants: Mapping[Family, Iterable[tuple[str, ...]]]
+    """The numbers that some filter gives for the stars in a family's head and tail."""
+    may_match: Mapping[str, Collection[Family]]
+    """The filters that could match some parameter of these families, but show no sign of meaning them."""
 
 
 class _Fit(NamedTuple):
@@ -48,23 +52,60 @@ def singled_out(
     families: frozenset[Family], filters: tuple[str, ...], dialects: tuple[Dialect, ...]
 ) -> SingledOut:
     parameters: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
-    may_match = set()
+    variants: dict[Family, dict[tuple[str, ...], None]] = {family: {} for family in families}
+    may_match: dict[str, list[Family]] = {}
+    numbered = [family for family in families if "*" in family.head + family.tail]
     for text in filters if families else ():
-        globs = (parse(text, dialect) for dialect in dialects)
+        globs = [parse(text, dialect) for dialect in dialects]
         fits = (list(_fits(glob.patterns, families, folds=glob.folds)) for glob in globs)
         for family, fit in next(filter(None, fits), ()):
             if fit.anchored:
                 parameters[family][fit.parameter] = None
             else:
-                may_match.add(text)
-    return SingledOut(parameters, may_match)
+                may_match.setdefault(text, []).append(family)
+        for family, glob in product(numbered, globs):
+            for numbers, parameter in _variants(glob.patterns, family, folds=glob.folds):
+                variants[family][numbers] = None
+                parameters[family] |= dict.fromkeys(parameter)
+    return SingledOut(parameters, variants, may_match)
 
 
-def stand_ins(family: Family, parameters: Iterable[Pattern]) -> Iterator[tuple[str, str]]:
+def stand_ins(
+    family: Family, parameters: Iterable[Pattern], variants: Iterable[tuple[str, ...]] = ()
+) -> Iterator[tuple[str, str]]:
     """Yield the name of each stand-in, with the byte text that is matched in its place."""
     patterns = tuple(dict.fromkeys(parameters))
-    for label, text in (_numbers if family.parameter == "digits" else _words)(patterns).items():
-        yield family.head + label + family.tail, byte_text(family.head) + text + byte_text(family.tail)
+    for one in [family, *(_numbered(family, numbers) for numbers in dict.fromkeys(variants))]:
+        head, tail = _ends(one, folds=False)
+        for label, text in (_numbers if family.parameter == "digits" else _words)(patterns).items():
+            yield one.head + label + one.tail, head + text + tail
+
+
+def _numbered(family: Family, numbers: tuple[str, ...]) -> Family:
+    """Put numbers in place of the stars. A renamed family may have more or fewer than its former self."""
+    left = iter(numbers)
+    head, tail = (re.sub(r"\*", lambda _: next(left, "*"), part) for part in family.stem)
+    return family._replace(head=head, tail=tail)
+
+
+def _variants(
+    patterns: Sequence[Pattern], family: Family, *, folds: bool
+) -> Iterator[tuple[tuple[str, ...], list[Pattern]]]:
+    """Yield the numbers that a pattern needs to meet a family, with any parameter that it singles out."""
+
+    def meets(pattern: Pattern, one: Family) -> list[Pattern] | None:
+        if pattern.matches(_ANY_TEXT.join(_ends(one, folds))):
+            return []
+        return [fit.parameter for _, fit in _fits([pattern], [one], folds=folds)] or None
+
+    for pattern in patterns:
+        spelled = re.findall(r"[0-9]+", f"{pattern.word} {pattern.word.replace(FRESH, '1')}")
+        if spelled and meets(pattern, family) is None:
+            choices = product(dict.fromkeys(spelled), repeat="".join(family.stem).count("*"))
+            for numbers in islice(choices, _MOST_VARIANTS):
+                if (parameter := meets(pattern, _numbered(family, numbers))) is not None:
+                    yield numbers, parameter
+                    break
 
 
 def typical_member(name: str) -> str:
@@ -128,7 +169,7 @@ def _fits(
                 continue
             if needed[family.parameter] not in head and needed[family.parameter] not in tail:
                 continue
-            if pattern.is_plain and not (start or tail or "/" in first or first in head):
+            if pattern.is_plain and head[-1] == "/" and not (start or tail or "/" in first or first in head):
                 fit = inside[family.parameter]  # the head can only go to the first star
             elif pattern.is_plain and pattern.matches(head + FRESH + tail):
                 continue
@@ -140,7 +181,7 @@ def _fits(
 
 @lru_cache(maxsize=1 << 16)
 def _ends(family: Family, folds: bool) -> tuple[str, str]:
-    head, tail = byte_text(family.head), byte_text(family.tail)
+    head, tail = (byte_text(part).replace("*", _ANY_TEXT) for part in family.stem)
     return (fold(head), fold(tail)) if folds else (head, tail)
 
 

@@ -1,4 +1,4 @@
-"""Expands macros as the preprocessor does, except that strings lose their text: no name comes from one."""
+"""Expands macros as the preprocessor does, except that `#` keeps the text only of a single word."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -19,7 +19,7 @@ class TooComplex(Exception):
 class Expander:
     def __init__(self, budget: int) -> None:
         self._budget = budget
-        """The tokens that all calls together may still make."""
+        """The tokens that all calls of one translation unit together may still make."""
 
     def expansions(self, call: list[str], macros: Mapping[str, Definitions]) -> Iterator[list[str]]:
         """One for each choice among the definitions of the macros that the call uses."""
@@ -149,7 +149,8 @@ class _Expansion:
             if token in ("#", "##"):
                 continue
             if before == "#":
-                part = ['""']
+                quoted = " ".join(arguments.get(token, ()))
+                part = [f'"{quoted}"' if WORD.fullmatch(quoted) else '""']
             elif token not in arguments:
                 part = [token]
             elif "##" in (before, after):

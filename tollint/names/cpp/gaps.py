@@ -1,7 +1,8 @@
 """The places that make tests whose names the sources do not tell."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,11 @@ from typing import NamedTuple
 from tollint.wording import listed
 
 _MOST_PLACES = 3
+_MOST_WORDS = 8
+_TELLING_LENGTH = 4
+"""A shorter word turns up inside names by chance."""
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_GOOGLETEST_FILE = re.compile(r"g(?:test|mock)(?:-[a-z-]+)?\.(?:h|cc)|g(?:test|mock)-all\.cpp")
 
 
 class CodePlace(NamedTuple):
@@ -24,14 +30,24 @@ class Gap(Enum):
 
 
 class Gaps:
-    def __init__(self) -> None:
+    """GoogleTest's own code leaves no gap, where a copy of it is among the files."""
+
+    def __init__(self, files: Collection[Path]) -> None:
+        headers = (
+            path for path in files if path.parts[-3:-1] in (("include", "gtest"), ("include", "gmock"))
+        )
+        homes = {path.parents[2] for path in headers}
+        self._vendored = {
+            home for home in homes if home.name.startswith(("googletest", "googlemock", "gtest-"))
+        }
         self._places: defaultdict[Gap, set[CodePlace]] = defaultdict(set)
         self.globs: dict[str, None] = {}
         """What is known of the names that are missing."""
 
-    def add(self, gap: Gap, place: CodePlace, glob: str = "*") -> None:
-        self.globs[glob] = None
-        self._places[gap].add(place)
+    def add(self, gap: Gap, place: CodePlace, globs: Iterable[str] = ("*",)) -> None:
+        if not _GOOGLETEST_FILE.fullmatch(place.path.name) and self._vendored.isdisjoint(place.path.parents):
+            self.globs |= dict.fromkeys(globs)
+            self._places[gap].add(place)
 
     def remarks(self, show: Callable[[CodePlace], str]) -> dict[Gap, str]:
         """One line for each cause."""
@@ -43,3 +59,13 @@ class Gaps:
             where = listed(shown, _MOST_PLACES)
             lines[gap] = f"{gap.value} at {where}; unless they are bundles, `external-tests` can declare them"
         return lines
+
+
+def globs_near(arguments: Iterable[str]) -> Iterator[str]:
+    """Yield globs for a call that cannot be expanded. It may make any test, and its words are a clue."""
+    yield "*"
+    for word in list(dict.fromkeys(filter(_NAME.fullmatch, arguments)))[:_MOST_WORDS]:
+        if len(word) >= _TELLING_LENGTH:
+            yield from (f"*{word}*.*", f"*.*{word}*")
+        else:
+            yield from (f"{word}.*", f"{word}/*.*", f"*/{word}.*", f"*/{word}/*.*", f"*.{word}")

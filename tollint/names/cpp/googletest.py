@@ -1,11 +1,13 @@
 """What GoogleTest's macros declare, and the names that GoogleTest builds from that."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
-from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
-from tollint.names.cpp.text import WORD
+from tollint.names.cpp.gaps import CodePlace, Gap, Gaps, globs_near
+from tollint.names.cpp.text import ANY_DIGITS, CMAKE_MARK, WORD
 from tollint.names.model import RUN_TIME_GAP, Family
 
 QUOTES_WITHOUT_EXPANDING = "GTEST_TEST_"
@@ -24,6 +26,10 @@ _MAY_STAY_UNUSED = "GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST"
 _AT_RUN_TIME = ("RegisterTest", "MakeAndRegisterTestInfo", "AddTestPattern", "AddTestSuiteInstantiation")
 
 PRIMITIVES = frozenset({*_TESTS, *_TYPED_SUITE, *_INSTANTIATES, _MAY_STAY_UNUSED, *_AT_RUN_TIME})
+
+_UNKNOWN = "?"
+_NO_VALUE = re.compile(rf"{CMAKE_MARK}\w*?{CMAKE_MARK}|__LINE__|__COUNTER__")
+"""A CMake variable, or a built-in macro that was pasted before it could be expanded."""
 
 _Suite = tuple[str, str]
 """The macro that declares a suite's tests, and the suite's name."""
@@ -54,6 +60,7 @@ class Registry:
         self.declared: dict[str, Declaration] = {}
         """By label. The families' are there after `finish`."""
         self._gaps = gaps
+        self._families: set[Family] = set()
         self._tests: defaultdict[_Suite, dict[str, CodePlace]] = defaultdict(dict)
         self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
         """With each, whether there is a name generator."""
@@ -67,42 +74,52 @@ class Registry:
         previous = ""
         for token in stream:
             if token == "(" and previous in _AT_RUN_TIME:
-                self._gaps.add(Gap.RUN_TIME, place, RUN_TIME_GAP)
+                self._gaps.add(Gap.RUN_TIME, place, [_registered(previous, stream)])
             elif token == "(" and previous in PRIMITIVES:
-                try:
-                    self._declare(previous, _arguments(stream), place)
-                except _NotAName:
-                    self._gaps.add(Gap.MACRO, place)
+                if (arguments := _arguments(stream)) is None:
+                    self._gaps.add(Gap.MACRO, place, globs_near(tokens[1:]))
+                else:
+                    self._declare(previous, arguments, place)
             previous = token
 
     def finish(self) -> list[Family]:
         """Pair tests with instantiations. Half a pair shows that the other half could not be read."""
-        families: list[Family] = []
         for suite, place in self._places.items():
             macro, name = suite
             tests, prefixes = self._tests[suite], self._prefixes[suite]
             if macro == "TYPED_TEST":
                 prefixes = prefixes or {"": True}
             elif not tests:
-                self._gaps.add(Gap.NO_TESTS, place, f"*{name}*.*")
+                globs = (_family(macro, prefix, name, _UNKNOWN).label for prefix in prefixes)
+                self._gaps.add(Gap.NO_TESTS, place, map(_as_glob, globs))
             elif not prefixes and name not in self._may_stay_unused:
-                self._gaps.add(Gap.NO_INSTANTIATION, place, f"*{name}*.*")
-            for prefix, generated in prefixes.items():
-                some = list(_families(macro, f"{prefix}/{name}" if prefix else name, tests, generated))
-                families += some
-                for family, (test, where) in zip(some, tests.items(), strict=True):
-                    self.declared[family.label] = Declaration(
-                        where, prefix, name, test, self._instances[suite, prefix]
-                    )
-        return sorted(families)
+                globs = (_family(macro, one, name, test).label for one in ("", _UNKNOWN) for test in tests)
+                self._gaps.add(Gap.NO_INSTANTIATION, place, map(_as_glob, globs))
+            for (prefix, generated), (test, where) in product(prefixes.items(), tests.items()):
+                family = _family(macro, prefix, name, test, generated=generated)
+                self._add(family, Declaration(where, prefix, name, test, self._instances[suite, prefix]))
+        return sorted(self._families)
+
+    def _add(self, tests: str | Family, declaration: Declaration) -> None:
+        label = tests if isinstance(tests, str) else tests.label
+        if _UNKNOWN in label:
+            self._gaps.add(Gap.MACRO, declaration.place, [_as_glob(label)])
+            return
+        if not isinstance(tests, str):
+            self._families.add(tests)
+        elif "*" in label:
+            head, _, tail = label.rpartition("*")
+            self._families.add(Family(head, "digits", tail))
+        else:
+            self.names.add(label)
+        self.declared[label] = declaration
 
     def _declare(self, macro: str, arguments: list[list[str]], place: CodePlace) -> None:
         match arguments:
             case [suite] if macro == _MAY_STAY_UNUSED:
                 self._may_stay_unused.add(_name(suite))
             case [suite, test, *_] if macro in _PLAIN:
-                self.names.add(label := f"{_name(suite)}.{_name(test)}")
-                self.declared[label] = Declaration(place, "", _name(suite), _name(test))
+                self._add(f"{_name(suite)}.{_name(test)}", Declaration(place, "", _name(suite), _name(test)))
             case [suite, test] if macro in _TESTS:
                 test_name = _name(test) if test or macro != "TEST_P" else ""
                 self._tests[self._suite(macro, suite, place)].setdefault(test_name, place)
@@ -124,19 +141,28 @@ class Registry:
         prefixes[prefix] = prefixes.get(prefix, False) or _has_name_generator(arguments)
 
 
-class _NotAName(Exception):
-    pass
-
-
 def _name(argument: list[str]) -> str:
+    """Give a name with `*` for any digits, and `_UNKNOWN` for each part that cannot be worked out."""
     text = " ".join(argument)
-    if not WORD.fullmatch(text) or "__LINE__" in text or "__COUNTER__" in text:
-        raise _NotAName
-    return text
+    if not WORD.fullmatch(text):
+        return _UNKNOWN
+    return re.sub(f"{ANY_DIGITS}+", "*", _NO_VALUE.sub(_UNKNOWN, text))
 
 
-def _arguments(stream: Iterator[str]) -> list[list[str]]:
-    """Up to the closing parenthesis. What nested ones hold is left out, as it decides nothing."""
+def _as_glob(label: str) -> str:
+    return label.replace(_UNKNOWN, "*")
+
+
+def _registered(function: str, stream: Iterator[str]) -> str:
+    """Give the gap that a call leaves which makes tests at run time."""
+    match _arguments(stream):
+        case [[suite], *_] if "Register" in function and suite.startswith('"') and suite.strip('"'):
+            return _as_glob("/".join(_name([part]) for part in suite.strip('"').split("/"))) + ".*"
+    return RUN_TIME_GAP
+
+
+def _arguments(stream: Iterator[str]) -> list[list[str]] | None:
+    """Up to the closing parenthesis, if any. What nested ones hold is left out, as it decides nothing."""
     arguments: list[list[str]] = [[]]
     depth = 0
     for token in stream:
@@ -147,7 +173,7 @@ def _arguments(stream: Iterator[str]) -> list[list[str]]:
         elif depth == 0:
             arguments[-1].append(token)
         depth += (token == "(") - (token == ")")
-    raise _NotAName
+    return None
 
 
 def _has_name_generator(arguments: list[list[str]]) -> bool:
@@ -160,10 +186,9 @@ def _has_name_generator(arguments: list[list[str]]) -> bool:
     return len(arguments) > 1
 
 
-def _families(macro: str, suite: str, tests: Iterable[str], generated: bool) -> Iterator[Family]:
+def _family(macro: str, prefix: str, suite: str, test: str, *, generated: bool = False) -> Family:
     parameter: Literal["digits", "word"] = "word" if generated else "digits"
-    for test in tests:
-        if macro == "TEST_P":
-            yield Family(f"{suite}.{test}/" if test else f"{suite}.", parameter)
-        else:
-            yield Family(f"{suite}/", parameter, f".{test}")
+    suite = f"{prefix}/{suite}" if prefix else suite
+    if macro == "TEST_P":
+        return Family(f"{suite}.{test}/" if test else f"{suite}.", parameter)
+    return Family(f"{suite}/", parameter, f".{test}")

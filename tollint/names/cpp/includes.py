@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tollint.names.cpp.source import SourceFile
 
+TEMPLATE_SUFFIX = ".in"
+
 
 class Includes:
     def __init__(self, files: Mapping[Path, SourceFile]) -> None:
@@ -14,6 +16,8 @@ class Includes:
         self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
         for path in files:
             self._by_name[path.name].append(path)
+            if path.suffix == TEMPLATE_SUFFIX:  # CMake makes the file that is included
+                self._by_name[path.stem].append(path)
         self._known: dict[tuple[tuple[str, ...], str], list[Path]] = {}
 
     def candidates(self, includer: Path, written: str) -> list[Path]:
@@ -44,6 +48,6 @@ class Includes:
         if not namesakes:
             return []
         beside = Path(os.path.normpath(includer.parent / written))
-        if beside in self._files:
-            return [beside]
-        return [path for path in namesakes if path.parts[-len(ending) :] == ending]
+        return [path for path in namesakes if path.parent == beside.parent] or [
+            path for path in namesakes if path.parts[-len(ending) : -1] == ending[:-1]
+        ]

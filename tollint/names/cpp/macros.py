@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 
+from tollint.names.cpp.text import ANY_DIGITS
+
 Definitions = tuple[str, ...]
 """What may follow a macro's name in its `#define`. More than one where arms differ; none if undefined."""
 
 MOST_DEFINITIONS = 256
+BUILT_IN: dict[str, Definitions] = {"__LINE__": (ANY_DIGITS,), "__COUNTER__": (ANY_DIGITS,)}
 
 
 class _Arms:
@@ -21,7 +24,7 @@ class Macros:
     """A macro that only some arms define counts as defined: code that uses it relies on those arms."""
 
     def __init__(self) -> None:
-        self.defined: dict[str, Definitions] = {}
+        self.defined = dict(BUILT_IN)
         self._conditionals: list[_Arms] = []
 
     def set(self, name: str, definitions: Definitions) -> None:

@@ -1,7 +1,7 @@
 """Goes through translation units in order, so that each call is expanded with the macros then in force."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
@@ -9,26 +9,31 @@ from pathlib import Path
 from tollint.names.cpp.calls import Call, Makers
 from tollint.names.cpp.directives import Directive
 from tollint.names.cpp.expansion import Expander, TooComplex
-from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
+from tollint.names.cpp.gaps import CodePlace, Gap, Gaps, globs_near
 from tollint.names.cpp.googletest import PRIMITIVES, Registry
-from tollint.names.cpp.includes import Includes
-from tollint.names.cpp.macros import Macros
+from tollint.names.cpp.includes import TEMPLATE_SUFFIX, Includes
+from tollint.names.cpp.macros import BUILT_IN, Definitions, Macros
 from tollint.names.cpp.source import SourceFile
 from tollint.progress import track
 
-UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
+_UNITS = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
+_HEADERS = (".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")
+UNIT_SUFFIXES = (*_UNITS, *(suffix + TEMPLATE_SUFFIX for suffix in _UNITS))
+SUFFIXES = (*UNIT_SUFFIXES, *_HEADERS, *(suffix + TEMPLATE_SUFFIX for suffix in _HEADERS))
 
 _DEEPEST_INCLUDE = 100
+_LONGEST_OPENING = 50
 _MOST_ENTRIES = 100
 """How often one unit may include a file that has no guard."""
 _MOST_TOKENS = 3_000_000
+"""How many tokens the macros of one unit may make."""
 _MORE_TOKENS_PER_CALL = 200
 
 
 def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps: Gaps) -> None:
     """Follows includes only for the files whose calls use a macro. Few do."""
     macros = [macro for file in files.values() for macro in file.rough_macros]
-    makers, defined = Makers(macros), {name for name, _ in macros} - PRIMITIVES
+    makers, defined = Makers(macros), {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
     waiting: dict[Path, list[Call]] = {}
     for path in track(list(files), "reading C++"):
         calls = files[path].calls(makers)
@@ -45,7 +50,7 @@ def _record(call: Call, expansion: list[str], place: CodePlace, registry: Regist
     registry.read(expansion, place)
     unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
     if not call.tokens or (unknown_macro and call.looks_like_tests):
-        gaps.add(Gap.MACRO, place)
+        gaps.add(Gap.MACRO, place, globs_near(call.tokens[1:]))
 
 
 class _Preprocessor:
@@ -57,9 +62,12 @@ class _Preprocessor:
         self._registry = registry
         self._gaps = gaps
         self._includes = Includes(files)
-        self._expander = Expander(_MOST_TOKENS + _MORE_TOKENS_PER_CALL * sum(map(len, calls.values())))
+        self._budget = _MOST_TOKENS + _MORE_TOKENS_PER_CALL * sum(map(len, calls.values()))
+        self._expander = Expander(self._budget)
         self._macros = Macros()
         self._entries: Counter[Path] = Counter()
+        self._openings: dict[Hashable, tuple[dict[str, Definitions], Counter[Path]] | None] = {}
+        """By the includes with which units begin, the state after them. It is kept from the second time."""
 
     def run(self) -> None:
         """A header is read alone only if nothing includes it, since an includer may define its names."""
@@ -73,13 +81,32 @@ class _Preprocessor:
 
     def _read_unit(self, path: Path) -> set[Path]:
         """Returns the files that were part of it."""
-        self._macros, self._entries = Macros(), Counter()
-        self._enter(path, depth=0)
+        self._macros, self._entries, self._expander = Macros(), Counter(), Expander(self._budget)
+        self._enter(path, depth=0, done=self._open(path))
         return set(self._entries)
 
-    def _enter(self, path: Path, depth: int) -> None:
+    def _open(self, path: Path) -> int:
+        """Obey and count the includes with which a unit begins. Units that begin alike share the work."""
+        calls, done = self._calls.get(path), 0
+        key: Hashable = ()
+        for directive in self._files[path].directives[:_LONGEST_OPENING]:
+            if directive.kind != "include" or (calls and calls[0].offset < directive.offset):
+                break
+            key = (key, *self._includes.candidates(path, directive.name))
+            if known := self._openings.get(key):
+                self._macros.defined, self._entries = known[0].copy(), known[1].copy()
+            else:
+                self._include(directive, path, depth=0)
+                is_repeated = key in self._openings
+                self._openings[key] = (
+                    (self._macros.defined.copy(), self._entries.copy()) if is_repeated else None
+                )
+            done += 1
+        return done
+
+    def _enter(self, path: Path, depth: int, done: int = 0) -> None:
         self._entries[path] += 1
-        directives, calls = self._files[path].directives, self._calls.get(path)
+        directives, calls = self._files[path].directives[done:], self._calls.get(path)
         steps: Iterable[Directive | Call] = directives
         for step in merge(steps, calls, key=attrgetter("offset")) if calls else steps:
             if isinstance(step, Call):
@@ -127,7 +154,7 @@ class _Preprocessor:
             for expansion in self._expander.expansions(call.tokens, self._macros.defined):
                 _record(call, expansion, place, self._registry, self._gaps)
         except TooComplex:
-            self._gaps.add(Gap.MACRO, place)
+            self._gaps.add(Gap.MACRO, place, globs_near(call.tokens[1:]))
 
 
 def _guard(path: Path) -> str:

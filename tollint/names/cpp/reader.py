@@ -9,16 +9,15 @@ from tollint.memo import memoized
 from tollint.names.cpp.bodies import words_of_test
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.googletest import Registry
+from tollint.names.cpp.includes import TEMPLATE_SUFFIX
 from tollint.names.cpp.instances import unread_instances
-from tollint.names.cpp.preprocessor import UNIT_SUFFIXES, read_declarations
+from tollint.names.cpp.preprocessor import SUFFIXES, read_declarations
 from tollint.names.cpp.skips import SKIP, Skips
 from tollint.names.cpp.source import SourceFile
-from tollint.names.cpp.text import decoded
+from tollint.names.cpp.text import configured, decoded
 from tollint.names.model import Details, Family, NameSource
 from tollint.tree.base import MIB, Tree, shown
 from tollint.unread import Difference, Unread
-
-SUFFIXES = (*UNIT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")
 
 _LARGEST_FILE = 64 * MIB
 
@@ -31,7 +30,7 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
         path = shown(place.path)
         return tree.place(place.path).replace(path, f"{path}:{files[place.path].line(place.offset)}", 1)
 
-    gaps = Gaps()
+    gaps = Gaps(files)
     registry = Registry(gaps)
     read_declarations(files, registry, gaps)
     families = registry.finish()
@@ -114,8 +113,10 @@ def _paths(tree: Tree, root: Path) -> list[Path]:
 def _source_file(tree: Tree, path: Path, cache: dict[Hashable, Any]) -> SourceFile:
     known: dict[Hashable, SourceFile] = cache.setdefault("C++ files by id", {})
     by_text: dict[str, SourceFile] = cache.setdefault("C++ files by text", {})
-    content_id = tree.content_id(path)
-    if content_id not in known:
+    is_template = path.suffix == TEMPLATE_SUFFIX
+    key = tree.content_id(path), is_template
+    if key not in known:
         text = decoded(tree.read(path, _LARGEST_FILE))
-        known[content_id] = by_text.setdefault(text, SourceFile(text))
-    return known[content_id]
+        text = configured(text) if is_template else text
+        known[key] = by_text.setdefault(text, SourceFile(text))
+    return known[key]

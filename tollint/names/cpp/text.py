@@ -23,7 +23,17 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SPLICE = re.compile(r"\\[ \t]*+\n")
-_TOKEN = re.compile(r'\w+|##|\.\.\.|->|&&|\|\||""|\S')
+_TOKEN = re.compile(r'\w+|##|\.\.\.|->|&&|\|\||"[\w/]*+"|\S')
+_SUITE_LITERAL = re.compile(r'"[\w/]++"')
+_REGISTRATION = re.compile(r"Register(?:Test|TestInfo)\s*+\((?:\s|/\*[^*]*+\*/|//[^\n]*+)*+\Z")
+_LOOK_BACK = 200
+_CMAKE_DEFINE = re.compile(r"(?<=\n)[ \t]*+#[ \t]*+cmakedefine(?:01[ \t]++(\w++)[^\n]*+|\b)")
+_CMAKE_VARIABLE = re.compile(r"@(\w++)@|\$\{(\w++)\}")
+
+ANY_DIGITS = "\N{MATHEMATICAL BOLD DIGIT ZERO}"
+"""Stands for the value of `__LINE__` or `__COUNTER__`. It can be part of a word."""
+CMAKE_MARK = "\N{MODIFIER LETTER VERTICAL LINE}"
+"""Stands on both sides of a CMake variable's name. It can be part of a word."""
 
 WORD = re.compile(r"\w+")
 
@@ -32,14 +42,32 @@ def decoded(content: bytes) -> str:
     return _SPLICE.sub("\r", "\n" + open_text(io.BytesIO(content)).read())
 
 
-def only_code(text: str, literal: Callable[[str], str] = lambda _: '""') -> str:
-    """Comments become a space, and literals an empty string. One left open ends as it does in GCC."""
+def configured(template: str) -> str:
+    """Do what CMake's `configure_file` does, with a marked word for the value of each variable."""
+    text = _CMAKE_DEFINE.sub(
+        lambda found: f"#define {found[1]} {ANY_DIGITS}" if found[1] else "#define", template
+    )
+    return _CMAKE_VARIABLE.sub(rf"{CMAKE_MARK}\1\2{CMAKE_MARK}", text)
+
+
+def only_code(text: str, literal: Callable[[str], str] | None = None) -> str:
+    """Comments become a space, and literals an empty string, except the suite that `RegisterTest` is given.
+
+    A literal that is left open ends as it does in GCC.
+    """
+    registers = "RegisterTest" in text
+
+    def emptied(found: re.Match[str]) -> str:
+        start = found.start()
+        is_suite = registers and _REGISTRATION.search(text, max(0, start - _LOOK_BACK), start)
+        return found[0] if is_suite and _SUITE_LITERAL.fullmatch(found[0]) else '""'
 
     def stand_in(found: re.Match[str]) -> str:
         part = found[0]
         if part[0] == "#":
             return part
-        return (" " if part[0] == "/" else literal(part)) + "\r" * line_breaks(part)
+        kept = " " if part[0] == "/" else literal(part) if literal else emptied(found)
+        return kept + "\r" * line_breaks(part)
 
     return _NOT_CODE.sub(stand_in, text)
 

@@ -10,9 +10,8 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
     platforms = sorted({row.platform for row in tiers.rows})
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for suite, platform, size, _ in tiers.rows:
-        rows[suite.tier, suite.arch or "(any)"][platform] = (
-            f"{size:,}" if suite.gtest_filter else "0 (left out)"
-        )
+        shown = "unknown" if size is None else f"{size:,}"
+        rows[suite.tier, suite.arch or "(any)"][platform] = shown if suite.gtest_filter else "0 (left out)"
     table = [
         ["tier", "arch", *platforms],
         *([*key, *(sizes.get(p, "-") for p in platforms)] for key, sizes in rows.items()),
