@@ -35,7 +35,7 @@ def _line(pattern: str) -> re.Pattern[str]:
 _SUITE_LINE = _line(rf"(?!  \w)([ \t]++)?(?P<suite>{_SUITE}|{_TYPED_SUITE})\.{_END}(?(1)(?=\n++\1[ \t]|\Z))")
 _TEST_LINE = _line(rf"[ \t]++({_TEST}){_END}")
 _FULL_NAME_LINE = _line(rf"[ \t]*+({_FULL_NAME}){_END}")
-_FAMILY_LINE = _line(rf"[ \t]*+([^\s*]++)(?<=/)\*((?:\.[^\s*]++)?){_END}")
+_FAMILY_LINE = _line(rf"[ \t]*+(?>([^\s*]\S*?)(?<=/)\*)((?:\.\S++)?){_END}")
 _TEST_AND_VALUE = _line(rf"[ \t]++({_TEST}){_VALUE}")
 _FULL_NAME_AND_VALUE = _line(rf"[ \t]*+({_FULL_NAME}){_VALUE}")
 
@@ -107,7 +107,7 @@ class NameList:
 
     def _take_family(self, line: re.Match[str]) -> str:
         head, tail = line.groups()
-        if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}"):
+        if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}".replace("*", "0")):
             return line[0]
         self._catalog.families.append(Family(head, "word", tail))
         return ""
