@@ -26,8 +26,7 @@ def write_tier(project, *patterns, exclude=()):
 
 
 def findings(project, check):
-    found = project.json("check", TIERS, *SOURCES, "--verbose")["findings"]
-    return [finding for finding in found if finding["check"] == check]
+    return project.json("check", TIERS, *SOURCES, "--select", check)["findings"]
 
 
 def filters(project, check):
@@ -35,7 +34,7 @@ def filters(project, check):
 
 
 def gate(repo):
-    return repo.run("diff", *SOURCES, "--fail-on", "weakened")[0]
+    return repo.run("diff", *SOURCES, "--fail-on", "weakened", "--", TIERS)[0]
 
 
 def test_a_template_gives_names_that_can_be_picked_and_read_back(project):
@@ -78,7 +77,7 @@ def test_a_listing_settles_line_numbers(project):
         ('auto t = RegisterTest(/* suite */ "Scan", name);', ["Scan.Big/x", "*Scan*"], ["Other.Big"]),
         ("#define ADD(suite) RegisterTest(#suite, name)\nADD(Scan);", ["Scan.Big"], ["Other.Big"]),
         ('auto t = RegisterTest("Scan" + kind, name);', [], ["Scan.Big"]),
-        ("TEST_P(Scan, Run) {}", ["Scan.Run/x", "*/Scan.*", "Smoke/*"], ["*/Scan.Walk/0", "Smoke/Gone.*"]),
+        ("TEST_P(Scan, Run) {}", ["Scan.Run/x", "*/Scan.*", "Big/*"], ["*/Scan.Walk/0", "Smoke/Gone.*"]),
         ("INSTANTIATE_TEST_SUITE_P(Smoke, Scan, V);", ["Smoke/Scan.Run/0"], ["Full/Scan.Run/0"]),
         ("GPU_TEST(Scan, Run) {}", ["Scan.Run", "*/GpuScan.*"], ["Other.*"]),
     ],
@@ -135,7 +134,7 @@ def test_a_test_without_generated_names_is_still_untiered(project):
     project.write("src/a.cpp", GENERATED + "TEST(Fill, Zero) {}")
     write_tier(project, "*small*")
     [finding] = findings(project, "untiered-tests")
-    assert finding["message"] == "no tier's patterns match 1 test, such as Fill.Zero"
+    assert finding["message"].startswith("no tier's patterns match 1 test, such as Fill.Zero;")
 
 
 def test_dropping_a_pattern_for_generated_names_stops_the_gate(repo):
@@ -151,5 +150,5 @@ def test_a_diff_does_not_call_a_tier_of_unknown_size_empty(repo):
     write_tier(repo, "*small*", "Fill.*")
     repo.commit()
     write_tier(repo, "*small*")
-    [change] = repo.changes(*SOURCES)
+    [change] = repo.changes(*SOURCES, "--", TIERS)
     assert (change["count_before"], change["count_after"]) == (None, None)

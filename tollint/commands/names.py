@@ -60,12 +60,9 @@ def list_names(
 def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:
     """Match as a config's filters do on Linux. A family counts if a glob matches any of its stand-ins."""
     catalog = Catalog(tuple(globs), (FNMATCH,), inventory.names, inventory.families)
-    labels = {family.stem: family.label for family in inventory.families}
 
     def label(row: int) -> str:
-        name = catalog.names[row]
-        stems = family_stems(name) if row in catalog.stand_in_rows else []
-        return next((labels[stem] for stem in stems if stem in labels), name)
+        return catalog.family_of[row].label if row in catalog.family_of else catalog.names[row]
 
     return {glob: set(map(label, catalog.matching(glob, FNMATCH))) for glob in globs}
 
@@ -86,7 +83,8 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
         stems = {stem for name in names for stem in family_stems(name)} | {f.stem for f in listing.families}
         for other in (source for source in sources if source is not listing):
             lacking = [name for name in other.names if name not in names]
-            lacking += [family.label for family in other.families if family.stem not in stems]
+            unlisted = (family for family in other.families if family.stem not in stems)
+            lacking += [one.label for one in unlisted if one.has_plain_stem or not one.holds_any(names)]
             if lacking:
                 total = count(len(other.names) + len(other.families), "test")
                 yield (
@@ -96,6 +94,8 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
         if others := [source for source in sources if source.kind in ("bundles", "sources")]:
             known = {name for source in others for name in source.names}
             open_stems = {family.stem for source in others for family in source.families}
-            if extra := [name for name in names - known if open_stems.isdisjoint(family_stems(name))]:
+            odd = [family for source in others for family in source.families if not family.has_plain_stem]
+            extra = [name for name in names - known if open_stems.isdisjoint(family_stems(name))]
+            if extra := [name for name in extra if not any(family.holds_any([name]) for family in odd)]:
                 places = " or ".join(source.place for source in others)
                 yield f"{listing.place} has {count(len(extra), 'test')} not in {places}, such as {min(extra)}"

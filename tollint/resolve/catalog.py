@@ -102,8 +102,13 @@ class Catalog:
         """
         meant = {family for text in texts for family in self._singled_out.may_match.get(text, ())}
         meant.update(family for family, numbers in self._singled_out.variants.items() if numbers)
+        return BitMap(row for row, family in self.family_of.items() if family in meant)
+
+    @cached_property
+    def family_of(self) -> dict[int, Family]:
+        """By row, the family of each stand-in."""
         owners = (family for family, some in zip(self.families, self._stand_ins, strict=True) for _ in some)
-        return BitMap(row for row, family in enumerate(owners, len(self.known)) if family in meant)
+        return dict(enumerate(owners, len(self.known)))
 
     def by(self, values: Mapping[str, K]) -> Partition[K]:
         """Divide the tests that have a value by that value."""
