@@ -152,3 +152,12 @@ def test_a_diff_does_not_call_a_tier_of_unknown_size_empty(repo):
     write_tier(repo, "*small*")
     [change] = repo.changes(*SOURCES, "--", TIERS)
     assert (change["count_before"], change["count_after"]) == (None, None)
+
+
+def test_renamed_suites_that_differ_only_in_a_literal_keep_their_order(repo):
+    code = 'TEST({}, Run) {{ if (is("{}")) GTEST_SKIP(); }}\n'
+    repo.write("src/a.cpp", code.format("Float", "float") + code.format("Half", "half"))
+    write_tier(repo, "*")
+    repo.commit()
+    repo.write("src/a.cpp", code.format("FP32", "float") + code.format("FP16", "half"))
+    assert repo.changes(*SOURCES, "--", TIERS) == []

@@ -50,6 +50,11 @@ class _Sources(NameSource):
         self._files = files
         self._declared = registry.declared
 
+    @property
+    def labels(self) -> list[str]:
+        """In the order of the code, by which a diff pairs renamed tests that are otherwise alike."""
+        return sorted(self._declared, key=lambda label: (self._declared[label].place, label))
+
     def code(self) -> Mapping[Path, object]:
         return self._files
 
