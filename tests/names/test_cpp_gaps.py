@@ -161,3 +161,18 @@ def test_renamed_suites_that_differ_only_in_a_literal_keep_their_order(repo):
     repo.commit()
     repo.write("src/a.cpp", code.format("FP32", "float") + code.format("FP16", "half"))
     assert repo.changes(*SOURCES, "--", TIERS) == []
+
+
+def test_a_tier_with_a_data_file_has_an_unknown_size_and_vouches_for_no_test(repo):
+    tiers = "test_categories:\n  quick: {test_yaml: few.yaml}\n  full: {test_patterns: [%s]}\n"
+    repo.write("tollint.toml", 'tiers = ["tiers.yaml"]\nsources = ["src"]\n')
+    repo.write("src/a.cpp", "TEST(Fold, Small) {}\nTEST(Scan, Small) {}\n")
+    repo.write("tiers.yaml", tiers % '"Fold.*", "Scan.*"')
+    repo.commit()
+    repo.write("tiers.yaml", tiers % '"Fold.*"')
+    assert [line.split()[:2] for line in repo.run("tiers").out.splitlines()[1:3]] == [
+        ["quick", "unknown"],
+        ["full", "1"],
+    ]
+    told = repo.run("diff").out
+    assert 'leaves the tier "full"' in told and "still run" not in told

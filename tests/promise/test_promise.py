@@ -58,7 +58,7 @@ def test_the_promise_breaks_without_a_part_of_the_differ(repo, monkeypatch, part
     )
     assert trial.allows(stopped())
     if part == "compare_tests":
-        monkeypatch.setattr("tollint.project.comparison.compare_tests", lambda *_: FactChanges({}, ()))
+        monkeypatch.setattr("tollint.project.changes.compare_tests", lambda *_: FactChanges({}, ()))
     elif part == "unread_changes":
         monkeypatch.setattr("tollint.diff.compare.unread_changes", lambda *_: ())
     else:

@@ -171,7 +171,8 @@ class Deeds:
             for scope in new.scopes
             if scope.target == left.target and not scope.is_alias and old.rankings("selection", scope)
         ]
-        if tiers := tuple(scope.tier or "" for scope in scopes if rows <= new.selected(scope)):
+        sure = (one for one in scopes if new.liveness.is_countable(new.rankings("selection", one)))
+        if tiers := tuple(scope.tier or "" for scope in sure if rows <= new.selected(scope)):
             return tiers
         every = (new.selected(scope) for scope in new.scopes if scope.target == left.target)
         return None if rows.intersect(union(every)) else ()

@@ -68,10 +68,10 @@ def _sizes(sides: Alignment, scope: Scope, growth: int) -> tuple[int | None, int
         return None, None
     size = len(sides.whole.selected(scope))
     before, after = (
-        sides.whole.liveness.unseen_selectors(side.rankings("selection", scope))
+        sides.whole.liveness.is_countable(side.rankings("selection", scope))
         for side in (sides.old, sides.new)
     )
-    return None if before else size - growth, None if after else size
+    return size - growth if before else None, size if after else None
 
 
 def _lines(side: Evaluation, scope: Scope) -> list[int]:

@@ -1,32 +1,24 @@
 """Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from tollint.diff.compare import compare
-from tollint.diff.facts import FactChanges, compare_tests
-from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
-from tollint.diff.net import unread_changes
+from tollint.diff.model import Diff
 from tollint.diff.pairing import without_stale_names
 from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
-from tollint.project.discovery import SearchPlace, first_fault, nothing_found, require_places, usable
-from tollint.project.engines import engines_served
+from tollint.project.changes import diff_of
+from tollint.project.discovery import SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
-from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions, pair_files
 from tollint.project.workspace import Workspace
-from tollint.resolve.evaluation import Evaluation
-from tollint.rules.targets import alike, targets_for
 from tollint.settings.model import Settings
-from tollint.tree.base import shown
 from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides
 
@@ -49,11 +41,12 @@ class Comparison:
         self._trees = trees
         self.paths = paths
         self.base_tests = base_tests
-        self._start = workspace.repo.root if workspace.repo and from_root else None
-        self._unreadable: dict[Path, str] = {}
+        self.start = workspace.repo.root if workspace.repo and from_root else None
+        self.unreadable: dict[Path, str] = {}
         """What differs between the sides and cannot be read on one of them, with the reason."""
         self._no_tests = Inventory([])
-        self._unlisted: set[Path] = set()
+        self.unlisted: set[Path] = set()
+        """The rule files that have moved to where no search looks."""
         if trees.old is trees.new:
             self.old = self.new = workspace.now
             return
@@ -77,21 +70,21 @@ class Comparison:
     @cached_property
     def places(self) -> list[SearchPlace]:
         """Where the new side has its rule files."""
-        return self.new.places(self.paths, self._start or self.workspace.here)
+        return self.new.places(self.paths, self.start or self.workspace.here)
 
     @cached_property
     def pairs(self) -> list[Versions]:
         """Every rule file that either side has, so that a change to the settings cannot hide one."""
-        new = self.new.search(self.places, self._start)
+        new = self.new.search(self.places, self.start)
         try:
-            old_places = self.old.places(self.paths, self._start or self.workspace.here)
-            old = self.old.search(old_places, self._start)
+            old_places = self.old.places(self.paths, self.start or self.workspace.here)
+            old = self.old.search(old_places, self.start)
             for path in new.files:
                 self.old.settings.near(path.parent)
         except SettingsError as error:
-            self._unreadable[error.file] = f"the old settings cannot be read: {error.message}"
+            self.unreadable[error.file] = f"the old settings cannot be read: {error.message}"
             self.old.settings = self.new.settings
-            old = self.old.search(old_places := self.places, self._start)
+            old = self.old.search(old_places := self.places, self.start)
         self._note_unreadable([*old_places, *self.places], [*old.unreadable, *new.unreadable])
         asked = {*old.files, *new.files}
         for one, other in ((old, new), (new, old)):
@@ -109,7 +102,7 @@ class Comparison:
                         with suppress(TollintError):
                             other.take(path, form)
         pairs = pair_files(old.files, new.files)
-        self._unlisted = set() if self.paths else new.files.keys() - asked
+        self.unlisted = set() if self.paths else new.files.keys() - asked
         return [pair for pair in pairs if any(file.path in asked for file in pair if file)]
 
     def require_files(self) -> None:
@@ -117,7 +110,7 @@ class Comparison:
         require_places(
             self.places, [self.old.tree, self.new.tree, *([self.workspace.tree] if self.paths else [])]
         )
-        if not self.pairs and not self._unreadable:
+        if not self.pairs and not self.unreadable:
             raise nothing_found(self.places)
 
     def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
@@ -126,13 +119,11 @@ class Comparison:
             self._note_holes(old.holes(place.pattern.base), new.holes(place.pattern.base))
         for path in files:
             if old.content_id(path) != new.content_id(path):
-                self._unreadable[path] = "it changed, and this partial clone does not hold its content"
+                self.unreadable[path] = "it changed, and this partial clone does not hold its content"
 
     def _note_holes(self, old: Mapping[Path, str], new: Mapping[Path, str]) -> None:
         for hole, _ in old.items() ^ new.items():
-            self._unreadable[hole] = (
-                "this submodule changed, and this clone does not hold both of its commits"
-            )
+            self.unreadable[hole] = "this submodule changed, and this clone does not hold both of its commits"
 
     # Which settings and tests
 
@@ -181,7 +172,7 @@ class Comparison:
         except TollintError as error:
             if not changed:
                 raise
-            self._unreadable[min(one.paths[0] for one in changed)] = (
+            self.unreadable[min(one.paths[0] for one in changed)] = (
                 f"its tests cannot be compared: {error.message}"
             )
             old = new
@@ -201,90 +192,8 @@ class Comparison:
         )
         return pair.status != "unchanged" or old != new or self._sources(pair).differ
 
-    def _touched(self) -> list[Versions]:
-        """Where a project has several sets of name sources, leave out the files of each untouched one."""
-        groups = list(alike(self.pairs, lambda pair: tuple(self.new.wanted_sources(pair.latest.path))))
-        kept = {
-            pair for some in groups if len(groups) == 1 or any(map(self.is_affected, some)) for pair in some
-        }
-        return [pair for pair in self.pairs if pair in kept]
-
-    # What the change does to tests
-
     def changes(self) -> Diff:
-        pairs = self._touched()
-        files = [self._with_engines(pair, file) for pair in pairs if (file := self._compare(pair))]
-        files += reassigned_tiers(self, compare_versions)
-        tested = [(tests, self.settings(pair)) for pair in pairs if (tests := self.tests(pair))]
-        by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
-        edited: set[Path] = set()
-        for ((old, new), settings), *_ in alike(tested, _what_judges):
-            found = compare_tests(old, new, settings) if old is not new else FactChanges({}, ())
-            edited.update(found.unjudged)
-            for path, changes in found.by_file.items():
-                by_file[path] |= {repr(change): change for change in changes}
-        for path, why in self._unreadable.items():
-            by_file[path][why] = Change("undecided", reasons=[why])
-        targets = (
-            list({target: None for _, settings in tested for target in targets_for([], settings)})
-            if by_file
-            else []
-        )
-        files += (
-            FileDiff(
-                shown(path, self._start), worst_first(changes.values()), targets, status=self._status_of(path)
-            )
-            for path, changes in by_file.items()
-        )
-        labels = self.old.tree.label, self.new.tree.label
-        if self.old is self.new:
-            labels = (self.pairs[0].old or self.pairs[0].latest).shown, self.pairs[0].latest.shown
-        inventories = list({new: None for (_, new), _ in tested})
-        compared = Counter(pair.latest.format.noun for pair in pairs)
-        if inventories:
-            every = (
-                Inventory(list({one: None for new in inventories for one in new.sources}))
-                if inventories[1:]
-                else inventories[0]
-            )
-            compared["test"] = len(every.names) + len(every.families)
-        joined = (self.workspace.names.joined(new.sources, new.unavailable) for new in inventories)
-        return Diff(
-            *labels,
-            sorted(files, key=file_badness),
-            list({text: None for new in joined for text in new.remarks}),
-            dict(compared),
-            sorted(shown(path, self._start) for path in edited),
-            untouched=len(self.pairs) - len(pairs),
-        )
-
-    def _with_engines(self, pair: Versions, file: FileDiff) -> FileDiff:
-        if not (file.changes or file.dormant):
-            return file
-        side, files = self.new if pair.new else self.old, [one.latest for one in self.pairs]
-        return file._replace(engines=engines_served(side, pair.latest, files))
-
-    def _status_of(self, path: Path) -> Status:
-        return "modified" if self.new.tree.exists(path) or not self.old.tree.is_file(path) else "deleted"
-
-    def _compare(self, pair: Versions) -> FileDiff | None:
-        """Give None for a file that is as it was, with tests that are as they were."""
-        tests, status = self.tests(pair), "modified" if self.old is self.new else pair.status
-        if status == "unchanged" and (tests is None or tests[0] is tests[1]):
-            return None
-        if status == "unchanged" and pair.latest.rules.fatal_faults:
-            remark = f"not compared, since it is broken on both sides: {first_fault(pair.latest.rules)}"
-            return FileDiff(pair.latest.shown, [], status=status, remarks=[remark])
-        result = compare_versions(pair, self.settings(pair), tests)
-        if status == "renamed" and pair.latest.path in self._unlisted:
-            result = result._replace(
-                remarks=[*result.remarks, "it has moved to where `tollint check` does not look"]
-            )
-        if status == "unchanged" and not result.changes:
-            return None
-        return result._replace(
-            status=status, old_path=pair.old.shown if pair.old and status == "renamed" else None
-        )
+        return diff_of(self)
 
     # What it adds to the findings
 
@@ -308,29 +217,3 @@ class Comparison:
         except TollintError:
             return True
         return False
-
-
-def _what_judges(tested: tuple[tuple[Inventory, Inventory], Settings]) -> Hashable:
-    tests, settings = tested
-    return tests, *map(tuple, (settings.archs, settings.platforms_in_use, settings.descriptive_keys))
-
-
-def compare_versions(
-    pair: Versions, settings: Settings, tests: tuple[Inventory, Inventory] | None
-) -> FileDiff:
-    """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
-    absent = pair.latest.rules.emptied()
-    old, new = (file.rules if file else absent for file in pair)
-    remarks = []
-    if foreign := new.foreign or old.foreign:
-        if not (old.entries or new.entries):
-            changes = list(unread_changes(old, new, settings, None))
-            return FileDiff(
-                pair.latest.shown, changes, remarks=[f"it holds {foreign}, whose tests tollint cannot tell"]
-            )
-        remarks.append(f"one version holds {foreign}, and counts as having no rules")
-    if old.fatal_faults:
-        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
-        old = absent
-    evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
-    return compare(evaluation, old, settings, tests)._replace(remarks=remarks)

@@ -54,9 +54,13 @@ class Liveness:
             and (text in self.catalog.may_match or self._gap_of(text))
         }
 
-    def count(self, run: Sized, rankings: Iterable[Ranking]) -> int | None:
-        """Count the tests that a tier runs, unless it also selects some that only a build can name."""
-        return None if self.unseen_selectors(rankings) else len(run)
+    def is_countable(self, rankings: Sequence[Ranking]) -> bool:
+        """Tell whether tollint knows all the tests that a tier runs."""
+        has_data_file = any(ranking.suite and ranking.suite.has_data_file for ranking in rankings)
+        return not (has_data_file or self.unseen_selectors(rankings))
+
+    def count(self, run: Sized, rankings: Sequence[Ranking]) -> int | None:
+        return len(run) if self.is_countable(rankings) else None
 
     def may_match_others(self, text: str) -> bool:
         """Whether a filter shows signs of meaning tests that are not in the catalog."""

@@ -39,6 +39,8 @@ class Suite(NamedTuple):
     """None if the arch's blocks leave the tier out, so that CI finds nothing to run."""
     labels: tuple[str, ...] = ()
     """Those under which CI runs it."""
+    has_data_file: bool = False
+    """Whether a file that tollint does not read chooses its cases."""
 
 
 class Ranking(NamedTuple):

@@ -173,9 +173,8 @@ class _TierReader:
 
     def _read(self, name: str, entry: Pair) -> Tier:
         patterns, exclude = _patterns(self.source, _value(entry, "test_patterns")), _value(entry, "exclude")
-        if not patterns and _strings(
-            _value(entry, "test_yaml")
-        ):  # the data file alone then chooses the cases
+        has_data_file = bool(_strings(_value(entry, "test_yaml")))
+        if has_data_file and not patterns:  # the data file alone then chooses the cases
             patterns = [Written("*", span_of(entry.key))]
         excludes = {}
         for platform in PLATFORMS if patterns else ():
@@ -204,6 +203,7 @@ class _TierReader:
             labels,
             "gtest_also_run_disabled_tests" in spelled,
             _filter_in(arguments),
+            has_data_file,
         )
 
     def leaks(self) -> Iterator[Finding]:

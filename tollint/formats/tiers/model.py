@@ -54,6 +54,7 @@ class Tier(NamedTuple):
     runs_disabled: bool = False
     own_filter: Written | None = None
     """A `--gtest_filter` in its `extra_args`, which replaces all its patterns and excludes."""
+    has_data_file: bool = False
 
     @property
     def asked_by(self) -> tuple[str, ...]:
@@ -171,7 +172,12 @@ class TierFile(RuleSet):
         tier, blocks = self.tiers[index], self.arch_labels(platform)[arch] if arch else ()
         own_first = sorted(blocks, key=lambda block: not block.has_label(f"{ARCH_LABEL}{arch}"))
         suite = Suite(
-            tier.name, arch, tuple(block.key for block in own_first) or (tier.key,), None, tier.asked_by
+            tier.name,
+            arch,
+            tuple(block.key for block in own_first) or (tier.key,),
+            None,
+            tier.asked_by,
+            tier.has_data_file,
         )
         pooled = {written.text: written for block in blocks for written in block.patterns}
         excludes = [*tier.excludes[platform], *pooled.values()]
