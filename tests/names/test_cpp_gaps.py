@@ -170,9 +170,9 @@ def test_a_tier_with_a_data_file_has_an_unknown_size_and_vouches_for_no_test(rep
     repo.write("tiers.yaml", tiers % '"Fold.*", "Scan.*"')
     repo.commit()
     repo.write("tiers.yaml", tiers % '"Fold.*"')
-    assert [line.split()[:2] for line in repo.run("tiers").out.splitlines()[1:3]] == [
-        ["quick", "unknown"],
-        ["full", "1"],
+    assert [line.split()[:3] for line in repo.run("tiers").out.splitlines()[1:3]] == [
+        ["quick", "(any)", "unknown"],
+        ["full", "(any)", "1"],
     ]
     told = repo.run("diff").out
     assert 'leaves the tier "full"' in told and "still run" not in told
