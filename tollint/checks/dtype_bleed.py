@@ -82,5 +82,5 @@ matches them.
         tests=["Gemm.a_fp16_nn", "Gemm.a_bfp16_nn"],
     ),
     names="needed",
-    aspects=("tolerance", "validator", "skip"),
+    aspects=("tolerance", "validator"),
 )

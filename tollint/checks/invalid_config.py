@@ -12,6 +12,9 @@ but every test that gets that tolerance throws.
 In a tier file, this check reports whatever makes ROCm's parser of tier files fail: bad YAML, a value of the
 wrong type, or a pattern with anything but letters, digits and `_ * . - /`. CMake then only prints a
 warning, and CI runs none of the file's tiers.
+
+In a [filter file](filters.md) or an [expectations file](expectations.md), it reports the lines for which the
+test program refuses the file.
 """,
     loader_faults("invalid-config"),
     Example(

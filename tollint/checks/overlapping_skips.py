@@ -50,5 +50,5 @@ the shared tests are still skipped by the other.
         tests=["Conv.fp16", "Conv.fp32", "Gemm.fp16"],
     ),
     names="needed",
-    aspects=("skip",),
+    aspects=("tolerance", "validator"),
 )

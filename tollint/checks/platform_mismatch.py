@@ -123,5 +123,5 @@ If you do not run on Windows, write `platforms = ["linux"]` in the settings.
         tests=["ConvFp16.Run", "ConvBfp16.Run"],
     ),
     names="needed",
-    aspects=("tolerance", "validator", "skip"),
+    aspects=("tolerance", "validator"),
 )

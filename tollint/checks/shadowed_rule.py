@@ -18,9 +18,10 @@ from tollint.wording import count
 
 def find(context: Context) -> Iterator[Finding]:
     misread, budget = _misread(context.rules), Budget()
+    refused = {fault.span for fault in context.rules.faults if fault.check == "invalid-config"}
     for ranked in context.rules.ranked:
         prover = _Prover(ranked, context.rules.dialects, budget)
-        for rule in ranked[1:]:
+        for rule in (rule for rule in ranked[1:] if rule.header not in refused):
             try:
                 winners = prover.winners_over(rule, context.platforms_for(rule))
             except UndecidedError:
@@ -57,7 +58,10 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
             any(str(winner) != str(rule) for winner in winners),
             f"move it above line {min(lines)}",
         )
-        message += ", with another reason" if differs else ", with the same reason"
+        if any(winner.effect != rule.effect for winner in winners):
+            message += ", with another outcome"
+        elif rule.is_movable:
+            message += ", with another reason" if differs else ", with the same reason"
     else:
         differs, remedy = (
             any(winner.effect != rule.effect for winner in winners),
@@ -73,13 +77,17 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
         rule,
         f"{message} ({basis})",
         f"{remedy}, or remove it"
-        if differs and not is_twin
+        if differs and rule.is_movable and not is_twin
         else "remove it, or add an ignore comment if you want to keep it",
-        related=pointing_at(
-            winners, lambda winner: f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
-        ),
+        related=pointing_at(winners, _winning),
         proved=proved,
     )
+
+
+def _winning(winner: Rule) -> str:
+    if not winner.is_movable:
+        return "this wins"
+    return f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
 
 
 def _winners_today(context: Context, rule: Rule) -> set[Rule]:
@@ -120,8 +128,7 @@ class _Prover:
 
     def winners_over(self, rule: Rule, platforms: Sequence[Platform]) -> set[Rule]:
         """Rules that together beat `rule` for every name on every device. Empty if there are none."""
-        # Whatever applies on a device called just "gfx11" applies on all whose names contain that.
-        devices = [text for text, _ in rule.archs] if isinstance(rule, Skip) and rule.archs else [ANY_ARCH]
+        devices = rule.devices if isinstance(rule, Skip) else [ANY_ARCH]
         winners: set[Rule] = set()
         for platform in platforms:
             for device in devices:
@@ -164,7 +171,8 @@ CHECK = Check(
     "An entry never applies, because other entries win all of its tests.",
     """
 When several overrides match a test, the last one wins. When several skips do, the first one wins. So a
-broad override belongs above the narrow ones.
+broad override belongs above the narrow ones. In an expectations file the first line wins, and it covers a
+later line if that has all of its tags. In a GoogleTest filter an exclude wins, wherever it stands.
 
 A finding that says *proved* holds for every possible test name, on every arch and platform that you use.
 One that says *true of today's tests* may stop holding when someone adds a test.

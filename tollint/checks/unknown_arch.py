@@ -45,5 +45,5 @@ The arch has a typo, or the GPU is newer than tollint. To tell tollint about a n
         """,
         mend=("gfx924", "gfx942"),
     ),
-    aspects=("skip",),
+    aspects=("tolerance", "validator"),
 )

@@ -106,5 +106,5 @@ finding is then only a note, and has no fix.
         },
     ),
     names="needed",
-    aspects=("tolerance", "validator", "skip"),
+    aspects=("tolerance", "validator"),
 )

@@ -41,7 +41,8 @@ def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
 def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collection[str]) -> Finding | None:
     finding = Finding(CHECK.name, source, ignore.directive, "", subject=" ".join(ignore.checks))
     if not ignore.checks:
-        remedy = "write `# tollint: ignore[dead-filter] reason`, with the check that you mean"
+        mark = _mark(source, ignore)
+        remedy = f"write `{mark} tollint: ignore[dead-filter] reason`, with the check that you mean"
         return finding._replace(message="this ignore comment names no check", remedy=remedy)
     if unknown := next((name for name in ignore.checks if name not in known), None):
         finding = finding._replace(
@@ -58,14 +59,18 @@ def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collect
     return finding._replace(message=message, remedy=fix.title, fix=fix)
 
 
+def _mark(source: Source, ignore: Ignore) -> str:
+    return "#" if source[ignore.directive].startswith("#") else "//"
+
+
 def _naming(source: Source, ignore: Ignore, checks: list[str]) -> Fix:
     """Leave the comment with just these checks. With none, its reason stays as a plain comment."""
     if checks:
-        directive = f"# tollint: ignore[{', '.join(checks)}]"
+        directive = f"{_mark(source, ignore)} tollint: ignore[{', '.join(checks)}]"
         return Fix(f"write `{directive}`", (Edit(ignore.directive, directive),))
     has_reason = source.text[ignore.directive.end : ignore.comment.end].strip()
     edit = (
-        Edit(ignore.directive, "#")
+        Edit(ignore.directive, _mark(source, ignore))
         if has_reason
         else remove_text(source, Span(ignore.directive.start, ignore.comment.end))
     )

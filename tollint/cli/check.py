@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from tollint.cli import console, options
-from tollint.commands.check import Report, check, check_standard_input
+from tollint.commands.check import Report, check, check_filter, check_standard_input
 from tollint.output.text.check import add_report, add_summary, concise
 from tollint.project.workspace import Options, Workspace
 
@@ -17,6 +17,9 @@ from tollint.project.workspace import Options, Workspace
 @options.shared(options.NAMES, options.TARGET, options.SELECTION)
 @click.option("--since", metavar="REV", help="Report only the findings that are new since this git revision.")
 @click.option("--stdin-filename", metavar="PATH", help="Lint standard input as if it were the file PATH.")
+@click.option(
+    "--gtest-filter", metavar="FILTER", help="Lint one GoogleTest filter. `-` reads standard input."
+)
 @click.option("--fix", is_flag=True, help="Make the edits that cannot change how any test runs.")
 @click.option(
     "--unsafe-fixes",
@@ -34,6 +37,7 @@ def command(
     paths: Sequence[str],
     since: str | None,
     stdin_filename: str | None,
+    gtest_filter: str | None,
     fix: bool,
     unsafe_fixes: bool,
     preview: bool,
@@ -44,7 +48,7 @@ def command(
     """Find mistakes in configs and tier files.
 
     A config is an engine's TOML file of tolerance overrides and skips. A tier file is the YAML file that
-    says which tests CI runs.
+    says which tests CI runs. tollint also reads GoogleTest's *.filter files and ANGLE's *expectations.txt.
 
     A PATH is such a file, a folder to search, or an engine's name. Without a PATH, tollint checks the
     files that the settings name, or else searches the current folder. Under GitHub Actions, the default
@@ -52,6 +56,12 @@ def command(
     """
     if stdin_filename and (paths or since or fix or "-" in shared.tests):
         raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
+    if gtest_filter is not None and (paths or since or fix or stdin_filename):
+        raise click.UsageError(
+            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
+        )
+    if gtest_filter == "-" and "-" in shared.tests:
+        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
     if stdin_filename:
         paths = [stdin_filename]
     if (unsafe_fixes or preview) and not fix:
@@ -62,11 +72,12 @@ def command(
     if is_default and os.environ.get("GITHUB_ACTIONS") == "true":
         form = "github"
     with Workspace(shared, paths) as workspace:
-        report = (
-            check_standard_input(workspace, stdin_filename)
-            if stdin_filename
-            else check(workspace, paths, since)
-        )
+        if gtest_filter is not None:
+            report = check_filter(workspace, gtest_filter)
+        elif stdin_filename:
+            report = check_standard_input(workspace, stdin_filename)
+        else:
+            report = check(workspace, paths, since)
         if fix:
             from tollint.output.text.fix import add_fixes, patch
             from tollint.project.fixes import plan_fixes, write_fixes

@@ -1,17 +1,18 @@
 """`check`: lints rule files, or finds what a change has added to their findings."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
-from tollint.formats import FORMATS, format_by_name
+from tollint.formats.filters import FILTER_STRINGS
 from tollint.lint.run import Checked
 from tollint.lint.successors import Renames
 from tollint.names.inventory import Inventory
-from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
-from tollint.project.name_sources import standard_input
+from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found, require_places
+from tollint.project.name_sources import STDIN, standard_input
 from tollint.project.workspace import Workspace
 from tollint.syntax import toml
 from tollint.tree.patterns import PathPattern
@@ -72,11 +73,24 @@ def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = N
 def check_standard_input(workspace: Workspace, path: str) -> Report:
     """Lint standard input with the settings and test names of `path`, which need not exist."""
     search, pattern = Search(workspace.tree), PathPattern.literal(path)
-    form = format_by_name(pattern.base) or FORMATS[0]
+    form = format_for(pattern.base, workspace.settings.main)
     search.take(pattern.base, form, pattern, is_named=True, content=standard_input(toml.MAX_BYTES))
     if not search.files:
         raise nothing_found([SearchPlace(pattern)])
     return check_all(workspace, list(search.files.values())).asked_with(workspace, [path])
+
+
+def check_filter(workspace: Workspace, text: str) -> Report:
+    """Lint one `--gtest_filter` string, or for `-` the one on standard input."""
+    name, content = (
+        ("<stdin>", standard_input(toml.MAX_BYTES)) if text == STDIN else ("<filter>", os.fsencode(text))
+    )
+    if not content.strip():
+        raise TollintError(
+            "the filter is empty", "if a shell variable holds it, check that the variable is set"
+        )
+    report = check_all(workspace, [RuleFile(workspace.here / name, name, content, FILTER_STRINGS)])
+    return report._replace(flags=[*workspace.options.flags(), f"--gtest-filter={text}"])
 
 
 def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:

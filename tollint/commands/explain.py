@@ -19,7 +19,7 @@ from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
-from tollint.rules.model import Rule, Skip, ValidatorOverride
+from tollint.rules.model import Leniency, Rule, Skip, ValidatorOverride
 from tollint.rules.ruleset import RuleSet, Scope
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import SOURCE_FIELDS, Settings
@@ -80,8 +80,7 @@ class Explanation(NamedTuple):
 
     @property
     def skipped_on(self) -> list[Target]:
-        skipped = {target for match in self.matches if isinstance(match.rule, Skip) for target in match.wins}
-        return [target for target in self.targets if target in skipped]
+        return [fate.target for fate in self.fates if fate.skip]
 
 
 def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
@@ -140,7 +139,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
     first, *others = (
         next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
     )
-    targets = evaluation.targets if file.format is CONFIGS else targets_for((), settings)
+    targets = evaluation.targets if file.rules.decides("skip") else targets_for((), settings)
     is_known = inventory.holds(test) if inventory else None
     unseen = [*inventory.unknown_tests(test), *settings.external_tests] if inventory else []
     return Explanation(
@@ -196,13 +195,16 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
     if isinstance(rule, Skip):
         applies = [target for target in applies if rule in evaluation.skips_on(target)]
     wins = [target for target in applies if _wins(evaluation, rule, target)]
-    return Match(rule, text, comment_above(evaluation.rules.source, rule.line), platforms, wins, applies)
+    comment = comment_above(evaluation.rules.source, rule.line, evaluation.rules.comment_mark)
+    return Match(rule, text, comment, platforms, wins, applies)
 
 
 def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
+    if isinstance(rule, Skip):
+        return rule in evaluation.skips(target, Leniency.NONE).parts
     [fate] = evaluation.fates(Scope(target)).parts
     if not isinstance(rule, ValidatorOverride):
-        return rule in (fate.skip, fate.grading.override)
+        return rule is fate.grading.override
     if fate.grading.outputs:
         return any(fate.grading.validator_rule(output.tensor) is rule for output in fate.grading.outputs)
     return bool(evaluation.wins(evaluation.rules.dialects[target.platform])[rule])

@@ -9,9 +9,10 @@ from tollint.commands.explain import pasted_name
 from tollint.diff.compare import compare
 from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError
-from tollint.formats import FORMATS, format_by_name
+from tollint.formats import FORMATS
 from tollint.names.inventory import has_names
 from tollint.progress import track
+from tollint.project.discovery import format_for
 from tollint.project.history import History, Version, read_history
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
@@ -19,7 +20,7 @@ from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.tree.base import absolute, shown
 from tollint.tree.history import Commit
-from tollint.wording import listed, quoted
+from tollint.wording import listed, quoted, with_article
 
 
 class LogEntry(NamedTuple):
@@ -47,7 +48,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
     test, snapshot = None if test is None else pasted_name(test), workspace.now
     is_file = path and (os.path.splitext(path)[1] or os.path.dirname(path) or os.path.exists(path))
     file = absolute(path) if path and is_file else snapshot.file(path).path
-    form = format_by_name(file) or FORMATS[0]
+    form = format_for(file, snapshot.settings.main)
     history = _history(workspace, file, form)
     settings, inventory = snapshot.settings.for_file(file), snapshot.inventory(file)
     remarks = [*history.remarks, *(inventory.remarks if inventory else ())]
@@ -82,7 +83,7 @@ def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
     if not form.owns(file, None, is_named=True):
         raise TollintError(
             f"{path} is not a {form.noun}",
-            f"`log` takes a {listed((one.noun for one in FORMATS), last='or a')}",
+            f"`log` takes {listed((with_article(one.noun) for one in FORMATS), last='or')}",
         )
     history = read_history(workspace.need_repo("log"), file, form)
     if history.versions or not history.is_whole:

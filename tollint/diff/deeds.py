@@ -9,7 +9,7 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Group, Part
 from tollint.diff.model import Deed, Strand
-from tollint.diff.rule_pairs import conditions, former_selves, noun_of
+from tollint.diff.rule_pairs import former_selves, noun_of
 from tollint.harness import is_disabled
 from tollint.matching.dialects import Dialect
 from tollint.memo import memoized
@@ -177,7 +177,7 @@ def _texts(rule: Rule) -> tuple[str, ...]:
 
 
 def _terms(rule: Rule) -> object:
-    return rule.effect, set(conditions(rule))
+    return rule.effect, set(rule.conditions)
 
 
 def _without(some: Iterable[str], others: Sequence[str]) -> tuple[str, ...]:
@@ -185,7 +185,7 @@ def _without(some: Iterable[str], others: Sequence[str]) -> tuple[str, ...]:
 
 
 def _changed(old: Rule, new: Rule) -> _Blame:
-    was, now = conditions(old), conditions(new)
+    was, now = old.conditions, new.conditions
     moved = (was, now) if set(was) != set(now) else ((), ())
     return _Blame(Deed("changed", noun_of(new), _texts(new), *moved, new.effect), old, new)
 

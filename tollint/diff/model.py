@@ -45,6 +45,8 @@ Cause = Literal[
     "label",
     "renamed",
     "pattern",
+    "expected-failure",
+    "flaky",
 ]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]

@@ -23,7 +23,7 @@ def _covered(kind: Literal["added", "removed"], side: Evaluation, only_here: Bit
     if not only_here or not side.rules.rules:
         return
     skips = Partition(
-        ((targets, tuple(skips)), rows) for targets, skips, rows in skipped_only_in(side, None, only_here)
+        ((one.targets, tuple(one.skips)), one.rows) for one in skipped_only_in(side, None, only_here)
     )
     for (grading, skipped), rows in classes(only_here, [side.gradings(side.platforms[0]), skips]):
         targets, skip_rules = skipped or ((), ())

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from tollint.matching.dialects import filter_patterns
-from tollint.rules.model import Rule, Selector, Skip, ValidatorOverride
+from tollint.rules.model import Rule, Selector
 
 _MOST_PAIRS = 10_000
 """A file in which more rules than this were reworded has been rewritten, and no rule is its former self."""
@@ -52,11 +52,4 @@ def _subject(rule: Rule) -> Hashable:
 
 def gist(rule: Rule) -> Hashable:
     """Return all of a rule that bears on tests."""
-    return _subject(rule), rule.effect, frozenset(conditions(rule))
-
-
-def conditions(rule: Rule) -> tuple[str, ...]:
-    """List what limits a rule apart from its filters: archs and platforms, or tensors."""
-    if isinstance(rule, Skip):
-        return tuple(text for text, _ in (*rule.archs, *rule.platforms))
-    return tuple(text for text, _ in rule.tensors) if isinstance(rule, ValidatorOverride) else ()
+    return _subject(rule), rule.effect, frozenset(rule.conditions)

@@ -1,38 +1,69 @@
-"""Changes of where tests are skipped."""
+"""Changes of where tests are skipped, or need not pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, reasons_of
+from tollint.diff.model import Cause, Kind
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
-from tollint.rules.model import Skip
+from tollint.rules.model import Leniency, Skip
 from tollint.rules.targets import Target, alike
 
-SkipClass = tuple[tuple[Target, ...], list[Skip], BitMap]
-"""Tests that are skipped on the same targets by the same skips."""
+_CAUSES: Mapping[Leniency, Cause | None] = {
+    Leniency.SKIP: None,
+    Leniency.FAIL: "expected-failure",
+    Leniency.RETRY: "flaky",
+}
+
+
+class SkipClass(NamedTuple):
+    """Tests that the same skips let off on the same targets, and further than the other side does."""
+
+    targets: tuple[Target, ...]
+    skips: list[Skip]
+    rivals: list[Skip]
+    """The stricter rules that win on the other side."""
+    rows: BitMap
+
+    def way(self, kind: Kind) -> Way:
+        cause = _CAUSES[self.skips[0].leniency]
+        return Way(kind, targets=self.targets, reasons=reasons_of(self.skips), cause=cause)
 
 
 def skip_changes(sides: Alignment) -> Iterator[Part]:
-    for targets, skips, rows in skipped_only_in(sides.new, sides.old, sides.both):
-        yield Part(Way("skipped", targets=targets, reasons=reasons_of(skips)), rows, new_rules=skips)
-    for targets, skips, rows in skipped_only_in(sides.old, sides.new, sides.both):
-        yield Part(Way("unskipped", targets=targets, reasons=reasons_of(skips)), rows, old_rules=skips)
+    for leniency in _CAUSES:
+        for one in skipped_only_in(sides.new, sides.old, sides.both, leniency):
+            yield Part(one.way("skipped"), one.rows, one.rivals, one.skips)
+        for one in skipped_only_in(sides.old, sides.new, sides.both, leniency):
+            yield Part(one.way("unskipped"), one.rows, one.skips, one.rivals)
 
 
-def skipped_only_in(one: Evaluation, other: Evaluation | None, among: BitMap) -> Iterator[SkipClass]:
-    if not among:
+def skipped_only_in(
+    one: Evaluation, other: Evaluation | None, among: BitMap, leniency: Leniency = Leniency.SKIP
+) -> Iterator[SkipClass]:
+    if not among or not one.rules.skips:
         return
     groups = alike(one.targets, lambda t: (one.skips_on(t), other and other.skips_on(t), t.platform))
     partitions = []
     for target, *_ in groups:
-        open_rows = among - other.skips(target).taken if other else among
+        open_rows = among - other.skips(target, leniency).taken if other else among
+        rivals = other.skips(target, Leniency.NONE) if other else Partition([])
         partitions.append(
-            Partition((skip, rows & open_rows) for skip, rows in one.skips(target).parts.items())
+            Partition(
+                ((skip, rival), some)
+                for skip, rows in one.skips(target, leniency).parts.items()
+                if skip.leniency == leniency and rows.intersect(open_rows)
+                for rival, some in rivals.split(rows & open_rows)
+            )
         )
     for winners, rows in classes(union(partition.taken for partition in partitions), partitions):
-        where = {target for group, skip in zip(groups, winners, strict=True) if skip for target in group}
-        skips = sorted(set(filter(None, winners)), key=lambda skip: skip.header)
-        yield tuple(target for target in one.targets if target in where), skips, rows
+        where = {target for group, pair in zip(groups, winners, strict=True) if pair for target in group}
+        skips, stricter = (
+            sorted(set(filter(None, side)), key=lambda skip: skip.header)
+            for side in zip(*filter(None, winners), strict=True)
+        )
+        yield SkipClass(tuple(target for target in one.targets if target in where), skips, stricter, rows)

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from tollint.formats.expectations import EXPECTATIONS
+from tollint.formats.filters import FILTERS
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.rules.format import RuleFormat
 
-FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS)
+FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS, FILTERS, EXPECTATIONS)
 SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
 """The search of a folder looks at files whose names end in one of these."""
 

@@ -9,13 +9,15 @@ from tollint.rules.ruleset import RuleSet
 from tollint.source import Source, Span
 from tollint.syntax.comments import described_block, stands_alone
 
-DIRECTIVE = re.compile(r"#\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE)
+DIRECTIVE = re.compile(
+    r"(?:#|//)\s*tollint\s*:\s*(?:ignore\b(?:\s*\[([^\]]*)\])?|disable|noqa)", re.IGNORECASE
+)
 
 
 class Ignore(NamedTuple):
     comment: Span
     directive: Span
-    """From the `#` to the `]`."""
+    """From the comment's mark to the `]`."""
     checks: tuple[str, ...]
     scope: Span
 

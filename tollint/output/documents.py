@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tollint.findings import Finding
 from tollint.harness import PLATFORMS, Platform
 from tollint.resolve.grading import Grade, Grading
-from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride
+from tollint.rules.model import Override, Tolerance, ValidatorOverride
 from tollint.rules.ruleset import Suite
 from tollint.rules.targets import alike
 
@@ -253,7 +253,7 @@ def _validator(rule: ValidatorOverride) -> Json:
 
 def explain(explanation: "Explanation") -> Json:
     first, *others = explanation.gradings
-    winners = [match.rule for match in explanation.matches if isinstance(match.rule, Skip) and match.wins]
+    winners = sorted({fate.skip for fate in explanation.fates if fate.skip}, key=lambda skip: skip.header)
     return {
         "config": explanation.config.source.path,
         "test": explanation.test,

@@ -60,6 +60,12 @@ def places_in(settings: Settings) -> list[SearchPlace]:
     return [SearchPlace(PathPattern.literal(settings.file.parent)), *named]
 
 
+def format_for(path: Path, settings: Settings) -> RuleFormat:
+    """Tell a file's format by its name, or else by the setting that names it."""
+    named = (place.format for place in places_in(settings) if place.pattern.base == path)
+    return format_by_name(path) or (FORMATS[0] if path.is_dir() else next(named, FORMATS[0]))
+
+
 class Search:
     """Collects the rule files of one tree."""
 
@@ -77,19 +83,22 @@ class Search:
         pattern = place.pattern
         for path in pattern.expand(self.tree):
             if self.tree.is_folder(path):
-                self._search(path, pattern)
+                self._search(path, place)
             elif pattern.is_literal or format_by_name(path):
                 self.take(path, format_by_name(path) or place.format, pattern, is_named=pattern.is_literal)
 
-    def _search(self, folder: Path, pattern: PathPattern) -> None:
+    def _search(self, folder: Path, place: SearchPlace) -> None:
+        own = () if place.format.searched else place.format.suffixes
         is_stranger = self.tree.strangers(folder)
-        for path in self.tree.project_files(folder, (*SEARCHED, *FILE_NAMES)):
+        for path in self.tree.project_files(folder, (*SEARCHED, *own, *FILE_NAMES)):
             if is_stranger(path):
                 continue
             if path.name in FILE_NAMES:
                 self.settings_folders.append(path.parent)
             if form := next((form for form in FORMATS if path.name.endswith(form.searched)), None):
-                self.take(path, form, pattern)
+                self.take(path, form, place.pattern)
+            elif path.name.endswith(own):
+                self.take(path, place.format, place.pattern)
 
     def take(
         self,

@@ -18,6 +18,7 @@ from tollint.project.discovery import (
     RuleFile,
     Search,
     SearchPlace,
+    format_for,
     nothing_found,
     places_in,
     require_places,
@@ -60,7 +61,8 @@ class Snapshot:
     def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
         """List where to look: the paths given, else those in the settings, else all of `fallback`."""
         if paths:
-            return [SearchPlace(PathPattern.literal(one)) for path in paths for one in self._paths_for(path)]
+            patterns = [PathPattern.literal(one) for path in paths for one in self._paths_for(path)]
+            return [SearchPlace(one, format_for(one.base, self.settings.main)) for one in patterns]
         return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback))]
 
     def search(self, places: Sequence[SearchPlace], start: Path | None = None) -> Search:

@@ -22,7 +22,7 @@ from tollint.resolve.liveness import Liveness
 from tollint.resolve.partition import Partition, classes, union
 from tollint.resolve.stand_ins import typical_member
 from tollint.rules.format import Aspect
-from tollint.rules.model import Rule, Selector, Skip, Tolerance, ValidatorOverride
+from tollint.rules.model import Leniency, Rule, Selector, Skip, Tolerance, ValidatorOverride
 from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
 from tollint.rules.targets import ANY_ARCH, Target, alike, platforms_of
 from tollint.settings.model import Settings
@@ -261,8 +261,11 @@ class Evaluation:
         return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
 
     @memoized
-    def skips(self, target: Target) -> Partition[Skip]:
-        return cast(Partition[Skip], self.winners(self._ranking("skip", Scope(target))))
+    def skips(self, target: Target, least: Leniency = Leniency.SKIP) -> Partition[Skip]:
+        """Divide the tests by the skip that wins, if that is lenient enough. By default it must stop them."""
+        won = cast(Partition[Skip], self.winners(self._ranking("skip", Scope(target))))
+        kept = [(skip, rows) for skip, rows in won.parts.items() if skip.leniency >= least]
+        return won if len(kept) == len(won.parts) else Partition(kept)
 
     @cached_property
     def skipped_everywhere(self) -> BitMap:

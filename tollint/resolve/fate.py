@@ -38,7 +38,7 @@ class Fate(NamedTuple):
     target: Target
     grading: Grading
     skip: Skip | None
-    """The config's skip that wins."""
+    """The skip that wins, if it stops the test."""
     facts: Facts
     unloadable: str | None
     """Why the harness leaves the test out."""
@@ -71,7 +71,7 @@ class Fate(NamedTuple):
             "unloadable": f"it does not load, because {self.unloadable}",
             "disabled": "its name disables it",
             "deselected": "it is in no tier",
-            "skipped": f"skipped by line {self.skip and self.skip.line}",
+            "skipped": self.skip and self.skip.why_skipped,
             "metadata": f"its metadata allows only {self.facts.only_arch}",
             None: None,
         }[self.cause]

@@ -18,7 +18,10 @@ class RuleFormat(Protocol):
     suffixes: tuple[str, ...]
     """A file that the user names is of this format if its name ends in one of these."""
     searched: tuple[str, ...]
-    """The search of a folder looks at files whose names end in one of these."""
+    """The search of any folder looks at files whose names end in one of these.
+
+    Without any, its files are looked for only in the folders that its own setting names.
+    """
     aspects: tuple[Aspect, ...]
     siblings: str = ""
     """A pattern for the names of the files beside one of its files that bear on how that one is used."""

@@ -1,6 +1,7 @@
 """The kinds of rule."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
 from tollint.harness import ALLCLOSE, RMS, float32
@@ -41,12 +42,24 @@ class Validator(NamedTuple):
         return f"{RMS} {number(self.rms_threshold)}" if self.rms_threshold else self.name
 
 
+class Leniency(IntEnum):
+    """How far a skip lets a test off, from the least up."""
+
+    NONE = 0
+    """The test runs and must pass. Such a rule exempts it from the skips below."""
+    RETRY = 1
+    FAIL = 2
+    SKIP = 3
+
+
 @dataclass(eq=False, repr=False)
 class Rule:
     """One entry. Of a plain `Rule`, only the filters are known."""
 
     noun: ClassVar[str] = "entry"
     how_to_remove: ClassVar[str] = "remove the whole entry"
+    is_movable: ClassVar[bool] = True
+    """Whether its place in the file decides its rank."""
 
     header: Span
     line: int
@@ -56,6 +69,11 @@ class Rule:
     def effect(self) -> object:
         """Equal for two rules of one kind that treat a test alike."""
         return None
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """What a diff shows of it apart from its filters, such as its archs or its tensors."""
+        return ()
 
     @property
     def distinct_filters(self) -> list[Written]:
@@ -100,17 +118,41 @@ class ValidatorOverride(Rule):
     def effect(self) -> Validator:
         return self.validator.narrowed
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return tuple(text for text, _ in self.tensors)
+
     def __str__(self) -> str:
         return str(self.validator)
 
 
 @dataclass(eq=False, repr=False)
 class Skip(Rule):
+    """A rule that says whether tests run and must pass. A plain one stops them."""
+
     noun = "skip"
+    leniency = Leniency.SKIP
 
     archs: tuple[Written, ...]
     platforms: tuple[Written, ...]
     reason: str
+
+    @property
+    def effect(self) -> Leniency:
+        return self.leniency
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return tuple(text for text, _ in (*self.archs, *self.platforms))
+
+    @property
+    def devices(self) -> list[str]:
+        """The least devices on which it applies. What applies on all of these applies wherever it does."""
+        return [text for text, _ in self.archs] or [""]
+
+    @property
+    def why_skipped(self) -> str:
+        return f"skipped by line {self.line}"
 
     def applies(self, device: str, platform: str) -> bool:
         return self.applies_on(platform) and (

@@ -77,6 +77,7 @@ class RuleSet(ABC):
     dialects: ClassVar[Mapping[Platform, Dialect]]
     kept_filters: ClassVar[Collection[str]] = ()
     """Filters that files of this format hold on purpose, whether or not they match a test."""
+    comment_mark: ClassVar[str] = "#"
 
     source: Source
     overrides: Sequence[Override] = ()

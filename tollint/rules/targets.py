@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from tollint.harness import ARCHS, Platform, device_names
 from tollint.rules.model import Skip
@@ -29,6 +29,30 @@ class Target(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.arch}/{self.platform}"
+
+
+class Tagged(Target):
+    """A target that is known only by some tags, such as `WIN INTEL`. It stands for all that have those."""
+
+    @classmethod
+    def of(cls, tags: Iterable[str], settings: Settings) -> Self:
+        name = " ".join(tags)
+        return cls(name, settings.platforms_in_use[0], name)
+
+    def __str__(self) -> str:
+        return self.arch or "any"
+
+
+def are_tagged(targets: Sequence[Target]) -> bool:
+    return bool(targets) and isinstance(targets[0], Tagged)
+
+
+def broadest(some: Iterable[Target], every: Sequence[Target]) -> tuple[list[str], bool]:
+    """Name the tagged targets that no other one stands for, and tell whether they stand for just `some`."""
+    tags, chosen = {target: set(target.arch.split()) for target in every}, set(some)
+    kept = [one for one in every if one in chosen and not any(tags[other] < tags[one] for other in chosen)]
+    is_exact = not any(tags[one] <= tags[other] for one in kept for other in every if other not in chosen)
+    return [one.arch for one in kept], is_exact
 
 
 @cache
@@ -82,6 +106,11 @@ def platforms_of(targets: Iterable[Target]) -> list[Platform]:
 def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -> str:
     """`every target`, `gfx90a and gfx942`, `every arch on Windows`."""
     chosen = set(some)
+    if are_tagged(every):
+        if (names := broadest(chosen, every)[0]) != [ANY_ARCH]:
+            return listed(names, most)
+        others = broadest(set(every) - chosen, every)[0]
+        return f"every target but {listed(others, most)}" if others else "every target"
     if len(chosen) == len(every) > 2:
         return "every target"
     platforms = platforms_of(every)

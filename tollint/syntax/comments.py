@@ -33,24 +33,24 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
     return above if touches_above and _has_blank_line(source[Span(comment.end, below.start)]) else below
 
 
-def comment_above(source: Source, line: int) -> str:
+def comment_above(source: Source, line: int, mark: str = "#") -> str:
     """Give the paragraph of comment just above an entry, or the one that it shares with the entry before."""
-    return _comments_above(source).get(line, "")
+    return _comments_above(source, mark).get(line, "")
 
 
 @lru_cache(maxsize=2)
-def _comments_above(source: Source) -> dict[int, str]:
+def _comments_above(source: Source, mark: str) -> dict[int, str]:
     """Entries of one table share a paragraph until the next comment line. A list of the keys is no reason."""
     found = {}
     paragraph: list[str] = []
     table, shared, is_divided = "", "", False
     for line, text in enumerate(map(str.strip, source.text.split("\n")), 1):
-        if text.startswith("#"):
-            if not _DIVIDER.fullmatch(text[1:]):
+        if text.startswith(mark):
+            if not _DIVIDER.fullmatch(text[len(mark) :]):
                 if is_divided:
                     paragraph.clear()
-                paragraph.append(text[1:].removeprefix(" "))
-            shared, is_divided = "", bool(_DIVIDER.fullmatch(text[1:]))
+                paragraph.append(text[len(mark) :].removeprefix(" "))
+            shared, is_divided = "", bool(_DIVIDER.fullmatch(text[len(mark) :]))
             continue
         lists_keys = any(words.lstrip().startswith("filters:") for words in paragraph)
         found[line] = own = "" if lists_keys else "\n".join(paragraph)

@@ -1,16 +1,18 @@
 """Folds the groups of a diff into one block for each thing that the author did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, cast
 
-from tollint.diff.model import Action, Change, Deed, Dormant, FileDiff, Strand
+from tollint.diff.model import Action, Cause, Change, Deed, Dormant, FileDiff, Strand
 from tollint.rules.model import Rule
 
 ON_TESTS = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
+LET_OFF: Mapping[Cause | None, str] = {"expected-failure": "allowed to fail", "flaky": "allowed a second try"}
+"""The words for tests that count as `skipped` for the gate, though they still run."""
 
 
 class Effect(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tollint.diff.model import FileDiff
 from tollint.output import phrases
 from tollint.output.causes import tolerances
-from tollint.output.causes.blocks import ON_TESTS, Block, Effect, names_of
+from tollint.output.causes.blocks import LET_OFF, ON_TESTS, Block, Effect, names_of
 from tollint.output.causes.subjects import Subject, is_whole_rule, subject_of
 from tollint.output.causes.targets import where
 from tollint.output.causes.tiers import tiers
@@ -71,7 +71,12 @@ def _topic(effect: Effect) -> Hashable:
     if change.kind == "validator":
         return *state, change.kind, change.after and change.after.validator
     rule = effect.rule
-    return *state, change.kind, rule and (rule.noun, str(rule), where([effect], PLAIN))
+    return (
+        *state,
+        change.kind,
+        LET_OFF.get(change.cause),
+        rule and (rule.noun, str(rule), where([effect], PLAIN)),
+    )
 
 
 def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:
@@ -87,8 +92,10 @@ def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str
         case "validator":
             yield from tolerances.validators(effects, who, voice)
         case "skipped":
-            yield f"{who.do('are')} skipped on {where(effects, voice)}"
+            yield f"{who.do('are')} {LET_OFF.get(change.cause, 'skipped')} on {where(effects, voice)}"
             yield f"Reason: {because}"
+        case "unskipped" if change.cause in LET_OFF:
+            yield f"{who.do('are')} no longer {LET_OFF[change.cause]} on {where(effects, voice)}"
         case "unskipped":
             yield f"{who.do('run')} again on {where(effects, voice)}"
         case "added" if isinstance(rule, Skip):
@@ -121,7 +128,7 @@ def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str
 
 def _described(rule: Rule | None, voice: Voice) -> str:
     if rule is None or isinstance(rule, Skip):
-        return "a skip" if rule else "a rule"
+        return with_article(rule.noun) if rule else "a rule"
     return f"{with_article(rule.noun)} of {voice.text(str(rule))}"
 
 

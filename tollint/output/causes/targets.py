@@ -5,13 +5,19 @@ from collections.abc import Collection, Sequence
 from tollint.output.causes.blocks import Effect
 from tollint.output.causes.voice import Voice
 from tollint.rules.model import Skip
-from tollint.rules.targets import Target, best_known, describe, platforms_of
+from tollint.rules.targets import Target, are_tagged, best_known, broadest, describe, platforms_of
 from tollint.wording import listed
 
 
 def where(effects: Sequence[Effect], voice: Voice) -> str:
     file, change, _, _ = effects[0]
     skip, chosen = effects[0].rule, {target for effect in effects for target in effect.change.targets}
+    if are_tagged(file.targets):
+        if isinstance(skip, Skip):
+            chosen = {target for target in chosen if skip.applies(target.device, target.platform)}
+        names, is_exact = broadest(chosen, file.targets)
+        words = voice.some(filter(None, names)) or "every target"
+        return words if is_exact else f"{words}, except where another line decides"
     if not isinstance(skip, Skip):
         return _spelled_out(chosen, file.targets, voice)
     reach = [target for target in file.targets if skip.applies(target.device, target.platform)]

@@ -27,10 +27,10 @@ def _on_rules(block: Block, voice: Voice) -> str:
     match action:
         case "refiltered":
             return _refiltered(noun, old, new, voice, is_rule=is_rule)
-        case "changed" if noun == "skip":
-            return f"{thing} changed from {was or 'every target'} to {now or 'every target'}"
-        case "changed" if old or new:
+        case "changed" if noun == "validator override" and (old or new):
             return f"{thing} changed from the tensors {was} to {now}"
+        case "changed" if old or new:
+            return f"{thing} changed from {was or 'every target'} to {now or 'every target'}"
         case "reordered":
             return f"{thing} now wins over the one for {was}"
         case "relabelled" if old and new:

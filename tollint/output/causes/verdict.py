@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from tollint.diff.model import Diff
 from tollint.output import phrases
-from tollint.output.causes.blocks import Block, Effect
+from tollint.output.causes.blocks import LET_OFF, Block, Effect
 from tollint.rules.targets import alike
 from tollint.wording import count, with_article
 
@@ -72,6 +72,8 @@ def _words(effect: Effect) -> str:
         and not change.tier
     ):
         return f"lost {with_article(strand.old.noun)} through a rename"
+    if change.cause in LET_OFF:
+        return f"{'newly' if change.kind == 'skipped' else 'no longer'} {LET_OFF[change.cause]}"
     key = strand.deed.action if change.kind == "dropped" or strand.deed.action == "created" else change.kind
     return _WORDS.get(key, key)
 

@@ -13,7 +13,7 @@ from tollint.output.text.verdict import overall_verdict, verdict
 from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip, ValidatorOverride
-from tollint.rules.targets import alike
+from tollint.rules.targets import alike, are_tagged
 from tollint.wording import listed, quoted
 
 _LIKELY_DTYPES = ("float", "half", "bfloat16")
@@ -57,16 +57,18 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
     for match in explanation.matches:
         page.gap()
         _add_match(page, explanation, match)
-    page.gap()
-    if not explanation.config.decides("tolerance"):
+    if explanation.config.decides("selection"):
+        page.gap()
         page.line(
             "So CI runs it, unless a config skips it." if explanation.runs else "So CI does not run it."
         )
         return
     if not explanation.matches:
-        page.line(f"No rule in {explanation.config.source.path} matches it.")
         page.gap()
-    _add_comparison(page, explanation)
+        page.line(f"No rule in {explanation.config.source.path} matches it.")
+    if explanation.config.decides("tolerance"):
+        page.gap()
+        _add_comparison(page, explanation)
 
 
 def _tier(membership: Membership) -> str:
@@ -97,6 +99,8 @@ def _add_match(page: Page, explanation: Explanation, match: Match) -> None:
         outcome = "does not apply to these targets"
     elif not match.wins and isinstance(rule, ValidatorOverride):
         outcome = "applies to no tensor"
+    elif not match.wins and not rule.is_movable:
+        outcome = "loses to the one above"
     elif not match.wins:
         outcome = f"loses to {'an earlier' if isinstance(rule, Skip) else 'a later'} one"
     elif isinstance(rule, Skip):
@@ -113,11 +117,17 @@ def _add_match(page: Page, explanation: Explanation, match: Match) -> None:
     page.field("filter", quoted(match.filter) + only_on, indent=2)
     if isinstance(rule, ValidatorOverride):
         page.field("tensors", listed(quoted(text) for text, _ in rule.tensors), indent=2)
-    if isinstance(rule, Skip):
+    if are_tagged(targets):
+        page.field("tags", *filter(None, rule.devices if isinstance(rule, Skip) else ()), indent=2)
+    elif isinstance(rule, Skip):
         page.field("archs", skip_archs(rule, targets, ()), indent=2)
         page.field("only on", *(text.title() for text, _ in rule.platforms), indent=2)
     page.field("reason" if isinstance(rule, Skip) else "gives", str(rule), indent=2)
-    page.field("comment", *(f"# {line}" for line in match.comment.splitlines()), indent=2)
+    page.field(
+        "comment",
+        *(f"{explanation.config.comment_mark} {line}" for line in match.comment.splitlines()),
+        indent=2,
+    )
 
 
 def _add_comparison(page: Page, explanation: Explanation) -> None:

@@ -5,7 +5,7 @@ from itertools import product
 
 from tollint.harness import ARCHS, Platform
 from tollint.rules.model import Skip
-from tollint.rules.targets import Target, best_known, describe, platforms_of
+from tollint.rules.targets import Target, are_tagged, best_known, describe, platforms_of
 from tollint.wording import listed, quoted
 
 
@@ -26,6 +26,8 @@ def skip_archs(skip: Skip, every: Sequence[Target], platforms: Collection[Platfo
 
 def briefly(some: Iterable[Target], every: Sequence[Target], named_before: Collection[Target] = ()) -> str:
     """Name targets by family where that is shorter: `gfx11*`, `other gfx9* but gfx950`."""
+    if are_tagged(every):
+        return describe(some, every)
     chosen, parts = set(some), []
     left = set(chosen)
     families = dict.fromkeys(["", *(_family(one, cut) for cut in (2, 1) for one in every)])

@@ -7,8 +7,11 @@ from tollint.commands.explain import Explanation
 from tollint.output import phrases
 from tollint.output.text.targets import briefly, skip_archs
 from tollint.resolve.fate import Fate
-from tollint.rules.targets import Target, alike, describe, platforms_of
+from tollint.rules.model import Leniency, Skip
+from tollint.rules.targets import Target, alike, are_tagged, describe, platforms_of
 from tollint.wording import count, listed
+
+_LET_OFF = {Leniency.FAIL: "lets it fail", Leniency.RETRY: "gives it a second try if it fails"}
 
 
 def verdict(explanation: Explanation) -> Iterator[str]:
@@ -16,6 +19,9 @@ def verdict(explanation: Explanation) -> Iterator[str]:
         yield f"Does not run: {_unknown(explanation)}"
         return
     yield from _where_it_runs(explanation)
+    for rule, wins in ((match.rule, match.wins) for match in explanation.matches if match.wins):
+        if isinstance(rule, Skip) and (words := _LET_OFF.get(rule.leniency)):
+            yield f"On {describe(wins, explanation.targets)}, line {rule.line} {words}."
     fate = explanation.fates[0]
     if explanation.runs and not fate.is_compared:
         yield f"No output is compared, because {phrases.why_uncompared(fate)}."
@@ -52,7 +58,7 @@ def _where_it_runs(explanation: Explanation) -> Iterator[str]:
         for fates in stopped:
             yield f"Does not run on {_place(fates, every)}: {fates[0].why_not}."
         running = [fate.target for fate in explanation.fates if fate.runs]
-        is_few = len({target.arch for target in running}) <= 2
+        is_few = every[0] not in running if are_tagged(every) else len({one.arch for one in running}) <= 2
         yield f"Runs on {describe(running, every) if is_few else 'every other target'}."
     elif len(stopped) == 1:
         yield f"Does not run on {_all(every, 'any')}: {stopped[0][0].why_not}."
@@ -66,6 +72,8 @@ def _where_it_runs(explanation: Explanation) -> Iterator[str]:
 
 def _all(targets: Sequence[Target], which: str) -> str:
     """Name all the targets that were asked about, so that nobody reads more into `every`."""
+    if are_tagged(targets):
+        return f"{which} target"
     archs, platforms = list(dict.fromkeys(target.arch for target in targets)), platforms_of(targets)
     only = f" on {platforms[0].title()}" if len(platforms) == 1 else ""
     if len(archs) <= 2:
@@ -77,4 +85,4 @@ def _place(fates: Sequence[Fate], every: Sequence[Target]) -> str:
     targets, skip = [fate.target for fate in fates], fates[0].skip
     if fates[0].cause == "skipped" and skip and skip.archs and len({one.arch for one in every}) > 1:
         return skip_archs(skip, every, platforms_of(targets))
-    return re.sub("all (target|arch)s|every (arch)", r"any \1\2", briefly(targets, every))
+    return re.sub("all (target|arch)s|every (arch|target(?= but))", r"any \1\2", briefly(targets, every))

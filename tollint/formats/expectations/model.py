@@ -1,0 +1,105 @@
+"""How ANGLE applies its expectations: the first line wins whose tags all hold and whose pattern matches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import ClassVar, Self
+
+from tollint.findings import Finding
+from tollint.formats.expectations import EXPECTATIONS
+from tollint.formats.expectations.dialect import ANGLE
+from tollint.harness import PLATFORMS, Platform
+from tollint.matching.dialects import parse
+from tollint.matching.prove import may_overlap
+from tollint.memo import memoized
+from tollint.rules.diagnosis import Diagnosis
+from tollint.rules.format import Aspect
+from tollint.rules.model import Leniency, Rule, Skip
+from tollint.rules.ruleset import Ranking, RuleSet, Scope
+from tollint.rules.targets import Tagged, alike
+from tollint.settings.model import Settings
+
+RESULTS = {
+    "SKIP": Leniency.SKIP,
+    "FAIL": Leniency.FAIL,
+    "FLAKY": Leniency.RETRY,
+    "TIMEOUT": Leniency.NONE,
+    "PASS": Leniency.NONE,
+}
+
+
+@dataclass(eq=False, repr=False)
+class Expectation(Skip):
+    noun = "expectation"
+    how_to_remove = "remove the line"
+
+    tags: tuple[str, ...]
+    """In upper case."""
+    result: str
+
+    def __post_init__(self) -> None:
+        self.leniency = RESULTS[self.result]
+
+    @cached_property
+    def tag_set(self) -> frozenset[str]:
+        return frozenset(self.tags)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return (" ".join([*self.tags, "=", self.result]),)
+
+    @property
+    def devices(self) -> list[str]:
+        return [" ".join(self.tags)]
+
+    def applies(self, device: str, platform: str) -> bool:
+        return self.tag_set.issubset(device.split())
+
+
+@dataclass(eq=False)
+class Expectations(RuleSet):
+    format = EXPECTATIONS
+    dialects: ClassVar = dict.fromkeys(PLATFORMS, ANGLE)
+    comment_mark = "//"
+
+    skips: Sequence[Expectation] = ()
+
+    def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
+        """List a target for the tags of each line, and for those of any two lines that may disagree.
+
+        A test's fate in two versions rests on one line in each, so no other set of tags can show more.
+        """
+        lines = [line for version in (self, *others) for line in version.skips]
+        found = [(), *(line.tags for line in lines), *_where_lines_disagree(lines)]
+        return [Scope(Tagged.of(tags, settings)) for tags, *_ in alike(found, frozenset)]
+
+    def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
+        return [Ranking(aspect, ANGLE, self._lines_on(scope.target.device))] if aspect == "skip" else []
+
+    @memoized
+    def _lines_on(self, device: str) -> tuple[Expectation, ...]:
+        tags = frozenset(device.split())
+        return tuple(line for line in self.skips if line.tag_set <= tags)
+
+    @property
+    def ranked(self) -> list[tuple[Rule, ...]]:
+        return [tuple(self.skips)]
+
+    def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
+        for [written] in (line.filters for line in self.skips):
+            if "?" in written.text:
+                diagnosis = Diagnosis("only `*` is a wildcard here", [written.text.replace("?", "*")])
+                yield diagnosis.finding(self.source, "pattern", written, is_filter=True)._replace(fix=None)
+
+
+def _where_lines_disagree(lines: Sequence[Expectation]) -> Iterator[tuple[str, ...]]:
+    groups = alike(lines, lambda line: line.leniency)
+    for index, group in enumerate(groups):
+        for one, other in product(group, (line for later in groups[index + 1 :] for line in later)):
+            patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (one, other))
+            if any(
+                a.matches(b.word) if b.is_exact else b.matches(a.word) if a.is_exact else may_overlap(a, b)
+                for a, b in product(*patterns)
+            ):
+                yield tuple(dict.fromkeys([*one.tags, *other.tags]))
