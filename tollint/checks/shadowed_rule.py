@@ -13,7 +13,7 @@ from tollint.rules.model import Rule, Skip
 from tollint.rules.patterns import rule_patterns
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
-from tollint.wording import count
+from tollint.wording import count, listed, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -52,6 +52,8 @@ def _misread(config: RuleSet) -> set[Rule]:
 def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, proved: bool) -> Finding:
     verb, basis = "takes" if len(winners) == 1 else "take", "proved" if proved else "true of today's tests"
     message = f"this {rule.noun} never wins: {on_lines(winners)} {verb} {taken}"
+    if not rule.is_movable:
+        return _in_any_order(context, rule, winners, f"{verb} {taken} ({basis})", proved=proved)
     lines = [winner.line for winner in winners]
     if isinstance(rule, Skip):
         differs, remedy = (
@@ -60,7 +62,7 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
         )
         if any(winner.effect != rule.effect for winner in winners):
             message += ", with another outcome"
-        elif rule.is_movable:
+        else:
             message += ", with another reason" if differs else ", with the same reason"
     else:
         differs, remedy = (
@@ -77,17 +79,27 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
         rule,
         f"{message} ({basis})",
         f"{remedy}, or remove it"
-        if differs and rule.is_movable and not is_twin
+        if differs and not is_twin
         else "remove it, or add an ignore comment if you want to keep it",
-        related=pointing_at(winners, _winning),
+        related=pointing_at(
+            winners, lambda winner: f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
+        ),
         proved=proved,
     )
 
 
-def _winning(winner: Rule) -> str:
-    if not winner.is_movable:
-        return "this wins"
-    return f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
+def _in_any_order(context: Context, rule: Rule, winners: set[Rule], what: str, *, proved: bool) -> Finding:
+    """Name the rules by their filters, since they may share a line. A mere repeat is harmless."""
+    named = listed(sorted(f"the {one.noun} {quoted(one.filters[0].text)}" for one in winners), most=3)
+    return context.about_entry(
+        CHECK,
+        rule,
+        f"the {rule.noun} {quoted(rule.filters[0].text)} never wins: {named} {what}",
+        rule.how_to_remove,
+        related=pointing_at(winners, lambda _: "this wins"),
+        proved=proved,
+        is_note=all(winner.effect == rule.effect for winner in winners),
+    )
 
 
 def _winners_today(context: Context, rule: Rule) -> set[Rule]:
@@ -172,7 +184,8 @@ CHECK = Check(
     """
 When several overrides match a test, the last one wins. When several skips do, the first one wins. So a
 broad override belongs above the narrow ones. In an expectations file the first line wins, and it covers a
-later line if that has all of its tags. In a GoogleTest filter an exclude wins, wherever it stands.
+later line if that has all of its tags. In a GoogleTest filter an exclude wins, wherever it stands,
+and a pattern that only repeats another gets a note.
 
 A finding that says *proved* holds for every possible test name, on every arch and platform that you use.
 One that says *true of today's tests* may stop holding when someone adds a test.

@@ -40,7 +40,10 @@ class Catalog:
 
     @cached_property
     def _singled_out(self) -> SingledOut:
-        return singled_out(frozenset([*self.families, *self.twins]), self.filters, self.dialects)
+        # A filter that spells a whole family singles nothing out, and a file can hold thousands of those.
+        families = frozenset([*self.families, *self.twins])
+        whole = {family.label for family in families if not family.tail}
+        return singled_out(families, tuple(text for text in self.filters if text not in whole), self.dialects)
 
     @cached_property
     def _stand_ins(self) -> list[list[tuple[str, str]]]:
