@@ -32,19 +32,19 @@ class Include(_Pattern):
     noun = "pattern"
     how_to_remove = "remove it (without any positive pattern, all tests run)"
     leniency = Leniency.NONE
-    why = "the filter selects it"
+    why = "selected by the filter"
 
 
 class Exclude(_Pattern):
     noun = "exclude"
-    why = "the filter excludes it"
+    why = "excluded by the filter"
 
 
 class _Rest(_Pattern):
     """Leaves out the tests that no positive pattern matches."""
 
     noun = "implied exclude"
-    why = "no positive pattern matches it"
+    why = "matched by no positive pattern"
 
     @property
     def why_skipped(self) -> str:
