@@ -71,7 +71,7 @@ class Fate(NamedTuple):
             "unloadable": f"it does not load, because {self.unloadable}",
             "disabled": "its name disables it",
             "deselected": "it is in no tier",
-            "skipped": self.skip and self.skip.why_skipped,
+            "skipped": self.skip.why_skipped if self.skip else None,
             "metadata": f"its metadata allows only {self.facts.only_arch}",
             None: None,
         }[self.cause]

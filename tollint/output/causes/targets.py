@@ -17,7 +17,8 @@ def where(effects: Sequence[Effect], voice: Voice) -> str:
             chosen = {target for target in chosen if skip.applies(target.device, target.platform)}
         names, is_exact = broadest(chosen, file.targets)
         words = voice.some(filter(None, names)) or "every target"
-        return words if is_exact else f"{words}, except where another line decides"
+        is_partial = change.kind == "unskipped" and not is_exact
+        return f"{words}, except where another line still holds" if is_partial else words
     if not isinstance(skip, Skip):
         return _spelled_out(chosen, file.targets, voice)
     reach = [target for target in file.targets if skip.applies(target.device, target.platform)]
