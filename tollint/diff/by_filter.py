@@ -67,7 +67,7 @@ def _witnesses(
 def _stakes(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[Stake]:
     """List the patterns of some ranked rules, and below them what holds where no rule does."""
     written = [
-        Stake(pattern, text, rule.effect)
+        Stake(pattern, text, True if rule.effect is None else rule.effect)
         for rule in rules
         for pattern, (text, _) in rule_patterns(rule, side.rules.dialects["linux"])
     ]

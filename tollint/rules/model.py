@@ -138,8 +138,8 @@ class Skip(Rule):
     reason: str
 
     @property
-    def effect(self) -> Leniency:
-        return self.leniency
+    def effect(self) -> str | None:
+        return None if self.leniency is Leniency.SKIP else self.leniency.name
 
     @property
     def conditions(self) -> tuple[str, ...]:
