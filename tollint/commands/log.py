@@ -20,7 +20,7 @@ from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.tree.base import absolute, shown
 from tollint.tree.history import Commit
-from tollint.wording import listed, quoted, with_article
+from tollint.wording import listed, quoted
 
 
 class LogEntry(NamedTuple):
@@ -83,7 +83,7 @@ def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
     if not form.owns(file, None, is_named=True):
         raise TollintError(
             f"{path} is not a {form.noun}",
-            f"`log` takes {listed((with_article(one.noun) for one in FORMATS), last='or')}",
+            f"`log` takes {listed((f'a {one.noun}' for one in FORMATS), last='or')}",
         )
     history = read_history(workspace.need_repo("log"), file, form)
     if history.versions or not history.is_whole:

@@ -91,6 +91,8 @@ class Snapshot:
         if path is None:
             found = self.search(self.places((), self.workspace.here)).files.values()
             choices = [file for file in found if file.format is (form or FORMATS[0])]
+            if not (choices or form):
+                choices = list(found)
             if len(choices) == 1:
                 return choices[0]
             names = listed((file.shown for file in choices), last="or")

@@ -77,3 +77,16 @@ def test_a_setting_tells_the_format_of_a_file_with_another_name(filtered):
     filtered.write("tollint.toml", 'filters = ["skips.list"]\n')
     filtered.write("skips.list", "-Conv\n")
     assert filtered.checks() == filtered.checks("skips.list") == ["unmatchable"]
+
+
+def test_the_only_rule_file_need_not_be_named(filtered):
+    assert filtered.run("explain", "Gemm.Large") == filtered.run("explain", "ci/gpu.filter", "Gemm.Large")
+    assert filtered.json("explain", "Gemm.Small")["runs"]
+    assert filtered.run("log") == filtered.run("log", "ci/gpu.filter")
+
+
+@pytest.mark.parametrize("path", ["a.filter", "a_expectations.txt"])
+def test_carriage_returns_alone_are_named_as_the_cause(filtered, path):
+    filtered.write(path, "# one\r# two\r")
+    [finding] = filtered.findings(path)
+    assert "carriage return" in finding["message"]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class _Expectations(RuleFormat):
-    noun = "expectations file"
+    noun = "test expectations file"
     setting = "expectations"
     suffixes = ("expectations.txt",)
     searched = ()

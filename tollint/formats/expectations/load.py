@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tollint.findings import Finding, Related
 from tollint.formats.expectations.model import RESULTS, Expectation, Expectations
+from tollint.rules.line_ends import bare_returns
 from tollint.rules.model import Written
 from tollint.rules.targets import alike
 from tollint.source import Source, Span
@@ -18,6 +19,8 @@ _FORM = "write `BUG TAG... : PATTERN = RESULT`"
 
 def load_expectations(path: str, content: bytes) -> Expectations:
     source = Source(path, decode_leniently(content))
+    if unsplit := bare_returns(source):
+        return Expectations(source, faults=unsplit, fatal_faults=unsplit)
     lines, comments, voided, refused = [], [], [], []
     for line in _LINE.finditer(source.text):
         words = [

@@ -4,6 +4,7 @@ import re
 
 from tollint.findings import Finding
 from tollint.formats.filters.model import Exclude, Filter, Include
+from tollint.rules.line_ends import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently
@@ -15,6 +16,8 @@ _PATTERN = re.compile(r"[^:]+")
 
 def load_file(path: str, content: bytes) -> Filter:
     source = Source(path, decode_leniently(content))
+    if unsplit := bare_returns(source):
+        return Filter(source, faults=unsplit, fatal_faults=unsplit)
     rules, comments, faults = [], [], []
     for line in _LINE.finditer(source.text):
         text, start = line["pattern"].rstrip(), line.start("pattern")
