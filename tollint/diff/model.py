@@ -119,6 +119,8 @@ class Strand(NamedTuple):
     new: Rule | None = None
     still_in: tuple[str, ...] | None = None
     """For tests that leave a tier, the tiers that still run them all. None if they fare differently."""
+    example: str | None = None
+    """In a diff by filter, a name that a test could have and that changes so."""
 
 
 @dataclass
@@ -242,6 +244,8 @@ class Diff(NamedTuple):
     """How many rule files of each format were compared, and under `test` how many tests."""
     unjudged: Sequence[str] = ()
     """The files in which the code or the inputs of tests changed. tollint does not judge those."""
+    untouched: int = 0
+    """How many rule files were not compared, since the change bears neither on them nor on their tests."""
 
     @property
     def changes(self) -> list[Change]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats import FORMATS, SEARCHED, format_by_name
+from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -49,6 +49,8 @@ class SearchPlace(NamedTuple):
     """The format of a file there whose name does not tell."""
     named_by: Path | None = None
     """The settings file, if it comes from one."""
+    is_open: bool = False
+    """Whether any rule file in it is wanted, even one that a plain search passes by."""
 
 
 def places_in(settings: Settings) -> list[SearchPlace]:
@@ -57,7 +59,7 @@ def places_in(settings: Settings) -> list[SearchPlace]:
     named = [SearchPlace(pattern, formats[key], settings.file) for key, pattern in settings.rule_places()]
     if settings.file is None or settings.rule_files.get(FORMATS[0].setting):
         return named
-    return [SearchPlace(PathPattern.literal(settings.file.parent)), *named]
+    return [SearchPlace(PathPattern.literal(settings.file.parent), is_open=not named), *named]
 
 
 def format_for(path: Path, settings: Settings) -> RuleFormat:
@@ -100,6 +102,13 @@ class Search:
             elif path.name.endswith(own):
                 self.take(path, place.format, place.pattern)
 
+    def widen(self, pattern: PathPattern) -> None:
+        """Add the files in a folder that a plain search passes by, since they serve other test programs."""
+        is_stranger = self.tree.strangers(pattern.base)
+        for path in self.tree.project_files(pattern.base, ("",)):
+            if (form := format_that_seeks(path)) and not is_stranger(path):
+                self.take(path, form, pattern)
+
     def take(
         self,
         path: Path,
@@ -131,7 +140,7 @@ class Search:
 
 def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:
     """Refuse a path that is nowhere. It is a typo, and passing over it would check nothing in silence."""
-    for pattern, _, named_by in places:
+    for pattern, _, named_by, _ in places:
         if not any(pattern.expand(tree) or tree.holes(pattern.base) for tree in trees):
             if named_by:
                 raise TollintError(f"{shown(named_by)} names {pattern.text}, which does not exist")
@@ -139,10 +148,11 @@ def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None
 
 
 def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
-    where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, _, _ in places)
+    where = listed(shown(pattern.base) if pattern.is_literal else pattern.text for pattern, *_ in places)
     return TollintError(
         f"no config found in {where}",
-        f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`",
+        f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`, "
+        "and a tier file is called *test_categories*.yaml",
     )
 
 

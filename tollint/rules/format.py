@@ -22,6 +22,8 @@ class RuleFormat(Protocol):
 
     Without any, its files are looked for only in the folders that its own setting names.
     """
+    sought: str = ""
+    """A pattern for the names of its other files. `init` takes them, as does an otherwise empty search."""
     aspects: tuple[Aspect, ...]
     siblings: str = ""
     """A pattern for the names of the files beside one of its files that bear on how that one is used."""
