@@ -13,14 +13,15 @@ from tollint.rules.model import Rule, Skip
 from tollint.rules.patterns import rule_patterns
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
-from tollint.wording import count
+from tollint.wording import count, listed, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
     misread, budget = _misread(context.rules), Budget()
+    refused = {fault.span for fault in context.rules.faults if fault.check == "invalid-config"}
     for ranked in context.rules.ranked:
         prover = _Prover(ranked, context.rules.dialects, budget)
-        for rule in ranked[1:]:
+        for rule in (rule for rule in ranked[1:] if rule.header not in refused):
             try:
                 winners = prover.winners_over(rule, context.platforms_for(rule))
             except UndecidedError:
@@ -51,13 +52,18 @@ def _misread(config: RuleSet) -> set[Rule]:
 def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, proved: bool) -> Finding:
     verb, basis = "takes" if len(winners) == 1 else "take", "proved" if proved else "true of today's tests"
     message = f"this {rule.noun} never wins: {on_lines(winners)} {verb} {taken}"
+    if not rule.is_movable:
+        return _in_any_order(context, rule, winners, f"{verb} {taken} ({basis})", proved=proved)
     lines = [winner.line for winner in winners]
     if isinstance(rule, Skip):
         differs, remedy = (
             any(str(winner) != str(rule) for winner in winners),
             f"move it above line {min(lines)}",
         )
-        message += ", with another reason" if differs else ", with the same reason"
+        if any(winner.effect != rule.effect for winner in winners):
+            message += ", with another outcome"
+        else:
+            message += ", with another reason" if differs else ", with the same reason"
     else:
         differs, remedy = (
             any(winner.effect != rule.effect for winner in winners),
@@ -79,6 +85,20 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
             winners, lambda winner: f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
         ),
         proved=proved,
+    )
+
+
+def _in_any_order(context: Context, rule: Rule, winners: set[Rule], what: str, *, proved: bool) -> Finding:
+    """Name the rules by their filters, since they may share a line. A mere repeat is harmless."""
+    named = listed(sorted(f"the {one.noun} {quoted(one.filters[0].text)}" for one in winners), most=3)
+    return context.about_entry(
+        CHECK,
+        rule,
+        f"the {rule.noun} {quoted(rule.filters[0].text)} never wins: {named} {what}",
+        rule.how_to_remove,
+        related=pointing_at(winners, lambda _: "this wins"),
+        proved=proved,
+        is_note=all(winner.effect == rule.effect for winner in winners),
     )
 
 
@@ -120,8 +140,7 @@ class _Prover:
 
     def winners_over(self, rule: Rule, platforms: Sequence[Platform]) -> set[Rule]:
         """Rules that together beat `rule` for every name on every device. Empty if there are none."""
-        # Whatever applies on a device called just "gfx11" applies on all whose names contain that.
-        devices = [text for text, _ in rule.archs] if isinstance(rule, Skip) and rule.archs else [ANY_ARCH]
+        devices = rule.devices if isinstance(rule, Skip) else [ANY_ARCH]
         winners: set[Rule] = set()
         for platform in platforms:
             for device in devices:
@@ -164,7 +183,9 @@ CHECK = Check(
     "An entry never applies, because other entries win all of its tests.",
     """
 When several overrides match a test, the last one wins. When several skips do, the first one wins. So a
-broad override belongs above the narrow ones.
+broad override belongs above the narrow ones. In an expectations file the first line wins, and it covers a
+later line if that has all of its tags. In a GoogleTest filter an exclude wins, wherever it stands,
+and a pattern that only repeats another gets a note.
 
 A finding that says *proved* holds for every possible test name, on every arch and platform that you use.
 One that says *true of today's tests* may stop holding when someone adds a test.

@@ -18,6 +18,7 @@ from tollint.project.discovery import (
     RuleFile,
     Search,
     SearchPlace,
+    format_for,
     nothing_found,
     places_in,
     require_places,
@@ -60,10 +61,9 @@ class Snapshot:
     def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
         """List where to look: the paths given, else those in the settings, else all of `fallback`."""
         if paths:
+            patterns = [PathPattern.literal(one) for path in paths for one in self._paths_for(path)]
             return [
-                SearchPlace(PathPattern.literal(one), is_open=True)
-                for path in paths
-                for one in self._paths_for(path)
+                SearchPlace(one, format_for(one.base, self.settings.main), is_open=True) for one in patterns
             ]
         return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback), is_open=True)]
 
@@ -100,6 +100,8 @@ class Snapshot:
         if path is None:
             found = self.search(self.places((), self.workspace.here)).files.values()
             choices = [file for file in found if file.format is (form or FORMATS[0])]
+            if not (choices or form):
+                choices = list(found)
             if len(choices) == 1:
                 return choices[0]
             names = listed((file.shown for file in choices), last="or")

@@ -79,6 +79,7 @@ class RuleSet(ABC):
     dialects: ClassVar[Mapping[Platform, Dialect]]
     kept_filters: ClassVar[Collection[str]] = ()
     """Filters that files of this format hold on purpose, whether or not they match a test."""
+    comment_mark: ClassVar[str] = "#"
     severities: ClassVar[Mapping[str, Severity]] = {}
     """The checks that have another level in files of this format, unless the settings give one."""
 
