@@ -1,0 +1,20 @@
+"""The JSON outputs. Each has a schema in `schemas/`."""
+
+from tollint.output.documents.changes import diff, log
+from tollint.output.documents.fates import coverage, engines, explain, resolve, tiers
+from tollint.output.documents.findings import check
+from tollint.output.documents.writing import Json, dump, inert_json
+
+__all__ = [
+    "Json",
+    "check",
+    "coverage",
+    "diff",
+    "dump",
+    "engines",
+    "explain",
+    "inert_json",
+    "log",
+    "resolve",
+    "tiers",
+]

@@ -1,0 +1,46 @@
+"""Writes JSON so that it is safe in a CI log."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+Json = dict[str, Any]
+
+VERSION = 1
+
+
+def dump(fields: Json) -> Iterator[str]:
+    """ASCII, so that no console can garble it, with each item of a top-level array on a line."""
+    return map(inert_json, _pieces(fields))
+
+
+def inert_json(text: str) -> str:
+    """Printed to a CI log, `##[` would start a command wherever it stands."""
+    return text.replace("##[", r"#\u0023[")
+
+
+def _pieces(fields: Json) -> Iterator[str]:
+    yield f'{{\n  "version": {VERSION}'
+    for key, value in fields.items():
+        yield f",\n  {json.dumps(key)}: "
+        if isinstance(value, list | Iterator):
+            opening = "["
+            for item in value:
+                yield f"{opening}\n    {item if isinstance(item, Encoded) else encode(item)}"
+                opening = ","
+            yield "[]" if opening == "[" else "\n  ]"
+        else:
+            yield encode(value)
+    yield "\n}\n"
+
+
+encode = json.JSONEncoder(allow_nan=False).encode
+
+
+class Encoded(str):
+    """Text that is JSON already."""
+
+
+def present(**fields: object) -> Json:
+    """Keep only the fields that say something."""
+    return {key: value for key, value in fields.items() if value or type(value) in (int, float)}
