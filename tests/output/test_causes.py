@@ -137,3 +137,14 @@ def test_the_unfolded_part_of_a_comment_fits_a_screen(repo):
     unfolded = re.sub(r"<details>.*?</details>", "fold", body, flags=re.DOTALL)
     assert len([line for line in unfolded.splitlines() if line]) < 26
     assert "Skip for" in unfolded and "dead-filter" in unfolded and body.count("** 1 test is skipped") == 60
+
+
+def test_a_block_does_not_mention_the_idle_filter_of_another(project):
+    project.names("Blit.Depth")
+    project.write("old_expectations.txt", "")
+    project.write("new_expectations.txt", "2 MAC : Blit.* = FAIL\n3 : Blit.Colour* = SKIP\n")
+    first, second, _ = project.run(
+        "diff", "--no-index", "old_expectations.txt", "new_expectations.txt"
+    ).out.split("\n\n")
+    assert "Blit.Depth" in first and "Colour" not in first
+    assert "Colour" in second

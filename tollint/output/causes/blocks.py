@@ -72,7 +72,10 @@ def blocks_of(files: Iterable[FileDiff]) -> list[Block]:
     found: dict[Deed, list[Effect]] = defaultdict(list)
     for effect in sorted((one for file in files for one in effects_of(file)), key=_badness):
         found[_shared_deed(effect)].append(effect)
-    blocks = [Block(deed, effects) for deed, effects in found.items()]
+    blocks = [
+        Block(deed, [one for one in effects if not _is_stray(one)] or effects)
+        for deed, effects in found.items()
+    ]
     return sorted(blocks, key=lambda block: (*_badness(block.effects[0])[:5], -len(block.tests)))
 
 
@@ -109,6 +112,13 @@ def _shared_deed(effect: Effect) -> Deed:
     if file.status in ("added", "deleted"):
         return Deed("added" if file.status == "added" else "removed", "file", (file.path,))
     return deed._replace(subject=()) if deed.noun in ("pattern", "exclude") else deed
+
+
+def _is_stray(effect: Effect) -> bool:
+    """Tell whether an edit would only change future tests that another rule's filter describes."""
+    _, _, (_, names, old, new, _), _ = effect
+    own = {text for rule in (old, new) if rule for text, _ in rule.filters}
+    return effect.is_idle and bool(own) and own.isdisjoint(names)
 
 
 def _badness(effect: Effect) -> tuple[object, ...]:
