@@ -93,7 +93,7 @@ def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] 
 def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
     """In a project whose only rule file is no config, explain the test under that file."""
     first, *others = snapshot.files()
-    if not others and first.format is not CONFIGS:
+    if not others and not first.rules.decides("tolerance"):
         return [explain(snapshot, str(first.path), test)]
     engines = [engine_of(snapshot, file) for file in snapshot.files((), CONFIGS)]
     if snapshot.tree.is_file(absolute(test)) or any(test == engine.name for engine in engines):

@@ -116,9 +116,9 @@ def _shared_deed(effect: Effect) -> Deed:
 
 def _is_stray(effect: Effect) -> bool:
     """Tell whether an edit would only change future tests that another rule's filter describes."""
-    _, _, (_, names, old, new, _), _ = effect
-    own = {text for rule in (old, new) if rule for text, _ in rule.filters}
-    return effect.is_idle and bool(own) and own.isdisjoint(names)
+    strand = effect.strand
+    own = {text for rule in (strand.old, strand.new) if rule for text, _ in rule.filters}
+    return effect.is_idle and bool(own) and own.isdisjoint(strand.names)
 
 
 def _badness(effect: Effect) -> tuple[object, ...]:
