@@ -53,12 +53,17 @@ class Block:
     def tests(self) -> Sequence[str]:
         return names_of(effect for effect in self.effects if effect.change.tests)
 
+    @cached_property
+    def former_names(self) -> dict[str, str]:
+        """The old names of the renamed tests, by their new ones."""
+        return {now: was for effect in self.effects for now, was in effect.change.renamed.items()}
+
     def listing(self, listed: set[str], most: int | None) -> list[str]:
         """Give lines that name the tests, without those `listed` already, and add them to that set."""
         again = listed.intersection(self.tests) if listed else ()
         shown = list(islice((name for name in self.tests if name not in again), most))
         listed.update(shown)
-        former = {now: was for effect in self.effects for now, was in effect.change.renamed.items()}
+        former = self.former_names
         lines = [f"{name} (was {former[name]})" if name in former else name for name in shown]
         if more := len(self.tests) - len(shown) - len(again):
             lines.append(f"and {more:,} more")

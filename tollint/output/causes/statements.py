@@ -107,7 +107,8 @@ def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str
             yield f"{who.do('were')} under {_described(rule, voice)}"
         case "dropped":
             yield f"{who.do('no longer run')} anywhere"
-            yield from [f"Cause: {because}."] if because else ()
+            if because:
+                yield f"Cause: {because}."
         case "uncompared" if change.cause == "output":
             outputs = voice.some(tensor for effect in effects for tensor in effect.change.tensors)
             yield f"{who.do('still run')}, but nothing compares {outputs} any more"

@@ -74,8 +74,8 @@ def _on_tests(block: Block, voice: Voice) -> str:
         case "unloadable":
             return f"{tests} in {held or _suites(block.tests, voice)} can no longer be loaded"
         case "renamed":
-            former = {now: was for effect in block.effects for now, was in effect.change.renamed.items()}
-            was, now = (_suites(names, voice) for names in ([former[n] for n in block.tests], block.tests))
+            was = _suites([block.former_names[name] for name in block.tests], voice)
+            now = _suites(block.tests, voice)
             return f"Tests renamed in {now}" if was == now else f"Tests renamed from {was} to {now}"
         case _:
             return f"The files of tests in {_suites(block.tests, voice)} changed"
