@@ -1,0 +1,1 @@
+"""Reads the results of test runs from text logs and from GoogleTest's reports."""

@@ -1,0 +1,122 @@
+"""What the logs and reports of test runs say."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tollint.harness import Platform
+from tollint.rules.model import Tolerance
+
+Symptom = Literal[
+    "crash", "nan", "engine-error", "broken-claim", "unverifiable", "rms", "no-numbers", "other"
+]
+"""A way to fail that gives nothing to compute a tolerance from. `nan` covers infinity and unequal shapes."""
+
+
+class Comparison(NamedTuple):
+    """One failing output, and what it was compared with."""
+
+    tensor: str
+    dtype: str
+    """In lower case, as graphs spell it."""
+    tolerance: Tolerance | None
+    """As printed, to six digits. None if the output was judged by its RMS."""
+    rms_threshold: float | None = None
+
+
+class Element(NamedTuple):
+    """An element that did not match."""
+
+    ref: float
+    """The size of the reference value, without its sign."""
+    diff: float
+
+
+class Errors(NamedTuple):
+    """The worst of all the finite errors that one comparison has shown, over any number of runs."""
+
+    elements: tuple[Element, ...]
+    """The printed elements, less each for which another has a larger `diff` at a smaller `ref`."""
+    unlisted: float
+    """No mismatch that was not printed has a larger difference than this. It is 0 if all were printed."""
+    share: float
+    """The largest part of the tensor that failed in one run, from 0 to 1."""
+
+
+@dataclass
+class Failure:
+    """All the failures of one test."""
+
+    times: int = 0
+    symptoms: dict[Symptom, str] = field(default_factory=dict)
+    """Each with one line from the log that shows it, or with an empty string."""
+    comparisons: dict[Comparison, Errors | None] = field(default_factory=dict)
+    """The errors are None if no run gave finite numbers. A symptom then says why."""
+
+
+class Names:
+    """Test names, with their repeats. They are kept compressed, since a log can hold millions."""
+
+    _BATCH = 20_000
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+        self._loose: list[str] = []
+
+    def extend(self, names: Iterable[str]) -> None:
+        self._loose += names
+        if len(self._loose) >= self._BATCH:
+            self._packed.append(zlib.compress("\n".join(self._loose).encode(errors="replace"), 1))
+            self._loose = []
+
+    def batches(self) -> Iterator[list[str]]:
+        yield from (zlib.decompress(packed).decode().split("\n") for packed in self._packed)
+        if self._loose:
+            yield self._loose
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for batch in self.batches() for name in batch)
+
+
+class Setup(NamedTuple):
+    """What a log tells about a run as a whole. None stands for what it does not tell."""
+
+    log: str
+    """The file, as messages name it."""
+    engine: str | None = None
+    device: str | None = None
+    """The raw name if a config's skip gives it, or else the arch."""
+    platform: Platform | None = None
+    config: str | None = None
+    """The value of `--test-config`. It is empty if the log shows a command without that flag."""
+    selection: str | None = "*"
+    """The GoogleTest filter. None if the run's tests were chosen in a way that is not known, as for a shard."""
+    layout: Literal["text", "brief", "report"] = "text"
+    """A brief log names only the tests that failed. A report does not say whether a pass compared anything."""
+    is_complete: bool = True
+    """False if the log ends, or the program died, before GoogleTest's closing count."""
+    reasons: frozenset[str] = frozenset()
+    """Those of the config's skips, as printed after `[arch ...]`. Each is cut at its first line end."""
+
+
+@dataclass
+class Runs:
+    """The results of all the runs that have one setup. Each round of `--gtest_repeat` is a run."""
+
+    setup: Setup
+    count: int = 0
+    failures: dict[str, Failure] = field(default_factory=dict)
+    """By test. A test that started and has no result is here too, as a crash."""
+    passed: Names = field(default_factory=Names)
+    """Once for each pass, except those that are known to have compared nothing."""
+    idle: Names = field(default_factory=Names)
+    """The tests that passed without comparing anything, or that something other than the config skipped."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """By test, the reason with which the config skipped it."""
+
+
+class Results(NamedTuple):
+    runs: list[Runs]
+    remarks: list[str]
+    """What the user must know about the files, such as that one is cut short. Each names its file."""
