@@ -85,7 +85,7 @@ def command(
             planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
             stream = sys.stdout if form == "text" and not preview else sys.stderr
             if preview:
-                console.emit_bytes(patch(planned))
+                console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
             elif planned:
                 write_fixes(planned)
                 report = check(workspace, paths, since)

@@ -53,7 +53,7 @@ def filters_for(
     names: list[str], catalog: Catalog, allowed: Collection[str] = (), likeliest: Sequence[list[str]] = ()
 ) -> list[str]:
     """Give the simplest filters that match all of `names`, and beyond those only tests that are `allowed`."""
-    options = [*likeliest, *_options(names)]
+    options = [*likeliest, *filter_options(names)]
     texts = list({text: None for option in options for text in option})
     matched = dict(zip(texts, catalog.match([parse(text) for text in texts]), strict=True))
     least, most = set(names), {*names, *allowed}
@@ -73,7 +73,7 @@ def _reworded(text: str, old: str, new: str) -> list[str]:
     return [text.replace(was, now) for was, now in edits if was and was in text]
 
 
-def _options(names: list[str]) -> list[list[str]]:
+def filter_options(names: list[str]) -> list[list[str]]:
     """Lists of filters that each cover all the names, from the simplest to the tightest."""
     suites: dict[str, list[str]] = defaultdict(list)
     for name in names:

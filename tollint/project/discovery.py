@@ -1,5 +1,6 @@
 """Finds the rule files that a command is about."""
 
+import codecs
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,11 @@ class RuleFile:
     def says_the_same_as(self, other: "RuleFile") -> bool:
         """Compare the contents, line ends aside, since git may convert those on checkout."""
         return self.content.replace(b"\r\n", b"\n") == other.content.replace(b"\r\n", b"\n")
+
+    def with_text(self, text: str) -> "RuleFile":
+        """Give the file with other text. It keeps its byte order mark."""
+        mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
+        return replace(self, content=mark + text.encode())
 
     def as_in(self, tree: Tree) -> "RuleFile":
         """Read the file at the same path in another tree."""

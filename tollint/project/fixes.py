@@ -1,6 +1,5 @@
 """`check --fix`: edits the text, so that every byte that no fix touches stays."""
 
-import codecs
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -81,8 +80,7 @@ def _compatible(findings: list[Finding]) -> list[Finding]:
 
 
 def _applied(file: RuleFile, findings: list[Finding]) -> RuleFile:
-    text = findings[0].source.edited(edit for finding in findings for edit in _edits(finding))
-    return replace(file, content=codecs.BOM_UTF8 * file.content.startswith(codecs.BOM_UTF8) + text.encode())
+    return file.with_text(findings[0].source.edited(edit for finding in findings for edit in _edits(finding)))
 
 
 def _parses(file: RuleFile) -> bool:

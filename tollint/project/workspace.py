@@ -52,15 +52,17 @@ class Options(NamedTuple):
         return [word for flag, some in values.items() for value in some for word in (f"--{flag}", value)]
 
 
+def require_device(name: str) -> None:
+    if not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", name):
+        raise TollintError(f"{name!r} is no device name", "give one such as gfx942 or gfx942:sramecc+:xnack-")
+
+
 class Workspace:
     """Use it in a `with` block, which ends git's processes."""
 
     def __init__(self, options: Options, paths: Sequence[str] = ()) -> None:
         for device in options.archs:
-            if not re.fullmatch(r"gfx[0-9a-f]+(:[a-z]+[+-])*", device):
-                raise TollintError(
-                    f"{device!r} is no device name", "give one such as gfx942 or gfx942:sramecc+:xnack-"
-                )
+            require_device(device)
         self.options = options
         self.here = absolute(".")
         first = absolute(paths[0]) if paths else self.here

@@ -295,6 +295,9 @@ class Evaluation:
             claims.append((Selection(suite, None), self.rows))
         return Partition(sorted(claims, key=lambda claim: (not claim[0].runs, claim[0].selector is None)))
 
+    def overrides(self, platform: Platform) -> Partition[Rule]:
+        return self.winners(self._on_platform("tolerance", platform))
+
     @memoized
     def gradings(self, platform: Platform) -> Partition[Grading]:
         """Divide the tests by how their outputs are graded."""
@@ -303,8 +306,12 @@ class Evaluation:
             for entry in self.defaults.by_name
             for text in entry.filters
         )
-        overrides = self.winners(self._on_platform("tolerance", platform))
-        partitions = (overrides, self._validator_sets(platform), self.catalog.by_graph, named_defaults)
+        partitions = (
+            self.overrides(platform),
+            self._validator_sets(platform),
+            self.catalog.by_graph,
+            named_defaults,
+        )
         return Partition(
             (Grading(platform, self.defaults, override, validators or (), graph, named), rows)
             for (override, validators, graph, named), rows in classes(self.rows, partitions)

@@ -1,4 +1,4 @@
-"""A `--gtest_filter` that selects exactly the tests which are skipped on one target.
+"""A `--gtest_filter` that selects the tests which some rules skip or loosen.
 
 GoogleTest reads `WANTED-UNWANTED`, each a list of patterns joined by `:`. Only `*` and `?` are
 wildcards, nothing escapes them, and the first `-` divides the two lists.
@@ -7,7 +7,7 @@ wildcards, nothing escapes them, and the first `-` divides the two lists.
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 from pyroaring import BitMap
@@ -19,6 +19,7 @@ from tollint.matching.pattern import BYTES, STAR, Token, byte_text, from_byte_te
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
+from tollint.rules.model import Rule
 from tollint.wording import quoted
 
 NOTHING = "-*"
@@ -32,8 +33,10 @@ _NOT_LITERAL = "-:*?"
 
 def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     """Give the filter for an evaluation's one target, and remarks on it."""
-    catalog, skipped = evaluation.catalog, evaluation.skips(evaluation.targets[0]).taken
-    own, remarks = _own_patterns(evaluation)
+    catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
+    texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
+    own, unspelled = _own_patterns(catalog, texts, target.platform, liveness.may_match_others)
+    skipped = evaluation.skips(target).taken
     wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(catalog, own))]
     selected = _selected(catalog, wanted)
     unwanted = [_spelled(name, but=":*?") for name in catalog.named(selected - skipped)]
@@ -41,9 +44,27 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     if wrong := selected ^ skipped:
         raise _inexact(catalog, wrong)
     text = (":".join(wanted) or NOTHING) + (f"-{':'.join(unwanted)}" if unwanted else "")
+    return text, _remarks(text, unspelled, "skip")
+
+
+def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) -> tuple[str, list[str]]:
+    """Give a filter for the tests that some rules match and for one more test, and remarks on it."""
+    catalog, texts = evaluation.catalog, [text for rule in rules for text, _ in rule.filters]
+    own, unspelled = _own_patterns(catalog, texts, "linux", evaluation.liveness.may_reach_others)
+    matched = union(evaluation.matches(rule, dialect) for rule in rules for dialect in evaluation.dialects)
+    rest = catalog.named(matched - _selected(catalog, own))
+    patterns = [*own, *(_spelled(re.sub(r"[\[{].*[\]}]", "*", name), but="-:") for name in [*rest, extra])]
+    text = ":".join(dict.fromkeys(patterns))
+    return text, _remarks(text, unspelled, "match")
+
+
+def _remarks(text: str, unspelled: Sequence[str], verb: str) -> list[str]:
+    remarks = [
+        f"{quoted(one)} may {verb} tests that the sources lack, which are not selected" for one in unspelled
+    ]
     if len(text) > _LONGEST_ARGUMENT:
         remarks.append("the filter may be too long for a command line: pass it in a --gtest_flagfile")
-    return text, remarks
+    return remarks
 
 
 def _selected(catalog: Catalog, patterns: Sequence[str]) -> BitMap:
@@ -66,23 +87,22 @@ def _needs_listing(label: str) -> TollintError:
     )
 
 
-# The skips' own filters: short, and right for tests that the name sources lack too
+# The rules' own filters: short, and right for tests that the name sources lack too
 
 
-def _own_patterns(evaluation: Evaluation) -> tuple[list[str], list[str]]:
-    """Return the patterns that add something, and a remark on each filter that may miss a test."""
-    catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
-    texts = dict.fromkeys(text for skip in evaluation.skips_on(target) for text, _ in skip.filters)
-    patterns, remarks, covered = [], [], BitMap()
-    for text in texts:
-        spellings, rows = _translated(text, target.platform), catalog.matching(text, FNMATCH)
-        reaches_further = liveness.may_match_others(text)
-        if spellings is None and reaches_further:
-            remarks.append(f"{quoted(text)} may skip tests that the sources lack, which are not selected")
-        elif spellings and (reaches_further or rows - covered or rows & catalog.stand_in_rows):
+def _own_patterns(
+    catalog: Catalog, texts: Sequence[str], platform: Platform, reaches_further: Callable[[str], bool]
+) -> tuple[list[str], list[str]]:
+    """Return the patterns that add something, and the filters that have none and may miss a test."""
+    patterns, unspelled, covered = [], [], BitMap()
+    for text in dict.fromkeys(texts):
+        spellings, rows = _translated(text, platform), catalog.matching(text, FNMATCH)
+        if spellings is None and reaches_further(text):
+            unspelled.append(text)
+        elif spellings and (reaches_further(text) or rows - covered or rows & catalog.stand_in_rows):
             patterns += spellings
             covered |= rows
-    return list(dict.fromkeys(patterns)), remarks
+    return list(dict.fromkeys(patterns)), unspelled
 
 
 def _translated(text: str, platform: Platform) -> list[str] | None:

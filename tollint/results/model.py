@@ -91,13 +91,24 @@ class Setup(NamedTuple):
     config: str | None = None
     """The value of `--test-config`. It is empty if the log shows a command without that flag."""
     selection: str | None = "*"
-    """The GoogleTest filter. None if the run's tests were chosen in a way that is not known, as for a shard."""
+    """The GoogleTest filter.
+
+    None if the run's tests were chosen in a way that is not known, as for a shard.
+    """
     layout: Literal["text", "brief", "report"] = "text"
-    """A brief log names only the tests that failed. A report does not say whether a pass compared anything."""
+    """A brief log names only the tests that failed.
+
+    A report does not say whether a pass compared anything.
+    """
     is_complete: bool = True
     """False if the log ends, or the program died, before GoogleTest's closing count."""
     reasons: frozenset[str] = frozenset()
     """Those of the config's skips, as printed after `[arch ...]`. Each is cut at its first line end."""
+
+    @property
+    def target(self) -> str:
+        """As much of the arch and the platform as is known, such as `gfx942/linux`."""
+        return "/".join(filter(None, [(self.device or "").partition(":")[0], self.platform]))
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from tollint.source import Source, Span
@@ -14,6 +14,14 @@ _DIVIDER = re.compile(r"[\s#=*-]*|\s*[-=]{2,} .* [-=]{2,}")
 def stands_alone(source: Source, comment: Span) -> bool:
     """Tell whether nothing comes before the comment on its line."""
     return not source.text[source.text.rfind("\n", 0, comment.start) + 1 : comment.start].strip()
+
+
+def is_preface(lines: Iterable[str]) -> bool:
+    """Tell whether some comment lines introduce a part of the file, with a heading or a list of its keys."""
+    texts = [line.strip().removeprefix("#") for line in lines]
+    return any(
+        text.strip() and (_DIVIDER.fullmatch(text) or text.lstrip().startswith("filters:")) for text in texts
+    )
 
 
 def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Span | None:

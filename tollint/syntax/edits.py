@@ -21,6 +21,20 @@ def toml_strings(texts: Sequence[str]) -> str:
     return ", ".join(tomlkit.string(text).as_string() for text in texts)
 
 
+def toml_comment(sentence: str) -> list[str]:
+    """Spell any text as comment lines. Nothing in it can end the comment, or start an ignore comment."""
+    import textwrap
+
+    plain = "".join(
+        char
+        if char.isprintable() and char != "#"
+        else char.encode("unicode_escape").decode().replace("#", r"\x23")
+        for char in sentence
+    )
+    plain = re.sub(r"(?i)(tollint\s*):", r"\1\\x3a", plain)
+    return [f"# {line}" for line in textwrap.wrap(plain, 98, break_long_words=False, break_on_hyphens=False)]
+
+
 def replacement(span: Span, texts: Sequence[str]) -> Fix:
     """Put other strings in the place of an array's item."""
     return Fix(f"write {listed(map(quoted, texts))}", (Edit(span, toml_strings(texts)),))

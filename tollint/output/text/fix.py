@@ -2,10 +2,11 @@
 
 import difflib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tollint.output.text.diff import add_files
 from tollint.output.text.page import Page
+from tollint.project.discovery import RuleFile
 from tollint.project.fixes import Fixed
 from tollint.wording import count
 
@@ -25,10 +26,10 @@ def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
         page.gap()
 
 
-def patch(planned: Sequence[Fixed]) -> bytes:
+def patch(edited: Iterable[tuple[RuleFile, RuleFile]]) -> bytes:
     """Make a unified diff, byte for byte, so that `git apply` takes it."""
     lines: list[bytes] = []
-    for before, after, _, _ in planned:
+    for before, after in edited:
         path = before.shown.encode(errors="surrogateescape")
         old, new = (io.BytesIO(file.content).readlines() for file in (before, after))
         lines += difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + path, b"b/" + path)

@@ -1,0 +1,80 @@
+"""The tolerance that would have let a failure pass. An element passes if `diff <= atol + rtol * |ref|`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, Context
+from typing import NamedTuple
+
+from tollint.results.model import Element, Errors, Failure
+from tollint.rules.model import Tolerance
+
+_PRINTING_SLACK = 1.01
+"""The log rounds each difference, for a bfloat16 tensor even to that type."""
+
+
+class Miss(NamedTuple):
+    """The errors of one output, with the tolerance at which they were seen."""
+
+    tensor: str
+    at: Tolerance
+    errors: Errors
+
+    @property
+    def worst(self) -> Element:
+        """The printed element that is furthest past what was allowed."""
+        return max(self.errors.elements, key=self.excess)
+
+    def excess(self, element: Element) -> float:
+        """Tell how many times the allowed difference an element is off."""
+        allowed = self.at.atol + self.at.rtol * element.ref
+        return element.diff / allowed if allowed else math.inf
+
+
+def misses_of(failures: Iterable[Failure]) -> list[Miss]:
+    return [
+        Miss(comparison.tensor, Tolerance(*map(_at_least, comparison.tolerance)), errors)
+        for failure in failures
+        for comparison, errors in failure.comparisons.items()
+        if comparison.tolerance and errors and errors.elements
+    ]
+
+
+def bound(misses: Sequence[Miss], rtol: float) -> float:
+    """Give an atol that passes every element of those runs. `rtol` must be at least the one that they had."""
+    return max(
+        need
+        for _, at, errors in misses
+        for need in (
+            at.atol,
+            errors.unlisted * _PRINTING_SLACK,
+            *(diff * _PRINTING_SLACK - rtol * ref for ref, diff in errors.elements),
+        )
+    )
+
+
+def least_rtol(misses: Sequence[Miss], atol: float) -> float:
+    """Give the rtol from which the printed elements pass with this atol."""
+    lacking = [(diff * _PRINTING_SLACK - atol, ref) for miss in misses for ref, diff in miss.errors.elements]
+    return max((more / ref if ref else math.inf for more, ref in lacking if more > 0), default=0)
+
+
+def loosest(tolerances: Iterable[Tolerance]) -> Tolerance:
+    return Tolerance(*map(max, zip(*tolerances, strict=True)))
+
+
+def is_within(inner: Tolerance, outer: Tolerance) -> bool:
+    """Tell whether neither value of `inner` is above that of `outer`, as the harness holds them."""
+    return all(one <= other for one, other in zip(inner.narrowed, outer.narrowed, strict=True))
+
+
+def is_printed_as(actual: Sequence[float], printed: Sequence[float]) -> bool:
+    return all(math.isclose(one, other, rel_tol=1e-5) for one, other in zip(actual, printed, strict=True))
+
+
+def rounded_up(value: float, digits: int = 2) -> float:
+    return float(Context(digits, ROUND_CEILING).create_decimal(f"{value:.12g}"))
+
+
+def _at_least(printed: float) -> float:
+    """A value that fills all six printed digits may have been rounded down."""
+    return printed if float(f"{printed:.5g}") == printed else rounded_up(printed * (1 + 1e-9), 6)

@@ -1,0 +1,63 @@
+"""Filters that match some tests and no others."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from tollint.lint.successors import filter_options
+from tollint.matching.dialects import HARNESS_DIALECTS
+from tollint.matching.pattern import byte_text
+from tollint.resolve.catalog import Catalog
+from tollint.tuning.evidence import Evidence
+
+
+def exact_filter(test: str) -> str:
+    """Spell a name as a filter. No escape works on both platforms, so a `?` stands for each special sign."""
+    return "".join(
+        char if char.isprintable() and char not in "*[]\\;#" else "?" * len(byte_text(char)) for char in test
+    )
+
+
+def filters_for_only(groups: Sequence[Sequence[str]], evidence: Evidence) -> list[list[str]]:
+    """Give each group of tests its filters: for each suite a glob where one is safe, or else the names."""
+    shares: list[dict[str, list[str]]] = [defaultdict(list) for _ in groups]
+    for suites, tests in zip(shares, groups, strict=True):
+        for test in sorted(tests):
+            suites[test.partition(".")[0]].append(test)
+    wanted = {glob: tests for suites in shares for tests in suites.values() for glob in _globs(tests)}
+    safe = _safe(wanted, evidence)
+
+    def filters(tests: list[str]) -> list[str]:
+        globs = [glob for glob in _globs(tests) if glob in safe and wanted[glob] is tests]
+        return globs[-1:] or list(map(exact_filter, tests))
+
+    return [[text for tests in suites.values() for text in filters(tests)] for suites in shares]
+
+
+def _globs(tests: list[str]) -> list[str]:
+    """List globs for some tests of one suite. The last lets in the fewest future tests."""
+    is_plain = len(tests) > 1 and all(re.fullmatch(r"[\w/]+\.[\w/]+", test, re.ASCII) for test in tests)
+    return [glob for [glob] in filter_options(tests)] if is_plain else []
+
+
+def _safe(wanted: dict[str, list[str]], evidence: Evidence) -> set[str]:
+    """Keep the globs that match just their tests on each platform, and could match none that is unknown."""
+    known = evidence.evaluation.catalog
+    texts = tuple(glob for glob in wanted if not evidence.evaluation.liveness.may_reach_others(glob))
+    catalog = Catalog(texts, tuple(HARNESS_DIALECTS.values()), known.known, known.families)
+    safe = {
+        glob
+        for glob in texts
+        if glob not in catalog.may_match
+        and all(catalog.named(catalog.matching(glob, one)) == wanted[glob] for one in catalog.dialects)
+    }
+    logged = (names.batches() for runs in evidence.runs for names in (runs.passed, runs.idle))
+    for names in chain.from_iterable(logged) if safe else ():
+        batch = Catalog(tuple(safe), catalog.dialects, list(set(names)))
+        safe = {
+            glob
+            for glob in safe
+            if all(set(batch.named(batch.matching(glob, one))) <= set(wanted[glob]) for one in batch.dialects)
+        }
+    return safe
