@@ -10,10 +10,15 @@ from typing import NamedTuple
 
 
 def open_text(file: io.BufferedIOBase, newline: str | None = None) -> io.TextIOWrapper:
-    """Open a seekable file in UTF-8, UTF-16 or UTF-32 as text. Invalid bytes are read as U+FFFD."""
-    encoding = json.detect_encoding(file.read(4))
-    file.seek(0)
-    return io.TextIOWrapper(file, encoding, "replace", newline)  # type: ignore[arg-type]  # it needs no `name`
+    """Open a file or a pipe in UTF-8, UTF-16 or UTF-32 as text. Invalid bytes are read as U+FFFD."""
+    start, file = peeked(file, 4)
+    return io.TextIOWrapper(file, json.detect_encoding(start), "replace", newline)  # type: ignore[type-var]
+
+
+def peeked(file: io.BufferedIOBase, size: int) -> tuple[bytes, io.BufferedIOBase]:
+    """Return the first bytes of a file, and a file that still holds them, since a pipe cannot be rewound."""
+    reader = io.BufferedReader(file)
+    return reader.peek(size)[:size], reader
 
 
 def is_utf16_or_32(content: bytes) -> bool:

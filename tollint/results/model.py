@@ -37,14 +37,17 @@ class Errors(NamedTuple):
     """The worst of all the finite errors that one comparison has shown, over any number of runs."""
 
     elements: tuple[Element, ...]
-    """The printed elements, less each for which another has a larger `diff` at a smaller `ref`."""
+    """The printed elements, less each for which another has a larger `diff` at a smaller `ref`.
+
+    They are in rising order. Past 50, two neighbours give way to one that is as bad as both.
+    """
     unlisted: float
     """No mismatch that was not printed has a larger difference than this. It is 0 if all were printed."""
     share: float
     """The largest part of the tensor that failed in one run, from 0 to 1."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Failure:
     """All the failures of one test."""
 
@@ -58,17 +61,34 @@ class Failure:
 class Names:
     """Test names, with their repeats. They are kept compressed, since a log can hold millions."""
 
-    _BATCH = 20_000
+    __slots__ = ("_loose", "_loose_size", "_packed", "_packed_size")
+
+    _BATCH = 1 << 20
+    """In bytes of memory."""
 
     def __init__(self) -> None:
         self._packed: list[bytes] = []
         self._loose: list[str] = []
+        self._packed_size = self._loose_size = 0
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of memory they take."""
+        return self._packed_size + self._loose_size
 
     def extend(self, names: Iterable[str]) -> None:
+        names = list(names)
         self._loose += names
-        if len(self._loose) >= self._BATCH:
+        self._loose_size += sum(map(len, names)) + 64 * len(names)
+        if self._loose_size >= self._BATCH:
             self._packed.append(zlib.compress("\n".join(self._loose).encode(errors="replace"), 1))
-            self._loose = []
+            self._packed_size += len(self._packed[-1])
+            self._loose, self._loose_size = [], 0
+
+    def absorb(self, other: "Names") -> None:
+        self._packed += other._packed
+        self._packed_size += other._packed_size
+        self.extend(other._loose)
 
     def batches(self) -> Iterator[list[str]]:
         yield from (zlib.decompress(packed).decode().split("\n") for packed in self._packed)
@@ -91,16 +111,19 @@ class Setup(NamedTuple):
     config: str | None = None
     """The value of `--test-config`. It is empty if the log shows a command without that flag."""
     selection: str | None = "*"
-    """The GoogleTest filter. None if the run's tests were chosen in a way that is not known, as for a shard."""
+    """The GoogleTest filter. None if it is not known how the tests were chosen, as for a shard."""
     layout: Literal["text", "brief", "report"] = "text"
-    """A brief log names only the tests that failed. A report does not say whether a pass compared anything."""
+    """A brief log names only the tests that failed. A report does not say if a pass compared anything."""
     is_complete: bool = True
-    """False if the log ends, or the program died, before GoogleTest's closing count."""
+    """False if the log ends, or the program died, before GoogleTest's closing count.
+
+    It is also False if the log lacks the run's start or some results, or if something failed outside a test.
+    """
     reasons: frozenset[str] = frozenset()
     """Those of the config's skips, as printed after `[arch ...]`. Each is cut at its first line end."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Runs:
     """The results of all the runs that have one setup. Each round of `--gtest_repeat` is a run."""
 

@@ -1,20 +1,17 @@
 """Reads what GoogleTest and CTest print. The content tells the format, never the file's name."""
 
-import re
+import io
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from tollint.names.listing.collector import Collector
-from tollint.names.listing.decoding import check_bytes, decoded, opening
+from tollint.names.listing.decoding import check_bytes, decoded, form_of, opening
 from tollint.names.listing.limits import MAX_LISTING_BYTES
 from tollint.names.listing.refusals import ListingError
 from tollint.names.listing.text import read_text
 from tollint.names.model import NameSource
 
 __all__ = ["MAX_LISTING_BYTES", "read_listing"]
-
-_XML_START = re.compile(r"<(?:\?xml|!|testsuite)")
-_WORD_AT_MARGIN = re.compile(r"\n\w")
 
 
 def read_listing(content: bytes, place: str) -> NameSource:
@@ -48,19 +45,19 @@ class _Listing(NameSource):
 def _read(content: bytes, place: str, collector: Collector) -> Collector:
     try:
         check_bytes(content)
-        _reader_for(opening(content))(decoded(content), collector)
+        _reader_for(opening(content))(decoded(io.BytesIO(content)), collector)
     except ListingError as error:
         raise error.at(place) from None
     return collector
 
 
 def _reader_for(start: str) -> Callable[[Iterable[str], Collector], None]:
-    if _XML_START.match(start):
+    form = form_of(start)
+    if form == "xml":
         from tollint.names.listing.xml_report import read_xml
 
         return read_xml
-    # A program that logs in JSON may open its text listing with a brace too.
-    if start.startswith("{") and not _WORD_AT_MARGIN.search(start):
+    if form == "json":
         from tollint.names.listing.json_report import read_json
 
         return read_json

@@ -49,18 +49,18 @@ def _take_suite(report: GoogleTestReport, item: dict[str, Any]) -> dict[str, Any
     report.start_suite(_name(item))
     for test in tests:
         name, value = _name(test), test.get("value_param")
-        report.add_test(name, _restored(value) if isinstance(value, str) else None, "status" in test)
+        report.add_test(name, restored(value) if isinstance(value, str) else None, "status" in test)
     report.end_suite()
     return None
 
 
 def _name(item: object) -> str:
     if isinstance(item, dict) and isinstance(name := item.get("name"), str):
-        return _restored(name)
+        return restored(name)
     raise damaged("JSON", "a suite or a test has no name")
 
 
-def _restored(text: str) -> str:
+def restored(text: str) -> str:
     """GoogleTest escapes each byte of a character on its own, where `char` is signed."""
     if text.isascii():
         return text

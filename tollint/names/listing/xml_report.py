@@ -1,6 +1,6 @@
 """`--gtest_output=xml`, of a listing or of a run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import dropwhile
 from xml.parsers import expat
 
@@ -21,10 +21,18 @@ from tollint.wording import quoted
 def read_xml(pieces: Iterable[str], collector: Collector) -> None:
     report = GoogleTestReport(collector)
     elements = _Elements(report)
+    parse_xml(pieces, elements.start, elements.end)
+    report.finish()
+
+
+def parse_xml(
+    pieces: Iterable[str], start: Callable[[str, dict[str, str]], None], end: Callable[[str], None]
+) -> None:
+    """Call `start` and `end` for each element."""
     parser = expat.ParserCreate("utf-8")  # the text is decoded already, whatever it declares
     parser.StartDoctypeDeclHandler = _refuse_declarations
-    parser.StartElementHandler = elements.start
-    parser.EndElementHandler = elements.end
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
     pieces = dropwhile(lambda piece: not piece.strip(), pieces)
     try:
         parser.Parse(next(pieces, "").lstrip())
@@ -33,7 +41,6 @@ def read_xml(pieces: Iterable[str], collector: Collector) -> None:
         parser.Parse("", True)
     except expat.ExpatError as error:
         raise damaged("XML", error) from None
-    report.finish()
 
 
 def _refuse_declarations(name: str, system: str | None, public: str | None, has_declarations: bool) -> None:
