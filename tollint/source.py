@@ -12,7 +12,8 @@ from typing import NamedTuple
 def open_text(file: io.BufferedIOBase, newline: str | None = None) -> io.TextIOWrapper:
     """Open a file or a pipe in UTF-8, UTF-16 or UTF-32 as text. Invalid bytes are read as U+FFFD."""
     start, file = peeked(file, 4)
-    return io.TextIOWrapper(file, json.detect_encoding(start), "replace", newline)  # type: ignore[type-var]
+    encoding = json.detect_encoding(start)
+    return io.TextIOWrapper(file, encoding, "replace", newline)  # type: ignore[arg-type]  # it needs no `name`
 
 
 def peeked(file: io.BufferedIOBase, size: int) -> tuple[bytes, io.BufferedIOBase]:

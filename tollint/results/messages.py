@@ -19,7 +19,8 @@ _RMS = re.compile(rf"\n *+Tolerance: ++relative RMS <= {_NUMBER}(?!\S)")
 _COUNTS = re.compile(r"Total elements: ++(\d{1,18})\s.*?Mismatched: ++(\d{1,18}) ", re.DOTALL)
 _ROW = re.compile(rf"\]: ref=-?{_NUMBER}, impl=-?{_NUMBER}, diff={_NUMBER} *$", re.MULTILINE)
 _NOT_FINITE = re.compile(
-    r"\n *+(?:Mismatched: ++0 |Non-finite: ++[1-9]|(?:\[[\d, ]*+\]: ref|Max abs diff:).*?[= ][-+]?(?i:nan|inf)\b).*"
+    r"\n *+(?:Mismatched: ++0 |Non-finite: ++[1-9]"
+    r"|(?:\[[\d, ]*+\]: ref|Max abs diff:).*?[= ][-+]?(?i:nan|inf)\b).*"
 )
 _NO_DIFF = re.compile(r"\(no element-wise diff.*")
 _FIRST_LINE = re.compile(r"^(?!Failed *$) *+\S.*", re.MULTILINE)
