@@ -6,8 +6,9 @@ from typing import NamedTuple
 from tollint.results.model import Runs
 from tollint.tuning.cures import Cure, cures_for, with_cures
 from tollint.tuning.evidence import Evidence, Proposal
+from tollint.tuning.stale_defaults import StaleDefault, stale_defaults
 from tollint.tuning.triage import FailedTest, triage
-from tollint.tuning.usage import StaleDefault, Usage, stale_defaults, usage_of
+from tollint.tuning.usage import Usage, usage_of
 from tollint.wording import listed
 
 

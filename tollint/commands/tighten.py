@@ -14,8 +14,8 @@ from tollint.tuning.evidence import Evidence, Proposal
 from tollint.tuning.outcomes import Left, Outcomes, Step
 from tollint.tuning.overrides import OverrideTightener
 from tollint.tuning.skips import tighten_skip
+from tollint.tuning.stale_defaults import StaleDefault, stale_defaults
 from tollint.tuning.trial import NO_ARCHS, canary_reason, is_canary
-from tollint.tuning.usage import StaleDefault, stale_defaults
 from tollint.wording import command_line, count, listed
 
 

@@ -11,7 +11,7 @@ from tollint.diff.model import FileDiff
 from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.names.inventory import Inventory
-from tollint.names.model import NameSource
+from tollint.names.model import NameSource, Output
 from tollint.project.changes import compare_versions
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
@@ -143,5 +143,3 @@ def output_of(grading: Grading, comparison: Comparison) -> Output:
     """Find the output that a failure is about. If the graph does not have it, the log describes it."""
     known = (output for output in grading.outputs if output.tensor == comparison.tensor)
     return next(known, Output(comparison.tensor, comparison.dtype))
-
-

@@ -1,24 +1,17 @@
 """Finds the default tolerances of tollint's that a run shows to be out of date."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Literal, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
 
 from tollint.harness import is_compared_exactly
-from tollint.matching.dialects import parse
 from tollint.names.model import Output
-from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
-from tollint.resolve.partition import union
-from tollint.results.model import Comparison, Runs
+from tollint.results.model import Runs
 from tollint.rules.model import Tolerance
-from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Default
 from tollint.tuning.bounds import is_printed_as
-from tollint.tuning.evidence import Evidence
+from tollint.tuning.evidence import Evidence, output_of
 from tollint.tuning.filters import exact_filter
-from tollint.tuning.trial import is_canary
-from tollint.wording import number, quoted
 
 
 class StaleDefault(NamedTuple):
@@ -55,7 +48,9 @@ def _defaults_seen(evidence: Evidence, runs: Runs, *, is_trial: bool) -> Iterato
         if is_trial or not any(grading.override for grading in gradings):
             for comparison in failure.comparisons:
                 if comparison.tolerance:
-                    yield _Sighting(test, gradings[0], output_of(gradings[0], comparison), comparison.tolerance)
+                    yield _Sighting(
+                        test, gradings[0], output_of(gradings[0], comparison), comparison.tolerance
+                    )
 
 
 def _stale(test: str, grading: Grading, output: Output, printed: Tolerance) -> Iterator[StaleDefault]:

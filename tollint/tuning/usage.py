@@ -1,22 +1,17 @@
 """Tells whether a run used a config."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from tollint.harness import is_compared_exactly
 from tollint.matching.dialects import parse
-from tollint.names.model import Output
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
 from tollint.results.model import Comparison, Runs
-from tollint.rules.model import Tolerance
 from tollint.rules.targets import ANY_ARCH
-from tollint.settings.model import Default
 from tollint.tuning.bounds import is_printed_as
-from tollint.tuning.evidence import Evidence
-from tollint.tuning.filters import exact_filter
+from tollint.tuning.evidence import Evidence, output_of
 from tollint.tuning.trial import is_canary
 from tollint.wording import number, quoted
 
@@ -97,5 +92,3 @@ def _tolerance_sign(test: str, comparison: Comparison, grading: Grading) -> Usag
         return Usage("no", f"{seen}, though line {grading.override.line} says {grading.override}")
     is_default_too = (default := grading.default(output)) and is_printed_as(default, printed)
     return None if is_default_too else Usage("yes", f"{seen}, as line {grading.override.line} says")
-
-

@@ -12,7 +12,7 @@ from tollint.output.text.suggest import why_failed
 from tollint.results.model import Runs
 from tollint.tuning.bounds import rounded_up
 from tollint.tuning.evidence import Proposal
-from tollint.tuning.usage import StaleDefault
+from tollint.tuning.stale_defaults import StaleDefault
 
 
 def suggest(result: Suggestion, *, written: bool) -> Json:

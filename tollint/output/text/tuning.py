@@ -8,7 +8,7 @@ from tollint.results.model import Runs
 from tollint.settings.model import Default
 from tollint.syntax.edits import toml_strings
 from tollint.tuning.evidence import Proposal
-from tollint.tuning.usage import StaleDefault
+from tollint.tuning.stale_defaults import StaleDefault
 from tollint.wording import count, number
 
 MOST_LINES = 20
