@@ -111,15 +111,6 @@ class Setup(NamedTuple):
     config: str | None = None
     """The value of `--test-config`. It is empty if the log shows a command without that flag."""
     selection: str | None = "*"
-    """The GoogleTest filter.
-
-    None if the run's tests were chosen in a way that is not known, as for a shard.
-    """
-    layout: Literal["text", "brief", "report"] = "text"
-    """A brief log names only the tests that failed.
-
-    A report does not say whether a pass compared anything.
-    """
     """The GoogleTest filter. None if it is not known how the tests were chosen, as for a shard."""
     layout: Literal["text", "brief", "report"] = "text"
     """A brief log names only the tests that failed. A report does not say if a pass compared anything."""

@@ -19,7 +19,7 @@ from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grading
-from tollint.results.model import Results, Runs, Setup
+from tollint.results.model import Comparison, Results, Runs, Setup
 from tollint.settings.model import Default, Settings
 from tollint.wording import count, listed
 

@@ -49,8 +49,8 @@ def add_suggestion(page: Page, result: Suggestion, *, written: bool, verbose: bo
     if result.proposal:
         add_effect(page, result.proposal, verbose=verbose)
         fewest = min(need.test.runs for cure in result.cures for need in cure.needs)
-        runs = f"{'only ' if fewest < _FEW_RUNS else ''}{count(fewest, 'run')}"
-        page.line(f"A value here rests on {runs}. Errors vary from run to run, so a later one may need more.")
+        basis = f"{'only ' if fewest < _FEW_RUNS else ''}{count(fewest, 'run')}"
+        page.line(f"A value here rests on {basis}. Errors vary between runs, so a later one may need more.")
         add_ending(page, result.proposal, written=written)
     elif result.failures:
         page.line("tollint suggests no rule.")
