@@ -178,8 +178,9 @@ def test_a_skip_is_narrowed_to_a_platform_only_on_a_log_from_each(project):
     assert trial.ran(needs("S.a", 1, **HALF), platform="windows").tightened() == [(["windows"], ["S.a"])]
 
 
-def test_a_feature_of_one_device_says_nothing_of_another(project):
-    trial = Trial(project, skip("S.a", archs=["xnack+"])).ran(passes("S.a"), arch="gfx942:sramecc+:xnack-")
+def test_devices_of_one_arch_differ_only_for_a_skip_that_names_a_feature(project):
+    trial = Trial(project, skip("S.a", archs=["xnack+"]), skip("S.b"), override("S.c"))
+    trial.ran(*map(passes, ["S.a", "S.b", "S.c"]), arch="gfx942:sramecc+:xnack-")
     assert trial.tightened() == [(["S.a"], ["xnack+"])]
 
 

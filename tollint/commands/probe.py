@@ -11,7 +11,7 @@ from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.gtest_filter import filter_for_rules
 from tollint.rules.model import Skip
-from tollint.rules.targets import Target
+from tollint.rules.targets import Target, targets_for
 from tollint.tree.base import absolute
 from tollint.tree.write import replace_file
 from tollint.tuning.filters import exact_filter
@@ -40,7 +40,7 @@ class Probe(NamedTuple):
 def probe(snapshot: Snapshot, path: str, output: str) -> Probe:
     file = snapshot.file(path, CONFIGS)
     evaluation, rules = snapshot.evaluate(file), file.rules
-    inventory = need_names(evaluation.liveness.inventory)
+    inventory, settings = need_names(evaluation.liveness.inventory), snapshot.settings.for_file(file.path)
     if not (rules.overrides or rules.skips):
         raise TollintError(
             f"{file.shown} has no skip and no tolerance override, so there is nothing to take back"
@@ -56,7 +56,7 @@ def probe(snapshot: Snapshot, path: str, output: str) -> Probe:
     text, remarks = filter_for_rules(evaluation, [*rules.overrides, *skips], test)
     canary = "*".join(map(exact_filter, test.split("*")))
     replace_file(absolute(output), file.with_text(trial_text(rules, canary)).content)
-    if not snapshot.settings.for_file(file.path).archs:
+    if not (settings.archs or settings.devices):
         remarks.append(NO_ARCHS)
     return Probe(
         file.shown,
@@ -66,7 +66,7 @@ def probe(snapshot: Snapshot, path: str, output: str) -> Probe:
         canary_reason(rules),
         text,
         [(skip, filter_for_rules(evaluation, [skip], test)[0]) for skip in skips],
-        evaluation.targets,
+        targets_for([], settings),
         [*inventory.remarks, *remarks],
     )
 

@@ -54,7 +54,7 @@ def tighten(evidence: Evidence, headroom: float) -> Tightening:
     return Tightening(
         evidence.file.shown,
         trials,
-        evidence.evaluation.targets,
+        outcomes.in_use,
         outcomes.missing,
         stale,
         [one for one in found if isinstance(one, Step)],

@@ -100,11 +100,14 @@ class Evidence:
         return grading
 
     def proposal(self, text: str) -> Proposal | None:
-        """Put the config with other text through the differ. Give None if the text is as it was."""
+        """Put the config with other text through the differ, after `with_tests`. None if it is as it was."""
         after = self.file.with_text(text)
         if after.content == self.file.content:
             return None
-        tests = self.inventory, self.inventory
+        *known, logged = self.inventory.sources
+        # As a listing, the logs' tests take the place of their families, and do not count twice.
+        inventory = Inventory([*known, NameSource("listing", logged.place, logged.names)])
+        tests = inventory, inventory
         return Proposal(self.file, after, compare_versions(Versions(self.file, after), self.settings, tests))
 
 

@@ -13,8 +13,8 @@ from tollint.memo import memoized
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
 from tollint.results.model import Runs, Setup
-from tollint.rules.model import Rule, Tolerance
-from tollint.rules.targets import Target
+from tollint.rules.model import Rule, Skip, Tolerance
+from tollint.rules.targets import Target, targets_for
 from tollint.tuning.bounds import is_within
 from tollint.tuning.evidence import Evidence
 from tollint.wording import count
@@ -46,15 +46,24 @@ class Outcomes:
         """Only `trials` show the canary. The evidence's other runs count against a test, and never for it."""
         self.evidence, self.trials = evidence, trials
         self.evaluation, self.catalog = evidence.evaluation, evidence.evaluation.catalog
-        in_use = self.evaluation.targets
+        self.in_use = targets_for([], evidence.settings)
+        self.missing = [target for target in self.in_use if not self.has_log(target)]
+
+    def targets(self, *skips: Skip) -> list[Target]:
+        """List the targets in use, and any other of a trial.
+
+        Only these skips tell an arch's devices apart.
+        """
+        in_use = targets_for(skips, self.evidence.settings)
         others = (
             Target(setup.device.partition(":")[0], setup.platform, setup.device)
-            for setup in (runs.setup for runs in trials)
+            for setup in (runs.setup for runs in self.trials)
             if setup.device and setup.platform and not any(_was_on(setup, target) for target in in_use)
         )
-        self.targets = [*in_use, *dict.fromkeys(others)]
-        """Those in use, and any other on which a trial ran."""
-        self.missing = [target for target in in_use if not self._trials_on(target)]
+        return [*in_use, *dict.fromkeys(others)]
+
+    def has_log(self, target: Target) -> bool:
+        return bool(self._trials_on(target))
 
     @memoized
     def _trials_on(self, target: Target) -> list[Runs]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pyroaring import BitMap
 
 from tollint.formats.hipdnn.editor import Editor
-from tollint.harness import Platform
+from tollint.harness import Platform, device_names
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, union
 from tollint.rules.model import Override, Tolerance, Written
@@ -25,10 +25,8 @@ class OverrideTightener:
     def __init__(self, outcomes: Outcomes, unskipped: Evaluation, editor: Editor, headroom: float) -> None:
         """`unskipped` has the skips that are left. How a test fares where it stays skipped does not count."""
         self._outcomes, self._editor, self._headroom = outcomes, editor, headroom
-        self._platforms = platforms_of(outcomes.targets)
-        self._running = {
-            target: outcomes.catalog.rows - unskipped.skips(target).taken for target in outcomes.targets
-        }
+        self._platforms = platforms_of(outcomes.targets())
+        self._running = {target: _running_on(target, unskipped) for target in outcomes.targets()}
         self._beneath: list[tuple[Override, Reach, Tolerance]] = []
         """The overrides that stay, with their tests and values after the edit."""
 
@@ -193,3 +191,9 @@ class OverrideTightener:
             for grading, _ in self._outcomes.evaluation.gradings(one).split(rows)
         )
         return [value for grading in gradings if grading for value in defaults_of(grading)]
+
+
+def _running_on(target: Target, evaluation: Evaluation) -> BitMap:
+    """Give the tests that some device of a target's arch does not skip."""
+    devices = [target.arch] if ":" in target.arch else device_names(target.arch)
+    return union(evaluation.rows - evaluation.skips(target._replace(device=one)).taken for one in devices)

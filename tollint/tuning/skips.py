@@ -10,7 +10,7 @@ from tollint.wording import listed, quoted
 
 
 def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Step | Left]:
-    targets = [target for target in outcomes.targets if skip.applies(target.device, target.platform)]
+    targets = [target for target in outcomes.targets(skip) if skip.applies(target.device, target.platform)]
     if not targets:
         texts = [text for text, _ in skip.filters]
         yield Left(skip, texts, Hold("no-evidence", "it applies on no target in use"))
@@ -28,7 +28,7 @@ def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Ste
             editor.replace_item(written, [])
         yield Step(skip, "filters-removed", listed(quoted(text) for text, _ in needless))
     held = [target for target in targets if any(target in some for some in holds.values())]
-    logged = {target.platform for target in held if target not in outcomes.missing}
+    logged = {target.platform for target in held if outcomes.has_log(target)}
     scope = [*_narrow_archs(skip, held, targets, outcomes, editor)]
     if logged == set(platforms_of(held)) != set(platforms_of(targets)):
         scope += _narrow_platforms(skip, held[0].platform, editor)
@@ -67,7 +67,7 @@ def _narrow_archs(
     def narrowed(value: str) -> list[str]:
         members, kept = ({one.arch: None for one in some if value in one.device} for some in (targets, held))
         is_listable = outcomes.evidence.settings.archs or not any(
-            value in target.device for target in outcomes.missing if target in held
+            value in target.device for target in held if not outcomes.has_log(target)
         )
         if kept == members or not is_listable:
             return [value]

@@ -25,8 +25,8 @@ def add_probe(page: Page, result: Probe) -> None:
     page.gap()
     targets = result.targets
     where = listed(targets) if len(targets) <= _MOST_TARGETS else f"each of the {len(targets)} targets in use"
-    page.line((f"Run this on {where}, and keep the output.", "bold"))
-    page.line("Put the engine's library in the place of PLUGIN.")
+    page.line((f"Run the trial on {where}.", "bold"))
+    page.line("Put the engine's library in the place of PLUGIN, and keep the output:")
     page.line("  ", shlex.join(result.command))
     if result.skip_filters:
         page.gap()
