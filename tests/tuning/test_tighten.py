@@ -254,3 +254,9 @@ def test_where_runs_disagree_about_a_default_the_looser_one_counts(project):
     trial.ran(needs("S.a", 3e-5, dtype="HALF"), needs("S.b", 0.011, **HALF), passes("S.c"))
     assert trial.tightened() == [(["S.*"], 0.023, 0.01)]
     assert trial.document["defaults"] == []
+
+
+@pytest.mark.parametrize(("result", "goes"), [(passes("S.a"), True), (needs("S.a", 1, **HALF), False)])
+def test_the_override_of_a_test_that_stays_skipped_goes_only_if_that_passed(project, result, goes):
+    trial = Trial(project, override("S.a"), skip("S.[ab]")).ran(result, needs("S.b", 1, **HALF))
+    assert (trial.tightened() == [(["S.[ab]"],)]) == goes

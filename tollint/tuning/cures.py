@@ -121,7 +121,8 @@ def _grounds(cure: Cure, headroom: float) -> Iterator[str]:
     who = (
         "This test" if len(cure.needs) == 1 else f"The worst of these {len(cure.needs):,} tests, {test.name},"
     )
-    where, (ref, diff) = f" on {listed(places)}" if places else "", miss.worst
+    where = f" on {listed(places)}" if places else ""
+    ref, diff = max(miss.errors.elements, key=lambda one: one.diff - cure.tolerance.rtol * one.ref)
     yield f"{who} failed in {test.failures:,} of {count(test.runs, 'run')}{where}."
     yield f"At {miss.at}, {miss.tensor} was off by {rounded(diff)} where |ref| is {rounded(ref)}."
     yield f"An atol of {number(rounded_up(least, 3))} would have passed."

@@ -66,7 +66,14 @@ class OverrideTightener:
             if failed := rows & outcomes.failed(target):
                 return Hold("needed", f"{outcomes.some(failed)} failed on {target}")
         if not any(rows & outcomes.passed(target) for target, rows in self._counted(reach)):
-            return Hold("no-evidence", "it matches no test that runs and was compared")
+            # Its tests stay skipped everywhere, so it can go only if they all passed all the same.
+            every = [(target, reach[target.platform] & outcomes.runnable(target)) for target in self._running]
+            if not any(rows for _, rows in every):
+                return Hold("no-evidence", "it matches no test that can run")
+            if not all(rows <= outcomes.passed(target) for target, rows in every):
+                return Hold(
+                    "no-evidence", "its tests stay skipped, so the trial does not tell what they need"
+                )
         return self._obstacle(rule, won)
 
     def _gap(self, written: Written, reach: Reach) -> Hold | None:
