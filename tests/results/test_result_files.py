@@ -89,11 +89,12 @@ def test_standard_input_is_read_once_from_a_pipe(monkeypatch):
         ('{"kind": "ctestInfo"}', "no suite"),
         ('<testsuite name="x"/>', "--output-junit"),
         (json_report()[:-9], "JSON is damaged"),
+        (json_report().replace('"RUN"', '"DONE"'), 'the status "DONE"'),
         (json_report() * 2, "more text follows"),
         (xml_report()[:-9], "XML is damaged"),
         ("<testsuites>" * 60, "nested"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_file_without_results_is_refused(content, cause):
     with pytest.raises(TollintError, match=f"^1.log: .*{cause}") as refusal:

@@ -26,7 +26,6 @@ class _Report(Run):
         self._contents = contents
         self.test = Test()
         self._is_complete = True
-        self._is_listing = False
 
     def add_message(self, kind: str, message: str) -> None:
         message = _PLACE.sub("", message.replace("\r\n", "\n"))
@@ -45,17 +44,23 @@ class _Report(Run):
                 self._contents.remark(outside_tests(test))
         elif test.has_failed:
             self.add_failure(test)
-        elif status.lower() != "run":
-            self._is_listing |= not status
-        elif result.lower() == "skipped":
-            self.add_skip(test)
-        elif result.lower() in ("completed", ""):
-            self.add_passes([test.name])
+        else:
+            self._add_unfailed(test, status, result)
         check_size(self.size)
 
+    def _add_unfailed(self, test: Test, status: str, result: str) -> None:
+        match status.lower(), result.lower():
+            case "run", "completed" | "":
+                self.add_passes([test.name])
+            case "run", "skipped":
+                self.add_skip(test)
+            case "", _:
+                raise no_results("the file lists tests without their results, as `--gtest_list_tests` does")
+            case other, _ if other != "notrun":
+                outcome = f"the status {quoted(status, 40)} and the result {quoted(result, 40)}"
+                raise damaged("report", f"{quoted(test.name)} has {outcome}")
+
     def finish(self) -> None:
-        if self._is_listing:
-            raise no_results("the file lists tests, as `--gtest_list_tests` does, and holds no run of them")
         if not self.results:
             raise no_results(next(iter(self._contents.remarks), "the report holds no test that ran"))
         self.tally.runs.count = 1
