@@ -9,12 +9,12 @@ from tests.results.result_samples import (
     only,
     run,
 )
-from tollint.results.model import Comparison, Element, Errors, Failure
+from tollint.results.model import Element, Errors, FailedOutput, Failure
 from tollint.rules.model import Tolerance
 
 pytestmark = pytest.mark.usefixtures("project")
 
-OUTPUT = Comparison("Add_0::Z", "half", Tolerance(0.001, 0.01))
+OUTPUT = FailedOutput("Add_0::Z", "half", Tolerance(0.001, 0.01))
 
 
 def failure_of(*messages):

@@ -11,7 +11,7 @@ from tollint.resolve.partition import union
 from tollint.results.model import Runs
 from tollint.rules.targets import Target, alike
 from tollint.tuning.evidence import Evidence, Proposal
-from tollint.tuning.outcomes import Left, Outcomes, Step
+from tollint.tuning.outcomes import Cutback, Left, Outcomes
 from tollint.tuning.overrides import OverrideTightener
 from tollint.tuning.skips import tighten_skip
 from tollint.tuning.stale_defaults import StaleDefault, stale_defaults
@@ -26,7 +26,7 @@ class Tightening(NamedTuple):
     missing: Sequence[Target]
     """The targets in use that have no log."""
     stale_defaults: Sequence[StaleDefault]
-    steps: Sequence[Step]
+    steps: Sequence[Cutback]
     left: Sequence[Left]
     proposal: Proposal | None
     remarks: Sequence[str]
@@ -57,7 +57,7 @@ def tighten(evidence: Evidence, headroom: float) -> Tightening:
         outcomes.in_use,
         outcomes.missing,
         stale,
-        [one for one in found if isinstance(one, Step)],
+        [one for one in found if isinstance(one, Cutback)],
         _joined([one for one in found if isinstance(one, Left)]),
         proposal,
         [*evidence.remarks, *_doubts(outcomes)],

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from tollint.results.model import Comparison, Element, Errors, Failure, Runs, Setup
+from tollint.results.model import Element, Errors, FailedOutput, Failure, Runs, Setup
 
 _MAX_ELEMENTS = 50
 
@@ -23,7 +23,7 @@ def worst_elements(elements: Iterable[Element]) -> tuple[Element, ...]:
     return tuple(kept)
 
 
-def add_comparison(failure: Failure, comparison: Comparison, errors: Errors | None) -> None:
+def add_comparison(failure: Failure, comparison: FailedOutput, errors: Errors | None) -> None:
     known = failure.comparisons.get(comparison)
     if known and errors:
         errors = Errors(

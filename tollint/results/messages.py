@@ -4,7 +4,7 @@ import math
 import re
 
 from tollint.results.merging import add_comparison, worst_elements
-from tollint.results.model import Comparison, Element, Errors, Failure, Symptom
+from tollint.results.model import Element, Errors, FailedOutput, Failure, Symptom
 from tollint.rules.model import Tolerance
 
 _LINE_LENGTH = 200
@@ -64,11 +64,11 @@ def _add_block(failure: Failure, block: str) -> None:
     errors = None
     if rms := _RMS.search(block):
         add_symptom(failure, "rms", rms[0])
-        add_comparison(failure, Comparison(tensor, dtype, None, float(rms[1])), None)
+        add_comparison(failure, FailedOutput(tensor, dtype, None, float(rms[1])), None)
     elif values := _TOLERANCE.search(block):
         errors = _errors(block, bool(not_finite))
         tolerance = Tolerance(float(values[1]), float(values[2]))
-        add_comparison(failure, Comparison(tensor, dtype, tolerance), errors)
+        add_comparison(failure, FailedOutput(tensor, dtype, tolerance), errors)
     if not (errors or rms or not_finite):
         add_symptom(failure, "no-numbers", _found(_NO_DIFF, block))
 

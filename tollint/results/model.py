@@ -14,7 +14,7 @@ Symptom = Literal[
 """A way to fail that gives nothing to compute a tolerance from. `nan` covers infinity and unequal shapes."""
 
 
-class Comparison(NamedTuple):
+class FailedOutput(NamedTuple):
     """One failing output, and what it was compared with."""
 
     tensor: str
@@ -54,11 +54,11 @@ class Failure:
     times: int = 0
     symptoms: dict[Symptom, str] = field(default_factory=dict)
     """Each with one line from the log that shows it, or with an empty string."""
-    comparisons: dict[Comparison, Errors | None] = field(default_factory=dict)
+    comparisons: dict[FailedOutput, Errors | None] = field(default_factory=dict)
     """The errors are None if no run gave finite numbers. A symptom then says why."""
 
 
-class Names:
+class PackedNames:
     """Test names, with their repeats. They are kept compressed, since a log can hold millions."""
 
     __slots__ = ("_loose", "_loose_size", "_packed", "_packed_size")
@@ -85,7 +85,7 @@ class Names:
             self._packed_size += len(self._packed[-1])
             self._loose, self._loose_size = [], 0
 
-    def absorb(self, other: "Names") -> None:
+    def absorb(self, other: "PackedNames") -> None:
         self._packed += other._packed
         self._packed_size += other._packed_size
         self.extend(other._loose)
@@ -136,9 +136,9 @@ class Runs:
     count: int = 0
     failures: dict[str, Failure] = field(default_factory=dict)
     """By test. A test that started and has no result is here too, as a crash."""
-    passed: Names = field(default_factory=Names)
+    passed: PackedNames = field(default_factory=PackedNames)
     """Once for each pass, except those that are known to have compared nothing."""
-    idle: Names = field(default_factory=Names)
+    idle: PackedNames = field(default_factory=PackedNames)
     """The tests that passed without comparing anything, or that something other than the config skipped."""
     skipped: dict[str, str] = field(default_factory=dict)
     """By test, the reason with which the config skipped it."""

@@ -3,7 +3,7 @@
 import re
 
 from tollint.results.messages import add_symptom
-from tollint.results.model import Names
+from tollint.results.model import PackedNames
 from tollint.results.run import Run, Test, outside_tests
 from tollint.wording import count, quoted
 
@@ -79,7 +79,7 @@ class Round(Run):
         if self.is_brief and (number := _COUNT.fullmatch(line)):
             if verdict == "PASSED":
                 self.passes, self.skips = int(number[1]), 0
-                self.tally.runs.passed = Names()
+                self.tally.runs.passed = PackedNames()
             elif verdict == "SKIPPED":
                 self.skips = int(number[1])
 

@@ -19,7 +19,7 @@ from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grading
-from tollint.results.model import Comparison, Results, Runs, Setup
+from tollint.results.model import FailedOutput, Results, Runs, Setup
 from tollint.settings.model import Default, Settings
 from tollint.wording import count, listed
 
@@ -142,7 +142,7 @@ def _runs_of_engine(snapshot: Snapshot, file: RuleFile, every: list[Runs]) -> tu
     return ours, [f"tollint left out {total} of {whose}"] if others else []
 
 
-def output_of(grading: Grading, comparison: Comparison) -> Output:
+def output_of(grading: Grading, comparison: FailedOutput) -> Output:
     """Find the output that a failure is about. If the graph does not have it, the log describes it."""
     known = (output for output in grading.outputs if output.tensor == comparison.tensor)
     return next(known, Output(comparison.tensor, comparison.dtype))

@@ -20,7 +20,7 @@ from tollint.tuning.evidence import Evidence
 from tollint.wording import count
 
 
-class Step(NamedTuple):
+class Cutback(NamedTuple):
     """An edit of one rule."""
 
     rule: Rule

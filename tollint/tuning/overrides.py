@@ -12,7 +12,7 @@ from tollint.rules.model import Override, Tolerance, Written
 from tollint.rules.targets import Target, platforms_of
 from tollint.tuning.bounds import Miss, bound, is_within, least_rtol, loosest, misses_of, rounded_up
 from tollint.tuning.filters import filters_for_only
-from tollint.tuning.outcomes import Hold, Left, Outcomes, Step, defaults_of
+from tollint.tuning.outcomes import Cutback, Hold, Left, Outcomes, defaults_of
 from tollint.wording import count, listed, number, quoted
 
 Reach = dict[Platform, BitMap]
@@ -30,7 +30,7 @@ class OverrideTightener:
         self._beneath: list[tuple[Override, Reach, Tolerance]] = []
         """The overrides that stay, with their tests and values after the edit."""
 
-    def tighten(self, rule: Override) -> Iterator[Step | Left]:
+    def tighten(self, rule: Override) -> Iterator[Cutback | Left]:
         outcomes, texts = self._outcomes, [text for text, _ in rule.filters]
         if outcomes.missing:
             yield Left(rule, texts, Hold("no-log", "some of its targets have no log"))
@@ -47,12 +47,12 @@ class OverrideTightener:
         holds = {written: hold for written in rule.filters if (hold := self._hold(rule, written))}
         if not holds:
             self._editor.remove(rule)
-            yield Step(rule, "removed")
+            yield Cutback(rule, "removed")
             return
         if needless := [written for written in rule.filters if written not in holds]:
             for written in needless:
                 self._editor.replace_item(written, [])
-            yield Step(rule, "filters-removed", listed(quoted(text) for text, _ in needless))
+            yield Cutback(rule, "filters-removed", listed(quoted(text) for text, _ in needless))
         yield from self._lower(rule, holds)
 
     # Whether a filter can go
@@ -99,7 +99,7 @@ class OverrideTightener:
 
     # How far the values can come down
 
-    def _lower(self, rule: Override, holds: dict[Written, Hold]) -> Iterator[Step | Left]:
+    def _lower(self, rule: Override, holds: dict[Written, Hold]) -> Iterator[Cutback | Left]:
         outcomes, won, matched = self._outcomes, self._won(rule, list(holds)), self._matched(list(holds))
         failed = union(rows & outcomes.failed(target) for target, rows in self._counted(won))
         passed = union(rows & outcomes.passed(target) for target, rows in self._counted(won)) - failed
@@ -125,11 +125,11 @@ class OverrideTightener:
             for index, written in enumerate(holds):
                 self._editor.replace_item(written, [] if index else texts)
             matched = dict.fromkeys(matched, kept)
-            yield Step(rule, "narrowed", listed(map(quoted, texts)))
+            yield Cutback(rule, "narrowed", listed(map(quoted, texts)))
         self._beneath.append((rule, matched, value))
         self._editor.set_tolerance(rule, rule.tolerance, value)
         self._editor.comment(rule, f"Lowered from {rule}. {self._grounds(misses, value)}")
-        yield Step(rule, "lowered", f"from {rule} to {value}")
+        yield Cutback(rule, "lowered", f"from {rule} to {value}")
 
     def _misses(
         self, rule: Override, holds: dict[Written, Hold], won: Reach

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from tollint.formats.hipdnn.editor import Editor
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, platforms_of
-from tollint.tuning.outcomes import Hold, Left, Outcomes, Step
+from tollint.tuning.outcomes import Cutback, Hold, Left, Outcomes
 from tollint.wording import listed, quoted
 
 
-def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Step | Left]:
+def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Cutback | Left]:
     targets = [target for target in outcomes.targets(skip) if skip.applies(target.device, target.platform)]
     if not targets:
         texts = [text for text, _ in skip.filters]
@@ -21,19 +21,19 @@ def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Ste
     }
     if not any(holds.values()):
         editor.remove(skip)
-        yield Step(skip, "removed")
+        yield Cutback(skip, "removed")
         return
     if needless := [written for written in skip.filters if not holds[written]]:
         for written in needless:
             editor.replace_item(written, [])
-        yield Step(skip, "filters-removed", listed(quoted(text) for text, _ in needless))
+        yield Cutback(skip, "filters-removed", listed(quoted(text) for text, _ in needless))
     held = [target for target in targets if any(target in some for some in holds.values())]
     logged = {target.platform for target in held if outcomes.has_log(target)}
     scope = [*_narrow_archs(skip, held, targets, outcomes, editor)]
     if logged == set(platforms_of(held)) != set(platforms_of(targets)):
         scope += _narrow_platforms(skip, held[0].platform, editor)
     if scope:
-        yield Step(skip, "narrowed", " on ".join(scope))
+        yield Cutback(skip, "narrowed", " on ".join(scope))
     for (text, _), some in holds.items():
         if some:
             order = ("needed", "no-evidence", "no-log")

@@ -8,7 +8,7 @@ from tollint.matching.dialects import parse
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
-from tollint.results.model import Comparison, Runs
+from tollint.results.model import FailedOutput, Runs
 from tollint.rules.targets import ANY_ARCH
 from tollint.tuning.bounds import is_printed_as
 from tollint.tuning.evidence import Evidence, output_of
@@ -76,7 +76,7 @@ def _skipped_tests_that_ran(evidence: Evidence, runs: Runs) -> Iterator[Usage]:
             return
 
 
-def _tolerance_sign(test: str, comparison: Comparison, grading: Grading) -> Usage | None:
+def _tolerance_sign(test: str, comparison: FailedOutput, grading: Grading) -> Usage | None:
     output, printed = output_of(grading, comparison), comparison.tolerance
     grade, rule = grading.grade(output), grading.validator_rule(output.tensor)
     seen = f"{test} was compared at {printed or f'rms {number(comparison.rms_threshold or 0)}'}"
