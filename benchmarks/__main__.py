@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import everyday, million
+from benchmarks import everyday, million, monorepo
 from benchmarks.bench import Bench
 from benchmarks.measure import BenchmarkError
 from benchmarks.table import HEADER, machine
@@ -17,6 +17,7 @@ ROWS = {
     "reference": everyday.reference,
     "hook": everyday.hook,
     "bundles": everyday.bundle_tree,
+    "monorepo": monorepo.monorepo,
     "proofs": everyday.proofs,
     "hipdnn": million.hipdnn,
     "rocblas": million.rocblas,
