@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import Project
+from tests.support import LAUNCHER, Project
+
+
+def pytest_sessionfinish():
+    LAUNCHER.close()
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +18,6 @@ def _plain_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT")) or name in ("NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name)
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or every run compiles tollint anew
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

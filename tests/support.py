@@ -3,14 +3,20 @@
 import json
 import os
 import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.forks import Launcher
 from tollint.resolve.catalog import Catalog
 
 ROOT = Path(__file__).resolve().parent.parent
+_UTF_8 = {"PYTHONIOENCODING": "utf-8"}
+
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every new process compiles tollint anew
+LAUNCHER = Launcher(
+    {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _UTF_8
+)
 
 
 class Run(NamedTuple):
@@ -51,19 +57,11 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def run(self, *arguments, cwd=".", stdin=b"", env=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "tollint", *map(str, arguments)],
-            cwd=self.root / cwd,
-            input=stdin,
-            capture_output=True,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
-            timeout=120,
-        )
-        out, err = (
-            text.decode(errors="replace").replace("\r\n", "\n") for text in (done.stdout, done.stderr)
-        )
+        env = os.environ | _UTF_8 | (env or {})
+        status, *streams = LAUNCHER.run(list(map(str, arguments)), self.root / cwd, env, stdin)
+        out, err = (text.decode(errors="replace").replace("\r\n", "\n") for text in streams)
         assert "Traceback" not in err and "internal error" not in err, err
-        return Run(done.returncode, out, err)
+        return Run(status, out, err)
 
     def json(self, command, *arguments, **options):
         """A command's JSON output, once it has passed its own schema."""
