@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tests.forks import Launcher
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.roster import Roster
 
 ROOT = Path(__file__).resolve().parent.parent
 _UTF_8 = {"PYTHONIOENCODING": "utf-8"}
@@ -145,4 +146,4 @@ def summary(changes):
 def match_all(globs, names):
     """By glob, the indices of the names that it matches."""
     globs = list(globs)
-    return dict(zip(globs, Catalog((), (), names).match(globs), strict=True))
+    return dict(zip(globs, Catalog((), (), Roster(names)).match(globs), strict=True))

@@ -13,6 +13,8 @@ TIER_FILES = 20
 FILTERS = 40
 
 _PROVIDERS = 5
+_OWN_OPERATIONS = 3
+_SWITCHED_OFF_EVERY = 9
 _CLAIMANTS = 5
 """So many engines claim most cases of each sweep."""
 _ARCHS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201")
@@ -29,10 +31,17 @@ def write(root: Path, rng: Random, cases: int) -> list[str]:
     lasting = [name for name in names if not name.startswith(names[0].partition(".")[0])]
     files = {"tollint.toml": 'configs = ["providers"]\ntiers = ["providers"]\nbundles = ["bundles"]\n'}
     for number, engine in enumerate(ENGINES):
-        files[config_path(engine)] = configs.realistic(rng, HIPDNN, lasting, FILTERS).toml()
+        operations = rng.sample(OPERATIONS, _OWN_OPERATIONS)
+        own = [name for name in lasting if name.split("_")[1] in operations]
+        shape = HIPDNN._replace(broad=tuple(f"*_{operation}_*.*_bfp16_*" for operation in operations))
+        config = configs.realistic(rng, shape, own, FILTERS - 1)
+        # Some engines are switched off on one arch, so that their configs bear on every test.
+        everything = "*" if number % _SWITCHED_OFF_EVERY == 0 else rng.choice(own)
+        config.skips.append(configs.Skip((everything,), ("gfx906",)))
+        files[config_path(engine)] = config.toml()
         if number < TIER_FILES:
             provider = Path(config_path(engine)).parent.parent
-            files[f"{provider}/{engine}_test_categories_integration.yaml"] = _tier_file(rng, lasting)
+            files[f"{provider}/{engine}_test_categories_integration.yaml"] = _tier_file(rng, operations, own)
     for sweep in sorted(root.glob("bundles/**/sweep.json")):
         ids = [case["id"] for case in json.loads(sweep.read_bytes())["cases"]]
         files[str(sweep.with_name("support.json"))] = json.dumps(_claims(rng, ids), indent=2)
@@ -42,10 +51,8 @@ def write(root: Path, rng: Random, cases: int) -> list[str]:
     return names
 
 
-def _tier_file(rng: Random, names: Sequence[str]) -> str:
+def _tier_file(rng: Random, operations: Sequence[str], own: Sequence[str]) -> str:
     """Each tier takes the engine's own operations, in its own bundles and those of the tiers before it."""
-    operations = rng.sample(OPERATIONS, 6)
-    own = [name for name in names if name.split("_")[1] in operations]
     lines = ["test_categories:"]
     for depth, tier in enumerate(_TIERS, 1):
         reached = [name for name in own if name.startswith(_TIERS[:depth])]

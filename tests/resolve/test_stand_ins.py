@@ -6,6 +6,7 @@ import pytest
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.names.model import Family
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.roster import Roster
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ def test_a_filter_is_dead_exactly_when_no_member_matches(family, alphabet):
     outcomes = set()
     for _ in range(600):
         text = "".join(rng.choices([*"ab12/.***?", "[1a]"], k=rng.randint(1, 5)))
-        catalog = Catalog((text,), (FNMATCH, WINDOWS), [], [family])
+        catalog = Catalog((text,), (FNMATCH, WINDOWS), Roster([]), [family])
         alive = any(map(parse(text).matches, members))
         assert (bool(catalog.matching(text, FNMATCH)) or text in catalog.may_match) == alive, text
         outcomes.add(alive)

@@ -11,9 +11,11 @@ from tollint.harness import ALLCLOSE, FLOAT_FORMATS
 from tollint.resolve.arithmetic import direction, ratios
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.dtypes import name_dtype
+from tollint.resolve.engine_fates import alike_targets, fates
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import EXACT, Grading
 from tollint.resolve.partition import Partition, union
+from tollint.resolve.roster import ported
 from tollint.rules.model import Override, Tolerance
 from tollint.rules.ruleset import Scope
 
@@ -51,8 +53,8 @@ class Baseline(NamedTuple):
 
 def shares(evaluation: Evaluation) -> Shares:
     rows: dict[str, BitMap] = defaultdict(BitMap)
-    for targets in evaluation.alike_targets(evaluation.targets):
-        for fate, some in evaluation.fates(Scope(targets[0])).parts.items():
+    for targets in alike_targets(evaluation):
+        for fate, some in fates(evaluation, Scope(targets[0])).parts.items():
             rows[fate.cause or _standing(fate.grading)] |= some
     running, skipped = Partition((standing, rows[standing]) for standing in STANDINGS), rows["skipped"]
     return Shares(
@@ -92,9 +94,7 @@ def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
 
 def _inferred(evaluation: Evaluation) -> Iterator[tuple[Override, Baseline]]:
     """Lend the C++ tests that have no known default those of the bundles that were ported from them."""
-    ported, platform = evaluation.liveness.inventory.former_names, evaluation.platforms[0]
-    row_of = {name: row for row, name in enumerate(evaluation.catalog.known)} if ported else {}
-    successors = [row_of[name] for name in ported]
+    successors, platform = ported(evaluation.liveness.inventory)[1], evaluation.platforms[0]
     for before, rows in (
         replace(evaluation, catalog=evaluation.liveness.former).gradings(platform).parts.items()
     ):

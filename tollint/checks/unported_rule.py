@@ -7,6 +7,7 @@ from tollint.findings import Finding, Fix
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import filters_for
 from tollint.resolve.partition import union
+from tollint.resolve.roster import ported
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
 from tollint.syntax.edits import toml_strings
@@ -15,10 +16,10 @@ from tollint.wording import count, listed, quoted
 
 def find(context: Context) -> Iterator[Finding]:
     catalog = context.evaluation.catalog
-    for rule, written, ported, rows in _left_behind(context):
+    for rule, written, heirs, rows in _left_behind(context):
         names, example = list(catalog.named(rows)), catalog.example(rows)
-        start = f"{quoted(written.text)} matches the old name of {count(len(ported), 'ported test')}"
-        if rows != ported:
+        start = f"{quoted(written.text)} matches the old name of {count(len(heirs), 'ported test')}"
+        if rows != heirs:
             message = (
                 f"{start}, and {len(rows):,} of them now {'has' if len(rows) == 1 else 'have'} no {rule.noun}"
             )
@@ -49,11 +50,11 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitM
         return
     now, dialect = context.evaluation, context.evaluation.dialects[0]
     before = replace(now, catalog=now.liveness.former)
-    row_of = {name: row for row, name in enumerate(now.catalog.names)}
-    successors = [row_of[name] for name in context.inventory.former_names]
+    successors = ported(context.inventory)[1]
     for ranked in context.rules.ranked:
         covered = union(now.matches(rule, dialect) for rule in ranked)
-        for rule in ranked:
+        is_all_covered = len(covered) == len(now.rows) and not any(isinstance(one, Skip) for one in ranked)
+        for rule in () if is_all_covered else ranked:
             if not (won := before.won_by(rule)):
                 continue
             if isinstance(rule, Skip):
@@ -62,9 +63,9 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitM
             for written in rule.filters:
                 former = won & before.catalog.matching(written.text, dialect)
                 won -= former
-                ported = BitMap(successors[row] for row in former)
-                if rows := ported - covered:
-                    yield rule, written, ported, rows
+                heirs = BitMap(map(successors.__getitem__, former))
+                if rows := heirs - covered:
+                    yield rule, written, heirs, rows
 
 
 CHECK = Check(

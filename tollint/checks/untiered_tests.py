@@ -1,14 +1,18 @@
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from pyroaring import BitMap
 
 from tollint.findings import Finding
 from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import GOOGLETEST
+from tollint.memo import memoized
+from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
-from tollint.rules.ruleset import Ranking
+from tollint.rules.ruleset import Ranking, RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
 from tollint.wording import count, listed, quoted
@@ -18,14 +22,10 @@ def find(context: Context) -> Iterator[Finding]:
     rules = context.rules
     if rules.fatal_faults:
         return
-    if (names := _untiered(context, context.evaluation)) and (others := context.other_tiers()):
-        # With the same filters in every catalog, a part of a family has the same name in each.
-        applied = cache(
-            lambda tests: Evaluation.of(rules, context.settings, tests, [file for file, _ in others])
-        )
-        run = {name for file, tests in others for name in _run(applied(tests).with_rules(file))}
-        names = [name for name in _untiered(context, applied(context.inventory)) if name not in run]
-    if names:
+    evaluation = context.evaluation
+    if (rows := _untiered(context, evaluation)) and (others := context.other_tiers()):
+        evaluation, rows = _run_by_no_other(context, rows, others)
+    if names := [evaluation.catalog.names[row] for row in rows]:
         starts = Counter(map(_start, names))
         patterns = [f"{start}*" for start, _ in starts.most_common()]
         example = next(name for name in names if f"{_start(name)}*" == patterns[0])
@@ -47,12 +47,38 @@ def _rankings(evaluation: Evaluation, settings: Settings) -> set[Ranking]:
     }
 
 
-def _run(evaluation: Evaluation) -> Iterable[str]:
-    return evaluation.catalog.named(union(map(evaluation.run_by, _rankings(evaluation, Settings()))))
+def _run_by_no_other(
+    context: Context, untiered: BitMap, others: Sequence[tuple[RuleSet, Inventory]]
+) -> tuple[Evaluation, BitMap]:
+    """With the same filters in every catalog, a part of a family has the same name in each."""
+    own, files = context.evaluation, [file for file, _ in others]
+    if own.catalog.families:
+        own = Evaluation.of(context.rules, context.settings, context.inventory, files)
+        untiered = _untiered(context, own)
+    for tests, some in groupby(others, key=lambda other: other[1]):
+        if tests.families:
+            shared = Evaluation.of(context.rules, context.settings, tests, files)
+            names, run = shared.catalog.names, union(_run(shared.with_rules(file)) for file, _ in some)
+        else:
+            names, run = tests.names, union(_run_alone(tests, file) for file, _ in some)
+        if tests is not context.inventory:
+            known = {names[row] for row in run}
+            run = BitMap(row for row in untiered if own.catalog.names[row] in known)
+        untiered = untiered - run
+    return own, untiered
 
 
-def _untiered(context: Context, evaluation: Evaluation) -> list[str]:
-    """List the tests that the file neither puts into a tier nor excludes by name on every platform."""
+@memoized
+def _run_alone(tests: Inventory, file: RuleSet) -> BitMap:
+    return _run(Evaluation.of(file, Settings(), tests))
+
+
+def _run(evaluation: Evaluation) -> BitMap:
+    return union(map(evaluation.run_by, _rankings(evaluation, Settings())))
+
+
+def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
+    """Give the tests that the file neither puts into a tier nor excludes by name on every platform."""
     catalog = evaluation.catalog
     excluded = catalog.rows
     for platform in context.settings.platforms_in_use:
@@ -64,7 +90,7 @@ def _untiered(context: Context, evaluation: Evaluation) -> list[str]:
     rankings = _rankings(evaluation, Settings())
     by_parameter = catalog.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
     offered = [by_parameter, *map(evaluation.offered, rankings)]
-    return [catalog.names[row] for row in catalog.rows - union([excluded, *disabled, *offered])]
+    return catalog.rows - union([excluded, *disabled, *offered])
 
 
 def _start(name: str) -> str:
@@ -98,5 +124,6 @@ excludes by name on every platform, or tests that another engine's tiers run.
         path=TIER_FILE_SUFFIX,
     ),
     names="needed",
+    sees_other_tests=True,
     aspects=("selection",),
 )

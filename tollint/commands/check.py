@@ -13,6 +13,7 @@ from tollint.lint.successors import Renames
 from tollint.names.inventory import Inventory
 from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found, require_places
 from tollint.project.name_sources import STDIN, standard_input
+from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
 from tollint.syntax import toml
 from tollint.tree.patterns import PathPattern
@@ -66,7 +67,7 @@ def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = N
     comparison = Comparison(workspace, trees, paths, from_root=False)
     require_places(comparison.places, [workspace.tree])
     if pairs := [pair for pair in comparison.pairs if pair.new]:
-        return check_change([comparison], pairs).asked_with(workspace, paths, since)
+        return check_change([comparison], pairs, counts_old=True).asked_with(workspace, paths, since)
     raise nothing_found(comparison.places)
 
 
@@ -95,28 +96,40 @@ def check_filter(workspace: Workspace, text: str) -> Report:
 
 def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
     snapshot = workspace.now
-    return _report(
-        {file: snapshot.lint(file) for file in files}, (snapshot.inventory(file.path) for file in files)
-    )
+    tests = {file: snapshot.inventory(file.path) for file in files}
+    expect_filters(tests.items())
+    return _report({file: snapshot.lint(file) for file in files}, tests.values())
 
 
 def check_change(
-    comparisons: "Sequence[Comparison]", pairs: "Sequence[Versions]", *, with_names: bool = True
+    comparisons: "Sequence[Comparison]",
+    pairs: "Sequence[Versions]",
+    *,
+    with_names: bool = True,
+    counts_old: bool = False,
 ) -> Report:
-    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side."""
-    snapshot = comparisons[0].new
+    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side.
+
+    Unless it `counts_old` findings in full, it does not look for those that cannot be new.
+    """
+    first, snapshot = comparisons[0], comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
+    spared = {pair.latest for pair in first.bystanders} if with_names and not counts_old else set()
+    expect_filters((file, names) for file, names in tests.items() if file not in spared)
     results = {
         pair.latest: snapshot.lint_with(
-            pair.latest, tests[pair.latest], partial(_renames, comparisons[0], pair)
+            pair.latest,
+            tests[pair.latest],
+            partial(_renames, first, pair),
+            is_bystander=pair.latest in spared,
         )
         for pair in pairs
     }
     found = len(_distinct(results))
     for comparison in comparisons:
-        for pair in comparison.pairs:
-            if pair.new and (checked := results.get(pair.new)):
-                results[pair.new] = checked._replace(findings=comparison.new_findings(pair, checked))
+        checked = {pair: results[pair.new] for pair in comparison.pairs if pair.new in results}
+        for pair, findings in comparison.new_findings(checked, spared).items():
+            results[pair.latest] = checked[pair]._replace(findings=findings)
     report = _report(results, tests.values())
     return report._replace(old_findings=found - len(report.findings))
 

@@ -1,6 +1,6 @@
 """`coverage`: how many tests each engine runs on each target, and which tests nobody runs or claims."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -9,13 +9,14 @@ from pyroaring import BitMap
 from tollint.commands.tiers import no_such_tier
 from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
+from tollint.memo import memoized
 from tollint.names.inventory import need_names
 from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.engine_fates import alike_targets, claims, hindrances
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.fate import Fate
-from tollint.resolve.partition import union
+from tollint.resolve.partition import Partition, union
 from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target, alike
@@ -82,56 +83,56 @@ def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = N
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
     remarks = {text: None for one in evaluations for text in need_names(one.liveness.inventory).remarks}
     goes_by = "key" if tier is None else _label_or_key(evaluations, tier)
-    engines = []
-    rows: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
-    for evaluation in evaluations:
-        counts: dict[Target, Counts] = {}
-        skipped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
-        for targets in evaluation.alike_targets(evaluation.targets):
-            fates = evaluation.fates(Scope(targets[0], tier, goes_by)).parts
-            counts |= dict.fromkeys(targets, _counts(fates))
-            for skip in evaluation.skips_on(targets[0]):
-                stopped = (
-                    some for fate, some in fates.items() if fate.skip is skip and fate.cause == "skipped"
-                )
-                skipped[skip][targets[0].platform] |= union(stopped)
-            for fate, some in fates.items():
-                rows[evaluation.catalog, _standing(fate)] |= some
-        uses = [
-            SkipUse(skip, sorted(skipped[skip]), len(union(skipped[skip].values())))
-            for skip in evaluation.rules.skips
-            if skip in skipped
-        ]
-        ordered = {target: counts[target] for target in evaluation.targets}
-        engines.append(
-            EngineCoverage(
-                evaluation.engine or "", evaluation.rules.source.path, evaluation.is_in_ci, ordered, uses
-            )
-        )
-
+    standings: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
+    engines = [_engine_coverage(one, Scope(one.targets[0], tier, goes_by), standings) for one in evaluations]
     idle, exposed, safe = (
-        {catalog.names[row] for (catalog, its), some in rows.items() if its == standing for row in some}
+        {catalog.names[row] for (catalog, its), some in standings.items() if its == standing for row in some}
         for standing in ("idle", "exposed", "safe")
     )
     return Coverage(engines, sorted(idle - exposed - safe), sorted(exposed - safe), list(remarks))
 
 
-def _standing(fate: Fate) -> str:
-    return "idle" if not fate.runs else "exposed" if fate.is_claimed is False else "safe"
-
-
-def _counts(fates: Mapping[Fate, BitMap]) -> Counts:
-    totals: Counter[str | None] = Counter()
-    for fate, rows in fates.items():
-        own = (
-            ["runs", "claimed" if fate.is_claimed else None, fate.grading.concession]
-            if fate.runs
-            else [fate.cause]
+def _engine_coverage(
+    engine: Evaluation, tier: Scope, standings: dict[tuple[Catalog, str], BitMap]
+) -> EngineCoverage:
+    """Count an engine's tests on each target, and add to `standings` which of them run and are claimed."""
+    counts: dict[Target, Counts] = {}
+    stopped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
+    for targets in alike_targets(engine):
+        target = targets[0]
+        hindered, claimed = hindrances(engine, tier._replace(target=target)), claims(engine, target)
+        running = engine.rows - hindered.taken
+        conceded = _concessions(engine, target.platform) if running else Partition([])
+        own = Counts(
+            len(running),
+            len(hindered["skipped"]) + len(hindered["metadata"]),
+            len(hindered["deselected"]),
+            len(hindered["unloadable"]) + len(hindered["disabled"]),
+            *map(
+                running.intersection_cardinality,
+                (claimed[True], conceded["loosened"], conceded["overridden"]),
+            ),
         )
-        totals.update(dict.fromkeys(own, len(rows)))
-    totals["skipped"] += totals["metadata"]
-    totals["dropped"] = totals["unloadable"] + totals["disabled"]
-    return Counts(*(totals[field] for field in Counts._fields))
+        counts |= dict.fromkeys(targets, own)
+        for skip in engine.skips_on(target):
+            stopped[skip][target.platform] |= engine.skips(target)[skip] & hindered["skipped"]
+        standings[engine.catalog, "idle"] |= hindered.taken
+        standings[engine.catalog, "exposed"] |= running & claimed[False]
+        standings[engine.catalog, "safe"] |= running - claimed[False]
+    uses = [
+        SkipUse(skip, sorted(stopped[skip]), len(union(stopped[skip].values())))
+        for skip in engine.rules.skips
+        if skip in stopped
+    ]
+    ordered = {target: counts[target] for target in engine.targets}
+    return EngineCoverage(engine.engine or "", engine.rules.source.path, engine.is_in_ci, ordered, uses)
+
+
+@memoized
+def _concessions(engine: Evaluation, platform: Platform) -> Partition[str]:
+    gradings = engine.gradings(platform).parts.items()
+    ruled = ((grading, rows) for grading, rows in gradings if grading.override or grading.validators)
+    return Partition((kind, rows) for grading, rows in ruled if (kind := grading.concession))
 
 
 def _label_or_key(evaluations: Sequence[Evaluation], tier: str) -> Literal["label", "key"]:

@@ -16,6 +16,7 @@ from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Options
 from tollint.resolve.dtypes import name_dtype
+from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
@@ -162,7 +163,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         tiers=[
             membership for one in evaluation.tier_evaluations for membership in _memberships(one, settings)
         ],
-        fates=[fate for target in targets for fate in evaluation.fates(Scope(target)).parts],
+        fates=[fate for target in targets for fate in fates(evaluation, Scope(target)).parts],
         engine=evaluation.engine,
         is_in_ci=evaluation.is_in_ci,
         is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
@@ -206,7 +207,7 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
 def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
     if isinstance(rule, Skip):
         return rule in evaluation.skips(target, Leniency.NONE).parts
-    [fate] = evaluation.fates(Scope(target)).parts
+    [fate] = fates(evaluation, Scope(target)).parts
     if not isinstance(rule, ValidatorOverride):
         return rule is fate.grading.override
     if fate.grading.outputs:

@@ -9,6 +9,7 @@ from tollint.names.model import NameSource
 from tollint.project.name_sources import Wanted
 from tollint.project.workspace import Workspace
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.roster import Roster
 from tollint.settings.model import SOURCE_FIELDS
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
@@ -59,7 +60,7 @@ def list_names(
 
 def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:
     """Match as a config's filters do on Linux. A family counts if a glob matches any of its stand-ins."""
-    catalog = Catalog(tuple(globs), (FNMATCH,), inventory.names, inventory.families)
+    catalog = Catalog(tuple(globs), (FNMATCH,), Roster(inventory.names), inventory.families)
 
     def label(row: int) -> str:
         return catalog.family_of[row].label if row in catalog.family_of else catalog.names[row]

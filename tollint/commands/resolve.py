@@ -8,6 +8,7 @@ from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.model import Config
 from tollint.names.inventory import need_names
 from tollint.project.snapshot import Snapshot
+from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grading
@@ -38,7 +39,7 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
     evaluation, remarks = on_target(snapshot, path, about_skips=only_skipped)
     [scope], names = evaluation.scopes, evaluation.catalog.names
     parts = {
-        fate: rows for fate, rows in evaluation.fates(scope).parts.items() if fate.skip or not only_skipped
+        fate: rows for fate, rows in fates(evaluation, scope).parts.items() if fate.skip or not only_skipped
     }
     treatments = {fate: Treatment(fate.grading, fate.skip) for fate in parts}
     tests = sorted(

@@ -8,6 +8,7 @@ from tollint.errors import TollintError
 from tollint.formats.hipdnn.editor import Editor
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.partition import union
+from tollint.resolve.roster import Roster
 from tollint.results.model import Runs
 from tollint.rules.targets import Target, alike
 from tollint.tuning.evidence import Evidence, Proposal
@@ -94,7 +95,7 @@ def _tests_concerned(evidence: Evidence) -> Iterator[str]:
     for runs in evidence.runs:
         yield from (*runs.failures, *runs.skipped)
         for names in chain(runs.passed.batches(), runs.idle.batches()):
-            batch = Catalog(texts, dialects, list(set(names)))
+            batch = Catalog(texts, dialects, Roster(list(set(names))))
             yield from batch.named(union(batch.matching(text, one) for text in texts for one in dialects))
 
 

@@ -1,17 +1,18 @@
 """Lines up the two sides of a diff, so that a row holds the same test in both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from tollint.diff.pairing import pair_tests
+from tollint.diff.touched import with_other_facts
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
-from tollint.names.model import Facts
-from tollint.resolve.catalog import Catalog
+from tollint.names.model import Family
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.roster import Roster, roster_of
 
 
 class Alignment(NamedTuple):
@@ -38,44 +39,62 @@ def align(
     """
     if old_tests is new_tests:
         return Alignment(old, new, new)
-    new = replace(new, catalog=replace(new.catalog, needs_metadata=old_tests.has_metadata))
-    kept, renamed, added, removed = pair_tests(new_tests, old_tests)
-    copies = set(renamed.values()).intersection(kept) if renamed else set()
-    if same_rules:
-        kept = with_other_facts(new_tests, old_tests)
-    segments = [
-        [(name, name) for name in names]
-        if isinstance(names, Sequence)
-        else [(was, now) for now, was in names.items()]
-        for names in (kept, renamed, removed, added)
-    ]
-    families = {family.label: family for family in [*old_tests.families, *new_tests.families]}
-    names = [[pair for pair in segment if pair[1] not in families] for segment in segments]
-    labels = [[pair for pair in segment if pair[1] in families] for segment in segments]
-
-    def catalog(side: int, facts: Mapping[str, Facts]) -> Catalog:
-        own, twins = ([families[pair[at]] for some in labels for pair in some] for at in (side, 1 - side))
-        known = [pair[side] for some in names for pair in some]
-        return replace(new.catalog, known=known, families=own, twins=twins, facts=facts)
-
-    before, after = catalog(0, old_tests.facts), catalog(1, new_tests.facts)
+    plan = _plan(new_tests, old_tests, same_rules)
+    before, after = (
+        replace(new.catalog, roster=roster, families=own, twins=twins)
+        for roster, own, twins in zip(plan.rosters, plan.families, plan.families[::-1], strict=True)
+    )
 
     def rows(segment: int) -> BitMap:
-        start, first = (sum(map(len, some[:segment])) for some in (names, labels))
-        known = BitMap(range(start, start + len(names[segment])))
-        return known | after.family_rows(first, first + len(labels[segment]))
+        start, first = (sum(sizes[:segment]) for sizes in (plan.name_counts, plan.family_counts))
+        known = BitMap(range(start, start + plan.name_counts[segment]))
+        return known | after.family_rows(first, first + plan.family_counts[segment])
 
     return Alignment(
         replace(old, catalog=before, absent=rows(3)),
         replace(new, catalog=after, absent=rows(2)),
-        new,
+        replace(new, catalog=replace(new.catalog, roster=plan.whole)),
         rows(1),
-        BitMap(row for row in rows(1) if before.names[row] in copies),
+        BitMap(row for row in rows(1) if before.names[row] in plan.copies),
     )
 
 
+class _Plan(NamedTuple):
+    """The order of the tests, which all the rule files that have these tests share."""
+
+    rosters: list[Roster]
+    families: list[list[Family]]
+    """Like the rosters, first the old side's."""
+    whole: Roster
+    name_counts: list[int]
+    family_counts: list[int]
+    """How many were kept, renamed, removed and added."""
+    copies: Collection[str]
+
+
 @memoized
-def with_other_facts(new: Inventory, old: Inventory) -> list[str]:
-    """List the kept tests whose facts differ between the sides."""
-    before, after = old.facts, new.facts
-    return [name for name in pair_tests(new, old).kept if before.get(name) != after.get(name)]
+def _plan(new: Inventory, old: Inventory, same_rules: bool) -> _Plan:
+    kept, renamed, added, removed = pair_tests(new, old)
+    copies = set(renamed.values()).intersection(kept) if renamed else set()
+    segments = [
+        [(name, name) for name in (with_other_facts(new, old) if same_rules else kept)],
+        [(was, now) for now, was in renamed.items()],
+        *([(name, name) for name in names] for names in (removed, added)),
+    ]
+    families = {family.label: family for family in [*old.families, *new.families]}
+    names = [[pair for pair in segment if pair[1] not in families] for segment in segments]
+    labels = [[pair for pair in segment if pair[1] in families] for segment in segments]
+    whole = roster_of(new)
+    return _Plan(
+        [
+            Roster([pair[at] for some in names for pair in some], side.facts, old.has_metadata)
+            for at, side in enumerate((old, new))
+        ],
+        [[families[pair[at]] for some in labels for pair in some] for at in (0, 1)],
+        whole
+        if whole.needs_metadata == old.has_metadata
+        else replace(whole, needs_metadata=old.has_metadata),
+        list(map(len, names)),
+        list(map(len, labels)),
+        copies,
+    )

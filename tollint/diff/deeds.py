@@ -77,7 +77,7 @@ class Deeds:
         return {
             Deed("deleted"): new.absent,
             Deed("created"): old.absent,
-            Deed("unloadable"): new.catalog.unloadable - old.catalog.unloadable,
+            Deed("unloadable"): new.catalog.roster.unloadable - old.catalog.roster.unloadable,
             Deed("disabled"): BitMap(disabled),
         }
 

@@ -48,7 +48,7 @@ def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
     return Partition[Cause](
         [
             ("deleted", sides.new.absent),
-            ("unloadable", catalog.unloadable),
+            ("unloadable", catalog.roster.unloadable),
             ("disabled", BitMap(row for row in sides.renamed if is_disabled(catalog.names[row]))),
             ("label", BitMap() if has_label else catalog.rows),
             ("renamed", sides.renamed),

@@ -10,6 +10,7 @@ from tollint.matching.dialects import parse
 from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.partition import union
+from tollint.resolve.roster import Roster
 
 
 class Renames(NamedTuple):
@@ -30,8 +31,8 @@ class Offer(NamedTuple):
 def after_renames(texts: Sequence[str], renames: Renames, inventory: Inventory) -> dict[str, Offer]:
     """For each filter that matched tests before they were renamed, give filters for their new names."""
     pairs = [(old, new) for new, old in renames.old_names.items() if inventory.former_names.get(new) != old]
-    before = Catalog((), (), [old for old, _ in pairs]).match([parse(text) for text in texts])
-    catalog, offers = Catalog((), (), inventory.labels), {}
+    before = Catalog((), (), Roster([old for old, _ in pairs])).match([parse(text) for text in texts])
+    catalog, offers = Catalog((), (), Roster(inventory.labels)), {}
     for text, rows in zip(texts, before, strict=True):
         if names := [pairs[row][1] for row in rows]:
             likeliest = [[guess] for guess in _reworded(text, *pairs[rows.min()])]

@@ -9,11 +9,13 @@ from tollint.diff.compare import compare
 from tollint.diff.facts import FactChanges, compare_tests
 from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
 from tollint.diff.net import unread_changes
+from tollint.formats.hipdnn import CONFIGS
 from tollint.names.inventory import Inventory
 from tollint.project.discovery import first_fault, usable
 from tollint.project.engines import engines_served
 from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions
+from tollint.project.snapshot import expect_filters
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.targets import alike, targets_for
 from tollint.settings.model import Settings
@@ -25,7 +27,20 @@ if TYPE_CHECKING:
 
 def diff_of(comparison: "Comparison") -> Diff:
     pairs = _touched(comparison)
-    files = [_with_engines(comparison, pair, file) for pair in pairs if (file := _compare(comparison, pair))]
+    spared = {pair for pair, touched in comparison.bystanders.items() if not touched.has_other_facts}
+    compared_pairs = [pair for pair in pairs if pair not in spared or pair.latest.rules.fatal_faults]
+    expect_filters(
+        (pair.latest, tests[1])
+        for pair in compared_pairs
+        if (tests := comparison.tests(pair))
+        and tests[0] is not tests[1]
+        and pair.latest.format is not CONFIGS
+    )
+    files = [
+        _with_engines(comparison, pair, file)
+        for pair in compared_pairs
+        if (file := _compare(comparison, pair))
+    ]
     files += reassigned_tiers(comparison, compare_versions)
     tested = [(tests, comparison.settings(pair)) for pair in pairs if (tests := comparison.tests(pair))]
     by_file: dict[Path, dict[str, Change]] = defaultdict(dict)

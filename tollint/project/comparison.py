@@ -1,6 +1,6 @@
 """Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Self
 
 from tollint.diff.model import Diff
 from tollint.diff.pairing import without_stale_names
+from tollint.diff.touched import Touched, touched_tests
 from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
 from tollint.project.changes import diff_of
-from tollint.project.discovery import SearchPlace, nothing_found, require_places
+from tollint.project.discovery import RuleFile, SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
+from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
 from tollint.tree.patterns import PathPattern
@@ -141,6 +143,7 @@ class Comparison:
             external_tests=[*old.external_tests, *new.external_tests],
         )
 
+    @memoized
     def _sources(self, pair: Versions) -> BothSources:
         old, new = (
             self.old.wanted_sources((pair.old or pair.latest).path),
@@ -160,6 +163,7 @@ class Comparison:
         listings.require(wanted)
         return found._replace(old=[*listings.readings(), *(one for one in found.old if one.field != "tests")])
 
+    @memoized
     def tests(self, pair: Versions) -> tuple[Inventory, Inventory] | None:
         """Read the old and the new tests. None if neither side has names."""
         found, names = self._sources(pair), self.workspace.names
@@ -185,31 +189,62 @@ class Comparison:
 
     def is_affected(self, pair: Versions) -> bool:
         """Tell whether the change touches a rule file, its settings or its name sources."""
+        return self._is_edited(pair) or self._sources(pair).differ
+
+    @memoized
+    def _is_edited(self, pair: Versions) -> bool:
         path = pair.latest.path
         old, new = (
             snapshot.settings.near(path.parent).for_file(path)._replace(written={}, per_config=())
             for snapshot in (self.old, self.new)
         )
-        return pair.status != "unchanged" or old != new or self._sources(pair).differ
+        return pair.status != "unchanged" or old != new
+
+    @cached_property
+    def bystanders(self) -> dict[Versions, Touched]:
+        """The unchanged rule files that have other tests now, but match none of those that changed."""
+        found = {}
+        for pair in self.pairs if self.old is not self.new else ():
+            with suppress(TollintError):  # whoever needs these tests will say so
+                tests = self.tests(pair) if not self._is_edited(pair) and self._sources(pair).differ else None
+                if tests and tests[0] is not tests[1] and (touched := touched_tests(tests[1], tests[0])):
+                    touched.roster.expect(pair.latest.rules.filter_texts, pair.latest.rules.dialects.values())
+                    found[pair] = touched
+        return {
+            pair: touched for pair, touched in found.items() if not touched.is_matched_by(pair.latest.rules)
+        }
 
     def changes(self) -> Diff:
         return diff_of(self)
 
     # What it adds to the findings
 
-    def new_findings(self, pair: Versions, checked: "Checked") -> list[Finding]:
-        """Keep those of the new version's findings that the old version did not have."""
+    def new_findings(
+        self, results: Mapping[Versions, "Checked"], spared: Collection[RuleFile]
+    ) -> dict[Versions, list[Finding]]:
+        """Keep those of the new versions' findings that the old versions did not have."""
         from tollint.lint.baseline import introduced
 
-        if not (pair.old and checked.findings):
-            return checked.findings
-        linter = self.old if self.old.settings.near(pair.old.path.parent).file else self.new
+        olds = {
+            pair: (pair.old, self._old_tests(pair, checked))
+            for pair, checked in results.items()
+            if pair.old and checked.findings
+        }
+        expect_filters(olds[pair] for pair in olds if pair.latest not in spared)
+        found = {pair: checked.findings for pair, checked in results.items()}
+        for pair, (file, tests) in olds.items():
+            linter = self.old if self.old.settings.near(file.path.parent).file else self.new
+            found[pair] = introduced(
+                linter.lint_with(file, tests, is_bystander=pair.latest in spared).findings, found[pair]
+            )
+        return found
+
+    def _old_tests(self, pair: Versions, checked: "Checked") -> Inventory | None:
         try:
             found = self._sources(pair)
-            tests = self.workspace.names.inventory(found.old, found.old_holes, may_be_empty=True)
+            return self.workspace.names.inventory(found.old, found.old_holes, may_be_empty=True)
         except TollintError:  # a name source was broken then, so the new ones must serve
-            tests = None if checked.left_out else self.new.inventory(pair.latest.path)
-        return introduced(linter.lint_with(pair.old, tests).findings, checked.findings)
+            return None if checked.left_out else self.new.inventory(pair.latest.path)
 
     def old_sources_were_broken(self, pair: Versions) -> bool:
         try:

@@ -2,9 +2,9 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class RuleFile:
 
     @cached_property
     def rules(self) -> RuleSet:
-        return self.format.load(self.shown, self.content)
+        return _loaded(self.format.load, self.shown, self.content)
 
     def says_the_same_as(self, other: "RuleFile") -> bool:
         """Compare the contents, line ends aside, since git may convert those on checkout."""
@@ -45,6 +45,12 @@ class RuleFile:
     def as_in(self, tree: Tree) -> "RuleFile":
         """Read the file at the same path in another tree."""
         return replace(self, content=tree.read(self.path, toml.MAX_BYTES))
+
+
+@lru_cache(maxsize=512)
+def _loaded(load: Callable[[str, bytes], RuleSet], path: str, content: bytes) -> RuleSet:
+    """Several searches, and both sides of a diff, come upon the same file."""
+    return load(path, content)
 
 
 class SearchPlace(NamedTuple):

@@ -78,22 +78,21 @@ def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:
     """Take the nearest tier files that are named after the config, or else those named after none."""
     nearby = [PathPattern(folder, f"*{TIER_FILE_SUFFIX}") for folder in config.path.parents[:2]]
     named = snapshot.settings.for_file(config.path).rule_files.get(TIERS.setting)
-    places = (
+    places = [
         *places_in(snapshot.settings.near(config.path.parent)),
         SearchPlace(PathPattern.literal(config.path.parent)),
-    )
-    configs = [config.path, *_configs(snapshot, places)]
-    sources = snapshot.wanted_sources(config.path)
+    ]
+    stems, folders = _configs(snapshot, tuple(places))
+    own_folders, sources = set(config.path.parents), snapshot.wanted_sources(config.path)
     found = [
         file
         for file in _tier_files(snapshot, tuple(named or nearby))
-        if _nearness(file.path, config.path) == max(_nearness(file.path, other) for other in configs)
-        and (file.path.parent in config.path.parents or snapshot.wanted_sources(file.path) == sources)
+        if _nearest_shared(file.path.parent, folders, own_folders) in own_folders
+        and (file.path.parent in own_folders or snapshot.wanted_sources(file.path) == sources)
     ]
     prefixes = {file: file.path.name.partition("test_categories")[0].removesuffix("_") for file in found}
     if own := [file for file in found if prefixes[file] == config.path.stem]:
         return own
-    stems = {path.stem for path in configs}
     plain = [
         file
         for file in found
@@ -111,9 +110,16 @@ def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list
 
 
 @memoized
-def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> list[Path]:
-    return [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]
+def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> tuple[set[str], set[Path]]:
+    """Give the stems of the configs in some places, and every folder above one of them."""
+    paths = [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]
+    return {path.stem for path in paths}, {
+        one for folder in {path.parent for path in paths} for one in (folder, *folder.parents)
+    }
 
 
-def _nearness(tier_file: Path, config: Path) -> int:
-    return sum(folder in config.parents for folder in tier_file.parents)
+def _nearest_shared(folder: Path, *known: set[Path]) -> Path:
+    """Go up from a folder to the first that is known."""
+    while folder != folder.parent and not any(folder in some for some in known):
+        folder = folder.parent
+    return folder

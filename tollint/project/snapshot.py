@@ -1,7 +1,7 @@
 """A project at one place in time: one tree, read with its own settings."""
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -28,6 +28,7 @@ from tollint.project.engines import Engine, engine_of, tiers_of_engines
 from tollint.project.name_sources import Located, Wanted, locate
 from tollint.project.workspace import TreeSettings, Workspace
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.roster import roster_of
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import alike
@@ -145,6 +146,7 @@ class Snapshot:
 
     # Tests
 
+    @memoized
     def wanted_sources(self, path: Path | None) -> list[Wanted]:
         """List the name sources of a rule file. Where nothing names any, a listing beside the file serves."""
         settings = self.settings.for_file(path)
@@ -158,6 +160,7 @@ class Snapshot:
     def locate(self, wanted: Sequence[Wanted]) -> Located:
         return locate(self._with_untracked(tuple(one.pattern for one in wanted)), wanted)
 
+    @memoized
     def inventory(self, path: Path | None) -> Inventory | None:
         """Read the tests of a rule file, or of the project. None if it has no name source."""
         return self.read_sources(self.wanted_sources(path))
@@ -253,7 +256,20 @@ class Snapshot:
         file: RuleFile,
         inventory: Inventory | None,
         renames: "Callable[[], Renames | None]" = lambda: None,
+        *,
+        is_bystander: bool = False,
     ) -> "Checked":
+        """Of a bystander to a change, only the findings about tests that it does not match can be new."""
         from tollint.lint.run import run_checks
 
-        return run_checks(self.lint_context(file, inventory, renames), file.path)
+        context = self.lint_context(file, inventory, renames)
+        if is_bystander:
+            context.running = context.chosen = [check for check in context.running if check.sees_other_tests]
+        return run_checks(context, file.path)
+
+
+def expect_filters(tests: Iterable[tuple[RuleFile, Inventory | None]]) -> None:
+    """Say which files will be applied to which tests, so that all their filters are matched in one pass."""
+    for file, inventory in tests:
+        if inventory:
+            roster_of(inventory).expect(file.rules.filter_texts, file.rules.dialects.values())

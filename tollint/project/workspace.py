@@ -140,6 +140,7 @@ class TreeSettings:
         found = settings_in(self._tree, folder)
         return found if found or is_top or folder == folder.parent else self._above(folder.parent)
 
+    @memoized
     def for_file(self, path: Path | None) -> Settings:
         """Give the settings for one rule file, or for none in particular, with the flags laid over them."""
         own, options = self.near(path.parent).for_file(path) if path else self.main, self._workspace.options

@@ -1,42 +1,40 @@
 """Numbers the tests, and knows which of them each filter matches. A set of tests is a bitmap of rows."""
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, product
-from typing import TypeVar
 
 from pyroaring import BitMap
 
 from tollint.harness import is_disabled
 from tollint.matching.bulk import match_byte_texts
 from tollint.matching.dialects import Dialect, Glob, parse
-from tollint.matching.pattern import byte_text
-from tollint.names.model import Facts, Family, Graph
-from tollint.resolve.partition import Partition, union
+from tollint.names.model import Family
+from tollint.resolve.partition import union
+from tollint.resolve.roster import Question, Roster
 from tollint.resolve.stand_ins import SingledOut, singled_out, stand_ins
-
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(eq=False)
 class Catalog:
-    """The known names come first, and then the stand-ins of each family. Nothing is matched until asked."""
+    """The roster's names come first, and then the stand-ins of each family.
+
+    Nothing is matched until asked.
+    """
 
     filters: tuple[str, ...]
     dialects: tuple[Dialect, ...]
-    known: Sequence[str]
+    roster: Roster
     families: Sequence[Family] = ()
-    facts: Mapping[str, Facts] = field(default_factory=dict)
-    needs_metadata: bool = False
-    """Whether a bundle without metadata fails to load."""
     twins: Sequence[Family] = ()
     """In a diff, each family's other self. The two get the same stand-ins, so that their rows agree."""
-    known_texts: Sequence[str] | None = None
-    """The byte text to match for each known name, where that is not the name itself."""
     reads_all_alike: bool = False
     """Whether the first dialect serves for all, as it must for the names that a proof makes up."""
+
+    @property
+    def known(self) -> Sequence[str]:
+        return self.roster.names
 
     @cached_property
     def _singled_out(self) -> SingledOut:
@@ -69,10 +67,11 @@ class Catalog:
     @cached_property
     def texts(self) -> Sequence[str]:
         """The byte text that is matched for each row."""
-        known = self.known_texts or self.known
-        if not self.known_texts and not all(map(str.isascii, known)):
-            known = list(map(byte_text, known))
-        return [*known, *(text for some in self._stand_ins for _, text in some)] if self.families else known
+        return [*self.roster.texts, *self._stand_in_texts] if self.families else self.roster.texts
+
+    @cached_property
+    def _stand_in_texts(self) -> list[str]:
+        return [text for some in self._stand_ins for _, text in some]
 
     @cached_property
     def rows(self) -> BitMap:
@@ -113,42 +112,24 @@ class Catalog:
         owners = (family for family, some in zip(self.families, self._stand_ins, strict=True) for _ in some)
         return dict(enumerate(owners, len(self.known)))
 
-    def by(self, values: Mapping[str, K]) -> Partition[K]:
-        """Divide the tests that have a value by that value."""
-        rows: dict[K, list[int]] = defaultdict(list)
-        for row, value in enumerate(map(values.get, self.known) if values else ()):
-            if value is not None:
-                rows[value].append(row)
-        return Partition((value, BitMap(some)) for value, some in rows.items())
-
     @cached_property
-    def by_facts(self) -> Partition[Facts]:
-        return self.by(self.facts)
-
-    @cached_property
-    def by_graph(self) -> Partition[Graph]:
-        return Partition((facts.graph, rows) for facts, rows in self.by_facts.parts.items() if facts.graph)
-
-    @cached_property
-    def unloadable(self) -> BitMap:
-        parts = self.by_facts.parts.items()
-        return union(
-            rows for facts, rows in parts if facts.why_unloadable(needs_metadata=self.needs_metadata)
+    def disabled(self) -> BitMap:
+        return self.roster.disabled | BitMap(
+            row for row in self.stand_in_rows if is_disabled(self.names[row])
         )
 
     @cached_property
-    def disabled(self) -> BitMap:
-        return BitMap(row for row, name in enumerate(self.names) if "DISABLED_" in name and is_disabled(name))
-
-    @cached_property
-    def _matches(self) -> dict[tuple[str, Dialect], BitMap]:
-        first, *others = self.dialects
-        keys = [(text, dialect) for text in self.filters for dialect in self.dialects]
-        globs = [parse(text, first if self.reads_all_alike else dialect) for text, dialect in keys]
-        found = dict(zip(keys, self.match(globs), strict=True))
-        for text, dialect in product(self.filters, others):
-            if found[text, dialect] == found[text, first]:  # as is usual, so this halves the memory
-                found[text, dialect] = found[text, first]
+    def _matches(self) -> Mapping[Question, BitMap]:
+        asked = list(product(self.filters, self.dialects[:1] if self.reads_all_alike else self.dialects))
+        found = self.roster.matching(asked)
+        if self.families:
+            more = match_byte_texts([parse(*one) for one in asked], self._stand_in_texts)
+            found = {
+                one: found[one] | rows.shift(len(self.known)) if rows else found[one]
+                for one, rows in zip(asked, more, strict=True)
+            }
+        if self.reads_all_alike:
+            return {(text, dialect): found[text, first] for text, first in asked for dialect in self.dialects}
         return found
 
     def matching(self, text: str, dialect: Dialect) -> BitMap:
@@ -165,8 +146,9 @@ class Catalog:
 
     @cached_property
     def dialects_differ(self) -> bool:
+        first, *others = self.dialects
         return any(
-            rows is not self.matching(text, self.dialects[0]) for (text, _), rows in self._matches.items()
+            self.matching(text, first) != self.matching(text, one) for text in self.filters for one in others
         )
 
     def named(self, rows: Iterable[int]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tollint import harness
+from tollint.memo import memoized
 from tollint.rules.model import Tolerance
 from tollint.settings.model import Default
 
@@ -19,6 +20,7 @@ class Defaults:
     def filter_texts(self) -> list[str]:
         return [text for entry in self.by_name for text in entry.filters]
 
+    @memoized
     def of_output(self, nodes: frozenset[str], dtype: str | None) -> Tolerance | None:
         """Return the largest default of any node at the output's dtype, or None if one is unknown."""
         known = [value for node in nodes if dtype and (value := self._of_node(node, dtype))]

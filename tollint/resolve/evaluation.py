@@ -1,10 +1,9 @@
 """One rule file applied to one catalog of tests. Every command asks here, so that no two can disagree."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Self, cast
 
 from pyroaring import BitMap
 
@@ -13,13 +12,13 @@ from tollint.matching.dialects import FNMATCH, Dialect, parse
 from tollint.matching.pattern import byte_text, from_byte_text
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, family_stems
-from tollint.names.model import Claim, Facts
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.defaults import Defaults
-from tollint.resolve.fate import Fate, Selection
+from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.liveness import Liveness
 from tollint.resolve.partition import Partition, classes, union
+from tollint.resolve.roster import Roster, roster_of
 from tollint.resolve.stand_ins import typical_member
 from tollint.rules.format import Aspect
 from tollint.rules.model import Leniency, Rule, Selector, Skip, Tolerance, ValidatorOverride
@@ -56,14 +55,7 @@ class Evaluation:
         ]
         known = inventory or Inventory([])
         dialects = tuple(dict.fromkeys(one for file in (rules, *others) for one in file.dialects.values()))
-        catalog = Catalog(
-            tuple(dict.fromkeys(texts)),
-            dialects,
-            known.names,
-            known.families,
-            known.facts,
-            known.has_metadata,
-        )
+        catalog = Catalog(tuple(dict.fromkeys(texts)), dialects, roster_of(known), known.families)
         liveness = Liveness(catalog, known, settings.external_tests)
         return cls(rules, rules.scopes(settings), catalog, defaults, liveness)
 
@@ -75,22 +67,24 @@ class Evaluation:
 
     def on_words(self, words: Sequence[str]) -> Self:
         """Apply the rules to names that a proof has made up, which are byte text."""
-        names = list(map(from_byte_text, words))
-        catalog = Catalog(
-            self.catalog.filters, self.catalog.dialects, names, known_texts=words, reads_all_alike=True
-        )
+        roster = Roster(list(map(from_byte_text, words)), own_texts=words)
+        catalog = Catalog(self.catalog.filters, self.catalog.dialects, roster, reads_all_alike=True)
         return replace(self, catalog=catalog, absent=BitMap())
 
     def on_test(self, name: str, text: str | None = None) -> Self:
         """Apply the rules to one test, which may be a stand-in. `text` comes from `text_of`."""
-        catalog = replace(self.catalog, known=[name], families=(), known_texts=[text or self.text_of(name)])
-        return replace(self, catalog=catalog)
+        roster = replace(
+            self.catalog.roster, names=[name], own_texts=[text or self.text_of(name)], expected={}
+        )
+        return replace(self, catalog=replace(self.catalog, roster=roster, families=()))
 
     def stand_ins_near(self, name: str) -> Catalog:
         """Give the stand-ins of the families that a name could belong to."""
         stems = family_stems(name)
         return replace(
-            self.catalog, known=(), families=[one for one in self.catalog.families if one.stem in stems]
+            self.catalog,
+            roster=Roster([]),
+            families=[one for one in self.catalog.families if one.stem in stems],
         )
 
     def text_of(self, name: str) -> str:
@@ -152,7 +146,7 @@ class Evaluation:
             tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
             if validators:
                 tensors.update(
-                    output.tensor for graph in self.catalog.by_graph.parts for output in graph.outputs
+                    output.tensor for graph in self.catalog.roster.by_graph.parts for output in graph.outputs
                 )
             found += [
                 ranking._replace(rules=for_tensor(validators, tensor, ranking.dialect))
@@ -176,86 +170,16 @@ class Evaluation:
 
     # The aspects of a fate
 
-    @memoized
-    def fates(self, scope: Scope) -> Partition[Fate]:
-        """Divide the tests by their fate on a target. If the scope has a tier, no other tier counts."""
-        target, catalog = scope.target, self.catalog
-        aspects: list[Partition[Any]] = [
-            self.gradings(target.platform),
-            self.skips(target),
-            catalog.by_facts,
-            Partition([(True, catalog.disabled)]),
-            self._tiers(scope),
-            self._claims(target),
-        ]
-        has_tiers = bool(self.tier_files) or self.rules.decides("selection") or not self.is_in_ci
-        fates = []
-        for (grading, skip, facts, disabled, tiers, claimed), rows in classes(self.rows, aspects):
-            facts = facts or Facts()
-            unloadable = facts.why_unloadable(needs_metadata=catalog.needs_metadata)
-            tiers = (tiers or ()) if has_tiers else None
-            fates.append(
-                (Fate(target, grading, skip, facts, unloadable, bool(disabled), tiers, claimed), rows)
-            )
-        return Partition(fates)
-
-    def alike_targets(self, targets: Iterable[Target]) -> list[list[Target]]:
-        """Group the targets on which every test has the same fate."""
-        named = {facts.only_arch for facts in self.catalog.by_facts.parts}
-        named.update(
-            claim.arch for claims in self._by_claims.parts for claim in claims if self._is_ours(claim)
-        )
-
-        def traits(target: Target) -> Hashable:
-            arch = target.device.partition(":")[0]
-            suites = [
-                file.rankings("selection", scope._replace(target=target))
-                for file in self.tier_evaluations
-                for scope in file.tier_scopes
-            ]
-            return target.platform, arch in named and arch, self.skips_on(target), *suites
-
-        return alike(targets, traits)
-
     @cached_property
     def tier_evaluations(self) -> list[Self]:
         """The file itself, if it has tiers, and the engine's tier files. All have the same rows."""
         own = [self] if self.rules.decides("selection") else []
         return [*own, *(replace(self, rules=file, tier_files=()) for file in self.tier_files)]
 
-    def _tiers(self, scope: Scope) -> Partition[tuple[str, ...]]:
-        runs: dict[str, BitMap] = defaultdict(BitMap)
-        for file in self.tier_evaluations:
-            scopes = [one for one in file.tier_scopes if scope.tier in (None, one.tier)]
-            if scope.tier and scope.goes_by != "label":
-                scopes = [scope._replace(goes_by="either")]
-            for asked in scopes:
-                runs[asked.tier or ""] |= file.selected(asked._replace(target=scope.target))
-        partitions = [Partition([(name, rows)]) for name, rows in runs.items()]
-        return Partition((tuple(filter(None, names)), rows) for names, rows in classes(self.rows, partitions))
-
     @cached_property
     def tier_scopes(self) -> list[Scope]:
         """One scope for each label that CI can ask for, and for each tier without labels."""
         return self.rules.asked_scopes(Settings(platforms=["linux"], devices=[ANY_ARCH]), self.rules)
-
-    def _claims(self, target: Target) -> Partition[bool]:
-        """Without an arch, a claim for any arch counts."""
-        arch = target.device.partition(":")[0]
-
-        def holds(claim: Claim) -> bool:
-            return (
-                self._is_ours(claim) and claim.platform == target.platform and arch in (claim.arch, ANY_ARCH)
-            )
-
-        return Partition((any(map(holds, claims)), rows) for claims, rows in self._by_claims.parts.items())
-
-    def _is_ours(self, claim: Claim) -> bool:
-        return self.engine in (claim.engine, claim.engine.replace(":", "_"))
-
-    @cached_property
-    def _by_claims(self) -> Partition[frozenset[Claim]]:
-        return self.catalog.by(self.liveness.inventory.claims if self.engine else {})
 
     def skips_on(self, target: Target) -> tuple[Skip, ...]:
         return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
@@ -279,7 +203,7 @@ class Evaluation:
     def run_by(self, ranking: Ranking) -> BitMap:
         """Give the tests that one suite runs."""
         chosen = union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect)
-        return chosen - self.absent - self.catalog.unloadable
+        return chosen - self.absent - self.catalog.roster.unloadable
 
     def selected(self, scope: Scope) -> BitMap:
         """Give the tests that any suite of a tier runs."""
@@ -309,7 +233,7 @@ class Evaluation:
         partitions = (
             self.overrides(platform),
             self._validator_sets(platform),
-            self.catalog.by_graph,
+            self.catalog.roster.by_graph,
             named_defaults,
         )
         return Partition(

@@ -9,6 +9,8 @@ from tollint.rules.ruleset import Suite
 from tollint.rules.targets import Target
 from tollint.wording import quoted
 
+Hindrance = Literal["unloadable", "disabled", "deselected", "skipped", "metadata"]
+
 
 class Selection(NamedTuple):
     """Whether a tier runs a test, and what decides that."""
@@ -47,19 +49,8 @@ class Fate(NamedTuple):
     """The labels under which CI runs it, with the key for a tier that has none. None without a tier file."""
     is_claimed: bool | None
     """Whether the engine claims to support it here. None for a test that is no bundle."""
-
-    @property
-    def cause(self) -> Literal["unloadable", "disabled", "deselected", "skipped", "metadata"] | None:
-        """The first reason not to run that the harness comes to."""
-        if self.unloadable:
-            return "unloadable"
-        if self.is_disabled and not self.tiers:
-            return "disabled"
-        if self.tiers == ():
-            return "deselected"
-        if self.skip:
-            return "skipped"
-        return "metadata" if self.facts.is_locked_out_of(self.target.device) else None
+    cause: Hindrance | None
+    """The first reason not to run that the harness comes to."""
 
     @property
     def runs(self) -> bool:

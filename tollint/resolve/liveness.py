@@ -12,6 +12,7 @@ from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.gap_fit import points_at
+from tollint.resolve.roster import ported
 from tollint.rules.ruleset import Ranking
 
 
@@ -30,8 +31,8 @@ class Liveness:
 
     @cached_property
     def former(self) -> Catalog:
-        """The names that tests had before their port, in the order of `Inventory.former_names`."""
-        return replace(self.catalog, known=list(self.inventory.former_names.values()), families=())
+        """The names that tests had before their port."""
+        return replace(self.catalog, roster=ported(self.inventory)[0], families=())
 
     def verdict(self, text: str, dialects: Sequence[Dialect]) -> Verdict:
         if any(self.catalog.matching(text, dialect) for dialect in dialects):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from tollint.findings import Finding, Severity
@@ -118,6 +119,10 @@ class RuleSet(ABC):
         """List the scopes that CI asks for in this version or an old one, which a diff compares."""
         return self.scopes(settings, old)
 
+    def variant_for(self, target: Target) -> str | None:
+        """Name the variant of its tiers that CI picks on a target. None stands for the plain tiers."""
+        return None
+
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
         """Give the edits that take a filter out of its entry, or none if that cannot be done safely."""
         return ()
@@ -138,7 +143,7 @@ class RuleSet(ABC):
     def entries(self) -> list[Rule]:
         return [*self.rules, *self.lists]
 
-    @property
+    @cached_property
     def filter_texts(self) -> list[str]:
         """Every glob that an entry or a ranking holds."""
         return list(dict.fromkeys(written.text for entry in self.entries for written in entry.filters))

@@ -9,6 +9,7 @@ from tollint.lint.successors import filter_options
 from tollint.matching.dialects import HARNESS_DIALECTS
 from tollint.matching.pattern import byte_text
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.roster import Roster
 from tollint.tuning.evidence import Evidence
 
 
@@ -45,7 +46,7 @@ def _safe(wanted: dict[str, list[str]], evidence: Evidence) -> set[str]:
     """Keep the globs that match just their tests on each platform, and could match none that is unknown."""
     known = evidence.evaluation.catalog
     texts = tuple(glob for glob in wanted if not evidence.evaluation.liveness.may_reach_others(glob))
-    catalog = Catalog(texts, tuple(HARNESS_DIALECTS.values()), known.known, known.families)
+    catalog = Catalog(texts, tuple(HARNESS_DIALECTS.values()), known.roster, known.families)
     safe = {
         glob
         for glob in texts
@@ -54,7 +55,7 @@ def _safe(wanted: dict[str, list[str]], evidence: Evidence) -> set[str]:
     }
     logged = (names.batches() for runs in evidence.runs for names in (runs.passed, runs.idle))
     for names in chain.from_iterable(logged) if safe else ():
-        batch = Catalog(tuple(safe), catalog.dialects, list(set(names)))
+        batch = Catalog(tuple(safe), catalog.dialects, Roster(list(set(names))))
         safe = {
             glob
             for glob in safe

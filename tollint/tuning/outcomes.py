@@ -85,7 +85,7 @@ class Outcomes:
 
     @cached_property
     def _uncompared(self) -> BitMap:
-        parts = self.catalog.by_facts.parts.items()
+        parts = self.catalog.roster.by_facts.parts.items()
         return union(
             rows for facts, rows in parts if facts.uncompared or (facts.graph and not facts.graph.outputs)
         )
@@ -97,10 +97,8 @@ class Outcomes:
     def runnable(self, target: Target) -> BitMap:
         """Give the tests that a trial could run there."""
         catalog = self.catalog
-        locked = union(
-            rows for facts, rows in catalog.by_facts.parts.items() if facts.is_locked_out_of(target.device)
-        )
-        return catalog.rows - catalog.stand_in_rows - catalog.unloadable - catalog.disabled - locked
+        locked = catalog.roster.locked_out_of(target.device)
+        return catalog.rows - catalog.stand_in_rows - catalog.roster.unloadable - catalog.disabled - locked
 
     def matching(self, text: str, platform: Platform) -> BitMap:
         return self.catalog.matching(text, self.evaluation.rules.dialects[platform])

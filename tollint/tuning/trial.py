@@ -40,8 +40,12 @@ def canary_test(evaluation: Evaluation) -> str | None:
     ruled = union(
         evaluation.matches(rule, one) for rule in evaluation.rules.rules for one in evaluation.dialects
     )
-    rows = catalog.rows - catalog.unloadable - catalog.disabled - catalog.guessed_rows
-    for preferred in (catalog.rows - ruled, catalog.rows - catalog.stand_in_rows, catalog.by_facts.taken):
+    rows = catalog.rows - catalog.roster.unloadable - catalog.disabled - catalog.guessed_rows
+    for preferred in (
+        catalog.rows - ruled,
+        catalog.rows - catalog.stand_in_rows,
+        catalog.roster.by_facts.taken,
+    ):
         rows = rows & preferred or rows
     if not rows:
         return None

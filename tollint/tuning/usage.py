@@ -8,6 +8,7 @@ from tollint.matching.dialects import parse
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
+from tollint.resolve.roster import Roster
 from tollint.results.model import FailedOutput, Runs
 from tollint.rules.targets import ANY_ARCH
 from tollint.tuning.bounds import is_printed_as
@@ -65,7 +66,7 @@ def _skipped_tests_that_ran(evidence: Evidence, runs: Runs) -> Iterator[Usage]:
     texts = tuple({text: None for skip in skips for text, _ in skip.filters})
     dialects = tuple(rules.dialects[one] for one in platforms)
     for names in chain([list(runs.failures)], runs.passed.batches()) if texts else ():
-        catalog = Catalog(texts, dialects, names)
+        catalog = Catalog(texts, dialects, Roster(names))
         matched = (union(catalog.matching(text, dialect) for text in texts) for dialect in dialects)
         if rows := catalog.rows.intersection(*matched):
             test = catalog.example(rows)

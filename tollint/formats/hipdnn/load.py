@@ -2,7 +2,6 @@
 
 import glob
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from tollint.errors import TollintError
@@ -20,7 +19,6 @@ from tollint.unread import Unread, leftovers
 _LONGEST_GLOB = 4096
 
 
-@lru_cache(maxsize=2)  # a diff asks for an unchanged file on both sides
 def load_config(path: str, content: bytes | None) -> Config:
     if content is None:
         return Config(Source(path, ""))

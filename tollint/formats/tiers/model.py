@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 from tollint.findings import Finding
@@ -148,6 +149,10 @@ class TierFile(RuleSet):
             if aspect == "selection" and tier.answers_to(scope)
         ]
 
+    def variant_for(self, target: Target) -> str | None:
+        return self._label_for(target.device, target.platform)
+
+    @memoized
     def _label_for(self, device: str, platform: Platform) -> str | None:
         fitting = [label for label in self.arch_labels(platform) if covers(label, device.partition(":")[0])]
         return max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
@@ -212,7 +217,7 @@ class TierFile(RuleSet):
         """Make one object for each pattern, so that rankings with the same patterns are equal."""
         return Selector(written.span, self.line_of(written.span), (written,), runs)
 
-    @property
+    @cached_property
     def filter_texts(self) -> list[str]:
         rankings = (one for scope in self.scopes(Settings()) for one in self.rankings("selection", scope))
         as_run = (text for ranking in rankings for rule in ranking.rules for text, _ in rule.filters)

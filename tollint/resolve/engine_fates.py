@@ -1,0 +1,113 @@
+"""Puts the aspects of an engine's evaluation together: which tests run on a target, and why not the others."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from pyroaring import BitMap
+
+from tollint.memo import memoized
+from tollint.names.inventory import Inventory
+from tollint.names.model import Claim, Facts
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Fate, Hindrance
+from tollint.resolve.partition import Partition, classes, union
+from tollint.resolve.roster import Roster
+from tollint.rules.ruleset import Scope
+from tollint.rules.targets import ANY_ARCH, Target, alike
+
+
+def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
+    """Divide the tests by their fate on a target. If the scope has a tier, no other tier counts."""
+    target, catalog, tiers = scope.target, engine.catalog, _tiers(engine, scope)
+    aspects: list[Partition[Any]] = [
+        engine.gradings(target.platform),
+        engine.skips(target),
+        catalog.roster.by_facts,
+        Partition([(True, catalog.disabled)]),
+        claims(engine, target),
+        hindrances(engine, scope),
+        *(Partition([(name, rows)]) for name, rows in (tiers or {}).items()),
+    ]
+    found = []
+    for (grading, skip, facts, disabled, claimed, cause, *names), rows in classes(engine.rows, aspects):
+        facts, labels = facts or Facts(), None if tiers is None else tuple(filter(None, names))
+        unloadable = facts.why_unloadable(needs_metadata=catalog.roster.needs_metadata)
+        found.append(
+            (Fate(target, grading, skip, facts, unloadable, bool(disabled), labels, claimed, cause), rows)
+        )
+    return Partition(found)
+
+
+def hindrances(engine: Evaluation, scope: Scope) -> Partition[Hindrance]:
+    """Divide the tests that do not run by the first reason that the harness comes to."""
+    catalog, tiers = engine.catalog, _tiers(engine, scope)
+    in_tiers = union((tiers or {}).values())
+    return Partition[Hindrance](
+        [
+            ("unloadable", catalog.roster.unloadable),
+            ("disabled", catalog.disabled - in_tiers),
+            ("deselected", BitMap() if tiers is None else catalog.rows - in_tiers),
+            ("skipped", engine.skips(scope.target).taken),
+            ("metadata", catalog.roster.locked_out_of(scope.target.device)),
+        ]
+    )
+
+
+def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
+    """By label, give the tests that CI runs. None if the engine needs no tier to run a test."""
+    if not engine.tier_evaluations and engine.is_in_ci:
+        return None
+    runs: dict[str, BitMap] = defaultdict(BitMap)
+    for file in engine.tier_evaluations:
+        scopes = [one for one in file.tier_scopes if scope.tier in (None, one.tier)]
+        if scope.tier and scope.goes_by != "label":
+            scopes = [scope._replace(goes_by="either")]
+        for asked in scopes:
+            runs[asked.tier or ""] |= file.selected(asked._replace(target=scope.target))
+    return runs
+
+
+def claims(engine: Evaluation, target: Target) -> Partition[bool]:
+    """Divide the bundles by whether the engine claims them. Without an arch, a claim for any arch counts."""
+    arch, (own, claimable) = target.device.partition(":")[0], _own_claims(engine)
+    held = (
+        rows
+        for claim, rows in own.items()
+        if claim.platform == target.platform and arch in (claim.arch, ANY_ARCH)
+    )
+    return Partition([(True, union(held)), (False, claimable)])
+
+
+@memoized
+def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
+    """Give the tests under each of the engine's claims, and all that it could claim."""
+    if not engine.engine:
+        return {}, BitMap()
+    every, claimable = _claimed(engine.catalog.roster, engine.liveness.inventory)
+    names = {
+        claim.engine for claim in every if engine.engine in (claim.engine, claim.engine.replace(":", "_"))
+    }
+    return {claim: rows for claim, rows in every.items() if claim.engine in names}, claimable
+
+
+@memoized
+def _claimed(roster: Roster, inventory: Inventory) -> tuple[Mapping[Claim, BitMap], BitMap]:
+    by_claims, found = roster.by(inventory.claims), defaultdict[Claim, BitMap](BitMap)
+    for some, rows in by_claims.parts.items():
+        for claim in some:
+            found[claim] |= rows
+    return found, by_claims.taken
+
+
+def alike_targets(engine: Evaluation) -> list[list[Target]]:
+    """Group the targets on which every test has the same fate."""
+    named = {facts.only_arch for facts in engine.catalog.roster.by_facts.parts}
+    named.update(claim.arch for claim in _own_claims(engine)[0])
+
+    def traits(target: Target) -> Hashable:
+        arch = target.device.partition(":")[0]
+        variants = (file.rules.variant_for(target) for file in engine.tier_evaluations)
+        return target.platform, arch in named and arch, engine.skips_on(target), *variants
+
+    return alike(engine.targets, traits)
