@@ -11,6 +11,12 @@ import pytest
 from tests.support import ROOT, Project, config, override, skip, sweep
 
 
+@pytest.fixture(autouse=True)
+def _no_compiling(monkeypatch):
+    """Python compiles the few modules that are used. pip would compile all, which takes most of its time."""
+    monkeypatch.setenv("PIP_COMPILE", "0")
+
+
 @pytest.fixture
 def source(tmp_path):
     """The files as they are now, in a repository of their own."""
@@ -43,9 +49,11 @@ def test_a_wheel_built_from_a_git_url_works_outside_the_checkout(source, project
         f"git+{source.root.as_uri()}",
     )
     assert status == 0, output
-    venv.create(tmp_path / "venv", with_pip=True)
+    venv.create(tmp_path / "venv")
     scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    status, output = run(scripts / "python", "-m", "pip", "install", *(tmp_path / "dist").iterdir())
+    status, output = run(
+        sys.executable, "-m", "pip", "--python", tmp_path / "venv", "install", *(tmp_path / "dist").iterdir()
+    )
     assert status == 0, output
     project.write("E.toml", config(skip("A.*", arch=["gfx90a"])))
     status, output = run(scripts / "tollint", "check")
