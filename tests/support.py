@@ -11,6 +11,8 @@ from tests.forks import Launcher
 from tollint.resolve.catalog import Catalog
 
 ROOT = Path(__file__).resolve().parent.parent
+NEW_PROCESS = {"TOLLINT_TEST_PROCESSES": "1"}
+"""As `env`, this runs a command in an interpreter that has imported nothing yet."""
 _UTF_8 = {"PYTHONIOENCODING": "utf-8"}
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every new process compiles tollint anew

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from examples.demo import prepare
-from tests.support import ROOT
+from tests.support import NEW_PROCESS, ROOT
 from tollint.cli import COMMANDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +28,7 @@ def replayed(project, session):
         if program == "git":
             shown += f"$ {command}\n{project.git(*arguments)}".rstrip() + "\n"
         else:
-            run = project.run(*arguments)
+            run = project.run(*arguments, env=NEW_PROCESS)
             assert program == "tollint" and run.status < 2, run.err
             shown += f"$ {command}\n{run.out}{run.err}"
     return shown
