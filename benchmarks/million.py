@@ -66,7 +66,7 @@ def realistic(bench: Bench, shape: Shape) -> Iterator[Result]:
     check, small, loop = bench.race(work.check("old"), tenth.check("old"), work.loop("old"))
     _expect_dead(check, old)
     title = f"`check`, {work.title}, {_FILTERS:,} filters"
-    yield Result(title, check, "C loop", work.scaled(loop), Target(faster=15, megabytes=750))
+    yield Result(title, check, "C loop", work.scaled(loop), Target(faster=40, megabytes=750))
     yield Result("the same", check, "a tenth of the names", small.seconds, Target(at_most=12))
     if find_spec("hyperscan"):
         yield Result("the same", check, "Hyperscan, bare", _hyperscan_seconds(bench, work))

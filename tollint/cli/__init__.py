@@ -65,6 +65,7 @@ def tollint() -> None:
 
 def main() -> NoReturn:
     gc.disable()  # a run is short and makes few cycles, but may make millions of objects
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that nothing here uses
     console.prepare()
     try:
         status = _run()

@@ -6,8 +6,7 @@ they serve every dialect at once.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -22,6 +21,8 @@ _FEW_PAIRS = 2_000
 """Up to so many patterns, or pairs of pattern and name, trying all is cheaper than any preparation."""
 _MANY_NAMES = 30_000
 """From here on, the scan saves more time than it takes to import numpy."""
+_EXACT_COST = 1_000
+"""Searching for a pattern that spells a whole name takes as long as looking up so many names in a dict."""
 
 
 class _Job(NamedTuple):
@@ -29,84 +30,90 @@ class _Job(NamedTuple):
 
     pattern: Pattern
     folds: bool
-    needles: tuple[str, ...]
-    """Its literals. Where one touches an end of the name, `FRESH` stands for that end."""
     rows: BitMap
 
 
 def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
     """Return, for each glob, the indices of the names that it matches. Globs may share a bitmap."""
-    jobs = {(p, folds): _Job(p, folds, _needles(p), BitMap()) for patterns, folds in globs for p in patterns}
-    exact: dict[str, list[_Job]] = defaultdict(list)
-    alike: dict[tuple[str, ...], list[_Job]] = defaultdict(list)
-    for job in sorted(jobs.values(), key=lambda job: job.folds):
-        if job.pattern.is_exact:
-            exact[fold(job.pattern.word)].append(job)
-        else:
-            alike[tuple(map(fold, job.needles))].append(job)
-    is_little = len(jobs) <= _FEW_PATTERNS or len(jobs) * len(names) <= _FEW_PAIRS
-    if is_little or len(names) < _MANY_NAMES:
-        chunk, index = _Chunk(names), WordIndex(names)
-        chunk.look_up(exact)
-        for needles, group in alike.items():
-            chunk.verify(group, index.holders(() if is_little else needles))
+    jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
+    left = sorted(jobs.values(), key=lambda job: job.folds)
+    exact = [job for job in left if job.pattern.is_exact]
+    if len(exact) * _EXACT_COST > len(names):
+        _look_up(exact, names)
+        left = [job for job in left if not job.pattern.is_exact]
+    if len(left) <= _FEW_PATTERNS or len(left) * len(names) <= _FEW_PAIRS:
+        for group in _grouped(left).values():
+            _try(group, BitMap(range(len(names))), names)
+    elif len(names) < _MANY_NAMES:
+        index = WordIndex(names)
+        for folded, group in _grouped(left).items():
+            _try(group, index.holders(_needles(folded)), names)
     else:
-        _scan(exact, alike, names)
+        _scan(left, names)
     found = ([jobs[pattern, folds].rows for pattern in patterns] for patterns, folds in globs)
     return [parts[0] if len(parts) == 1 else BitMap.union(BitMap(), *parts) for parts in found]
 
 
-def _needles(pattern: Pattern) -> tuple[str, ...]:
-    literals = list(pattern.literals)
-    literals[0] = literals[0] and FRESH + literals[0]
-    literals[-1] = literals[-1] and literals[-1] + FRESH
-    return tuple(filter(None, literals))
+def _literals(pattern: Pattern) -> str:
+    """Join the literals with `FRESH`. One that touches an end of the name touches that end of the text."""
+    return pattern.word if pattern.is_plain else FRESH.join(pattern.literals)
 
 
-def _scan(
-    exact: Mapping[str, list[_Job]], alike: Mapping[tuple[str, ...], list[_Job]], names: Sequence[str]
-) -> None:
+def _needles(literals: str) -> list[str]:
+    """Split joined literals. Where one touches an end of the name, `FRESH` stands for that end."""
+    needles = literals.split(FRESH)
+    needles[0] = needles[0] and FRESH + needles[0]
+    needles[-1] = needles[-1] and needles[-1] + FRESH
+    return list(filter(None, needles)) if literals else [FRESH + FRESH]
+
+
+def _grouped(jobs: Iterable[_Job]) -> dict[str, list[_Job]]:
+    """Group jobs by their folded literals."""
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[fold(_literals(job.pattern))].append(job)
+    return groups
+
+
+def _look_up(exact: Iterable[_Job], names: Sequence[str]) -> None:
+    groups = _grouped(exact)
+    lower: Callable[[str], str] = str.lower if all(map(str.isascii, names)) else fold
+    for row in compress(count(), map(groups.__contains__, map(lower, names))):
+        for pattern, folds, found in groups[lower(names[row])]:
+            if folds or pattern.word == names[row]:
+                found.add(row)
+
+
+def _scan(jobs: Iterable[_Job], names: Sequence[str]) -> None:
     from tollint.matching.scan import scan
 
-    for hits in scan([needle for needles in alike for needle in needles], names):
-        chunk = _Chunk(hits.names, hits.offset)
-        chunk.look_up(exact)
-        for needles, group in alike.items():
+    plans = [
+        (_needles(folded), [(job, _needles(_literals(job.pattern))) for job in group])
+        for folded, group in _grouped(jobs).items()
+    ]
+    for hits in scan([needle for needles, _ in plans for needle in needles], names):
+        for needles, group in plans:
             if rows := hits.holders(needles):
-                shifted = rows.shift(hits.offset)
-                for job in group:
-                    if job.pattern.is_plain and hits.is_certain(job.needles, job.folds):
-                        job.rows.update(shifted)
+                doubtful = []
+                for job, spelt in group:
+                    if job.pattern.is_plain and hits.is_certain(spelt, job.folds):
+                        job.rows.update(rows)
                     else:
-                        chunk.verify([job], rows)
+                        doubtful.append(job)
+                _try(doubtful, rows, names)
 
 
-class _Chunk:
-    """Names that follow each other in the list. Its rows count from the first of them."""
-
-    def __init__(self, names: Sequence[str], offset: int = 0) -> None:
-        self._names = names
-        self._offset = offset
-
-    @cached_property
-    def _folded(self) -> list[str]:
-        return list(map(str.lower if all(map(str.isascii, self._names)) else fold, self._names))
-
-    def look_up(self, exact: Mapping[str, list[_Job]]) -> None:
-        """Match the patterns that spell a whole name, which are given by that name, folded."""
-        for row in compress(count(), map(exact.__contains__, self._folded)) if exact else ():
-            for pattern, folds, _, found in exact[self._folded[row]]:
-                if pattern.word == (self._folded if folds else self._names)[row]:
-                    found.add(row + self._offset)
-
-    def verify(self, jobs: Iterable[_Job], rows: BitMap) -> None:
-        """Try patterns on rows. What a plain pattern matches, its folded twin matches without trying."""
-        implied: dict[str | None, BitMap] = {}
-        for pattern, folds, _, found in jobs if rows else ():
-            twin = fold(pattern.word) if pattern.is_plain else None
-            matched = implied[twin] if folds and twin in implied else BitMap()
-            if rest := rows - matched:
-                matched = matched | BitMap(pattern.select(rest, self._folded if folds else self._names))
-            if twin:
-                implied[twin] = matched
-            found |= matched.shift(self._offset)
+def _try(jobs: Iterable[_Job], rows: BitMap, names: Sequence[str]) -> None:
+    """Try a group on rows. What a plain pattern matches, its folded twin matches without trying."""
+    untried = rows
+    for pattern, folds, found in jobs if rows else ():
+        if not folds:
+            matched = BitMap(pattern.select(rows, names))
+            found |= matched
+            if pattern.is_plain:
+                untried = untried - matched
+        else:
+            rest = untried if pattern.is_plain else rows
+            found |= rows - rest
+            if rest:
+                found.update(pattern.select(rest, {row: fold(names[row]) for row in rest}))

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
 
-_LANE = 256
-"""Bytes in a lane."""
+_LANE = 328
+"""Bytes in a lane. With a power of two, the lanes would compete for the same lines of the cache."""
 
 
 class Finder:
@@ -75,8 +75,8 @@ class Finder:
         letters[_LANE : _LANE + len(text)] = np.frombuffer(text.translate(self._letters), np.uint8)
         columns = letters.reshape(-1, _LANE).T.copy()
         states = np.empty((_LANE, lanes), np.int32)
-        state = np.zeros(lanes, np.int32)
+        state, move = np.zeros(lanes, np.int32), np.empty(lanes, np.intp)
         for step in range(-self._run_up, _LANE):
             column = columns[step, :-1] if step < 0 else columns[step, 1:]
-            state = self._moves.take(state + column, out=states[step], mode="clip")
+            state = self._moves.take(np.add(state, column, out=move), out=states[step], mode="wrap")
         return states

@@ -6,7 +6,7 @@ which is nearly all text here, is its own byte text.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import Literal
@@ -30,7 +30,11 @@ def byte_text(text: str) -> str:
 
 
 def from_byte_text(text: str) -> str:
-    return text if text.isascii() else text.encode("latin-1", "replace").decode("utf-8", "replace")
+    return text if text.isascii() else as_bytes(text).decode("utf-8", "replace")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("latin-1", "replace")
 
 
 def fold(text: str) -> str:
@@ -99,17 +103,19 @@ class Pattern:
         """Tests one name. A star never backtracks, so the time is at worst the product of the lengths."""
         return _plain_matcher(self._texts) if self.is_plain else _regex_matcher(self.segments)
 
-    def select(self, rows: Iterable[int], names: Sequence[str]) -> list[int]:
+    def select(self, rows: Iterable[int], names: Sequence[str] | Mapping[int, str]) -> list[int]:
         """Return the rows whose names it matches. It goes by segment, which saves a call for each name."""
-        rows = list(rows)
-        if self.segments == ("", ""):
-            return rows
-        rests = [names[row] for row in rows]
         if self.is_exact or not self.is_plain:
-            return list(compress(rows, map(self.matches, rests)))
+            matches = self.matches
+            return [row for row in rows if matches(names[row])]
         head, *middle, tail = self._texts
         if not (middle or tail):
-            return list(compress(rows, [rest.startswith(head) for rest in rests]))
+            return [row for row in rows if names[row].startswith(head)] if head else list(rows)
+        if len(middle) == 1 and not (head or tail):
+            piece = middle[0]
+            return [row for row in rows if piece in names[row]]
+        rows = list(rows)
+        rests = [names[row] for row in rows]
         # Nothing is left of a name that lacks a segment, so it lacks the last one too.
         last = tail or middle.pop()
         if head:
