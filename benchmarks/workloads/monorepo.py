@@ -31,7 +31,8 @@ def write(root: Path, rng: Random, cases: int) -> list[str]:
     lasting = [name for name in names if not name.startswith(names[0].partition(".")[0])]
     files = {"tollint.toml": 'configs = ["providers"]\ntiers = ["providers"]\nbundles = ["bundles"]\n'}
     for number, engine in enumerate(ENGINES):
-        operations = rng.sample(OPERATIONS, _OWN_OPERATIONS)
+        main = OPERATIONS[number % len(OPERATIONS)]  # so that some tier runs each operation
+        operations = [main, *rng.sample([one for one in OPERATIONS if one != main], _OWN_OPERATIONS - 1)]
         own = [name for name in lasting if name.split("_")[1] in operations]
         shape = HIPDNN._replace(broad=tuple(f"*_{operation}_*.*_bfp16_*" for operation in operations))
         config = configs.realistic(rng, shape, own, FILTERS - 1)

@@ -1,6 +1,5 @@
 import math
 from collections.abc import Iterator
-from functools import cache
 
 from tollint.findings import Finding
 from tollint.harness import FLOAT_FORMATS
@@ -15,14 +14,13 @@ _SHOWN = 3
 
 def find(context: Context) -> Iterator[Finding]:
     coarsest_first = sorted(FLOAT_FORMATS, key=lambda dtype: FLOAT_FORMATS[dtype].fraction_bits)
-    failing_ranges = cache(ranges_below_one_step)
 
     def is_suspect(rule: Override) -> bool:
         return rule.effect.rtol < 2.0 ** -FLOAT_FORMATS[coarsest_first[0]].fraction_bits
 
     for rule, won in won_dtypes(context, is_suspect).items():
         for dtype in coarsest_first:
-            if dtype in won and (ranges := failing_ranges(rule.tolerance, dtype)):
+            if dtype in won and (ranges := ranges_below_one_step(rule.tolerance, dtype)):
                 bits = FLOAT_FORMATS[dtype].fraction_bits
                 spelled = ", ".join(
                     [_spelled(*bounds) for bounds in ranges[:_SHOWN]] + ["..."] * (len(ranges) > _SHOWN)

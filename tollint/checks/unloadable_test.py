@@ -53,5 +53,4 @@ If none of your bundles has such metadata, tollint does not ask for it. It repor
         },
     ),
     names="needed",
-    sees_other_tests=True,
 )

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
 from pyroaring import BitMap
@@ -12,6 +13,7 @@ from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
+from tollint.resolve.roster import roster_of
 from tollint.rules.ruleset import Ranking, RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
@@ -26,9 +28,9 @@ def find(context: Context) -> Iterator[Finding]:
     if (rows := _untiered(context, evaluation)) and (others := context.other_tiers()):
         evaluation, rows = _run_by_no_other(context, rows, others)
     if names := [evaluation.catalog.names[row] for row in rows]:
-        starts = Counter(map(_start, names))
+        starts = Counter(map(_start, (name.partition(".")[0] for name in names)))
         patterns = [f"{start}*" for start, _ in starts.most_common()]
-        example = next(name for name in names if f"{_start(name)}*" == patterns[0])
+        example = next(name for name in names if f"{_start(name.partition('.')[0])}*" == patterns[0])
         yield Finding(
             CHECK.name,
             context.rules.source,
@@ -55,10 +57,12 @@ def _run_by_no_other(
     if own.catalog.families:
         own = Evaluation.of(context.rules, context.settings, context.inventory, files)
         untiered = _untiered(context, own)
+    for file, tests in others:
+        roster_of(tests).expect(file.filter_texts, file.dialects.values())
     for tests, some in groupby(others, key=lambda other: other[1]):
         if tests.families:
             shared = Evaluation.of(context.rules, context.settings, tests, files)
-            names, run = shared.catalog.names, union(_run(shared.with_rules(file)) for file, _ in some)
+            names, run = shared.catalog.names, union(shared.with_rules(file).run_anywhere for file, _ in some)
         else:
             names, run = tests.names, union(_run_alone(tests, file) for file, _ in some)
         if tests is not context.inventory:
@@ -70,11 +74,7 @@ def _run_by_no_other(
 
 @memoized
 def _run_alone(tests: Inventory, file: RuleSet) -> BitMap:
-    return _run(Evaluation.of(file, Settings(), tests))
-
-
-def _run(evaluation: Evaluation) -> BitMap:
-    return union(map(evaluation.run_by, _rankings(evaluation, Settings())))
+    return Evaluation.of(file, Settings(), tests).run_anywhere
 
 
 def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
@@ -93,9 +93,9 @@ def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
     return catalog.rows - union([excluded, *disabled, *offered])
 
 
-def _start(name: str) -> str:
+@cache
+def _start(suite: str) -> str:
     """Up to the end of the instantiation prefix, the bundle's tier folder, or the suite."""
-    suite = name.partition(".")[0]
     mark = next((mark for mark in "/_" if mark in suite), ".")
     return suite.partition(mark)[0] + mark
 
@@ -124,6 +124,5 @@ excludes by name on every platform, or tests that another engine's tiers run.
         path=TIER_FILE_SUFFIX,
     ),
     names="needed",
-    sees_other_tests=True,
     aspects=("selection",),
 )

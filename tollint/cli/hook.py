@@ -47,7 +47,6 @@ def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on:
         return 0
 
     from tollint.cli.check import show_report
-    from tollint.cli.diff import show_diff
     from tollint.commands import hook
     from tollint.tree.revisions import hook_range
 
@@ -55,6 +54,8 @@ def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on:
         workspace, hook_range(repo, start, end) if start and end else None, paths
     )
     if show_change:
+        from tollint.cli.diff import show_diff
+
         if (result := comparison.changes()).files:
             show_diff(result, "text", verbose=verbose)
         return 0

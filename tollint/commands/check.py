@@ -33,6 +33,8 @@ class Report(NamedTuple):
     """The checks that could not run on those."""
     old_findings: int = 0
     """How many are not reported because the baseline had them."""
+    is_partial: bool = False
+    """Whether some files were spared, since they can have no new finding."""
     remarks: Sequence[str] = ()
     flags: Sequence[str] = ()
     paths: Sequence[str] = ()
@@ -114,24 +116,22 @@ def check_change(
     """
     first, snapshot = comparisons[0], comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
-    spared = {pair.latest for pair in first.bystanders} if with_names and not counts_old else set()
+    near = first.neighbourhoods if with_names and not counts_old else {}
+    spared = {pair.latest for pair in near if not near[pair].can_give_findings_to(pair.latest, snapshot)}
     expect_filters((file, names) for file, names in tests.items() if file not in spared)
     results = {
-        pair.latest: snapshot.lint_with(
-            pair.latest,
-            tests[pair.latest],
-            partial(_renames, first, pair),
-            is_bystander=pair.latest in spared,
-        )
+        pair.latest: Checked([], [])
+        if pair.latest in spared
+        else snapshot.lint_with(pair.latest, tests[pair.latest], partial(_renames, first, pair))
         for pair in pairs
     }
     found = len(_distinct(results))
     for comparison in comparisons:
         checked = {pair: results[pair.new] for pair in comparison.pairs if pair.new in results}
-        for pair, findings in comparison.new_findings(checked, spared).items():
+        for pair, findings in comparison.new_findings(checked).items():
             results[pair.latest] = checked[pair]._replace(findings=findings)
     report = _report(results, tests.values())
-    return report._replace(old_findings=found - len(report.findings))
+    return report._replace(old_findings=found - len(report.findings), is_partial=bool(spared))
 
 
 def _renames(comparison: "Comparison", pair: "Versions") -> Renames | None:

@@ -1,42 +1,44 @@
-"""The tests that a change touches. An unchanged rule file that matches none of them needs no second look."""
+"""The tests that a change touches."""
 
-from itertools import product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tollint.diff.pairing import pair_tests
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
-from tollint.resolve.roster import Roster
-from tollint.rules.ruleset import RuleSet
+from tollint.names.model import Facts
 
 
 class Touched(NamedTuple):
-    roster: Roster
-    """Every name that they have or had on either side, those from before a port included."""
+    """A test can be in several of these lists."""
+
+    present: Sequence[str]
+    """The tests of the new side that are new, renamed or changed."""
+    past: Sequence[str]
+    """The tests of the old side that are gone, renamed or changed."""
     has_other_facts: bool
     """Whether a test that both sides have has other facts now, and so perhaps another default."""
-
-    def is_matched_by(self, rules: RuleSet) -> bool:
-        questions = list(product(rules.filter_texts, set(rules.dialects.values())))
-        return any(map(self.roster.matching(questions).__getitem__, questions))
 
 
 @memoized
 def touched_tests(new: Inventory, old: Inventory) -> Touched | None:
-    """Give None if the sides differ in more than some named tests."""
+    """Give None if the sides differ in more than some named tests, or if one of those may not load."""
     traits = [
         (side.kinds, side.unavailable, side.gaps, side.families, side.has_metadata) for side in (old, new)
     ]
     if traits[0] != traits[1]:
         return None
     kept, renamed, added, removed = pair_tests(new, old)
-    other_facts = with_other_facts(new, old)
-    before, after = old.former_names, new.former_names
+    other_facts, before, after = with_other_facts(new, old), old.former_names, new.former_names
     ported_anew = [name for name in kept if before.get(name) != after.get(name)] if before or after else []
-    names = [*renamed, *renamed.values(), *added, *removed, *other_facts, *ported_anew]
-    former = [side[name] for side in (before, after) for name in names if name in side]
+    present = [*renamed, *added, *other_facts, *ported_anew]
+    for facts in (new.facts.get(name, Facts()) for name in present):
+        if facts.doubt or facts.why_unloadable(needs_metadata=new.has_metadata):
+            return None
     is_altered = any(old.facts.get(was) != new.facts.get(now) for now, was in renamed.items())
-    return Touched(Roster([*names, *former]), bool(other_facts) or is_altered)
+    return Touched(
+        present, [*renamed.values(), *removed, *other_facts, *ported_anew], bool(other_facts) or is_altered
+    )
 
 
 @memoized
@@ -44,8 +46,5 @@ def with_other_facts(new: Inventory, old: Inventory) -> list[str]:
     """List the kept tests whose facts differ between the sides."""
     before, after = old.facts, new.facts
     kept = pair_tests(new, old).kept if before or after else ()
-    return [
-        name
-        for name in kept
-        if before.get(name) is not after.get(name) and before.get(name) != after.get(name)
-    ]
+    pairs = zip(kept, map(before.get, kept), map(after.get, kept), strict=True)
+    return [name for name, was, now in pairs if was is not now and was != now]

@@ -57,8 +57,6 @@ class Check:
     """Whether test names let it find more, or anything at all."""
     aspects: tuple[Aspect, ...] = ()
     """It runs on the formats that decide any of these. Without any, it runs on all."""
-    sees_other_tests: bool = False
-    """Whether a test that none of the file's filters match can give it a finding."""
 
     def is_for(self, form: RuleFormat) -> bool:
         return not self.aspects or not set(self.aspects).isdisjoint(form.aspects)

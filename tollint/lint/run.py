@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.findings import Finding
-from tollint.lint.context import Context
+from tollint.lint.context import Check, Context
 
 _USELESS_FILTER = ("unmatchable", "unported-rule", "dead-filter", "redundant-filter", "unverified-filter")
 """These all say that a filter does nothing. Of several at one place, the first to run says it best."""
@@ -40,6 +40,13 @@ def run_checks(context: Context, file: Path) -> Checked:
     ]
     left_out = [check.name for check in context.chosen if check.name not in running]
     return Checked(list(_with_entries(context, findings)), left_out)
+
+
+def checks_behind(findings: Iterable[Finding], checks: list[Check]) -> list[Check]:
+    """Pick the checks that decide whether a file has such findings. Some findings depend on all."""
+    names = {"invalid-toml", *(finding.check for finding in findings)}
+    depends_on_all = not names.isdisjoint([*_USELESS_FILTER, "unused-ignore"])
+    return [check for check in checks if depends_on_all or check.name in names]
 
 
 def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:

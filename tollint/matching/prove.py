@@ -15,6 +15,8 @@ from tollint.matching.dialects import Glob
 from tollint.matching.pattern import FRESH, Pattern
 
 _STEPS_IN_ALL = 1_500_000
+_FEW_SUSPECTS = 100
+"""Up to so many patterns, trying each on all the others is quicker than any index."""
 
 
 class UndecidedError(Exception):
@@ -82,6 +84,12 @@ def may_overlap(one: Pattern, other: Pattern) -> bool:
 def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
     """List, for each pattern, those that match its word. A union that contains it has one of them."""
     distinct = list(dict.fromkeys(patterns))
+    if len(distinct) <= _FEW_SUSPECTS:
+        keyed = [(max(pattern.literals, key=len), pattern) for pattern in distinct]
+        return {
+            one: [other for key, other in keyed if key in one.word and other.matches(one.word)]
+            for one in distinct
+        }
     found: dict[Pattern, list[Pattern]] = {pattern: [] for pattern in distinct}
     matched = match_byte_texts([Glob((pattern,), False) for pattern in distinct], [p.word for p in distinct])
     for pattern, rows in zip(distinct, matched, strict=True):

@@ -27,8 +27,12 @@ if TYPE_CHECKING:
 
 def diff_of(comparison: "Comparison") -> Diff:
     pairs = _touched(comparison)
-    spared = {pair for pair, touched in comparison.bystanders.items() if not touched.has_other_facts}
-    compared_pairs = [pair for pair in pairs if pair not in spared or pair.latest.rules.fatal_faults]
+    spared = {
+        pair
+        for pair, near in comparison.neighbourhoods.items()
+        if not (near.touched.has_other_facts or near.is_matched_by(pair.latest))
+    }
+    compared_pairs = [pair for pair in pairs if pair not in spared]
     expect_filters(
         (pair.latest, tests[1])
         for pair in compared_pairs

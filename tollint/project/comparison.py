@@ -1,6 +1,6 @@
 """Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Self
 
 from tollint.diff.model import Diff
 from tollint.diff.pairing import without_stale_names
-from tollint.diff.touched import Touched, touched_tests
 from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
-from tollint.project.changes import diff_of
-from tollint.project.discovery import RuleFile, SearchPlace, nothing_found, require_places
+from tollint.project.bystanders import Neighbourhood, neighbourhood
+from tollint.project.discovery import SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
 from tollint.project.snapshot import expect_filters
@@ -201,41 +200,39 @@ class Comparison:
         return pair.status != "unchanged" or old != new
 
     @cached_property
-    def bystanders(self) -> dict[Versions, Touched]:
-        """The unchanged rule files that have other tests now, but match none of those that changed."""
+    def neighbourhoods(self) -> dict[Versions, Neighbourhood]:
+        """For each unchanged rule file whose tests have changed only in part, that part."""
         found = {}
         for pair in self.pairs if self.old is not self.new else ():
             with suppress(TollintError):  # whoever needs these tests will say so
-                tests = self.tests(pair) if not self._is_edited(pair) and self._sources(pair).differ else None
-                if tests and tests[0] is not tests[1] and (touched := touched_tests(tests[1], tests[0])):
-                    touched.roster.expect(pair.latest.rules.filter_texts, pair.latest.rules.dialects.values())
-                    found[pair] = touched
-        return {
-            pair: touched for pair, touched in found.items() if not touched.is_matched_by(pair.latest.rules)
-        }
+                tests = None if self._is_edited(pair) or not self._sources(pair).differ else self.tests(pair)
+                if tests and tests[0] is not tests[1] and (near := neighbourhood(tests[1], tests[0])):
+                    near.expect(pair.latest)
+                    found[pair] = near
+        return found
 
     def changes(self) -> Diff:
+        from tollint.project.changes import diff_of
+
         return diff_of(self)
 
     # What it adds to the findings
 
-    def new_findings(
-        self, results: Mapping[Versions, "Checked"], spared: Collection[RuleFile]
-    ) -> dict[Versions, list[Finding]]:
+    def new_findings(self, results: Mapping[Versions, "Checked"]) -> dict[Versions, list[Finding]]:
         """Keep those of the new versions' findings that the old versions did not have."""
         from tollint.lint.baseline import introduced
 
-        olds = {
-            pair: (pair.old, self._old_tests(pair, checked))
-            for pair, checked in results.items()
-            if pair.old and checked.findings
-        }
-        expect_filters(olds[pair] for pair in olds if pair.latest not in spared)
         found = {pair: checked.findings for pair, checked in results.items()}
+        olds = {
+            pair: (pair.old, self._old_tests(pair, results[pair]))
+            for pair in found
+            if pair.old and found[pair]
+        }
+        expect_filters(olds.values())
         for pair, (file, tests) in olds.items():
             linter = self.old if self.old.settings.near(file.path.parent).file else self.new
             found[pair] = introduced(
-                linter.lint_with(file, tests, is_bystander=pair.latest in spared).findings, found[pair]
+                linter.lint_with(file, tests, as_baseline_for=found[pair]).findings, found[pair]
             )
         return found
 

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tollint.errors import TollintError, UnavailableError
 from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.matching.dialects import Dialect
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import FILE_NAMES, Settings
@@ -32,6 +33,17 @@ class RuleFile:
     @cached_property
     def rules(self) -> RuleSet:
         return _loaded(self.format.load, self.shown, self.content)
+
+    @cached_property
+    def globs(self) -> tuple[Sequence[str], Collection[Dialect]]:
+        """All its filters and perhaps other strings, with the ways to read them.
+
+        It may spare loading the file.
+        """
+        return self.format.quick_globs(self.content) or (
+            self.rules.filter_texts,
+            set(self.rules.dialects.values()),
+        )
 
     def says_the_same_as(self, other: "RuleFile") -> bool:
         """Compare the contents, line ends aside, since git may convert those on checkout."""
@@ -143,8 +155,8 @@ class Search:
             self.unreadable.append(path)
             return
         if form.owns(path, content, is_named=is_named):
-            is_far = self._start is None and not path.is_relative_to(absolute("."))
-            spelled_out = is_far and pattern and os.path.isabs(pattern.text)
+            is_given_in_full = self._start is None and pattern and os.path.isabs(pattern.text)
+            spelled_out = is_given_in_full and not path.is_relative_to(absolute("."))
             self.files[path] = RuleFile(
                 path, path.as_posix() if spelled_out else shown(path, self._start), content, form, self._start
             )

@@ -13,6 +13,7 @@ from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.project.discovery import RuleFile, SearchPlace, places_in, usable
+from tollint.project.name_sources import Wanted
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import EngineSetting
 from tollint.tree.patterns import PathPattern
@@ -76,20 +77,10 @@ def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inv
 
 def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:
     """Take the nearest tier files that are named after the config, or else those named after none."""
-    nearby = [PathPattern(folder, f"*{TIER_FILE_SUFFIX}") for folder in config.path.parents[:2]]
-    named = snapshot.settings.for_file(config.path).rule_files.get(TIERS.setting)
-    places = [
-        *places_in(snapshot.settings.near(config.path.parent)),
-        SearchPlace(PathPattern.literal(config.path.parent)),
-    ]
-    stems, folders = _configs(snapshot, tuple(places))
-    own_folders, sources = set(config.path.parents), snapshot.wanted_sources(config.path)
-    found = [
-        file
-        for file in _tier_files(snapshot, tuple(named or nearby))
-        if _nearest_shared(file.path.parent, folders, own_folders) in own_folders
-        and (file.path.parent in own_folders or snapshot.wanted_sources(file.path) == sources)
-    ]
+    named = snapshot.settings.for_file(config.path).rule_files.get(TIERS.setting, ())
+    found, stems = _nearby(
+        snapshot, config.path.parent, tuple(named), tuple(snapshot.wanted_sources(config.path))
+    )
     prefixes = {file: file.path.name.partition("test_categories")[0].removesuffix("_") for file in found}
     if own := [file for file in found if prefixes[file] == config.path.stem]:
         return own
@@ -104,22 +95,30 @@ def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:
 
 
 @memoized
-def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list[RuleFile]:
-    found = snapshot.search([SearchPlace(pattern, TIERS) for pattern in patterns]).files.values()
-    return [file for file in found if file.rules.decides("selection") and not file.rules.foreign]
+def _nearby(
+    snapshot: "Snapshot", folder: Path, named: tuple[PathPattern, ...], sources: tuple[Wanted, ...]
+) -> tuple[list[RuleFile], set[str]]:
+    """Give the tier files that lie no nearer to any other folder of configs, and the stems of all configs."""
+    places = [tuple(places_in(snapshot.settings.near(folder))), (SearchPlace(PathPattern.literal(folder)),)]
+    configs = [path for some in places for path in _configs(snapshot, some)]
+    own = {folder, *folder.parents}
+    every = own.union(*({one, *one.parents} for one in {path.parent for path in configs}))
+    patterns = named or tuple(PathPattern(one, f"*{TIER_FILE_SUFFIX}") for one in (folder, folder.parent))
+    found = [
+        file
+        for file in _tier_files(snapshot, patterns)
+        if next(filter(every.__contains__, file.path.parents), None) in own
+        and (file.path.parent in own or tuple(snapshot.wanted_sources(file.path)) == sources)
+    ]
+    return found, {path.stem for path in configs}
 
 
 @memoized
-def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> tuple[set[str], set[Path]]:
-    """Give the stems of the configs in some places, and every folder above one of them."""
-    paths = [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]
-    return {path.stem for path in paths}, {
-        one for folder in {path.parent for path in paths} for one in (folder, *folder.parents)
-    }
+def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list[RuleFile]:
+    found = snapshot.search([SearchPlace(pattern, TIERS) for pattern in patterns]).files.values()
+    return [file for file in found if "selection" in file.format.aspects and not file.rules.foreign]
 
 
-def _nearest_shared(folder: Path, *known: set[Path]) -> Path:
-    """Go up from a folder to the first that is known."""
-    while folder != folder.parent and not any(folder in some for some in known):
-        folder = folder.parent
-    return folder
+@memoized
+def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> list[Path]:
+    return [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tollint.errors import TollintError
+from tollint.findings import Finding
 from tollint.formats import FORMATS
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
@@ -257,14 +258,14 @@ class Snapshot:
         inventory: Inventory | None,
         renames: "Callable[[], Renames | None]" = lambda: None,
         *,
-        is_bystander: bool = False,
+        as_baseline_for: Sequence[Finding] = (),
     ) -> "Checked":
-        """Of a bystander to a change, only the findings about tests that it does not match can be new."""
-        from tollint.lint.run import run_checks
+        """A baseline for some findings needs only the checks that could excuse them."""
+        from tollint.lint.run import checks_behind, run_checks
 
         context = self.lint_context(file, inventory, renames)
-        if is_bystander:
-            context.running = context.chosen = [check for check in context.running if check.sees_other_tests]
+        if as_baseline_for:
+            context.running = checks_behind(as_baseline_for, context.running)
         return run_checks(context, file.path)
 
 

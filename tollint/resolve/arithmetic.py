@@ -1,6 +1,7 @@
 """What a tolerance means. An element passes when `|result - ref| <= atol + rtol * |ref|`."""
 
 import math
+from functools import cache
 from typing import Literal
 
 from tollint.harness import FLOAT_FORMATS
@@ -56,6 +57,7 @@ def allowed_steps(tolerance: Tolerance, dtype: str) -> dict[float, float]:
     return {size: (tolerance.atol + tolerance.rtol * size) / step(dtype, size) for size in MAGNITUDES}
 
 
+@cache
 def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float, float]]:
     """List the half-open ranges of normal `|ref|` in which being one rounding step off fails."""
     form, (atol, rtol) = FLOAT_FORMATS[dtype], tolerance.narrowed

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 from itertools import islice
 
@@ -41,3 +41,12 @@ def any_has_dtype(names: Iterable[str], dtype: str) -> bool:
 
 def count_dtypes(names: Iterable[str]) -> dict[str | None, int]:
     return dict(Counter(map(name_dtype, names)).most_common())
+
+
+def dtype_words(name: str) -> Hashable:
+    """Give a value that two names share only if they spell a dtype alike.
+
+    One with several shares with none.
+    """
+    stems = [name[max(0, stem.start() - 1) : stem.end()] for stem in _STEM.finditer(name)]
+    return name if stems[1:] else (*stems, name_dtype(name))

@@ -1,4 +1,4 @@
-"""Puts the aspects of an engine's evaluation together: which tests run on a target, and why not the others."""
+"""Puts an engine's aspects together: which tests run on a target, and why the others do not."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping

@@ -137,6 +137,13 @@ class Evaluation:
         return self._ranking(aspect, Scope(Target(ANY_ARCH, platform, ANY_ARCH)))
 
     @cached_property
+    def _skip_rankings(self) -> dict[Ranking, Target]:
+        """Each with one of the targets on which it holds."""
+        return {
+            ranking: scope.target for scope in self.scopes for ranking in self.rules.rankings("skip", scope)
+        }
+
+    @cached_property
     def contests(self) -> list[Ranking]:
         """Every order in which rules meet: overrides by platform, validators by tensor, skips by target."""
         found = [self._on_platform("tolerance", platform) for platform in self.platforms]
@@ -152,7 +159,7 @@ class Evaluation:
                 ranking._replace(rules=for_tensor(validators, tensor, ranking.dialect))
                 for tensor in sorted(tensors)
             ]
-        found += [self._ranking("skip", scope) for scope in self.scopes]
+        found += self._skip_rankings
         return [ranking for ranking in dict.fromkeys(found) if ranking.rules]
 
     @memoized
@@ -193,7 +200,8 @@ class Evaluation:
 
     @cached_property
     def skipped_everywhere(self) -> BitMap:
-        return BitMap.intersection(self.rows, *(self.skips(target).taken for target in self.targets))
+        targets = self._skip_rankings.values() or self.targets[:1]
+        return BitMap.intersection(self.rows, *(self.skips(target).taken for target in targets))
 
     def offered(self, ranking: Ranking) -> BitMap:
         """Give the tests that a suite's patterns match, before any is excluded."""
@@ -204,6 +212,12 @@ class Evaluation:
         """Give the tests that one suite runs."""
         chosen = union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect)
         return chosen - self.absent - self.catalog.roster.unloadable
+
+    @cached_property
+    def run_anywhere(self) -> BitMap:
+        """The tests that any suite runs, on any target."""
+        scopes = self.rules.scopes(Settings())
+        return union(map(self.run_by, {one for scope in scopes for one in self.rankings("selection", scope)}))
 
     def selected(self, scope: Scope) -> BitMap:
         """Give the tests that any suite of a tier runs."""
@@ -225,6 +239,11 @@ class Evaluation:
     @memoized
     def gradings(self, platform: Platform) -> Partition[Grading]:
         """Divide the tests by how their outputs are graded."""
+        if platform != "linux" and self.rules.overrides and not self.catalog.dialects_differ:
+            on_linux = self.gradings("linux").parts.items()
+            return Partition.of_parts(
+                {grading._replace(platform=platform): rows for grading, rows in on_linux}
+            )
         named_defaults = Partition(
             (Tolerance(entry.atol, entry.rtol), self.catalog.matching(text, FNMATCH))
             for entry in self.defaults.by_name
@@ -236,9 +255,11 @@ class Evaluation:
             self.catalog.roster.by_graph,
             named_defaults,
         )
-        return Partition(
-            (Grading(platform, self.defaults, override, validators or (), graph, named), rows)
-            for (override, validators, graph, named), rows in classes(self.rows, partitions)
+        return Partition.of_parts(
+            {
+                Grading(platform, self.defaults, override, validators or (), graph, named): rows
+                for (override, validators, graph, named), rows in classes(self.rows, partitions)
+            }
         )
 
     def _validator_sets(self, platform: Platform) -> Partition[tuple[ValidatorOverride, ...]]:

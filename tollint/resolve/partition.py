@@ -1,7 +1,7 @@
 """Tests divided into parts that are treated alike, so that work is done per part and not per test."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pyroaring import BitMap
 
@@ -20,6 +20,13 @@ class Partition(Generic[K]):
                 self.parts[key] = self.parts[key] | won if key in self.parts else won
                 self.taken |= won
 
+    @classmethod
+    def of_parts(cls, parts: dict[K, BitMap]) -> Self:
+        """Take parts that are known not to overlap, and not to be empty."""
+        partition = cls([])
+        partition.parts, partition.taken = parts, union(parts.values())
+        return partition
+
     def __getitem__(self, key: K) -> BitMap:
         return self.parts.get(key) or BitMap()
 
@@ -31,18 +38,20 @@ class Partition(Generic[K]):
         if unowned := rows - self.taken:
             yield None, unowned
         rest = rows & self.taken
-        if len(rest) == len(self.taken):  # to look for each owner would take the square of their number
+        if len(rest) == len(self.taken):
             yield from sorted(self.parts.items(), key=lambda part: part[1].min())
             return
-        while rest and (key := self.owner(rest.min())) is not None:
-            yield key, rest & self.parts[key]
-            rest -= self.parts[key]
+        met = [(key, rest & part) for key, part in self.parts.items() if rest.intersect(part)] if rest else []
+        yield from sorted(met, key=lambda part: part[1].min())
 
 
 def classes(rows: BitMap, partitions: Iterable[Partition[Any]]) -> list[tuple[tuple[Any, ...], BitMap]]:
     """`rows` by their owners in each of several partitions."""
     found: list[tuple[tuple[Any, ...], BitMap]] = [((), rows)] if rows else []
     for partition in partitions:
+        if not partition.parts:
+            found = [((*keys, None), whole) for keys, whole in found]
+            continue
         found = [((*keys, key), part) for keys, whole in found for key, part in partition.split(whole)]
     return found
 

@@ -44,7 +44,7 @@ class Roster:
 
         One pass for many files is far quicker than one for each.
         """
-        self.expected |= dict.fromkeys(product(texts, dialects))
+        self.expected |= dict.fromkeys(product(texts, dict.fromkeys(dialects)))
 
     def matching(self, questions: Collection[Question]) -> Mapping[Question, BitMap]:
         """Give the rows that some filters match, among those of others. Do not change the bitmaps."""

@@ -1,9 +1,11 @@
 """What a format of rule files tells about itself. The hook reads it on every commit."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
+    from tollint.matching.dialects import Dialect
     from tollint.rules.ruleset import RuleSet
 
 Aspect = Literal["tolerance", "validator", "skip", "selection"]
@@ -33,3 +35,7 @@ class RuleFormat(Protocol):
 
     def load(self, path: str, content: bytes | None) -> "RuleSet":
         """Read a file, going on past its faults. No content stands for a file that does not exist."""
+
+    def quick_globs(self, content: bytes) -> "tuple[Sequence[str], Collection[Dialect]] | None":
+        """Give strings that include all of a file's filters, and their dialects, if that is quick to do."""
+        return None

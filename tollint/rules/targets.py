@@ -75,18 +75,23 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
 
     Unless the settings narrow it, that is every known arch and any newer one that a skip names.
     """
-    values = sorted({written.text for skip in skips for written in skip.archs})
-    in_use = [member for arch in settings.archs for member in _family(arch)]
-    devices = [(name, name) for name in settings.devices]
+    values = frozenset(written.text for skip in skips for written in skip.archs)
+    return list(_targets(values, *map(tuple, (settings.archs, settings.devices, settings.platforms_in_use))))
+
+
+@cache
+def _targets(
+    values: frozenset[str], archs: tuple[str, ...], given: tuple[str, ...], platforms: tuple[Platform, ...]
+) -> list[Target]:
+    in_use = [member for arch in archs for member in _family(arch)]
+    devices = [(name, name) for name in given]
     for arch in (
-        () if devices else dict.fromkeys(in_use or [*ARCHS, *filter(None, map(unknown_arch, values))])
+        () if given else dict.fromkeys(in_use or [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))])
     ):
         names = (arch,) if ":" in arch else device_names(arch)
         alike = len({tuple(value in name for value in values) for name in names}) == 1
         devices += [(arch, names[0])] if alike else [(name, name) for name in names]
-    return [
-        Target(arch, platform, device) for arch, device in devices for platform in settings.platforms_in_use
-    ]
+    return [Target(arch, platform, device) for arch, device in devices for platform in platforms]
 
 
 def _family(arch: str) -> list[str]:

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_COMMENT_OR_STRING = re.compile(r"""#.*|"{3}|'{3}|"[^"\n]*"|'[^'\n]*'""")
 
 
 class TomlToken(NamedTuple):
@@ -56,6 +57,13 @@ def tokens(text: str) -> Iterator[TomlToken]:
     for match in _TOKEN.finditer(text):
         if kind := match.lastgroup:
             yield _token((match[kind] if kind == "mark" else kind, _span(match.span(kind))))
+
+
+def plain_strings(content: bytes) -> list[str] | None:
+    """List the strings of a TOML file without parsing it. None if one has an escape or several lines."""
+    found = {word for word in _COMMENT_OR_STRING.findall(content.decode(errors="replace")) if word[0] != "#"}
+    is_plain = not any("\\" in word or word in ('"""', "'''") for word in found)
+    return [word[1:-1] for word in found] if is_plain else None
 
 
 def layout(text: str, all_tokens: list[TomlToken]) -> Layout:

@@ -1,5 +1,6 @@
 """The hipDNN harness's engine configs: TOML files of tolerance overrides, validator overrides and skips."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from tollint.rules.format import RuleFormat
 
 if TYPE_CHECKING:
     from tollint.formats.hipdnn.model import Config
+    from tollint.matching.dialects import Dialect
 
 
 class _Configs(RuleFormat):
@@ -29,6 +31,13 @@ class _Configs(RuleFormat):
         from tollint.formats.hipdnn.load import load_config
 
         return load_config(path, content)
+
+    def quick_globs(self, content: bytes) -> "tuple[Sequence[str], Collection[Dialect]] | None":
+        from tollint.matching.dialects import HARNESS_DIALECTS
+        from tollint.syntax.spans import plain_strings
+
+        strings = plain_strings(content)
+        return None if strings is None else (strings, HARNESS_DIALECTS.values())
 
 
 CONFIGS = _Configs()

@@ -1,6 +1,7 @@
 """How the harness applies a config's rules."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Self
 
 from tollint.findings import Finding
@@ -43,7 +44,19 @@ class Config(RuleSet):
         return [tuple(reversed(self.overrides)), tuple(reversed(self.validators)), tuple(self.skips)]
 
     def skips_on(self, device: str, platform: str) -> tuple[Skip, ...]:
-        return tuple(skip for skip in self.skips if skip.applies(device, platform))
+        """There are some eighty targets, but the `archs` tell few of them apart."""
+        key = platform, *filter(device.__contains__, self._arch_values)
+        if key not in self._skips_by_kind:
+            self._skips_by_kind[key] = tuple(skip for skip in self.skips if skip.applies(device, platform))
+        return self._skips_by_kind[key]
+
+    @cached_property
+    def _arch_values(self) -> list[str]:
+        return list({text for skip in self.skips for text, _ in skip.archs})
+
+    @cached_property
+    def _skips_by_kind(self) -> dict[tuple[str, ...], tuple[Skip, ...]]:
+        return {}
 
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
         return hopeless_values(self, platforms)

@@ -48,7 +48,10 @@ def ignored(source: Source, node: Node, message: str, remedy: str, **more: Any) 
 
 
 def find_faults(document: YamlDocument) -> list[Finding]:
-    explained = any(meant_key(key, ["test_categories"]) for key in pairs(document.root) if key[:1] != "_")
+    keys = pairs(document.root)
+    explained = "test_categories" not in keys and any(
+        meant_key(key, ["test_categories"]) for key in keys if key[:1] != "_"
+    )
     errors = [
         e for e in schema.violations("tier-file", document.data) if e.validator != "required" or not explained
     ]

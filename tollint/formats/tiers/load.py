@@ -117,7 +117,7 @@ def _has_bad_labels(block: Pair) -> bool:
     """Tell whether a block's labels are misspelt or no list. That fault explains why the block is idle."""
     keys = pairs(block.value)
     is_list = "labels" not in keys or isinstance(keys["labels"].value, SequenceNode)
-    return not is_list or any(meant_key(key, ["labels"]) for key in keys)
+    return not is_list or any(meant_key(key, ["labels"]) for key in keys if key != "test_patterns")
 
 
 def _strings(node: Node | None) -> list[Written]:

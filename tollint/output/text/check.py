@@ -43,7 +43,7 @@ def concise(report: Report, *, with_notes: bool) -> Iterator[str]:
 
 def add_summary(page: Page, report: Report, *, notes_listed: bool) -> None:
     totals = Counter(finding.severity for finding in report.findings)
-    new = "new " if report.old_findings else ""
+    new = "new " if report.old_findings or report.is_partial else ""
     found = listed(count(totals[severity], new + severity) for severity in SEVERITIES if totals[severity])
     files = count(len(report.files), "file")
     hint = " --verbose lists notes." if totals["note"] and not notes_listed else ""
@@ -51,7 +51,7 @@ def add_summary(page: Page, report: Report, *, notes_listed: bool) -> None:
         page.line((f"Found {found} in {files}.", "bold"), hint)
     else:
         page.line((f"No {new}problems in {files}{f', and {found}' if found else ''}.", "good"), hint)
-    if report.old_findings:
+    if report.old_findings and not report.is_partial:
         page.line(f"{count(report.old_findings, 'older finding')} not shown.")
     if fixable := _fixable(report):
         page.line(fixable)
