@@ -70,16 +70,20 @@ class Tree(ABC):
     @memoized
     def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         """List such files, less what a build or a tool has put there, and none twice through a link."""
-        top = self.real(folder)
+        top, may_hold = self.real(folder), self._may_hold(folder, suffixes)
 
         def enters(path: Path, kind: EntryKind) -> bool:
-            if path.name.startswith(".") or path.name == "node_modules":
+            if path.name.startswith(".") or path.name == "node_modules" or not may_hold(path):
                 return False
             if kind == "link" and self.real(path).is_relative_to(top):
                 return False
             return _MARKS_OF_GENERATED_FOLDERS.isdisjoint(self.children(path))
 
         return self._walk(folder, suffixes, enters)
+
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
+        """Give a test that is false only of folders below `top` in which a walk would find no such file."""
+        return lambda folder: True
 
     def _walk(
         self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool]

@@ -1,5 +1,6 @@
 """One tree that takes some of the files that it lacks from another."""
 
+import os
 from collections.abc import Callable, Collection, Hashable, Mapping
 from pathlib import Path
 
@@ -49,5 +50,16 @@ class Layered(Tree):
 
 def among(paths: Collection[Path]) -> Callable[[Path], bool]:
     """Make a test for whether a path is one of `paths`, lies below one or leads to one."""
-    own, above = set(paths), {folder for path in paths for folder in path.parents}
-    return lambda path: path in own or path in above or not own.isdisjoint(path.parents)
+    own, on_the_way = set(map(_key, paths)), {step for path in paths for step in _steps(path)}
+    return lambda path: _key(path) in on_the_way or not own.isdisjoint(_steps(path))
+
+
+def _key(path: Path) -> tuple[str, ...]:
+    """It compares as the path does, but is many times quicker to cut and to hash."""
+    return tuple(os.path.normcase(path).rstrip(os.sep).split(os.sep))
+
+
+def _steps(path: Path) -> list[tuple[str, ...]]:
+    """List the keys of a path and of the folders above it."""
+    key = _key(path)
+    return [key[:size] for size in range(1, len(key) + 1)]

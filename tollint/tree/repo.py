@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -12,6 +12,9 @@ from tollint.memo import memoized
 
 if TYPE_CHECKING:
     from git import Git
+
+FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
+"""Modes of entries."""
 
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
 
@@ -128,6 +131,14 @@ class Repo:
         }
 
     @memoized
+    def leads(self, object_id: str, suffixes: tuple[str, ...]) -> list[str] | None:
+        """List a tree's links, submodules and files with some suffixes, at any depth. None if git cannot."""
+        status, output, _ = self._run(["ls-tree", "-r", "-z", object_id], is_quiet=True)
+        marks = [*(f"{suffix}\0" for suffix in suffixes), f"\0{LINK} ", f"\0{SUBMODULE} "]
+        records = _holding(b"\0" + output, map(os.fsencode, marks))
+        return None if status else [os.fsdecode(record.partition(b"\t")[2]) for record in records]
+
+    @memoized
     def holds_submodule(self, folder: Path, name: str | None, commit: str) -> bool:
         """Tell whether a submodule's commit is at hand. If so, its objects can be read from now on."""
         stores = [Repo(folder)._git_dir / "objects", self._git_dir / "modules" / (name or "") / "objects"]
@@ -217,8 +228,13 @@ class Repo:
             )
         ]
 
-    def _run(self, arguments: Sequence[str], given: str = "") -> tuple[int, bytes, str]:
-        """Start git directly. Importing GitPython would double the time of the hook's quick exit."""
+    def _run(
+        self, arguments: Sequence[str], given: str = "", *, is_quiet: bool = False
+    ) -> tuple[int, bytes, str]:
+        """Start git directly. Importing GitPython would double the time of the hook's quick exit.
+
+        `is_quiet` drops the complaint. With a single pipe, a long output is read many times faster.
+        """
         import subprocess
 
         program = _git_program()
@@ -228,17 +244,27 @@ class Repo:
             [program, *arguments],
             cwd=self.root,
             env=os.environ | _ENVIRONMENT,
-            input=given.encode(),
-            capture_output=True,
+            input=given.encode() or None,
+            stdin=None if given else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if is_quiet else subprocess.PIPE,
             check=False,
         )
-        return done.returncode, done.stdout, done.stderr.decode(errors="replace")
+        return done.returncode, done.stdout, (done.stderr or b"").decode(errors="replace")
 
 
 def _records(arguments: Sequence[str], status: int, output: bytes, complaint: str) -> list[str]:
     if status != 0:
         raise TollintError(f"git {arguments[0]} failed: {complaint.strip() or f'status {status}'}")
     return [record for record in output.decode(errors="surrogateescape").split("\0") if record]
+
+
+def _holding(output: bytes, marks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield the records between NULs that hold a mark, which may start or end with one of those NULs."""
+    for mark in marks:
+        at = 0
+        while (at := output.find(mark, at) + 1) > 0:
+            yield output[output.rfind(b"\0", 0, at) + 1 : output.index(b"\0", at)]
 
 
 def _git_program() -> str | None:

@@ -3,8 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,12 @@ from tollint.errors import TollintError, UnavailableError
 from tollint.memo import memoized
 from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
 from tollint.tree.disk import Disk
-from tollint.tree.repo import FileChange, GitEntry, Repo
+from tollint.tree.layered import among
+from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo
 
-_FOLDER, _LINK, _SUBMODULE = "40000", "120000", "160000"
 _MOST_LINKS = 16
+_FEW_FOLDERS = 50
+"""A walk reads so many folders one by one, before it asks git which of the rest are worth reading."""
 
 
 class _Node(NamedTuple):
@@ -26,7 +29,7 @@ class _Node(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
-        return self.entry is not None and self.entry.mode in (_FOLDER, _SUBMODULE)
+        return self.entry is not None and self.entry.mode in (FOLDER, SUBMODULE)
 
 
 class CommitTree(Tree):
@@ -41,12 +44,12 @@ class CommitTree(Tree):
         self.commit = commit
         """None stands for the time before the first commit."""
         self._disk = Disk()
-        self._nodes = {repo.root: _Node(repo.root, GitEntry(_FOLDER, commit or ""))}
+        self._nodes = {repo.root: _Node(repo.root, GitEntry(FOLDER, commit or ""))}
         self._listed: dict[Path, Mapping[str, GitEntry]] = {}
 
     def _node(self, path: Path, links: int = 0) -> _Node:
         if path not in self._nodes:
-            if self._is_outside(path):
+            if path.parent not in self._nodes and self._is_outside(path):
                 real = self._disk.real(path)
                 is_ours = not self._is_outside(real) and links < _MOST_LINKS
                 return (
@@ -54,7 +57,7 @@ class CommitTree(Tree):
                 )
             parent = self._node(path.parent, links)
             node = _Node(parent.real / path.name, self._entries(parent).get(path.name))
-            if node.entry and node.entry.mode == _LINK:
+            if node.entry and node.entry.mode == LINK:
                 target = os.path.normpath(parent.real / os.fsdecode(self._content(path, node.entry, 4096)))
                 node = self._node(Path(target), links + 1) if links < _MOST_LINKS else _Node(path, None)
             self._nodes[path] = node
@@ -71,7 +74,7 @@ class CommitTree(Tree):
         return self._listed[node.real]
 
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
-        if entry.mode == _SUBMODULE and not self._holds(folder, entry):
+        if entry.mode == SUBMODULE and not self._holds(folder, entry):
             return {}
         return self.repo.folder(entry.id) if entry.id else {}
 
@@ -102,6 +105,21 @@ class CommitTree(Tree):
             raise too_large(self.place(path), limit)
         return content
 
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
+        @cache
+        def is_on_the_way() -> Callable[[Path], bool]:
+            leads = None if "" in suffixes else self._leads(self._node(top), suffixes)
+            return among([top] if leads is None else [top / name for name in leads])
+
+        asked = count()
+        return lambda folder: next(asked) < _FEW_FOLDERS or is_on_the_way()(folder)
+
+    def _leads(self, folder: _Node, suffixes: tuple[str, ...]) -> list[str] | None:
+        """List the paths in a folder of all links, submodules and files with some suffixes, if git can."""
+        if folder.entry is None:
+            return None
+        return self.repo.leads(folder.entry.id, suffixes) if folder.entry.id else []
+
     def is_file(self, path: Path) -> bool:
         node = self._node(path)
         return (
@@ -119,12 +137,12 @@ class CommitTree(Tree):
     @memoized
     def children(self, folder: Path) -> Mapping[str, EntryKind]:
         node = self._node(folder)
-        if self._is_outside(node.real):
+        if node.entry is None and self._is_outside(node.real):
             return self._disk.children(node.real)
         kinds: dict[str, EntryKind] = {}
         for name, (mode, _) in self._entries(node).items():
-            if mode != _LINK:
-                kinds[name] = "folder" if mode in (_FOLDER, _SUBMODULE) else "file"
+            if mode != LINK:
+                kinds[name] = "folder" if mode in (FOLDER, SUBMODULE) else "file"
             elif self.exists(folder / name):
                 kinds[name] = "link" if self.is_folder(folder / name) else "file"
         return kinds
@@ -150,7 +168,7 @@ class CommitTree(Tree):
         return {
             one: entry.id
             for one in near
-            if (entry := self._node(one).entry) and entry.mode == _SUBMODULE and not self._holds(one, entry)
+            if (entry := self._node(one).entry) and entry.mode == SUBMODULE and not self._holds(one, entry)
         }
 
     def place(self, path: Path) -> str:
@@ -169,17 +187,31 @@ class IndexTree(CommitTree):
         found: dict[Path, dict[str, FileChange | None]] = defaultdict(dict)
         for change in self.repo.changes("--cached"):
             found[change.path.parent][change.path.name] = change
-            for folder in change.path.parents[: -len(self.repo.root.parts)]:
+        for changed in list(found):
+            for folder in [changed, *changed.parents][: -len(self.repo.root.parts)]:
                 found[folder.parent].setdefault(folder.name, None)
         return dict(found)
 
+    @cached_property
+    def _head(self) -> GitEntry:
+        return GitEntry(FOLDER, self.repo.object_id("HEAD") or "")
+
+    def _leads(self, folder: _Node, suffixes: tuple[str, ...]) -> list[str] | None:
+        is_root = folder.real == self.repo.root
+        committed = super()._leads(folder._replace(entry=self._head) if is_root else folder, suffixes)
+        staged = [
+            str(path.relative_to(folder.real))
+            for path, _, (mode, _) in self.repo.changes("--cached")
+            if (path.name.endswith(suffixes) or mode in (LINK, SUBMODULE))
+            and path.is_relative_to(folder.real)
+        ]
+        return None if committed is None else committed + staged
+
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
-        if folder == self.repo.root:
-            entry = GitEntry(_FOLDER, self.repo.object_id("HEAD") or "")
-        entries = dict(super()._list(folder, entry))
+        entries = dict(super()._list(folder, self._head if folder == self.repo.root else entry))
         for name, change in self._staged.get(folder, {}).items():
             was = entries.pop(name, None)
-            as_folder = was if was and was.mode == _FOLDER else GitEntry(_FOLDER, "")
+            as_folder = was if was and was.mode == FOLDER else GitEntry(FOLDER, "")
             if change and change.status != "D":
                 entries[name] = change.entry
             elif folder / name in self._staged and self._entries(_Node(folder / name, as_folder)):
