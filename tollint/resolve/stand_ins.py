@@ -8,6 +8,7 @@ From there on, stand-ins are matched and resolved like any other tests.
 
 import re
 import string
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
@@ -47,6 +48,23 @@ class _Fit(NamedTuple):
     """Whether some of the filter's text falls outside the parameter, and so points at this family."""
 
 
+class _Heads:
+    """Families, by the text with which their names start."""
+
+    def __init__(self, families: Iterable[Family], *, folds: bool) -> None:
+        self._families: dict[str, list[tuple[Family, str, str]]] = defaultdict(list)
+        for family in families:
+            head, tail = _ends(family, folds)
+            self._families[head].append((family, head, tail))
+        self._sorted = sorted(self._families)
+
+    def starting(self, start: str) -> list[tuple[Family, str, str]]:
+        """List those whose names can start with some byte text, each with its head and tail."""
+        first, last = (bisect_left(self._sorted, text) for text in (start, f"{start}\u0100"))
+        shorter = (start[:size] for size in range(len(start)))
+        return [one for head in [*shorter, *self._sorted[first:last]] for one in self._families.get(head, ())]
+
+
 @lru_cache(maxsize=4)  # the catalogs of a diff's two sides ask the same
 def singled_out(
     families: frozenset[Family], filters: tuple[str, ...], dialects: tuple[Dialect, ...]
@@ -55,9 +73,10 @@ def singled_out(
     variants: dict[Family, dict[tuple[str, ...], None]] = {family: {} for family in families}
     may_match: dict[str, list[Family]] = {}
     numbered = [family for family in families if "*" in family.head + family.tail]
+    heads = {folds: _Heads(families, folds=folds) for folds in {dialect.folds for dialect in dialects}}
     for text in filters if families else ():
         globs = [parse(text, dialect) for dialect in dialects]
-        fits = (list(_fits(glob.patterns, families, folds=glob.folds)) for glob in globs)
+        fits = (list(_fits(glob.patterns, heads[glob.folds])) for glob in globs)
         for family, fit in next(filter(None, fits), ()):
             if fit.anchored:
                 parameters[family][fit.parameter] = None
@@ -96,7 +115,7 @@ def _variants(
     def meets(pattern: Pattern, one: Family) -> list[Pattern] | None:
         if pattern.matches(_ANY_TEXT.join(_ends(one, folds))):
             return []
-        return [fit.parameter for _, fit in _fits([pattern], [one], folds=folds)] or None
+        return [fit.parameter for _, fit in _fits([pattern], _Heads([one], folds=folds))] or None
 
     for pattern in patterns:
         spelled = re.findall(r"[0-9]+", f"{pattern.word} {pattern.word.replace(FRESH, '1')}")
@@ -151,23 +170,15 @@ def _spelled(token: Token) -> str:
     return token if isinstance(token, str) else "?" if token == BYTES else f"[{''.join(sorted(token))}]"
 
 
-def _fits(
-    patterns: Sequence[Pattern], families: Iterable[Family], *, folds: bool
-) -> Iterator[tuple[Family, _Fit]]:
+def _fits(patterns: Sequence[Pattern], heads: _Heads) -> Iterator[tuple[Family, _Fit]]:
     """The families of which a pattern matches some members, but not all."""
     for pattern in patterns:
         start, first = pattern.literals[0], next(filter(None, pattern.literals), "")
-        # Of the text that no parameter can hold, the longest run.
-        needed = {
-            kind: max(FRESH.join(filler.split(FRESH.join(pattern.literals))).split(FRESH), key=len)
-            for kind, filler in _FILLERS.items()
-        }
+        needed = {kind: _needed(pattern, kind) for kind in _ALPHABETS}
         inside: dict[str, _Fit | None] = {kind: _fit(pattern.tokens, "", kind, "") for kind in _ALPHABETS}
-        for family in families:
-            head, tail = _ends(family, folds)
-            if not (head.startswith(start) or start.startswith(head)):
-                continue
-            if needed[family.parameter] not in head and needed[family.parameter] not in tail:
+        for family, head, tail in heads.starting(start):
+            around, before = needed[family.parameter]
+            if not (around in head or around in tail) or not (tail or before in head):
                 continue
             if pattern.is_plain and head[-1] == "/" and not (start or tail or "/" in first or first in head):
                 fit = inside[family.parameter]  # the head can only go to the first star
@@ -177,6 +188,17 @@ def _fits(
                 fit = _fit(pattern.tokens, head, family.parameter, tail)
             if fit:
                 yield family, fit
+
+
+def _needed(pattern: Pattern, kind: str) -> tuple[str, str]:
+    """Give the longest run of text that no parameter can hold, and the longest up to the last such text.
+
+    A family without a tail must have both in its head.
+    """
+    text = FRESH.join(pattern.literals)
+    around = FRESH.join(_FILLERS[kind].split(text))
+    before = text.rstrip("".join(_ALPHABETS[kind]) + FRESH)
+    return max(around.split(FRESH), key=len), max(before.split(FRESH), key=len)
 
 
 @lru_cache(maxsize=1 << 16)
