@@ -1,5 +1,6 @@
 """A diff that needs no test names: it makes up a name for each way in which names can change."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -27,6 +28,8 @@ _BY_SCOPE = ("skip", "selection")
 _ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
 _HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]
 """Ranked first on both sides, so that no witness lacks its test's or its tensor's name."""
+_TEST_NAME = re.compile(r"[^./]+(/[^./]+){0,2}\.[^./]+(/[^./]+)?")
+"""At its longest, `Prefix/Suite/Type.Test` or `Prefix/Suite.Test/Parameter`."""
 
 
 def changes_by_filter(old: Evaluation, new: Evaluation, *, prove: bool) -> list[Change]:
@@ -113,11 +116,11 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
         for rows in (real, hypothetical)
     )
     for group in grouped(parts):
-        example = readable(words[group.rows.min()], new.catalog.filters)
+        first = words[group.rows.min()]
         yield replace(
             group.change(),
             filters=filters(group.rows),
-            example=example,
+            example=possible(group.rows) if aspect == "selection" else readable(first, new.catalog.filters),
             strands=deeds.strands(group, filters, possible),
         )
 
@@ -127,7 +130,7 @@ def _as_test_name(word: str, filters: Sequence[str]) -> str | None:
     patterns = [pattern for text in filters for pattern in parse(text).patterns]
     gaps = [at for at, char in enumerate(word) if char == FRESH]
     for name in [word, *(f"{word[:at]}{FRESH}.{word[at:]}" for at in reversed(gaps))]:
-        is_whole = name.count(".") == 1 and all(name.split("."))
+        is_whole = _TEST_NAME.fullmatch(name)
         if is_whole and all(bool(one.matches(name)) == bool(one.matches(word)) for one in patterns):
             return readable(name, filters)
     return None
