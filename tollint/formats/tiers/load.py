@@ -19,6 +19,8 @@ from tollint.syntax.yaml import InvalidYamlError, Pair, YamlDocument, pairs, par
 from tollint.wording import listed
 
 _LIST_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows")
+_BARE_RETURN = re.compile(rb"\r(?!\n)")
+"""It ends a line in YAML, just as a line feed does."""
 _FILTER_FLAG = re.compile(r"""--gtest_filter=["']?([^\s"']*)""")
 
 
@@ -26,7 +28,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
     if content is None:
         return TierFile(Source(path, ""))
     try:
-        source = toml.decode(path, content)
+        source = toml.decode(path, _BARE_RETURN.sub(b"\n", content))
         document = parse_yaml(source)
     except toml.InvalidTomlError as error:
         return _refused(vanishing(error.source, *error.refusals[0]))
