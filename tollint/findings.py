@@ -45,6 +45,8 @@ class Finding(NamedTuple):
     """How bad it is. It counts as new again when this gains a key, or a value rises."""
     plural: str = ""
     """Ends the sentence "3 filters of this entry ...", if such findings can share one excerpt."""
+    causes: tuple[Span, ...] = ()
+    """The filters that it follows from. If each is reported as useless, those findings carry its message."""
     is_note: bool = False
     """Whether it may well be meant, and so is a note whatever its check's level."""
 

@@ -31,7 +31,9 @@ def find(context: Context) -> Iterator[Finding]:
         cause, remedy = _cause(context, ranking, suite, names)
         subject = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
         message = f"{subject} nothing{' on ' if where else ''}{'/'.join(where)}: {cause}"
-        yield Finding(CHECK.name, rules.source, suite.places[0], message, remedy, " ".join([*names, *where]))
+        about = " ".join([*names, *where])
+        patterns = tuple(one.span for rule in ranking.rules if rule.effect for one in rule.filters)
+        yield Finding(CHECK.name, rules.source, suite.places[0], message, remedy, about, causes=patterns)
 
 
 def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
@@ -74,7 +76,8 @@ CHECK = Check(
     "A tier runs no test on some GPU or platform.",
     """
 CI stays green when a tier selects no test. The tier's patterns may match nothing, or its excludes may
-remove all that they match.
+remove all that they match. If each pattern is already reported, for example as a `dead-filter`, those
+findings say that the tier runs nothing.
 
 There is also a less obvious cause. If an arch has a block under `exclude_gpu`, CI runs only the tiers that
 the block lists in its `labels` on that arch. In the bad example below, `quick` runs nothing on gfx90a.

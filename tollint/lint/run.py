@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.findings import Finding
+from tollint.findings import SEVERITIES, Finding
 from tollint.lint.context import Context
 
 _USELESS_FILTER = ("unmatchable", "unported-rule", "dead-filter", "redundant-filter", "unverified-filter")
@@ -39,7 +39,7 @@ def run_checks(context: Context, file: Path) -> Checked:
         or not any(ignore.silences(finding) for ignore in context.ignores)
     ]
     left_out = [check.name for check in context.chosen if check.name not in running]
-    return Checked(list(_with_entries(context, findings)), left_out)
+    return Checked(list(_with_entries(context, _one_per_cause(findings))), left_out)
 
 
 def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
@@ -50,6 +50,31 @@ def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
         if not first.fix and finding.fix:
             kept[key] = first._replace(fix=finding.fix)
     return list(kept.values())
+
+
+def _one_per_cause(findings: list[Finding]) -> list[Finding]:
+    """Fold each finding into those of its causes, unless some cause has none that is as severe."""
+    kept = dict(enumerate(findings))
+    useless = {one.span: index for index, one in kept.items() if one.check in _USELESS_FILTER}
+    for index, effect in enumerate(findings):
+        enough = SEVERITIES[: SEVERITIES.index(effect.severity) + 1]
+        if effect.causes and all(
+            at in useless and kept[useless[at]].severity in enough for at in effect.causes
+        ):
+            del kept[index]
+            for cause in {useless[at] for at in effect.causes}:
+                kept[cause] = _with_effect(kept[cause], effect)
+    return list(kept.values())
+
+
+def _with_effect(cause: Finding, effect: Finding) -> Finding:
+    """The effect adds to its extent, so that an old dead filter is new again once its tier is empty."""
+    ending = f", and {effect.message.rpartition(': ')[0]}"
+    return cause._replace(
+        message=cause.message + ending,
+        plural=cause.plural and cause.plural + ending,
+        extent={**cause.extent, effect.subject: 1},
+    )
 
 
 def _with_entries(context: Context, findings: list[Finding]) -> Iterator[Finding]:

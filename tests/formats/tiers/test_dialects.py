@@ -121,3 +121,43 @@ def test_each_edit_gets_an_example_of_its_own_that_a_test_could_be_called(projec
     lines = project.run("diff", "--no-index", "old.yaml", "new.yaml").out.splitlines()
     examples = sorted(line.split()[1] for line in lines if "Example:" in line)
     assert examples == ["Nightly/x.x", "Smoke/xPlumx.x"]
+
+
+@pytest.mark.parametrize(("exclude", "example"), [("*Plum*", "Smoke/xPlumx.x"), ("Smoke/Plum", None)])
+def test_json_gives_an_example_only_if_a_test_could_be_called_so(project, exclude, example):
+    write(project, "test_patterns: ['Smoke/*']", path="old.yaml")
+    write(project, f"test_patterns: ['Smoke/*'], exclude: ['{exclude}']", path="new.yaml")
+    [change] = project.changes("--no-index", "old.yaml", "new.yaml")
+    assert change.get("example") == example
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_and_comments_end_at_any_line_end(library, end):
+    lines = ["# Tiers", "test_categories:", "  quick:", "    test_patterns:", "    - P*", "    - Fig.*"]
+    library.write(FILE, end.join([*lines, "    - Lime.*  # tollint: ignore[dead-filter]", ""]))
+    assert [(one["check"], one["line"], one["column"]) for one in library.findings()] == [
+        ("dead-filter", 6, 7)
+    ]
+
+
+def test_the_dead_patterns_of_an_empty_tier_say_that_it_is_empty(library):
+    write(library, "test_patterns: [Fig.*, Lime.*]")
+    findings = library.findings("--ignore", "untiered-tests")
+    assert [(one["check"], one["message"].partition(";")[0]) for one in findings] == [
+        ("dead-filter", f'"{text}" matches no test, and the tier quick runs nothing')
+        for text in ("Fig.*", "Lime.*")
+    ]
+
+
+@pytest.mark.parametrize("settings", ['ignore = ["dead-filter"]', 'severity = {empty-tier = "error"}'])
+def test_an_empty_tier_is_reported_unless_its_dead_patterns_weigh_as_much(library, settings):
+    write(library, "test_patterns: [Fig.*]")
+    library.write("tollint.toml", settings)
+    assert "empty-tier" in library.checks()
+
+
+def test_an_old_dead_pattern_is_new_again_once_its_tier_is_empty(library):
+    write(library, "test_patterns: [Fig.*, P*]")
+    library.commit()
+    write(library, "test_patterns: [Fig.*]")
+    assert library.checks("--since", "HEAD", "--ignore", "untiered-tests") == ["dead-filter"]
