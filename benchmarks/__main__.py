@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import everyday, million
+from benchmarks import everyday, million, strains
 from benchmarks.bench import Bench
 from benchmarks.measure import BenchmarkError
 from benchmarks.table import HEADER, machine
@@ -18,6 +18,9 @@ ROWS = {
     "hook": everyday.hook,
     "bundles": everyday.bundle_tree,
     "proofs": everyday.proofs,
+    "tiers": strains.tier_files,
+    "macros": strains.macro_sources,
+    "tracked": strains.tracked_files,
     "hipdnn": million.hipdnn,
     "rocblas": million.rocblas,
     "tangled": million.tangled,

@@ -63,13 +63,14 @@ def tollint(folder: Path, arguments: str, status: int = 0) -> Command:
     return Command([program("tollint"), *arguments.split()], folder, status)
 
 
-def git(folder: Path, *commands: Sequence[str]) -> None:
+def git(folder: Path, *commands: Sequence[str], given: str = "") -> None:
     author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.org"]
     for arguments in commands:
         subprocess.run(
             [program("git"), *author, *arguments],
             cwd=folder,
             env=environment(),
+            input=given.encode(),
             check=True,
             capture_output=True,
         )

@@ -4,12 +4,14 @@ from random import Random
 
 import pytest
 
-from benchmarks.workloads import bundles, configs
+from benchmarks.bench import git, write_lines
+from benchmarks.workloads import bundles, configs, macros, repository, tiers
 from benchmarks.workloads.shapes import HIPDNN, ROCBLAS, tangled_filters
 from tests.support import match_all
 from tollint.formats.hipdnn.load import load_config
 from tollint.matching.dialects import parse
 from tollint.names.bundles import read_bundles
+from tollint.names.cpp import read_sources
 from tollint.tree.disk import Disk
 
 each_shape = pytest.mark.parametrize("shape", [HIPDNN, ROCBLAS], ids=lambda shape: shape.title)
@@ -44,3 +46,29 @@ def test_a_bundle_tree_has_the_promised_tests_and_graphs(tmp_path):
     names = bundles.write_tree(tmp_path, [f"quick_Matmul_Default.{n}_2_3_4_fp16_nchw" for n in range(60)])
     source = read_bundles(Disk(), tmp_path, {})
     assert sorted(source.names) == sorted(source.facts()) == sorted(names)
+
+
+def test_the_sources_declare_the_promised_tests(tmp_path):
+    files, names = macros.sources(Random(1), 12)
+    for path, text in files.items():
+        write_lines(tmp_path / path, [text])
+    assert sorted(read_sources(Disk(), [tmp_path], {}).labels) == sorted(names)
+
+
+def test_a_tier_file_selects_what_tollint_says(project):
+    _, file = tiers.two_versions(Random(1))
+    excludes = [*file.excludes["quick"], *file.excludes["gfx950"]]
+    names = {
+        f"Short/{text.strip('*')}.Run/1" for text in excludes if text.startswith("*") and "." not in text
+    }
+    names |= {"HOST_Sum.Run", "Other.Run"}
+    project.names(*names)
+    project.write("test_categories.yaml", file.yaml())
+    run = project.run("tiers", "--tier", "quick", "--arch", "gfx950", "--platform", "linux", "--list")
+    assert set(run.out.split()) == {name for name in names if file.selects(name, "quick", "gfx950")}
+
+
+def test_git_imports_the_files_of_a_repository(repo):
+    files = repository.other_files(Random(1), 400)
+    git(repo.root, ["fast-import", "--force"], given="\n".join(repository.first_commit(files)))
+    assert repo.git("ls-tree", "-r", "--name-only", "main").split() == sorted(files)
