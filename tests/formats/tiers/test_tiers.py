@@ -264,7 +264,8 @@ def test_a_renamed_suite_empties_a_tier(tiered, snapshot):
     tiered.names("Smoke/GPU_Old.Run/0", "A.x")
     tiered.commit()
     tiered.names("Smoke/GPU_New.Run/0", "A.x")
-    assert "empty-tier" in tiered.checks()
+    [dead] = (one["message"] for one in tiered.findings() if one["check"] in ("dead-filter", "empty-tier"))
+    assert "matches no test, and the tier " in dead and " runs nothing" in dead
     assert tiered.run("diff", "--fail-on", "weakened").whole == snapshot
 
 
