@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import everyday, million, monorepo
+from benchmarks import everyday, million, monorepo, strains
 from benchmarks.bench import Bench
 from benchmarks.measure import BenchmarkError
 from benchmarks.table import HEADER, machine
@@ -19,6 +19,9 @@ ROWS = {
     "bundles": everyday.bundle_tree,
     "monorepo": monorepo.monorepo,
     "proofs": everyday.proofs,
+    "tiers": strains.tier_files,
+    "macros": strains.macro_sources,
+    "tracked": strains.tracked_files,
     "hipdnn": million.hipdnn,
     "rocblas": million.rocblas,
     "tangled": million.tangled,
