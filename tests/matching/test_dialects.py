@@ -1,30 +1,13 @@
-import ctypes
-import locale
-import platform
 import random
 
 import pytest
 
+from tests.matching.oracles import random_text, windows_reference
 from tests.support import match_all
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 
 PIECES = [*"ab/.*?*[[]]!^-\\:=A1", "[:digit:]", "[:alpha:]", "[:no:]", "[.a.]", "[=b=]", "[a-c]", "[!a]", "é"]
 LETTERS = "aaabbc/.[]!^-\\:=A1é"
-
-
-@pytest.fixture
-def fnmatch():
-    if platform.libc_ver()[0] != "glibc":
-        pytest.skip("the harness links glibc, and this machine has another C library")
-    function = ctypes.CDLL(None).fnmatch
-    before = locale.setlocale(locale.LC_ALL)
-    locale.setlocale(locale.LC_ALL, "C")  # the harness never leaves the C locale
-    yield lambda glob, name: function(glob.encode(), name.encode(), 0) == 0
-    locale.setlocale(locale.LC_ALL, before)
-
-
-def random_text(rng, pieces, longest):
-    return "".join(rng.choices(pieces, k=rng.randint(0, longest)))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -39,18 +22,6 @@ def test_linux_globs_equal_the_c_library(fnmatch, seed):
             matched += expected
             assert parse(glob).matches(name) == expected, (glob, name)
     assert matched > 5000
-
-
-def windows_reference(mask, name):
-    def matches(mask, name):
-        if mask[:1] == b"*":
-            return any(matches(mask[1:], name[skipped:]) for skipped in range(len(name) + 1))
-        if not mask or not name:
-            return mask == name
-        return mask[:1] in (b"?", name[:1]) and matches(mask[1:], name[1:])
-
-    parts = mask.encode().lower().split(b";")
-    return mask == "*.*" or any(matches(part.lstrip(b" "), name.encode().lower()) for part in parts)
 
 
 def test_windows_globs_equal_a_naive_matcher():

@@ -22,7 +22,7 @@ def find(context: Context) -> Iterator[Finding]:
 
     for rule, won in won_dtypes(context, is_suspect).items():
         for dtype in coarsest_first:
-            if dtype in won and (ranges := failing_ranges(rule.tolerance, dtype)):
+            if (ranges := failing_ranges(rule.tolerance, dtype)) and dtype in won:
                 bits = FLOAT_FORMATS[dtype].fraction_bits
                 spelled = ", ".join(
                     [_spelled(*bounds) for bounds in ranges[:_SHOWN]] + ["..."] * (len(ranges) > _SHOWN)

@@ -25,7 +25,8 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     won = context.evaluation.wins(FNMATCH)[rule] & catalog.matching(text, FNMATCH)
     meant = union(catalog.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)
     before, after = text[: token.start()], text[token.start() :]
-    bled = catalog.select(won, f"*b{token[0]}*") | catalog.select(won, f"*B{token[0]}*")
+    bled = catalog.select(won, f"*b{token[0]}*")
+    bled |= catalog.select(won - bled, f"*B{token[0]}*")
     if not bled - meant:
         return None
     # A name that has the token on its own as well may be matched there.

@@ -1,10 +1,13 @@
 """Finds the names that may hold some literals, by the words that they are made of. It suits short lists."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from pyroaring import BitMap
+
+from tollint.matching.pattern import as_bytes
 
 _SPACED = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 """Folds letters, and makes a space of all but letters and digits."""
@@ -20,7 +23,7 @@ class WordIndex:
 
     def holders(self, needles: Iterable[str]) -> BitMap:
         """Return the rows that hold all the needles in any letter case, and perhaps more."""
-        whole, partial = [self._all], []
+        whole, partial = [], []
         for needle in needles:
             first, *others = _spaced(needle).split(b" ")
             if others:
@@ -28,18 +31,24 @@ class WordIndex:
                 partial += [first + b" ", b" " + others[-1]]
             else:
                 partial.append(first)
-        rows = BitMap.intersection(*sorted(whole, key=len))
+        rows = BitMap.intersection(*whole) if whole else self._all
         for part in partial:
-            if part != b" " and len(rows) > _FEW_ROWS:
+            if part != b" " and (part in self._known or len(rows) > _FEW_ROWS):
                 rows = rows & self._rows_of(part)
         return rows
 
     @cached_property
     def _rows_by_word(self) -> dict[bytes, list[int]]:
-        rows = defaultdict(list)
+        """Many names share what comes before their first dot, so that is split only once."""
+        rows, suites = defaultdict(list), defaultdict(list)
         for row, name in enumerate(self._names):
-            for word in _spaced(name).split():
+            suite, _, test = name.partition(".")
+            suites[suite].append(row)
+            for word in test.encode("latin-1", "replace").translate(_SPACED).split():
                 rows[word].append(row)
+        for suite, members in suites.items():
+            for word in _spaced(suite).split():
+                rows[word] += members
         return rows
 
     @cached_property
@@ -50,9 +59,10 @@ class WordIndex:
         """Give the rows with a word that holds `part`, in which a space stands for an end of the word."""
         if part not in self._known:
             words = [part[1:-1]] if part.count(b" ") == 2 else self._words_with(part)
-            rows = self._known[part] = BitMap()
+            rows = array("I")
             for word in words:
-                rows.update(self._rows_by_word.get(word, ()))
+                rows.fromlist(self._rows_by_word.get(word, []))
+            self._known[part] = BitMap(rows)
         return self._known[part]
 
     def _words_with(self, part: bytes) -> Iterable[bytes]:
@@ -63,4 +73,4 @@ class WordIndex:
 
 
 def _spaced(text: str) -> bytes:
-    return text.encode("latin-1", "replace").translate(_SPACED)
+    return as_bytes(text).translate(_SPACED)
