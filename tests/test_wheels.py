@@ -1,4 +1,7 @@
-"""Everything that tollint needs comes as a wheel, so that installing it never asks for a compiler."""
+"""Everything that tollint needs comes as a wheel, so that installing it never asks for a compiler.
+
+All the targets take minutes, so they are tried only if `TOLLINT_ALL_WHEELS` is set, as it is in CI.
+"""
 
 import os
 import subprocess

@@ -38,3 +38,6 @@ jobs:
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
           echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       - run: bash .ci/run
+      - name: Look for wheels for every Python and platform
+        if: runner.os == 'Linux' && matrix.python == '3.13'
+        run: TOLLINT_ALL_WHEELS=1 make test ARGS=tests/test_wheels.py

@@ -17,12 +17,12 @@ def find(context: Context) -> Iterator[Finding]:
     coarsest_first = sorted(FLOAT_FORMATS, key=lambda dtype: FLOAT_FORMATS[dtype].fraction_bits)
     failing_ranges = cache(ranges_below_one_step)
 
-    def is_suspect(rule: Override) -> bool:
-        return rule.effect.rtol < 2.0 ** -FLOAT_FORMATS[coarsest_first[0]].fraction_bits
+    def is_suspect(rule: Override, dtype: str = coarsest_first[0]) -> bool:
+        return rule.effect.rtol < 2.0 ** -FLOAT_FORMATS[dtype].fraction_bits
 
     for rule, won in won_dtypes(context, is_suspect).items():
         for dtype in coarsest_first:
-            if (ranges := failing_ranges(rule.tolerance, dtype)) and dtype in won:
+            if is_suspect(rule, dtype) and dtype in won and (ranges := failing_ranges(rule.tolerance, dtype)):
                 bits = FLOAT_FORMATS[dtype].fraction_bits
                 spelled = ", ".join(
                     [_spelled(*bounds) for bounds in ranges[:_SHOWN]] + ["..."] * (len(ranges) > _SHOWN)

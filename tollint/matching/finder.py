@@ -11,7 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
+Positions = NDArray[np.int32]
 
+FAR = 1 << 30
+"""A position beyond any text."""
 _LANE = 328
 """Bytes in a lane. With a power of two, the lanes would compete for the same lines of the cache."""
 
@@ -19,7 +22,7 @@ _LANE = 328
 class Finder:
     def __init__(self, needles: Sequence[bytes]) -> None:
         """Take distinct needles in lower case, none of them empty or longer than a lane."""
-        self.lengths = np.array([*map(len, needles)], np.int64)
+        self._lengths = np.array([*map(len, needles)], np.int64)
         self._run_up = max(map(len, needles), default=0)
         alphabet = sorted(set(b"".join(needles)))
         letters = {byte: letter for letter, byte in enumerate(alphabet)}
@@ -51,32 +54,36 @@ class Finder:
         self._longest = longest[order]
         self._first_final = int(np.count_nonzero(longest < 0)) * self._width
 
-    def find(self, text: bytes) -> tuple[Numbers, Numbers]:
-        """Return the needle and the start of each hit, in no order."""
-        states = self._states(text)
-        lanes = states.shape[1]
-        cells = np.flatnonzero(states >= self._first_final)
-        needles = self._longest.take(states.take(cells) // self._width)
-        steps = cells // lanes
-        ends = (cells - steps * lanes) * _LANE + steps + 1
-        found = [(needles, ends)]
+    def find(self, text: bytes) -> tuple[Positions, Numbers]:
+        """Return where the hits start, by needle and then in rising order, and where each needle's begin.
+
+        Each needle's are led by `-FAR` and followed by `FAR`, so that a search among them always ends.
+        """
+        needles, ends = self._longest_hits(text)
+        bases = np.arange(len(self._shorter) + 1) << 32
+        offsets = bases[:-1] - self._lengths
+        found = [bases[:-1] - FAR, bases[:-1] + FAR]
         while len(needles):
+            found.append(offsets.take(needles) + ends)
             needles = self._shorter.take(needles)
             more = np.flatnonzero(needles >= 0)
             needles, ends = needles.take(more), ends.take(more)
-            found.append((needles, ends))
-        needles, ends = map(np.concatenate, zip(*found, strict=True))
-        return needles, ends - self.lengths.take(needles)
+        keys = np.concatenate(found)
+        keys.sort()
+        return keys.astype(np.int32), keys.searchsorted(bases - FAR)
 
-    def _states(self, text: bytes) -> NDArray[np.int32]:
-        """Give the state after each byte, by step and lane. A lane first runs through the end of the last."""
-        lanes = len(text) // _LANE + 1
-        letters = np.full((lanes + 1) * _LANE, self._width - 1, np.uint8)
-        letters[_LANE : _LANE + len(text)] = np.frombuffer(text.translate(self._letters), np.uint8)
-        columns = letters.reshape(-1, _LANE).T.copy()
-        states = np.empty((_LANE, lanes), np.int32)
-        state, move = np.zeros(lanes, np.int32), np.empty(lanes, np.intp)
-        for step in range(-self._run_up, _LANE):
-            column = columns[step, :-1] if step < 0 else columns[step, 1:]
-            state = self._moves.take(np.add(state, column, out=move), out=states[step], mode="wrap")
-        return states
+    def _longest_hits(self, text: bytes) -> tuple[Numbers, Numbers]:
+        """Give the longest needle that ends at each position that has one, and those positions."""
+        letters = np.full((len(text) // _LANE + 2, _LANE), self._width - 1, np.uint8)
+        letters[1:].ravel()[: len(text)] = np.frombuffer(text.translate(self._letters), np.uint8)
+        columns = letters.T.copy()
+        state = np.zeros(len(letters) - 1, np.int32)
+        for column in columns[_LANE - self._run_up :, :-1]:  # a lane starts with the end of the one before
+            state = self._moves.take(state + column, mode="wrap")
+        finals, lanes = [], []
+        for column in columns[:, 1:]:
+            state = self._moves.take(state + column, mode="wrap")
+            lanes.append((state >= self._first_final).nonzero()[0])
+            finals.append(state.take(lanes[-1]))
+        ends = np.concatenate(lanes) * _LANE + np.arange(1, _LANE + 1).repeat([*map(len, lanes)])
+        return self._longest.take(np.concatenate(finals) // self._width), ends

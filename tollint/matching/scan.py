@@ -15,7 +15,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from tollint import progress
-from tollint.matching.finder import Finder, Numbers
+from tollint.matching.finder import Finder, Numbers, Positions
 from tollint.matching.pattern import FRESH, as_bytes, fold
 
 _CHUNK = 1 << 22
@@ -23,8 +23,6 @@ _CHUNK = 1 << 22
 _THREADS = 2
 _LONGEST = 56
 """Of a longer needle only the end is sought, so that one 64-bit word can tell where a hit has capitals."""
-_FAR = 1 << 30
-"""A position beyond any chunk."""
 
 
 def scan(needles: Iterable[str], names: Sequence[str]) -> Iterator["Hits"]:
@@ -52,13 +50,12 @@ class Hits:
         self, finder: Finder, sought: list[str], names: Sequence[str], first_row: int, edges: Numbers
     ) -> None:
         text = as_bytes(FRESH.join(["", *names, ""]))
-        needles, starts = finder.find(text)
+        starts, bounds = finder.find(text)
         self._rows = range(first_row, first_row + len(names))
-        self._row_at = np.repeat(np.arange(len(names), dtype=np.uint32), np.diff(edges))
-        self._edges = edges
+        self._edges = edges.astype(np.int32)
         self._has_other_edges = np.count_nonzero(np.frombuffer(text, np.uint8)) + len(edges) < len(text)
-        self._starts = dict(zip(sought, _by_needle(needles, starts, len(sought)), strict=True))
-        self._capitals = dict(zip(sought, _capitals(text, needles, starts, finder.lengths), strict=True))
+        self._starts = dict(zip(sought, (starts[a:b] for a, b in pairwise(bounds.tolist())), strict=True))
+        self._capitals = dict(zip(sought, _capitals(text, starts, bounds), strict=True))
 
     def holders(self, needles: Sequence[str]) -> BitMap:
         """Give the rows that hold the folded needles one after another, in any letter case.
@@ -72,7 +69,7 @@ class Hits:
         rarest = counts.index(min(counts))
         if not len(left := places[rarest][1:-1]):
             return BitMap()
-        rows = self._row_at.take(left)
+        rows = self._edges[1:].searchsorted(left, "right")
         if len(needles) > 1:
             sizes = [min(len(needle), _LONGEST) for needle in needles]
             right = left + sizes[rarest]
@@ -81,34 +78,30 @@ class Hits:
             for at in range(rarest + 1, len(needles)):
                 right = places[at].take(places[at].searchsorted(right), mode="clip") + sizes[at]
             rows = rows[(self._edges.take(rows) <= left) & (right - 1 <= self._edges[1:].take(rows))]
-        return BitMap(array("I", (rows + self._rows.start).tobytes()))
+        return BitMap(array("I", (rows + self._rows.start).astype(np.uint32).tobytes()))
 
     def is_certain(self, needles: Sequence[str], folds: bool) -> bool:
         """Tell whether every holder has just these needles: whole, and unless it `folds`, in this case."""
         return not self._has_other_edges and all(
-            len(needle) <= _LONGEST and (folds or self._capitals[fold(needle)] == _capitals_of(needle))
-            for needle in needles
+            len(needle) <= _LONGEST and (folds or self._is_spelt_so(needle)) for needle in needles
         )
 
-
-def _by_needle(needles: Numbers, starts: Numbers, count: int) -> list["np.ndarray"]:
-    """Give the starts of each needle in rising order, between one far before the text and one far after."""
-    bases = np.arange(count + 1) << 32
-    keys = np.concatenate([bases[:-1] - _FAR, needles << 32 | starts, bases[:-1] + _FAR])
-    keys.sort()
-    positions = keys.astype(np.int32)
-    return [positions[start:end] for start, end in pairwise(keys.searchsorted(bases - _FAR).tolist())]
+    def _is_spelt_so(self, needle: str) -> bool:
+        (every, some), mask = self._capitals[fold(needle)], (1 << len(needle)) - 1
+        return every & mask == some & mask == _capitals_of(needle)
 
 
-def _capitals(text: bytes, needles: Numbers, starts: Numbers, lengths: Numbers) -> list[int]:
-    """Give for each needle a bit for each capital that its hits have, or -1 if they differ in that."""
+def _capitals(text: bytes, starts: Positions, bounds: Numbers) -> Iterator[tuple[int, int]]:
+    """Give two words for each needle, with a bit for each byte from a hit's start.
+
+    They tell where all its hits have a capital, and where any has one.
+    """
     bits = np.packbits(np.frombuffer(text, np.uint8) - ord("A") < 26, bitorder="little").tobytes()
-    words: Numbers = np.ndarray(len(bits), "<i8", bits + bytes(8), strides=(1,)).copy()
-    found = words.take(starts >> 3) >> (starts & 7) & ((1 << lengths) - 1).take(needles)
-    usual = np.full(len(lengths), -1)
-    usual[needles] = found
-    usual[needles[found != usual.take(needles)]] = -1
-    return list(usual.tolist())
+    words = np.ndarray(len(bits), "<i8", bits + bytes(8), strides=(1,)).copy().take(starts >> 3, mode="clip")
+    words >>= starts & 7
+    real = np.column_stack([bounds[:-1] + 1, bounds[1:] - 1]).ravel()
+    every, some = (join.reduceat(words, real)[::2].tolist() for join in (np.bitwise_and, np.bitwise_or))
+    return zip(every, some, strict=True)
 
 
 @lru_cache(maxsize=1 << 14)
