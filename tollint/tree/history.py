@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.tree.program import ENVIRONMENT, GitReply
 from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree
 
@@ -32,7 +33,7 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
     """
     flags = ("--parents", "--topo-order", "--encoding=UTF-8", "--format=%aI %s%x00")
     wanted = None
-    for record in repo.records("rev-list", *flags, start, "--", repo.relative(path)):
+    for record in _revision_list(repo, *flags, start, "--", repo.relative(path)):
         header, _, facts = record.lstrip().partition("\n")
         if not header:
             continue
@@ -43,6 +44,15 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
             if not earlier:
                 return
             wanted = earlier[0]
+
+
+def _revision_list(repo: Repo, *arguments: str) -> list[str]:
+    from git import Git
+
+    reply = Git(repo.root).rev_list(
+        *arguments, env=ENVIRONMENT, with_extended_output=True, with_exceptions=False, stdout_as_string=False
+    )
+    return GitReply(*reply).records("rev-list")
 
 
 def parents(repo: Repo, commit: str) -> list[str]:

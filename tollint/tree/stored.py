@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
@@ -157,6 +157,9 @@ class CommitTree(Tree):
         if entry is None:
             raise TollintError(f"{shown(path)} does not exist in {self.label}")
         return self._content(path, entry, limit)
+
+    def expect(self, paths: Iterable[Path], limit: int) -> None:
+        self.repo.objects.expect((entry.id for path in paths if (entry := self._node(path).entry)), limit)
 
     def content_id(self, path: Path) -> Hashable:
         real, entry = self._node(path)

@@ -1,0 +1,117 @@
+"""Sparing the files that a change to the tests does not bear on must never change an answer."""
+
+import random
+
+import pytest
+
+from tests.support import config, override, skip, sweep
+from tollint.commands.check import check_change
+from tollint.project.comparison import Comparison
+from tollint.project.workspace import Options, Workspace
+from tollint.tree.revisions import sides
+
+WORDS = ("a", "b"), ("fp16", "bfp16", "fp32", "FP16")
+DTYPES = {"fp16": "half", "FP16": "half", "bfp16": "bfloat16", "fp32": "float"}
+GLOBS = [
+    "*",
+    "*fp16*",
+    "*_fp16_*",
+    "*_fp32_*",
+    "*.a_*",
+    "*.b_*",
+    "*_1",
+    "q_A.*",
+    "q_B.*",
+    "*Old.T/1",
+    "*Old*",
+]
+
+
+def random_case(chance):
+    size, dtype = map(chance.choice, WORDS)
+    case = {"id": f"{size}_{dtype}_{chance.randrange(4)}", "dtype": DTYPES[dtype], "size": chance.random()}
+    if chance.random() < 0.1:
+        case["former"] = f"Smoke/Old.T/{chance.randrange(3)}"
+    if chance.random() < 0.1:
+        case["dtype"] = "float"
+    if chance.random() < 0.03:
+        case["metadata"] = {"format_version": None}
+    return case
+
+
+def write_engines(repo, chance):
+    def globs():
+        return chance.sample(GLOBS, chance.randint(1, 2))
+
+    for number in range(8):
+        entries = [
+            override(*globs(), atol=chance.choice([0.01, 0.1]), rtol=chance.choice([1e-4, 0.01]))
+            for _ in "ab"
+        ]
+        repo.write(
+            f"config/E{number}.toml",
+            config(*entries[: chance.randint(1, 2)], *[skip(*globs())] * (number % 2)),
+        )
+    for number in range(3):
+        tiers = f"test_categories:\n  quick:\n    test_patterns: {globs()}\n    labels: [quick]\n"
+        repo.write(f"E{number}_test_categories_integration.yaml", tiers)
+    repo.write("tollint.toml", 'bundles = ["bundles"]\nceiling = { float = { atol = 0.05 } }\n')
+
+
+def answers(*, sparing):
+    """The new findings and the changes, and how many files had no findings looked for."""
+    with Workspace(Options()) as workspace:
+        comparison = Comparison(workspace, sides(workspace.repo, "HEAD"))
+        if not sparing:
+            comparison.neighbourhoods = {}
+        near = comparison.neighbourhoods
+        spared = sum(not near[pair].can_give_findings_to(pair.latest, comparison.new) for pair in near)
+        findings = check_change([comparison], comparison.pairs).findings
+        changes = [(file.path, file.changes) for file in comparison.changes().files]
+        return ([(one.path, one.check, one.message) for one in findings], changes), spared
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_answers_are_those_of_a_full_comparison(repo, seed):
+    chance, spared_files, new_findings = random.Random(seed), 0, 0
+    write_engines(repo, chance)
+    suites = {
+        name: {case["id"]: case for case in (random_case(chance) for _ in range(size))}
+        for name, size in (("A", 20), ("B", 2))
+    }
+    for _ in range(16):
+        for name, cases in suites.items():
+            sweep(repo, f"bundles/q/{name}", *cases.values())
+        if not (repo.root / ".git/index").exists():
+            repo.commit()
+        (quick, spared), (full, _) = answers(sparing=True), answers(sparing=False)
+        assert quick == full
+        spared_files, new_findings = spared_files + spared, new_findings + len(full[0])
+        repo.commit()
+        cases, case = suites[chance.choice("AB")], random_case(chance)
+        if len(cases) > 1 and chance.random() < 0.5:
+            del cases[chance.choice(sorted(cases))]
+        else:
+            cases[case["id"]] = case
+    assert spared_files and new_findings
+
+
+def test_the_hook_does_not_call_a_spared_file_clean(repo):
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    repo.write("E.toml", config(override("*.gone")))
+    sweep(repo, "bundles/q/A", "a")
+    repo.commit()
+    sweep(repo, "bundles/q/A", "a", "b")
+    repo.git("add", ".")
+    assert repo.run("hook").out == "No new problems in 1 file.\n"
+
+
+@pytest.mark.parametrize("spelling", ['"*.a"', "'*.a'", '"*.\\u0061"', '"""*.a"""', '\n# it\'s\n"*.a"'])
+def test_a_filter_is_seen_however_it_is_quoted(repo, spelling):
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    repo.write("E.toml", config(f'[[test_skips]]\nreason = "#\'"\nfilters = [{spelling}]\n'))
+    sweep(repo, "bundles/q/A", "a", "b")
+    repo.commit()
+    sweep(repo, "bundles/q/A", {"id": "b", "size": 1})
+    repo.git("add", ".")
+    assert "dead-filter" in repo.run("hook").out
