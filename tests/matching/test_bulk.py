@@ -45,7 +45,7 @@ def assert_as_one_by_one(texts, names):
         assert rows == [row for row, name in enumerate(names) if parse(*key).matches(name)], key
 
 
-@pytest.mark.parametrize("exact_cost", [0, NEVER], ids=["exact names sought", "exact names looked up"])
+@pytest.mark.parametrize("exact_cost", [0.1, NEVER], ids=["exact names sought", "exact names looked up"])
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)
 def test_random_globs_match_as_in_the_c_library(way, vocabulary, exact_cost, fnmatch, monkeypatch):
     monkeypatch.setattr(bulk, "_EXACT_COST", exact_cost)

@@ -21,8 +21,10 @@ _FEW_PAIRS = 2_000
 """Up to so many patterns, or pairs of pattern and name, trying all is cheaper than any preparation."""
 _MANY_NAMES = 30_000
 """From here on, the scan saves more time than it takes to import numpy."""
-_EXACT_COST = 1_000
-"""Searching for a pattern that spells a whole name takes as long as looking up so many names in a dict."""
+_EXACT_COST = 30
+"""Seeking a pattern that spells a whole name takes as long as looking up so many names in a dict."""
+_MANY_EXACT = 1_000
+"""More such patterns would make the scan's automaton too large."""
 
 
 class _Job(NamedTuple):
@@ -38,7 +40,7 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
     jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
     left = sorted(jobs.values(), key=lambda job: job.folds)
     exact = [job for job in left if job.pattern.is_exact]
-    if len(exact) * _EXACT_COST > len(names):
+    if len(exact) > min(len(names) / _EXACT_COST, _MANY_EXACT):
         _look_up(exact, names)
         left = [job for job in left if not job.pattern.is_exact]
     if len(left) <= _FEW_PATTERNS or len(left) * len(names) <= _FEW_PAIRS:

@@ -7,11 +7,9 @@ from functools import cached_property
 
 from pyroaring import BitMap
 
-from tollint.matching.pattern import as_bytes
-
 _SPACED = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 """Folds letters, and makes a space of all but letters and digits."""
-_FEW_ROWS = 8
+_FEW_ROWS = 32
 """Trying so many names is cheaper than searching the vocabulary for part of a word."""
 
 
@@ -44,7 +42,7 @@ class WordIndex:
         for row, name in enumerate(self._names):
             suite, _, test = name.partition(".")
             suites[suite].append(row)
-            for word in test.encode("latin-1", "replace").translate(_SPACED).split():
+            for word in test.encode().translate(_SPACED).split():
                 rows[word].append(row)
         for suite, members in suites.items():
             for word in _spaced(suite).split():
@@ -73,4 +71,4 @@ class WordIndex:
 
 
 def _spaced(text: str) -> bytes:
-    return as_bytes(text).translate(_SPACED)
+    return text.encode().translate(_SPACED)
