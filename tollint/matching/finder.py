@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.int64]
 Positions = NDArray[np.int32]
 
-FAR = 1 << 30
+_FAR = 1 << 30
 """A position beyond any text."""
 _LANE = 328
 """Bytes in a lane. With a power of two, the lanes would compete for the same lines of the cache."""
@@ -55,14 +55,14 @@ class Finder:
         self._first_final = int(np.count_nonzero(longest < 0)) * self._width
 
     def find(self, text: bytes) -> tuple[Positions, Numbers]:
-        """Return where the hits start, by needle and then in rising order, and where each needle's begin.
+        """Return the starts of all hits, by needle and then rising, and the bounds between the needles.
 
-        Each needle's are led by `-FAR` and followed by `FAR`, so that a search among them always ends.
+        The starts of a needle lie between `-_FAR` and `_FAR`, so that a search among them always finds one.
         """
         needles, ends = self._longest_hits(text)
         bases = np.arange(len(self._shorter) + 1) << 32
         offsets = bases[:-1] - self._lengths
-        found = [bases[:-1] - FAR, bases[:-1] + FAR]
+        found = [bases[:-1] - _FAR, bases[:-1] + _FAR]
         while len(needles):
             found.append(offsets.take(needles) + ends)
             needles = self._shorter.take(needles)
@@ -70,7 +70,7 @@ class Finder:
             needles, ends = needles.take(more), ends.take(more)
         keys = np.concatenate(found)
         keys.sort()
-        return keys.astype(np.int32), keys.searchsorted(bases - FAR)
+        return keys.astype(np.int32), keys.searchsorted(bases - _FAR)
 
     def _longest_hits(self, text: bytes) -> tuple[Numbers, Numbers]:
         """Give the longest needle that ends at each position that has one, and those positions."""
