@@ -53,6 +53,11 @@ ARCH_NICKNAMES = {
 """By how the product name starts, in lower case."""
 
 
+def arch_of(device: str) -> str:
+    """Give a device's raw name without its features: `gfx942` for `gfx942:sramecc+:xnack-`."""
+    return device.partition(":")[0]
+
+
 def device_names(arch: str) -> tuple[str, ...]:
     """List the raw names that a device of this arch can report."""
     features = [ARCH_FEATURES[arch]] if arch in ARCH_FEATURES else list(FEATURE_SUFFIXES)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support import config, override, skip, sweep
+from tests.support import config, override, skip, summary, sweep
 from tollint.commands.check import check_change
 from tollint.project.comparison import Comparison
 from tollint.project.workspace import Options, Workspace
@@ -115,3 +115,41 @@ def test_a_filter_is_seen_however_it_is_quoted(repo, spelling):
     sweep(repo, "bundles/q/A", {"id": "b", "size": 1})
     repo.git("add", ".")
     assert "dead-filter" in repo.run("hook").out
+
+
+def test_a_default_by_name_bears_on_a_config_that_matches_nothing(repo):
+    defaults = "".join(
+        f'[[defaults]]\nfilters = ["{suite}.*"]\natol = {value}\nrtol = {value}\n'
+        for suite, value in (("Conv", 0.001), ("Conv2d", 0.1))
+    )
+    repo.write("tollint.toml", f'sources = ["src"]\n{defaults}')
+    repo.write("E.toml", config(skip("Pool.Max")))
+    source = "TEST(Conv, Forward) { run(1); }\nTEST(Pool, Max) { run(2); }\n"
+    repo.write("src/a.cpp", source)
+    repo.commit()
+    repo.write("src/a.cpp", source.replace("Conv", "Conv2d"))
+    assert summary(repo.changes()) == [("loosened", ["Conv2d.Forward"])]
+
+
+@pytest.mark.parametrize("also_adds_a_test", [False, True])
+def test_a_tier_file_gains_a_finding_when_its_fellow_goes(repo, also_adds_a_test):
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    for name in "AB":
+        repo.write(f"config/{name}.toml", config())
+        tiers = f"test_categories:\n  quick:\n    test_patterns: [q_{name}.*]\n    labels: [quick]\n"
+        repo.write(f"{name}_test_categories_integration.yaml", tiers)
+        sweep(repo, f"bundles/q/{name}", "a")
+    repo.commit()
+    repo.git("rm", "config/B.toml", "B_test_categories_integration.yaml")
+    sweep(repo, "bundles/q/A", *("ab" if also_adds_a_test else "a"))
+    repo.git("add", ".")
+    assert "untiered-tests" in repo.run("hook").out
+
+
+def test_a_digit_after_the_dtype_makes_no_false_twin(repo):
+    repo.write("E.toml", config(override("*fp16*")))
+    repo.names("Conv.fp163x3")
+    repo.commit()
+    repo.names("Conv.fp163x3", "Conv.bfp163x3")
+    repo.git("add", ".")
+    assert "dtype-bleed" in repo.run("hook").out

@@ -12,11 +12,12 @@ from tollint.resolve.roster import Roster
 from tollint.results.model import Runs
 from tollint.rules.targets import Target, alike
 from tollint.tuning.evidence import Evidence, Proposal
-from tollint.tuning.outcomes import Cutback, Left, Outcomes
+from tollint.tuning.outcomes import Outcomes
 from tollint.tuning.overrides import OverrideTightener
 from tollint.tuning.skips import tighten_skip
 from tollint.tuning.stale_defaults import StaleDefault, stale_defaults
 from tollint.tuning.trial import NO_ARCHS, canary_reason, is_canary
+from tollint.tuning.verdicts import Cutback, Left
 from tollint.wording import command_line, count, listed
 
 

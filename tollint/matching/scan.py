@@ -18,7 +18,7 @@ from tollint import progress
 from tollint.matching.finder import Finder, Numbers, Positions
 from tollint.matching.pattern import FRESH, as_bytes, fold
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 23
 """Bytes of names that are searched at once."""
 _THREADS = 2
 _LONGEST = 56

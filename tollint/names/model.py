@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tollint.harness import Platform
+from tollint.harness import Platform, arch_of
 from tollint.source import Span
 from tollint.unread import Difference, Unread
 
@@ -51,8 +51,13 @@ class Facts(NamedTuple):
     def why_unloadable(self, *, needs_metadata: bool) -> str | None:
         return self.load_fault or (self.metadata_fault if needs_metadata else None)
 
+    @property
+    def is_compared(self) -> bool:
+        """Whether a run compares the test's outputs with a reference."""
+        return not self.uncompared and not (self.graph and not self.graph.outputs)
+
     def is_locked_out_of(self, device: str) -> bool:
-        return bool(self.only_arch and device) and self.only_arch != device.partition(":")[0]
+        return bool(self.only_arch and device) and self.only_arch != arch_of(device)
 
 
 class Claim(NamedTuple):

@@ -24,7 +24,7 @@ from tollint.project.snapshot import Snapshot
 from tollint.resolve.dtypes import dtype_words
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
-from tollint.resolve.roster import Question, Roster
+from tollint.resolve.roster import Roster
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import Settings
 
@@ -50,19 +50,16 @@ class Neighbourhood:
     def expect(self, file: RuleFile) -> None:
         self._roster.expect(*file.globs)
 
-    def is_matched_by(self, file: RuleFile) -> bool:
-        return any(rows.intersect(self._touched_rows) for rows in self._matches(file))
+    def can_change(self, file: RuleFile, settings: Settings) -> bool:
+        """Tell whether a diff of the file could show anything."""
+        matches = self._matches(file, settings)
+        return self.touched.has_other_facts or any(rows.intersect(self._touched_rows) for rows in matches)
 
     def can_give_findings_to(self, file: RuleFile, snapshot: Snapshot) -> bool:
         """A tier file also answers for the tests that no tier runs, and an ignore comment can fall idle."""
-        defaults = snapshot.settings.for_file(file.path).defaults
-        own = self._matches(file)
-        named = self._matching(product([text for entry in defaults for text in entry.filters], [FNMATCH]))
-        dividers: list[Partition[Any]] = [
-            self._by_traits,
-            *(Partition([(True, rows)]) for rows in (*own, *named) if rows),
-        ]
-        if any(rows <= self._touched_rows for _, rows in classes(union(own), dividers)):
+        matches = self._matches(file, snapshot.settings.for_file(file.path))
+        dividers: list[Partition[Any]] = [self._by_traits, *(Partition([(True, rows)]) for rows in matches)]
+        if any(rows <= self._touched_rows for _, rows in classes(union(matches), dividers)):
             return True
         if "selection" in file.format.aspects and self.touched.present:
             files = [
@@ -73,13 +70,14 @@ class Neighbourhood:
                 return True
         return bool(re.search(rb"tollint\s*:", file.content, re.IGNORECASE))
 
-    @memoized
-    def _matches(self, file: RuleFile) -> list[BitMap]:
-        return self._matching(product(*file.globs))
+    def _matches(self, file: RuleFile, settings: Settings) -> list[BitMap]:
+        """Give the rows of each filter that matches any.
 
-    def _matching(self, questions: Iterable[Question]) -> list[BitMap]:
-        asked = list(questions)
-        return list(map(self._roster.matching(asked).__getitem__, asked))
+        The settings' defaults by name count as filters too.
+        """
+        named = [(text, FNMATCH) for entry in settings.defaults for text in entry.filters]
+        asked = [*product(*file.globs), *named]
+        return list(filter(None, map(self._roster.matching(asked).__getitem__, asked)))
 
     @memoized
     def _run_by(self, rules: RuleSet) -> BitMap:

@@ -1,22 +1,19 @@
 """What a change does to tests: the rule files' changes, the tests' own, and what could not be read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tollint.diff.compare import compare
 from tollint.diff.facts import FactChanges, compare_tests
 from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
-from tollint.diff.net import unread_changes
-from tollint.formats.hipdnn import CONFIGS
 from tollint.names.inventory import Inventory
-from tollint.project.discovery import first_fault, usable
+from tollint.project.discovery import first_fault
 from tollint.project.engines import engines_served
+from tollint.project.file_diff import compare_versions
 from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters
-from tollint.resolve.evaluation import Evaluation
 from tollint.rules.targets import alike, targets_for
 from tollint.settings.model import Settings
 from tollint.tree.base import shown
@@ -24,29 +21,48 @@ from tollint.tree.base import shown
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison
 
+_Tested = tuple[tuple[Inventory, Inventory], Settings]
+
 
 def diff_of(comparison: "Comparison") -> Diff:
     pairs = _touched(comparison)
-    spared = {
+    tested = [(tests, comparison.settings(pair)) for pair in pairs if (tests := comparison.tests(pair))]
+    files = [*_rule_files(comparison, pairs), *reassigned_tiers(comparison)]
+    other_files, edited = _other_files(comparison, tested)
+    inventories = list({new: None for (_, new), _ in tested})
+    joined = (comparison.workspace.names.joined(new.sources, new.unavailable) for new in inventories)
+    return Diff(
+        *_labels(comparison),
+        sorted([*files, *other_files], key=file_badness),
+        list({text: None for new in joined for text in new.remarks}),
+        _counts(pairs, inventories),
+        sorted(shown(path, comparison.start) for path in edited),
+        untouched=len(comparison.pairs) - len(pairs),
+    )
+
+
+def _rule_files(comparison: "Comparison", pairs: Sequence[Versions]) -> list[FileDiff]:
+    near = comparison.neighbourhoods
+    pairs = [
         pair
-        for pair, near in comparison.neighbourhoods.items()
-        if not (near.touched.has_other_facts or near.is_matched_by(pair.latest))
-    }
-    compared_pairs = [pair for pair in pairs if pair not in spared]
-    expect_filters(
+        for pair in pairs
+        if pair not in near or near[pair].can_change(pair.latest, comparison.settings(pair))
+    ]
+    expect_filters(  # a tier's size takes all the tests, and not only those that changed
         (pair.latest, tests[1])
-        for pair in compared_pairs
+        for pair in pairs
         if (tests := comparison.tests(pair))
         and tests[0] is not tests[1]
-        and pair.latest.format is not CONFIGS
+        and "selection" in pair.latest.format.aspects
     )
-    files = [
-        _with_engines(comparison, pair, file)
-        for pair in compared_pairs
-        if (file := _compare(comparison, pair))
-    ]
-    files += reassigned_tiers(comparison, compare_versions)
-    tested = [(tests, comparison.settings(pair)) for pair in pairs if (tests := comparison.tests(pair))]
+    return [_with_engines(comparison, pair, file) for pair in pairs if (file := _compare(comparison, pair))]
+
+
+def _other_files(comparison: "Comparison", tested: Sequence[_Tested]) -> tuple[list[FileDiff], set[Path]]:
+    """Give the changes in the tests' own files and in what could not be read, and the files of edited code.
+
+    Call it last, since reading the tests is what shows that some cannot be read.
+    """
     by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
     edited: set[Path] = set()
     for ((old, new), settings), *_ in alike(tested, _what_judges):
@@ -56,12 +72,8 @@ def diff_of(comparison: "Comparison") -> Diff:
             by_file[path] |= {repr(change): change for change in changes}
     for path, why in comparison.unreadable.items():
         by_file[path][why] = Change("undecided", reasons=[why])
-    targets = (
-        list({target: None for _, settings in tested for target in targets_for([], settings)})
-        if by_file
-        else []
-    )
-    files += (
+    targets = list({target: None for _, settings in tested for target in targets_for([], settings)})
+    files = [
         FileDiff(
             shown(path, comparison.start),
             worst_first(changes.values()),
@@ -69,31 +81,24 @@ def diff_of(comparison: "Comparison") -> Diff:
             status=_status_of(comparison, path),
         )
         for path, changes in by_file.items()
-    )
-    labels = comparison.old.tree.label, comparison.new.tree.label
-    if comparison.old is comparison.new:
-        labels = (
-            (comparison.pairs[0].old or comparison.pairs[0].latest).shown,
-            comparison.pairs[0].latest.shown,
-        )
-    inventories = list({new: None for (_, new), _ in tested})
-    compared = Counter(pair.latest.format.noun for pair in pairs)
+    ]
+    return files, edited
+
+
+def _labels(comparison: "Comparison") -> tuple[str, str]:
+    if comparison.old is not comparison.new:
+        return comparison.old.tree.label, comparison.new.tree.label
+    pair = comparison.pairs[0]
+    return (pair.old or pair.latest).shown, pair.latest.shown
+
+
+def _counts(pairs: Sequence[Versions], inventories: Sequence[Inventory]) -> dict[str, int]:
+    compared = dict(Counter(pair.latest.format.noun for pair in pairs))
     if inventories:
-        every = (
-            Inventory(list({one: None for new in inventories for one in new.sources}))
-            if inventories[1:]
-            else inventories[0]
-        )
+        sources = list({one: None for new in inventories for one in new.sources})
+        every = Inventory(sources) if inventories[1:] else inventories[0]
         compared["test"] = len(every.names) + len(every.families)
-    joined = (comparison.workspace.names.joined(new.sources, new.unavailable) for new in inventories)
-    return Diff(
-        *labels,
-        sorted(files, key=file_badness),
-        list({text: None for new in joined for text in new.remarks}),
-        dict(compared),
-        sorted(shown(path, comparison.start) for path in edited),
-        untouched=len(comparison.pairs) - len(pairs),
-    )
+    return compared
 
 
 def _touched(comparison: "Comparison") -> list[Versions]:
@@ -140,27 +145,6 @@ def _compare(comparison: "Comparison", pair: Versions) -> FileDiff | None:
     )
 
 
-def _what_judges(tested: tuple[tuple[Inventory, Inventory], Settings]) -> Hashable:
+def _what_judges(tested: _Tested) -> Hashable:
     tests, settings = tested
     return tests, *map(tuple, (settings.archs, settings.platforms_in_use, settings.descriptive_keys))
-
-
-def compare_versions(
-    pair: Versions, settings: Settings, tests: tuple[Inventory, Inventory] | None
-) -> FileDiff:
-    """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
-    absent = pair.latest.rules.emptied()
-    old, new = (file.rules if file else absent for file in pair)
-    remarks = []
-    if foreign := new.foreign or old.foreign:
-        if not (old.entries or new.entries):
-            changes = list(unread_changes(old, new, settings, None))
-            return FileDiff(
-                pair.latest.shown, changes, remarks=[f"it holds {foreign}, whose tests tollint cannot tell"]
-            )
-        remarks.append(f"one version holds {foreign}, and counts as having no rules")
-    if old.fatal_faults:
-        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
-        old = absent
-    evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
-    return compare(evaluation, old, settings, tests)._replace(remarks=remarks)

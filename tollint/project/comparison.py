@@ -187,10 +187,25 @@ class Comparison:
         return old, new if old is new else without_stale_names(new, old)
 
     def is_affected(self, pair: Versions) -> bool:
-        """Tell whether the change touches a rule file, its settings or its name sources."""
-        return self._is_edited(pair) or self._sources(pair).differ
+        """Tell whether the change touches a rule file, its settings, its name sources or its fellows."""
+        return self._is_stirred(pair) or self._sources(pair).differ
 
     @memoized
+    def _is_stirred(self, pair: Versions) -> bool:
+        """A tier file's findings also depend on the other tier files and the engines that have its tests."""
+        is_tier_file = "selection" in pair.latest.format.aspects
+        sources = tuple(self.new.wanted_sources(pair.latest.path))
+        return self._is_edited(pair) or (is_tier_file and sources in self._sources_of_edited_tiers)
+
+    @cached_property
+    def _sources_of_edited_tiers(self) -> set[tuple[Wanted, ...]]:
+        return {
+            tuple(self.new.wanted_sources(pair.latest.path))
+            for pair in self.pairs
+            if pair.status != "unchanged"
+            and (pair.status != "modified" or "selection" in pair.latest.format.aspects)
+        }
+
     def _is_edited(self, pair: Versions) -> bool:
         path = pair.latest.path
         old, new = (
@@ -205,7 +220,7 @@ class Comparison:
         found = {}
         for pair in self.pairs if self.old is not self.new else ():
             with suppress(TollintError):  # whoever needs these tests will say so
-                tests = None if self._is_edited(pair) or not self._sources(pair).differ else self.tests(pair)
+                tests = None if self._is_stirred(pair) or not self._sources(pair).differ else self.tests(pair)
                 if tests and tests[0] is not tests[1] and (near := neighbourhood(tests[1], tests[0])):
                     near.expect(pair.latest)
                     found[pair] = near

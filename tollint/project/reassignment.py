@@ -1,24 +1,21 @@
 """What a change does to an engine by giving it another tier file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tollint.diff.model import Change, FileDiff
 from tollint.formats.hipdnn import CONFIGS
-from tollint.names.inventory import Inventory
 from tollint.project.engines import engine_of
+from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
-from tollint.settings.model import Settings
 from tollint.unread import Difference
 
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison
 
-_Compare = Callable[[Versions, Settings, tuple[Inventory, Inventory] | None], FileDiff]
 
-
-def reassigned_tiers(comparison: "Comparison", compare: _Compare) -> Iterator[FileDiff]:
+def reassigned_tiers(comparison: "Comparison") -> Iterator[FileDiff]:
     """Compare the tier file that served each engine with the one that took its place."""
     if comparison.old is comparison.new or not _may_reassign(comparison):
         return
@@ -32,7 +29,9 @@ def reassigned_tiers(comparison: "Comparison", compare: _Compare) -> Iterator[Fi
         lost = [file for file, heir in heirs.items() if heir not in serving]
         gained = [file for file in after.tier_files if file.path not in heirs.values()]
         if len(lost) == len(gained) == 1:
-            found = compare(Versions(*lost, *gained), comparison.settings(pair), comparison.tests(pair))
+            found = compare_versions(
+                Versions(*lost, *gained), comparison.settings(pair), comparison.tests(pair)
+            )
             changes = [replace(change, engine=after.name) for change in found.changes if change.weakens]
             if changes or found.dormant:
                 remark = f"it takes the place of {lost[0].shown} for {after.name}"

@@ -9,7 +9,8 @@ from itertools import islice
 from tollint.harness import DTYPE_TOKENS
 
 _BATCH = 1_000
-_STEM = re.compile(r"[fF][pP]?(?:16|32|64)(?![0-9])")
+_ANY_STEM = re.compile(r"[fF][pP]?(?:16|32|64)")
+_STEM = re.compile(_ANY_STEM.pattern + "(?![0-9])")
 _TOKEN = re.compile(
     r"(?:(?<![A-Za-z])b?fp?|(?<![A-Z])(?:B[fF]|F)[pP]?|(?<=[A-Z])(?:Bf|F(?=p))p?)(?:16|32|64)$"
 )
@@ -48,5 +49,5 @@ def dtype_words(name: str) -> Hashable:
 
     One with several shares with none.
     """
-    stems = [name[max(0, stem.start() - 1) : stem.end()] for stem in _STEM.finditer(name)]
+    stems = [name[max(0, stem.start() - 1) : stem.end()] for stem in _ANY_STEM.finditer(name)]
     return name if stems[1:] else (*stems, name_dtype(name))

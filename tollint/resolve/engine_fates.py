@@ -6,6 +6,7 @@ from typing import Any
 
 from pyroaring import BitMap
 
+from tollint.harness import arch_of
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.names.model import Claim, Facts
@@ -70,7 +71,7 @@ def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
 
 def claims(engine: Evaluation, target: Target) -> Partition[bool]:
     """Divide the bundles by whether the engine claims them. Without an arch, a claim for any arch counts."""
-    arch, (own, claimable) = target.device.partition(":")[0], _own_claims(engine)
+    arch, (own, claimable) = arch_of(target.device), _own_claims(engine)
     held = (
         rows
         for claim, rows in own.items()
@@ -106,7 +107,7 @@ def alike_targets(engine: Evaluation) -> list[list[Target]]:
     named.update(claim.arch for claim in _own_claims(engine)[0])
 
     def traits(target: Target) -> Hashable:
-        arch = target.device.partition(":")[0]
+        arch = arch_of(target.device)
         variants = (file.rules.variant_for(target) for file in engine.tier_evaluations)
         return target.platform, arch in named and arch, engine.skips_on(target), *variants
 

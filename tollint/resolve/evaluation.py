@@ -151,10 +151,11 @@ class Evaluation:
             validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
             globs = {parse(written.text, ranking.dialect) for rule in validators for written in rule.tensors}
             tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
-            if validators:
-                tensors.update(
-                    output.tensor for graph in self.catalog.roster.by_graph.parts for output in graph.outputs
-                )
+            judged = union(self.matches(rule, ranking.dialect) for rule in validators)
+            graphs = (
+                (graph for graph, _ in self.catalog.roster.by_graph.split(judged) if graph) if judged else ()
+            )
+            tensors.update(output.tensor for graph in graphs for output in graph.outputs)
             found += [
                 ranking._replace(rules=for_tensor(validators, tensor, ranking.dialect))
                 for tensor in sorted(tensors)

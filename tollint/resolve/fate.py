@@ -70,4 +70,4 @@ class Fate(NamedTuple):
     @property
     def is_compared(self) -> bool:
         """Whether a run compares its outputs with a reference."""
-        return not self.facts.uncompared and not (self.facts.graph and not self.facts.graph.outputs)
+        return self.facts.is_compared

@@ -15,6 +15,8 @@ _ANY_PREFIX = "*/"
 
 def points_at(pattern: Pattern, gap: str) -> bool:
     """A filter such as `Smoke/*` also points at a gap whose instantiation prefix is unknown."""
+    if not _may_meet_at_the_dot(pattern, gap):
+        return False
     by_prefix = gap.startswith(_ANY_PREFIX) and "/" in pattern.literals[0]
     shares_a_word = any(
         ours in known or known in ours for ours in _words(" ".join(pattern.literals)) for known in _words(gap)
@@ -23,6 +25,26 @@ def points_at(pattern: Pattern, gap: str) -> bool:
         return False
     ways = _ways_to_match(pattern.tokens, byte_text(gap))
     return bool(ways) if by_prefix else True in ways
+
+
+def _may_meet_at_the_dot(pattern: Pattern, gap: str) -> bool:
+    """A name has one dot, so the known text on each side of it must agree.
+
+    This rules most gaps out at once.
+    """
+    ours, theirs = _around_dot(pattern.literals), _around_dot(tuple(byte_text(gap).split("*")))
+    return not (ours and theirs) or all(
+        a.startswith(b) or b.startswith(a) for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _around_dot(literals: tuple[str, ...]) -> tuple[str, str] | None:
+    """Give the text before the dot, backwards, and that after it. None unless there is just one dot."""
+    if "".join(literals).count(".") != 1:
+        return None
+    before, after = next(literal for literal in literals if "." in literal).split(".")
+    return before[::-1], after
 
 
 @lru_cache(maxsize=1 << 16)

@@ -39,7 +39,7 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     skipped = evaluation.skips(target).taken
     wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(catalog, own))]
     selected = _selected(catalog, wanted)
-    unwanted = [_spelled(name, but=":*?") for name in catalog.named(selected - skipped)]
+    unwanted = [spelled(name, but=":*?") for name in catalog.named(selected - skipped)]
     selected -= _selected(catalog, unwanted)
     if wrong := selected ^ skipped:
         raise _inexact(catalog, wrong)
@@ -53,7 +53,7 @@ def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) 
     own, unspelled = _own_patterns(catalog, texts, "linux", evaluation.liveness.may_reach_others)
     matched = union(evaluation.matches(rule, dialect) for rule in rules for dialect in evaluation.dialects)
     rest = catalog.named(matched - _selected(catalog, own))
-    patterns = [*own, *(_spelled(re.sub(r"[\[{].*[\]}]", "*", name), but="-:") for name in [*rest, extra])]
+    patterns = [*own, *(spelled(re.sub(r"[\[{].*[\]}]", "*", name), but="-:") for name in [*rest, extra])]
     text = ":".join(dict.fromkeys(patterns))
     return text, _remarks(text, unspelled, "match")
 
@@ -140,7 +140,7 @@ def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[
         start = next((start for start in starts if not evaluation.liveness.inventory.blind_spot(start)), None)
         groups.setdefault(start or name, []).append(name)
     for start, names in groups.items():
-        yield f"{_spelled(start)}*" if len(names) > 1 else _spelled(names[0])
+        yield f"{spelled(start)}*" if len(names) > 1 else spelled(names[0])
     for label in catalog.named(rows & catalog.stand_in_rows):
         if re.search(r"[\[{]", label) or _selected(catalog, [label]) - skipped:
             raise _needs_listing(label)
@@ -161,7 +161,7 @@ def _any_starts_with(names: Sequence[str], start: str) -> bool:
     return index < len(names) and names[index].startswith(start)
 
 
-def _spelled(name: str, but: str = _NOT_LITERAL) -> str:
+def spelled(name: str, but: str = _NOT_LITERAL) -> str:
     """Spell a name with a `?` for each byte that cannot stand for itself."""
     return "".join(
         char if char.isprintable() and char not in but else "?" * len(byte_text(char)) for char in name

@@ -38,11 +38,12 @@ class Partition(Generic[K]):
         if unowned := rows - self.taken:
             yield None, unowned
         rest = rows & self.taken
-        if len(rest) == len(self.taken):
+        if len(rest) == len(self.taken):  # to look for each owner would take the square of their number
             yield from sorted(self.parts.items(), key=lambda part: part[1].min())
             return
-        met = [(key, rest & part) for key, part in self.parts.items() if rest.intersect(part)] if rest else []
-        yield from sorted(met, key=lambda part: part[1].min())
+        while rest and (key := self.owner(rest.min())) is not None:
+            yield key, rest & self.parts[key]
+            rest -= self.parts[key]
 
 
 def classes(rows: BitMap, partitions: Iterable[Partition[Any]]) -> list[tuple[tuple[Any, ...], BitMap]]:

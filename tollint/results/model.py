@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tollint.harness import Platform
+from tollint.harness import Platform, arch_of
 from tollint.rules.model import Tolerance
 
 Symptom = Literal[
@@ -125,7 +125,7 @@ class Setup(NamedTuple):
     @property
     def target(self) -> str:
         """As much of the arch and the platform as is known, such as `gfx942/linux`."""
-        return "/".join(filter(None, [(self.device or "").partition(":")[0], self.platform]))
+        return "/".join(filter(None, [arch_of(self.device or ""), self.platform]))
 
 
 @dataclass(slots=True)

@@ -12,9 +12,9 @@ from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.names.inventory import Inventory
 from tollint.names.model import NameSource, Output
-from tollint.project.changes import compare_versions
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
+from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.evaluation import Evaluation
@@ -59,9 +59,11 @@ class Evidence:
         ours, remarks = _runs_of_engine(snapshot, file, results.runs)
         if len(settings.platforms_in_use) == 1:
             platform = platform or settings.platforms_in_use[0]
-        for runs in ours:
-            setup = runs.setup
-            runs.setup = setup._replace(device=setup.device or device, platform=setup.platform or platform)
+
+        def placed(setup: Setup) -> Setup:
+            return setup._replace(device=setup.device or device, platform=setup.platform or platform)
+
+        ours = [replace(runs, setup=placed(runs.setup)) for runs in ours]
         return cls(file, settings, inventory, ours, [*inventory.remarks, *results.remarks, *remarks])
 
     def with_tests(self, names: Iterable[str]) -> Self:

@@ -7,17 +7,15 @@ from itertools import chain
 
 from tollint.lint.successors import filter_options
 from tollint.matching.dialects import HARNESS_DIALECTS
-from tollint.matching.pattern import byte_text
 from tollint.resolve.catalog import Catalog
+from tollint.resolve.gtest_filter import spelled
 from tollint.resolve.roster import Roster
 from tollint.tuning.evidence import Evidence
 
 
 def exact_filter(test: str) -> str:
     """Spell a name as a filter. No escape works on both platforms, so a `?` stands for each special sign."""
-    return "".join(
-        char if char.isprintable() and char not in "*[]\\;#" else "?" * len(byte_text(char)) for char in test
-    )
+    return spelled(test, but="*[]\\;#")
 
 
 def filters_for_only(groups: Sequence[Sequence[str]], evidence: Evidence) -> list[list[str]]:

@@ -2,43 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.harness import Platform
+from tollint.harness import Platform, arch_of
 from tollint.matching.dialects import GOOGLETEST, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
 from tollint.results.model import Runs, Setup
-from tollint.rules.model import Rule, Skip, Tolerance
+from tollint.rules.model import Skip, Tolerance
 from tollint.rules.targets import Target, targets_for
 from tollint.tuning.bounds import is_within
 from tollint.tuning.evidence import Evidence
+from tollint.tuning.verdicts import NO_LOG, Hold
 from tollint.wording import count
-
-
-class Cutback(NamedTuple):
-    """An edit of one rule."""
-
-    rule: Rule
-    action: Literal["removed", "filters-removed", "narrowed", "lowered"]
-    detail: str = ""
-
-
-class Hold(NamedTuple):
-    """Why a rule, or some of its filters, must stay."""
-
-    kind: Literal["needed", "no-evidence", "no-log"]
-    why: str
-
-
-class Left(NamedTuple):
-    rule: Rule
-    filters: Sequence[str]
-    hold: Hold
 
 
 class Outcomes:
@@ -56,7 +35,7 @@ class Outcomes:
         """
         in_use = targets_for(skips, self.evidence.settings)
         others = (
-            Target(setup.device.partition(":")[0], setup.platform, setup.device)
+            Target(arch_of(setup.device), setup.platform, setup.device)
             for setup in (runs.setup for runs in self.trials)
             if setup.device and setup.platform and not any(_was_on(setup, target) for target in in_use)
         )
@@ -86,9 +65,7 @@ class Outcomes:
     @cached_property
     def _uncompared(self) -> BitMap:
         parts = self.catalog.roster.by_facts.parts.items()
-        return union(
-            rows for facts, rows in parts if facts.uncompared or (facts.graph and not facts.graph.outputs)
-        )
+        return union(rows for facts, rows in parts if not facts.is_compared)
 
     def _rows(self, tests: Iterator[str]) -> BitMap:
         return BitMap(row for row in map(self.evidence.row_of.get, tests) if row is not None)
@@ -129,7 +106,7 @@ class Outcomes:
         """Tell why the trial does not show all of `rows`, or all that their filter may match, on a target."""
         trials = self._trials_on(target)
         if not trials:
-            return Hold("no-log", "some of its targets have no log")
+            return NO_LOG
         if unseen := (rows & self.runnable(target)) - self.passed(target) - self.failed(target):
             idle = unseen & (self._uncompared | self._rows(test for runs in trials for test in runs.idle))
             what = "compared nothing" if idle else "showed no result"
@@ -162,7 +139,7 @@ def defaults_of(grading: Grading) -> list[Tolerance | None]:
 
 def _was_on(setup: Setup, target: Target) -> bool:
     """A run that does not tell its device or platform may have been on any."""
-    devices = (setup.device, setup.device.partition(":")[0]) if setup.device else (target.arch,)
+    devices = (setup.device, arch_of(setup.device)) if setup.device else (target.arch,)
     return target.arch in devices and setup.platform in (None, target.platform)
 
 

@@ -12,7 +12,8 @@ from tollint.rules.model import Override, Tolerance, Written
 from tollint.rules.targets import Target, platforms_of
 from tollint.tuning.bounds import Miss, bound, is_within, least_rtol, loosest, misses_of, rounded_up
 from tollint.tuning.filters import filters_for_only
-from tollint.tuning.outcomes import Cutback, Hold, Left, Outcomes, defaults_of
+from tollint.tuning.outcomes import Outcomes, defaults_of
+from tollint.tuning.verdicts import NO_LOG, Cutback, Hold, Left, keep_only
 from tollint.wording import count, listed, number, quoted
 
 Reach = dict[Platform, BitMap]
@@ -33,7 +34,7 @@ class OverrideTightener:
     def tighten(self, rule: Override) -> Iterator[Cutback | Left]:
         outcomes, texts = self._outcomes, [text for text, _ in rule.filters]
         if outcomes.missing:
-            yield Left(rule, texts, Hold("no-log", "some of its targets have no log"))
+            yield Left(rule, texts, NO_LOG)
             return
         won = self._won(rule, rule.filters)
         if any(rows & outcomes.below_trial(platform) for platform, rows in won.items()):
@@ -45,15 +46,9 @@ class OverrideTightener:
             )
             return
         holds = {written: hold for written in rule.filters if (hold := self._hold(rule, written))}
-        if not holds:
-            self._editor.remove(rule)
-            yield Cutback(rule, "removed")
-            return
-        if needless := [written for written in rule.filters if written not in holds]:
-            for written in needless:
-                self._editor.replace_item(written, [])
-            yield Cutback(rule, "filters-removed", listed(quoted(text) for text, _ in needless))
-        yield from self._lower(rule, holds)
+        yield from keep_only(holds, rule, self._editor)
+        if holds:
+            yield from self._lower(rule, holds)
 
     # Whether a filter can go
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from tollint.formats.hipdnn.editor import Editor
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, platforms_of
-from tollint.tuning.outcomes import Cutback, Hold, Left, Outcomes
-from tollint.wording import listed, quoted
+from tollint.tuning.outcomes import Outcomes
+from tollint.tuning.verdicts import Cutback, Hold, Left, keep_only
+from tollint.wording import listed
 
 
 def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Cutback | Left]:
@@ -19,14 +20,9 @@ def tighten_skip(skip: Skip, outcomes: Outcomes, editor: Editor) -> Iterator[Cut
         written: {target: hold for target in targets if (hold := _hold(written.text, target, outcomes))}
         for written in skip.filters
     }
+    yield from keep_only([written for written in holds if holds[written]], skip, editor)
     if not any(holds.values()):
-        editor.remove(skip)
-        yield Cutback(skip, "removed")
         return
-    if needless := [written for written in skip.filters if not holds[written]]:
-        for written in needless:
-            editor.replace_item(written, [])
-        yield Cutback(skip, "filters-removed", listed(quoted(text) for text, _ in needless))
     held = [target for target in targets if any(target in some for some in holds.values())]
     logged = {target.platform for target in held if outcomes.has_log(target)}
     scope = [*_narrow_archs(skip, held, targets, outcomes, editor)]

@@ -15,6 +15,7 @@ from tollint.harness import (
     LABEL_EXCLUSIONS,
     PLATFORMS,
     Platform,
+    arch_of,
 )
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
@@ -154,7 +155,7 @@ class TierFile(RuleSet):
 
     @memoized
     def _label_for(self, device: str, platform: Platform) -> str | None:
-        fitting = [label for label in self.arch_labels(platform) if covers(label, device.partition(":")[0])]
+        fitting = [label for label in self.arch_labels(platform) if covers(label, arch_of(device))]
         return max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
 
     def patterns_by_tier(self) -> dict[str, list[Rule]]:

@@ -7,7 +7,7 @@ from tollint.commands.tighten import Tightening
 from tollint.output.text.page import Page
 from tollint.output.text.tuning import add_effect, add_ending, add_section, add_stale_defaults, described
 from tollint.rules.targets import describe
-from tollint.tuning.outcomes import Left
+from tollint.tuning.verdicts import Left
 from tollint.wording import command_line, count, listed, quoted
 
 _MOST_TARGETS = 6
