@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -46,9 +46,6 @@ class Tree(ABC):
     @abstractmethod
     def content_id(self, path: Path) -> Hashable:
         """Give a value that is equal in two trees only if the file's content is."""
-
-    def expect(self, paths: Iterable[Path], limit: int) -> None:  # noqa: B027
-        """Say which files will be read next, in their order. A tree may start on them."""
 
     def holes(self, path: Path) -> dict[Path, str]:
         """Give the submodules in or around a path that this clone does not hold, each with its commit."""

@@ -1,7 +1,7 @@
 """One tree that takes some of the files that it lacks from another."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from pathlib import Path
 
 from tollint.tree.base import EntryKind, Tree
@@ -37,9 +37,6 @@ class Layered(Tree):
 
     def read(self, path: Path, limit: int) -> bytes:
         return self._holder(path).read(path, limit)
-
-    def expect(self, paths: Iterable[Path], limit: int) -> None:
-        self._top.expect(paths, limit)
 
     def content_id(self, path: Path) -> Hashable:
         return self._holder(path).content_id(path)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,7 @@ from tollint.memo import memoized
 from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
 from tollint.tree.disk import Disk
 from tollint.tree.layered import among
+from tollint.tree.objects import checked_out
 from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo
 
 _MOST_LINKS = 16
@@ -156,10 +157,7 @@ class CommitTree(Tree):
             return self._disk.read(real, limit)
         if entry is None:
             raise TollintError(f"{shown(path)} does not exist in {self.label}")
-        return self._content(path, entry, limit)
-
-    def expect(self, paths: Iterable[Path], limit: int) -> None:
-        self.repo.objects.expect((entry.id for path in paths if (entry := self._node(path).entry)), limit)
+        return checked_out(real, entry.id, limit) or self._content(path, entry, limit)
 
     def content_id(self, path: Path) -> Hashable:
         real, entry = self._node(path)

@@ -33,10 +33,6 @@ class BundleFiles:
     def read(self, path: Path) -> bytes:
         return self.tree.read(path, _LARGEST_FILE)
 
-    def expect(self, bundles: Sequence[SweepFiles | SingleFiles]) -> None:
-        pairs = ((one.template if isinstance(one, SweepFiles) else one.metadata, one.path) for one in bundles)
-        self.tree.expect((path for pair in pairs for path in pair if path), _LARGEST_FILE)
-
     def ids(self, *paths: Path | None) -> tuple[Hashable, ...]:
         return tuple(path and self.tree.content_id(path) for path in paths)
 

@@ -21,11 +21,10 @@ T = TypeVar("T")
 
 def read_bundles(tree: Tree, root: Path, cache: dict[Hashable, Any]) -> NameSource:
     """Read the tests below `root`. A file whose content `cache` has seen, in any tree, is not read again."""
-    files, every = BundleFiles(tree, cache), list(find_bundles(tree, root))
-    files.expect(every)
+    files = BundleFiles(tree, cache)
     bundles = [
         SweepBundle(files, found) if isinstance(found, SweepFiles) else SingleBundle(files, found)
-        for found in track(every, "reading bundles")
+        for found in track(list(find_bundles(tree, root)), "reading bundles")
     ]
     return _BundleTree(tree.place(root), files, bundles)
 
