@@ -64,8 +64,7 @@ def answers(*, sparing):
         comparison = Comparison(workspace, sides(workspace.repo, "HEAD"))
         if not sparing:
             comparison.neighbourhoods = {}
-        near = comparison.neighbourhoods
-        spared = sum(not near[pair].can_give_findings_to(pair.latest, comparison.new) for pair in near)
+        spared = len(comparison.without_new_findings())
         findings = check_change([comparison], comparison.pairs).findings
         changes = [(file.path, file.changes) for file in comparison.changes().files]
         return ([(one.path, one.check, one.message) for one in findings], changes), spared
@@ -153,3 +152,23 @@ def test_a_digit_after_the_dtype_makes_no_false_twin(repo):
     repo.names("Conv.fp163x3", "Conv.bfp163x3")
     repo.git("add", ".")
     assert "dtype-bleed" in repo.run("hook").out
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "test_patterns: [X.*:*.a]",
+        'test_patterns: ["*.\\x61"]',
+        'test_patterns: [""]',
+        'test_patterns: ["-X.*"]',
+        "test_patterns:\n      - -X.*",
+        "test_patterns: [X.*]\n    extra_args: [--gtest_filter=]",
+    ],
+)
+def test_a_tier_is_seen_to_lose_a_test_however_it_selected_that(repo, keys):
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    repo.write("test_categories_integration.yaml", f"test_categories:\n  quick:\n    {keys}\n")
+    sweep(repo, "bundles/q/A", "a", "b")
+    repo.commit()
+    sweep(repo, "bundles/q/A", {"id": "b", "size": 1})
+    assert answers(sparing=True)[0] == answers(sparing=False)[0]

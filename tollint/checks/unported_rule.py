@@ -46,11 +46,13 @@ def find(context: Context) -> Iterator[Finding]:
 
 def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitMap]]:
     """Yield each filter that won old names, with their successors and those that no such rule covers."""
-    if not context.inventory or not context.inventory.former_names:
+    if not context.inventory or not context.inventory.former_names or not context.rules.ranked:
         return
     now, dialect = context.evaluation, context.evaluation.dialects[0]
     before = replace(now, catalog=now.liveness.former)
     successors = ported(context.inventory)[1]
+    if not any(before.catalog.matching(text, dialect) for text in context.rules.filter_texts):
+        return
     for ranked in context.rules.ranked:
         covered = union(now.matches(rule, dialect) for rule in ranked)
         is_all_covered = len(covered) == len(now.rows) and not any(isinstance(one, Skip) for one in ranked)

@@ -116,8 +116,7 @@ def check_change(
     """
     first, snapshot = comparisons[0], comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
-    near = first.neighbourhoods if with_names and not counts_old else {}
-    spared = {pair.latest for pair in near if not near[pair].can_give_findings_to(pair.latest, snapshot)}
+    spared = first.without_new_findings() if with_names and not counts_old else set()
     expect_filters((file, names) for file, names in tests.items() if file not in spared)
     results = {
         pair.latest: Checked([], [])

@@ -14,7 +14,7 @@ from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
 from tollint.project.bystanders import Neighbourhood, neighbourhood
-from tollint.project.discovery import SearchPlace, nothing_found, require_places
+from tollint.project.discovery import RuleFile, SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
 from tollint.project.snapshot import expect_filters
@@ -225,6 +225,18 @@ class Comparison:
                     near.expect(pair.latest)
                     found[pair] = near
         return found
+
+    def without_new_findings(self) -> set[RuleFile]:
+        """Find rule files that need no check. A tier file also answers for the tests that no tier runs."""
+        near = self.neighbourhoods
+        tier_files = [pair.latest for pair in self.pairs if "selection" in pair.latest.format.aspects]
+        unsure = {one for one in set(near.values()) if self.paths or one.can_leave_untiered(tier_files)}
+        return {
+            pair.latest
+            for pair, one in near.items()
+            if not (one in unsure and pair.latest in tier_files)
+            and not one.can_give_findings_to(pair.latest, self.settings(pair))
+        }
 
     def changes(self) -> Diff:
         from tollint.project.changes import diff_of

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,8 +11,7 @@ from typing import NamedTuple
 from tollint.errors import TollintError, UnavailableError
 from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
-from tollint.matching.dialects import Dialect
-from tollint.rules.format import RuleFormat
+from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import FILE_NAMES, Settings
 from tollint.syntax import toml
@@ -34,16 +33,14 @@ class RuleFile:
     def rules(self) -> RuleSet:
         return _loaded(self.format.load, self.shown, self.content)
 
-    @cached_property
-    def globs(self) -> tuple[Sequence[str], Collection[Dialect]]:
-        """All its filters and perhaps other strings, with the ways to read them.
+    @property
+    def globs(self) -> Globs:
+        return self.rules.filter_texts, set(self.rules.dialects.values())
 
-        It may spare loading the file.
-        """
-        return self.format.quick_globs(self.content) or (
-            self.rules.filter_texts,
-            set(self.rules.dialects.values()),
-        )
+    @cached_property
+    def quick_globs(self) -> Globs:
+        """Its filters and perhaps other strings, found without loading the file where that can be done."""
+        return self.format.quick_globs(self.content) or self.globs
 
     def says_the_same_as(self, other: "RuleFile") -> bool:
         """Compare the contents, line ends aside, since git may convert those on checkout."""

@@ -1,7 +1,7 @@
 """Engines: a config with its tier files, and the name by which support claims know it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,14 +34,17 @@ def engine_of(snapshot: "Snapshot", config: RuleFile) -> Engine:
     name, own = _name_of(snapshot, config), _listed(snapshot, config)
     if own is None or own.tiers is None:
         return Engine(name, config, _by_convention(snapshot, config))
-    return Engine(name, config, _tier_files(snapshot, tuple(own.tiers)))
+    return Engine(name, config, _native(_tier_files(snapshot, tuple(own.tiers))))
 
 
 def engines_served(snapshot: "Snapshot", file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
     """Name the engine of a config, or those of the configs `among` some files that use a tier file."""
     if file.format is CONFIGS:
         return [_name_of(snapshot, file)]
-    engines = (engine_of(snapshot, config) for config in among if config.format is CONFIGS)
+    configs = [config for config in among if config.format is CONFIGS]
+    if any(config.path.stem == _prefix(file) for config in configs):  # by convention it serves no other
+        configs = [one for one in configs if one.path.stem == _prefix(file) or _listed(snapshot, one)]
+    engines = (engine_of(snapshot, config) for config in configs)
     return [engine.name for engine in engines if any(one.path == file.path for one in engine.tier_files)]
 
 
@@ -65,7 +68,7 @@ def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inv
         files = {file.path: file for engine in snapshot.engines() for file in engine.tier_files}
         if but not in files:
             named = snapshot.settings.for_file(but).rule_files.get(TIERS.setting, ())
-            files |= {file.path: file for file in _tier_files(snapshot, tuple(named))}
+            files |= {file.path: file for file in _native(_tier_files(snapshot, tuple(named)))}
             sources = snapshot.wanted_sources(but)
             files = {path: file for path, file in files.items() if snapshot.wanted_sources(path) == sources}
         for file in files.values():
@@ -81,17 +84,25 @@ def _by_convention(snapshot: "Snapshot", config: RuleFile) -> list[RuleFile]:
     found, stems = _nearby(
         snapshot, config.path.parent, tuple(named), tuple(snapshot.wanted_sources(config.path))
     )
-    prefixes = {file: file.path.name.partition("test_categories")[0].removesuffix("_") for file in found}
-    if own := [file for file in found if prefixes[file] == config.path.stem]:
+    if own := _native(file for file in found if _prefix(file) == config.path.stem):
         return own
-    plain = [
+    plain = _native(
         file
         for file in found
-        if prefixes[file] not in stems and not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
-    ]
+        if _prefix(file) not in stems and not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
+    )
     # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
-    is_split = any(file.path.name.endswith(TIER_FILE_SUFFIX) for file in found)
+    is_split = plain and _native(file for file in found if file.path.name.endswith(TIER_FILE_SUFFIX))
     return [file for file in plain if not (is_split and file.path.name == "test_categories.yaml")]
+
+
+def _prefix(tier_file: RuleFile) -> str:
+    return tier_file.path.name.partition("test_categories")[0].removesuffix("_")
+
+
+def _native(tier_files: Iterable[RuleFile]) -> list[RuleFile]:
+    """Keep the files that hold GoogleTest filters. Only this needs their content parsed."""
+    return [file for file in tier_files if not file.rules.foreign]
 
 
 @memoized
@@ -116,7 +127,7 @@ def _nearby(
 @memoized
 def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list[RuleFile]:
     found = snapshot.search([SearchPlace(pattern, TIERS) for pattern in patterns]).files.values()
-    return [file for file in found if "selection" in file.format.aspects and not file.rules.foreign]
+    return [file for file in found if "selection" in file.format.aspects]
 
 
 @memoized

@@ -273,4 +273,4 @@ def expect_filters(tests: Iterable[tuple[RuleFile, Inventory | None]]) -> None:
     """Say which files will be applied to which tests, so that all their filters are matched in one pass."""
     for file, inventory in tests:
         if inventory:
-            roster_of(inventory).expect(file.rules.filter_texts, file.rules.dialects.values())
+            roster_of(inventory).expect(*file.globs)

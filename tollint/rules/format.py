@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 Aspect = Literal["tolerance", "validator", "skip", "selection"]
 """A part of a test's fate that rules can decide."""
 
+Globs = tuple[Sequence[str], Collection["Dialect"]]
+"""Some filters, and the ways in which they are read."""
+
 
 class RuleFormat(Protocol):
     noun: str
@@ -36,6 +39,6 @@ class RuleFormat(Protocol):
     def load(self, path: str, content: bytes | None) -> "RuleSet":
         """Read a file, going on past its faults. No content stands for a file that does not exist."""
 
-    def quick_globs(self, content: bytes) -> "tuple[Sequence[str], Collection[Dialect]] | None":
-        """Give strings that include all of a file's filters, and their dialects, if that is quick to do."""
+    def quick_globs(self, content: bytes) -> Globs | None:
+        """Give strings among which is each filter that a usual name can match, if that is quick to do."""
         return None

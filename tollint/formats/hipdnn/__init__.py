@@ -1,15 +1,13 @@
 """The hipDNN harness's engine configs: TOML files of tolerance overrides, validator overrides and skips."""
 
-from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
-from tollint.rules.format import RuleFormat
+from tollint.rules.format import Globs, RuleFormat
 
 if TYPE_CHECKING:
     from tollint.formats.hipdnn.model import Config
-    from tollint.matching.dialects import Dialect
 
 
 class _Configs(RuleFormat):
@@ -32,7 +30,7 @@ class _Configs(RuleFormat):
 
         return load_config(path, content)
 
-    def quick_globs(self, content: bytes) -> "tuple[Sequence[str], Collection[Dialect]] | None":
+    def quick_globs(self, content: bytes) -> Globs | None:
         from tollint.matching.dialects import HARNESS_DIALECTS
         from tollint.syntax.spans import plain_strings
 

@@ -1,13 +1,20 @@
 """Tier files: the YAML files from which CI makes a GoogleTest filter for each tier."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tollint.harness import TIER_FILE_SUFFIX
-from tollint.rules.format import RuleFormat
+from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
+from tollint.rules.format import Globs, RuleFormat
 
 if TYPE_CHECKING:
     from tollint.formats.tiers.model import TierFile
+
+_MAY_SELECT_ALL = re.compile(r"""["']["'-]|(?<!\w)-(?! )|[!|>]|gtest_filter""")
+"""A filter selects every test if nothing comes before its first `-`.
+
+Any way to write that has one of these.
+"""
 
 
 class _Tiers(RuleFormat):
@@ -25,6 +32,16 @@ class _Tiers(RuleFormat):
         from tollint.formats.tiers.load import load_tier_file
 
         return load_tier_file(path, content)
+
+    def quick_globs(self, content: bytes) -> Globs | None:
+        """Without escapes, each pattern that a usual name can match is a word of the text, or is implied."""
+        from tollint.matching.dialects import GOOGLETEST
+
+        if b"\\" in content or b"\0" in content:
+            return None
+        text = content.decode(errors="replace")
+        implied = [*DISABLED_GLOBS, "*"] if _MAY_SELECT_ALL.search(text) else DISABLED_GLOBS
+        return list({*re.findall(r"[\w*?./]+", text), *implied}), [GOOGLETEST]
 
 
 TIERS = _Tiers()
