@@ -1,7 +1,6 @@
 """A diff that needs no test names: it makes up a name for each way in which names can change."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -10,12 +9,13 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.aspects import COMPARERS
 from tollint.diff.deeds import Deeds
+from tollint.diff.examples import Examples
 from tollint.diff.grades import EVERYTHING
 from tollint.diff.groups import grouped
 from tollint.diff.model import Change, worst_first
 from tollint.diff.witnesses import Stake, Witness, find_witnesses
-from tollint.matching.dialects import filter_patterns, parse
-from tollint.matching.pattern import FRESH, STAR, Pattern, from_byte_text
+from tollint.matching.dialects import filter_patterns
+from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import Aspect
@@ -28,8 +28,6 @@ _BY_SCOPE = ("skip", "selection")
 _ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
 _HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]
 """Ranked first on both sides, so that no witness lacks its test's or its tensor's name."""
-_TEST_NAME = re.compile(r"[^./]+(/[^./]+){0,2}\.[^./]+(/[^./]+)?")
-"""At its longest, `Prefix/Suite/Type.Test` or `Prefix/Suite.Test/Parameter`."""
 
 
 def changes_by_filter(old: Evaluation, new: Evaluation, *, prove: bool) -> list[Change]:
@@ -97,15 +95,15 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
     real = BitMap(row for row, witness in enumerate(witnesses) if witness.word and not witness.hypothetical)
     hypothetical = BitMap(row for row, witness in enumerate(witnesses) if witness.hypothetical)
     sides = Alignment(after.with_rules(old.rules), after)
-    deeds = Deeds(sides)
+    deeds, examples = Deeds(sides), Examples(new.catalog.filters)
 
     def filters(rows: BitMap) -> list[str]:
         return list(dict.fromkeys(text for row in rows for text in witnesses[row].filters))
 
     def possible(rows: BitMap) -> str | None:
-        """The shortest word is the least likely to be two patterns glued together."""
+        """Give a name that a test could have. The shortest is the least likely to join two patterns."""
         shortest = sorted((words[row] for row in rows), key=len)
-        return next(filter(None, (_as_test_name(word, new.catalog.filters) for word in shortest)), None)
+        return next(filter(None, map(examples.as_test_name, shortest)), None)
 
     parts = (
         part._replace(
@@ -120,28 +118,6 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
         yield replace(
             group.change(),
             filters=filters(group.rows),
-            example=possible(group.rows) if aspect == "selection" else readable(first, new.catalog.filters),
+            example=possible(group.rows) if aspect == "selection" else examples.readable(first),
             strands=deeds.strands(group, filters, possible),
         )
-
-
-def _as_test_name(word: str, filters: Sequence[str]) -> str | None:
-    """Give the word the one `.` that every test's name has, if that changes no filter's answer."""
-    patterns = [pattern for text in filters for pattern in parse(text).patterns]
-    gaps = [at for at, char in enumerate(word) if char == FRESH]
-    for name in [word, *(f"{word[:at]}{FRESH}.{word[at:]}" for at in reversed(gaps))]:
-        is_whole = _TEST_NAME.fullmatch(name)
-        if is_whole and all(bool(one.matches(name)) == bool(one.matches(word)) for one in patterns):
-            return readable(name, filters)
-    return None
-
-
-def readable(word: str, filters: Sequence[str]) -> str:
-    """Replace `FRESH` in a word by an ordinary character that brings no other filter into play."""
-    patterns = [pattern for text in filters for pattern in parse(text).patterns]
-    matched = [bool(pattern.matches(word)) for pattern in patterns]
-    for filler in "xzqj0_~":
-        name = word.replace(FRESH, filler)
-        if all(bool(pattern.matches(name)) == was for pattern, was in zip(patterns, matched, strict=True)):
-            break
-    return from_byte_text(name)

@@ -28,6 +28,8 @@ class _Blame(NamedTuple):
 
 _Claims = Iterator[tuple[_Blame, BitMap]]
 """Explanations for some rows, the surest first. A row goes to the first that has it."""
+_Selves = tuple[dict[Rule, Rule], dict[Rule, Rule]]
+"""The old rules by the new ones, and the new by the old."""
 
 
 class Deeds:
@@ -51,16 +53,15 @@ class Deeds:
         ]
 
     def _blames(self, part: Part) -> _Claims:
-        old, new = self.sides.old, self.sides.new
         if part.scope:
             yield from Partition(self._selection_claims(part.scope, part.rows)).parts.items()
             return
-        dialect = new.rules.dialects[part.way.platform or "linux"]
+        dialect = self.sides.new.rules.dialects[part.way.platform or "linux"]
         for before in part.old_rules or [None]:
             for after in part.new_rules or [None]:
                 claims = [
                     *self._test_claims(part.rows, before, after),
-                    *self._rule_claims(part.rows, before, after, (old.rules.rules, new.rules.rules), dialect),
+                    *self._rule_claims(part.rows, before, after, self._all_selves, dialect),
                 ]
                 yield from Partition(claims).parts.items()
 
@@ -82,15 +83,10 @@ class Deeds:
         }
 
     def _rule_claims(
-        self,
-        rows: BitMap,
-        before: Rule | None,
-        after: Rule | None,
-        rules: tuple[Sequence[Rule], Sequence[Rule]],
-        dialect: Dialect,
+        self, rows: BitMap, before: Rule | None, after: Rule | None, selves: _Selves, dialect: Dialect
     ) -> _Claims:
         """Explain why `after` decides for some tests where `before` did."""
-        formers, laters = self._selves(tuple(rules[0]), tuple(rules[1]))
+        formers, laters = selves
         former, later = after and formers.get(after), before and laters.get(before)
         pairs = [(old, new) for old, new in ((former, after), (before, later)) if old and new]
         changes = [_changed(old, new) for old, new in pairs if _terms(old) != _terms(new)]
@@ -114,11 +110,12 @@ class Deeds:
             )
         yield _Blame(Deed("edited"), before, after), rows
 
+    @cached_property
+    def _all_selves(self) -> _Selves:
+        return self._selves(tuple(self.sides.old.rules.rules), tuple(self.sides.new.rules.rules))
+
     @memoized
-    def _selves(
-        self, old: tuple[Rule, ...], new: tuple[Rule, ...]
-    ) -> tuple[dict[Rule, Rule], dict[Rule, Rule]]:
-        """Pair the rules of the two sides: the old by the new, and the new by the old."""
+    def _selves(self, old: tuple[Rule, ...], new: tuple[Rule, ...]) -> _Selves:
         formers = former_selves(new, old)
         return formers, {former: rule for rule, former in reversed(formers.items())}
 
@@ -144,11 +141,9 @@ class Deeds:
             )
             for side in sides
         )
-        before_rules, after_rules = ([rule for one in some for rule in one.rules] for some in rankings)
+        selves = self._selves(*(tuple(rule for one in some for rule in one.rules) for some in rankings))
         for (before, after), some in classes(rows, [old, new]):
-            yield from self._rule_claims(
-                some, before, after, (before_rules, after_rules), self.sides.new.dialects[0]
-            )
+            yield from self._rule_claims(some, before, after, selves, self.sides.new.dialects[0])
 
     def _relabelled(self, key: str) -> Deed:
         old, new = (self._labels(side).get(key) for side in (self.sides.old, self.sides.new))
