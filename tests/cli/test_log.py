@@ -261,3 +261,9 @@ def test_outside_git(project):
     project.write("E.toml", config())
     run = project.run("log", "E.toml")
     assert run.status == 2 and "log needs a git repository" in run.err
+
+
+def test_a_key_that_tollint_does_not_model_is_named(repo):
+    commit(repo, "plain", override("Conv.*"))
+    commit(repo, "odd", override("Conv.*") + "ulps = 4\n")
+    assert "  undecided: ulps was absent and is now 4\n" in repo.run("log", "E.toml").out

@@ -64,6 +64,8 @@ def _what(diff: FileDiff, change: Change) -> Iterator[str]:
         yield f"{phrases.validator(change.before)} to {phrases.validator(change.after)}"
     elif change.before or change.after:
         yield f"from {phrases.grade(change.before)} to {phrases.grade(change.after)}"
+    elif change.difference:
+        yield phrases.difference(*change.difference)
     elif change.kind == "undecided":
         yield "a proof ran out of budget"
     if change.tensors:
