@@ -19,7 +19,6 @@ from tollint.wording import count, quoted
 class Names(NamedTuple):
     names: Sequence[str]
     """Sorted. A `*` stands for a parameter that the sources do not tell."""
-    sources: Sequence[NameSource]
     remarks: Sequence[str]
     unmatched: Sequence[str] = ()
     """The globs that match no test."""
@@ -55,7 +54,7 @@ def list_names(
         *_disagreements(sources),
         *(_no_match(workspace, one) for one in unmatched),
     ]
-    return Names(sorted(names), sources, remarks, unmatched)
+    return Names(sorted(names), remarks, unmatched)
 
 
 def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:

@@ -36,7 +36,7 @@ class Resolved(NamedTuple):
 
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
-    evaluation, remarks = on_target(snapshot, path, about_skips=only_skipped)
+    evaluation, remarks = _on_target(snapshot, path, about_skips=only_skipped)
     [scope], names = evaluation.scopes, evaluation.catalog.names
     parts = {
         fate: rows for fate, rows in fates(evaluation, scope).parts.items() if fate.skip or not only_skipped
@@ -56,7 +56,7 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
     )
 
 
-def on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
+def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
     """Apply a config on the first platform in use. Without `--arch`, skips with `archs` do not apply."""
     file = snapshot.file(path, CONFIGS)
     evaluation, settings = snapshot.evaluate_engine(file), snapshot.settings.for_file(file.path)
@@ -76,6 +76,6 @@ def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]
     """Give a `--gtest_filter` that selects the skipped tests, and remarks on it."""
     from tollint.resolve.gtest_filter import filter_for_skipped
 
-    evaluation, remarks = on_target(snapshot, path, about_skips=True)
+    evaluation, remarks = _on_target(snapshot, path, about_skips=True)
     text, doubts = filter_for_skipped(evaluation)
     return text, [*remarks, *doubts]

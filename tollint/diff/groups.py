@@ -1,6 +1,6 @@
 """Collects the tests that change in the same way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -75,14 +75,14 @@ def _lines(rules: Iterable[Rule | None], given: Sequence[int]) -> Iterable[int]:
     return given or (rule.line for rule in rules if rule)
 
 
-def grouped(parts: Iterable[Part]) -> Iterator[Group]:
+def grouped(parts: Iterable[Part]) -> list[Group]:
     groups: dict[Way, Group] = {}
     for part in parts:
         if part.rows:
             group = groups.setdefault(part.way.narrowed, Group(part.way))
             group.parts.append(part)
             group.rows |= part.rows
-    return iter(groups.values())
+    return list(groups.values())
 
 
 def reasons_of(skips: Iterable[Skip]) -> tuple[str, ...]:

@@ -76,21 +76,15 @@ def _moved_tests(
 def _paired(old: Sequence[Section], new: Sequence[Section]) -> Iterator[tuple[Section, Section]]:
     """Pair the parts that share most marks, and among those the ones that agree.
 
-    Only parts with keys matter.
+    If no part has an unread key, none is paired, since nothing could differ.
     """
     olds, news = dict(enumerate(old)), dict(enumerate(new))
-    scores = (
-        {
-            (was, now): (
-                len(before.marks & after.marks) / len(before.marks | after.marks),
-                before.unread == after.unread,
-            )
-            for (was, before), (now, after) in product(olds.items(), news.items())
-            if not before.marks.isdisjoint(after.marks)
-        }
-        if any(section.unread for section in [*old, *new])
-        else {}
-    )
+    has_keys = any(section.unread for section in [*old, *new])
+    scores = {
+        (was, now): (len(one.marks & other.marks) / len(one.marks | other.marks), one.unread == other.unread)
+        for (was, one), (now, other) in (product(olds.items(), news.items()) if has_keys else ())
+        if not one.marks.isdisjoint(other.marks)
+    }
     for was, now in sorted(scores, key=scores.__getitem__, reverse=True):
         if was in olds and now in news:
             yield olds.pop(was), news.pop(now)

@@ -60,19 +60,16 @@ def value_changes(change: Change) -> Iterator[tuple[str, str]]:
 
 
 def zero_output(tolerance: Tolerance, before: Tolerance | None = None) -> str:
-    def reach(value: Tolerance) -> str:
-        limit = zero_passes_up_to(value)
-        return "any |ref|" if math.isinf(limit) else rounded(limit, 2)
-
+    """Say for which reference values an output of all zeros would pass."""
     limit = zero_passes_up_to(tolerance)
-    now = (
-        "at any |ref|"
-        if math.isinf(limit)
-        else f"up to |ref| {reach(tolerance)}"
-        if limit
-        else "only where ref is 0"
-    )
-    return f"a zero output passes {now}" + (f" (was {reach(before)})" if before else "")
+    if math.isinf(limit):
+        now = "at any |ref|"
+    else:
+        now = f"up to |ref| {rounded(limit, 2)}" if limit else "only where ref is 0"
+    if before is None:
+        return f"a zero output passes {now}"
+    former = zero_passes_up_to(before)
+    return f"a zero output passes {now} (was {'any |ref|' if math.isinf(former) else rounded(former, 2)})"
 
 
 def warnings(change: Change) -> Iterator[str]:
@@ -113,13 +110,6 @@ def scope_of(diff: Diff) -> str:
 
 def unjudged(files: str) -> str:
     return f"The code or inputs of tests changed in {files}. tollint does not judge those."
-
-
-def file_status(file: FileDiff, old_path: str) -> str:
-    """Give the words that follow a file's path. `old_path` is already marked up."""
-    if file.status == "renamed":
-        return f" (was {old_path})"
-    return f" ({file.status})" if file.status in ("added", "deleted") else ""
 
 
 def file_notes(file: FileDiff) -> Iterator[str]:

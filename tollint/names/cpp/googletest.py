@@ -135,10 +135,10 @@ class Registry:
         return suite
 
     def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]], place: CodePlace) -> None:
-        prefixes = self._prefixes[suite]
-        if (is_typed := suite[0] != "TEST_P") or _has_name_generator(arguments):
+        prefixes, is_generated = self._prefixes[suite], _has_name_generator(arguments)
+        if (is_typed := suite[0] != "TEST_P") or is_generated:
             self._instances[suite, prefix].append(Instance(place, is_typed, arguments))
-        prefixes[prefix] = prefixes.get(prefix, False) or _has_name_generator(arguments)
+        prefixes[prefix] = prefixes.get(prefix, False) or is_generated
 
 
 def _name(argument: list[str]) -> str:

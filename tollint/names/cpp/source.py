@@ -70,7 +70,7 @@ class SourceFile:
     def calls(self, makers: Makers) -> list[Call]:
         if makers.names not in self._calls:
             may_call = makers.may_be_in(self._text)
-            self._calls[makers.names] = find_calls(self._parts[0], makers) if may_call else []
+            self._calls[makers.names] = find_calls(self.code, makers) if may_call else []
         return self._calls[makers.names]
 
     @cached_property
@@ -90,7 +90,7 @@ class SourceFile:
         return Marked(self._text)
 
     def line(self, offset: int) -> int:
-        return line_breaks(self._parts[0][:offset])
+        return line_breaks(self.code[:offset])
 
     @cached_property
     def _parts(self) -> tuple[str, list[Directive]]:

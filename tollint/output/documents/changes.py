@@ -31,7 +31,7 @@ def diff(result: "Diff") -> Json:
         ],
         "remarks": list(result.remarks),
         "compared": dict(result.compared),
-        **({"untouched": result.untouched} if result.untouched else {}),
+        **present(untouched=result.untouched or None),
         "unjudged": list(result.unjudged),
     }
 
@@ -107,14 +107,6 @@ def log(result: "Log") -> Json:
 
 def _log_entry(entry: "LogEntry") -> Json:
     commit, file = entry.commit, entry.diff
-    optional = {
-        "old_path": file.old_path,
-        "fault": entry.fault,
-        "mended_in": entry.mended_in and entry.mended_in.id,
-        "dormant": [
-            change(file.path, edit.change) | {"unverified": edit.unverified} for edit in file.dormant
-        ],
-    }
     return {
         "commit": commit.id,
         "date": commit.date.isoformat(),
@@ -123,5 +115,9 @@ def _log_entry(entry: "LogEntry") -> Json:
         "status": file.status,
         "broken": bool(entry.fault),
         "changes": [change(file.path, item) for item in file.changes],
-        **{key: value for key, value in optional.items() if value},
-    }
+    } | present(
+        old_path=file.old_path,
+        fault=entry.fault,
+        mended_in=entry.mended_in and entry.mended_in.id,
+        dormant=[change(file.path, edit.change) | {"unverified": edit.unverified} for edit in file.dormant],
+    )

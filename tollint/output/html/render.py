@@ -96,9 +96,7 @@ def _percent(part: int, whole: int) -> str:
 
 
 def _factor(factor: float) -> str:
-    if factor == 1:
-        return "the same"
-    return f"{phrases.times(1 / factor)} tighter" if 0 < factor < 1 else phrases.times(factor)
+    return "the same" if factor == 1 else phrases.times(factor)
 
 
 def _age(then: datetime, now: datetime) -> str:

@@ -47,11 +47,17 @@ def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[B
         page.gap()
     for file in files:
         if (notes := list(phrases.file_notes(file))) or file.status == "renamed":
-            page.line((file.path, "bold"), phrases.file_status(file, file.old_path or ""))
+            page.line((file.path, "bold"), _status(file))
             for note in notes:
                 page.line("  ", ("note: ", "note"), note)
             page.gap()
     return blocks
+
+
+def _status(file: FileDiff) -> str:
+    if file.status == "renamed":
+        return f" (was {file.old_path})"
+    return f" ({file.status})" if file.status in ("added", "deleted") else ""
 
 
 def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: bool) -> None:
@@ -66,7 +72,7 @@ def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: boo
             page.line("    ", detail)
         if verbose:
             _add_meaning(page, statement)
-        for place in _some(list(map(shown_place, statement.places)), most):
+        for place in _some(list(map(_shown_place, statement.places)), most):
             page.line("    ", (f"at {place}", "faint"))
     if most and said[most:]:
         page.line(f"  --verbose shows {count(len(said) - most, 'more effect')}.")
@@ -90,7 +96,7 @@ def _add_meaning(page: Page, statement: Statement) -> None:
     add_steps(page, change.after.tolerance, dtypes, indent=4)
 
 
-def shown_place(place: Place) -> str:
+def _shown_place(place: Place) -> str:
     if place.is_old and place.line:
         return f"{place.file.old_path or place.file.path}:{place.line} (old version)"
     return f"{place.file.path}:{place.line}" if place.line else place.file.path

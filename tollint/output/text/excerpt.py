@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tollint.findings import Finding
-from tollint.output.text.page import Page, visible
+from tollint.output.text.page import Page, Styled, visible
 from tollint.source import Source, Span
 
 _WIDEST = 120
@@ -30,7 +30,7 @@ def _add_excerpt(page: Page, finding: Finding, marks: Sequence[tuple[Span, str, 
     page.line((f"{finding.severity}[{finding.check}]", finding.severity), (f": {finding.message}", "bold"))
     page.line((f"{'':{width}}--> ", "frame"), f"{source.path}:{line}:{column}")
 
-    def row(number: int | str, *parts: str | tuple[str, str]) -> None:
+    def row(number: int | str, *parts: Styled) -> None:
         page.line((f"{number:>{width}} |", "frame"), " ", *parts)
 
     row("")

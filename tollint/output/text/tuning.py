@@ -11,7 +11,7 @@ from tollint.tuning.evidence import Proposal
 from tollint.tuning.stale_defaults import StaleDefault
 from tollint.wording import count, number
 
-MOST_LINES = 20
+_MOST_LINES = 20
 
 
 def described(runs: Runs) -> str:
@@ -22,7 +22,7 @@ def described(runs: Runs) -> str:
     return f"{setup.log} ({' '.join(parts)})"
 
 
-def default_entry(default: Default) -> str:
+def _default_entry(default: Default) -> str:
     """Spell an item of the setting `defaults`."""
     which = (
         f"filters = [{toml_strings(default.filters)}]"
@@ -40,7 +40,7 @@ def add_stale_defaults(page: Page, stale: Sequence[StaleDefault]) -> None:
             " Add these to `defaults` in the settings:",
         )
     for test, ours, mend in stale:
-        page.line(f"  {default_entry(mend)},", (f"  # not {ours}, as {test} shows", "faint"))
+        page.line(f"  {_default_entry(mend)},", (f"  # not {ours}, as {test} shows", "faint"))
 
 
 def add_section(page: Page, title: str, lines: Sequence[str], *, verbose: bool) -> None:
@@ -48,7 +48,7 @@ def add_section(page: Page, title: str, lines: Sequence[str], *, verbose: bool) 
         return
     page.gap()
     page.line((title, "bold"))
-    most = len(lines) if verbose or len(lines) <= MOST_LINES + 1 else MOST_LINES
+    most = len(lines) if verbose or len(lines) <= _MOST_LINES + 1 else _MOST_LINES
     for line in lines[:most]:
         page.line("  ", line)
     if lines[most:]:
