@@ -16,7 +16,9 @@ from tollint.rules.targets import alike
 from tollint.wording import listed, with_article
 
 
-class Place(NamedTuple):
+class Citation(NamedTuple):
+    """The file, and perhaps the line, to which a statement points."""
+
     file: FileDiff
     line: int | None
     is_old: bool = False
@@ -25,7 +27,7 @@ class Place(NamedTuple):
 class Statement(NamedTuple):
     sentence: str
     details: Sequence[str]
-    places: Sequence[Place]
+    places: Sequence[Citation]
     effects: Sequence[Effect]
 
 
@@ -133,13 +135,13 @@ def _described(rule: Rule | None, voice: Voice) -> str:
     return f"{with_article(rule.noun)} of {voice.text(str(rule))}"
 
 
-def _places(effects: Sequence[Effect]) -> Iterator[Place]:
+def _places(effects: Sequence[Effect]) -> Iterator[Citation]:
     """Point at the edited rule, or else at the first line that bears on the change, once in each file."""
     for (file, change, strand, _), *_ in alike(effects, lambda effect: effect.file.path):
         on_tests = strand.deed.action in ON_TESTS and change.tier
         new = [strand.new.line] if strand.new and strand.new.line and not on_tests else change.new_lines
         old = [strand.old.line] if strand.old and strand.old.line and not on_tests else change.old_lines
         if new and not (strand.deed.action == "removed" and old):
-            yield Place(file, new[0])
+            yield Citation(file, new[0])
         else:
-            yield Place(file, old[0] if old else None, is_old=bool(old) or file.status == "deleted")
+            yield Citation(file, old[0] if old else None, is_old=bool(old) or file.status == "deleted")

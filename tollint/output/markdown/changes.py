@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tollint.output.causes.blocks import Block
-from tollint.output.causes.statements import Place, Statement, statements
+from tollint.output.causes.statements import Citation, Statement, statements
 from tollint.output.causes.titles import title
 from tollint.output.causes.voice import Voice
 from tollint.output.markdown.escaping import code, sentence, text
@@ -36,7 +36,7 @@ def _details(statement: Statement) -> Iterator[str]:
         yield f"- And {len(more):,} more."
 
 
-def _place(place: Place, links: Links) -> str:
+def _place(place: Citation, links: Links) -> str:
     """Name a file by its engine where it has one, since the paths of a monorepo are long."""
     file, line, is_old = place
     path = (file.old_path or file.path) if is_old else file.path

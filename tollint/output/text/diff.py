@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tollint.diff.model import Diff, FileDiff
 from tollint.output import phrases
 from tollint.output.causes.blocks import Block, blocks_of
-from tollint.output.causes.statements import Place, Statement, statements
+from tollint.output.causes.statements import Citation, Statement, statements
 from tollint.output.causes.titles import title
 from tollint.output.causes.verdict import verdict
 from tollint.output.causes.voice import PLAIN
@@ -96,7 +96,7 @@ def _add_meaning(page: Page, statement: Statement) -> None:
     add_steps(page, change.after.tolerance, dtypes, indent=4)
 
 
-def _shown_place(place: Place) -> str:
+def _shown_place(place: Citation) -> str:
     if place.is_old and place.line:
         return f"{place.file.old_path or place.file.path}:{place.line} (old version)"
     return f"{place.file.path}:{place.line}" if place.line else place.file.path
