@@ -32,9 +32,8 @@ def check_commit(comparison: Comparison) -> Report | None:
     """Give None if the change turns out to concern no rule file."""
     workspace, old, new = comparison.workspace, comparison.old, comparison.new
     repo, comparisons = workspace.need_repo("the hook"), [comparison]
-    if isinstance(new.tree, IndexTree) and find_commit(
-        repo, "MERGE_HEAD"
-    ):  # a merge brings in others' findings
+    # A merge brings in others' findings.
+    if isinstance(new.tree, IndexTree) and find_commit(repo, "MERGE_HEAD"):
         comparisons.append(
             Comparison(workspace, Sides(commit_tree(repo, "MERGE_HEAD"), new.tree), comparison.paths)
         )

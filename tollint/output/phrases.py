@@ -33,7 +33,11 @@ def grade(value: Grade | None) -> str:
     validator = f"{value.validator}, " if value.validator.name != "allclose" else ""
     if value.tolerance is None:
         return f"{validator}the default (unknown)"
-    return f"{validator}{value.tolerance}{' (default)' * (value.source == 'default')}"
+    return f"{validator}{value.tolerance}{_default_mark(value)}"
+
+
+def _default_mark(value: Grade) -> str:
+    return " (default)" if value.source == "default" else ""
 
 
 def validator(value: Grade | None) -> str:
@@ -48,7 +52,7 @@ def value_changes(change: Change) -> Iterator[tuple[str, str]]:
     """Say how atol and rtol each change: `0.2 (default) to 1.19, 6 times`."""
     if not (change.before and change.after and change.tolerances):
         return
-    marks = [" (default)" * (side.source == "default") for side in (change.before, change.after)]
+    marks = _default_mark(change.before), _default_mark(change.after)
     for key, old, new, ratio in zip(
         Tolerance._fields, *change.tolerances, ratios(*change.tolerances), strict=True
     ):

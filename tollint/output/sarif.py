@@ -58,7 +58,7 @@ def _result(item: Placed) -> Json:
     return {
         "ruleId": finding.check,
         "level": finding.severity,
-        "message": {"text": _plain(finding.sentence) + f" (see {listed(links)})" * bool(links)},
+        "message": {"text": _plain(finding.sentence) + (f" (see {listed(links)})" if links else "")},
         "locations": [_location(item, finding.span)],
         "relatedLocations": [
             {"id": key, **_location(item, span), "message": {"text": _plain(text)}}

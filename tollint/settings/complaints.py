@@ -40,14 +40,13 @@ def _faults(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
                 yield (*path, stray), f"unknown key `{stray}`; {_choices(stray, schema['properties'])}"
         case "required":
             missing = listed(f"`{name}`" for name in rule if name not in value)
-            yield path, f"an entry of `{key}` needs {missing}" + " or `filters`" * (rule == ["node"])
+            alternative = " or `filters`" if rule == ["node"] else ""
+            yield path, f"an entry of `{key}` needs {missing}{alternative}"
         case "enum":
             yield (*path, str(value)), f"`{key}` cannot hold `{value}`; {_choices(str(value), rule)}"
         case "type":
-            yield (
-                path,
-                f"{'an item of ' * isinstance(path[-1] if path else '', int)}`{key}` must be {_TYPES[rule]}",
-            )
+            subject = f"an item of `{key}`" if path and isinstance(path[-1], int) else f"`{key}`"
+            yield path, f"{subject} must be {_TYPES[rule]}"
         case "pattern":
             examples = "gfx942 or gfx90a:sramecc+:xnack-" if key == "archs" else "float, half or bfloat16"
             yield path, f"`{key}` cannot hold `{value}`; write a name such as {examples}"

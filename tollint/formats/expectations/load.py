@@ -27,7 +27,8 @@ def load_expectations(path: str, content: bytes) -> Expectations:
             Written(one[0], Span(*one.span())) for one in _WORD.finditer(source.text, *line.span("words"))
         ]
         if not words:
-            comments += [Span(*line.span("comment"))] if line["comment"] else []
+            if line["comment"]:
+                comments.append(Span(*line.span("comment")))
             continue
         span = Span(words[0].span.start, words[-1].span.end)
         if fault := _fault([text for text, _ in words]):

@@ -141,7 +141,7 @@ class Skips:
             here = set()
             for skip, way in product(skips, ways(guards)):
                 conditions = skip.given(arguments) - {_IF_CALLED} | way | own
-                repeat = skip.repeat + seen[conditions] * skip.is_macro
+                repeat = skip.repeat + (seen[conditions] if skip.is_macro else 0)
                 found.add(_Skip(conditions, repeat, one.member, one.parameters, one.is_macro))
                 here.add(conditions)
             seen.update(here)

@@ -57,7 +57,7 @@ class _LogAxis:
         return self._at_power(math.log10(value)) if value else self.bottom
 
     def _at_power(self, power: float) -> float:
-        floor = self.bottom - 20 * self.has_zero
+        floor = self.bottom - 20 if self.has_zero else self.bottom
         return round(floor + (_TOP - floor) * (power - self.low) / (self.high - self.low), 1)
 
     @property

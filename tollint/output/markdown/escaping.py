@@ -22,7 +22,7 @@ _QUOTED = re.compile(r"""(?<![^ ])(\(?)(["`])((?:(?!\2).)+)\2([,.;:?)]*)(?![^ ])
 def code(value: str, most: int = _LONGEST) -> str:
     content = _shortened(value, most) or '""'
     ticks = _more_ticks_than(content)
-    padding = " " * (content.strip(" ") != "" and (content[0] in "` " or content[-1] in "` "))
+    padding = " " if content.strip(" ") and (content[0] in "` " or content[-1] in "` ") else ""
     return f"{ticks}{padding}{content}{padding}{ticks}"
 
 

@@ -34,7 +34,8 @@ def _add_entry(page: Page, entry: LogEntry, *, verbose: bool, with_tests: bool) 
     commit, diff = entry.commit, entry.diff
     page.line((commit.id[:12], "frame"), f" {commit.date.date()} ", (commit.subject, "bold"))
     if diff.status != "modified":
-        page.line("  ", (f"{diff.status} {f'{diff.old_path} to ' * bool(diff.old_path)}{diff.path}", "faint"))
+        paths = f"{diff.old_path} to {diff.path}" if diff.old_path else diff.path
+        page.line("  ", (f"{diff.status} {paths}", "faint"))
     if entry.fault:
         until = f" until {entry.mended_in.id[:12]}" if entry.mended_in else ""
         page.line("  ", (f"broken{until}", "error"), f": {entry.fault}")
@@ -44,7 +45,7 @@ def _add_entry(page: Page, entry: LogEntry, *, verbose: bool, with_tests: bool) 
         style = "warning" if change.kind in WEAKENING else "note"
         page.line("  ", (change.kind, style), f": {'; '.join(_what(diff, change))}")
         if with_tests:
-            caveat = " (may affect tests that the sources lack)" * (index >= len(real))
+            caveat = " (may affect tests that the sources lack)" if index >= len(real) else ""
             for text in _whom(change, verbose=verbose):
                 page.line(_INDENT, (text + caveat, "faint"))
     if not verbose and (hidden := groups[_MOST_GROUPS:]):
