@@ -13,7 +13,7 @@ def command(name: str | None, form: str) -> None:
     """List the checks, or explain the check NAME with a bad and a good example."""
     checks = [check_named(name)] if name else list(CHECKS.values())
     if form == "json":
-        console.emit(documents.dump(checks_text.document(checks)))
+        console.emit(documents.dump(documents.checks(checks)))
     elif name:
         console.emit([checks_text.section(checks[0])])
     else:

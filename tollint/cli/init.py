@@ -2,8 +2,8 @@ import click
 
 from tollint.cli import console
 from tollint.commands.init import init
+from tollint.output.text.init import add_settings
 from tollint.project.workspace import Options, Workspace
-from tollint.settings.model import SOURCE_FIELDS
 
 
 @click.command("init")
@@ -19,26 +19,5 @@ def command(dry_run: bool) -> None:
     """
     with Workspace(Options()) as workspace:
         written = init(workspace, dry_run=dry_run)
-    page = console.page()
-    page.line((f"{'Would write' if dry_run else 'Wrote'} to {written.path}:", "bold"))
-    page.gap()
-    for line in written.text.splitlines():
-        page.line(line)
-    page.gap()
-    for remark in written.remarks:
-        page.line(remark)
-    if written.remarks:
-        page.gap()
-    if not any(map(written.names, SOURCE_FIELDS)):
-        page.line("No test names were found. Add `tests`, `bundles` or `sources` to find dead filters.")
-    if written.names("sources"):
-        page.line(
-            "tollint counts every C++ test under `sources`, even one that CI does not build, and a filter"
-        )
-        page.line(
-            "for such a test never looks dead. To leave those tests out, list only the files and folders"
-        )
-        page.line("that CI builds under `sources`.")
-        page.gap()
-    page.line("Next: `tollint check`.")
+    add_settings(page := console.page(), written, dry_run=dry_run)
     console.show(page)

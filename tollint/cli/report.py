@@ -18,7 +18,7 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
 
     A PATH is a config, or a folder to search. The file works offline.
     """
-    from tollint.output.html import render
+    from tollint.output.html.render import render
 
     with Workspace(shared, paths) as workspace:
         result = audit(workspace, paths)

@@ -3,6 +3,7 @@ import click
 from tollint.cli import console, options
 from tollint.commands.resolve import resolve, skipped_filter
 from tollint.output import documents
+from tollint.output.csv import as_csv
 from tollint.output.text import resolve as resolve_text
 from tollint.project.workspace import Options, Workspace
 
@@ -35,4 +36,4 @@ def command(shared: Options, config: str | None, skipped: bool, rev: str | None,
     if form == "json":
         console.emit(documents.dump(documents.resolve(resolved)))
     else:
-        console.emit(resolve_text.as_csv(resolved) if form == "csv" else resolve_text.text(resolved))
+        console.emit(as_csv(resolved) if form == "csv" else resolve_text.text(resolved))

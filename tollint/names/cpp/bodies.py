@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.cpp.guards import Words, divided, end_of_group
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import tokens
+from tollint.names.cpp.words import Words, arguments_at, divided
 
 _BRACKET = re.compile(r"[(){};]")
 _BOUNDARY = re.compile(r"[{};]")
@@ -90,11 +90,6 @@ def _in_code(file: SourceFile, code: str, owner: str = "") -> Iterator[Definitio
             else:
                 is_local = any(unnamed_scopes) or not {"static", "auto"}.isdisjoint(head.split())
                 yield Definition(name, words, is_local, _parameters(words))
-
-
-def arguments_at(words: Words, at: int) -> list[Words]:
-    """Give what stands in the parentheses that open at an index, if any do."""
-    return divided(words[at + 1 : end_of_group(words, at) - 1], ",") if words[at : at + 1] == ("(",) else []
 
 
 def _parameters(words: Words) -> Words:

@@ -3,36 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
-Words = tuple[str, ...]
+from tollint.names.cpp.words import Words, divided, end_of_group
 
 _HEADS = ("if", "for", "while", "switch", "catch")
 _DEEPEST = 40
 _MOST_WAYS = 16
-
-
-def end_of_group(words: Sequence[str], at: int) -> int:
-    """Give the index after the bracket that closes the one at `at`."""
-    depth = 0
-    for index in range(at, len(words)):
-        depth += (words[index] in ("(", "{")) - (words[index] in (")", "}"))
-        if depth <= 0:
-            return index + 1
-    return len(words)
-
-
-def divided(words: Sequence[str], mark: str, *, angles: bool = False) -> list[Words]:
-    """Split at a mark that stands in no brackets. `angles` takes those of templates for brackets too."""
-    parts: list[list[str]] = [[]]
-    depth = angle = 0
-    for word in words:
-        depth += (word in ("(", "{", "[")) - (word in (")", "}", "]"))
-        if angles and not depth:
-            angle = max(0, angle + (word == "<") - (word == ">"))
-        if word == mark and not depth and not angle:
-            parts.append([])
-        else:
-            parts[-1].append(word)
-    return [tuple(part) for part in parts]
 
 
 def ways(guards: Sequence[Words]) -> list[frozenset[Words]]:

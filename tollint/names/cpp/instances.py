@@ -7,10 +7,9 @@ from pathlib import Path
 
 from tollint.names.cpp.bodies import definitions, words_of_test
 from tollint.names.cpp.googletest import PRIMITIVES, Declaration
-from tollint.names.cpp.guards import Words, divided, end_of_group
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
-from tollint.names.cpp.skips import joined
 from tollint.names.cpp.source import SourceFile
+from tollint.names.cpp.words import Words, divided, end_of_group, joined
 from tollint.unread import Unread
 
 _MOST_ALIASES = 4

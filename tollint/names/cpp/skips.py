@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.cpp.bodies import Definition, arguments_at, definitions, words_of_test
+from tollint.names.cpp.bodies import Definition, definitions, words_of_test
 from tollint.names.cpp.gaps import CodePlace
-from tollint.names.cpp.guards import Words, guarded, ways
+from tollint.names.cpp.guards import guarded, ways
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
 from tollint.names.cpp.source import SourceFile
+from tollint.names.cpp.words import Words, arguments_at, joined
 from tollint.unread import Difference, Unread, differences
 
 SKIP = "GTEST_SKIP"
@@ -162,11 +163,3 @@ def _unread(skips: Iterable[_Skip]) -> Unread:
     found = {(skip.conditions, skip.repeat) for skip in skips}
     shown = sorted(" and ".join(sorted(map(joined, conditions))) or "always" for conditions, _ in found)
     return Unread(shown, grounds=frozenset(frozenset([*conditions, repeat]) for conditions, repeat in found))
-
-
-def joined(words: Iterable[str]) -> str:
-    """Write tokens as code, with a space only between two words."""
-    text = ""
-    for word in words:
-        text += f" {word}" if f"{text[-1:] or '.'}{word[0]}".replace("_", "a").isalnum() else word
-    return text

@@ -1,5 +1,6 @@
-"""The JSON of `check`."""
+"""The JSON of `check` and `checks`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tollint.findings import Finding
@@ -7,11 +8,12 @@ from tollint.output.documents.writing import Json, present
 
 if TYPE_CHECKING:
     from tollint.commands.check import Report
+    from tollint.lint.context import Check
 
 
 def check(report: "Report") -> Json:
     return {
-        "findings": [finding(item) for item in report.findings],
+        "findings": [_finding(item) for item in report.findings],
         "files": list(report.files),
         "without_names": list(report.without_names),
         "left_out": list(report.left_out),
@@ -20,7 +22,12 @@ def check(report: "Report") -> Json:
     }
 
 
-def finding(item: Finding) -> Json:
+def checks(some: "Iterable[Check]") -> Json:
+    fields = ("name", "severity", "summary", "explanation", "names")
+    return {"checks": [{field: getattr(check, field).strip() for field in fields} for check in some]}
+
+
+def _finding(item: Finding) -> Json:
     end = item.source.position(item.span.end)
     related = [
         {"path": item.path, **item.source.position(span.start)._asdict(), "message": message}

@@ -5,7 +5,6 @@ from textwrap import dedent
 
 from tollint.formats import FORMATS
 from tollint.lint.context import Check, Example
-from tollint.output.documents import Json
 from tollint.wording import listed
 
 _NAMES = {"unused": "not needed", "helpful": "optional", "needed": "needed"}
@@ -53,8 +52,3 @@ def _paragraphs(example: Example) -> Iterator[str]:
 def manual(checks: Collection[Check]) -> str:
     rows = (f"| [`{c.name}`](#{c.name}) | {c.severity} | {_NAMES[c.names]} | {c.summary} |\n" for c in checks)
     return "\n".join([_INTRODUCTION + "".join(rows), *map(section, checks)])
-
-
-def document(checks: Collection[Check]) -> Json:
-    fields = ("name", "severity", "summary", "explanation", "names")
-    return {"checks": [{field: getattr(check, field).strip() for field in fields} for check in checks]}
