@@ -84,7 +84,7 @@ def main() -> NoReturn:
 
 
 def _run() -> int:
-    """Not `tollint.main`, which gives a closed pipe the status of a finding."""
+    """Run the command. click's own `main` would give a closed pipe the status of a finding."""
     try:
         with tollint.make_context("tollint", _arguments()) as context:
             return int(tollint.invoke(context) or 0)

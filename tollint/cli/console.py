@@ -28,7 +28,7 @@ def prepare() -> None:
 
 
 def finish() -> None:
-    """Drops what a closed or full stdout cannot take, or Python would complain about it on its way out."""
+    """Drop what a closed or full stdout cannot take, or Python would complain about it on its way out."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -57,7 +57,7 @@ def emit(pieces: Iterable[str]) -> None:
 
 
 def emit_lines(lines: Iterable[str]) -> None:
-    """Users' text, which must neither steer a terminal nor command a CI runner."""
+    """Write users' text, so that it can neither steer a terminal nor command a CI runner."""
     emit(f"{inert(visible(line))}\n" for line in lines)
 
 

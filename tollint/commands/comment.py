@@ -43,7 +43,7 @@ class Review(NamedTuple):
 
 
 def _has_news(file: FileDiff) -> bool:
-    """For an untouched file, remarks and new tests in tiers would reach nearly every pull request."""
+    """Tell whether a file merits a comment. New tests in the tiers of an untouched file do not."""
     if file.status == "unchanged":
         return any(change.kind != "selected" or change.renamed for change in file.changes)
     return bool(file.changes or file.dormant or file.remarks)

@@ -171,7 +171,7 @@ def _widened(paths: Iterable[str]) -> list[str]:
 
 
 def _own_listing(config: Path, listings: list[Path], configs: list[Path]) -> Path | None:
-    """The listing beside a config, unless it is the only one and so serves all."""
+    """Give the listing beside a config, unless it is the only one and so serves all."""
     beside = listings_beside(config)
     found = next((path for path in beside if path in listings), None)
     return None if listings == [found] and (found == beside[1] or len(configs) == 1) else found
@@ -185,7 +185,7 @@ def _is_listing(tree: Tree, path: Path) -> bool:
 
 
 def _bundle_root(sweep: Path, root: Path) -> Path:
-    """Names depend on the root, so it is told by its name or by the tier folder below it."""
+    """Find the root of a sweep's bundles, by its name or by the tier folder below it."""
     folders = [folder for folder in [sweep, *sweep.parents] if folder.is_relative_to(root) and folder != root]
     named = (folder for folder in folders[1:] if "bundle" in folder.name.lower())
     above_tier = (folder.parent for folder in reversed(folders) if folder.name in _TIER_FOLDERS)

@@ -26,7 +26,7 @@ class Gate(NamedTuple):
     max_factor: float | None = None
 
     def stopped(self, diff: Diff) -> list[Stop]:
-        """An edit whose tests the name sources may lack counts, or a partial source would open the gate."""
+        """List what fails the gate. That includes an edit whose tests the name sources may lack."""
         stops = []
         for file in diff.files:
             for change in [*file.changes, *(edit.change for edit in file.dormant if edit.unverified)]:
@@ -60,7 +60,7 @@ def kinds_named(names: Collection[str]) -> list[str]:
 
 
 def factor_named(text: str | None) -> float | None:
-    """Reads `--max-factor`. NaN would compare as no rise at all, and so open the gate."""
+    """Read `--max-factor`. NaN would compare as no rise at all, and so open the gate."""
     if text is None:
         return None
     try:

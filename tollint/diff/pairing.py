@@ -179,7 +179,7 @@ def without_stale_names(new: Inventory, old: Inventory) -> Inventory:
 
 
 def _with_other_content(old: Inventory, new: Inventory, both: set[str], moved: list[str]) -> dict[str, None]:
-    """Only the suites in which tests came or went are looked at, since content is slow to compare."""
+    """Find the kept names whose content changed. That is slow, so only the suites of `moved` are read."""
     suites = {name.partition(".")[0] for name in moved} if "bundles" in new.kinds else set()
     near = sorted(name for name in both if name.partition(".")[0] in suites) if suites else []
     return {name: None for name in near if old.content(name) != new.content(name)}
@@ -210,7 +210,7 @@ def _identities(side: Inventory, other: Inventory) -> list[Key]:
 
 
 def _unique_matches(olds: Iterable[str], old_key: Key, news: Iterable[str], new_key: Key) -> dict[str, str]:
-    """Old names by new ones, where just one test on each side has the key."""
+    """Give old names by new ones, where just one test on each side has the key."""
     old_by_key, new_by_key = _by_unique_key(olds, old_key), _by_unique_key(news, new_key)
     return {name: old_by_key[key] for key, name in new_by_key.items() if key in old_by_key}
 
@@ -228,7 +228,7 @@ def _by_key(names: Iterable[str], key: Key) -> dict[Hashable, list[str]]:
 
 
 def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], set[str]]:
-    """Tests whose `GetParam()` text stands under another index now, and the names that changed hands."""
+    """Pair the tests whose `GetParam()` text has another index now, and give the names that changed hands."""
     before, after = old.parameters, new.parameters
     if not before or before == after:
         return {}, set()
@@ -245,7 +245,7 @@ def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], se
 
 
 def _ports(old: Inventory, old_names: Sequence[str], new: Inventory, come: Iterable[str]) -> dict[str, str]:
-    """New tests that record a former name, unless the old side's sources would hold it and do not."""
+    """Pair new tests with the former names that they record, unless the old side is known to lack those."""
     ports = {name: new.former_names[name] for name in come if name in new.former_names}
     ported_before = set(old.former_names.values()) if ports else ()
     ports = {name: former for name, former in ports.items() if former not in ported_before}

@@ -44,7 +44,7 @@ class Api:
         self._request(method, self._transport.url + path, fields)
 
     def create(self, path: str, fields: object, shape: type[T], look_for_it: Callable[[], T | None]) -> T:
-        """A POST that got no clear answer may have worked, so it is repeated only after a look."""
+        """Send a POST. One that got no clear answer may have worked, so it is repeated only after a look."""
         is_in_doubt = False
 
         def attempt() -> T:

@@ -33,7 +33,7 @@ class Thread:
         self._author = author or _login(api)
 
     def publish(self, body: str, *, has_news: bool) -> Outcome:
-        """`body` is marked. Anyone can copy a marker, so ours is the comment that also has our author."""
+        """Post or update a marked body. Anyone can copy a marker, so our comment also has our author."""
         known = self._marked_as(body)
         own = list(filter(self._is_ours, known))
         for copy in own[1:]:  # a POST that an earlier run gave up on has landed after all
@@ -101,5 +101,5 @@ def _first_line(body: str) -> str:
 
 
 def _is_equal(comment: Comment, body: str) -> bool:
-    """The server may store other line ends, or none at the end."""
+    """Compare a comment with a body. The server may store other line ends, or none at the end."""
     return (comment.body or "").replace("\r\n", "\n").strip() == body.replace("\r\n", "\n").strip()

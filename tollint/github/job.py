@@ -40,7 +40,7 @@ class Token:
         return self._value
 
     def masked(self, text: str) -> str:
-        """A server may echo the token, and a pull request may name a file that holds it."""
+        """Hide the token. A server may echo it, and a pull request may name a file that holds it."""
         return text.replace(self._value, "***") if len(self._value) >= _SHORTEST_TOKEN else text
 
 
@@ -55,7 +55,7 @@ def read_event() -> Event | None:
 
 
 def add_to_summary(body: str) -> bool:
-    """False outside a job, where there is no summary."""
+    """Append to the job's summary, and tell whether there is one."""
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(path, "ab") as summary:
             summary.write(f"\n{body}".encode())

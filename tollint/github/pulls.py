@@ -18,7 +18,7 @@ def pull_number(api: Api, repository: str, event: Event, given: int | None) -> i
 
 
 def _of_run(api: Api, repository: str, run: WorkflowRun, given: int | None) -> int | None:
-    """A fork controls all that its run uploads, a number too. Only the event says what was tested."""
+    """Find the pull request that a run tested. A fork can forge `given`, so the event must confirm it."""
     if given:
         if not _was_tested(api.get(f"/repos/{repository}/pulls/{given}", PullRequest), run):
             raise TollintError(
@@ -46,7 +46,7 @@ def _of_run(api: Api, repository: str, run: WorkflowRun, given: int | None) -> i
 
 
 def _was_tested(pull: PullRequest, run: WorkflowRun) -> bool:
-    """Anyone can push another's commit to a fork of their own, so the repository must agree too."""
+    """Tell whether a run tested a pull request. Any fork can hold a commit, so the repository counts too."""
     if pull.head is None or pull.head.sha != run.head_sha:
         return False
     return not (pull.head.repo and run.head_repository) or pull.head.repo == run.head_repository

@@ -7,7 +7,7 @@ from tollint.tree.revisions import Sides, find_commit, is_commit_id, is_shallow,
 
 
 def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
-    """A job usually checks out the head merged into the base, and then two commits of history suffice."""
+    """Give the two sides. If the job checked out the head merged into the base, two commits suffice."""
     checked_out = find_commit(repo, "HEAD")
     head = head or checked_out or ""
     _require_ids(base, head)
@@ -25,7 +25,7 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
 
 
 def merge_group_sides(repo: Repo, base: str, head: str) -> Sides:
-    """A merge queue builds the head on top of the base, so the commits between the two are not needed."""
+    """Give the two sides of a merge queue. Its head lies on its base, so no commit between is needed."""
     _require_ids(base, head)
     missing = [commit for commit in (base, head) if find_commit(repo, commit) is None]
     if missing and is_shallow(repo):

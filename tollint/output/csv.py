@@ -43,6 +43,6 @@ def _rows(treatment: Treatment) -> Iterator[list[object]]:
 
 
 def _cell(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before a cell that starts like a formula, or a spreadsheet would run it."""
     shown = "\n".join(map(visible, text.split("\n")))
     return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown

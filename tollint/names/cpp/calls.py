@@ -39,7 +39,7 @@ class Makers:
         self.names = frozenset(names)
         initials = "".join(sorted({name[0] for name in names}))
         self.pattern = re.compile(rf"[{initials}](?<!\w.)\w*")
-        """Finds these and some other words. It is much quicker than one alternative for each name."""
+        """It finds these names and some other words, much sooner than one alternative for each would."""
 
     def may_be_in(self, text: str) -> bool:
         return "TEST" in text or not self.names.isdisjoint(self.pattern.findall(text))
@@ -69,7 +69,7 @@ def find_calls(code: str, makers: Makers) -> list[Call]:
 
 
 def _end_of_arguments(code: str, position: int, unclosed: set[int]) -> int | None:
-    """Past any lists in parentheses. `unclosed` saves a second search to the end of the file."""
+    """Give the offset past any lists in parentheses. `unclosed` remembers those that never close."""
     while opening := _OPENING.match(code, position):
         if opening.end() in unclosed:
             return None

@@ -33,7 +33,7 @@ class _Conditional:
         self._arms = 0
 
     def next_arm(self, condition: str) -> bool:
-        """Whether this arm and an earlier one may both be compiled."""
+        """Enter the next arm, and tell whether both it and an earlier one may be compiled."""
         constant = _CONSTANT.fullmatch(condition)
         self.live = not self.settled and not (constant and constant["never"])
         self.settled |= self.live and constant is not None
@@ -42,7 +42,7 @@ class _Conditional:
 
 
 def split(text: str) -> tuple[str, list[Directive]]:
-    """The code that may be compiled, with every line where it was, and the directives among it."""
+    """Give the code that may be compiled, with every line where it was, and the directives among it."""
     pieces: list[str] = []
     directives = [Directive(0, "once")] if _GUARD.match(text) else []
     conditionals: list[_Conditional] = []

@@ -22,7 +22,7 @@ class Expander:
         """The tokens that all calls of one translation unit together may still make."""
 
     def expansions(self, call: list[str], macros: Mapping[str, Definitions]) -> Iterator[list[str]]:
-        """One for each choice among the definitions of the macros that the call uses."""
+        """Yield an expansion for each choice among the definitions of the macros that the call uses."""
         choices: list[dict[str, str]] = [{}]
         allowance = left = min(self._budget, _MOST_TOKENS_FOR_A_CALL + 4 * len(call))
         try:
@@ -102,7 +102,7 @@ class _Expansion:
             raise TooComplex
 
     def _replacement(self, name: str, pending: list[str]) -> list[str] | None:
-        """None where the name stays. Takes any arguments off `pending`."""
+        """Give what replaces a name, or None if it stays. Any arguments are taken off `pending`."""
         if isinstance(name, _Final):
             return None
         definitions = self._macros[name]
@@ -119,7 +119,7 @@ class _Expansion:
         return self._substituted(macro, dict(zip(macro.parameters, arguments, strict=True)))
 
     def _take_arguments(self, pending: list[str], count: int) -> list[list[str]]:
-        """The last takes all that is left, as a variadic one does."""
+        """Take a call's arguments off `pending`. The last gets all that is left, as a variadic one does."""
         arguments: list[list[str]] = [[] for _ in range(count)]
         depth = index = 0
         self._spend(count)
@@ -173,7 +173,7 @@ class _Expansion:
 
 
 def _with_options(body: list[str], *, wanted: bool) -> Iterator[str]:
-    """The body with the content of each `__VA_OPT__(...)` kept or dropped."""
+    """Yield the body with the content of each `__VA_OPT__(...)` kept or dropped."""
     depth = 0
     for before, token in zip(["", *body], body, strict=False):
         if depth or before == "__VA_OPT__":

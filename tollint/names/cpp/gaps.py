@@ -30,7 +30,7 @@ class Gap(Enum):
 
 
 class Gaps:
-    """GoogleTest's own code leaves no gap, where a copy of it is among the files."""
+    """Collects the gaps. It passes over GoogleTest's own code, if a copy of that is among the files."""
 
     def __init__(self, files: Collection[Path]) -> None:
         headers = (
@@ -50,7 +50,7 @@ class Gaps:
             self._places[gap].add(place)
 
     def remarks(self, show: Callable[[CodePlace], str]) -> dict[Gap, str]:
-        """One line for each cause."""
+        """Give one line for each cause."""
         lines = {}
         for gap in filter(self._places.__contains__, Gap):
             places = sorted(self._places[gap])

@@ -63,7 +63,7 @@ class Registry:
         self._families: set[Family] = set()
         self._tests: defaultdict[_Suite, dict[str, CodePlace]] = defaultdict(dict)
         self._prefixes: defaultdict[_Suite, dict[str, bool]] = defaultdict(dict)
-        """With each, whether there is a name generator."""
+        """For each prefix of a suite, whether its instantiation has a name generator."""
         self._instances: defaultdict[tuple[_Suite, str], list[Instance]] = defaultdict(list)
         self._places: dict[_Suite, CodePlace] = {}
         self._may_stay_unused: set[str] = set()
@@ -162,7 +162,7 @@ def _registered(function: str, stream: Iterator[str]) -> str:
 
 
 def _arguments(stream: Iterator[str]) -> list[list[str]] | None:
-    """Up to the closing parenthesis, if any. What nested ones hold is left out, as it decides nothing."""
+    """Read a call's arguments, without what nested parentheses hold. Give None if they do not close."""
     arguments: list[list[str]] = [[]]
     depth = 0
     for token in stream:
@@ -177,7 +177,7 @@ def _arguments(stream: Iterator[str]) -> list[list[str]] | None:
 
 
 def _has_name_generator(arguments: list[list[str]]) -> bool:
-    """Whether anything follows the values or types, which may hold commas, as in `Types<int, char>`."""
+    """Tell whether anything follows the values or types, which may hold commas: `Types<int, char>`."""
     depth = 0
     for index, argument in enumerate(arguments):
         depth += sum(map(argument.count, "<[{")) - sum(map(argument.count, ">]}"))

@@ -1,4 +1,4 @@
-"""Which of the files at hand an `#include` means, given that the compiler's search path is unknown."""
+"""Tells which of the files at hand an `#include` means, given that the compiler's search path is unknown."""
 
 import os
 from collections import defaultdict
@@ -21,14 +21,14 @@ class Includes:
         self._known: dict[tuple[tuple[str, ...], str], list[Path]] = {}
 
     def candidates(self, includer: Path, written: str) -> list[Path]:
-        """The file beside the includer, or else all whose paths end as written."""
+        """List the file beside the includer, or else all whose paths end as written."""
         key = includer.parts[:-1], written
         if key not in self._known:
             self._known[key] = self._search(includer, written.replace("\\", "/"))
         return self._known[key]
 
     def reaching(self, paths: Iterable[Path]) -> dict[Path, bool]:
-        """These files and all that include them at any remove. With each, whether any includes it."""
+        """Find some files and all that include them at any remove, and tell of each if it is included."""
         includers = defaultdict(list)
         for path, file in self._files.items():
             for written in file.rough_includes:

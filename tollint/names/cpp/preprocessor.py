@@ -31,7 +31,7 @@ _MORE_TOKENS_PER_CALL = 200
 
 
 def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps: Gaps) -> None:
-    """Follows includes only for the files whose calls use a macro. Few do."""
+    """Record what the files declare. Includes are followed only for the few whose calls use a macro."""
     macros = [macro for file in files.values() for macro in file.rough_macros]
     makers, defined = Makers(macros), {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
     waiting: dict[Path, list[Call]] = {}
@@ -70,7 +70,7 @@ class _Preprocessor:
         """By the includes with which units begin, the state after them. It is kept from the second time."""
 
     def run(self) -> None:
-        """A header is read alone only if nothing includes it, since an includer may define its names."""
+        """Read each unit. A header is read alone only if nothing includes it and so may define its names."""
         read: set[Path] = set()
         for path, is_included in self._includes.reaching(self._calls).items():
             if path.name.endswith(UNIT_SUFFIXES) or not is_included:
@@ -80,7 +80,7 @@ class _Preprocessor:
                 read |= self._read_unit(path)
 
     def _read_unit(self, path: Path) -> set[Path]:
-        """Returns the files that were part of it."""
+        """Read one translation unit, and return the files that were part of it."""
         self._macros, self._entries, self._expander = Macros(), Counter(), Expander(self._budget)
         self._enter(path, depth=0, done=self._open(path))
         return set(self._entries)
@@ -133,7 +133,7 @@ class _Preprocessor:
                 self._macros.join_arms()
 
     def _include(self, directive: Directive, includer: Path, depth: int) -> None:
-        """Where several files may be meant, each is an arm of a conditional."""
+        """Enter an included file. Where several may be meant, each is an arm of a conditional."""
         paths = self._includes.candidates(includer, directive.name)
         if len(paths) > 1:
             self._macros.start_arms()
@@ -158,5 +158,5 @@ class _Preprocessor:
 
 
 def _guard(path: Path) -> str:
-    """A macro that no code can name. As a macro, it is undefined again in the next arm of a conditional."""
+    """Name the macro that marks a file as included. Like any macro, it is undefined in the next arm."""
     return f"#{path}"

@@ -23,7 +23,7 @@ _LARGEST_FILE = 64 * MIB
 
 
 def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) -> NameSource:
-    """The tests that the roots declare together. A file that `cache` has seen is not scanned again."""
+    """Read the tests that the roots declare together. A file that `cache` has seen is not scanned again."""
     files = {path: _source_file(tree, path, cache) for path in source_files(tree, roots)}
 
     def show(place: CodePlace) -> str:
@@ -109,7 +109,7 @@ def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:
 
 
 def _paths(tree: Tree, root: Path) -> list[Path]:
-    """Builds below a root hold GoogleTest's own tests. But the root itself may be a generated folder."""
+    """List a root's files outside build folders, which hold GoogleTest's own tests, or else all of them."""
     if not tree.is_folder(root):
         return [root] if tree.is_file(root) else []
     return tree.project_files(root, SUFFIXES) or tree.files(root, SUFFIXES)

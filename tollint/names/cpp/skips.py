@@ -95,7 +95,7 @@ class Skips:
                     yield path, difference
 
     def _is_as_before(self, old: "Skips", path: Path, one: Definition) -> bool:
-        """Whether it is unchanged and uses no macro that skips, so that the change is reported elsewhere."""
+        """Tell whether code is unchanged and uses no macro that skips, so that its callee is to blame."""
         uses_macro = any(skip.is_macro for word in set(one.words) for skip in self._named(word, path))
         return not uses_macro and path in old._files and one in definitions(old._files[path])
 
@@ -151,7 +151,7 @@ class Skips:
 
 @memoized
 def _named_like_skips(file: SourceFile) -> set[str]:
-    """Such a macro is taken to skip if the sources do not define it."""
+    """Find the calls named `SKIP_*`. Each is taken to skip if the sources do not define it."""
     return set(_LIKE_A_SKIP.findall(file.code)) if file.mentions(["SKIP_"]) else set()
 
 

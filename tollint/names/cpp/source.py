@@ -48,7 +48,7 @@ class Marked:
 
 
 class SourceFile:
-    """Most files cannot matter. The `rough_` facts tell which: they are cheap, and take comments for code."""
+    """Parses a file only on demand. The `rough_` facts need no parsing, and take comments for code."""
 
     def __init__(self, text: str) -> None:
         self._text = text

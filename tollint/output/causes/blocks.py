@@ -85,7 +85,7 @@ def blocks_of(files: Iterable[FileDiff]) -> list[Block]:
 
 
 def effects_of(file: FileDiff) -> Iterator[Effect]:
-    """Leave out the hypothetical changes, which are for names that nobody would give a test."""
+    """Yield a file's effects, but not the hypothetical ones, whose names nobody would give a test."""
     for change, dormant in [
         *((one, None) for one in file.changes),
         *((one.change, one) for one in file.dormant),
@@ -110,7 +110,7 @@ def _own_deed(change: Change) -> Deed:
 
 
 def _shared_deed(effect: Effect) -> Deed:
-    """A whole file that comes or goes is one deed, and so is a list of patterns."""
+    """Give the deed that heads an effect's block. A whole file counts as one, as does a list of patterns."""
     deed, file = effect.strand.deed, effect.file
     if deed.action in ON_TESTS:
         return deed

@@ -37,7 +37,7 @@ def is_whole_rule(block: Block, filters: Sequence[str]) -> bool:
 
 
 def subject_of(block: Block, effects: Sequence[Effect], voice: Voice) -> Subject:
-    """`They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
+    """Name the tests: `They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
     names, (_, change, strand, _) = names_of(effects), effects[0]
     if not change.tests:
         tests = "Future tests" if effects[0].is_idle else "Tests"

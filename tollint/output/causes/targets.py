@@ -49,6 +49,6 @@ def where(effects: Sequence[Effect], voice: Voice) -> str:
 
 
 def _spelled_out(chosen: Collection[Target], considered: Sequence[Target], voice: Voice) -> str:
-    """A support claim names an arch and no device, and may name one that was not considered."""
+    """List targets by arch alone, since a support claim has no device and may name any arch."""
     some, every = ([one._replace(device="") for one in targets] for targets in (chosen, considered))
     return voice.text(describe(some, list(dict.fromkeys([*every, *sorted(some)])), most=2 * voice.most))

@@ -89,7 +89,7 @@ def _range(effects: Sequence[Effect]) -> str:
 
 
 def _whom(effects: Sequence[Effect], voice: Voice) -> str:
-    """`20 tests (half): `, or `5 tests (3 half, 2 float): `."""
+    """Start a detail with its tests: `20 tests (half): `, or `5 tests (3 half, 2 float): `."""
     if not effects[0].change.tests:
         return "They are "
     dtypes: Counter[str | None] = Counter()

@@ -28,7 +28,7 @@ _WORDS = {
 
 
 def verdict(diff: Diff, blocks: Sequence[Block]) -> str:
-    """`40 tests deleted; 3 loosened by up to 6 times`.
+    """Sum up a diff: `40 tests deleted; 3 loosened by up to 6 times`.
 
     A test counts once, under the worst that befalls it.
     """

@@ -10,12 +10,12 @@ VERSION = 1
 
 
 def dump(fields: Json) -> Iterator[str]:
-    """ASCII, so that no console can garble it, with each item of a top-level array on a line."""
+    """Write JSON in ASCII, which no console garbles, with each item of a top-level array on a line."""
     return map(inert_json, _pieces(fields))
 
 
 def inert_json(text: str) -> str:
-    """Printed to a CI log, `##[` would start a command wherever it stands."""
+    """Escape `##[`, which in a CI log would start a command wherever it stands."""
     return text.replace("##[", r"#\u0023[")
 
 

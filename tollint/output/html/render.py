@@ -81,14 +81,14 @@ def render(audit: Audit) -> str:
 
 
 def _legible(value: object) -> object:
-    """Escaping leaves the characters that reorder or hide text, so those are spelled out."""
+    """Spell out the characters that reorder or hide text, since escaping leaves those."""
     if not isinstance(value, str) or isinstance(value, Markup):
         return value
     return "\n".join(map(visible, value.replace("\t", "    ").split("\n")))
 
 
 def _percent(part: int, whole: int) -> str:
-    """Never 0% for some, or 100% for not all."""
+    """Word a share, which rounds to 0% or 100% only if it is exactly that."""
     if part in (0, whole):
         return "100%" if part else "0%"
     share = 100 * part / whole

@@ -20,7 +20,7 @@ def reach(item: RuleAudit) -> str:
 
 
 def _regex(pattern: Pattern) -> str:
-    """It matches byte text. A lookahead keeps each star from backtracking, which could freeze the page."""
+    """Write a regex for byte text. A lookahead keeps each star from backtracking and freezing the page."""
     first, *others = ("".join(map(_one_of, segment)) for segment in pattern.segments)
     middle = "".join(rf"(?=(.*?{part}))(?:\{group})" for group, part in enumerate(others[:-1], 1))
     return f"^{first}{middle}.*{others[-1]}$" if others else f"^{first}$"

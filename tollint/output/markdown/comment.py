@@ -44,7 +44,7 @@ _VIEWS = [_View(*pair) for pair in ((8, 8), (8, 3), (8, 1), (8, 0), (5, 0), (3, 
 
 
 def comment_body(review: Review, blobs: str | None = None) -> str:
-    """`blobs` is the address below which `COMMIT/PATH` shows a file."""
+    """Write the comment so that it fits. `blobs` is the address below which `COMMIT/PATH` shows a file."""
     blocks = blocks_of(review.diff.files)
     every = sections(review, blocks, Links(review, blobs))
     ranked = _by_importance(every)
@@ -70,7 +70,7 @@ def comment_body(review: Review, blobs: str | None = None) -> str:
 
 
 def _by_importance(every: Sequence[Chapter]) -> list[Row]:
-    """The first few rows of each grave rank go before the rest, so that no flood can hide another rank."""
+    """Order the rows by rank, but with a few of each grave rank first, so that no flood hides another."""
     seen: Counter[Rank] = Counter()
     first: list[Row] = []
     rest: list[Row] = []

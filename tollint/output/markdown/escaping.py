@@ -39,7 +39,7 @@ def _span(words: str, most: int) -> str:
 
 
 def sentence(value: str) -> str:
-    """One of tollint's own messages: what it has put in quotes becomes code."""
+    """Escape one of tollint's own messages. What it has put in quotes becomes code."""
     shown, parts, done = _shortened(value, 3 * _LONGEST), [], 0
     for quote in _QUOTED.finditer(shown):
         parts += [text(shown[done : quote.start()], len(shown)), quote[1], code(quote[3]), quote[4]]
@@ -54,7 +54,7 @@ def block(lines: Sequence[str]) -> str:
 
 
 def folded(summary: str, content: str) -> str:
-    """The summary is HTML, so it takes no user's text."""
+    """Fold content away under a summary, which is HTML and so must hold no user's text."""
     return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
 
 

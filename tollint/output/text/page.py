@@ -23,14 +23,14 @@ Styled = str | tuple[str, str]
 
 
 def visible(text: str) -> str:
-    """Spells out each character that could move the cursor, set a colour or reorder the line."""
+    """Spell out each character that could move the cursor, set a colour or reorder the line."""
     if text.isprintable():
         return text
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def inert(line: str) -> str:
-    """A CI runner obeys a line that starts with `::` or holds `##[`."""
+    """Escape a leading `::` and any `##[`, which a CI runner would take for a command."""
     if "::" not in line and "##[" not in line:
         return line
     text = line.lstrip()

@@ -56,5 +56,5 @@ def _archs(targets: Iterable[Target]) -> int:
 
 
 def _family(target: Target, cut: int) -> str:
-    """The last two characters of an arch tell the members of a generation apart."""
+    """Drop an arch's last characters, which tell the members of a family apart."""
     return target.arch.partition(":")[0][:-cut]
