@@ -9,11 +9,11 @@ from tollint.tree.revisions import sides
 
 def compare_revisions(
     workspace: Workspace,
-    revisions: str | None = None,
-    paths: Sequence[str] = (),
+    revisions: str | None,
+    paths: Sequence[str],
     *,
-    staged: bool = False,
-    base_tests: Sequence[str] = (),
+    staged: bool,
+    base_tests: Sequence[str],
 ) -> Comparison:
     repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
     comparison = Comparison(workspace, sides(repo, revisions, staged=staged), paths, base_tests)

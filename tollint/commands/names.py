@@ -24,9 +24,7 @@ class Names(NamedTuple):
     """The globs that match no test."""
 
 
-def list_names(
-    workspace: Workspace, programs: Sequence[str] = (), seconds: float = 60, globs: Sequence[str] = ()
-) -> Names:
+def list_names(workspace: Workspace, programs: Sequence[str], seconds: float, globs: Sequence[str]) -> Names:
     options, settings = workspace.options, workspace.settings.for_file(None)
     if options.tests or options.bundles or options.sources:
         wanted = workspace.now.wanted_sources(None)

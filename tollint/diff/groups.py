@@ -13,7 +13,6 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip
 from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target
-from tollint.unread import Difference
 
 
 class Way(NamedTuple):
@@ -29,7 +28,6 @@ class Way(NamedTuple):
     hypothetical: bool = False
     tier: TierCell | None = None
     cause: Cause | None = None
-    difference: Difference | None = None
 
     @property
     def narrowed(self) -> "Way":
