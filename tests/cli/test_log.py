@@ -266,4 +266,5 @@ def test_outside_git(project):
 def test_a_key_that_tollint_does_not_model_is_named(repo):
     commit(repo, "plain", override("Conv.*"))
     commit(repo, "odd", override("Conv.*") + "ulps = 4\n")
-    assert "  undecided: ulps was absent and is now 4\n" in repo.run("log", "E.toml").out
+    out = repo.run("log", "E.toml").out
+    assert "  undecided: tolerance_overrides.ulps was absent and is now 4\n" in out
