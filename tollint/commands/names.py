@@ -19,15 +19,12 @@ from tollint.wording import count, quoted
 class Names(NamedTuple):
     names: Sequence[str]
     """Sorted. A `*` stands for a parameter that the sources do not tell."""
-    sources: Sequence[NameSource]
     remarks: Sequence[str]
     unmatched: Sequence[str] = ()
     """The globs that match no test."""
 
 
-def list_names(
-    workspace: Workspace, programs: Sequence[str] = (), seconds: float = 60, globs: Sequence[str] = ()
-) -> Names:
+def list_names(workspace: Workspace, programs: Sequence[str], seconds: float, globs: Sequence[str]) -> Names:
     options, settings = workspace.options, workspace.settings.for_file(None)
     if options.tests or options.bundles or options.sources:
         wanted = workspace.now.wanted_sources(None)
@@ -55,7 +52,7 @@ def list_names(
         *_disagreements(sources),
         *(_no_match(workspace, one) for one in unmatched),
     ]
-    return Names(sorted(names), sources, remarks, unmatched)
+    return Names(sorted(names), remarks, unmatched)
 
 
 def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:

@@ -1,6 +1,6 @@
 """Collects the tests that change in the same way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip
 from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target
-from tollint.unread import Difference
 
 
 class Way(NamedTuple):
@@ -29,7 +28,6 @@ class Way(NamedTuple):
     hypothetical: bool = False
     tier: TierCell | None = None
     cause: Cause | None = None
-    difference: Difference | None = None
 
     @property
     def narrowed(self) -> "Way":
@@ -75,14 +73,14 @@ def _lines(rules: Iterable[Rule | None], given: Sequence[int]) -> Iterable[int]:
     return given or (rule.line for rule in rules if rule)
 
 
-def grouped(parts: Iterable[Part]) -> Iterator[Group]:
+def grouped(parts: Iterable[Part]) -> list[Group]:
     groups: dict[Way, Group] = {}
     for part in parts:
         if part.rows:
             group = groups.setdefault(part.way.narrowed, Group(part.way))
             group.parts.append(part)
             group.rows |= part.rows
-    return iter(groups.values())
+    return list(groups.values())
 
 
 def reasons_of(skips: Iterable[Skip]) -> tuple[str, ...]:

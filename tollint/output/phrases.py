@@ -33,7 +33,11 @@ def grade(value: Grade | None) -> str:
     validator = f"{value.validator}, " if value.validator.name != "allclose" else ""
     if value.tolerance is None:
         return f"{validator}the default (unknown)"
-    return f"{validator}{value.tolerance}{' (default)' * (value.source == 'default')}"
+    return f"{validator}{value.tolerance}{_default_mark(value)}"
+
+
+def _default_mark(value: Grade) -> str:
+    return " (default)" if value.source == "default" else ""
 
 
 def validator(value: Grade | None) -> str:
@@ -48,7 +52,7 @@ def value_changes(change: Change) -> Iterator[tuple[str, str]]:
     """Say how atol and rtol each change: `0.2 (default) to 1.19, 6 times`."""
     if not (change.before and change.after and change.tolerances):
         return
-    marks = [" (default)" * (side.source == "default") for side in (change.before, change.after)]
+    marks = _default_mark(change.before), _default_mark(change.after)
     for key, old, new, ratio in zip(
         Tolerance._fields, *change.tolerances, ratios(*change.tolerances), strict=True
     ):
@@ -60,19 +64,16 @@ def value_changes(change: Change) -> Iterator[tuple[str, str]]:
 
 
 def zero_output(tolerance: Tolerance, before: Tolerance | None = None) -> str:
-    def reach(value: Tolerance) -> str:
-        limit = zero_passes_up_to(value)
-        return "any |ref|" if math.isinf(limit) else rounded(limit, 2)
-
+    """Say for which reference values an output of all zeros would pass."""
     limit = zero_passes_up_to(tolerance)
-    now = (
-        "at any |ref|"
-        if math.isinf(limit)
-        else f"up to |ref| {reach(tolerance)}"
-        if limit
-        else "only where ref is 0"
-    )
-    return f"a zero output passes {now}" + (f" (was {reach(before)})" if before else "")
+    if math.isinf(limit):
+        now = "at any |ref|"
+    else:
+        now = f"up to |ref| {rounded(limit, 2)}" if limit else "only where ref is 0"
+    if before is None:
+        return f"a zero output passes {now}"
+    former = zero_passes_up_to(before)
+    return f"a zero output passes {now} (was {'any |ref|' if math.isinf(former) else rounded(former, 2)})"
 
 
 def warnings(change: Change) -> Iterator[str]:
@@ -113,13 +114,6 @@ def scope_of(diff: Diff) -> str:
 
 def unjudged(files: str) -> str:
     return f"The code or inputs of tests changed in {files}. tollint does not judge those."
-
-
-def file_status(file: FileDiff, old_path: str) -> str:
-    """Give the words that follow a file's path. `old_path` is already marked up."""
-    if file.status == "renamed":
-        return f" (was {old_path})"
-    return f" ({file.status})" if file.status in ("added", "deleted") else ""
 
 
 def file_notes(file: FileDiff) -> Iterator[str]:

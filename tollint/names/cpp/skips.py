@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.cpp.bodies import Definition, arguments_at, definitions, words_of_test
+from tollint.names.cpp.bodies import Definition, definitions, words_of_test
 from tollint.names.cpp.gaps import CodePlace
-from tollint.names.cpp.guards import Words, guarded, ways
+from tollint.names.cpp.guards import guarded, ways
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
 from tollint.names.cpp.source import SourceFile
+from tollint.names.cpp.words import Words, arguments_at, joined
 from tollint.unread import Difference, Unread, differences
 
 SKIP = "GTEST_SKIP"
@@ -94,7 +95,7 @@ class Skips:
                     yield path, difference
 
     def _is_as_before(self, old: "Skips", path: Path, one: Definition) -> bool:
-        """Whether it is unchanged and uses no macro that skips, so that the change is reported elsewhere."""
+        """Tell whether code is unchanged and uses no macro that skips, so that its callee is to blame."""
         uses_macro = any(skip.is_macro for word in set(one.words) for skip in self._named(word, path))
         return not uses_macro and path in old._files and one in definitions(old._files[path])
 
@@ -141,7 +142,7 @@ class Skips:
             here = set()
             for skip, way in product(skips, ways(guards)):
                 conditions = skip.given(arguments) - {_IF_CALLED} | way | own
-                repeat = skip.repeat + seen[conditions] * skip.is_macro
+                repeat = skip.repeat + (seen[conditions] if skip.is_macro else 0)
                 found.add(_Skip(conditions, repeat, one.member, one.parameters, one.is_macro))
                 here.add(conditions)
             seen.update(here)
@@ -150,7 +151,7 @@ class Skips:
 
 @memoized
 def _named_like_skips(file: SourceFile) -> set[str]:
-    """Such a macro is taken to skip if the sources do not define it."""
+    """Find the calls named `SKIP_*`. Each is taken to skip if the sources do not define it."""
     return set(_LIKE_A_SKIP.findall(file.code)) if file.mentions(["SKIP_"]) else set()
 
 
@@ -162,11 +163,3 @@ def _unread(skips: Iterable[_Skip]) -> Unread:
     found = {(skip.conditions, skip.repeat) for skip in skips}
     shown = sorted(" and ".join(sorted(map(joined, conditions))) or "always" for conditions, _ in found)
     return Unread(shown, grounds=frozenset(frozenset([*conditions, repeat]) for conditions, repeat in found))
-
-
-def joined(words: Iterable[str]) -> str:
-    """Write tokens as code, with a space only between two words."""
-    text = ""
-    for word in words:
-        text += f" {word}" if f"{text[-1:] or '.'}{word[0]}".replace("_", "a").isalnum() else word
-    return text
