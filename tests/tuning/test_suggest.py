@@ -210,3 +210,20 @@ def test_bad_arguments_change_nothing(project, flags):
     project.write("run.log", EVERY_SORT)
     assert project.run("suggest", CONFIG, "run.log", "--write", *flags).status == 2
     assert project.read(CONFIG) == config()
+
+
+def test_a_failure_in_the_lost_head_of_a_log_is_still_listed(project):
+    closing = "[  PASSED  ] 1 test.\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] S.a\n"
+    tail = (
+        "[ RUN      ] S.b"
+        + log(needs("S.a", 3e-5), passes("S.b"), arch=None).partition("[ RUN      ] S.b")[2]
+    )
+    document = suggest(project, [], tail + closing)
+    assert [(one["test"], one["sort"]) for one in document["failures"]] == [("S.a", "unmeasured")]
+    assert not document["runs"][0]["complete"]
+
+
+def test_a_second_write_says_that_the_config_allows_enough(project):
+    suggest(project, [], log(needs("S.a", 3e-5)), flags=["--write"])
+    shown = project.run("suggest", CONFIG, "0.log", "--write").out
+    assert "already allows enough for 1 failure" in shown and "--force" not in shown

@@ -260,3 +260,26 @@ def test_where_runs_disagree_about_a_default_the_looser_one_counts(project):
 def test_the_override_of_a_test_that_stays_skipped_goes_only_if_that_passed(project, result, goes):
     trial = Trial(project, override("S.a"), skip("S.[ab]")).ran(result, needs("S.b", 1, **HALF))
     assert (trial.tightened() == [(["S.[ab]"],)]) == goes
+
+
+def test_a_crash_before_the_canary_counts_against_its_test(project):
+    trial = Trial(project, override("S.a"), override("S.b")).ran(passes("S.a"), passes("S.b"))
+    trial.logs.append(project.write("crash.log", log(passes("S.a")).partition("[ VERIFIER ]")[0]).name)
+    assert project.run("tighten", CONFIG, "crash.log").status == 2
+    assert trial.tightened() == [(["S.a"], 0.1, 0.1)]
+    assert trial.document["left"][0]["why"].startswith("S.a failed in crash.log")
+
+
+def test_an_override_below_every_default_stays_where_the_default_is_unknown(project):
+    trial = Trial(project, override("L.a", atol=1e-3, rtol=0)).ran(passes("L.a"))
+    assert trial.tightened() == [(["L.a"], 1e-3, 0)]
+
+
+def test_narrowing_leaves_the_other_filters_where_they_stand(project):
+    filters = '[\n  "L.*", # l\n  "S.b", # b\n  "S.a", # a\n]'
+    entry = f"[[tolerance_overrides]]\nfilters = {filters}\natol = 1\nrtol = 1\n"
+    trial = Trial(project, entry).ran(
+        needs("L.a", 3e-5), passes("L.b"), needs("S.a", 0.02, **HALF), passes("S.b")
+    )
+    trial.tightened()
+    assert '  "L.a", # l\n  # On an item that was removed: # b\n  "S.a", # a\n' in project.read(CONFIG)

@@ -26,9 +26,8 @@ def find(context: Context) -> Iterator[Finding]:
                 and (ranges := ranges_below_one_step(rule.tolerance, dtype))
             ):
                 bits = FLOAT_FORMATS[dtype].fraction_bits
-                spelled = ", ".join(
-                    [_spelled(*bounds) for bounds in ranges[:_SHOWN]] + ["..."] * (len(ranges) > _SHOWN)
-                )
+                spelled = ", ".join(_spelled(*bounds) for bounds in ranges[:_SHOWN])
+                spelled += ", ..." if ranges[_SHOWN:] else ""
                 yield context.about_entry(
                     CHECK,
                     rule,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.results.model import Runs
-from tollint.tuning.cures import Cure, cures_for, with_cures
+from tollint.tuning.cures import Cure, cures_for, need_of, with_cures
 from tollint.tuning.evidence import Evidence, Proposal
 from tollint.tuning.stale_defaults import StaleDefault, stale_defaults
 from tollint.tuning.triage import FailedTest, triage
@@ -19,7 +19,8 @@ class Suggestion(NamedTuple):
     failures: Sequence[FailedTest]
     cures: Sequence[Cure]
     proposal: Proposal | None
-    is_forced: bool
+    withheld: Sequence[FailedTest]
+    """Those that would get a rule with `--force`."""
     remarks: Sequence[str]
 
 
@@ -30,10 +31,8 @@ def suggest(evidence: Evidence, headroom: float, *, force: bool) -> Suggestion:
     trusted = [runs for runs, usage in judged if usage.used in ("yes", "unknown")]
     stale = stale_defaults(evidence, trusted, is_trial=False)
     evidence = evidence.with_defaults([one.mend for one in stale])
-    failures, relevant = (
-        triage(evidence.runs),
-        [runs for runs, usage in judged if force or usage.used != "no"],
-    )
+    failures = triage(evidence.runs)
+    relevant = [runs for runs, usage in judged if force or usage.used != "no"]
     wanted = {test.name for test in failures if test.sort == "curable" or (force and test.is_measured)}
     tests = [
         test
@@ -41,9 +40,12 @@ def suggest(evidence: Evidence, headroom: float, *, force: bool) -> Suggestion:
         if test.name in wanted
     ]
     cures = cures_for(tests, evidence, headroom)
+    cured = {test for cure in cures for test in cure.tests}
+    others = [test for test in failures if test.is_measured and test.name not in cured and not force]
+    withheld = [test for test in others if need_of(test, evidence, headroom=1)]
     proposal = evidence.proposal(with_cures(evidence, cures, headroom)) if cures else None
     remarks = [*evidence.remarks, *_doubts(evidence, cures, proposal)]
-    return Suggestion(evidence.file.shown, judged, stale, failures, cures, proposal, force, remarks)
+    return Suggestion(evidence.file.shown, judged, stale, failures, cures, proposal, withheld, remarks)
 
 
 def _doubts(evidence: Evidence, cures: Sequence[Cure], proposal: Proposal | None) -> Iterator[str]:

@@ -9,7 +9,7 @@ from tollint.formats.hipdnn.editor import Editor
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.partition import union
 from tollint.resolve.roster import Roster
-from tollint.results.model import Runs
+from tollint.results.model import Runs, Setup
 from tollint.rules.targets import Target, alike
 from tollint.tuning.evidence import Evidence, Proposal
 from tollint.tuning.outcomes import Outcomes
@@ -62,31 +62,45 @@ def tighten(evidence: Evidence, headroom: float) -> Tightening:
         [one for one in found if isinstance(one, Cutback)],
         _joined([one for one in found if isinstance(one, Left)]),
         proposal,
-        [*evidence.remarks, *_doubts(outcomes)],
+        list(dict.fromkeys([*evidence.remarks, *_doubts(outcomes)])),
     )
 
 
 def _trials(evidence: Evidence) -> list[Runs]:
-    """Pick the runs that show this config's canary. A log without one is an error."""
+    """Pick the runs that show this config's canary. A log without one is an error, unless it died first."""
     reason, config = canary_reason(evidence.file.rules), evidence.file.shown
     trials = [runs for runs in evidence.runs if reason in map(str.strip, runs.setup.reasons)]
     probe = command_line("tollint", "probe", "-o", "trial.toml", paths=[config])
-    accepted = {runs.setup.log for runs in trials}
-    for setup in (runs.setup for runs in evidence.runs if runs.setup.log not in accepted):
+    crashes = [
+        runs for runs in evidence.runs if any("crash" in one.symptoms for one in runs.failures.values())
+    ]
+    excused = {runs.setup.log for runs in [*trials, *crashes] if trials}
+    for setup in (
+        runs.setup for runs in evidence.runs if not any(runs.setup.log == one.setup.log for one in trials)
+    ):
         if any(map(is_canary, setup.reasons)):
             raise TollintError(
                 f"{setup.log} is from a trial of other rules than {config} has now",
                 f"run {probe}, and then the trial again",
             )
-        raise TollintError(
-            f"{setup.log} does not show the canary of {config}, so it may be from an ordinary run",
-            f"run the trial as {probe} says"
-            if setup.is_complete
-            else "it may have ended before the canary, so leave it out",
-        )
+        if setup.log not in excused:
+            raise TollintError(
+                f"{setup.log} does not show the canary of {config}, so it may be from an ordinary run",
+                _how_to_show_the_canary(setup) or f"run the trial as {probe} says",
+            )
     for setup in (runs.setup for runs in trials if not runs.setup.platform):
         raise TollintError(f"{setup.log} does not say on which platform it ran", "give --platform")
     return trials
+
+
+def _how_to_show_the_canary(setup: Setup) -> str | None:
+    if not setup.is_complete:
+        return "it may have ended before the canary, so give the log of a whole trial"
+    if setup.layout == "report":
+        return "older versions of GoogleTest leave a skip's reason out of a report, so give the text log"
+    if setup.selection is None and setup.layout == "text":
+        return "only one shard runs the canary, so run the trial without shards"
+    return None
 
 
 def _tests_concerned(evidence: Evidence) -> Iterator[str]:
@@ -124,6 +138,6 @@ def _doubts(outcomes: Outcomes) -> Iterator[str]:
         elif layout == "brief":
             yield f"{log} names no test that passed. Run the trial without --gtest_brief"
         elif layout == "report":
-            yield f"{log} does not say whether a pass compared anything, so tollint goes by the metadata"
+            yield f"{log} does not say whether a pass compared anything. The text log does"
     if outcomes.missing and not outcomes.evidence.settings.archs:
         yield NO_ARCHS

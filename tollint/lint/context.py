@@ -175,7 +175,7 @@ def loader_faults(name: str) -> Callable[[Context], Iterable[Finding]]:
 def on_lines(rules: Iterable[Rule]) -> str:
     """`the override on line 4`, `the skips on lines 4 and 9`."""
     ordered = sorted(rules, key=lambda rule: rule.line)
-    plural = "s" * (len(ordered) > 1)
+    plural = "s" if ordered[1:] else ""
     return f"the {ordered[0].noun}{plural} on line{plural} {listed(rule.line for rule in ordered)}"
 
 

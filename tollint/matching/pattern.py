@@ -168,7 +168,7 @@ def _regex_matcher(segments: tuple[Segment, ...]) -> Callable[[str], object]:
         if token == BYTES:
             return "."
         negated = FRESH in token
-        return f"[{'^' * negated}{re.escape(''.join(sorted(BYTES - token if negated else token)))}]"
+        return f"[{'^' if negated else ''}{re.escape(''.join(sorted(BYTES - token if negated else token)))}]"
 
     parts = ["".join(map(one, segment)) for segment in segments]
     middle = "".join(f"(?>.*?{part})" for part in parts[1:-1])

@@ -147,7 +147,8 @@ def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
 
 def _label(indices: list[str]) -> str:
     """`14`, or `{1,10,11,...}`."""
-    return f"{{{','.join(indices[:3])}{',...' * (len(indices) > 3)}}}" if len(indices) > 1 else indices[0]
+    shown = [*indices[:3], "..."] if indices[3:] else indices
+    return f"{{{','.join(shown)}}}" if len(indices) > 1 else indices[0]
 
 
 @lru_cache(maxsize=1024)

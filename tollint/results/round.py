@@ -9,6 +9,7 @@ from tollint.wording import count, quoted
 
 _AFTER_NAME = re.compile(r", where (?:GetParam\(\)|TypeParam) = .*| \(\d+ ms\).*")
 _COUNT = re.compile(r"(\d{1,12})(?: tests?\.)?\s*")
+_NAME = re.compile(r"[^\s.]+\.\S+")
 _MAX_INNER = 10
 
 START_IS_MISSING = "the start of a run is missing"
@@ -75,7 +76,17 @@ class Round(Run):
             self.test, self._inner = Test(), []
 
     def note_closing_line(self, verdict: str, line: str) -> None:
-        """Only these counts tell a brief run's passes and skips."""
+        """Only these lines tell a brief run's passes and skips, and the failures in a part that is lost."""
+        name = _AFTER_NAME.sub("", line).rstrip()
+        if (
+            verdict == "FAILED"
+            and _NAME.fullmatch(name)
+            and name not in self.tally.runs.failures
+            and not self.has_start
+        ):
+            add_symptom((lost := Test(name)).failure, "no-numbers")
+            self.doubt(START_IS_MISSING)
+            self.add_failure(lost)
         if self.is_brief and (number := _COUNT.fullmatch(line)):
             if verdict == "PASSED":
                 self.passes, self.skips = int(number[1]), 0

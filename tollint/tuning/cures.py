@@ -43,7 +43,7 @@ class Cure(NamedTuple):
 
 
 def cures_for(tests: Sequence[FailedTest], evidence: Evidence, headroom: float) -> list[Cure]:
-    needs = sorted(filter(None, (_need(test, evidence, headroom) for test in tests)), key=_strictest_first)
+    needs = sorted(filter(None, (need_of(test, evidence, headroom) for test in tests)), key=_strictest_first)
     own_rules = _own_rules(evidence, BitMap(evidence.row_of[need.test.name] for need in needs))
     groups: list[tuple[list[Need], Override | None]] = []
     for some in alike(needs, lambda need: own_rules.get(need.test.name)):
@@ -82,7 +82,7 @@ def _own_rules(evidence: Evidence, failed: BitMap) -> dict[str, Override]:
     }
 
 
-def _need(test: FailedTest, evidence: Evidence, headroom: float) -> Need | None:
+def need_of(test: FailedTest, evidence: Evidence, headroom: float) -> Need | None:
     """An override covers all outputs, so it keeps the loosest present value. None if it has enough now."""
     gradings = [evidence.grading(test.name, platform) for platform in evidence.settings.platforms_in_use]
     grades = [grading.grade(output) for grading in gradings for output in grading.outputs or [None]]

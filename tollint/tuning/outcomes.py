@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pyroaring import BitMap
 
-from tollint.harness import Platform, arch_of
+from tollint.harness import DEFAULTS, Platform, arch_of
 from tollint.matching.dialects import GOOGLETEST, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
@@ -18,6 +18,9 @@ from tollint.tuning.bounds import is_within
 from tollint.tuning.evidence import Evidence
 from tollint.tuning.verdicts import NO_LOG, Hold
 from tollint.wording import count
+
+_STRICTEST = Tolerance(*[min(min(row) for row in DEFAULTS.values() if row)] * 2)
+"""The strictest default that tollint knows. An override below it is taken to be below an unknown one too."""
 
 
 class Outcomes:
@@ -89,7 +92,7 @@ class Outcomes:
             for grading, rows in parts
             if grading.override
             and not all(
-                is_within(value, grading.override.tolerance) for value in filter(None, defaults_of(grading))
+                is_within(one or _STRICTEST, grading.override.tolerance) for one in defaults_of(grading)
             )
         )
         return known | self._rows(
@@ -114,9 +117,7 @@ class Outcomes:
         if not self.evidence.is_open(text):
             return None
         if not any(_runs_all(runs.setup, text) for runs in trials):
-            return Hold(
-                "no-evidence", f"no whole run on {target} is known to have selected all that it can match"
-            )
+            return Hold("no-evidence", f"the trial on {target} may not have run every test that it can match")
         seen = self.catalog.named(
             (self.passed(target) | self.failed(target)) & self.matching(text, target.platform)
         )
@@ -124,6 +125,13 @@ class Outcomes:
             if not self.catalog.family_of[row].holds_any(seen):
                 return Hold("no-evidence", f"no test of {self.catalog.names[row]} was compared on {target}")
         return None
+
+    def failure(self, rows: BitMap, target: Target) -> str:
+        """Say that some tests failed, and where. A run that does not tell its device counts for each."""
+        test = self.catalog.example(rows)
+        setups = [runs.setup for runs in self.runs_on(target) if test in runs.failures]
+        where = f"on {target}" if any(setup.device for setup in setups) else f"in {setups[0].log}"
+        return f"{self.some(rows)} failed {where}"
 
     def some(self, rows: BitMap) -> str:
         """Name one test and count the others."""

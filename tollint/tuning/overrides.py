@@ -59,7 +59,9 @@ class OverrideTightener:
             return gap
         for target, rows in self._counted(reach):
             if failed := rows & outcomes.failed(target):
-                return Hold("needed", f"{outcomes.some(failed)} failed on {target}")
+                return Hold(
+                    "needed", f"{outcomes.failure(failed, target)}, and leaves no room for lower values"
+                )
         if not any(rows & outcomes.passed(target) for target, rows in self._counted(reach)):
             # Its tests stay skipped everywhere, so it can go only if they all passed all the same.
             every = [(target, reach[target.platform] & outcomes.runnable(target)) for target in self._running]
@@ -114,17 +116,32 @@ class OverrideTightener:
                 yield Left(rule, [text], doubt if doubt and hold.kind == "needed" and failed else hold)
             return
         if unknown:
-            # The new values may be below what these tests passed at, so they go back to their default.
-            kept = union(won.values()) - unknown - outcomes.catalog.stand_in_rows
-            [texts] = filters_for_only([outcomes.catalog.named(kept)], outcomes.evidence)
-            for index, written in enumerate(holds):
-                self._editor.replace_item(written, [] if index else texts)
-            matched = dict.fromkeys(matched, kept)
+            texts, matched = self._without(unknown | outcomes.catalog.stand_in_rows, rule, list(holds))
             yield Cutback(rule, "narrowed", listed(map(quoted, texts)))
         self._beneath.append((rule, matched, value))
         self._editor.set_tolerance(rule, rule.tolerance, value)
         self._editor.comment(rule, f"Lowered from {rule}. {self._grounds(misses, value)}")
         yield Cutback(rule, "lowered", f"from {rule} to {value}")
+
+    def _without(
+        self, released: BitMap, rule: Override, filters: Sequence[Written]
+    ) -> tuple[list[str], Reach]:
+        """Take tests out of a rule, whose new values may be below their unknown default.
+
+        Give what is left.
+        """
+        catalog, named, whole = self._outcomes.catalog, BitMap(), []
+        texts: list[str] = []
+        for written in filters:
+            if union(self._matched([written]).values()) & released:
+                rows = union(self._won(rule, [written]).values()) - released - named
+                [own] = filters_for_only([catalog.named(rows)], self._outcomes.evidence)
+                self._editor.replace_item(written, own)
+                texts, named = [*texts, *own], named | rows
+            else:
+                texts.append(written.text)
+                whole.append(written)
+        return texts, {platform: rows | named for platform, rows in self._matched(whole).items()}
 
     def _misses(
         self, rule: Override, holds: dict[Written, Hold], won: Reach
@@ -143,9 +160,8 @@ class OverrideTightener:
                 if any(failure.symptoms for failure in some) or (
                     grading.outputs and None in defaults_of(grading)
                 ):
-                    return [], Hold(
-                        "needed", f"{test} failed on {target}, and the log does not tell how much it needs"
-                    )
+                    what = outcomes.failure(BitMap([outcomes.evidence.row_of[test]]), target)
+                    return [], Hold("needed", f"{what}, and the log does not tell how much it needs")
                 failures += some
         return misses_of(failures), None
 
@@ -170,7 +186,7 @@ class OverrideTightener:
         if not misses:
             return f"In {runs}, its tests passed at these values."
         least = number(rounded_up(bound(misses, value.rtol), 3))
-        return f"In {runs}, atol {least} would have been enough."
+        return f"In {runs}, atol {least} with rtol {number(value.rtol)} was enough."
 
     # Sets of tests
 

@@ -40,7 +40,7 @@ def _hold(text: str, target: Target, outcomes: Outcomes) -> Hold | None:
     """Tell why a filter must go on skipping on a target. An earlier skip that covers it may go as well."""
     rows = outcomes.matching(text, target.platform)
     if failed := rows & outcomes.failed(target):
-        return Hold("needed", f"{outcomes.some(failed)} failed on {target}")
+        return Hold("needed", outcomes.failure(failed, target))
     if gap := outcomes.gap(text, rows, target):
         return gap
     if not rows & outcomes.passed(target):

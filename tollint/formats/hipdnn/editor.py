@@ -42,7 +42,7 @@ class Editor:
         if texts:
             self._put(item.span, toml_strings(texts))
         else:
-            self._steps.append((item.span.start, lambda source: remove_item(source, item.span)))
+            self._steps.append((item.span.start, lambda source: _without_item(source, item.span)))
 
     def set_tolerance(self, rule: Rule, old: Tolerance, new: Tolerance) -> None:
         for key, before, after in zip(Tolerance._fields, old, new, strict=True):
@@ -149,3 +149,12 @@ class Editor:
 
     def _comment_lines(self, lines: Iterable[int]) -> list[int]:
         return list(takewhile(lambda line: self._source.line_text(line).lstrip().startswith("#"), lines))
+
+
+def _without_item(source: Source, item: Span) -> Iterable[Edit]:
+    """A comment beside an item stays. Left alone on its line, it must not read as the next item's."""
+    line = source.line_span(source.position(item.start).line)
+    beside = re.match(r"[ \t]*,[ \t]*(?=#)", source.text[item.end : line.end])
+    if not beside or source[Span(line.start, item.start)].strip():
+        return remove_item(source, item)
+    return [Edit(Span(item.start, item.end + beside.end()), "# On an item that was removed: ")]

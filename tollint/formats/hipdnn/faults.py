@@ -156,7 +156,8 @@ def _number_fault(key: str, value: float) -> tuple[str, str] | None:
     if isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER:
         return f"`{key}` is an integer beyond 2^53, {REFUSED}", "write a smaller number"
     if key == "rms_threshold" and not held > 0:
-        return f"`{key}` is not positive{' in float32' * (value > 0)}, {REFUSED}", "write a number above 0"
+        narrowed = " in float32" if value > 0 else ""
+        return f"`{key}` is not positive{narrowed}, {REFUSED}", "write a number above 0"
     if math.isfinite(held) and held >= 0:
         return None
     state = "NaN" if math.isnan(held) else "negative" if held < 0 else "infinite in float32"

@@ -1,6 +1,8 @@
 """Support claims. Upstream checks the form of these files, so whatever is malformed is simply no claim."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from tollint.harness import PLATFORMS
@@ -15,14 +17,15 @@ def single_claims(document: object) -> frozenset[Claim]:
 
 def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
     """Read a sweep's `support.json`, by the ids of its cases."""
-    found: dict[str, frozenset[Claim]] = {}
-    for engine, groups in _engines(document):
-        for group in _array(groups):
+    groups: dict[str, list[frozenset[Claim]]] = defaultdict(list)
+    for engine, written in _engines(document):
+        for group in _array(written):
             claims = frozenset(_claims(engine, _object(group).get("support")))
             for case in _array(_object(group).get("cases")):
                 if isinstance(case, str):
-                    found[case] = found[case] | claims if case in found else claims
-    return found
+                    groups[case].append(claims)
+    joined = cache(frozenset[Claim]().union)  # most cases are in the same groups, and then share one set
+    return {case: joined(*some) for case, some in groups.items()}
 
 
 def unread_support(document: object) -> dict[str, Unread]:

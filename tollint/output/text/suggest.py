@@ -26,7 +26,7 @@ _SYMPTOMS: dict[Cause, str] = {
     "unverifiable": "the harness had no reference to compare with",
     "other": "it failed outside a comparison",
     "rms": "it is judged by its RMS, which the harness does not print",
-    "no-numbers": "the harness printed no differences, as for fp8, for integers and in its older layout",
+    "no-numbers": "the log has no differences, as for fp8, for integers, in an older layout or after a cut",
 }
 
 
@@ -44,8 +44,13 @@ def add_suggestion(page: Page, result: Suggestion, *, written: bool, verbose: bo
         add_section(page, title.format(count(len(tests), "failure")), lines, verbose=verbose)
     page.gap()
     cured = {test for cure in result.cures for test in cure.tests}
-    if uncured := [test for test in result.failures if test.is_measured and test.name not in cured]:
-        page.line(_why_no_rule(result, uncured))
+    measured = {test.name for test in result.failures if test.is_measured}
+    if allowed := measured - cured - {test.name for test in result.withheld}:
+        page.line(f"The config already allows enough for {count(len(allowed), 'failure')}.")
+    if any(test.sort == "curable" for test in result.withheld):
+        page.line("A run that did not use the config gives no rule. Run it again with that, or add --force.")
+    if any(test.sort == "defect" for test in result.withheld):
+        page.line("A looser tolerance would hide bulk or large errors. If they are harmless, add --force.")
     if result.proposal:
         add_effect(page, result.proposal, verbose=verbose)
         fewest = min(need.test.runs for cure in result.cures for need in cure.needs)
@@ -70,15 +75,3 @@ def why_failed(test: FailedTest) -> str:
         return f"bulk errors: {rounded(100 * miss.errors.share)}% of {miss.tensor} is wrong"
     excess = f"{miss.tensor} is off by {rounded(miss.excess(miss.worst))} times what is allowed"
     return f"large errors: {excess}" if test.cause == "large" else excess
-
-
-def _why_no_rule(result: Suggestion, tests: list[FailedTest]) -> str:
-    if result.is_forced:
-        return f"The config already allows enough for {count(len(tests), 'failure')}."
-    if any(test.sort == "curable" for test in tests):
-        return (
-            "A run that did not use the config gives no rule. Run it again with the config, or add --force."
-        )
-    return (
-        "A looser tolerance would hide bulk or large errors. If you know that they are harmless, add --force."
-    )

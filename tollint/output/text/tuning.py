@@ -1,5 +1,6 @@
 """What `suggest` and `tighten` both print. A patch comes last, so that `git apply` takes the whole output."""
 
+import os
 from collections.abc import Sequence
 
 from tollint.output.text.diff import add_files
@@ -65,10 +66,10 @@ def add_effect(page: Page, proposal: Proposal, *, verbose: bool) -> None:
 
 
 def add_ending(page: Page, proposal: Proposal, *, written: bool) -> None:
-    page.line(
-        f"Wrote {proposal.before.shown}."
-        if written
-        else "To make the edit, add --write, or pipe this into `git apply`."
-    )
-    if not written:
-        page.gap()
+    path = proposal.before.shown
+    if written:
+        page.line(f"Wrote {path}.")
+        return
+    is_below = not (path.startswith("../") or os.path.isabs(path))  # git applies no patch to a file elsewhere
+    page.line(f"To make the edit, add --write{', or pipe this into `git apply`' if is_below else ''}.")
+    page.gap()
