@@ -106,7 +106,5 @@ def both_sources(
 
 
 def _same_among(others: Iterable[Reading], reading: Reading) -> Reading:
-    twins = (
-        other for other in others if other.paths == reading.paths and other.contents() == reading.contents()
-    )
+    twins = (other for other in others if other.paths == reading.paths and other.has_contents_of(reading))
     return next(twins, reading)

@@ -39,13 +39,18 @@ class Reading(NamedTuple):
     paths: tuple[Path, ...]
     """Several for C++ sources, which are read together. Empty for standard input."""
 
-    def contents(self) -> dict[Path, Hashable]:
-        """Give an id for the content of each of its files."""
-        return _contents(self.tree, self.field, self.paths)
+    def has_contents_of(self, other: "Reading") -> bool:
+        """Compare with a reading of the same paths in another tree. Equal folders need no walk."""
+        if self.field == "bundles":
+            ours, theirs = (one.tree.folder_id(one.paths[0]) for one in (self, other))
+            if ours and ours == theirs:
+                return True
+        return _contents(self.tree, self.field, self.paths) == _contents(other.tree, self.field, self.paths)
 
 
 @memoized
 def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[Path, Hashable]:
+    """Give an id for the content of each file that a reader would read."""
     if field == "sources":
         from tollint.names.cpp import source_files
 

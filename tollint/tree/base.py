@@ -47,6 +47,13 @@ class Tree(ABC):
     def content_id(self, path: Path) -> Hashable:
         """Give a value that is equal in two trees only if the file's content is."""
 
+    def folder_id(self, folder: Path) -> Hashable | None:
+        """Give a value that is equal in two trees only if all below a folder is.
+
+        None if that takes a walk.
+        """
+        return None
+
     def holes(self, path: Path) -> dict[Path, str]:
         """Give the submodules in or around a path that this clone does not hold, each with its commit."""
         return {}

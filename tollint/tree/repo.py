@@ -99,6 +99,15 @@ class Repo:
         }
 
     @memoized
+    def is_plain(self, tree_id: str) -> bool:
+        """Tell whether a tree holds no link and no submodule, at any depth."""
+        entries = self.folder(tree_id).values()
+        return all(
+            self.is_plain(one.id) if one.mode == FOLDER else one.mode not in (LINK, SUBMODULE)
+            for one in entries
+        )
+
+    @memoized
     def leads(self, object_id: str, suffixes: tuple[str, ...]) -> list[str] | None:
         """List a tree's links, submodules and files with some suffixes, at any depth. None if git cannot."""
         status, output, _ = run(self.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True)

@@ -163,6 +163,11 @@ class CommitTree(Tree):
         real, entry = self._node(path)
         return entry.id if entry else real
 
+    def folder_id(self, folder: Path) -> Hashable | None:
+        real, entry = self._node(folder)
+        is_whole = entry and entry.mode == FOLDER and real != self.repo.root and self.repo.is_plain(entry.id)
+        return entry if is_whole else None
+
     def holes(self, path: Path) -> dict[Path, str]:
         real = self.real(path)
         near = (one for one in self._submodules if one.is_relative_to(real) or real.is_relative_to(one))
@@ -218,6 +223,9 @@ class IndexTree(CommitTree):
             elif folder / name in self._staged and self._entries(_Node(folder / name, as_folder)):
                 entries[name] = as_folder
         return entries
+
+    def folder_id(self, folder: Path) -> Hashable | None:
+        return None if self.real(folder) in self._staged else super().folder_id(folder)
 
     def read(self, path: Path, limit: int) -> bytes:
         real = self.real(path)
