@@ -16,7 +16,9 @@ def memoized(function: F) -> F:
 
     @wraps(function)
     def remembering(owner: Any, *arguments: Any) -> Any:
-        results = owner.__dict__.setdefault(slot, {})
+        results = owner.__dict__.get(slot)
+        if results is None:
+            results = owner.__dict__[slot] = {}
         result = results.get(arguments, results)
         if result is results:
             result = results[arguments] = function(owner, *arguments)

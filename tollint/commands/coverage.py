@@ -101,11 +101,11 @@ def _engine_coverage(
     for targets in alike_targets(engine):
         target = targets[0]
         hindered, claimed = hindrances(engine, tier._replace(target=target)), claims(engine, target)
-        running = engine.rows - hindered.taken
+        running, skipped = engine.rows - hindered.taken, hindered["skipped"]
         conceded = _concessions(engine, target.platform) if running else Partition([])
         own = Counts(
             len(running),
-            len(hindered["skipped"]) + len(hindered["metadata"]),
+            len(skipped) + len(hindered["metadata"]),
             len(hindered["deselected"]),
             len(hindered["unloadable"]) + len(hindered["disabled"]),
             *map(
@@ -115,7 +115,7 @@ def _engine_coverage(
         )
         counts |= dict.fromkeys(targets, own)
         for skip in engine.skips_on(target):
-            stopped[skip][target.platform] |= engine.skips(target)[skip] & hindered["skipped"]
+            stopped[skip][target.platform] |= skipped and skipped & engine.skips(target)[skip]
         standings[engine.catalog, "idle"] |= hindered.taken
         standings[engine.catalog, "exposed"] |= running & claimed[False]
         standings[engine.catalog, "safe"] |= running - claimed[False]

@@ -44,12 +44,13 @@ def hindrances(engine: Evaluation, scope: Scope) -> Partition[Hindrance]:
     """Divide the tests that do not run by the first reason that the harness comes to."""
     catalog, tiers = engine.catalog, _tiers(engine, scope)
     in_tiers = union((tiers or {}).values())
+    runs_any = tiers is None or bool(in_tiers)
     return Partition[Hindrance](
         [
             ("unloadable", catalog.roster.unloadable),
             ("disabled", catalog.disabled - in_tiers),
             ("deselected", BitMap() if tiers is None else catalog.rows - in_tiers),
-            ("skipped", engine.skips(scope.target).taken),
+            ("skipped", engine.skips(scope.target).taken if runs_any else BitMap()),
             ("metadata", catalog.roster.locked_out_of(scope.target.device)),
         ]
     )

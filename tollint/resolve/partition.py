@@ -16,7 +16,7 @@ class Partition(Generic[K]):
         """Those that are not empty."""
         self.taken = BitMap()
         for key, rows in claims:
-            if won := rows - self.taken:
+            if won := rows and rows - self.taken:
                 self.parts[key] = self.parts[key] | won if key in self.parts else won
                 self.taken |= won
 

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -137,10 +138,17 @@ def absolute(path: str | Path) -> Path:
 
 def shown(path: Path, start: Path | None = None) -> str:
     """Spell the path from `start` (by default the current folder), or in full where the two are far apart."""
-    start = start or Path(os.path.realpath("."))
+    start = start or _real(os.getcwd())
+    if path.parts[: len(start.parts)] == start.parts and ".." not in path.parts:
+        return "/".join(path.parts[len(start.parts) :]) or "."
     if path.anchor != start.anchor or (path.parts[:2] != start.parts[:2] and len(start.parts) > 1):
         return path.as_posix()
     return Path(os.path.relpath(path, start)).as_posix()
+
+
+@cache
+def _real(folder: str) -> Path:
+    return Path(os.path.realpath(folder))
 
 
 def too_large(place: str, limit: int) -> TollintError:

@@ -65,7 +65,8 @@ def checked_out(path: Path, blob_id: str, limit: int) -> bytes | None:
     with suppress(OSError):
         status = os.lstat(path)
         if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
-            content = path.read_bytes()
+            with open(path, "rb", buffering=0) as file:
+                content = file.readall()
             digest = hashlib.new("sha1" if len(blob_id) == 40 else "sha256", usedforsecurity=False)
             digest.update(b"blob %d\0" % len(content))
             digest.update(content)

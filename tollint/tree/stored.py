@@ -49,20 +49,24 @@ class CommitTree(Tree):
         self._listed: dict[Path, Mapping[str, GitEntry]] = {}
 
     def _node(self, path: Path, links: int = 0) -> _Node:
-        if path not in self._nodes:
-            if path.parent not in self._nodes and self._is_outside(path):
+        if (known := self._nodes.get(path)) is None:
+            folder = path.parent
+            if folder not in self._nodes and self._is_outside(path):
                 real = self._disk.real(path)
                 is_ours = not self._is_outside(real) and links < _MOST_LINKS
                 return (
                     self._node(real, links + 1) if is_ours else _Node(real if real.exists() else path, None)
                 )
-            parent = self._node(path.parent, links)
-            node = _Node(parent.real / path.name, self._entries(parent).get(path.name))
+            parent = self._node(folder, links)
+            node = _Node(
+                path if parent.real == folder else parent.real / path.name,
+                self._entries(parent).get(path.name),
+            )
             if node.entry and node.entry.mode == LINK:
                 target = os.path.normpath(parent.real / os.fsdecode(self._content(path, node.entry, 4096)))
                 node = self._node(Path(target), links + 1) if links < _MOST_LINKS else _Node(path, None)
-            self._nodes[path] = node
-        return self._nodes[path]
+            known = self._nodes[path] = node
+        return known
 
     def _is_outside(self, path: Path) -> bool:
         return not path.is_relative_to(self.repo.root)
@@ -153,7 +157,7 @@ class CommitTree(Tree):
 
     def read(self, path: Path, limit: int) -> bytes:
         real, entry = self._node(path)
-        if self._is_outside(real):
+        if entry is None and self._is_outside(real):
             return self._disk.read(real, limit)
         if entry is None:
             raise TollintError(f"{shown(path)} does not exist in {self.label}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, NamedTuple, Self
 
 from tollint.findings import Finding
@@ -61,12 +61,7 @@ class Tier(NamedTuple):
     @property
     def asked_by(self) -> tuple[str, ...]:
         """The labels under which CI runs it."""
-        return tuple(
-            label
-            for label in self.labels
-            if not label.endswith(LABEL_EXCLUSIONS)
-            and not any(label + ending in self.labels for ending in LABEL_EXCLUSIONS)
-        )
+        return _asked_by(self.labels)
 
     def answers_to(self, scope: Scope) -> bool:
         return (scope.goes_by != "label" and scope.tier == self.name) or (
@@ -248,6 +243,16 @@ class TierFile(RuleSet):
             return ()
         is_inline = self.source[entry.header].endswith("]")
         return (remove_item if is_inline else remove_yaml_item)(self.source, written.span)
+
+
+@cache
+def _asked_by(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        label
+        for label in labels
+        if not label.endswith(LABEL_EXCLUSIONS)
+        and not any(label + ending in labels for ending in LABEL_EXCLUSIONS)
+    )
 
 
 def covers(family: str, arch: str) -> bool:
