@@ -20,7 +20,7 @@ from collections import deque
 from contextlib import ExitStack, suppress
 from importlib import import_module
 
-LIBRARIES = ("ahocorasick_rs", "encodings.idna", "git", "jsonschema", "rapidfuzz.process", "tomlkit")
+LIBRARIES = ("encodings.idna", "git", "jsonschema", "rapidfuzz.process", "tomlkit")
 """What tollint imports only when it needs it."""
 
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "HOME", "PATH", "GIT_PYTHON_", "COVERAGE_")

@@ -63,8 +63,8 @@ def answers(*, sparing):
     with Workspace(Options()) as workspace:
         comparison = Comparison(workspace, sides(workspace.repo, "HEAD"))
         if not sparing:
-            comparison.neighbourhoods = {}
-        spared = len(comparison.without_new_findings())
+            comparison.reach.neighbourhoods = {}
+        spared = len(comparison.reach.without_new_findings())
         findings = check_change([comparison], comparison.pairs).findings
         changes = [(file.path, file.changes) for file in comparison.changes().files]
         return ([(one.path, one.check, one.message) for one in findings], changes), spared

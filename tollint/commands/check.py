@@ -116,7 +116,7 @@ def check_change(
     """
     first, snapshot = comparisons[0], comparisons[0].new
     tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
-    spared = first.without_new_findings() if with_names and not counts_old else set()
+    spared = first.reach.without_new_findings() if with_names and not counts_old else set()
     expect_filters((file, names) for file, names in tests.items() if file not in spared)
     results = {
         pair.latest: Checked([], [])

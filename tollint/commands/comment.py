@@ -54,7 +54,7 @@ def review(comparison: Comparison) -> Review:
     findings: Sequence[Finding] = []
     unchecked = ""
     try:
-        findings = check_change([comparison], list(filter(comparison.is_affected, pairs))).findings
+        findings = check_change([comparison], list(filter(comparison.reach.is_affected, pairs))).findings
     except TollintError as error:  # a name source that only the old side has serves a diff, but no check
         unchecked = error.message
     result = Review(

@@ -46,7 +46,7 @@ def check_commit(comparison: Comparison) -> Report | None:
         if named_by and not pattern.expand(new.tree) and pattern.expand(old.tree)
     ]
     try:
-        pairs = list(filter(comparison.is_affected, pairs))
+        pairs = list(filter(comparison.reach.is_affected, pairs))
         report = check_change(comparisons, pairs)
     except TollintError as error:
         if not any(map(comparison.old_sources_were_broken, pairs)):

@@ -76,10 +76,7 @@ class Neighbourhood:
         return any(rows <= self._touched_rows and rows.intersect(asked) for _, rows in groups)
 
     def _matches(self, globs: Globs, settings: Settings) -> list[BitMap]:
-        """Give the rows of each filter that matches any.
-
-        The settings' defaults by name count as filters too.
-        """
+        """Give the rows of each filter that matches any. The defaults by name count as filters too."""
         named = [(text, FNMATCH) for entry in settings.defaults for text in entry.filters]
         asked = [*product(*globs), *named]
         return list(filter(None, map(self._roster.matching(asked).__getitem__, asked)))

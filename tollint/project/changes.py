@@ -42,7 +42,7 @@ def diff_of(comparison: "Comparison") -> Diff:
 
 
 def _rule_files(comparison: "Comparison", pairs: Sequence[Versions]) -> list[FileDiff]:
-    near = comparison.neighbourhoods
+    near = comparison.reach.neighbourhoods
     pairs = [
         pair
         for pair in pairs
@@ -107,7 +107,10 @@ def _touched(comparison: "Comparison") -> list[Versions]:
         alike(comparison.pairs, lambda pair: tuple(comparison.new.wanted_sources(pair.latest.path)))
     )
     kept = {
-        pair for some in groups if len(groups) == 1 or any(map(comparison.is_affected, some)) for pair in some
+        pair
+        for some in groups
+        if len(groups) == 1 or any(map(comparison.reach.is_affected, some))
+        for pair in some
     }
     return [pair for pair in comparison.pairs if pair in kept]
 

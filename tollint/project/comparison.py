@@ -13,9 +13,9 @@ from tollint.findings import Finding
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory, has_names
 from tollint.project.borrowing import BothSources, both_sources, side
-from tollint.project.bystanders import Neighbourhood, neighbourhood
-from tollint.project.discovery import RuleFile, SearchPlace, nothing_found, require_places
+from tollint.project.discovery import SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
+from tollint.project.reach import Reach
 from tollint.project.renames import Versions, pair_files
 from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
@@ -143,7 +143,7 @@ class Comparison:
         )
 
     @memoized
-    def _sources(self, pair: Versions) -> BothSources:
+    def sources(self, pair: Versions) -> BothSources:
         old, new = (
             self.old.wanted_sources((pair.old or pair.latest).path),
             self.new.wanted_sources(pair.latest.path),
@@ -165,7 +165,7 @@ class Comparison:
     @memoized
     def tests(self, pair: Versions) -> tuple[Inventory, Inventory] | None:
         """Read the old and the new tests. None if neither side has names."""
-        found, names = self._sources(pair), self.workspace.names
+        found, names = self.sources(pair), self.workspace.names
         new = names.inventory(found.new, found.new_holes, may_be_empty=found.differ)
         changed = [one for one in {*found.old} ^ {*found.new} if one.paths]
         try:
@@ -186,57 +186,9 @@ class Comparison:
         old, new = old or self._no_tests, new or self._no_tests
         return old, new if old is new else without_stale_names(new, old)
 
-    def is_affected(self, pair: Versions) -> bool:
-        """Tell whether the change touches a rule file, its settings, its name sources or its fellows."""
-        return self._is_stirred(pair) or self._sources(pair).differ
-
-    @memoized
-    def _is_stirred(self, pair: Versions) -> bool:
-        """A tier file's findings also depend on the other tier files and the engines that have its tests."""
-        is_tier_file = "selection" in pair.latest.format.aspects
-        sources = tuple(self.new.wanted_sources(pair.latest.path))
-        return self._is_edited(pair) or (is_tier_file and sources in self._sources_of_edited_tiers)
-
     @cached_property
-    def _sources_of_edited_tiers(self) -> set[tuple[Wanted, ...]]:
-        return {
-            tuple(self.new.wanted_sources(pair.latest.path))
-            for pair in self.pairs
-            if pair.status != "unchanged"
-            and (pair.status != "modified" or "selection" in pair.latest.format.aspects)
-        }
-
-    def _is_edited(self, pair: Versions) -> bool:
-        path = pair.latest.path
-        old, new = (
-            snapshot.settings.near(path.parent).for_file(path)._replace(written={}, per_config=())
-            for snapshot in (self.old, self.new)
-        )
-        return pair.status != "unchanged" or old != new
-
-    @cached_property
-    def neighbourhoods(self) -> dict[Versions, Neighbourhood]:
-        """For each unchanged rule file whose tests have changed only in part, that part."""
-        found = {}
-        for pair in self.pairs if self.old is not self.new else ():
-            with suppress(TollintError):  # whoever needs these tests will say so
-                tests = None if self._is_stirred(pair) or not self._sources(pair).differ else self.tests(pair)
-                if tests and tests[0] is not tests[1] and (near := neighbourhood(tests[1], tests[0])):
-                    near.expect(pair.latest)
-                    found[pair] = near
-        return found
-
-    def without_new_findings(self) -> set[RuleFile]:
-        """Find rule files that need no check. A tier file also answers for the tests that no tier runs."""
-        near = self.neighbourhoods
-        tier_files = [pair.latest for pair in self.pairs if "selection" in pair.latest.format.aspects]
-        unsure = {one for one in set(near.values()) if self.paths or one.can_leave_untiered(tier_files)}
-        return {
-            pair.latest
-            for pair, one in near.items()
-            if not (one in unsure and pair.latest in tier_files)
-            and not one.can_give_findings_to(pair.latest, self.settings(pair))
-        }
+    def reach(self) -> Reach:
+        return Reach(self)
 
     def changes(self) -> Diff:
         from tollint.project.changes import diff_of
@@ -265,7 +217,7 @@ class Comparison:
 
     def _old_tests(self, pair: Versions, checked: "Checked") -> Inventory | None:
         try:
-            found = self._sources(pair)
+            found = self.sources(pair)
             return self.workspace.names.inventory(found.old, found.old_holes, may_be_empty=True)
         except TollintError:  # a name source was broken then, so the new ones must serve
             return None if checked.left_out else self.new.inventory(pair.latest.path)

@@ -16,7 +16,7 @@ from tollint.tuning.outcomes import Outcomes, defaults_of
 from tollint.tuning.verdicts import NO_LOG, Cutback, Hold, Left, keep_only
 from tollint.wording import count, listed, number, quoted
 
-Reach = dict[Platform, BitMap]
+ByPlatform = dict[Platform, BitMap]
 """Some tests on each platform, since a glob can match others on Windows."""
 
 
@@ -28,7 +28,7 @@ class OverrideTightener:
         self._outcomes, self._editor, self._headroom = outcomes, editor, headroom
         self._platforms = platforms_of(outcomes.targets())
         self._running = {target: _running_on(target, unskipped) for target in outcomes.targets()}
-        self._beneath: list[tuple[Override, Reach, Tolerance]] = []
+        self._beneath: list[tuple[Override, ByPlatform, Tolerance]] = []
         """The overrides that stay, with their tests and values after the edit."""
 
     def tighten(self, rule: Override) -> Iterator[Cutback | Left]:
@@ -73,11 +73,11 @@ class OverrideTightener:
                 )
         return self._obstacle(rule, won)
 
-    def _gap(self, written: Written, reach: Reach) -> Hold | None:
+    def _gap(self, written: Written, reach: ByPlatform) -> Hold | None:
         gaps = (self._outcomes.gap(written.text, rows, target) for target, rows in self._counted(reach))
         return next(filter(None, gaps), None)
 
-    def _obstacle(self, rule: Override, released: Reach) -> Hold | None:
+    def _obstacle(self, rule: Override, released: ByPlatform) -> Hold | None:
         """Tell why some tests that passed the trial cannot fall to the overrides beneath a rule."""
         for platform, rows in released.items():
             beneath = Partition(
@@ -125,7 +125,7 @@ class OverrideTightener:
 
     def _without(
         self, released: BitMap, rule: Override, filters: Sequence[Written]
-    ) -> tuple[list[str], Reach]:
+    ) -> tuple[list[str], ByPlatform]:
         """Take tests out of a rule, whose new values may be below their unknown default.
 
         Give what is left.
@@ -144,7 +144,7 @@ class OverrideTightener:
         return texts, {platform: rows | named for platform, rows in self._matched(whole).items()}
 
     def _misses(
-        self, rule: Override, holds: dict[Written, Hold], won: Reach
+        self, rule: Override, holds: dict[Written, Hold], won: ByPlatform
     ) -> tuple[list[Miss], Hold | None]:
         """Give the errors of a rule's tests, or why they do not tell all that the rule must allow."""
         outcomes, failures = self._outcomes, []
@@ -190,19 +190,19 @@ class OverrideTightener:
 
     # Sets of tests
 
-    def _matched(self, filters: Sequence[Written]) -> Reach:
+    def _matched(self, filters: Sequence[Written]) -> ByPlatform:
         return {
             one: union(self._outcomes.matching(text, one) for text, _ in filters) for one in self._platforms
         }
 
-    def _won(self, rule: Override, filters: Sequence[Written]) -> Reach:
+    def _won(self, rule: Override, filters: Sequence[Written]) -> ByPlatform:
         winners = self._outcomes.evaluation.overrides
         return {platform: rows & winners(platform)[rule] for platform, rows in self._matched(filters).items()}
 
-    def _counted(self, reach: Reach) -> Iterator[tuple[Target, BitMap]]:
+    def _counted(self, reach: ByPlatform) -> Iterator[tuple[Target, BitMap]]:
         return ((target, reach[target.platform] & running) for target, running in self._running.items())
 
-    def _defaults(self, reach: Reach) -> list[Tolerance | None]:
+    def _defaults(self, reach: ByPlatform) -> list[Tolerance | None]:
         gradings = (
             grading
             for one, rows in reach.items()
