@@ -283,3 +283,9 @@ def test_narrowing_leaves_the_other_filters_where_they_stand(project):
     )
     trial.tightened()
     assert '  "L.a", # l\n  # On an item that was removed: # b\n  "S.a", # a\n' in project.read(CONFIG)
+
+
+def test_a_bundle_is_the_canary_rather_than_a_cpp_test(project):
+    project.names("Smoke/Conv.Run/0", "quick_Conv.a", "quick_Conv.b")
+    project.write(CONFIG, config(skip("*.a")))
+    assert project.json("probe", CONFIG, "-o", "trial.toml")["canary"] == "quick_Conv.b"

@@ -47,6 +47,7 @@ def canary_test(evaluation: Evaluation) -> str | None:
         catalog.roster.by_facts.taken,
     ):
         rows = rows & preferred or rows
+    rows = rows - catalog.select(rows, "*/*") or rows  # in a listing, only C++ tests have a `/`
     if not rows:
         return None
     family = catalog.family_of.get(rows.min())
