@@ -14,7 +14,7 @@ from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
 from tollint.resolve.roster import roster_of
-from tollint.rules.ruleset import Ranking, RuleSet
+from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
 from tollint.wording import count, listed, quoted
@@ -41,12 +41,6 @@ def find(context: Context) -> Iterator[Finding]:
             suggestions=tuple(patterns[:3]),
             extent=dict.fromkeys(patterns, 0),  # one more test of an old kind is no new mistake
         )
-
-
-def _rankings(evaluation: Evaluation, settings: Settings) -> set[Ranking]:
-    return {
-        one for scope in evaluation.rules.scopes(settings) for one in evaluation.rankings("selection", scope)
-    }
 
 
 def _run_by_no_other(
@@ -82,12 +76,12 @@ def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
     catalog = evaluation.catalog
     excluded = catalog.rows
     for platform in context.settings.platforms_in_use:
-        plain = _rankings(evaluation, Settings(platforms=[platform], devices=[ANY_ARCH]))
+        plain = evaluation.suite_rankings(Settings(platforms=[platform], devices=[ANY_ARCH]))
         excludes = {rule for ranking in plain for rule in ranking.rules if not rule.effect}
         by_name = (rule for rule in excludes if rule.filters[0].text.strip("*."))
         excluded = excluded & union(evaluation.matches(rule, GOOGLETEST) for rule in by_name)
     disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
-    rankings = _rankings(evaluation, Settings())
+    rankings = evaluation.suite_rankings(Settings())
     by_parameter = catalog.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
     offered = [by_parameter, *map(evaluation.offered, rankings)]
     return catalog.rows - union([excluded, *disabled, *offered])

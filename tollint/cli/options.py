@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tollint.cli import console
-from tollint.harness import ARCHS, PLATFORMS
+from tollint.harness import ARCHS, PLATFORMS, arch_of
 from tollint.project.workspace import Options
 
 Command = Callable[..., Any]
@@ -19,7 +19,7 @@ def comma_separated(context: click.Context, parameter: click.Parameter, values: 
 
 
 def _device(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
-    if value and value.startswith("gfx") and value.partition(":")[0] not in ARCHS:
+    if value and value.startswith("gfx") and arch_of(value) not in ARCHS:
         console.remark([f"{value} is no GPU that tollint knows"])
     return _listed(context, parameter, value)
 

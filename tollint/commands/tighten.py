@@ -71,19 +71,19 @@ def _trials(evidence: Evidence) -> list[Runs]:
     reason, config = canary_reason(evidence.file.rules), evidence.file.shown
     trials = [runs for runs in evidence.runs if reason in map(str.strip, runs.setup.reasons)]
     probe = command_line("tollint", "probe", "-o", "trial.toml", paths=[config])
-    crashes = [
-        runs for runs in evidence.runs if any("crash" in one.symptoms for one in runs.failures.values())
-    ]
-    excused = {runs.setup.log for runs in [*trials, *crashes] if trials}
-    for setup in (
-        runs.setup for runs in evidence.runs if not any(runs.setup.log == one.setup.log for one in trials)
-    ):
+    accepted = {runs.setup.log for runs in trials}
+    crashed = {
+        runs.setup.log
+        for runs in evidence.runs
+        if any("crash" in one.symptoms for one in runs.failures.values())
+    }
+    for setup in (runs.setup for runs in evidence.runs if runs.setup.log not in accepted):
         if any(map(is_canary, setup.reasons)):
             raise TollintError(
                 f"{setup.log} is from a trial of other rules than {config} has now",
                 f"run {probe}, and then the trial again",
             )
-        if setup.log not in excused:
+        if not (trials and setup.log in crashed):
             raise TollintError(
                 f"{setup.log} does not show the canary of {config}, so it may be from an ordinary run",
                 _how_to_show_the_canary(setup) or f"run the trial as {probe} says",

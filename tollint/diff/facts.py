@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tollint.diff.model import Change, Kind
 from tollint.diff.outputs import pair_outputs
 from tollint.diff.pairing import pair_tests
-from tollint.harness import is_disabled
+from tollint.harness import arch_of, is_disabled
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.names.model import Details, Facts, NameSource
@@ -136,7 +136,7 @@ class _Comparer:
                 )
 
     def _claims(self, former: Details, details: Details) -> Iterator[_Located]:
-        archs = {target.device.partition(":")[0] for target in self.targets}
+        archs = {arch_of(target.device) for target in self.targets}
         is_narrowed = bool(self.settings.archs or self.settings.devices)
         lost = [
             claim

@@ -51,9 +51,7 @@ def _rule_files(comparison: "Comparison", pairs: Sequence[Versions]) -> list[Fil
     expect_filters(  # a tier's size takes all the tests, and not only those that changed
         (pair.latest, tests[1])
         for pair in pairs
-        if (tests := comparison.tests(pair))
-        and tests[0] is not tests[1]
-        and "selection" in pair.latest.format.aspects
+        if (tests := comparison.tests(pair)) and tests[0] is not tests[1] and pair.latest.has_tiers
     )
     return [_with_engines(comparison, pair, file) for pair in pairs if (file := _compare(comparison, pair))]
 

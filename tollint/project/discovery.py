@@ -34,6 +34,10 @@ class RuleFile:
         return _loaded(self.format.load, self.shown, self.content)
 
     @property
+    def has_tiers(self) -> bool:
+        return "selection" in self.format.aspects
+
+    @property
     def globs(self) -> Globs:
         return self.rules.filter_texts, set(self.rules.dialects.values())
 

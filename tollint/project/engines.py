@@ -127,7 +127,7 @@ def _nearby(
 @memoized
 def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list[RuleFile]:
     found = snapshot.search([SearchPlace(pattern, TIERS) for pattern in patterns]).files.values()
-    return [file for file in found if "selection" in file.format.aspects]
+    return [file for file in found if file.has_tiers]
 
 
 @memoized

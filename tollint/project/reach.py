@@ -26,17 +26,15 @@ class Reach:
     @memoized
     def _is_stirred(self, pair: Versions) -> bool:
         """A tier file's findings also depend on the other tier files and the engines that have its tests."""
-        is_tier_file = "selection" in pair.latest.format.aspects
         sources = tuple(self._comparison.new.wanted_sources(pair.latest.path))
-        return self._is_edited(pair) or (is_tier_file and sources in self._sources_of_edited_tiers)
+        return self._is_edited(pair) or (pair.latest.has_tiers and sources in self._sources_of_edited_tiers)
 
     @cached_property
     def _sources_of_edited_tiers(self) -> set[tuple[Wanted, ...]]:
         return {
             tuple(self._comparison.new.wanted_sources(pair.latest.path))
             for pair in self._comparison.pairs
-            if pair.status != "unchanged"
-            and (pair.status != "modified" or "selection" in pair.latest.format.aspects)
+            if pair.status != "unchanged" and (pair.status != "modified" or pair.latest.has_tiers)
         }
 
     def _is_edited(self, pair: Versions) -> bool:
@@ -63,9 +61,7 @@ class Reach:
     def without_new_findings(self) -> set[RuleFile]:
         """Find rule files that need no check. A tier file also answers for the tests that no tier runs."""
         near = self.neighbourhoods
-        tier_files = [
-            pair.latest for pair in self._comparison.pairs if "selection" in pair.latest.format.aspects
-        ]
+        tier_files = [pair.latest for pair in self._comparison.pairs if pair.latest.has_tiers]
         unsure = {
             one for one in set(near.values()) if self._comparison.paths or one.can_leave_untiered(tier_files)
         }

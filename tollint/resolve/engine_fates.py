@@ -27,7 +27,7 @@ def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
         catalog.roster.by_facts,
         Partition([(True, catalog.disabled)]),
         claims(engine, target),
-        hindrances(engine, scope),
+        _hindrances(engine, scope.target, tiers),
         *(Partition([(name, rows)]) for name, rows in (tiers or {}).items()),
     ]
     found = []
@@ -42,16 +42,21 @@ def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
 
 def hindrances(engine: Evaluation, scope: Scope) -> Partition[Hindrance]:
     """Divide the tests that do not run by the first reason that the harness comes to."""
-    catalog, tiers = engine.catalog, _tiers(engine, scope)
-    in_tiers = union((tiers or {}).values())
+    return _hindrances(engine, scope.target, _tiers(engine, scope))
+
+
+def _hindrances(
+    engine: Evaluation, target: Target, tiers: Mapping[str, BitMap] | None
+) -> Partition[Hindrance]:
+    catalog, in_tiers = engine.catalog, union((tiers or {}).values())
     runs_any = tiers is None or bool(in_tiers)
     return Partition[Hindrance](
         [
             ("unloadable", catalog.roster.unloadable),
             ("disabled", catalog.disabled - in_tiers),
             ("deselected", BitMap() if tiers is None else catalog.rows - in_tiers),
-            ("skipped", engine.skips(scope.target).taken if runs_any else BitMap()),
-            ("metadata", catalog.roster.locked_out_of(scope.target.device)),
+            ("skipped", engine.skips(target).taken if runs_any else BitMap()),
+            ("metadata", catalog.roster.locked_out_of(target.device)),
         ]
     )
 
@@ -87,10 +92,8 @@ def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
     if not engine.engine:
         return {}, BitMap()
     every, claimable = _claimed(engine.catalog.roster, engine.liveness.inventory)
-    names = {
-        claim.engine for claim in every if engine.engine in (claim.engine, claim.engine.replace(":", "_"))
-    }
-    return {claim: rows for claim, rows in every.items() if claim.engine in names}, claimable
+    own = (claim for claim in every if engine.engine in (claim.engine, claim.engine.replace(":", "_")))
+    return {claim: every[claim] for claim in own}, claimable
 
 
 @memoized

@@ -217,8 +217,11 @@ class Evaluation:
     @cached_property
     def run_anywhere(self) -> BitMap:
         """The tests that any suite runs, on any target."""
-        scopes = self.rules.scopes(Settings())
-        return union(map(self.run_by, {one for scope in scopes for one in self.rankings("selection", scope)}))
+        return union(map(self.run_by, self.suite_rankings(Settings())))
+
+    def suite_rankings(self, settings: Settings) -> set[Ranking]:
+        """Give the rules of every tier's suites, on the targets that the settings have in use."""
+        return {one for scope in self.rules.scopes(settings) for one in self.rankings("selection", scope)}
 
     def selected(self, scope: Scope) -> BitMap:
         """Give the tests that any suite of a tier runs."""

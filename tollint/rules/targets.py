@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple, Self, TypeVar
 
-from tollint.harness import ARCHS, Platform, device_names
+from tollint.harness import ARCHS, Platform, arch_of, device_names
 from tollint.rules.model import Skip
 from tollint.settings.model import Settings
 from tollint.wording import listed
@@ -64,7 +64,7 @@ def unknown_arch(value: str) -> str | None:
     """Return the arch that a value names, if it is well-formed, unknown, and can have the value's
     features.
     """
-    arch = value.partition(":")[0]
+    arch = arch_of(value)
     if not _ARCH.fullmatch(arch) or any(arch in known for known in ARCHS):
         return None
     return arch if any(value in device for device in device_names(arch)) else None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import product
 
-from tollint.harness import ARCHS, Platform
+from tollint.harness import ARCHS, Platform, arch_of
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, are_tagged, best_known, describe, platforms_of
 from tollint.wording import listed, quoted
@@ -57,4 +57,4 @@ def _archs(targets: Iterable[Target]) -> int:
 
 def _family(target: Target, cut: int) -> str:
     """Drop an arch's last characters, which tell the members of a family apart."""
-    return target.arch.partition(":")[0][:-cut]
+    return arch_of(target.arch)[:-cut]
