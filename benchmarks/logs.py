@@ -30,7 +30,7 @@ def large_log(bench: Bench) -> Iterator[Result]:
     config = '[meta]\nversion = 1\n[[test_skips]]\nfilters = ["*_Absent_*"]\nreason = "Bug 1"'
     write_lines(folder / "ENGINE.toml", [config])
     write_lines(folder / "run.log", (_PREFIX + line for line in _lines(tests)))
-    [timing] = bench.race(tollint(folder, "suggest ENGINE.toml run.log --format json"))
+    [timing] = bench.race(tollint(folder, "suggest ENGINE.toml run.log --engine ENGINE --format json"))
     cured = sum(len(rule["tests"]) for rule in json.loads(timing.output)["rules"])
     expect(cured == tests // _FAILING_EVERY, f"suggest cured {cured} failures")
     size = (folder / "run.log").stat().st_size / 1e9

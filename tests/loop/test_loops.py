@@ -14,16 +14,18 @@ ROUNDING = 1.0001  # float32, printed with few digits
 
 
 def run_everywhere(project, standin, config, *flags, seed):
-    """The logs' paths and further arguments for tollint, and the results by test and arch."""
-    arguments, results = [], {}
+    """The logs' paths, and the results by test and arch. A run that crashes is repeated without the test."""
+    logs, results = [], {}
     for arch, device in DEVICES.items():
         log, by_name = standin.run("world.toml", config, device, *flags, seed=seed)
-        arguments.append(project.write(f"{arch}.log", log))
-        if any(result.outcome == "crashed" for result in by_name.values()):
-            arguments += ["--arch", arch, "--platform", "linux"]  # the log ends before it says so
+        logs.append(project.write(f"{arch}.log", log))
         for name, result in by_name.items():
             results.setdefault(name, {})[arch] = result
-    return arguments, results
+            if result.outcome == "crashed":
+                others = f"{flags[0] if flags else '--gtest_filter=*'}-{name}"
+                again = standin.log("world.toml", config, device, others, seed=seed)
+                logs.append(project.write(f"{arch}-again.log", again))
+    return logs, results
 
 
 def tollint(project, *arguments):
@@ -132,7 +134,8 @@ def is_unneeded(rule, world, trial, config):
     others = [other for other in world.rules if "atol" in other.keys and other is not rule]
     entangled = any(survivor(other, config) and any(map(other.matches, names)) for other in others)
     passed = all(measured(result) and result.outcome == "passed" for result in results)
-    return passed and not entangled and not below_default(rule, world)
+    is_removable = "reason" in rule.keys or all("bundle" in world.tests[name] for name in names)
+    return passed and is_removable and not entangled and not below_default(rule, world)
 
 
 def limits(world, trial, config):
@@ -145,16 +148,37 @@ def limits(world, trial, config):
         evidence = [result for name in matched(rule.filters, world) for result in trial[name].values()]
         if not won or below_default(rule, world) or not all(map(measured, evidence)):
             continue
-        # Only a failure shows a C++ test's default, and a pass says no more than that the default is enough.
-        if all("bundle" in world.tests[name] or causes(trial[name]) for name in won):
-            results = [result for name in won for result in trial[name].values()]
-            floor = max(max(defaults(world.tests[name])) for name in won)
-            yield rule, entry, max(floor, bound(results, entry["rtol"]))
+        # A pass says no more than that the values of the trial are enough.
+        results = [result for name in won for result in trial[name].values()]
+        tried = [output["atol"] for result in results for output in result.outputs]
+        floor = max(*tried, *(max(defaults(world.tests[name])) for name in won))
+        yield rule, entry, max(floor, bound(results, entry["rtol"]))
+
+
+def assert_accepted(repo):
+    """The gate and the hook let the edit in the work tree pass."""
+    gate = repo.run("diff", "--fail-on", "weakened")
+    assert gate.status == 0, gate.whole
+    repo.git("add", CONFIG)
+    hook = repo.run("hook")
+    assert hook.status == 0, hook.whole
+
+
+def assert_no_harm(before, after):
+    """No test is weaker, none that passed fails, and each that runs again passes."""
+    for name, arch, old, new in pairs(before, after):
+        if old.outcome == "passed":
+            assert new.outcome == "passed", (name, arch)
+        elif old.outcome == "skipped" and new.outcome != "skipped":
+            assert new.outcome == "passed" and not new.fate, (name, arch)
+        for was, now in zip(old.tolerances, new.tolerances, strict=True):
+            assert all(b <= a for a, b in zip(was, now, strict=True)), name
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_tighten_takes_back_what_the_trial_shows_to_be_spare(project, standin, seed):
-    world = generate(project, seed, skip_the_crash=True)
+def test_tighten_takes_back_what_the_trial_shows_to_be_spare(repo, standin, seed):
+    project, world = repo, generate(repo, seed, skip_the_crash=True)
+    project.commit()
     _, before = run_everywhere(project, standin, CONFIG, seed=seed)
     probe = tollint(project, "probe", CONFIG, "-o", "trial.toml")
     logs, trial = run_everywhere(
@@ -163,19 +187,17 @@ def test_tighten_takes_back_what_the_trial_shows_to_be_spare(project, standin, s
     assert {result.outcome for result in trial[probe["canary"]].values()} == {"skipped"}
 
     tollint(project, "tighten", CONFIG, *logs, "--write")
+    assert_accepted(project)
     _, after = run_everywhere(project, standin, CONFIG, seed=seed)
     text = project.read(CONFIG)
     config = tomllib.loads(text)
 
-    for name, arch, old, new in pairs(before, after):
-        test = world.tests[name]
-        if old.outcome == "passed":
-            assert new.outcome == "passed", (name, arch)
-        elif old.outcome == "skipped" and new.outcome != "skipped":
-            assert new.outcome == "passed" and not new.fate, (name, arch)
-        for was, now, default in zip(old.tolerances, new.tolerances, defaults(test), strict=True):
-            restored = "bundle" not in test and now == pytest.approx((default, default, 0))
-            assert restored or all(b <= a for a, b in zip(was, now, strict=True)), name
+    assert_no_harm(before, after)
+
+    for suite in ("Unneeded", "Mixed"):
+        name = f"Smoke/{suite}.Correctness/0"
+        assert after[name]["gfx942"].outputs[0]["atol"] < before[name]["gfx942"].outputs[0]["atol"]
+    assert "quick_Declined_*" not in text
 
     for rule in world.rules:
         assert not survivor(rule, config) or all(comment in text for comment in rule.comments), rule
@@ -191,3 +213,80 @@ def test_tighten_takes_back_what_the_trial_shows_to_be_spare(project, standin, s
     lowered = list(limits(world, trial, config))
     assert any(rule.keys["atol"] > 2.5 * limit for rule, _, limit in lowered)
     assert [(entry, limit) for _, entry, limit in lowered if entry["atol"] > 2.5 * limit * ROUNDING] == []
+
+
+# Bad evidence
+
+
+def spoiled_logs(project, standin, world, config, *flags, seed):
+    """By the way in which they fall short, the logs of `world` from each device."""
+
+    def logs(kind, *more, spoil=lambda log: log, config=config):
+        return [
+            project.write(
+                f"{kind}-{arch}.log", spoil(standin.log(world, config, device, *flags, *more, seed=seed))
+            )
+            for arch, device in DEVICES.items()
+        ]
+
+    def cut(log):
+        return log[: log.rindex("[----------] Global test environment tear-down")]
+
+    def crashed(log):
+        return cut(log) + "[ RUN      ] Smoke/Last.Launch/0\nMemory access fault by GPU node-1\n"
+
+    def under_ctest(log):
+        lines = "".join(f"1: {line}\n" for line in log.splitlines())
+        return f"    Start 1: run\n{lines}1/1 Test #1: run ....***Exception: SegFault  0.04 sec\n"
+
+    yield "other engine", logs("engine", "--test-engine", "OTHER_ENGINE")
+    yield "cut", logs("cut", spoil=cut)
+    yield "crash", logs("crash", spoil=crashed)
+    yield "died at exit", logs("exit", spoil=lambda log: f"{log}Segmentation fault (core dumped)\n")
+    yield "died under CTest", logs("ctest", spoil=under_ctest)
+    for arch, device in DEVICES.items():
+        standin.log(world, config, device, *flags, f"--gtest_output=xml:{arch}.xml", seed=seed)
+    yield "report", [f"{arch}.xml" for arch in DEVICES]
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_bad_evidence_gives_tighten_nothing_and_spoils_no_good_trial(repo, standin, seed):
+    generate(repo, seed, skip_the_crash=True)
+    repo.commit()
+    original = repo.read(CONFIG)
+    _, before = run_everywhere(repo, standin, CONFIG, seed=seed)
+    selection = "--gtest_filter=" + tollint(repo, "probe", CONFIG, "-o", "trial.toml")["filter"]
+    spoiled = dict(spoiled_logs(repo, standin, "healthy.toml", "trial.toml", selection, seed=seed))
+
+    repo.write(CONFIG, original + '[[tolerance_overrides]]\nfilters = ["*"]\natol = 900\nrtol = 900\n')
+    tollint(repo, "probe", CONFIG, "-o", "branch.toml")
+    branch, _ = run_everywhere(repo, standin, "branch.toml", selection, seed=seed)
+    spoiled["other branch"] = [log.rename(f"branch-{log.name}") for log in branch]
+    repo.write(CONFIG, original)
+
+    for kind, logs in spoiled.items():
+        assert repo.run("tighten", CONFIG, *logs, "--write").status in (0, 2)
+        assert repo.read(CONFIG) == original, kind
+
+    good, _ = run_everywhere(repo, standin, "trial.toml", selection, seed=seed)
+    del spoiled["other branch"]  # a green trial of other rules is refused
+    tollint(repo, "tighten", CONFIG, *good, *(log for logs in spoiled.values() for log in logs), "--write")
+    assert repo.read(CONFIG) != original
+    assert_accepted(repo)
+    assert_no_harm(before, run_everywhere(repo, standin, CONFIG, seed=seed)[1])
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_bad_evidence_gives_suggest_nothing(project, standin, seed):
+    generate(project, 2 * seed, skip_the_crash=False)
+    original = project.read(CONFIG)
+    spoiled = dict(spoiled_logs(project, standin, "world.toml", CONFIG, seed=seed))
+    project.write(
+        "branch.toml",
+        original + '[[tolerance_overrides]]\nfilters = ["quick_Narrow_*"]\natol = 2e-6\nrtol = 0\n',
+    )
+    spoiled["other branch"], _ = run_everywhere(project, standin, "branch.toml", seed=seed)
+
+    for kind, logs in spoiled.items():
+        assert project.run("suggest", CONFIG, *logs, "--write").status in (0, 2)
+        assert project.read(CONFIG) == original, kind

@@ -75,11 +75,14 @@ class World:
         self.files[f"{folder}/sweep.json"] = json.dumps({"version": 1, "cases": cases})
         return tests
 
-    def suite(self, name, count=3):
-        """C++ tests, each with a default of its own."""
+    def suite(self, name, count=3, mixed=False):
+        """C++ tests, each with a default of its own. If `mixed`, each has a second output, in half."""
         output = {"tensor": "Y", "dtype": "float", "size": 1024}
+        second = [{"tensor": "H", "dtype": "half", "size": 1024, "default": 1e-2}] if mixed else []
         return [
-            self.test(f"{name}/{i}", [output | {"default": self.random.choice((1e-5, 3e-4))}], param=str(i))
+            self.test(
+                f"{name}/{i}", [output | {"default": self.random.choice((1e-5, 3e-4))}, *second], param=str(i)
+            )
             for i in range(count)
         ]
 
@@ -144,6 +147,25 @@ class World:
         self.override([tight[3]["name"]], 1.5)
         self.ail(tight[3], "narrow")
 
+        # Under its override each of these is green. At its defaults only the float output would fail.
+        for test in self.suite("Smoke/Mixed.Correctness", mixed=True):
+            test["outputs"][0]["error"] = dict.fromkeys(DEVICES, self.random.uniform(7e-4, 9e-4))
+            test["outputs"][1] |= {
+                "error": dict.fromkeys(DEVICES, self.random.uniform(3e-3, 9e-3)),
+                "share": 0.03,
+            }
+        self.override(["Smoke/Mixed.*"], self.random.choice((4, 10)))
+
+        # This override is stricter than the default of its half output, which it makes fail.
+        [strict] = self.suite("Smoke/Strict.Correctness", 1, mixed=True)
+        strict["outputs"][1] |= {"error": dict.fromkeys(DEVICES, 4e-3), "share": 0.03}
+        self.rule("tolerance_overrides", [strict["name"]], atol=1e-3, rtol=1e-3)
+
+        declined = self.sweep("quick", "Declined")
+        self.override(["quick_Declined_*"], 5)
+        for test in self.random.sample(declined, 2):
+            self.ail(test, "declined", self.some_archs())
+
     def plant_skips(self):
         tests = self.random.sample(self.sweep("quick", "Skipped"), 6)
         self.skip([tests[0]["name"]])
@@ -193,8 +215,14 @@ class World:
             self.ail(test, ailment, self.some_archs(), hidden=self.random.random() < 0.7)
 
 
+def healed(test):
+    """The same test, as another engine or another branch runs it without any error."""
+    outputs = [{key: one[key] for key in ("tensor", "dtype", "default", "size")} for one in test["outputs"]]
+    return {key: value for key, value in test.items() if key != "fate"} | {"outputs": outputs}
+
+
 def generate(project, seed, skip_the_crash):
-    """Writes the project and `world.toml`. With an odd seed, the last test crashes on gfx1201."""
+    """Writes the project and its two worlds. With an odd seed, the last test crashes on gfx1201."""
     world = World(random.Random(seed))
     for step in world.random.sample(
         [world.plant_overrides, world.plant_skips, world.plant_failures, world.scatter], 4
@@ -212,4 +240,5 @@ def generate(project, seed, skip_the_crash):
     project.write("tollint.toml", tomlkit.dumps(settings | {"archs": list(DEVICES), "platforms": ["linux"]}))
     project.write(CONFIG, "[meta]\nversion = 1\n" + "".join(map(str, world.rules)))
     project.write("world.toml", tomlkit.dumps({"tests": list(world.tests.values())}))
+    project.write("healthy.toml", tomlkit.dumps({"tests": list(map(healed, world.tests.values()))}))
     return world

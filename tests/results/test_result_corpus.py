@@ -19,7 +19,8 @@ def test_every_failure_is_measured_or_has_a_symptom(runs_in):
     runs = runs_in("current.json", "current.log", "current.xml")
     symptoms = [",".join(failure.symptoms) for failure in runs.failures.values()]
     assert symptoms == ["", "", "", "no-numbers", "rms", "nan", "engine-error"]
-    assert (runs.count, runs.setup.layout, len(list(runs.passed)), len(list(runs.idle))) == (1, "text", 2, 3)
+    assert (runs.count, runs.setup.layout, len(list(runs.passed)), len(list(runs.idle))) == (1, "text", 2, 2)
+    assert list(runs.declined) == ["quick_Softmax_Default.declined_fp16"]
 
 
 @pytest.mark.parametrize("name", ["ci-ctest-verbose.log", "current.json", "current.xml"])

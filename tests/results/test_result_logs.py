@@ -75,6 +75,36 @@ def test_where_pieces_end_changes_nothing(text, monkeypatch):
     assert (only(text).setup, outcomes(only(text))) == (whole.setup, outcomes(whole))
 
 
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "08:15:{:02}  ",
+        "[08:15:{:02}] ",
+        "\x1b[8mha:////4K{}xAAAA=\x1b[0m",
+        "\x1b_bk;t=17000000{:02}\x07",
+        "2026-10-01T08:15:{:02}.123456Z 01O ",
+        "2026-10-01 08:15:{:02},7 INFO - ",
+        "Oct 01 08:15:{:02} gpu-7 runner[812]: ",
+        "#12 {}.456 ",
+        "[{:5}.250] ",
+        "tests-1  | ",
+    ],
+)
+@pytest.mark.parametrize("text", [MIXED, ctest(MIXED, after=MIXED)], ids=["plain", "ctest"])
+def test_the_prefix_of_any_ci_service_changes_nothing(prefix, text):
+    lines = [(prefix.format(number) + line).rstrip() for number, line in enumerate(text.splitlines())]
+    runs, plain = only("\n".join(lines)), only(text)
+    assert (runs.setup, outcomes(runs)) == (plain.setup, outcomes(plain))
+
+
+def test_joined_logs_may_each_have_a_prefix_of_their_own():
+    def prefixed(prefix):
+        return "".join(prefix + line for line in MIXED.splitlines(keepends=True))
+
+    runs = only(prefixed("INFO ") + MIXED + prefixed("#3 1.5 "))
+    assert (runs.count, runs.failures["S.bad"].symptoms, runs.setup.is_complete) == (3, {}, True)
+
+
 def test_tests_that_compared_nothing_are_idle():
     runs = only(run(passing("S.a", "none"), passing("S.b", "rejected"), skipping("S.c", "no data")))
     assert outcomes(runs) == (1, {}, [], ["S.a", "S.b", "S.c"], {})

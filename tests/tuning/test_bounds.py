@@ -5,7 +5,7 @@ import pytest
 from tollint.harness import float32
 from tollint.results.model import Element, Errors
 from tollint.rules.model import Tolerance
-from tollint.tuning.bounds import Miss, bound, rounded_up
+from tollint.tuning.bounds import Mismatch, bound, rounded_up
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_the_bound_passes_every_element_even_those_that_were_not_printed(seed):
         printed = [Element(ref, diff * chance.uniform(0.996, 1.004)) for ref, diff in wrong[:5]]
         errors = Errors(tuple(printed), printed[-1].diff if wrong[5:] else 0, 0)
         rtol = at.rtol * chance.choice([1, 3])
-        atol = bound([Miss("C", at, errors)], rtol)
+        atol = bound([Mismatch("C", at, errors)], rtol)
         assert all(diff <= float32(atol) * 1.000001 + rtol * ref for ref, diff in tensor)
-        unlisted_mattered += atol > bound([Miss("C", at, errors._replace(unlisted=0))], rtol)
+        unlisted_mattered += atol > bound([Mismatch("C", at, errors._replace(unlisted=0))], rtol)
     assert unlisted_mattered

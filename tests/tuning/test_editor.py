@@ -11,6 +11,7 @@ from tollint.rules.model import Tolerance
 META = "[meta]\nversion = 1\n"
 A, B = (f'[[tolerance_overrides]]\nfilters = ["{name}.*"]\natol = 1\nrtol = 1\n' for name in "AB")
 SKIP = '[[test_skips]]\nfilters = ["S.*"]\nreason = "r"\n'
+PARKED = '# Wait for the new kernel.\n# [[test_skips]]\n# filters = ["P.*"]\n'
 NEW = '# why\n[[tolerance_overrides]]\nfilters = ["N.n"]\natol = 0.5\nrtol = 1e-5\n'
 
 
@@ -37,7 +38,14 @@ def add(editor, rules):
         (f"{META}\n# both\n{A}\n{B}\n{SKIP}", [0, 1], f"{META}\n{SKIP}"),
         (f"{META}\n# both\n# tollint: ignore[no-effect]\n{A}\n{B}", [0], f"{META}\n# both\n{B}"),
         (f"{META}\n# -- Overrides --\n{A}\n# b\n{B}", [0], f"{META}\n# -- Overrides --\n\n# b\n{B}"),
-        (f"{META}\n# apart\n\n# a\n{A}# below a\n\n# b\n{B}", [0], f"{META}\n# apart\n\n# b\n{B}"),
+        (
+            f"{META}\n# apart\n\n# a\n{A}# below a\n\n# b\n{B}",
+            [0],
+            f"{META}\n# apart\n\n# below a\n\n# b\n{B}",
+        ),
+        (f"{META}\n# a\n{A}# tollint: ignore[no-effect]\n\n# b\n{B}", [0], f"{META}\n# b\n{B}"),
+        (f"{META}\n{PARKED}{A}# Keep these sorted.\n", [0], f"{META}\n{PARKED}# Keep these sorted.\n"),
+        (f"{META}\n# All of these.\n#\n# a\n{A}", [0], f"{META}\n# All of these.\n#\n"),
         (f"{META}\n# a\n{A}# b\n{B}", [0], f"{META}\n# b\n{B}"),
         (f"# licence\n{A}\n{META}", [0], f"# licence\n\n{META}"),
     ],

@@ -94,7 +94,7 @@ def test_no_test_gets_more_than_twice_its_own_value(project):
 def test_a_glob_is_used_only_if_it_is_known_to_match_just_the_failures(project, listed, passed, expected):
     if listed:
         project.names("S.fp16_a", "S.fp16_b", *listed)
-    run = log(needs("S.fp16_a", 3e-5), needs("S.fp16_b", 3e-5), *map(passes, passed))
+    run = log(*(needs(test, 3e-5, dtype="HALF") for test in ("S.fp16_a", "S.fp16_b")), *map(passes, passed))
     assert rules(suggest(project, [], run))[0][0] == expected
 
 
@@ -149,7 +149,7 @@ COMMAND = 'Test command: /bin/hipdnn_integration_tests "--test-engine" "E_ENGINE
 def test_a_run_that_did_not_use_the_config_gives_no_rule(project, entries, run, used):
     document = suggest(project, entries, run)
     assert [one["used_config"] for one in document["runs"]] == [used]
-    assert bool(document["rules"]) == (used != "no")
+    assert bool(document["rules"]) == (used in ("yes", "unknown") and "SUMMARY" in run)
 
 
 def test_the_flags_tell_the_target_of_a_log_that_does_not(project):
@@ -164,14 +164,15 @@ def test_another_default_gives_the_setting_that_mends_the_table(project):
     run = log(needs("S.a", 0.003, at=(0.002, 0.002), dtype="HALF"))
     document = suggest(project, [], run, flags=["--bundles", "b"])
     assert document["defaults"] == [{"atol": 0.002, "rtol": 0.002, "node": "Matmul", "dtype": "half"}]
-    assert [change["kind"] for change in document["changes"]] == ["loosened"]
+    assert document["rules"] == []
     entry = next(
         line
         for line in project.run("suggest", CONFIG, "0.log", "--bundles", "b").out.splitlines()
         if "node" in line
     )
     project.write("tollint.toml", f'bundles = ["b"]\ndefaults = [\n{entry}\n]\n')
-    assert project.json("suggest", CONFIG, "0.log")["defaults"] == []
+    mended = project.json("suggest", CONFIG, "0.log")
+    assert (mended["defaults"], [change["kind"] for change in mended["changes"]]) == ([], ["loosened"])
 
 
 def test_the_runs_of_other_engines_are_left_out(project):
@@ -227,3 +228,158 @@ def test_a_second_write_says_that_the_config_allows_enough(project):
     suggest(project, [], log(needs("S.a", 3e-5)), flags=["--write"])
     shown = project.run("suggest", CONFIG, "0.log", "--write").out
     assert "already allows enough for 1 failure" in shown and "--force" not in shown
+
+
+# Evidence
+
+
+def test_a_tolerance_from_another_branch_gives_no_rule_and_force_tells_the_true_factor(project, snapshot):
+    sweep(project, "b/S", {"id": "a", "dtype": "float"})
+    run = log(needs("S.a", 0.15, at=(0.05, 0.05)))
+    assert suggest(project, [], run, flags=["--bundles", "b"])["rules"] == []
+    assert project.run("suggest", CONFIG, "0.log", "--bundles", "b").whole == snapshot
+    [change] = suggest(project, [], run, flags=["--bundles", "b", "--force"])["changes"]
+    assert change["factor"] == pytest.approx(31_000)
+
+
+@pytest.mark.parametrize(("printed", "is_trusted"), [(3e-4, True), (0.05, False)])
+def test_an_unknown_default_is_believed_only_if_some_node_has_one_as_loose(project, printed, is_trusted):
+    document = suggest(project, [], log(needs("S.a", 2 * printed, at=(printed, printed))))
+    assert bool(document["rules"]) == is_trusted
+
+
+def test_defaults_that_differ_among_like_tests_give_no_setting(project):
+    sweep(project, "b/S", "a", "b", node="ConvolutionFwd")
+    run = log(
+        needs("S.a", 4e-5, at=(2e-5, 2e-3), dtype="HALF"), needs("S.b", 2e-3, at=(1e-3, 2e-3), dtype="HALF")
+    )
+    document = suggest(project, [], run, flags=["--bundles", "b"])
+    assert (document["rules"], document["defaults"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("head", "flags", "gives_a_rule"),
+    [
+        ("", [], False),
+        ("", ["--engine", "E_ENGINE"], True),
+        ("+ ./tests --test-engine E_ENGINE --test-config c.toml\n", [], True),
+        ("./tests \\\n  --te=E_ENGINE \\\n  --tc c.toml\n", [], True),
+        ('Command: "/b/tests" "--test-engine" "E_ENGINE" "--test-config" "c.toml"\n', [], True),
+        ("+ ./tests --test-config config/E_ENGINE.toml\n", [], True),
+        ("./tests --test-engine $ENGINE --tc c.toml\n", [], False),
+        ("./tests --te OTHER_ENGINE --tc c.toml\n./tests --te E_ENGINE --tc c.toml\n", [], False),
+    ],
+)
+def test_a_run_gives_a_rule_only_if_it_is_known_to_be_of_this_engine(project, head, flags, gives_a_rule):
+    document = suggest(project, [], log(needs("S.a", 3e-5), arch=None, head=head), flags=flags)
+    assert (bool(document["rules"]), len(document["failures"])) == (gives_a_rule, 1)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        log(
+            needs("S.a", 3e-5),
+            arch=None,
+            head='Command: "t" "--test-engine" "OTHER_ENGINE" "--tc" "o.toml"\n',
+        ),
+        log(needs("S.a", 3e-5), skips("S.b", "Engine OTHER_ENGINE does not support this graph"), arch=None),
+    ],
+)
+def test_any_way_to_name_another_engine_is_understood(project, run):
+    project.write(CONFIG, config())
+    project.write("run.log", run)
+    refused = project.run("suggest", CONFIG, "run.log", "--engine", "E_ENGINE")
+    assert refused.status == 2 and "the runs are of OTHER_ENGINE" in refused.err
+
+
+def test_a_config_whose_name_tells_no_engine_takes_the_one_that_is_given(project):
+    project.write("rules.toml", config())
+    project.write("run.log", log(needs("S.a", 3e-5)))
+    assert project.run("suggest", "rules.toml", "run.log").status == 2
+    assert project.json("suggest", "rules.toml", "run.log", "--engine", "E_ENGINE")["rules"]
+
+
+def test_a_failure_against_another_reference_than_that_of_ci_gives_no_rule(project):
+    project.write("b/S/a.json", json.dumps({"nodes": [], "tensors": []}))
+    project.write("b/S/a.tensor1.bin", "")
+    for verifier, gives_a_rule in (("cpu_ref", False), ("golden", True)):
+        run = log(fails("S.a", block((0, 3e-5)), f"[ VERIFIER ] {verifier}: a.json\n"))
+        assert bool(suggest(project, [], run, flags=["--bundles", "b"])["rules"]) == gives_a_rule
+
+
+def test_a_cpp_test_gets_no_rule_that_would_tighten_the_outputs_that_its_name_tells(project):
+    document = suggest(project, [], log(needs("NormFp16.Run", 3e-5)))
+    assert document["rules"] == [] and "its half outputs" in document["failures"][0]["withheld"]
+    at_default = log(needs("NormFp16.Run", 3e-3, at=(1e-3, 1e-3)))
+    assert rules(suggest(project, [override("NormFp16.Run", atol=1e-3, rtol=1e-3)], at_default))
+
+
+def test_a_rule_keeps_to_the_ceiling(project):
+    project.write("tollint.toml", "ceiling = { float = { atol = 5e-5, rtol = 5e-5 } }")
+    run = log(needs("S.a_fp32", 4e-5), needs("S.b_fp32", 6e-5), needs("S.c", 4.5e-5))
+    document = suggest(project, [], run, flags=["--write", "--force"])
+    assert rules(document) == [(["S.a_fp32"], 5e-5, 1e-5), (["S.c"], 9.1e-5, 1e-5)]
+    assert "over the `ceiling`" in document["failures"][1]["withheld"]
+    assert "over-ceiling" not in project.checks(CONFIG)
+
+
+def test_a_run_that_two_files_hold_counts_once(project):
+    run = log(needs("S.a", 3e-5))
+    document = suggest(project, [], run.partition("==== SUPPORT")[0], f"Building...\n{run}Uploading...\n")
+    assert [(one["failures"], one["runs"]) for one in document["failures"]] == [(1, 1)]
+    assert [one["log"] for one in document["runs"]] == ["1.log"]
+
+
+# How a run ended
+
+RUNNING = log(passes("S.a"), passes("S.b")).partition("[ RUN      ] S.b")[0] + "[ RUN      ] S.b\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("", "crash"),
+        ("Segmentation fault\nThe operation was canceled.\n", "crash"),
+        ("##[error]The action 'Test' has timed out after 30 minutes.\n", "out-of-time"),
+        ("ERROR: Job failed: execution took longer than 1h0m0s seconds\n", "out-of-time"),
+        ("slurmstepd: error: *** JOB 7 CANCELLED DUE TO TIME LIMIT ***\n", "out-of-time"),
+    ],
+)
+def test_a_crash_is_told_from_a_job_that_ran_out_of_time(project, ending, cause):
+    numbered = "".join(f"3: {line}\n" for line in RUNNING.splitlines())
+    for text in [RUNNING + ending] + [numbered + ending] * (cause != "crash"):
+        [failure] = suggest(project, [], text)["failures"]
+        assert (failure["cause"], failure["sort"] == "defect") == (cause, cause == "crash")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'unknown file: Failure\nC++ exception with description "bad_alloc" thrown in the test body.\n',
+        "unknown file: error: SEH exception with code 0xc0000005 thrown in the test body.\n",
+    ],
+)
+def test_a_crash_that_googletest_caught_is_a_defect(project, message):
+    [failure] = suggest(project, [], log(fails("S.a", message)))["failures"]
+    assert (failure["sort"], failure["cause"]) == ("defect", "crash")
+
+
+@pytest.mark.parametrize("marker", ["[  FAILED  ]", "> [ FAILED ]"])
+def test_a_pasted_list_of_failures_is_listed(project, marker):
+    lines = ["2 tests, listed below:", "P/S.a/0, where GetParam() = (1, 2)", "S.b"]
+    document = suggest(project, [], "".join(f"{marker} {line}\n" for line in lines))
+    assert [(one["test"], one["sort"]) for one in document["failures"]] == [
+        ("P/S.a/0", "unmeasured"),
+        ("S.b", "unmeasured"),
+    ]
+
+
+def test_a_green_run_says_how_much_it_compared(project, snapshot):
+    project.write(CONFIG, config())
+    declined = skips("S.b", "Engine E_ENGINE does not support this graph")
+    endings = []
+    for results in ([passes("S.a")], [passes("S.a"), declined], [passes("S.a", "none"), declined]):
+        project.write("run.log", log(*results))
+        endings.append(project.run("suggest", CONFIG, "run.log").out.splitlines()[-1])
+    assert endings == snapshot

@@ -81,6 +81,8 @@ class Details(NamedTuple):
     """Changes with what the test computes."""
     likenesses: Sequence[Hashable] = ()
     """Keys by which to know the test under another name, the surest first."""
+    has_golden_data: bool = False
+    """Whether CI compares it with stored outputs, in place of a reference that it computes."""
 
 
 class LoadFault(NamedTuple):

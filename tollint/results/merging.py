@@ -54,7 +54,7 @@ class Tally:
 
     @property
     def size(self) -> int:
-        return self._size + self.runs.passed.size + self.runs.idle.size
+        return self._size + 40 * len(self.runs.stamps) + sum(names.size for names in self.runs.name_lists)
 
     def fail(self, name: str, failure: Failure) -> None:
         known = self.runs.failures.setdefault(name, failure)
@@ -75,8 +75,9 @@ class Tally:
 
     def absorb(self, other: Runs) -> None:
         self.runs.count += other.count
-        self.runs.passed.absorb(other.passed)
-        self.runs.idle.absorb(other.idle)
+        self.runs.stamps += other.stamps
+        for own, more in zip(self.runs.name_lists, other.name_lists, strict=True):
+            own.absorb(more)
         for name, failure in other.failures.items():
             self.fail(name, failure)
         for name, reason in other.skipped.items():

@@ -25,8 +25,12 @@ _NOT_FINITE = re.compile(
 _NO_DIFF = re.compile(r"\(no element-wise diff.*")
 _FIRST_LINE = re.compile(r"^(?!Failed *$) *+\S.*", re.MULTILINE)
 _CONFIG_SKIP = re.compile(r"\s*+\[arch ([^\]\n]++)\] ?(.*)")
+_DECLINED = re.compile(r"Engine (\S++) does not support this graph|Engine could not execute bundle")
 
 _PHRASES: dict[str, Symptom] = {
+    "SEH exception with code": "crash",
+    "C++ exception with description": "crash",
+    "Unknown C++ exception thrown": "crash",
     "Engine failed on bundle": "engine-error",
     "Unverifiable:": "unverifiable",
     "CLAIM_BROKEN": "broken-claim",
@@ -38,6 +42,12 @@ def config_skip(message: str) -> tuple[str, str] | None:
     """Return the device and the reason, if it was the config that skipped the test."""
     skip = _CONFIG_SKIP.match(message)
     return (skip[1], skip[2].rstrip()) if skip else None
+
+
+def declining_engine(message: str) -> str | None:
+    """Return the engine that declined a test, "" if the message does not name it, or None if none did."""
+    names = _DECLINED.findall(message)
+    return names[-1] if names else None
 
 
 def add_message(failure: Failure, message: str) -> None:

@@ -9,7 +9,15 @@ from tollint.harness import Platform, arch_of
 from tollint.rules.model import Tolerance
 
 Symptom = Literal[
-    "crash", "nan", "engine-error", "broken-claim", "unverifiable", "rms", "no-numbers", "other"
+    "crash",
+    "out-of-time",
+    "nan",
+    "engine-error",
+    "broken-claim",
+    "unverifiable",
+    "rms",
+    "no-numbers",
+    "other",
 ]
 """A way to fail that gives nothing to compute a tolerance from. `nan` covers infinity and unequal shapes."""
 
@@ -115,9 +123,9 @@ class Setup(NamedTuple):
     layout: Literal["text", "brief", "report"] = "text"
     """A brief log names only the tests that failed. A report does not say if a pass compared anything."""
     is_complete: bool = True
-    """False if the log ends, or the program died, before GoogleTest's closing count.
+    """False if the log lacks the start, the end or some results of any round of the program.
 
-    It is also False if the log lacks the run's start or some results, or if something failed outside a test.
+    It is also False if the program died at any time, or if something failed outside a test.
     """
     reasons: frozenset[str] = frozenset()
     """Those of the config's skips, as printed after `[arch ...]`. Each is cut at its first line end."""
@@ -139,9 +147,21 @@ class Runs:
     passed: PackedNames = field(default_factory=PackedNames)
     """Once for each pass, except those that are known to have compared nothing."""
     idle: PackedNames = field(default_factory=PackedNames)
-    """The tests that passed without comparing anything, or that something other than the config skipped."""
+    """The tests that passed without comparing anything, or that the machine or their data skipped."""
+    declined: PackedNames = field(default_factory=PackedNames)
+    """The tests that were skipped because the engine does not support their graphs."""
+    golden: PackedNames = field(default_factory=PackedNames)
+    """The tests, passed or failed, that were compared with golden data."""
+    suspects: PackedNames = field(default_factory=PackedNames)
+    """The tests that passed just before the program died, and so may have caused that."""
     skipped: dict[str, str] = field(default_factory=dict)
     """By test, the reason with which the config skipped it."""
+    stamps: list[int] = field(default_factory=list)
+    """For each run in a text log, a number that any other copy of that run has too."""
+
+    @property
+    def name_lists(self) -> tuple[PackedNames, ...]:
+        return self.passed, self.idle, self.declined, self.golden, self.suspects
 
 
 class Results(NamedTuple):

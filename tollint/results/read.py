@@ -9,11 +9,12 @@ from itertools import chain, dropwhile
 from typing import cast
 
 from tollint.errors import TollintError
+from tollint.harness import arch_of
 from tollint.names.listing.decoding import GZIP_ERRORS, decoded, form_of
 from tollint.names.listing.refusals import HOW_TO_LIST, damaged
 from tollint.progress import track
 from tollint.results.contents import Contents
-from tollint.results.model import Results
+from tollint.results.model import Results, Runs, Setup
 from tollint.results.refusals import HOW_TO_SAVE, no_results
 from tollint.results.reports import read_json, read_xml
 from tollint.results.text_log import read_text
@@ -31,7 +32,7 @@ def read_results(paths: Sequence[str]) -> Results:
     files = list(by_digest.values())
     repeats = _repeated_reports(files)
     return Results(
-        [tally.runs for file in files if file not in repeats for tally in file.ledger],
+        _counted_once([tally.runs for file in files if file not in repeats for tally in file.ledger]),
         [f"{file.log}: {remark}" for file in files for remark in file.remarks],
     )
 
@@ -70,6 +71,38 @@ def _shown_to(see: Callable[[bytes], None], pieces: Iterable[str]) -> Iterator[s
     for piece in pieces:
         see(piece.encode())
         yield piece
+
+
+def _counted_once(every: list[Runs]) -> list[Runs]:
+    """Leave out the runs that another text log holds too. The copy that tells the most about a run stays."""
+    kept: list[Runs] = []
+    for runs in sorted(every, key=lambda runs: _identity(runs.setup).count(None)):
+        unseen = Counter(runs.stamps)
+        for other in kept:
+            if other.setup.log != runs.setup.log and _may_be_copy(runs.setup, other.setup):
+                unseen -= Counter(other.stamps)
+        if unseen or not runs.stamps:
+            runs.count = max(0, runs.count - len(runs.stamps) + unseen.total())
+            runs.stamps = list(unseen.elements())
+            kept.append(runs)
+    kept_ids = set(map(id, kept))
+    return [runs for runs in every if id(runs) in kept_ids]
+
+
+def _identity(setup: Setup) -> tuple[object, ...]:
+    return (
+        setup.engine,
+        setup.device and arch_of(setup.device),
+        setup.platform,
+        setup.config,
+        setup.is_complete,
+    )
+
+
+def _may_be_copy(copy: Setup, original: Setup) -> bool:
+    """Tell whether all that one setup says about its runs agrees with another setup."""
+    pairs = zip(_identity(copy), _identity(original), strict=True)
+    return all(told in (None, known) for told, known in pairs)
 
 
 def _repeated_reports(files: list[Contents]) -> set[Contents]:

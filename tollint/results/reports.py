@@ -66,6 +66,7 @@ class _Report(Run):
         self.tally.runs.count = 1
         setup = Setup(
             self._contents.log,
+            engine=self.engine,
             device=self.device,
             selection=None,
             layout="report",

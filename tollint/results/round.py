@@ -3,7 +3,7 @@
 import re
 
 from tollint.results.messages import add_symptom
-from tollint.results.model import PackedNames
+from tollint.results.model import PackedNames, Symptom
 from tollint.results.run import Run, Test, outside_tests
 from tollint.wording import count, quoted
 
@@ -24,6 +24,8 @@ class Round(Run):
         self._has_names = False
         self.total: int | None = None
         """GoogleTest's closing count."""
+        self.closing_line = ""
+        """What follows that count, which is how long the run took."""
         self.problem = ""
         """The first reason why the run is incomplete."""
         self.test = Test()
@@ -50,8 +52,9 @@ class Round(Run):
             self._check_between_tests()
         self.test = Test(name)
 
-    def pass_tests(self, names: list[str]) -> None:
-        """Start and pass each of the tests."""
+    def pass_tests(self, names: list[str], golden: list[str]) -> None:
+        """Start and pass each of the tests. Those in `golden` were compared with golden data."""
+        self.tally.runs.golden.extend(golden)
         if self.test.name or self.test.has_failed:
             for name in names:
                 self.start_test(name)
@@ -77,16 +80,8 @@ class Round(Run):
 
     def note_closing_line(self, verdict: str, line: str) -> None:
         """Only these lines tell a brief run's passes and skips, and the failures in a part that is lost."""
-        name = _AFTER_NAME.sub("", line).rstrip()
-        if (
-            verdict == "FAILED"
-            and _NAME.fullmatch(name)
-            and name not in self.tally.runs.failures
-            and not self.has_start
-        ):
-            add_symptom((lost := Test(name)).failure, "no-numbers")
-            self.doubt(START_IS_MISSING)
-            self.add_failure(lost)
+        if verdict == "FAILED":
+            self._add_listed_failure(_AFTER_NAME.sub("", line).rstrip())
         if self.is_brief and (number := _COUNT.fullmatch(line)):
             if verdict == "PASSED":
                 self.passes, self.skips = int(number[1]), 0
@@ -94,9 +89,11 @@ class Round(Run):
             elif verdict == "SKIPPED":
                 self.skips = int(number[1])
 
-    def close(self) -> None:
+    def close(self, *, is_out_of_time: bool = False) -> None:
         """Take it that no more is to come."""
-        self._give_up()
+        if is_out_of_time and self.total is None:
+            self.doubt("the job ran out of time before a run ended")
+        self._give_up("out-of-time" if is_out_of_time else "crash")
         if self._unannounced and not self.is_brief:
             add_symptom(self.tally.runs.failures[self._unannounced], "no-numbers")
         if not self.has_start and not self.is_brief:
@@ -118,21 +115,35 @@ class Round(Run):
             self.test = Test()
         elif not self.test.name:
             self._has_names = True
+            if verdict == "FAILED":
+                self._add_listed_failure(name)
+
+    def _add_listed_failure(self, name: str) -> None:
+        """Add a test from GoogleTest's closing list of failures, if the log lacks the test's own lines."""
+        if _NAME.fullmatch(name) and name not in self.tally.runs.failures and not self.has_start:
+            lost = Test(name)
+            add_symptom(lost.failure, "no-numbers")
+            self.doubt(START_IS_MISSING)
+            self.add_failure(lost)
 
     def _record(self, verdict: str, test: Test) -> None:
+        if test.reference == "golden":
+            self.tally.runs.golden.extend([test.name])
         if verdict == "OK":
-            self.add_passes([test.name], test.is_idle)
+            self.add_passes([test.name], are_idle=test.reference in ("none", "rejected"))
         elif verdict == "SKIPPED":
             self.add_skip(test)
         else:
             self.add_failure(test)
 
-    def _give_up(self) -> None:
-        """Count each test that is still running as a crash."""
+    def _give_up(self, symptom: Symptom = "crash") -> None:
+        """Count each test that is still running as a failure."""
         for test in (self._outer, self.test):
             if test and test.name:
                 self.doubt(f"{quoted(test.name)} has no result, so it crashed, hung or the log is cut short")
-                add_symptom(test.failure, "crash")
+                add_symptom(test.failure, symptom)
+                if symptom == "crash" and self.last_passed:
+                    self.tally.runs.suspects.extend([self.last_passed])
                 self.add_failure(test)
                 self.test = Test()
         for verdict, test in self._inner:

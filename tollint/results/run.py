@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tollint.results.merging import Tally
-from tollint.results.messages import add_symptom, config_skip
+from tollint.results.messages import add_symptom, config_skip, declining_engine
 from tollint.results.model import Failure
 from tollint.wording import quoted
 
@@ -16,7 +16,9 @@ class Test:
     failure: Failure = field(default_factory=lambda: Failure(1))
     reason: str | None = None
     """That of the config's skip."""
-    is_idle: bool = False
+    reference: str | None = None
+    """What the harness compared it with, such as `golden` or `none`."""
+    is_declined: bool = False
 
     @property
     def has_failed(self) -> bool:
@@ -27,6 +29,8 @@ class Run:
     def __init__(self) -> None:
         self.tally = Tally()
         self.device: str | None = None
+        self.engine: str | None = None
+        self.last_passed: str | None = None
         self.reasons: dict[str, str] = {}
         """Each maps to itself, so that all the tests of one rule share one string."""
         self.passes = self.skips = self.failures = 0
@@ -49,19 +53,25 @@ class Run:
             self.device, reason = skip
             self._size_of_reasons += 0 if reason in self.reasons else 200 + len(reason)
             test.reason = self.reasons.setdefault(reason, reason)
+        elif (engine := declining_engine(message)) is not None:
+            self.engine = engine or self.engine
+            test.is_declined = True
 
     def add_passes(self, names: list[str], are_idle: bool = False) -> None:
         self.passes += len(names)
+        self.last_passed = names[-1]
         self._hash_of_others += sum(map(hash, names))
         (self.tally.runs.idle if are_idle else self.tally.runs.passed).extend(names)
 
     def add_skip(self, test: Test) -> None:
         self.skips += 1
         self._hash_of_others -= hash(test.name)
-        if test.reason is None:
-            self.tally.runs.idle.extend([test.name])
-        else:
+        if test.reason is not None:
             self.tally.skip(test.name, test.reason)
+        elif test.is_declined:
+            self.tally.runs.declined.extend([test.name])
+        else:
+            self.tally.runs.idle.extend([test.name])
 
     def add_failure(self, test: Test) -> None:
         if not test.has_failed:

@@ -7,10 +7,11 @@ from tollint.errors import TollintError
 from tollint.names.listing.console import passages
 from tollint.names.listing.refusals import NO_GPU
 from tollint.results.contents import Contents
-from tollint.results.markers import MARKER
+from tollint.results.markers import MARKER, OUT_OF_TIME
 from tollint.results.merging import Tally
 from tollint.results.model import Setup
-from tollint.results.program import Program
+from tollint.results.prefixes import unprefixed
+from tollint.results.program import NO_VERDICT, Program
 from tollint.results.refusals import check_size, no_results
 from tollint.wording import quoted
 
@@ -27,7 +28,7 @@ _CHECK_EVERY = 1 << 20
 def read_text(pieces: Iterable[str], contents: Contents) -> None:
     log = _Log(contents)
     unchecked = 0
-    for number, passage in passages(_without_middles(pieces)):
+    for number, passage in unprefixed(passages(_without_middles(pieces))):
         log.feed(number, passage)
         if (unchecked := unchecked + len(passage)) > _CHECK_EVERY:
             check_size(log.size)
@@ -55,7 +56,7 @@ class _Log:
         self._numbered: dict[str, Program] = {}
         self._plain: Program | None = Program(contents)
         """It takes the lines that have no number. It is None while CTest repeats a program's output."""
-        self._last_ended = ("", "Passed")
+        self._last_ended: tuple[str, str | None] = ("", None)
         """The name and verdict of the CTest test whose output may follow without numbers."""
         self._has_ctest = self._lacks_gpu = False
 
@@ -81,6 +82,9 @@ class _Log:
             raise self._refusal()
 
     def _feed_plain(self, passage: str) -> None:
+        if self._numbered and (time_limit := OUT_OF_TIME.search(passage)):
+            for program in self._numbered.values():
+                program.add_aftermath(f"\n{time_limit[0]}\n")
         done = 0
         for line in _CTEST_LINE.finditer(passage):
             if self._plain:
@@ -111,7 +115,7 @@ class _Log:
     def _end_plain(self) -> None:
         if self._plain:
             self._end_program(self._plain, *self._last_ended)
-        self._plain, self._last_ended = Program(self._contents), ("", "Passed")
+        self._plain, self._last_ended = Program(self._contents), ("", None)
 
     def _end_ctest(self) -> None:
         for number in {**self._started, **self._numbered}:
@@ -120,9 +124,10 @@ class _Log:
     def _end_unfinished(self, number: str) -> None:
         if number in self._started or number in self._numbered:
             program = self._numbered.pop(number, None) or Program(self._contents)
-            self._end_program(program, self._started.pop(number, ""))
+            verdict = NO_VERDICT if number in self._started else None
+            self._end_program(program, self._started.pop(number, ""), verdict)
 
-    def _end_program(self, program: Program, name: str, verdict: str = "Passed") -> None:
+    def _end_program(self, program: Program, name: str, verdict: str | None) -> None:
         program.finish(verdict)
         engine, config = program.flags.get("engine"), program.flags.get("config")
         if not program.has_runs and (engine or config or "integration" in name.lower()):

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Context
+from functools import cache
 from typing import NamedTuple
 
+from tollint.harness import DEFAULT_COLUMNS, DEFAULTS
 from tollint.results.model import Element, Errors, Failure
 from tollint.rules.model import Tolerance
 
@@ -12,7 +14,7 @@ _PRINTING_SLACK = 1.01
 """The log rounds each difference, for a bfloat16 tensor even to that type."""
 
 
-class Miss(NamedTuple):
+class Mismatch(NamedTuple):
     """The errors of one output, with the tolerance at which they were seen."""
 
     tensor: str
@@ -30,20 +32,20 @@ class Miss(NamedTuple):
         return element.diff / allowed if allowed else math.inf
 
 
-def misses_of(failures: Iterable[Failure]) -> list[Miss]:
+def mismatches_of(failures: Iterable[Failure]) -> list[Mismatch]:
     return [
-        Miss(comparison.tensor, Tolerance(*map(_at_least, comparison.tolerance)), errors)
+        Mismatch(comparison.tensor, Tolerance(*map(_at_least, comparison.tolerance)), errors)
         for failure in failures
         for comparison, errors in failure.comparisons.items()
         if comparison.tolerance and errors and errors.elements
     ]
 
 
-def bound(misses: Sequence[Miss], rtol: float) -> float:
+def bound(mismatches: Sequence[Mismatch], rtol: float) -> float:
     """Give an atol that passes every element of those runs. `rtol` must be at least the one that they had."""
     return max(
         need
-        for _, at, errors in misses
+        for _, at, errors in mismatches
         for need in (
             at.atol,
             errors.unlisted * _PRINTING_SLACK,
@@ -52,14 +54,31 @@ def bound(misses: Sequence[Miss], rtol: float) -> float:
     )
 
 
-def least_rtol(misses: Sequence[Miss], atol: float) -> float:
+def least_rtol(mismatches: Sequence[Mismatch], atol: float) -> float:
     """Give the rtol from which the printed elements pass with this atol."""
-    lacking = [(diff * _PRINTING_SLACK - atol, ref) for miss in misses for ref, diff in miss.errors.elements]
+    lacking = [
+        (diff * _PRINTING_SLACK - atol, ref)
+        for mismatch in mismatches
+        for ref, diff in mismatch.errors.elements
+    ]
     return max((more / ref if ref else math.inf for more, ref in lacking if more > 0), default=0)
 
 
 def loosest(tolerances: Iterable[Tolerance]) -> Tolerance:
     return Tolerance(*map(max, zip(*tolerances, strict=True)))
+
+
+def tightest(tolerances: Iterable[Tolerance]) -> Tolerance:
+    return Tolerance(*map(min, zip(*tolerances, strict=True)))
+
+
+@cache
+def table_defaults(dtype: str | None) -> list[float]:
+    """List the defaults of all kinds of node for a dtype, or for every dtype if it is not in the table."""
+    rows = list(filter(None, DEFAULTS.values()))
+    if dtype in DEFAULT_COLUMNS:
+        return [row[DEFAULT_COLUMNS[dtype]] for row in rows]
+    return [value for row in rows for value in row]
 
 
 def is_within(inner: Tolerance, outer: Tolerance) -> bool:

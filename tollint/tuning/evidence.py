@@ -1,150 +1,145 @@
-"""A config beside the runs of its engine."""
+"""The one rule for evidence, which `suggest` and `tighten` both follow.
+
+A run supports an edit only if it is known to be of the config's engine, used the rules that it should have
+used, and ended well. It does so only for the tests that it compared with the reference that CI uses. What a
+log or a report does not show is never assumed. A run that falls short can still count against an edit.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PureWindowsPath
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from tollint.diff.model import FileDiff
 from tollint.errors import TollintError
 from tollint.harness import Platform
-from tollint.names.inventory import Inventory
-from tollint.names.model import NameSource, Output
-from tollint.project.discovery import RuleFile
-from tollint.project.engines import engine_of
-from tollint.project.file_diff import compare_versions
-from tollint.project.renames import Versions
-from tollint.project.snapshot import Snapshot
-from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.grading import Grading
-from tollint.results.model import FailedOutput, Results, Runs, Setup
-from tollint.settings.model import Default, Settings
-from tollint.wording import count, listed
+from tollint.results.model import Runs, Setup
+from tollint.tuning.config import TunedConfig
+from tollint.tuning.signs import Usage, usage_of
+from tollint.wording import listed
 
 _ENGINE_NAME = re.compile(r".+_ENGINE|.+:.+")
 
 
-class Proposal(NamedTuple):
-    """An edit of a config, and what the differ says that it does."""
+class Stated(NamedTuple):
+    """What the user says of the logs that do not say it themselves."""
 
-    before: RuleFile
-    after: RuleFile
-    effect: FileDiff
+    engine: str | None = None
+    device: str | None = None
+    platform: Platform | None = None
 
 
-@dataclass(eq=False)
-class Evidence:
-    file: RuleFile
-    settings: Settings
-    inventory: Inventory
-    runs: Sequence[Runs]
-    remarks: Sequence[str]
+class Shortfall(NamedTuple):
+    """Why a run supports no edit, and how to get one that does."""
 
-    @classmethod
-    def of(
-        cls,
-        snapshot: Snapshot,
-        file: RuleFile,
-        results: Results,
-        device: str | None,
-        platform: Platform | None,
-    ) -> Self:
-        """`device` and `platform` serve for the runs that do not tell theirs."""
-        settings, inventory = (
-            snapshot.settings.for_file(file.path),
-            snapshot.inventory(file.path) or Inventory([]),
-        )
-        ours, remarks = _runs_of_engine(snapshot, file, results.runs)
-        if len(settings.platforms_in_use) == 1:
-            platform = platform or settings.platforms_in_use[0]
+    why: str
+    remedy: str
 
-        def placed(setup: Setup) -> Setup:
-            return setup._replace(device=setup.device or device, platform=setup.platform or platform)
 
-        ours = [replace(runs, setup=placed(runs.setup)) for runs in ours]
-        return cls(file, settings, inventory, ours, [*inventory.remarks, *results.remarks, *remarks])
+class JudgedRuns:
+    """Some runs with one setup, and what the rule for evidence makes of them."""
 
-    def with_tests(self, names: Iterable[str]) -> Self:
-        """Add tests that the runs name, since the name sources may lack them."""
-        known = self.inventory
-        logged = NameSource("log", "the logs", list(dict.fromkeys(names)))
-        return replace(self, inventory=Inventory([*known.sources, logged], known.unavailable))
-
-    def with_defaults(self, defaults: Sequence[Default]) -> Self:
-        settings = self.settings._replace(defaults=[*self.settings.defaults, *defaults])
-        return replace(self, settings=settings) if defaults else self
+    def __init__(self, runs: Runs, config: TunedConfig, engines: Sequence[str], canary: str | None) -> None:
+        """`canary` is the reason of the trial's skip. It is None if the runs should be ordinary ones."""
+        self.runs, self.setup = runs, runs.setup
+        self._config, self._engines, self._canary = config, engines, canary
 
     @cached_property
-    def evaluation(self) -> Evaluation:
-        return Evaluation.of(self.file.rules, self.settings, self.inventory)
+    def usage(self) -> Usage:
+        return usage_of(self._config, self.runs)
+
+    @property
+    def shows_canary(self) -> bool:
+        return any(reason.strip() == self._canary for reason in self.setup.reasons)
 
     @cached_property
-    def row_of(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.evaluation.catalog.known)}
+    def engine(self) -> str | None:
+        """Which of the config's engines ran. None if another one did, or if that is not known."""
+        only_engine = self._engines[0] if len(self._engines) == 1 else None
+        if self.setup.engine:
+            for name in self._engines:
+                if name.replace(":", "_") == self.setup.engine.replace(":", "_"):
+                    return name
+        was_given_the_config = PureWindowsPath(self.setup.config or "").name == self._config.file.path.name
+        if was_given_the_config or (self.shows_canary and not self.setup.engine):
+            return only_engine
+        return None
 
-    def is_open(self, text: str) -> bool:
-        """Tell whether a filter of the config may match tests that neither the sources nor the logs name."""
-        catalog = self.evaluation.catalog
-        if text in self.row_of and not re.search(r"[*?[;]", text):
-            return False
-        has_stand_ins = any(catalog.matching(text, one) & catalog.stand_in_rows for one in catalog.dialects)
-        return has_stand_ins or self.evaluation.liveness.may_reach_others(text)
+    @property
+    def is_of_another_engine(self) -> bool:
+        return self.engine is None and self.setup.engine is not None
 
-    def platforms_of(self, setup: Setup) -> list[Platform]:
-        """List the platforms on which a run may have been."""
-        return [setup.platform] if setup.platform else self.settings.platforms_in_use
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        """Why these runs support no edit, or None if they do."""
+        setup, engines = self.setup, listed(self._engines, last="or")
+        if self.is_of_another_engine:
+            return Shortfall(f"it is a run of {setup.engine}", f"run the tests of {engines}")
+        if not setup.is_complete:
+            return Shortfall("it did not end well, or the log is not whole", "give the log of a whole run")
+        if self._canary and not self.shows_canary:
+            return Shortfall("it does not show the canary", "run the trial with the canary in its filter")
+        if self.usage.used in ("no", "doubtful"):
+            config = "the trial config" if self._canary else self._config.file.shown
+            return Shortfall(self.usage.why, f"run it again with {config}")
+        if self.engine is None:
+            return Shortfall("it does not name its engine", f"if it is of {engines}, say so with --engine")
+        return self._shortfall_as_trial() if self._canary else None
 
-    def grading(self, test: str, platform: Platform) -> Grading:
-        grading = self.evaluation.gradings(platform).owner(self.row_of[test])
-        assert grading is not None
-        return grading
+    def _shortfall_as_trial(self) -> Shortfall | None:
+        """A trial is evidence by its passes, which count for one target and which only a full log shows."""
+        if self.setup.layout == "report":
+            return Shortfall(
+                "a report shows neither earlier rounds nor whether a pass compared anything",
+                "give the text log",
+            )
+        if self.setup.layout == "brief":
+            return Shortfall("it names no test that passed", "run the trial without --gtest_brief")
+        if not self.setup.platform:
+            return Shortfall("it does not name its platform", "give --platform, or keep stderr in the log")
+        return None
 
-    def proposal(self, text: str) -> Proposal | None:
-        """Put the config with other text through the differ, after `with_tests`. None if it is as it was."""
-        after = self.file.with_text(text)
-        if after.content == self.file.content:
-            return None
-        *known, logged = self.inventory.sources
-        # As a listing, the logs' tests take the place of their families, and do not count twice.
-        inventory = Inventory([*known, NameSource("listing", logged.place, logged.names)])
-        tests = inventory, inventory
-        return Proposal(self.file, after, compare_versions(Versions(self.file, after), self.settings, tests))
+    def used_the_reference_of_ci(self, test: str) -> bool:
+        """Tell whether a test was compared with its golden data, if it has any."""
+        return test in self._golden or not self._config.has_golden_data(test)
+
+    @cached_property
+    def _golden(self) -> set[str]:
+        return {test for test in self.runs.golden if test in self._config.row_of}
 
 
-def _runs_of_engine(snapshot: Snapshot, file: RuleFile, every: list[Runs]) -> tuple[list[Runs], list[str]]:
-    """Leave out the runs of other engines and of other programs, and say so."""
-    name = engine_of(snapshot, file).name
-    engines = sorted({runs.setup.engine for runs in every if runs.setup.engine})
-
-    def is_named(setup: Setup) -> bool:
-        is_given = PureWindowsPath(setup.config or "").name == file.path.name
-        return is_given or (setup.engine or "").replace(":", "_") == name.replace(":", "_")
-
-    named_in = {runs.setup.log for runs in every if is_named(runs.setup)}
-    if not named_in and len(engines) == 1 and name == file.path.stem and not _ENGINE_NAME.fullmatch(name):
-        return every, [
-            f"the name of {file.shown} tells no engine, so it is taken for the config of {engines[0]}"
-        ]
-
-    def is_ours(setup: Setup) -> bool:
-        is_other_program = setup.config is not None and setup.log in named_in
-        return is_named(setup) or not (setup.engine or is_other_program)
-
-    ours = [runs for runs in every if is_ours(runs.setup)]
-    others = [runs for runs in every if not is_ours(runs.setup)]
-    whose = listed(sorted({runs.setup.engine or "other programs" for runs in others}))
-    if not ours:
+def judge(
+    config: TunedConfig, every: Sequence[Runs], stated: Stated, canary: str | None = None
+) -> list[JudgedRuns]:
+    """Apply the rule for evidence to all runs. It is an error if all are of other engines."""
+    engines = engines_of(config, stated)
+    platforms = config.settings.platforms_in_use
+    if len(platforms) == 1 and not stated.platform:
+        stated = stated._replace(platform=platforms[0])
+    judged = [
+        JudgedRuns(replace(runs, setup=_completed(runs.setup, stated)), config, engines, canary)
+        for runs in every
+    ]
+    if all(runs.is_of_another_engine for runs in judged):
+        others = listed(sorted({runs.setup.engine or "" for runs in judged}))
         raise TollintError(
-            f"the runs are of {whose}, and {file.shown} is the config of {name}",
+            f"the runs are of {others}, and {config.file.shown} is the config of {listed(engines)}",
             "name that engine's config, or say under `engines` in the settings which engine this one is for",
         )
-    total = count(sum(runs.count for runs in others), "run")
-    return ours, [f"tollint left out {total} of {whose}"] if others else []
+    return judged
 
 
-def output_of(grading: Grading, comparison: FailedOutput) -> Output:
-    """Find the output that a failure is about. If the graph does not have it, the log describes it."""
-    known = (output for output in grading.outputs if output.tensor == comparison.tensor)
-    return next(known, Output(comparison.tensor, comparison.dtype))
+def engines_of(config: TunedConfig, stated: Stated) -> list[str]:
+    """List the engines that use a config. `--engine` names it where neither the settings nor its name do."""
+    if stated.engine and not config.listed_engines and not _ENGINE_NAME.fullmatch(config.engines[0]):
+        return [stated.engine]
+    return config.engines
+
+
+def _completed(setup: Setup, stated: Stated) -> Setup:
+    return setup._replace(
+        engine=setup.engine or stated.engine,
+        device=setup.device or stated.device,
+        platform=setup.platform or stated.platform,
+    )

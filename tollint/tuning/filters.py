@@ -10,7 +10,8 @@ from tollint.matching.dialects import HARNESS_DIALECTS
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.gtest_filter import spelled
 from tollint.resolve.roster import Roster
-from tollint.tuning.evidence import Evidence
+from tollint.results.model import Runs
+from tollint.tuning.config import TunedConfig
 
 
 def exact_filter(test: str) -> str:
@@ -18,14 +19,16 @@ def exact_filter(test: str) -> str:
     return spelled(test, but="*[]\\;#")
 
 
-def filters_for_only(groups: Sequence[Sequence[str]], evidence: Evidence) -> list[list[str]]:
+def filters_for_only(
+    groups: Sequence[Sequence[str]], config: TunedConfig, every: Sequence[Runs]
+) -> list[list[str]]:
     """Give each group of tests its filters: for each suite a glob where one is safe, or else the names."""
     shares: list[dict[str, list[str]]] = [defaultdict(list) for _ in groups]
     for suites, tests in zip(shares, groups, strict=True):
         for test in sorted(tests):
             suites[test.partition(".")[0]].append(test)
     wanted = {glob: tests for suites in shares for tests in suites.values() for glob in _globs(tests)}
-    safe = _safe(wanted, evidence)
+    safe = _safe(wanted, config, every)
 
     def filters(tests: list[str]) -> list[str]:
         globs = [glob for glob in _globs(tests) if glob in safe and wanted[glob] is tests]
@@ -40,10 +43,10 @@ def _globs(tests: list[str]) -> list[str]:
     return [glob for [glob] in filter_options(tests)] if is_plain else []
 
 
-def _safe(wanted: dict[str, list[str]], evidence: Evidence) -> set[str]:
+def _safe(wanted: dict[str, list[str]], config: TunedConfig, every: Sequence[Runs]) -> set[str]:
     """Keep the globs that match just their tests on each platform, and could match none that is unknown."""
-    known = evidence.evaluation.catalog
-    texts = tuple(glob for glob in wanted if not evidence.evaluation.liveness.may_reach_others(glob))
+    known = config.evaluation.catalog
+    texts = tuple(glob for glob in wanted if not config.evaluation.liveness.may_reach_others(glob))
     catalog = Catalog(texts, tuple(HARNESS_DIALECTS.values()), known.roster, known.families)
     safe = {
         glob
@@ -51,7 +54,7 @@ def _safe(wanted: dict[str, list[str]], evidence: Evidence) -> set[str]:
         if glob not in catalog.may_match
         and all(catalog.named(catalog.matching(glob, one)) == wanted[glob] for one in catalog.dialects)
     }
-    logged = (names.batches() for runs in evidence.runs for names in (runs.passed, runs.idle))
+    logged = (names.batches() for runs in every for names in (runs.passed, runs.idle, runs.declined))
     for names in chain.from_iterable(logged) if safe else ():
         batch = Catalog(tuple(safe), catalog.dialects, Roster(list(set(names))))
         safe = {

@@ -1,178 +1,215 @@
 """What trial runs show of each test, on each target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.harness import DEFAULTS, Platform, arch_of
+from tollint.harness import Platform, arch_of
 from tollint.matching.dialects import GOOGLETEST, filter_patterns
+from tollint.matching.pattern import Pattern
 from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
-from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
-from tollint.results.model import Runs, Setup
+from tollint.results.model import Failure, Setup
 from tollint.rules.model import Skip, Tolerance
 from tollint.rules.targets import Target, targets_for
-from tollint.tuning.bounds import is_within
-from tollint.tuning.evidence import Evidence
-from tollint.tuning.verdicts import NO_LOG, Hold
+from tollint.tuning.config import TunedConfig, gradings_by_row
+from tollint.tuning.decisions import NO_LOG, KeepReason
+from tollint.tuning.evidence import JudgedRuns
+from tollint.tuning.trial import defaults_of
 from tollint.wording import count
 
-_STRICTEST = Tolerance(*[min(min(row) for row in DEFAULTS.values() if row)] * 2)
-"""The strictest default that tollint knows. An override below it is taken to be below an unknown one too."""
+
+class TargetResults(NamedTuple):
+    """The tests by what became of them on one target."""
+
+    compared: BitMap
+    """Those that a sound trial of each engine compared or declined, and at least one compared."""
+    declined: BitMap
+    """Those that each engine declined."""
+    failed: BitMap
+    """Those that failed in any run at all."""
+    suspects: BitMap
+    """Those that passed just before the program died, in any run at all."""
+
+    @property
+    def passed(self) -> BitMap:
+        return self.compared - self.failed
 
 
 class Outcomes:
-    def __init__(self, evidence: Evidence, trials: Sequence[Runs]) -> None:
-        """Only `trials` show the canary. The evidence's other runs count against a test, and never for it."""
-        self.evidence, self.trials = evidence, trials
-        self.evaluation, self.catalog = evidence.evaluation, evidence.evaluation.catalog
-        self.in_use = targets_for([], evidence.settings)
+    def __init__(self, config: TunedConfig, engines: Sequence[str], every: Sequence[JudgedRuns]) -> None:
+        self.config, self.catalog = config, config.evaluation.catalog
+        self._engines, self._every = engines, every
+        self.trials = [runs for runs in every if not runs.shortfall]
+        self.in_use = targets_for([], config.settings)
         self.missing = [target for target in self.in_use if not self.has_log(target)]
 
     def targets(self, *skips: Skip) -> list[Target]:
-        """List the targets in use, and any other of a trial.
-
-        Only these skips tell an arch's devices apart.
-        """
-        in_use = targets_for(skips, self.evidence.settings)
-        others = (
-            Target(arch_of(setup.device), setup.platform, setup.device)
-            for setup in (runs.setup for runs in self.trials)
-            if setup.device and setup.platform and not any(_was_on(setup, target) for target in in_use)
-        )
-        return [*in_use, *dict.fromkeys(others)]
+        """List the targets in use, and any other of a trial. Only `skips` tell an arch's devices apart."""
+        in_use = targets_for(skips, self.config.settings)
+        others: dict[Target, None] = {}
+        for setup in (runs.setup for runs in self.trials):
+            if setup.device and setup.platform and not any(_was_on(setup, target) for target in in_use):
+                others[Target(arch_of(setup.device), setup.platform, setup.device)] = None
+        return [*in_use, *others]
 
     def has_log(self, target: Target) -> bool:
-        return bool(self._trials_on(target))
+        """Tell whether there is a sound trial of each engine on a target."""
+        return all(self._trials_by_engine(target))
 
     @memoized
-    def _trials_on(self, target: Target) -> list[Runs]:
-        return [runs for runs in self.trials if _was_on(runs.setup, target)]
+    def _trials_by_engine(self, target: Target) -> list[list[JudgedRuns]]:
+        trials = [runs for runs in self.trials if _was_on(runs.setup, target)]
+        return [[runs for runs in trials if runs.engine == engine] for engine in self._engines]
 
     @memoized
-    def runs_on(self, target: Target) -> list[Runs]:
-        return [runs for runs in self.evidence.runs if _was_on(runs.setup, target)]
+    def _runs_against(self, target: Target) -> list[JudgedRuns]:
+        """List the runs whose failures count on a target. A run on no known target counts on each."""
+        return [
+            runs
+            for runs in self._every
+            if _was_on(runs.setup, target) or not any(_was_on(runs.setup, other) for other in self.targets())
+        ]
 
     @memoized
-    def failed(self, target: Target) -> BitMap:
-        return self._rows(test for runs in self.runs_on(target) for test in runs.failures)
+    def on(self, target: Target) -> TargetResults:
+        answered, compared = self.catalog.rows, BitMap()
+        for trials in self._trials_by_engine(target):
+            own = union(map(self._compared_in, trials))
+            answered = answered & (own | union(self._rows(runs.runs.declined) for runs in trials))
+            compared |= own
+        against = [runs.runs for runs in self._runs_against(target)]
+        return TargetResults(
+            compared=answered & compared,
+            declined=answered - compared,
+            failed=union(self._rows(runs.failures) for runs in against),
+            suspects=union(self._rows(runs.suspects) for runs in against),
+        )
 
     @memoized
-    def passed(self, target: Target) -> BitMap:
-        """Give the tests that were compared and never failed."""
-        passed = self._rows(test for runs in self._trials_on(target) for test in runs.passed)
-        return passed - self.failed(target) - self._uncompared
+    def _compared_in(self, trial: JudgedRuns) -> BitMap:
+        tests = {*trial.runs.passed, *trial.runs.failures} & self.config.row_of.keys()
+        return self._rows(filter(trial.used_the_reference_of_ci, tests)) - self.never_compared
 
     @cached_property
-    def _uncompared(self) -> BitMap:
+    def never_compared(self) -> BitMap:
+        """The tests whose metadata says that they compare nothing."""
         parts = self.catalog.roster.by_facts.parts.items()
         return union(rows for facts, rows in parts if not facts.is_compared)
 
-    def _rows(self, tests: Iterator[str]) -> BitMap:
-        return BitMap(row for row in map(self.evidence.row_of.get, tests) if row is not None)
+    def _rows(self, tests: Iterable[str]) -> BitMap:
+        return BitMap(row for row in map(self.config.row_of.get, tests) if row is not None)
 
     @memoized
     def runnable(self, target: Target) -> BitMap:
-        """Give the tests that a trial could run there."""
+        """Return the tests that a trial could run on a target."""
         catalog = self.catalog
         locked = catalog.roster.locked_out_of(target.device)
         return catalog.rows - catalog.stand_in_rows - catalog.roster.unloadable - catalog.disabled - locked
 
     def matching(self, text: str, platform: Platform) -> BitMap:
-        return self.catalog.matching(text, self.evaluation.rules.dialects[platform])
+        return self.catalog.matching(text, self.config.file.rules.dialects[platform])
 
-    @memoized
-    def below_trial(self, platform: Platform) -> BitMap:
-        """Give the tests whose override is, in either value, stricter than what the trial ran at."""
-        parts = self.evaluation.gradings(platform).parts.items()
-        known = union(
-            rows
-            for grading, rows in parts
-            if grading.override
-            and not all(
-                is_within(one or _STRICTEST, grading.override.tolerance) for one in defaults_of(grading)
-            )
-        )
-        return known | self._rows(
-            test
-            for runs in self.trials
-            for test, failure in runs.failures.items()
-            if (rule := self.evidence.grading(test, platform).override)
-            and not all(
-                is_within(one.tolerance, rule.tolerance) for one in failure.comparisons if one.tolerance
-            )
-        )
+    def failures(self, row: int, target: Target) -> list[Failure]:
+        """List the failures of a test that count on a target."""
+        test = self.catalog.names[row]
+        return [runs.runs.failures[test] for runs in self._runs_against(target) if test in runs.runs.failures]
 
-    def gap(self, text: str, rows: BitMap, target: Target) -> Hold | None:
-        """Tell why the trial does not show all of `rows`, or all that their filter may match, on a target."""
-        trials = self._trials_on(target)
-        if not trials:
+    def tried_at(self, row: int, platform: Platform) -> list[Tolerance | None]:
+        """List the values at which the trial compares a test's outputs. None stands for an unknown one."""
+        grading = gradings_by_row(self.config.as_run, platform)[row]
+        defaults = defaults_of(grading)
+        return [grading.override.tolerance] if grading.override and defaults else defaults
+
+    def lack_of_evidence(self, text: str, rows: BitMap, target: Target, excused: BitMap) -> KeepReason | None:
+        """Tell why the trial does not show some tests of a filter, or all that it may match, on a target.
+
+        The `excused` tests need not have been compared.
+        """
+        if not self.has_log(target):
             return NO_LOG
-        if unseen := (rows & self.runnable(target)) - self.passed(target) - self.failed(target):
-            idle = unseen & (self._uncompared | self._rows(test for runs in trials for test in runs.idle))
-            what = "compared nothing" if idle else "showed no result"
-            return Hold("no-evidence", f"{self.some(idle or unseen)} {what} on {target}")
-        if not self.evidence.is_open(text):
+        results = self.on(target)
+        unseen = (rows & self.runnable(target)) - results.compared - results.failed - excused
+        if unseen:
+            return KeepReason("no-evidence", self._why_unseen(unseen, target))
+        if not self.config.is_open(text):
             return None
-        if not any(_runs_all(runs.setup, text) for runs in trials):
-            return Hold("no-evidence", f"the trial on {target} may not have run every test that it can match")
-        seen = self.catalog.named(
-            (self.passed(target) | self.failed(target)) & self.matching(text, target.platform)
-        )
+        for trials in self._trials_by_engine(target):
+            if not any(_selects_all(runs.setup, text) for runs in trials):
+                why = f"the trial on {target} may not have run every test that it can match"
+                return KeepReason("no-evidence", f"{why}; run it with the filter that `tollint probe` prints")
+        matched = self.matching(text, target.platform)
+        seen = self.catalog.named(matched & results.compared | matched & results.failed | matched & excused)
         for row in (rows & self.catalog.stand_in_rows) - self.catalog.guessed_rows:
             if not self.catalog.family_of[row].holds_any(seen):
-                return Hold("no-evidence", f"no test of {self.catalog.names[row]} was compared on {target}")
+                why = f"no test of {self.catalog.names[row]} was compared on {target}"
+                return KeepReason("no-evidence", f"{why}; run the trial with a build that has them")
         return None
 
+    def _why_unseen(self, unseen: BitMap, target: Target) -> str:
+        """Say why some tests have no result that counts, and what to run."""
+        if declined := unseen & self.on(target).declined:
+            return f"the engine declined {self.some(declined)} on {target}"
+        ran, idle = self._ran_and_idle(target)
+        if uncompared := unseen & idle:
+            return f"{self.some(uncompared)} compared nothing on {target}"
+        golden = BitMap(row for row in unseen & ran if self.config.has_golden_data(self.catalog.names[row]))
+        if golden:
+            why = f"on {target}, {self.some(golden)} did not use the golden data that CI compares with"
+            return f"{why}; run `dvc pull`, and then the trial again"
+        return f"{self.some(unseen)} showed no result on {target}; run the trial with that in its filter"
+
+    @memoized
+    def _ran_and_idle(self, target: Target) -> tuple[BitMap, BitMap]:
+        trials = [runs.runs for some in self._trials_by_engine(target) for runs in some]
+        ran = union(self._rows(runs.passed) for runs in trials)
+        return ran, union(self._rows(runs.idle) for runs in trials) | (ran & self.never_compared)
+
     def failure(self, rows: BitMap, target: Target) -> str:
-        """Say that some tests failed, and where. A run that does not tell its device counts for each."""
+        """Say that some tests failed, and where."""
         test = self.catalog.example(rows)
-        setups = [runs.setup for runs in self.runs_on(target) if test in runs.failures]
-        where = f"on {target}" if any(setup.device for setup in setups) else f"in {setups[0].log}"
-        return f"{self.some(rows)} failed {where}"
+        failing = [runs for runs in self._runs_against(target) if test in runs.runs.failures]
+        is_in_trial = any(not runs.shortfall for runs in failing)
+        return f"{self.some(rows)} failed " + (
+            f"on {target}" if is_in_trial else f"in {failing[0].setup.log}"
+        )
 
     def some(self, rows: BitMap) -> str:
         """Name one test and count the others."""
-        return self.catalog.example(rows) + (
-            f" and {count(len(rows) - 1, 'other test')}" if len(rows) > 1 else ""
-        )
-
-
-def defaults_of(grading: Grading) -> list[Tolerance | None]:
-    """List the values at which a trial compares a test's outputs. None stands for an unknown one."""
-    return [grading.default(one) for one in grading.outputs or [None] if grading.grade(one).takes_tolerance]
+        test = self.catalog.example(rows)
+        return f"{test} and {count(len(rows) - 1, 'other test')}" if len(rows) > 1 else test
 
 
 def _was_on(setup: Setup, target: Target) -> bool:
-    """A run that does not tell its device or platform may have been on any."""
+    """Tell whether a run may have been on a target. One that names no device or platform may be on any."""
     devices = (setup.device, arch_of(setup.device)) if setup.device else (target.arch,)
     return target.arch in devices and setup.platform in (None, target.platform)
 
 
-def _runs_all(setup: Setup, text: str) -> bool:
-    """Tell whether a run reached every test that a filter can match."""
-    if setup.selection is None or not setup.is_complete or setup.layout == "brief":
+def _selects_all(setup: Setup, text: str) -> bool:
+    """Tell whether a run's GoogleTest filter takes every test that a config's filter can match."""
+    if setup.selection is None:
         return False
     wanted, _, unwanted = setup.selection.partition("-")
-    taken, dropped = (
-        [
-            pattern
-            for glob in part.split(":")
-            if "DISABLED" not in glob
-            for pattern in filter_patterns(glob, GOOGLETEST)
-        ]
-        for part in (wanted or "*", unwanted)
-    )
+    if not unwanted and text in wanted.split(":"):
+        return True
+    taken, dropped = _patterns_in(wanted or "*"), _patterns_in(unwanted)
     budget = Budget()
     try:
-        return all(
-            find_name([pattern], taken, budget).name is None
-            and not any(
-                may_overlap(pattern, one) and find_name([pattern, one], [], budget).name for one in dropped
-            )
-            for pattern in filter_patterns(text)
-        )
+        for pattern in filter_patterns(text):
+            if find_name([pattern], taken, budget).name is not None:
+                return False
+            for exclude in dropped:
+                if may_overlap(pattern, exclude) and find_name([pattern, exclude], [], budget).name:
+                    return False
     except UndecidedError:
         return False
+    return True
+
+
+def _patterns_in(globs: str) -> list[Pattern]:
+    enabled = [glob for glob in globs.split(":") if "DISABLED" not in glob]
+    return [pattern for glob in enabled for pattern in filter_patterns(glob, GOOGLETEST)]

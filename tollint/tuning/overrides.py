@@ -1,217 +1,281 @@
 """Removes and lowers the overrides that a trial shows to be too loose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.formats.hipdnn.editor import Editor
 from tollint.harness import Platform, device_names
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.partition import Partition, union
+from tollint.resolve.partition import union
+from tollint.resolve.roster import ported
+from tollint.results.model import Failure
 from tollint.rules.model import Override, Tolerance, Written
 from tollint.rules.targets import Target, platforms_of
-from tollint.tuning.bounds import Miss, bound, is_within, least_rtol, loosest, misses_of, rounded_up
-from tollint.tuning.filters import filters_for_only
-from tollint.tuning.outcomes import Outcomes, defaults_of
-from tollint.tuning.verdicts import NO_LOG, Cutback, Hold, Left, keep_only
-from tollint.wording import count, listed, number, quoted
+from tollint.tuning.bounds import (
+    Mismatch,
+    bound,
+    is_within,
+    least_rtol,
+    loosest,
+    mismatches_of,
+    rounded_up,
+    tightest,
+)
+from tollint.tuning.config import gradings_by_row
+from tollint.tuning.decisions import NO_LOG, KeepReason, Plan, RuleEdit
+from tollint.tuning.outcomes import Outcomes
+from tollint.tuning.trial import defaults_of
+from tollint.wording import count, number
 
 ByPlatform = dict[Platform, BitMap]
 """Some tests on each platform, since a glob can match others on Windows."""
 
 
-class OverrideTightener:
-    """Goes from the first override to the last, so that it knows what lies beneath each one."""
+class _Survivor(NamedTuple):
+    """An override that stays, with its values after the edit."""
 
-    def __init__(self, outcomes: Outcomes, unskipped: Evaluation, editor: Editor, headroom: float) -> None:
+    line: int
+    tolerance: Tolerance
+
+
+class OverrideTightener:
+    """Takes the overrides from the first to the last, so that it knows what lies beneath each one."""
+
+    def __init__(self, outcomes: Outcomes, unskipped: Evaluation, plan: Plan, headroom: float) -> None:
         """`unskipped` has the skips that are left. How a test fares where it stays skipped does not count."""
-        self._outcomes, self._editor, self._headroom = outcomes, editor, headroom
+        self._outcomes, self._plan, self._headroom = outcomes, plan, headroom
+        self._evaluation = outcomes.config.evaluation
         self._platforms = platforms_of(outcomes.targets())
         self._running = {target: _running_on(target, unskipped) for target in outcomes.targets()}
-        self._beneath: list[tuple[Override, ByPlatform, Tolerance]] = []
-        """The overrides that stay, with their tests and values after the edit."""
+        self._beneath: dict[Platform, dict[int, _Survivor]] = {platform: {} for platform in self._platforms}
+        """By row, the last of the overrides so far that still matches a test."""
 
-    def tighten(self, rule: Override) -> Iterator[Cutback | Left]:
-        outcomes, texts = self._outcomes, [text for text, _ in rule.filters]
-        if outcomes.missing:
-            yield Left(rule, texts, NO_LOG)
+    def keep(self, rule: Override, reason: KeepReason) -> None:
+        """Leave an override as it is."""
+        self._plan.keep(rule, reason)
+        self._survives(rule, rule.filters, rule.tolerance)
+
+    def tighten(self, rule: Override) -> None:
+        """Remove the filters that an override does not need, and lower its values for the others."""
+        if self._outcomes.missing:
+            self.keep(rule, NO_LOG)
             return
-        won = self._won(rule, rule.filters)
-        if any(rows & outcomes.below_trial(platform) for platform, rows in won.items()):
-            self._beneath.append((rule, self._matched(rule.filters), rule.tolerance))
-            yield Left(
-                rule,
-                texts,
-                Hold("no-evidence", "it is stricter than the trial, which says nothing below its values"),
-            )
-            return
-        holds = {written: hold for written in rule.filters if (hold := self._hold(rule, written))}
-        yield from keep_only(holds, rule, self._editor)
-        if holds:
-            yield from self._lower(rule, holds)
+        reasons = self._reasons_to_keep(rule)
+        self._plan.remove_all_but(reasons, rule)
+        if reasons:
+            self._lower(rule, reasons)
+
+    def _survives(self, rule: Override, filters: Iterable[Written], tolerance: Tolerance) -> None:
+        for platform, rows in self._matched(filters).items():
+            self._beneath[platform].update(dict.fromkeys(rows, _Survivor(rule.line, tolerance)))
 
     # Whether a filter can go
 
-    def _hold(self, rule: Override, written: Written) -> Hold | None:
+    def _reasons_to_keep(self, rule: Override) -> dict[Written, KeepReason]:
+        """Return the filters that must stay. The old name of a ported test stays or goes with the new one."""
+        reasons = {}
+        for written in rule.filters:
+            if reason := self._reason_to_keep(rule, written):
+                reasons[written] = reason
+        for written in list(reasons):
+            successors = self._successors(written)
+            heirs = [other for other in rule.filters if successors and self._rows(other) & successors]
+            if heirs and self._is_dead(written) and reasons.keys().isdisjoint(heirs):
+                del reasons[written]
+                continue
+            for heir in heirs:
+                reasons.setdefault(heir, KeepReason("no-evidence", "the test's old name must keep the rule"))
+        return {written: reasons[written] for written in rule.filters if written in reasons}
+
+    def _reason_to_keep(self, rule: Override, written: Written) -> KeepReason | None:
         outcomes, won = self._outcomes, self._won(rule, [written])
-        reach = won if any(won.values()) else self._matched([written])
-        if gap := self._gap(written, reach):
-            return gap
-        for target, rows in self._counted(reach):
-            if failed := rows & outcomes.failed(target):
-                return Hold(
-                    "needed", f"{outcomes.failure(failed, target)}, and leaves no room for lower values"
-                )
-        if not any(rows & outcomes.passed(target) for target, rows in self._counted(reach)):
-            # Its tests stay skipped everywhere, so it can go only if they all passed all the same.
-            every = [(target, reach[target.platform] & outcomes.runnable(target)) for target in self._running]
-            if not any(rows for _, rows in every):
-                return Hold("no-evidence", "it matches no test that can run")
-            if not all(rows <= outcomes.passed(target) for target, rows in every):
-                return Hold(
-                    "no-evidence", "its tests stay skipped, so the trial does not tell what they need"
-                )
+        tests = won if any(won.values()) else self._matched([written])
+        if lack := self._lack_of_evidence(written, tests):
+            return lack
+        for target, rows in self._where_running(tests):
+            if failed := rows & outcomes.on(target).failed:
+                why = f"{outcomes.failure(failed, target)}, and leaves no room for lower values"
+                return KeepReason("needed", why)
+        if not self._runs_anywhere(tests) and (reason := self._reason_to_keep_unused(tests)):
+            return reason
+        if self._evaluation.liveness.may_match_others(written.text):
+            return KeepReason("no-evidence", "it may match tests that tollint does not know")
         return self._obstacle(rule, won)
 
-    def _gap(self, written: Written, reach: ByPlatform) -> Hold | None:
-        gaps = (self._outcomes.gap(written.text, rows, target) for target, rows in self._counted(reach))
-        return next(filter(None, gaps), None)
-
-    def _obstacle(self, rule: Override, released: ByPlatform) -> Hold | None:
-        """Tell why some tests that passed the trial cannot fall to the overrides beneath a rule."""
-        for platform, rows in released.items():
-            beneath = Partition(
-                ((one, value), reach[platform]) for one, reach, value in reversed(self._beneath)
-            )
-            for (earlier, value), part in ((key, part) for key, part in beneath.split(rows) if key):
-                fall = f"without it, {self._outcomes.some(part)} would fall to line {earlier.line}"
-                if not is_within(value, rule.tolerance):
-                    return Hold("needed", f"{fall}, which is looser")
-                trial = self._defaults({platform: part})
-                if not is_within(rule.tolerance, value) and not all(
-                    one and is_within(one, value) for one in trial
-                ):
-                    return Hold("no-evidence", f"{fall}, which may be stricter than the trial")
+    def _lack_of_evidence(self, written: Written, tests: ByPlatform) -> KeepReason | None:
+        """No tolerance applies to a test that is declined or compares nothing, so that needs no evidence."""
+        outcomes = self._outcomes
+        for target, rows in self._where_running(tests):
+            excused = (rows & outcomes.on(target).declined) | (rows & outcomes.never_compared)
+            if lack := outcomes.lack_of_evidence(written.text, rows, target, excused):
+                return lack
         return None
+
+    def _reason_to_keep_unused(self, tests: ByPlatform) -> KeepReason | None:
+        """Let go of tests that stay skipped everywhere only if they all passed the trial."""
+        outcomes = self._outcomes
+        runnable = {target: tests[target.platform] & outcomes.runnable(target) for target in self._running}
+        if not any(runnable.values()):
+            return KeepReason("no-evidence", "it matches no test that ran")
+        for target, rows in runnable.items():
+            results = outcomes.on(target)
+            if (rows - results.compared - results.declined) or (rows & results.failed):
+                return KeepReason("no-evidence", "its tests stay skipped, and did not all pass the trial")
+        return None
+
+    def _obstacle(self, rule: Override, released: ByPlatform) -> KeepReason | None:
+        """Tell why some tests that passed cannot fall to an earlier override, or to their defaults."""
+        for platform, rows in released.items():
+            for row in rows:
+                earlier = self._beneath[platform].get(row)
+                test, tried = self._outcomes.catalog.names[row], self._outcomes.tried_at(row, platform)
+                defaults = defaults_of(gradings_by_row(self._evaluation, platform)[row])
+                fallbacks = [earlier.tolerance] * len(defaults) if earlier else defaults
+                fall = (
+                    f"without it, {test} would fall to {f'line {earlier.line}' if earlier else 'its default'}"
+                )
+                if None in fallbacks:
+                    return KeepReason("no-evidence", f"{fall}, which tollint does not know")
+                if not all(value and is_within(value, rule.tolerance) for value in fallbacks):
+                    return KeepReason("needed", f"{fall}, which is looser")
+                is_unchanged = all(value == rule.tolerance for value in fallbacks)
+                if not is_unchanged and tried != fallbacks and not _all_within(tried, fallbacks):
+                    return KeepReason("no-evidence", f"{fall}, which is stricter than the trial")
+        return None
+
+    def _is_dead(self, written: Written) -> bool:
+        return not self._rows(written) and not self._outcomes.config.is_open(written.text)
+
+    def _successors(self, written: Written) -> BitMap:
+        """Return the ported tests whose old names a filter matches."""
+        liveness = self._evaluation.liveness
+        if not liveness.inventory.former_names:
+            return BitMap()
+        rows_now = ported(liveness.inventory)[1]
+        former = liveness.former.matching(written.text, self._evaluation.dialects[0])
+        return BitMap(rows_now[row] for row in former)
 
     # How far the values can come down
 
-    def _lower(self, rule: Override, holds: dict[Written, Hold]) -> Iterator[Cutback | Left]:
-        outcomes, won, matched = self._outcomes, self._won(rule, list(holds)), self._matched(list(holds))
-        failed = union(rows & outcomes.failed(target) for target, rows in self._counted(won))
-        passed = union(rows & outcomes.passed(target) for target, rows in self._counted(won)) - failed
-        unknown = BitMap(row for row in passed if None in self._defaults(dict.fromkeys(won, BitMap([row]))))
-        misses, doubt = self._misses(rule, holds, won)
-        if unknown and not doubt:
-            stand_ins = outcomes.catalog.stand_in_rows
-            doubt = self._obstacle(rule, {one: rows & (unknown | stand_ins) for one, rows in won.items()})
-        known = self._defaults(
-            {platform: rows & (failed | (passed - unknown)) for platform, rows in won.items()}
-        )
-        trial = [*filter(None, known), *(miss.at for miss in misses)]
-        value = self._least(rule.tolerance, loosest(trial), misses) if trial and not doubt else rule.tolerance
-        if value == rule.tolerance:
-            self._beneath.append((rule, matched, value))
-            for (text, _), hold in holds.items():
-                yield Left(rule, [text], doubt if doubt and hold.kind == "needed" and failed else hold)
+    def _lower(self, rule: Override, reasons: dict[Written, KeepReason]) -> None:
+        won = self._won(rule, reasons)
+        doubt = self._reason_not_to_lower(rule, reasons, won)
+        mismatches = [] if doubt else mismatches_of(self._failures(won))
+        tolerance = rule.tolerance if doubt else self._least(rule.tolerance, won, mismatches)
+        self._survives(rule, reasons, tolerance)
+        if tolerance == rule.tolerance:
+            for written, reason in reasons.items():
+                self._plan.keep(rule, doubt or reason, [written])
             return
-        if unknown:
-            texts, matched = self._without(unknown | outcomes.catalog.stand_in_rows, rule, list(holds))
-            yield Cutback(rule, "narrowed", listed(map(quoted, texts)))
-        self._beneath.append((rule, matched, value))
-        self._editor.set_tolerance(rule, rule.tolerance, value)
-        self._editor.comment(rule, f"Lowered from {rule}. {self._grounds(misses, value)}")
-        yield Cutback(rule, "lowered", f"from {rule} to {value}")
+        self._plan.editor.set_tolerance(rule, rule.tolerance, tolerance)
+        self._plan.editor.comment(rule, f"Lowered from {rule}. {self._grounds(mismatches, tolerance)}")
+        self._plan.edits.append(RuleEdit(rule, "lowered", f"from {rule} to {tolerance}"))
 
-    def _without(
-        self, released: BitMap, rule: Override, filters: Sequence[Written]
-    ) -> tuple[list[str], ByPlatform]:
-        """Take tests out of a rule, whose new values may be below their unknown default.
+    def _reason_not_to_lower(
+        self, rule: Override, reasons: dict[Written, KeepReason], won: ByPlatform
+    ) -> KeepReason | None:
+        """Tell why the trial does not show all that an override must allow."""
+        outcomes = self._outcomes
+        for written, reason in reasons.items():
+            if not self._rows(written) and not self._is_dead(written):
+                return reason
+            if lack := self._lack_of_evidence(written, self._won(rule, [written])):
+                return lack
+        if not self._runs_anywhere(won):
+            return next(iter(reasons.values()))
+        for target, rows in self._where_running(won):
+            results = outcomes.on(target)
+            for row in rows & results.failed:
+                is_measured = not any(failure.symptoms for failure in outcomes.failures(row, target))
+                if not is_measured or row not in results.compared:
+                    what = outcomes.failure(BitMap([row]), target)
+                    return KeepReason("needed", f"{what}, and no sound trial tells how much it needs")
+            for row in rows & outcomes.runnable(target):
+                if None in outcomes.tried_at(row, target.platform):
+                    why = f"{outcomes.catalog.names[row]} ran at a default that tollint does not know"
+                    return KeepReason("no-evidence", f"{why}; add a name source that has it, and probe again")
+        return None
 
-        Give what is left.
-        """
-        catalog, named, whole = self._outcomes.catalog, BitMap(), []
-        texts: list[str] = []
-        for written in filters:
-            if union(self._matched([written]).values()) & released:
-                rows = union(self._won(rule, [written]).values()) - released - named
-                [own] = filters_for_only([catalog.named(rows)], self._outcomes.evidence)
-                self._editor.replace_item(written, own)
-                texts, named = [*texts, *own], named | rows
-            else:
-                texts.append(written.text)
-                whole.append(written)
-        return texts, {platform: rows | named for platform, rows in self._matched(whole).items()}
+    def _failures(self, won: ByPlatform) -> Iterator[Failure]:
+        for target, rows in self._where_running(won):
+            for row in rows & self._outcomes.on(target).failed:
+                yield from self._outcomes.failures(row, target)
 
-    def _misses(
-        self, rule: Override, holds: dict[Written, Hold], won: ByPlatform
-    ) -> tuple[list[Miss], Hold | None]:
-        """Give the errors of a rule's tests, or why they do not tell all that the rule must allow."""
-        outcomes, failures = self._outcomes, []
-        for written, hold in holds.items():
-            own = self._won(rule, [written])
-            is_unseen = outcomes.evidence.is_open(written.text) and not any(self._matched([written]).values())
-            if doubt := hold if is_unseen else self._gap(written, own):
-                return [], doubt
-        for target, rows in self._counted(won):
-            for test in outcomes.catalog.named(rows & outcomes.failed(target)):
-                some = [runs.failures[test] for runs in outcomes.runs_on(target) if test in runs.failures]
-                grading = outcomes.evidence.grading(test, target.platform)
-                if any(failure.symptoms for failure in some) or (
-                    grading.outputs and None in defaults_of(grading)
-                ):
-                    what = outcomes.failure(BitMap([outcomes.evidence.row_of[test]]), target)
-                    return [], Hold("needed", f"{what}, and the log does not tell how much it needs")
-                failures += some
-        return misses_of(failures), None
-
-    def _least(self, present: Tolerance, trial: Tolerance, misses: Sequence[Miss]) -> Tolerance:
-        """Go back to the trial's rtol if the present atol leaves room for that. Neither value ever rises."""
-        if not misses:
-            return trial
+    def _least(self, present: Tolerance, won: ByPlatform, mismatches: Sequence[Mismatch]) -> Tolerance:
+        """Return the lowest values that the trial shows to be enough. Neither value ever rises."""
+        tried, floors = [mismatch.at for mismatch in mismatches], []
+        for platform, rows in won.items():
+            for row in rows:
+                tried += filter(None, self._outcomes.tried_at(row, platform))
+                floors += self._floors(row, platform)
+        if not tried or not is_within(loosest(tried), present):
+            return present
+        floor = tightest([loosest([*tried, *floors]), present])
+        if not mismatches:
+            return floor
 
         def atol_at(rtol: float) -> float:
-            return max(rounded_up(bound(misses, rtol) * self._headroom), trial.atol)
+            return max(rounded_up(bound(mismatches, rtol) * self._headroom), floor.atol)
 
-        if atol_at(trial.rtol) <= present.atol and trial.rtol <= present.rtol:
-            return Tolerance(atol_at(trial.rtol), trial.rtol)
+        if atol_at(floor.rtol) <= present.atol:
+            return Tolerance(atol_at(floor.rtol), floor.rtol)
         atol = min(present.atol, atol_at(present.rtol))
-        if bound(misses, present.rtol) > atol:
+        if bound(mismatches, present.rtol) > atol:
             return present
-        rtol = rounded_up(least_rtol(misses, atol / self._headroom) * self._headroom)
-        return Tolerance(atol, min(present.rtol, max(rtol, trial.rtol)))
+        rtol = rounded_up(least_rtol(mismatches, atol / self._headroom) * self._headroom)
+        return Tolerance(atol, min(present.rtol, max(rtol, floor.rtol)))
 
-    def _grounds(self, misses: Sequence[Miss], value: Tolerance) -> str:
-        runs = count(sum(runs.count for runs in self._outcomes.trials), "trial run")
-        if not misses:
-            return f"In {runs}, its tests passed at these values."
-        least = number(rounded_up(bound(misses, value.rtol), 3))
-        return f"In {runs}, atol {least} with rtol {number(value.rtol)} was enough."
+    def _floors(self, row: int, platform: Platform) -> list[Tolerance]:
+        """List what a test must keep: its known defaults, and headroom above values that the trial chose."""
+        grading = gradings_by_row(self._outcomes.config.as_run, platform)[row]
+        floors = list(filter(None, defaults_of(grading)))
+        if grading.override:
+            floors.append(
+                Tolerance(*(rounded_up(value * self._headroom) for value in grading.override.tolerance))
+            )
+        return floors
+
+    def _grounds(self, mismatches: Sequence[Mismatch], tolerance: Tolerance) -> str:
+        runs = count(sum(runs.runs.count for runs in self._outcomes.trials), "trial run")
+        if not mismatches:
+            return f"In {runs}, none of its tests needed more than these values."
+        least = number(rounded_up(bound(mismatches, tolerance.rtol), 3))
+        return f"In {runs}, atol {least} with rtol {number(tolerance.rtol)} was enough."
 
     # Sets of tests
 
-    def _matched(self, filters: Sequence[Written]) -> ByPlatform:
+    def _rows(self, written: Written) -> BitMap:
+        return union(self._matched([written]).values())
+
+    def _matched(self, filters: Iterable[Written]) -> ByPlatform:
+        texts = [text for text, _ in filters]
         return {
-            one: union(self._outcomes.matching(text, one) for text, _ in filters) for one in self._platforms
+            platform: union(self._outcomes.matching(text, platform) for text in texts)
+            for platform in self._platforms
         }
 
-    def _won(self, rule: Override, filters: Sequence[Written]) -> ByPlatform:
-        winners = self._outcomes.evaluation.overrides
-        return {platform: rows & winners(platform)[rule] for platform, rows in self._matched(filters).items()}
+    def _won(self, rule: Override, filters: Iterable[Written]) -> ByPlatform:
+        return {
+            platform: rows & self._evaluation.overrides(platform)[rule]
+            for platform, rows in self._matched(filters).items()
+        }
 
-    def _counted(self, reach: ByPlatform) -> Iterator[tuple[Target, BitMap]]:
-        return ((target, reach[target.platform] & running) for target, running in self._running.items())
+    def _runs_anywhere(self, tests: ByPlatform) -> bool:
+        return any(rows & self._outcomes.runnable(target) for target, rows in self._where_running(tests))
 
-    def _defaults(self, reach: ByPlatform) -> list[Tolerance | None]:
-        gradings = (
-            grading
-            for one, rows in reach.items()
-            for grading, _ in self._outcomes.evaluation.gradings(one).split(rows)
-        )
-        return [value for grading in gradings if grading for value in defaults_of(grading)]
+    def _where_running(self, tests: ByPlatform) -> Iterator[tuple[Target, BitMap]]:
+        for target, running in self._running.items():
+            yield target, tests[target.platform] & running
+
+
+def _all_within(inner: Sequence[Tolerance | None], outer: Sequence[Tolerance | None]) -> bool:
+    return all(low and high and is_within(low, high) for low in inner for high in outer)
 
 
 def _running_on(target: Target, evaluation: Evaluation) -> BitMap:
-    """Give the tests that some device of a target's arch does not skip."""
+    """Return the tests that some device of a target's arch does not skip."""
     devices = [target.arch] if ":" in target.arch else device_names(target.arch)
-    return union(evaluation.rows - evaluation.skips(target._replace(device=one)).taken for one in devices)
+    return union(
+        evaluation.rows - evaluation.skips(target._replace(device=device)).taken for device in devices
+    )

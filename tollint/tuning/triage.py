@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from tollint.results.model import Failure, Runs, Symptom
-from tollint.tuning.bounds import Miss, misses_of
+from tollint.tuning.bounds import Mismatch, mismatches_of
 
 BULK_SHARE = 0.05
 LARGE_EXCESS = 20
@@ -19,6 +19,7 @@ SORTS: dict[Cause, Sort] = {
     "nan": "defect",
     "engine-error": "defect",
     "broken-claim": "defect",
+    "out-of-time": "unmeasured",
     "unverifiable": "unmeasured",
     "other": "unmeasured",
     "rms": "unmeasured",
@@ -35,7 +36,7 @@ class FailedTest(NamedTuple):
     cause: Cause
     quote: str
     """A line of the log that shows a symptom."""
-    misses: Sequence[Miss]
+    mismatches: Sequence[Mismatch]
     failures: int
     runs: int
     """How often it failed or passed."""
@@ -51,11 +52,11 @@ class FailedTest(NamedTuple):
         return self.cause in ("bulk", "large", "narrow")
 
     @property
-    def worst(self) -> Miss:
+    def worst(self) -> Mismatch:
         """The output that shows its cause best."""
         if self.cause == "bulk":
-            return max(self.misses, key=lambda miss: miss.errors.share)
-        return max(self.misses, key=lambda miss: miss.excess(miss.worst))
+            return max(self.mismatches, key=lambda mismatch: mismatch.errors.share)
+        return max(self.mismatches, key=lambda mismatch: mismatch.excess(mismatch.worst))
 
 
 def triage(some: Sequence[Runs]) -> list[FailedTest]:
@@ -71,12 +72,17 @@ def _failed_test(test: str, seen_in: list[Runs], passes: int) -> FailedTest:
     failures = [runs.failures[test] for runs in seen_in]
     causes, times = _causes(failures), sum(failure.times for failure in failures)
     cause = next(cause for cause in SORTS if cause in causes)
-    return FailedTest(test, cause, causes.get(cause, ""), misses_of(failures), times, times + passes, seen_in)
+    return FailedTest(
+        test, cause, causes.get(cause, ""), mismatches_of(failures), times, times + passes, seen_in
+    )
 
 
 def _causes(failures: list[Failure]) -> dict[Cause, str]:
     causes: dict[Cause, str] = {one: line for failure in failures for one, line in failure.symptoms.items()}
-    for miss in misses_of(failures):
-        is_bulk, is_large = miss.errors.share >= BULK_SHARE, miss.excess(miss.worst) >= LARGE_EXCESS
+    for mismatch in mismatches_of(failures):
+        is_bulk, is_large = (
+            mismatch.errors.share >= BULK_SHARE,
+            mismatch.excess(mismatch.worst) >= LARGE_EXCESS,
+        )
         causes["bulk" if is_bulk else "large" if is_large else "narrow"] = ""
     return causes or {"no-numbers": ""}

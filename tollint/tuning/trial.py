@@ -1,29 +1,104 @@
-"""The config for a trial run, which has no skips and no tolerance overrides."""
+"""The config for a trial run, which shows what the tests need without their skips and overrides.
+
+A test whose default tollint knows runs at that default. Any other test runs at known values below those of
+its override. So each pass says how much is enough, for all of the test's outputs.
+"""
 
 import hashlib
 import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyroaring import BitMap
 
 from tollint.formats.hipdnn.editor import Editor
 from tollint.formats.hipdnn.keys import SKIPS
+from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
-from tollint.rules.ruleset import RuleSet
+from tollint.rules.model import Override, Tolerance
 from tollint.source import Source
 from tollint.syntax.edits import toml_strings
+from tollint.tuning.bounds import is_within, loosest, rounded_up, table_defaults, tightest
+from tollint.tuning.config import TunedConfig, gradings_by_row
 
 NO_ARCHS = (
     "every known arch counts as in use, until `archs` and `platforms` in the settings name those of your CI"
 )
 
 _CANARY = "tollint canary "
+_STEP = 10
+"""An override whose tests pass the trial comes down this many times."""
+_MARGIN = 2
+"""The trial runs so many times stricter still, which leaves room for the default headroom."""
 
 
-def canary_reason(rules: RuleSet) -> str:
-    """Give the reason by which a log shows that it is from a trial of these rules. Comments do not count."""
-    meaning = [
-        [rule.noun, [text for text, _ in rule.filters], rule.conditions, rule.effect] for rule in rules.rules
+class TrialOverride(NamedTuple):
+    """The filters of an override that stay in the trial, and the values that they have there."""
+
+    filters: Sequence[str]
+    tolerance: Tolerance
+
+
+def trial_overrides(config: TunedConfig) -> list[TrialOverride]:
+    """Choose the filters whose tests cannot safely go back to their defaults, and values to try for them."""
+    evaluation = config.evaluation
+    chosen = []
+    earlier_values: dict[int, Tolerance] = {}
+    for rule in evaluation.rules.overrides:
+        filters, rows = [], BitMap()
+        for text, _ in rule.distinct_filters:
+            matched = union(evaluation.catalog.matching(text, dialect) for dialect in evaluation.dialects)
+            fallbacks = _defaults(evaluation, matched)
+            fallbacks.update(earlier_values[row] for row in matched if row in earlier_values)
+            is_safe = all(value and is_within(value, rule.tolerance) for value in fallbacks)
+            if not is_safe or evaluation.liveness.may_match_others(text):
+                filters.append(text)
+                rows |= matched
+        if filters:
+            tolerance = _trial_tolerance(rule, evaluation, filters, rows)
+            chosen.append(TrialOverride(filters, tolerance))
+            earlier_values.update(dict.fromkeys(rows, tolerance))
+    return chosen
+
+
+def _trial_tolerance(
+    rule: Override, evaluation: Evaluation, filters: Sequence[str], rows: BitMap
+) -> Tolerance:
+    """Aim a step below an override, but not below its tests' defaults or what is usual for their dtypes."""
+    names = [evaluation.catalog.names[row] for row in rows] or filters
+    usual = max(min(table_defaults(dtype)) for dtype in set(map(name_dtype, names)))
+    stepped = Tolerance(rule.tolerance.atol / _STEP, rule.tolerance.rtol / _STEP)
+    aim = loosest([stepped, Tolerance(usual, usual), *filter(None, _defaults(evaluation, rows))])
+    if is_within(rule.tolerance, aim):
+        return rule.tolerance
+    atol, rtol = tightest([aim, rule.tolerance])
+    return Tolerance(rounded_up(atol / _MARGIN, 3), rounded_up(rtol / _MARGIN, 3))
+
+
+def _defaults(evaluation: Evaluation, rows: BitMap) -> set[Tolerance | None]:
+    by_row = gradings_by_row(evaluation, evaluation.platforms[0])
+    return {value for grading in {by_row[row] for row in rows} for value in defaults_of(grading)}
+
+
+def defaults_of(grading: Grading) -> list[Tolerance | None]:
+    """List the defaults of those outputs of a test that take a tolerance. None stands for an unknown one."""
+    outputs = grading.outputs or [None]
+    return [grading.default(output) for output in outputs if grading.grade(output).takes_tolerance]
+
+
+def canary_reason(config: TunedConfig, overrides: Sequence[TrialOverride]) -> str:
+    """Return the reason by which a log shows that it is from this trial, of this config and its engines."""
+    path, repo = config.file.path, config.snapshot.workspace.repo
+    root = repo.root if repo else (config.settings.file or path).parent
+    place = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    rules = [
+        [rule.noun, [text for text, _ in rule.filters], rule.conditions, rule.effect]
+        for rule in config.file.rules.rules
     ]
-    return _CANARY + hashlib.sha256(json.dumps(meaning).encode()).hexdigest()[:12]
+    meaning = json.dumps([place, rules, overrides])
+    return _CANARY + hashlib.sha256(meaning.encode()).hexdigest()[:12]
 
 
 def is_canary(reason: str) -> bool:
@@ -38,7 +113,9 @@ def canary_test(evaluation: Evaluation) -> str | None:
     """Pick the test to skip. A test under no rule loses no evidence, and a bundle is in every build."""
     catalog = evaluation.catalog
     ruled = union(
-        evaluation.matches(rule, one) for rule in evaluation.rules.rules for one in evaluation.dialects
+        evaluation.matches(rule, dialect)
+        for rule in evaluation.rules.rules
+        for dialect in evaluation.dialects
     )
     rows = catalog.rows - catalog.roster.unloadable - catalog.disabled - catalog.guessed_rows
     for preferred in (
@@ -51,20 +128,24 @@ def canary_test(evaluation: Evaluation) -> str | None:
     if not rows:
         return None
     family = catalog.family_of.get(rows.min())
-    return (
-        f"{family.head}0{family.tail}" if family and family.parameter == "digits" else catalog.example(rows)
-    )
+    if family and family.parameter == "digits":
+        return f"{family.head}0{family.tail}"
+    return catalog.example(rows)
 
 
-def trial_text(rules: RuleSet, canary_filter: str) -> str:
-    """Take the concessions out of a config, and put the canary in.
+def trial_text(config: TunedConfig, overrides: Sequence[TrialOverride], canary_filter: str) -> str:
+    """Return the config with the trial's overrides in place of its own, and the canary as its only skip.
 
     Validator overrides stay, since neither of two validators is the stricter one.
     """
+    rules = config.file.rules
     editor = Editor(rules.source)
     for rule in (*rules.overrides, *rules.skips):
         editor.remove(rule)
     editor = Editor(Source(rules.source.path, editor.text()))
+    for filters, tolerance in overrides:
+        editor.add_override("In the trial, these tests run at known values.", filters, tolerance)
+    editor = Editor(Source(rules.source.path, editor.text()))
     comment = "This is a trial config. By this skip, `tollint tighten` knows that a run used it."
-    editor.add(SKIPS, comment, [canary_filter], reason=toml_strings([canary_reason(rules)]))
+    editor.add(SKIPS, comment, [canary_filter], reason=toml_strings([canary_reason(config, overrides)]))
     return editor.text()

@@ -146,6 +146,7 @@ class SweepBundle:
                 (case, files.fingerprint(template)),
                 (case, self._whole.fingerprint(case), graph and graph.nodes),
             ],
+            has_golden_data=bool(data),
         )
 
 
@@ -196,7 +197,14 @@ class SingleBundle:
         inputs = self.content(index), files.ids(*golden)
         likenesses = [(path.name, graph and graph.nodes)]
         return Details(
-            path, metadata or path, support or path, self.claims[index], unread, inputs, likenesses
+            path,
+            metadata or path,
+            support or path,
+            self.claims[index],
+            unread,
+            inputs,
+            likenesses,
+            bool(golden),
         )
 
 

@@ -16,7 +16,8 @@ _JOB_STEP_AND_STAMP = re.compile(rf"\n[^\t\n]*+\t[^\t\n]*+\t{_TIME}", re.MULTILI
 """As `gh run view --log` prints it."""
 
 _NUMBERED_LINES = re.compile(r"\n(\d{1,9}):(?: .*|$)(?:\n\1:(?: .*|$))*", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
+_COLOUR = re.compile(r"\x1b(?:\[8m[^\x1b\n]*+|\[[0-9;?]*+[A-Za-z]|_[^\x07\n]*+\x07)")
+"""This also takes the hidden notes that Jenkins and Buildkite put into a line."""
 _ODD_SPACE = re.compile(r"[^\S\n\t ]|[\u200b\u2060]")
 _STARTS_WITH_STAMP_OR_NUMBER = re.compile(r"\n[\d\[]")
 

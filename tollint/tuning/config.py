@@ -1,0 +1,127 @@
+"""The config that is being tuned, with its settings, its engines and its tests."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from tollint.diff.model import FileDiff
+from tollint.harness import Platform
+from tollint.memo import memoized
+from tollint.names.inventory import Inventory
+from tollint.names.model import NameSource
+from tollint.project.discovery import RuleFile, usable
+from tollint.project.engines import engine_of
+from tollint.project.file_diff import compare_versions
+from tollint.project.renames import Versions
+from tollint.project.snapshot import Snapshot
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.grading import Grading
+from tollint.rules.ruleset import RuleSet
+from tollint.settings.model import Settings
+
+_WILDCARD = re.compile(r"[*?[;]")
+
+
+class Proposal(NamedTuple):
+    """An edit of a config, and what the differ says that it does."""
+
+    before: RuleFile
+    after: RuleFile
+    effect: FileDiff
+
+
+@dataclass(eq=False)
+class TunedConfig:
+    snapshot: Snapshot
+    file: RuleFile
+    settings: Settings
+    inventory: Inventory
+    """The tests that the project's name sources know."""
+    logged_tests: Sequence[str] = ()
+    """Further tests that only the logs may name."""
+    run_rules: RuleSet | None = None
+    """The rules that the runs should have used, if those are a trial's and not the config's own."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, file: RuleFile) -> Self:
+        usable(file.rules)
+        inventory = snapshot.inventory(file.path) or Inventory([])
+        return cls(snapshot, file, snapshot.settings.for_file(file.path), inventory)
+
+    def for_runs(self, logged_tests: Iterable[str], run_rules: RuleSet | None = None) -> Self:
+        """Return the config along with the tests that some runs name, and the rules that they ran with."""
+        return replace(self, logged_tests=list(dict.fromkeys(logged_tests)), run_rules=run_rules)
+
+    @cached_property
+    def listed_engines(self) -> list[str]:
+        """The engines to which the settings give this config."""
+        listed = self.snapshot.settings.near(self.file.path.parent).engines
+        return list(dict.fromkeys(engine.name for engine in listed if engine.config.covers(self.file.path)))
+
+    @property
+    def engines(self) -> list[str]:
+        """The engines that use this config: those in the settings, or else the one that its name tells."""
+        return self.listed_engines or [engine_of(self.snapshot, self.file).name]
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """The config, applied to the known tests and the logged ones."""
+        inventory = self.inventory
+        if self.logged_tests:
+            logged = NameSource("log", "the logs", self.logged_tests)
+            inventory = Inventory([*inventory.sources, logged], inventory.unavailable)
+        others = [self.run_rules] if self.run_rules else []
+        return Evaluation.of(self.file.rules, self.settings, inventory, others)
+
+    @cached_property
+    def as_run(self) -> Evaluation:
+        """The rules that the runs should have used, applied to the same tests."""
+        return self.evaluation.with_rules(self.run_rules) if self.run_rules else self.evaluation
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.evaluation.catalog.known)}
+
+    def grading(self, test: str, platform: Platform) -> Grading:
+        """Return how the config grades a test."""
+        return gradings_by_row(self.evaluation, platform)[self.row_of[test]]
+
+    def grading_as_run(self, test: str, platform: Platform) -> Grading:
+        """Return how the runs should have graded a test."""
+        return gradings_by_row(self.as_run, platform)[self.row_of[test]]
+
+    def has_golden_data(self, test: str) -> bool:
+        details = self.inventory.details(test) if test in self.inventory.facts else None
+        return details is not None and details.has_golden_data
+
+    def is_open(self, text: str) -> bool:
+        """Tell whether a filter of the config may match tests that neither the sources nor the logs name."""
+        catalog = self.evaluation.catalog
+        if text in self.row_of and not _WILDCARD.search(text):
+            return False
+        for dialect in catalog.dialects:
+            if catalog.matching(text, dialect).intersect(catalog.stand_in_rows):
+                return True
+        return self.evaluation.liveness.may_reach_others(text)
+
+    def proposal(self, text: str) -> Proposal | None:
+        """Put the config with other text through the differ. Return None if the text is as it was."""
+        after = self.file.with_text(text)
+        if after.content == self.file.content:
+            return None
+        # As a listing, the logs' tests take the place of their families, and do not count twice.
+        logged = NameSource("listing", "the logs", self.logged_tests)
+        inventory = Inventory([*self.inventory.sources, logged])
+        effect = compare_versions(Versions(self.file, after), self.settings, (inventory, inventory))
+        return Proposal(self.file, after, effect)
+
+
+@memoized
+def gradings_by_row(evaluation: Evaluation, platform: Platform) -> dict[int, Grading]:
+    """Map each test's row to how an evaluation grades the test on a platform."""
+    by_row: dict[int, Grading] = {}
+    for grading, rows in evaluation.gradings(platform).parts.items():
+        by_row.update(dict.fromkeys(rows, grading))
+    return by_row
