@@ -59,9 +59,8 @@ def test_both_commands_in_full(project, snapshot):
     probe = project.run("probe", CONFIG, "-o", "trial.toml").whole + "\n" + project.read("trial.toml")
     assert probe == snapshot
     trial.ran(passes("S.a"), needs("S.b", 0.02, **HALF), passes("L.a"), passes("L.b", "none"), passes("S.c"))
-    trial.ran(
-        *map(passes, ["S.a", "S.b", "L.a", "L.b"]), fails("S.c", block(mismatched=0, **HALF)), arch="gfx90a"
-    )
+    engine_error = 'h.cpp:1: Failure\nEngine failed on bundle "c"\n'
+    trial.ran(*map(passes, ["S.a", "S.b", "L.a", "L.b"]), fails("S.c", engine_error), arch="gfx90a")
     assert project.run("tighten", CONFIG, *trial.logs).whole == snapshot
     assert project.run("tighten", CONFIG, trial.logs[0]).whole == snapshot
 

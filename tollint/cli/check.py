@@ -79,7 +79,8 @@ def command(
         else:
             report = check(workspace, paths, since)
         if fix:
-            from tollint.output.text.fix import add_fixes, patch
+            from tollint.output.patch import patch
+            from tollint.output.text.fix import add_fixes
             from tollint.project.fixes import plan_fixes, write_fixes
 
             planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)

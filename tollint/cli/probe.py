@@ -41,6 +41,8 @@ class Probe(NamedTuple):
     """Selects the tests under any skip or override, and the canary."""
     skip_filters: Sequence[tuple[Skip, str]]
     """The same for each skip alone."""
+    override_filter: str | None
+    """The same for the overrides alone, if there are any."""
     targets: Sequence[Target]
     remarks: Sequence[str]
 
@@ -110,6 +112,7 @@ def _probe(config: TunedConfig, output: str) -> Probe:
         canary_reason(config, overrides),
         gtest_filter,
         [(skip, filter_for_rules(evaluation, [skip], test)[0]) for skip in skips],
+        filter_for_rules(evaluation, rules.overrides, test)[0] if rules.overrides else None,
         targets_for([], config.settings),
         [*inventory.remarks, *remarks],
     )
@@ -142,6 +145,8 @@ def _add_instructions(page: Page, result: Probe) -> None:
         page.line("A skip may hide a device fault, which spoils the run. So also give each its own process:")
     for skip, text in result.skip_filters:
         page.line(f"  for line {skip.line}: {shlex.quote(f'--gtest_filter={text}')}")
+    if result.skip_filters and result.override_filter:
+        page.line(f"  for the overrides: {shlex.quote(f'--gtest_filter={result.override_filter}')}")
     page.gap()
     page.line(f"Then give the logs to {command_line('tollint', 'tighten', paths=[result.config])}.")
 
@@ -156,6 +161,7 @@ def _json(result: Probe) -> Json:
         "filter": result.gtest_filter,
         "command": tuple(result.command(result.engines[0])),
         "skips": [{"line": skip.line, "filter": text} for skip, text in result.skip_filters],
+        "overrides": result.override_filter,
         "targets": tuple(map(str, result.targets)),
         "remarks": list(result.remarks),
     }

@@ -76,7 +76,7 @@ def _add_evidence(page: Page, result: Tightening, *, verbose: bool) -> None:
     if result.missing:
         page.gap()
         page.line((_missing_targets(result), "warning"))
-        page.line("Until then, skips stay there. An override has no arch, so none changes at all.")
+        page.line("Until then, the skips stay there. No override changes, since an override has no arch.")
 
 
 def _missing_targets(result: Tightening) -> str:

@@ -10,8 +10,8 @@ from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import PLATFORMS
 from tollint.output.documents.changes import change
 from tollint.output.documents.writing import Json, present
+from tollint.output.patch import patch
 from tollint.output.text.diff import add_files
-from tollint.output.text.fix import patch
 from tollint.output.text.page import Page
 from tollint.project.workspace import Workspace, require_device
 from tollint.results.model import Results

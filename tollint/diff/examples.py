@@ -1,6 +1,7 @@
 """Turns the words that a proof makes up into names that a reader can take for a test's."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from tollint.matching.dialects import parse
@@ -14,8 +15,11 @@ class Examples:
     """Rewrites a word so that the same filters match it as before."""
 
     def __init__(self, filters: Iterable[str]) -> None:
-        patterns = (pattern for text in filters for pattern in parse(text).patterns)
-        self._by_longest_literal = [(max(pattern.literals, key=len), pattern) for pattern in patterns]
+        self._by_longest_literal: dict[str, list[Pattern]] = defaultdict(list)
+        for text in filters:
+            for pattern in parse(text).patterns:
+                self._by_longest_literal[max(pattern.literals, key=len)].append(pattern)
+        self._lengths = set(map(len, self._by_longest_literal))
 
     def as_test_name(self, word: str) -> str | None:
         """Give the word the one `.` that every test's name has, if that changes no filter's answer."""
@@ -30,5 +34,9 @@ class Examples:
         names, matching = [word.replace(FRESH, filler) for filler in "xzqj0_~"], self._matching(word)
         return from_byte_text(next((name for name in names if self._matching(name) == matching), names[-1]))
 
-    def _matching(self, name: str) -> list[Pattern]:
-        return [one for literal, one in self._by_longest_literal if literal in name and one.matches(name)]
+    def _matching(self, name: str) -> set[Pattern]:
+        """Return the patterns that match a name. Only those whose longest literal it holds are tried."""
+        parts = {name[at : at + length] for length in self._lengths for at in range(len(name) - length + 1)}
+        literals = parts & self._by_longest_literal.keys()
+        candidates = (pattern for literal in literals for pattern in self._by_longest_literal[literal])
+        return {pattern for pattern in candidates if pattern.matches(name)}

@@ -35,7 +35,7 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     """Give the filter for an evaluation's one target, and remarks on it."""
     catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
     texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
-    own, unspelled = _own_patterns(catalog, texts, target.platform, liveness.may_match_others)
+    own, unspelled, _ = _own_patterns(catalog, texts, target.platform, liveness.may_match_others)
     skipped = evaluation.skips(target).taken
     wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(catalog, own))]
     selected = _selected(catalog, wanted)
@@ -50,9 +50,9 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
 def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) -> tuple[str, list[str]]:
     """Give a filter for the tests that some rules match and for one more test, and remarks on it."""
     catalog, texts = evaluation.catalog, [text for rule in rules for text, _ in rule.filters]
-    own, unspelled = _own_patterns(catalog, texts, "linux", evaluation.liveness.may_reach_others)
+    own, unspelled, covered = _own_patterns(catalog, texts, "linux", evaluation.liveness.may_reach_others)
     matched = union(evaluation.matches(rule, dialect) for rule in rules for dialect in evaluation.dialects)
-    rest = catalog.named(matched - _selected(catalog, own))
+    rest = catalog.named(matched - covered)
     patterns = [*own, *(spelled(re.sub(r"[\[{].*[\]}]", "*", name), but="-:") for name in [*rest, extra])]
     text = ":".join(dict.fromkeys(patterns))
     return text, _remarks(text, unspelled, "match")
@@ -92,8 +92,8 @@ def _needs_listing(label: str) -> TollintError:
 
 def _own_patterns(
     catalog: Catalog, texts: Sequence[str], platform: Platform, reaches_further: Callable[[str], bool]
-) -> tuple[list[str], list[str]]:
-    """Return the patterns that add something, and the filters that have none and may miss a test."""
+) -> tuple[list[str], list[str], BitMap]:
+    """Return the patterns that add something, the filters that have none, and the tests that are selected."""
     patterns, unspelled, covered = [], [], BitMap()
     for text in dict.fromkeys(texts):
         spellings, rows = _translated(text, platform), catalog.matching(text, FNMATCH)
@@ -102,7 +102,7 @@ def _own_patterns(
         elif spellings and (reaches_further(text) or rows - covered or rows & catalog.stand_in_rows):
             patterns += spellings
             covered |= rows
-    return list(dict.fromkeys(patterns)), unspelled
+    return list(dict.fromkeys(patterns)), unspelled, covered
 
 
 def _translated(text: str, platform: Platform) -> list[str] | None:

@@ -91,13 +91,13 @@ def defaults_of(grading: Grading) -> list[Tolerance | None]:
 def canary_reason(config: TunedConfig, overrides: Sequence[TrialOverride]) -> str:
     """Return the reason by which a log shows that it is from this trial, of this config and its engines."""
     path, repo = config.file.path, config.snapshot.workspace.repo
-    root = repo.root if repo else (config.settings.file or path).parent
+    root = repo.root if repo and not config.settings.file else (config.settings.file or path).parent
     place = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
     rules = [
         [rule.noun, [text for text, _ in rule.filters], rule.conditions, rule.effect]
         for rule in config.file.rules.rules
     ]
-    meaning = json.dumps([place, rules, overrides])
+    meaning = json.dumps([place, config.engines, rules, overrides])
     return _CANARY + hashlib.sha256(meaning.encode()).hexdigest()[:12]
 
 

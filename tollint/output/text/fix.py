@@ -1,12 +1,9 @@
 """What `check --fix` did, or would do."""
 
-import difflib
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tollint.output.text.diff import add_files
 from tollint.output.text.page import Page
-from tollint.project.discovery import RuleFile
 from tollint.project.fixes import Fixed
 from tollint.wording import count
 
@@ -24,15 +21,3 @@ def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
         elif fixed.effect:
             page.line(f"That changes no {'known test' if fixed.effect.has_names else 'test'}.")
         page.gap()
-
-
-def patch(edited: Iterable[tuple[RuleFile, RuleFile]]) -> bytes:
-    """Make a unified diff, byte for byte, so that `git apply` takes it."""
-    lines: list[bytes] = []
-    for before, after in edited:
-        path = before.shown.encode(errors="surrogateescape")
-        old, new = (io.BytesIO(file.content).readlines() for file in (before, after))
-        lines += difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + path, b"b/" + path)
-    return b"".join(
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
-    )
