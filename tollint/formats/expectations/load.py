@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from tollint.findings import Finding, Related
 from tollint.formats.expectations.model import RESULTS, Expectation, Expectations
@@ -14,6 +15,8 @@ from tollint.wording import listed, quoted
 
 _LINE = re.compile(r"^(?P<words>.*?)(?P<comment>(?<!\S)//[^\r\n]*)?\r?$", re.MULTILINE)
 _WORD = re.compile(r"\S+", re.ASCII)
+_CONFORMANCE_FILE = re.compile(r"deqp|opencl|clcts", re.IGNORECASE)
+_CONFORMANCE_TESTS = ("dEQP", "KHR-")
 _FORM = "write `BUG TAG... : PATTERN = RESULT`"
 
 
@@ -41,7 +44,11 @@ def load_expectations(path: str, content: bytes) -> Expectations:
             bug, *tags, _, _, _, result = (text for text, _ in words)
             upper, number = tuple(map(str.upper, tags)), source.position(span.start).line
             reason = f"{result.upper()} for bug {bug}"
-            lines.append(Expectation(span, number, (words[-3],), (), (), reason, upper, result.upper()))
+            pattern = words[-3]
+            is_conformance = _is_conformance(path, pattern.text)
+            lines.append(
+                Expectation(span, number, (pattern,), (), (), reason, upper, result.upper(), is_conformance)
+            )
     refused += _without_bugs(source, lines)
     return Expectations(
         source,
@@ -51,6 +58,11 @@ def load_expectations(path: str, content: bytes) -> Expectations:
         blocks=sorted([*(line.header for line in lines), *(fault.span for fault in voided)]),
         comments=comments,
     )
+
+
+def _is_conformance(path: str, pattern: str) -> bool:
+    """Tell from the file's name, or from the pattern, whether a line is for dEQP's or OpenCL's runner."""
+    return bool(_CONFORMANCE_FILE.search(PurePath(path).name)) or pattern.startswith(_CONFORMANCE_TESTS)
 
 
 def _refusal(source: Source, span: Span, cause: str, remedy: str) -> Finding:

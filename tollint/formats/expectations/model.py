@@ -37,9 +37,12 @@ class Expectation(Skip):
     tags: tuple[str, ...]
     """In upper case."""
     result: str
+    is_conformance: bool
+    """Whether the runner of dEQP or OpenCL reads it. Those check no result under `TIMEOUT`."""
 
     def __post_init__(self) -> None:
-        self.leniency = RESULTS[self.result]
+        is_unchecked = self.is_conformance and self.result == "TIMEOUT"
+        self.leniency = Leniency.FAIL if is_unchecked else RESULTS[self.result]
 
     @cached_property
     def tag_set(self) -> frozenset[str]:
