@@ -32,6 +32,8 @@ def compare(
 
     `new` must have been made with `old_rules` among its versions.
     """
+    # A default that one version leaves unknown is unknown for both. The key that does so is reported itself.
+    new = replace(new, defaults=new.defaults.without(old_rules.unknown_defaults | new.rules.unknown_defaults))
     new = new.with_rules(new.rules, new.rules.asked_scopes(settings, old_rules))
     old, path = new.with_rules(old_rules), new.rules.source.path
     targets = new.targets if new.rules.decides("skip") else ()

@@ -11,7 +11,9 @@ from tollint.settings.model import Default
 class Defaults:
     """The harness's table, as the settings amend it."""
 
-    def __init__(self, amendments: Sequence[Default] = ()) -> None:
+    def __init__(self, amendments: Sequence[Default] = (), unknown: frozenset[str] = frozenset()) -> None:
+        self._amendments = amendments
+        self._unknown = unknown
         self._by_node = [entry for entry in reversed(amendments) if entry.node]
         self.by_name = [entry for entry in reversed(amendments) if entry.filters]
         """From the one that beats all others down."""
@@ -19,6 +21,11 @@ class Defaults:
     @property
     def filter_texts(self) -> list[str]:
         return [text for entry in self.by_name for text in entry.filters]
+
+    @memoized
+    def without(self, nodes: frozenset[str]) -> "Defaults":
+        """Return these defaults without the table's values for some node types. The settings still count."""
+        return self if nodes <= self._unknown else Defaults(self._amendments, self._unknown | nodes)
 
     @memoized
     def of_output(self, nodes: frozenset[str], dtype: str | None) -> Tolerance | None:
@@ -32,6 +39,8 @@ class Defaults:
         for entry in self._by_node:
             if harness.node_name(entry.node or "") == node and entry.dtype in (None, dtype):
                 return Tolerance(entry.atol, entry.rtol)
+        if node in self._unknown:
+            return None
         row, column = (
             harness.DEFAULTS.get(node, harness.OTHER_NODES_DEFAULT),
             harness.DEFAULT_COLUMNS.get(dtype),

@@ -253,6 +253,7 @@ class Evaluation:
             for entry in self.defaults.by_name
             for text in entry.filters
         )
+        defaults = self.defaults.without(self.rules.unknown_defaults)
         partitions = (
             self.overrides(platform),
             self._validator_sets(platform),
@@ -261,7 +262,7 @@ class Evaluation:
         )
         return Partition.of_parts(
             {
-                Grading(platform, self.defaults, override, validators or (), graph, named): rows
+                Grading(platform, defaults, override, validators or (), graph, named): rows
                 for (override, validators, graph, named), rows in classes(self.rows, partitions)
             }
         )

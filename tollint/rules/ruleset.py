@@ -102,6 +102,8 @@ class RuleSet(ABC):
     """Where a finding about the file as a whole points."""
     foreign: str | None = None
     """What the file holds in place of rules, if it is meant for a program that tollint does not model."""
+    unknown_defaults: frozenset[str] = frozenset()
+    """The node types for which the program that reads this file does not use the table of defaults."""
 
     @abstractmethod
     def scopes(self, settings: Settings, *others: Self) -> list[Scope]:

@@ -17,6 +17,9 @@ from tollint.syntax.spans import KeyPath
 from tollint.unread import Unread, leftovers
 
 _LONGEST_GLOB = 4096
+_CONVOLUTION_TABLES = ("conv_fwd_tolerance", "conv_dgrad_tolerance", "conv_wrw_tolerance")
+"""A harness that reads these computes each convolution's default from its shapes and inputs."""
+_CONVOLUTIONS = frozenset(["ConvolutionFwd", "ConvolutionBwd", "ConvolutionWrw"])
 
 
 def load_config(path: str, content: bytes | None) -> Config:
@@ -35,6 +38,7 @@ def load_config(path: str, content: bytes | None) -> Config:
     located = sorted(find_faults(document), key=lambda found: found[1].span)
     fatal = [(where, fault) for where, fault in located if fault.check == "invalid-config"]
     entries = list(_entries(document, {where[:2] for where, _ in fatal}))
+    computes_defaults = any(table in document.data for table in _CONVOLUTION_TABLES)
     return Config(
         document.source,
         overrides=[entry for entry in entries if isinstance(entry, Override)],
@@ -46,6 +50,7 @@ def load_config(path: str, content: bytes | None) -> Config:
         blocks=document.layout.blocks,
         comments=document.layout.comments,
         sections=lambda: list(_sections(document, entries, [fault for _, fault in located])),
+        unknown_defaults=_CONVOLUTIONS if computes_defaults else frozenset(),
     )
 
 
