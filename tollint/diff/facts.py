@@ -42,8 +42,8 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
     for now, was in pairs.items():
         found += ((now, was, one) for one in comparer.changes(now, was))
         before, after = old.details(was), new.details(now)
-        if before and after and before.inputs != after.inputs:
-            unjudged.add(after.file)
+        if before and after:
+            unjudged.update(_files_with_other_inputs(before, after))
     code = [{path: text for one in side.sources for path, text in one.code().items()} for side in (old, new)]
     unjudged.update(path for path, text in code[1].items() if code[0].get(path, text) is not text)
 
@@ -59,6 +59,15 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
             for file, difference in source.stray_changes(former):
                 by_file[file].append(Change("undecided", difference=difference))
     return FactChanges(by_file, unjudged)
+
+
+def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
+    """Yield the files in which a test's inputs changed. The test's own file stands for parts that come or go."""
+    if before.inputs.keys() != after.inputs.keys():
+        yield after.file
+    for part, (file, value) in after.inputs.items():
+        if part in before.inputs and before.inputs[part].value != value:
+            yield file
 
 
 def _own_stamps(side: Inventory, other: Inventory) -> dict[str, object]:

@@ -68,6 +68,13 @@ class Claim(NamedTuple):
     platform: Platform
 
 
+class Input(NamedTuple):
+    """One part of what a test computes from, such as its graph, its seed or a file of golden data."""
+
+    file: Path
+    value: Hashable
+
+
 class Details(NamedTuple):
     """What a diff must know of a test whose files have changed."""
 
@@ -77,8 +84,8 @@ class Details(NamedTuple):
     claims_file: Path
     claims: frozenset[Claim] = frozenset()
     unread: Mapping[str, Unread] = {}
-    inputs: Hashable = None
-    """Changes with what the test computes."""
+    inputs: Mapping[str, Input] = {}
+    """What the test computes from, by a name for each part that survives a rename."""
     likenesses: Sequence[Hashable] = ()
     """Keys by which to know the test under another name, the surest first."""
 

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from tollint.names.bundles.documents import decode_or_none, fingerprint
 from tollint.names.bundles.graph import UnloadableError, oddities, read_graph
 from tollint.names.bundles.layout import SingleFiles, SweepFiles
-from tollint.names.bundles.metadata import former_name, metadata_facts, unread_metadata
+from tollint.names.bundles.metadata import former_name, input_fingerprint, metadata_facts, unread_metadata
 from tollint.names.bundles.support import single_claims, sweep_claims, unread_support
 from tollint.names.bundles.sweep import Sweep, WholeSweep
 from tollint.names.bundles.template import Template
-from tollint.names.model import Claim, Details, Facts, Graph
+from tollint.names.model import Claim, Details, Facts, Graph, Input
 from tollint.tree.base import MIB, Tree
 from tollint.unread import Unread
 from tollint.wording import quoted
@@ -58,6 +58,14 @@ class BundleFiles:
 
     def oddities(self, path: Path) -> dict[str, Unread]:
         return self.remembered("oddities", [path], lambda: oddities(self.document(path)))
+
+    def golden_inputs(self, golden: Sequence[Path]) -> dict[str, Input]:
+        """Name each file of a test's golden data by the part of its name that a rename keeps."""
+        inputs: dict[str, Input] = {}
+        for file in golden:
+            part = f"golden {file.name.rpartition('.tensor')[2]}"
+            inputs[str(file) if part in inputs else part] = Input(file, self.tree.content_id(file))
+        return inputs
 
     def with_graph(self, facts: Facts, read: Callable[[], Graph]) -> Facts:
         """Add a graph to some facts, or why there is none. All equal facts become one object."""
@@ -135,13 +143,19 @@ class SweepBundle:
         data = [file for file in golden if path.parent / cited in (file, file.parent)] if cited else []
         data = [file for file in golden if file.parent == data[0].parent] if data else []
         unread = self._whole.unread(case) | unread_support(files.document(support))
+        inputs = {
+            "graph": Input(template, files.fingerprint(template)),
+            "case": Input(path, self._whole.fingerprint(case)),
+            "seed": Input(path, input_fingerprint(self._whole.metadata(case))),
+            **files.golden_inputs([file for file in golden if case in file.parts or file in data]),
+        }
         return Details(
             path,
             path,
             support or path,
             self.claims[index],
             unread | _unread_golden(data) | files.oddities(template),
-            (self.content(index), files.ids(*(file for file in golden if case in file.parts))),
+            inputs,
             [
                 (case, files.fingerprint(template)),
                 (case, self._whole.fingerprint(case), graph and graph.nodes),
@@ -193,7 +207,11 @@ class SingleBundle:
         files, (_, path, metadata, support, golden), graph = self._files, self.found, self.facts[index].graph
         unread = unread_metadata(files.document(metadata)) | unread_support(files.document(support))
         unread |= _unread_golden(golden) | files.oddities(path)
-        inputs = self.content(index), files.ids(*golden)
+        inputs = {
+            "graph": Input(path, self.content(index)),
+            "seed": Input(metadata or path, input_fingerprint(files.document(metadata))),
+            **files.golden_inputs(golden),
+        }
         likenesses = [(path.name, graph and graph.nodes)]
         return Details(
             path, metadata or path, support or path, self.claims[index], unread, inputs, likenesses

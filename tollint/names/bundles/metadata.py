@@ -3,6 +3,7 @@
 import re
 
 from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS
+from tollint.names.bundles.documents import fingerprint
 from tollint.names.model import Facts
 from tollint.unread import Unread, leftovers
 
@@ -14,6 +15,7 @@ FATE_KEYS = (
     "minimum_vram_mb",
 )
 PORT_KEYS = ("notes", "reference_source", "ported_from")
+_INPUT_KEYS = ("seed", "input_range")
 
 _NOTE = re.compile(r"Captured from C\+\+ graph test ([\w/]+\.[\w/]+)")
 _SOURCE = re.compile(r"c\+\+ integration suite: *([\w/]+\.[\w/]+)")
@@ -49,6 +51,12 @@ def unread_metadata(metadata: object) -> dict[str, Unread]:
             case "minimum_vram_mb" | "no_cpu_reference" | "no_gpu_reference", (int() | float()) as amount:
                 found[key] = Unread(value, amount)
     return found
+
+
+def input_fingerprint(metadata: object) -> bytes | None:
+    """Give a value that changes with the keys that choose a test's random inputs."""
+    keys = metadata if isinstance(metadata, dict) else {}
+    return fingerprint([keys.get(key) for key in _INPUT_KEYS])
 
 
 def former_name(metadata: object) -> str | None:

@@ -79,6 +79,9 @@ class WholeSweep:
             None if case is None else fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
         )
 
+    def metadata(self, case_id: str) -> object:
+        return self._cases.get(case_id, {}).get("metadata")
+
     def golden_path(self, case_id: str) -> str | None:
         golden = self._cases.get(case_id, {}).get("golden")
         path = golden.get("path") if isinstance(golden, dict) else golden
