@@ -17,7 +17,7 @@ class Stop(NamedTuple):
 
     file: FileDiff
     change: Change
-    cause: Literal["kind", "factor"]
+    cause: Literal["kind", "factor", "unreadable"]
 
 
 class Gate(NamedTuple):
@@ -30,7 +30,9 @@ class Gate(NamedTuple):
         stops = []
         for file in diff.files:
             for change in [*file.changes, *(edit.change for edit in file.dormant if edit.unverified)]:
-                if change.kind in self.kinds or ("weakened" in self.kinds and change.weakens):
+                if change.cause == "unreadable" and (self.kinds or self.max_factor):
+                    stops.append(Stop(file, change, "unreadable"))
+                elif change.kind in self.kinds or ("weakened" in self.kinds and change.weakens):
                     stops.append(Stop(file, change, "kind"))
                 elif self._rises_too_far(change):
                     stops.append(Stop(file, change, "factor"))

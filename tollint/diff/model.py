@@ -47,6 +47,7 @@ Cause = Literal[
     "pattern",
     "expected-failure",
     "flaky",
+    "unreadable",
 ]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]

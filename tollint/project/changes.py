@@ -69,7 +69,7 @@ def _other_files(comparison: "Comparison", tested: Sequence[_Tested]) -> tuple[l
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}
     for path, why in comparison.unreadable.items():
-        by_file[path][why] = Change("undecided", reasons=[why])
+        by_file[path][why] = Change("undecided", cause="unreadable", reasons=[why])
     targets = list({target: None for _, settings in tested for target in targets_for([], settings)})
     files = [
         FileDiff(

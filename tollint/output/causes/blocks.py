@@ -105,6 +105,8 @@ def _own_deed(change: Change) -> Deed:
     """Name the deed of a group that comes from the tests' own files, or that tollint cannot judge."""
     if change.kind == "dropped":
         return Deed(cast(Action, change.cause))
+    if change.cause == "unreadable":
+        return Deed("facts", change.kind)
     what = change.difference.key if change.difference else change.engine or change.cause
     return Deed("facts", change.kind, (what,) if what else ())
 

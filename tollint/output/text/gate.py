@@ -25,6 +25,8 @@ def _reason(block: Block, max_factor: float | None) -> str:
     file, change, strand, _ = block.effects[0]
     lines = [strand.new.line] if strand.new and strand.new.line else change.new_lines
     place = f"{file.path}:{lines[0]}" if lines else file.path
+    if change.cause == "unreadable":
+        return f"{place}: the gate cannot pass what it cannot read: {change.reasons[0]}"
     names = names_of(effect for effect in block.effects if effect.change.kind == change.kind)
     what = (
         f"{count(len(names), 'test' if change.tests else 'filter') if names else 'the file is'} {change.kind}"
