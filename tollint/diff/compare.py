@@ -13,6 +13,7 @@ from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
 from tollint.diff.net import unread_changes
 from tollint.diff.presence import presence_changes
+from tollint.diff.scopes import compared_scopes, without_implied_targets
 from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
@@ -34,24 +35,21 @@ def compare(
     """
     # A default that one version leaves unknown is unknown for both. The key that does so is reported itself.
     new = replace(new, defaults=new.defaults.without(old_rules.unknown_defaults | new.rules.unknown_defaults))
-    new = new.with_rules(new.rules, new.rules.asked_scopes(settings, old_rules))
+    new = new.with_rules(new.rules, compared_scopes(old_rules, new.rules, settings))
     old, path = new.with_rules(old_rules), new.rules.source.path
     targets = new.targets if new.rules.decides("skip") else ()
     same_rules = old_rules.source.text == new.rules.source.text
     sides = align(old, new, *tests, same_rules=same_rules) if tests else None
     unread = [] if same_rules else list(unread_changes(old_rules, new.rules, settings, sides))
     if sides is None:
-        return FileDiff(
-            path, worst_first([*changes_by_filter(old, new, prove=True), *unread]), targets, has_names=False
-        )
-    groups, deeds = changed_groups(sides), Deeds(sides)
-    changes = worst_first([*(_named(group, deeds) for group in groups), *unread])
-    return FileDiff(
-        path,
-        changes,
-        targets,
-        dormant=list(_dormant(sides, groups)) if with_dormant and not same_rules else [],
-    )
+        changes = worst_first([*changes_by_filter(old, new, prove=True), *unread])
+        diff = FileDiff(path, changes, targets, has_names=False)
+    else:
+        groups, deeds = changed_groups(sides), Deeds(sides)
+        changes = worst_first([*(_named(group, deeds) for group in groups), *unread])
+        dormant = list(_dormant(sides, groups)) if with_dormant and not same_rules else []
+        diff = FileDiff(path, changes, targets, dormant=dormant)
+    return without_implied_targets(diff, old_rules, new.rules, settings)
 
 
 def changed_groups(sides: Alignment) -> list[Group]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tollint.diff.model import Change, Kind
 from tollint.diff.outputs import pair_outputs
 from tollint.diff.pairing import pair_tests
-from tollint.harness import arch_of, is_disabled
+from tollint.harness import ARCHS, arch_of, is_disabled
 from tollint.memo import memoized
 from tollint.names.inventory import Inventory
 from tollint.names.model import Details, Facts, NameSource
@@ -37,7 +37,7 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
     pairs = {label: label for label in edited if label not in others} | renamed
 
     found = [(name, name, one) for name in set(removed).difference(added) for one in _deleted(old, name)]
-    unjudged = set()
+    unjudged: set[Path] = set()
     comparer = _Comparer(old, new, settings)
     for now, was in pairs.items():
         found += ((now, was, one) for one in comparer.changes(now, was))
@@ -62,7 +62,7 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
 
 
 def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
-    """Yield the files in which a test's inputs changed. The test's own file stands for parts that come or go."""
+    """Yield the files in which a test's inputs changed. Its own file stands for parts that come or go."""
     if before.inputs.keys() != after.inputs.keys():
         yield after.file
     for part, (file, value) in after.inputs.items():
@@ -97,8 +97,8 @@ class _Comparer:
     def __init__(self, old: Inventory, new: Inventory, settings: Settings) -> None:
         self.old = old
         self.new = new
-        self.settings = settings
-        self.targets = targets_for([], settings)
+        self.settings = settings.on_all_targets
+        self.targets = targets_for([], self.settings)
 
     def changes(self, now: str, was: str) -> Iterator[_Located]:
         """Compare a test with its former self. One that cannot run gets only that said of it."""
@@ -135,7 +135,7 @@ class _Comparer:
         for kind, one, other in sides if before.only_arch != after.only_arch else ():
             targets = [
                 t
-                for t in self.targets
+                for t in self._targets_with(other.only_arch)
                 if one.is_locked_out_of(t.device) and not other.is_locked_out_of(t.device)
             ]
             if targets:
@@ -144,9 +144,15 @@ class _Comparer:
                     details.metadata_file, Change(kind, cause="metadata", targets=targets, reasons=reasons)
                 )
 
+    def _targets_with(self, arch: str | None) -> list[Target]:
+        """List the targets, along with an arch that a lock names and tollint does not know."""
+        if not arch or arch in ARCHS or self.settings.devices:
+            return self.targets
+        return [*self.targets, *(Target(arch, platform, arch) for platform in self.settings.platforms_in_use)]
+
     def _claims(self, former: Details, details: Details) -> Iterator[_Located]:
         archs = {arch_of(target.device) for target in self.targets}
-        is_narrowed = bool(self.settings.archs or self.settings.devices)
+        is_narrowed = bool(self.settings.devices)
         lost = [
             claim
             for claim in sorted(former.claims - details.claims)

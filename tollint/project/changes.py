@@ -70,7 +70,9 @@ def _other_files(comparison: "Comparison", tested: Sequence[_Tested]) -> tuple[l
             by_file[path] |= {repr(change): change for change in changes}
     for path, why in comparison.unreadable.items():
         by_file[path][why] = Change("undecided", cause="unreadable", reasons=[why])
-    targets = list({target: None for _, settings in tested for target in targets_for([], settings)})
+    targets = list(
+        {target: None for _, settings in tested for target in targets_for([], settings.on_all_targets)}
+    )
     files = [
         FileDiff(
             shown(path, comparison.start),
@@ -148,4 +150,4 @@ def _compare(comparison: "Comparison", pair: Versions) -> FileDiff | None:
 
 def _what_judges(tested: _Tested) -> Hashable:
     tests, settings = tested
-    return tests, *map(tuple, (settings.archs, settings.platforms_in_use, settings.descriptive_keys))
+    return tests, tuple(settings.descriptive_keys)

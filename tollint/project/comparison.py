@@ -129,7 +129,7 @@ class Comparison:
     # Which settings and tests
 
     def settings(self, pair: Versions) -> Settings:
-        """Give the settings that judge both sides. A change cannot pick its defaults or drop a target."""
+        """Give the settings that judge both sides. A change cannot pick its own defaults."""
         new = self.new.settings.for_file(pair.latest.path)
         if self.old is self.new:
             return new

@@ -149,6 +149,7 @@ class TreeSettings:
             bundles=[PathPattern.literal(text) for text in options.bundles] or own.bundles,
             sources=[PathPattern.literal(text) for text in options.sources] or own.sources,
             devices=options.archs,
+            asked_platforms=options.platforms,
             platforms=options.platforms or own.platforms,
             select=options.select or own.select,
             ignore=[*options.ignore, *(() if options.select else own.ignore)],

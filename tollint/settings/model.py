@@ -58,12 +58,19 @@ class Settings(NamedTuple):
     engines: Sequence[EngineSetting] = ()
     devices: Sequence[str] = ()
     """From `--arch` alone: raw names that are taken just as they are, in place of `archs`."""
+    asked_platforms: Sequence[Platform] = ()
+    """From `--platform` alone."""
     per_config: Sequence[Mapping[str, Any]] = ()
     """Each maps fields of this class to their values for some files."""
 
     @property
     def platforms_in_use(self) -> list[Platform]:
         return [platform for platform in PLATFORMS if platform in self.platforms or not self.platforms]
+
+    @property
+    def on_all_targets(self) -> "Settings":
+        """These settings without `archs` and `platforms`, so that only the flags narrow the targets."""
+        return self._replace(archs=(), platforms=self.asked_platforms)
 
     def for_file(self, path: Path) -> "Settings":
         """Give the settings for one rule file."""

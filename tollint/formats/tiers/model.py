@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple, Self
 from tollint.findings import Finding
 from tollint.formats.tiers import TIERS
 from tollint.harness import (
-    ARCHS,
     CI_LABELS,
     DISABLED_GLOBS,
     KEPT_TIER_PATTERNS,
@@ -111,21 +110,13 @@ class TierFile(RuleSet):
         main = {*CI_LABELS, *(tier.name for tier in tiers)}
         main |= {tier.asked_by[0] for tier in tiers if tier.asked_by and main.isdisjoint(tier.asked_by)}
         names = dict.fromkeys(name for tier in tiers for name in [tier.name, *tier.asked_by])
-        targets = [one for one in self._targets(settings, old) if not self._is_hidden(one, settings, old)]
+        targets = self._targets(settings, old)
         return [
             Scope(target, name, "either" if name in keys else "label", is_alias=name not in main)
             for name in sorted(names, key=lambda name: name not in main)
             if name in keys or name in labels
             for target in targets
         ]
-
-    def _is_hidden(self, target: Target, settings: Settings, old: Self) -> bool:
-        """Tell whether each arch in use that a label covers has a narrower label in both versions."""
-        covered = [
-            arch for arch in ARCHS if arch.startswith(tuple(settings.archs)) and covers(target.arch, arch)
-        ]
-        picked = {file._label_for(arch, target.platform) for arch in covered for file in (self, old)}
-        return bool(covered) and not settings.devices and target.arch not in picked
 
     def _targets(self, settings: Settings, *others: Self) -> list[Target]:
         return [
