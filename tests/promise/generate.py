@@ -232,7 +232,8 @@ class Repo:
         for test in self.cpp:
             text = files.get(f"src/{test.file}", "#include <gtest/gtest.h>\n")
             files[f"src/{test.file}"] = f"{text}\nTEST({test.suite}, {test.test})\n{{\n{test.body}}}\n"
-        settings = {"configs": [], "tiers": [], "bundles": [self.tree], "sources": ["src"], "archs": ARCHS}
+        settings = {"configs": [], "tiers": [], "bundles": [self.tree], "sources": ["src"]}
+        settings |= {"archs": ARCHS[:2], "platforms": ["linux"]}  # these must hide nothing
         for engine, prefix in zip(ENGINES, ("", f"{ENGINES[1]}_"), strict=True):
             config = f"{self.providers[engine]}/config/{engine}.toml"
             tiers = f"{self.providers[engine]}/{prefix}test_categories_integration.yaml"

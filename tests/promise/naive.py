@@ -16,6 +16,9 @@ import yaml
 
 LABELS = [prefix + tier for prefix in ("", "ffm-") for tier in ("quick", "standard", "comprehensive", "full")]
 FAMILY = {"gfx90a": "gfx90a", "gfx942": "gfx94X", "gfx1100": "gfx110X"}
+"""The archs that generated files name, each with what CI calls it."""
+EVERY_FAMILY = FAMILY | {"gfx950": "gfx950", "gfx1151": "gfx1151", "gfx1200": "gfx120X"}
+"""With one more arch for each way to fall under those files' rules. The settings' `archs` do not count."""
 DTYPES = ("float", "half", "bfloat16")
 DEFAULTS = {
     "ConvolutionFwdAttributes": (1e-5, 1e-1, 1e-1),
@@ -222,7 +225,7 @@ def ctest_suites(text, platform):
 def asked_for(suites, siblings, arch):
     """By label, the (patterns, excludes) that CI runs on an arch. Arch labels are provider-wide."""
     declared = {label for labels, _, _ in siblings for label in labels if label.startswith("ex_gpu_")}
-    family = FAMILY[arch]
+    family = EVERY_FAMILY[arch]
     tried = [family, *(family[:end] + "X" for end in range(len(family) - 1, 4, -1))]
     picked = {f"ex_gpu_{name}" for name in [name for name in tried if f"ex_gpu_{name}" in declared][:1]}
     return [
@@ -295,7 +298,7 @@ def read(root):
             suites = ctest_suites(text, platform)
             texts = [sibling.read_text("utf-8") for sibling in own.parent.glob("*test_categories*.yaml")]
             siblings = [suite for other in texts for suite in ctest_suites(other, platform)]
-            for arch in settings["archs"]:
+            for arch in EVERY_FAMILY:
                 where, runs = (engine, arch, platform), asked_for(suites, siblings, arch)
                 for name, fates in world.fates.items():
                     fates[where] = fate(name, tests[name], config, runs, where)

@@ -60,11 +60,11 @@ EXAMPLES = [
         fault="the other engine now runs nothing on gfx90a, and the gate passes",
     ),
     example(
-        "arch label that a narrower one hides",
+        "arch label that only archs not in use pick",
         TIERS,
         tiers(gfx110X="Sort.*"),
         tiers(gfx110X="Sort.*", gfx11X="Sort.*"),
-        harmful=False,
+        harmful=True,
     ),
     example(
         "bundle's tolerance under rms",

@@ -12,11 +12,14 @@ from tollint.diff.deeds import Deeds
 from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
 from tollint.diff.net import unread_changes
+from tollint.diff.new_tests import WeakenedTests, strictest_default, weakened_new_tests
 from tollint.diff.presence import presence_changes
 from tollint.diff.scopes import compared_scopes, without_implied_targets
 from tollint.names.inventory import Inventory
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
+from tollint.rules.model import Validator
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import Settings
 
@@ -45,17 +48,18 @@ def compare(
         changes = worst_first([*changes_by_filter(old, new, prove=True), *unread])
         diff = FileDiff(path, changes, targets, has_names=False)
     else:
-        groups, deeds = changed_groups(sides), Deeds(sides)
+        weakened = weakened_new_tests(sides)
+        groups, deeds = changed_groups(sides, weakened), Deeds(sides)
         changes = worst_first([*(_named(group, deeds) for group in groups), *unread])
-        dormant = list(_dormant(sides, groups)) if with_dormant and not same_rules else []
+        dormant = list(_dormant(sides, groups, weakened)) if with_dormant and not same_rules else []
         diff = FileDiff(path, changes, targets, dormant=dormant)
     return without_implied_targets(diff, old_rules, new.rules, settings)
 
 
-def changed_groups(sides: Alignment) -> list[Group]:
+def changed_groups(sides: Alignment, weakened: WeakenedTests) -> list[Group]:
     """Group the tests that change alike. Renamed tests get groups of their own, except in a tier's."""
     parts = [part for aspect in sides.new.rules.format.aspects for part in COMPARERS[aspect](sides)]
-    parts += presence_changes(sides)
+    parts += presence_changes(sides, weakened)
     kept = (part if part.way.tier else part._replace(rows=part.rows - sides.renamed) for part in parts)
     renamed = (part._replace(rows=part.rows & sides.renamed) for part in parts if not part.way.tier)
     return [*grouped(kept), *grouped(renamed)]
@@ -69,7 +73,7 @@ def _named(group: Group, deeds: Deeds) -> Change:
     return replace(group.change(tests), renamed=dict(sorted(renamed.items())), strands=strands)
 
 
-def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
+def _dormant(sides: Alignment, groups: Sequence[Group], weakened: WeakenedTests) -> Iterator[Dormant]:
     """Yield the edits whose filters match none of the tests that the diff has dealt with."""
     old, new = sides.old, sides.new
     changed = union([sides.renamed, new.absent, *(group.rows - old.absent for group in groups)])
@@ -85,17 +89,40 @@ def _dormant(sides: Alignment, groups: Sequence[Group]) -> Iterator[Dormant]:
         may_reach = new.liveness.may_reach_others if widens else new.liveness.may_match_others
         idle = [text for text in edit.filters if not meets(changed, text)]
         only_new = [text for text in idle if meets(old.absent, text)]
-        is_raised = bool(
-            only_new and edit.factor and edit.factor > 1 and edit.before and edit.before.source == "override"
+        is_raised = _raises_an_override(edit) and not all(
+            meets(weakened.newly_overridden, text) for text in only_new
         )
-        idle = [text for text in idle if text not in only_new or is_raised or (widens and may_reach(text))]
+        has_new_tests = is_raised or (widens and any(meets(weakened.others, text) for text in only_new))
+        idle = [
+            text for text in idle if text not in only_new or has_new_tests or (widens and may_reach(text))
+        ]
         if idle and not edit.hypothetical:
             strands = (
                 one._replace(names=[text for text in one.names if text in idle]) for one in edit.strands
             )
+            change = replace(edit, filters=idle, example=None, strands=[one for one in strands if one.names])
+            is_unverified = any(map(may_reach, idle))
+            if not is_unverified:
+                change = _with_known_default(change, new)
             yield Dormant(
-                replace(edit, filters=idle, example=None, strands=[one for one in strands if one.names]),
-                any(map(may_reach, idle)),
-                is_raised,
-                not any(meets(new.rows, text) for text in idle),
+                change, is_unverified, has_new_tests, not any(meets(new.rows, text) for text in idle)
             )
+
+
+def _raises_an_override(edit: Change) -> bool:
+    return bool(edit.factor and edit.factor > 1 and edit.before and edit.before.source == "override")
+
+
+def _with_known_default(edit: Change, side: Evaluation) -> Change:
+    """Compare a new override with the strictest default of the tests that it matches, if that is known."""
+    if edit.kind != "overridden":
+        return edit
+    matched = BitMap()
+    for text in edit.filters:
+        rows = union(side.catalog.matching(text, dialect) for dialect in side.dialects) & side.rows
+        if not rows:
+            return edit
+        matched |= rows
+    gradings = side.gradings(side.platforms[0]).split(matched)
+    default = strictest_default(grading for grading, _ in gradings if grading)
+    return replace(edit, before=Grade(Validator(), default, "default")) if default else edit

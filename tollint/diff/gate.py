@@ -36,13 +36,15 @@ class Gate(NamedTuple):
                     stops.append(Stop(file, change, "kind"))
                 elif self._rises_too_far(change):
                     stops.append(Stop(file, change, "factor"))
-            raised = (edit.change for edit in file.dormant if edit.has_new_tests and not edit.unverified)
-            stops += (Stop(file, change, "factor") for change in raised if self._rises_too_far(change))
+            later = (edit.change for edit in file.dormant if edit.weakens_later and not edit.unverified)
+            stops += (Stop(file, change, "factor") for change in later if self._rises_too_far(change))
         return [stop for stop in stops if not stop.change.hypothetical]
 
     def _rises_too_far(self, change: Change) -> bool:
         """A rise from zero has an infinite factor, and one from an unknown default has none."""
-        if self.max_factor is None or change.kind not in ("loosened", "mixed", "overridden", "validator"):
+        is_new_override = change.kind == "added" and change.before is not None
+        may_rise = is_new_override or change.kind in ("loosened", "mixed", "overridden", "validator")
+        if self.max_factor is None or not may_rise:
             return False
         if change.factor is None:
             return change.kind != "validator"

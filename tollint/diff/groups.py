@@ -28,6 +28,7 @@ class Way(NamedTuple):
     hypothetical: bool = False
     tier: TierCell | None = None
     cause: Cause | None = None
+    starts_weak: bool = False
 
     @property
     def narrowed(self) -> "Way":

@@ -123,6 +123,11 @@ class Strand(NamedTuple):
     example: str | None = None
     """In a diff by filter, a name that a test could have and that changes so."""
 
+    @property
+    def is_by_own_filter(self) -> bool:
+        """In a diff by filter, whether the names are among the filters that the edited rule has now."""
+        return self.new is not None and any(text in self.names for text, _ in self.new.filters)
+
 
 @dataclass
 class Change:
@@ -158,6 +163,8 @@ class Change:
     """For `unclaimed`."""
     difference: Difference | None = None
     """For `undecided`, the key that changed and its values."""
+    starts_weak: bool = False
+    """For `added`, whether the same change edits a rule so that it skips or loosens these tests."""
     strands: Sequence[Strand] = field(default=(), compare=False, repr=False)
     """Which edit changed which tests. Empty where the group's own file and cause say that."""
 
@@ -210,13 +217,26 @@ class Dormant(NamedTuple):
     """An edit that changes no known test."""
 
     change: Change
-    """By filter."""
+    """By filter. The default of the known tests that it matches stands in for that of future tests."""
     unverified: bool
     """Whether the name sources may lack tests that it does change."""
     has_new_tests: bool = False
-    """Whether it raises a rule's own values, and all the tests of that rule are new."""
+    """Whether it weakens tests that the same change adds."""
     is_unmatched: bool = False
     """Whether its filters match no known test at all."""
+
+    @property
+    def may_be_weaker(self) -> bool:
+        """Whether a test that its filters match may pass more easily than before the edit."""
+        change = self.change
+        is_no_looser = change.factor is not None and change.factor <= 1
+        return change.weakens and change.kind != "restored" and not is_no_looser
+
+    @property
+    def weakens_later(self) -> bool:
+        """Whether an edited rule skips or loosens new or future tests. Removing a dead filter does not."""
+        is_by_rule = any(strand.is_by_own_filter for strand in self.change.strands)
+        return self.may_be_weaker and (self.has_new_tests or is_by_rule)
 
 
 class FileDiff(NamedTuple):

@@ -23,12 +23,13 @@ def compared_scopes(old: RuleSet, new: RuleSet, settings: Settings) -> list[Scop
 
 
 def without_implied_targets(diff: FileDiff, old: RuleSet, new: RuleSet, settings: Settings) -> FileDiff:
-    """Leave out the archs and the platform that are not in use, unless a change singles them out."""
+    """Leave out the archs and the platform that are not in use, unless a new skip singles them out."""
     if not diff.targets or are_tagged(diff.targets):
         return diff
     skips = [*old.skips, *new.skips]
     in_use = targets_for(skips, settings)
     changes = [*diff.changes, *(edit.change for edit in diff.dormant)]
+    changes = [change for change in changes if _needs_all_its_targets(change, in_use)]
     if any(_singles_out_archs(change, in_use) for change in changes):
         settings = settings._replace(archs=())
     if any(_singles_out_platform(change, in_use) for change in changes):
@@ -47,6 +48,11 @@ def without_implied_targets(diff: FileDiff, old: RuleSet, new: RuleSet, settings
         changes=list(map(narrowed, diff.changes)),
         dormant=[edit._replace(change=narrowed(edit.change)) for edit in diff.dormant],
     )
+
+
+def _needs_all_its_targets(change: Change, in_use: Sequence[Target]) -> bool:
+    """A skip that goes needs to name other targets only if it held on none that is in use."""
+    return change.kind in ("skipped", "added") or set(change.targets).isdisjoint(in_use)
 
 
 def _singles_out_archs(change: Change, in_use: Sequence[Target]) -> bool:

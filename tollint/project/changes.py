@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from tollint.project.snapshot import expect_filters
 from tollint.rules.targets import alike, targets_for
 from tollint.settings.model import Settings
 from tollint.tree.base import shown
+from tollint.wording import listed
 
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison
@@ -68,7 +70,9 @@ def _other_files(comparison: "Comparison", tested: Sequence[_Tested]) -> tuple[l
         edited.update(found.unjudged)
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}
-    for path, why in comparison.unreadable.items():
+    have_tests_changed = any(old is not new for (old, new), _ in tested)
+    unreadable = _missing_rule_files(comparison) if have_tests_changed else {}
+    for path, why in (unreadable | comparison.unreadable).items():
         by_file[path][why] = Change("undecided", cause="unreadable", reasons=[why])
     targets = list(
         {target: None for _, settings in tested for target in targets_for([], settings.on_all_targets)}
@@ -143,9 +147,43 @@ def _compare(comparison: "Comparison", pair: Versions) -> FileDiff | None:
         )
     if status == "unchanged" and not result.changes:
         return None
+    if missing := _missing_sources(comparison, pair):
+        result = _with_unreadable_defaults(result, missing)
     return result._replace(
         status=status, old_path=pair.old.shown if pair.old and status == "renamed" else None
     )
+
+
+def _missing_sources(comparison: "Comparison", pair: Versions) -> Sequence[str]:
+    """List the name sources of a rule file that this clone does not hold."""
+    if tests := comparison.tests(pair):
+        return tests[1].unavailable
+    return [shown(hole, comparison.start) for hole in comparison.sources(pair).new_holes]
+
+
+def _with_unreadable_defaults(file: FileDiff, missing: Sequence[str]) -> FileDiff:
+    """Mark the changes to or from an unknown default, which a whole clone might show to be a large rise."""
+    why = f"this clone does not hold {listed(missing)}, so the tests' defaults are unknown"
+
+    def marked(change: Change) -> Change:
+        if change.kind not in ("overridden", "restored"):
+            return change
+        return replace(change, cause="unreadable", reasons=[why])
+
+    return file._replace(
+        changes=list(map(marked, file.changes)),
+        dormant=[edit._replace(change=marked(edit.change)) for edit in file.dormant],
+    )
+
+
+def _missing_rule_files(comparison: "Comparison") -> dict[Path, str]:
+    """Find the submodules in which the settings name rule files, and which this clone does not hold."""
+    found = {}
+    for pattern, _, named_by, _ in comparison.places:
+        for hole in comparison.new.tree.holes(pattern.base):
+            if named_by and pattern.base.is_relative_to(hole):
+                found[hole] = "tests changed, and this clone does not hold the rule files in this submodule"
+    return found
 
 
 def _what_judges(tested: _Tested) -> Hashable:

@@ -29,6 +29,11 @@ class Effect(NamedTuple):
         return self.change.weakens and (not self.dormant or self.dormant.unverified)
 
     @property
+    def weakens_later(self) -> bool:
+        """Whether an edited rule skips or loosens new or future tests."""
+        return self.dormant.weakens_later if self.dormant else self.change.starts_weak
+
+    @property
     def is_idle(self) -> bool:
         """Whether it is certain that no test of today changes."""
         return bool(self.dormant and not (self.dormant.unverified or self.dormant.has_new_tests))
@@ -48,6 +53,10 @@ class Block:
     @property
     def weakens(self) -> bool:
         return self.effects[0].weakens
+
+    @property
+    def is_harmless(self) -> bool:
+        return not any(effect.weakens or effect.weakens_later for effect in self.effects)
 
     @cached_property
     def tests(self) -> Sequence[str]:
@@ -81,7 +90,7 @@ def blocks_of(files: Iterable[FileDiff]) -> list[Block]:
         Block(deed, [one for one in effects if not _is_stray(one)] or effects)
         for deed, effects in found.items()
     ]
-    return sorted(blocks, key=lambda block: (*_badness(block.effects[0])[:5], -len(block.tests)))
+    return sorted(blocks, key=lambda block: (*_badness(block.effects[0])[:6], -len(block.tests)))
 
 
 def effects_of(file: FileDiff) -> Iterator[Effect]:
@@ -129,4 +138,4 @@ def _is_stray(effect: Effect) -> bool:
 
 
 def _badness(effect: Effect) -> tuple[object, ...]:
-    return not effect.weakens, bool(effect.dormant), *effect.change.badness
+    return not effect.weakens, bool(effect.dormant), not effect.change.starts_weak, *effect.change.badness

@@ -11,7 +11,7 @@ from tollint.output.causes.subjects import Subject, is_whole_rule, subject_of
 from tollint.output.causes.targets import where
 from tollint.output.causes.tiers import tiers
 from tollint.output.causes.voice import PLAIN, Voice
-from tollint.rules.model import Rule, Skip
+from tollint.rules.model import Override, Rule, Skip
 from tollint.rules.targets import alike
 from tollint.wording import listed, with_article
 
@@ -44,7 +44,7 @@ def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
         sentence, *details = _said(effects, who, voice)
         if effects[0].change.platform == "windows":
             sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
-        change, dormant = effects[0].change, effects[0].dormant
+        dormant = effects[0].dormant
         if dormant and effects[0].is_idle:
             filters = names_of(effects)
             idle = (
@@ -52,8 +52,7 @@ def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
                 if is_whole_rule(block, filters)
                 else Subject(voice.some(filters), len(filters) > 1)
             )
-            is_trap = change.weakens and change.kind != "restored"
-            details = [f"{sentence}.", *details] if is_trap else []
+            details = [f"{sentence}.", *details] if dormant.may_be_weaker else []
             sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test today"
         elif dormant and dormant.unverified:
             details.insert(0, "No known test changes, but there may be such tests that tollint cannot see.")
@@ -103,6 +102,9 @@ def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str
         case "added" if isinstance(rule, Skip):
             yield f"{who.do('are')} skipped from the start on {where(effects, voice)}"
             yield f"Reason: {because}"
+        case "added" if isinstance(rule, Override) and change.before:
+            extent = tolerances.over_default(effects, who)
+            yield f"{who.do('start')} under {_described(rule, voice)}, {extent}"
         case "added":
             yield f"{who.do('start')} under {_described(rule, voice)}"
         case "removed":

@@ -67,6 +67,17 @@ def _extent(effects: Sequence[Effect], who: Subject, *, is_uniform: bool) -> str
     )
 
 
+def over_default(effects: Sequence[Effect], who: Subject) -> str:
+    """Say how the override of some new tests compares with their default."""
+    factors = {effect.change.factor for effect in effects if effect.change.before}
+    known = [factor for factor in factors if factor is not None]
+    if not known:
+        return "in place of an unknown default"
+    if math.isinf(max(known)):
+        return "up from zero"
+    return f"{'up to ' if len(effects) > 1 else ''}{phrases.times(max(known))} {who.their} default"
+
+
 def _values(effect: Effect, *, with_factor: bool) -> str:
     change = effect.change
     moved = f"from {phrases.grade(change.before)}"

@@ -33,7 +33,13 @@ def verdict(diff: Diff, blocks: Sequence[Block]) -> str:
     A test counts once, under the worst that befalls it.
     """
     real = [effect for block in blocks for effect in block.effects if not effect.dormant]
-    clauses = list(_clauses(sorted(real, key=lambda effect: (not effect.weakens, effect.change.badness))))
+    clauses = list(
+        _clauses(
+            sorted(
+                real, key=lambda effect: (not effect.weakens, not effect.weakens_later, effect.change.badness)
+            )
+        )
+    )
     if not clauses and diff.changes:
         clauses = ["Only names that match two unrelated filters would change"]
     elif not clauses:
@@ -72,6 +78,8 @@ def _words(effect: Effect) -> str:
         and not change.tier
     ):
         return f"lost {with_article(strand.old.noun)} through a rename"
+    if change.starts_weak:
+        return "added with a new skip or override"
     if change.cause in LET_OFF:
         return f"{'newly' if change.kind == 'skipped' else 'no longer'} {LET_OFF[change.cause]}"
     key = strand.deed.action if change.kind == "dropped" or strand.deed.action == "created" else change.kind

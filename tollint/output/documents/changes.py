@@ -20,9 +20,10 @@ def diff(result: "Diff") -> Json:
         "new": result.new_label,
         "changes": [change(file.path, item) for file in result.files for item in file.changes],
         "dormant": [
-            {**change(file.path, item), "unverified": unverified} | present(has_new_tests=has_new_tests)
+            {**change(file.path, edit.change), "unverified": edit.unverified}
+            | present(has_new_tests=edit.has_new_tests, starts_weak=edit.weakens_later)
             for file in result.files
-            for item, unverified, has_new_tests, _ in file.dormant
+            for edit in file.dormant
         ],
         "files": [
             {"path": file.path, "status": file.status, "has_names": file.has_names}
@@ -54,6 +55,7 @@ def change(path: str, item: "Change") -> Json:
         fields["factor"] = _computed(item.factor)
     return fields | present(
         cause=item.cause,
+        starts_weak=item.starts_weak,
         engine=item.engine,
         aliases=item.tier and item.tier.aliases,
         crossover=item.crossover and _computed(item.crossover),

@@ -22,8 +22,9 @@ class Rank(IntEnum):
     WEAKENING = 0
     OVERSIGHT = 1
     FINDING = 2
-    HARMLESS = 3
-    ASIDE = 4
+    WEAKENING_LATER = 3
+    HARMLESS = 4
+    ASIDE = 5
 
 
 class Row(NamedTuple):
@@ -45,10 +46,7 @@ class Chapter(NamedTuple):
 
 
 def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chapter]:
-    changes = [
-        Row(Rank.WEAKENING if block.weakens else Rank.HARMLESS, *told(block, links), block)
-        for block in blocks
-    ]
+    changes = [Row(_rank(block), *told(block, links), block) for block in blocks]
     findings = [Row(Rank.FINDING, _finding(finding, links)) for finding in review.findings]
     if review.unchecked:
         findings.insert(0, Row(Rank.OVERSIGHT, f"Cannot tell: {sentence(review.unchecked)}"))
@@ -56,6 +54,10 @@ def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chap
     notes += (f"Note: {sentence(remark)}" for remark in review.diff.remarks)
     return [
         Chapter("These changes may hide failures", [row for row in changes if row.rank == Rank.WEAKENING]),
+        Chapter(
+            "These changes may hide failures of new or future tests",
+            [row for row in changes if row.rank == Rank.WEAKENING_LATER],
+        ),
         Chapter(
             "Changes to tollint's settings", [Row(Rank.OVERSIGHT, _setting(one)) for one in review.settings]
         ),
@@ -68,6 +70,12 @@ def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chap
         ),
         Chapter("Notes", [Row(Rank.ASIDE, note) for note in notes]),
     ]
+
+
+def _rank(block: Block) -> Rank:
+    if block.weakens:
+        return Rank.WEAKENING
+    return Rank.HARMLESS if block.is_harmless else Rank.WEAKENING_LATER
 
 
 def _notes(file: FileDiff) -> Iterator[str]:

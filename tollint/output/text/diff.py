@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tollint.diff.model import Diff, FileDiff
 from tollint.output import phrases
-from tollint.output.causes.blocks import Block, blocks_of
+from tollint.output.causes.blocks import Block, Effect, blocks_of
 from tollint.output.causes.statements import Citation, Statement, statements
 from tollint.output.causes.titles import title
 from tollint.output.causes.verdict import verdict
@@ -40,7 +40,7 @@ def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[B
         _add_block(page, block, listed_names, verbose=verbose)
         page.gap()
     if not verbose and (hidden := blocks[_MOST_BLOCKS:]):
-        weakening = sum(block.weakens for block in hidden)
+        weakening = sum(not block.is_harmless for block in hidden)
         page.line(
             f"--verbose shows {count(len(hidden), 'more edit')}, of which {weakening:,} may hide failures."
         )
@@ -63,8 +63,8 @@ def _status(file: FileDiff) -> str:
 def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: bool) -> None:
     voice, most = (PLAIN._replace(most=sys.maxsize), None) if verbose else (PLAIN, _MOST_LINES)
     worst = block.effects[0]
-    kind = "no effect today" if worst.dormant and not worst.weakens else worst.change.kind
-    page.line((f"{kind}:", "warning" if block.weakens else "good"), " ", (title(block, voice), "bold"))
+    kind = "no effect today" if _has_no_effect_today(worst) else worst.change.kind
+    page.line((f"{kind}:", "good" if block.is_harmless else "warning"), " ", (title(block, voice), "bold"))
     said = list(statements(block, voice))
     for statement in said[:most]:
         page.line("  ", statement.sentence)
@@ -80,6 +80,10 @@ def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: boo
     alike = (one for one in block.effects if one.change.example and one.change.kind == worst.change.kind)
     if example := min(filter(None, (one.strand.example for one in alike)), key=len, default=None):
         page.field("Example:", example, indent=2, width=9)
+
+
+def _has_no_effect_today(effect: Effect) -> bool:
+    return effect.dormant is not None and not (effect.weakens or effect.dormant.has_new_tests)
 
 
 def _add_meaning(page: Page, statement: Statement) -> None:

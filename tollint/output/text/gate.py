@@ -34,4 +34,6 @@ def _reason(block: Block, max_factor: float | None) -> str:
     if max_factor is None:
         return f"{place}: {what}, which --fail-on forbids"
     rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)
+    if change.kind == "added":
+        what += " and loosened"
     return f"{place}: {what} {rise}, which exceeds --max-factor {number(max_factor)}"
