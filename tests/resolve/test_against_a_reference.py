@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from tests.support import config, override, skip, validator
+from tollint import harness
 from tollint.commands.check import check
 from tollint.commands.resolve import resolve
 from tollint.output import documents
@@ -20,7 +21,13 @@ NAMES = [
     f"{''.join(suite)}.{test}" for suite in itertools.product("aAb", repeat=2) for test in ("a", "b", "ab")
 ]
 WORDS = ["".join(word) for size in range(1, 6) for word in itertools.product("abx.", repeat=size)]
-ARCHS = ["gfx90a", "gfx1100", "gfx1151", "gfx1201"]
+ARCHS = ["gfx90a", "gfx1100", "gfx1151", "gfx1201", "gfx942"]
+ARCH_VALUES = ["gfx90a", "gfx11", "gfx1100", "gfx1"]
+ALIKE = {
+    arch: [other for other in harness.ARCHS if all((part in arch) == (part in other) for part in ARCH_VALUES)]
+    for arch in ARCHS
+}
+"""All the known archs, each under the one from which no skip can tell it."""
 TARGETS = [(arch, platform) for arch in ARCHS for platform in ("linux", "windows")]
 VALUES = [0, 0.1, 0.10000000001, 0.2, 0.5]
 
@@ -34,7 +41,7 @@ def random_rule(rng, pieces="aAb.****?"):
     if kind == "validator":
         tensors = rng.sample(["*", "a", "a*", "*b"], rng.randint(1, 2))
         return {"kind": kind, "filters": filters, "tensors": tensors, "rms_threshold": rng.choice([0.1, 0.2])}
-    archs = rng.sample(["gfx90a", "gfx11", "gfx1100", "gfx1"], rng.randint(0, 2))
+    archs = rng.sample(ARCH_VALUES, rng.randint(0, 2))
     platforms = rng.sample(["linux", "windows"], rng.randint(0, 1))
     return {
         "kind": kind,
@@ -120,14 +127,21 @@ def validator_changes(old, new, name):
     return {pair for pair in thresholds if pair[0] != pair[1]}
 
 
+def skip_changes(old, new, name, dialect=None):
+    for arch, platform in TARGETS:
+        before, after = (bool(skip_of(side, name, arch, platform, dialect)) for side in (old, new))
+        if before != after:
+            yield from ((f"{other}/{platform}", "skipped" if after else "unskipped") for other in ALIKE[arch])
+
+
 def as_json(fields):
     return json.loads("".join(documents.dump(fields)))
 
 
-def changes_between(project, old, new):
+def changes_between(project, old, new, settings=""):
     project.write("old.toml", text_of(old))
     project.write("new.toml", text_of(new))
-    project.write("tollint.toml", f"archs = {json.dumps(ARCHS)}")
+    project.write("tollint.toml", settings)
     with Workspace(Options()) as workspace:
         return as_json(documents.diff(Comparison.of_files(workspace, "old.toml", "new.toml").changes()))[
             "changes"
@@ -171,13 +185,7 @@ def test_diff(project, seed):
         expected |= {(name, None, linux)} if linux else set()
         expected |= {(name, "windows", windows)} if windows and windows != linux else set()
         expected |= {(name, "validator", pair) for pair in validator_changes(old, new, name)}
-        for arch, platform in TARGETS:
-            before, after = (bool(skip_of(side, name, arch, platform)) for side in (old, new))
-            expected |= (
-                {(name, f"{arch}/{platform}", "skipped" if after else "unskipped")}
-                if before != after
-                else set()
-            )
+        expected |= {(name, *change) for change in skip_changes(old, new, name)}
     found = set()
     for change in changes_between(project, old, new):
         for name in change["tests"]:
@@ -202,13 +210,25 @@ def test_diff(project, seed):
     assert found == expected
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_the_targets_in_use_only_shorten_the_lists_of_targets(project, seed):
+    rng = random.Random(seed)
+    old = [random_rule(rng) for _ in range(6)]
+    new = edited(rng, old)
+    project.names(*NAMES)
+    settings = 'archs = ["gfx90a", "gfx1100"]\nplatforms = ["linux"]'
+    whole, short = changes_between(project, old, new), changes_between(project, old, new, settings)
+    for change, shortened in zip(whole, short, strict=True):
+        targets, named = set(change.pop("targets", ())), set(shortened.pop("targets", ()))
+        assert shortened == change
+        assert targets & {"gfx90a/linux", "gfx1100/linux"} <= named <= targets
+        assert bool(named) == bool(targets)
+
+
 def ways(old, new, name):
     """How one name changes under Linux globs."""
     found = {tolerance_change(old, new, name, "linux"), *validator_changes(old, new, name)} - {None}
-    for arch, platform in TARGETS:
-        before, after = (bool(skip_of(side, name, arch, platform, "linux")) for side in (old, new))
-        found |= {(f"{arch}/{platform}", "skipped" if after else "unskipped")} if before != after else set()
-    return found
+    return found | set(skip_changes(old, new, name, "linux"))
 
 
 @pytest.mark.parametrize("seed", range(60))
