@@ -160,6 +160,7 @@ class SweepBundle:
                 (case, files.fingerprint(template)),
                 (case, self._whole.fingerprint(case), graph and graph.nodes),
             ],
+            has_golden_data=bool(data),
         )
 
 
@@ -214,7 +215,14 @@ class SingleBundle:
         }
         likenesses = [(path.name, graph and graph.nodes)]
         return Details(
-            path, metadata or path, support or path, self.claims[index], unread, inputs, likenesses
+            path,
+            metadata or path,
+            support or path,
+            self.claims[index],
+            unread,
+            inputs,
+            likenesses,
+            bool(golden),
         )
 
 
