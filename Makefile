@@ -7,13 +7,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: demo test lint bench
+# Python before 3.11.5 matches some regular expressions wrongly. Debian 12's python3 is 3.11.2.
+OLDEST_PYTHON ?= /usr/bin/python3
+READER_TESTS := tests/names tests/formats tests/matching tests/results tests/test_regexes.py
+
+.PHONY: demo test test-oldest lint bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+test-oldest: build/oldest/installed
+	build/oldest/bin/python -m pytest -q -n auto $(READER_TESTS) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,3 +42,8 @@ bench: .venv/installed
 .venv/installed-dev: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	@touch $@ .venv/installed
+
+build/oldest/installed: pyproject.toml
+	$(OLDEST_PYTHON) -m venv --clear build/oldest
+	build/oldest/bin/python -m pip install --quiet --editable . pytest pytest-xdist syrupy
+	@touch $@

@@ -41,3 +41,17 @@ jobs:
       - name: Look for wheels for every Python and platform
         if: runner.os == 'Linux' && matrix.python == '3.13'
         run: TOLLINT_ALL_WHEELS=1 make test ARGS=tests/test_wheels.py
+
+  oldest-python:
+    name: Debian 12, Python 3.11.2
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - run: |
+          apt-get update -qq
+          apt-get install -qq -y --no-install-recommends ca-certificates git make python3 python3-venv \
+            g++ libgtest-dev libtomlplusplus-dev
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - run: make test-oldest

@@ -30,7 +30,7 @@ _CLASSES = {
 _CLASS = re.compile(r"\[:([a-y]*):\]")  # glibc stops short of "z"
 _EQUIVALENT = re.compile(r"\[=(.)=\]", re.DOTALL)
 _COLLATING = re.compile(r"\[\.(.*?)\.\]", re.DOTALL)
-_SKIPPED = re.compile(r"(?:\\.|\[:[a-y]*:\]|\[=.=\]|\[\..*?\.\]|\[(?![=.])|[^\\\[\]])*+", re.DOTALL)
+_SKIPPED = re.compile(r"(?:\\.|\[:[a-y]*:\]|\[=.=\]|\[\..*?\.\]|\[(?![=.])|[^\\\[\]])*", re.DOTALL)
 
 
 class _MalformedError(Exception):

@@ -7,7 +7,7 @@ from tollint.findings import Fix
 from tollint.source import Edit, Source, Span
 from tollint.wording import listed, quoted
 
-_GAP = r"(?:\s|#[^\n]*)*+"
+_GAP = r"(?>(?:\s++|#[^\n]*+)*)"
 _COMMA_AFTER = re.compile(_GAP + ",")
 _BLANKS = re.compile(r"[ \t]*")
 

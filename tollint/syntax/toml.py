@@ -154,7 +154,7 @@ def _newer_syntax(source: Source, found: list[TomlToken]) -> Iterator[Refusal]:
         what = ""
         if within[-1:] == ["{"] and (kind == "\n" or (previous, kind) == (",", "}")):
             what, within[-1] = "a line break or trailing comma in an inline table", "reported"
-        elif kind == "string" and re.match(r'"(?:[^\\]++|\\[^ex])*+\\[ex]', source[span], re.DOTALL):
+        elif kind == "string" and _has_newer_escape(source[span]):
             what = "the escape \\e or \\x"
         if what:
             yield Refusal(span, f"{what} is TOML 1.1, and the harness reads TOML 1.0")
@@ -163,3 +163,9 @@ def _newer_syntax(source: Source, found: list[TomlToken]) -> Iterator[Refusal]:
         elif kind in ("]", "}"):
             within.pop()
         previous = kind
+
+
+def _has_newer_escape(string: str) -> bool:
+    """Tell whether a string, as written with its quotes, holds an escape that came with TOML 1.1."""
+    escapes = string.replace("\\\\", "")
+    return string.startswith('"') and ("\\e" in escapes or "\\x" in escapes)

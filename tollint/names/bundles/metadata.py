@@ -18,7 +18,7 @@ PORT_KEYS = ("notes", "reference_source", "ported_from")
 _NOTE = re.compile(r"Captured from C\+\+ graph test ([\w/]+\.[\w/]+)")
 _SOURCE = re.compile(r"c\+\+ integration suite: *([\w/]+\.[\w/]+)")
 _BARE_NAME = re.compile(r"([\w/]+\.[\w/]+)")
-_ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?:DISABLED_)?+[^\W_]+)_([^\W_]+)")
+_ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?>(?:DISABLED_)?)[^\W_]+)_([^\W_]+)")
 """A suite with a prefix has a parameter. Where it starts is plain only if there is one underscore."""
 
 

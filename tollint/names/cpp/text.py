@@ -16,16 +16,16 @@ _NOT_CODE = re.compile(
     | //[^\n]*+
     | /\*.*?(?:\*/|\Z)
     | "(?:(?<=\WR")|(?<=\W[uUL]R")|(?<=\Wu8R"))([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)
-    | "(?:[^"\\\n]++|\\[^\n])*+"?
+    | "(?>(?:[^"\\\n]++|\\[^\n]){1,1000})*"?   # in runs, or each escape would hold memory
     | '(?:(?<![0-9a-fA-F]')|(?![0-9a-fA-F])|(?=\w'(?!\w)))   # not a digit separator, as in 1'000
-       (?:[^'\\\n]++|\\[^\n])*+'?
+       (?>(?:[^'\\\n]++|\\[^\n]){1,1000})*'?
     """,
     re.VERBOSE | re.DOTALL,
 )
 _SPLICE = re.compile(r"\\[ \t]*+\n")
 _TOKEN = re.compile(r'\w+|##|\.\.\.|->|&&|\|\||"[\w/]*+"|\S')
 _SUITE_LITERAL = re.compile(r'"[\w/]++"')
-_REGISTRATION = re.compile(r"Register(?:Test|TestInfo)\s*+\((?:\s|/\*[^*]*+\*/|//[^\n]*+)*+\Z")
+_REGISTRATION = re.compile(r"Register(?:Test|TestInfo)\s*+\((?>(?:\s|/\*[^*]*+\*/|//[^\n]*+)*)\Z")
 _LOOK_BACK = 200
 _CMAKE_DEFINE = re.compile(r"(?<=\n)[ \t]*+#[ \t]*+cmakedefine(?:01[ \t]++(\w++)[^\n]*+|\b)")
 _CMAKE_VARIABLE = re.compile(r"@(\w++)@|\$\{(\w++)\}")

@@ -35,7 +35,7 @@ def _line(pattern: str) -> re.Pattern[str]:
 _SUITE_LINE = _line(rf"(?!  \w)([ \t]++)?(?P<suite>{_SUITE}|{_TYPED_SUITE})\.{_END}(?(1)(?=\n++\1[ \t]|\Z))")
 _TEST_LINE = _line(rf"[ \t]++({_TEST}){_END}")
 _FULL_NAME_LINE = _line(rf"[ \t]*+({_FULL_NAME}){_END}")
-_NUMBERED = r"(?:[^\s*]++|(?<=\w)\*)++"  # a star after a letter stands for the digits of `__LINE__`
+_NUMBERED = r"(?>(?:[^\s*]++|(?<=\w)\*)+)"  # a star after a letter stands for the digits of `__LINE__`
 _FAMILY_LINE = _line(rf"[ \t]*+({_NUMBERED})(?<=/)\*((?:\.{_NUMBERED})?){_END}")
 _TEST_AND_VALUE = _line(rf"[ \t]++({_TEST}){_VALUE}")
 _FULL_NAME_AND_VALUE = _line(rf"[ \t]*+({_FULL_NAME}){_VALUE}")
