@@ -185,6 +185,116 @@ def clone(repo, *flags):
     return Project(repo.root.parent / "clone")
 
 
+def as_in_a_fresh_clone(repo):
+    """The changes of the last commit, once a fresh clone has printed just the same."""
+    arguments = ["diff", "--fail-on", "weakened", "HEAD~..HEAD"]
+    assert repo.run(*arguments) == clone(repo).run(*arguments)
+    return summary(repo.changes("HEAD~..HEAD"))
+
+
+@pytest.mark.parametrize("ignore_file", [".gitignore", ".git/info/exclude"])
+@pytest.mark.parametrize(
+    ("path", "tests"),
+    [
+        ("bundles/full", ["full_Gemm.c"]),
+        ("bundles/full/Gemm/sweep.json", ["full_Gemm.c"]),
+        ("bundles", ["full_Gemm.c", "quick_Gemm.a", "quick_Gemm.b"]),
+        ("src/scan.cpp", ["Scan.Down", "Scan.Up"]),
+    ],
+)
+def test_what_leaves_git_is_deleted_though_it_stays_on_disk(small, ignore_file, path, tests):
+    sweep(small, "bundles/full/Gemm", {"id": "c", "size": 9})
+    small.write("src/sort.cpp", "TEST(Sort, Keys) {}\n")
+    small.commit()
+    small.write(ignore_file, f"/{path}\n")
+    small.git("rm", "-rq", "--cached", path)
+    changes = everywhere(small)
+    assert sorted(test for kind, some in summary(changes) if kind == "dropped" for test in some) == tests
+
+
+def test_the_hook_sees_tests_leave_git(small, snapshot):
+    sweep(small, "bundles/full/Gemm", "c")
+    small.write(CONFIG, config(skip("full_*")))
+    small.commit()
+    small.write(".gitignore", "bundles/full\n")
+    small.git("rm", "-rq", "--cached", "bundles/full")
+    assert small.run("hook").whole == snapshot
+    small.commit()
+    assert as_in_a_fresh_clone(small) == [("dropped", ["full_Gemm.c"]), ("removed", ["full_Gemm.c"])]
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("src/attic/scan.cpp", "TEST(Scan, Down) { down(); }\n"),
+        ("src/scan_old.cpp", "TEST(Scan, Down) { down(); }\n"),
+        ("bundles/scratch/Gemm/graph.json", "{"),
+        ("bundles/quick/Gemm/support.json", "{"),
+        ("config/tollint.toml", 'archs = ["gfx942"]'),
+        ("lists/mine.txt", "Mine.Test\n"),
+    ],
+)
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_stray_files_do_not_change_what_two_commits_did(small, path, content, is_ignored):
+    small.write("tollint.toml", SETTINGS + 'tests = ["lists/*.txt"]')
+    small.names("Scan.Up", path="lists/all.txt")
+    small.commit()
+    small.write("src/scan.cpp", "TEST(Scan, Up) {}\n")
+    small.write(CONFIG, config(override("*.a"), skip("*", archs=["gfx90a"])))
+    small.commit()
+    small.write(path, content)
+    small.write(".git/info/exclude", path if is_ignored else "")
+    assert ("dropped", ["Scan.Down"]) in as_in_a_fresh_clone(small)
+
+
+def test_a_stray_listing_beside_a_config_hides_nothing(repo):
+    repo.write("E.toml", config())
+    repo.commit()
+    repo.write("E.toml", config(skip("New.*")))
+    repo.commit()
+    repo.names("Old.Test")
+    assert [kind for kind, _ in as_in_a_fresh_clone(repo)] == ["skipped"]
+
+
+def test_a_generated_listing_serves_two_commits(repo):
+    repo.write("tollint.toml", 'tests = ["build/tests.txt"]')
+    repo.write("E.toml", config())
+    repo.commit()
+    repo.write("E.toml", config(skip("A.*")))
+    repo.commit()
+    repo.names("A.x", path="build/tests.txt")
+    assert summary(repo.changes("HEAD~..HEAD")) == [("skipped", ["A.x"])]
+
+
+@pytest.mark.parametrize("flags", [[], ["--sparse"], ["--no-checkout"]])
+def test_a_treeless_clone_fetches_what_it_lacks(small, flags):
+    small.write(CONFIG, LOOSE)
+    small.commit()
+    treeless = clone(small, "--filter=tree:0", *flags)
+    assert treeless.run("diff", "HEAD~..HEAD") == small.run("diff", "HEAD~..HEAD")
+
+
+def test_a_treeless_clone_without_its_remote_does_not_pass(small):
+    small.write(CONFIG, LOOSE)
+    small.commit()
+    treeless = clone(small, "--filter=tree:0")
+    treeless.git("remote", "set-url", "origin", (small.root.parent / "gone").as_uri())
+    run = treeless.run("diff", "HEAD~..HEAD")
+    assert run.status == 2 and "with access to its remote" in run.err
+
+
+def test_a_shallow_clone_does_not_guess_the_merge_base(small, snapshot):
+    small.git("switch", "-qc", "topic")
+    small.commit("topic")
+    small.git("switch", "-q", "main")
+    small.write(CONFIG, LOOSE)
+    small.commit()
+    shallow = clone(small, "--depth=1", "--no-single-branch")
+    refs = {"PRE_COMMIT_FROM_REF": "main", "PRE_COMMIT_TO_REF": "origin/topic"}
+    assert shallow.run("hook", env=refs) == shallow.run("diff", "main...origin/topic")
+    assert shallow.run("hook", env=refs).whole == snapshot
+
+
 @pytest.mark.parametrize("has_remote", [True, False])
 def test_a_partial_clone_gives_one_answer_every_time(small, has_remote):
     for dtype in ("float", "half"):
@@ -301,6 +411,44 @@ def test_the_hook_sees_the_sources_of_nested_settings(repo):
     lay_out(repo, "one")
     repo.commit()
     sweep(repo, "one/bundles/quick/Gemm", "b")
+    repo.git("add", "--all")
+    assert "dead-filter" in repo.run("hook").out
+
+
+@pytest.mark.parametrize("settings", ["tollint.toml", "pyproject.toml"])
+@pytest.mark.parametrize("on_disk", ["as staged", "edited", "sparse"])
+def test_the_hook_sees_sources_that_lie_outside_their_settings(repo, settings, on_disk):
+    header = "[tool.tollint]\n" if settings == "pyproject.toml" else ""
+    repo.write("tollint.toml", 'configs = ["providers"]')
+    repo.write(f"providers/a/{settings}", f'{header}bundles = ["../../bundles"]')
+    repo.write("providers/a/E.toml", config(override("*.a")))
+    sweep(repo, "bundles/quick/Gemm", "a")
+    repo.commit()
+    if on_disk == "sparse":
+        repo.git("sparse-checkout", "set", "bundles")
+    sweep(repo, "bundles/quick/Gemm", "b")
+    repo.git("add", "--all")
+    if on_disk == "edited":
+        repo.write(f"providers/a/{settings}", header)
+    run = repo.run("hook")
+    assert run.status == 1 and "dead-filter" in run.out
+
+
+@pytest.mark.parametrize("unstaged", ['configs = ["config"]', "{"])
+def test_unstaged_settings_do_not_blind_the_hook(small, unstaged):
+    sweep(small, "bundles/quick/Gemm", "b")
+    small.git("add", "--all")
+    small.write("tollint.toml", unstaged)
+    assert "dead-filter" in small.run("hook").out
+
+
+@needs_links
+def test_the_hook_sees_an_edit_to_a_listing_that_is_a_link(repo):
+    repo.write("config/E.toml", config(skip("A.x")))
+    repo.names("A.x", path="names.list")
+    os.symlink("../names.list", "config/tests.txt")
+    repo.commit()
+    repo.names("B.y", path="names.list")
     repo.git("add", "--all")
     assert "dead-filter" in repo.run("hook").out
 

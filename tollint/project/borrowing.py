@@ -1,59 +1,119 @@
 """All that one side of a comparison may take from elsewhere.
 
-What git does not track has no history, so the disk serves both sides. A listing that only the new side has
-is no sign that its tests are new, so it serves both too. Every other source is read on each side, wherever
-either side's settings or a move say that it is.
+The disk lends only what neither side has, and lends it to both, so it cannot stand in for what a change
+deletes. To two commits it lends only what the project generates. A listing that only the new side has is no
+sign that its tests are new, so it serves both too. Every other source is read on each side, wherever either
+side's settings or a move say that it is.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.errors import SettingsError
+from tollint.memo import memoized
 from tollint.project.name_sources import Reading, Wanted, readings
 from tollint.project.renames import other_end
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import TreeSettings, Workspace
-from tollint.settings.model import SOURCE_FIELDS
+from tollint.settings.load import settings_in
+from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS
 from tollint.tree.base import Tree, absolute
-from tollint.tree.layered import Layered, among
-from tollint.tree.patterns import PathPattern
+from tollint.tree.layered import Layered, Without, among
 from tollint.tree.revisions import Sides
 from tollint.tree.stored import CommitTree, IndexTree
 
 
 def side(workspace: Workspace, tree: Tree, other: Tree) -> Snapshot:
     """Make the snapshot of one side."""
-    repo, options, disk = workspace.need_repo("diff"), workspace.options, workspace.tree
+    lender = _Lender(workspace, tree, other)
     if not isinstance(tree, CommitTree):
-        return Snapshot(workspace, tree, TreeSettings(workspace, tree))
-    index = IndexTree(repo)
-    flags = [*options.tests, *options.bundles, *options.sources, *filter(None, [options.settings_file])]
-    given = set(map(absolute, flags))
+        return Snapshot(workspace, tree, TreeSettings(workspace, tree), lender.without_what_left_git)
+    settings = TreeSettings(workspace, Layered(tree, workspace.tree, lender.lends_settings))
+    return Snapshot(workspace, tree, settings, lender.with_untracked)
 
-    def serves_both(path: Path) -> bool:
-        """A flag names the file on disk, unless the comparison has a version of it."""
-        return not index.exists(path) or (path in given and not other.exists(path))
 
-    def lends_settings(path: Path) -> bool:
-        if path in given or not disk.is_file(path) or index.is_file(path):
-            return path in given
-        return isinstance(other, CommitTree) or bool(repo.ignored(path))  # or else the change adds them
+class _Lender:
+    """Decides which of the files that git does not track one side may see."""
 
-    @cache
-    def with_untracked(patterns: tuple[PathPattern, ...]) -> Tree:
-        lent = []
-        for pattern in patterns:
-            for path in pattern.expand(disk):
-                if tree.is_folder(path):
-                    lent += repo.ignored(path)
-                elif not tree.exists(path) and serves_both(path):
+    def __init__(self, workspace: Workspace, tree: Tree, other: Tree) -> None:
+        self._repo, self._disk = workspace.need_repo("diff"), workspace.tree
+        self._tree, self._other = tree, other
+        self._index = IndexTree(self._repo)
+        self._stored_sides = [side for side in (tree, other) if isinstance(side, CommitTree)]
+        self._compares_commits = tree is not other and type(tree) is type(other) is CommitTree
+        options = workspace.options
+        flags = [*options.tests, *options.bundles, *options.sources, *filter(None, [options.settings_file])]
+        self._given = set(map(absolute, flags))
+
+    def lends_settings(self, path: Path) -> bool:
+        """Tell whether a settings file on disk counts for this side, which lacks it."""
+        if path in self._given:
+            return True
+        if not self._disk.is_file(path) or self._index.is_file(path):
+            return False
+        if isinstance(self._other, CommitTree):
+            return not any(_has_settings(side) for side in self._stored_sides)
+        return bool(self._repo.ignored(path))  # or else the change adds it
+
+    @memoized
+    def with_untracked(self, wanted: tuple[Wanted, ...]) -> Tree:
+        """Give this side's tree, along with what the disk lends it of some name sources."""
+        lent: list[Path] = []
+        for source in wanted:
+            may_lend_whole = not self._compares_commits or self._only_disk_can_give(source)
+            for path in source.pattern.expand(self._disk):
+                if self._tree.is_folder(path):
+                    lent += (
+                        part for part in self._ignored_parts(source, path) if not self._is_on_a_side(part)
+                    )
+                elif may_lend_whole and self._serves_both(path):
                     lent.append(path)
-        return Layered(tree, disk, among(lent)) if lent else tree
+        return Layered(self._tree, self._disk, among(lent)) if lent else self._tree
 
-    return Snapshot(
-        workspace, tree, TreeSettings(workspace, Layered(tree, disk, lends_settings)), with_untracked
-    )
+    @memoized
+    def without_what_left_git(self, wanted: tuple[Wanted, ...]) -> Tree:
+        """Give the work tree, less the parts of some name sources that git tracked and now ignores."""
+        gone: list[Path] = []
+        for source in wanted:
+            for path in source.pattern.expand(self._disk):
+                if self._other.is_folder(path) or (self._other.is_file(path) and path not in self._given):
+                    gone += filter(self._other.exists, self._repo.ignored(path))
+        return Without(self._tree, gone) if gone else self._tree
+
+    def _ignored_parts(self, source: Wanted, folder: Path) -> list[Path]:
+        """List what git ignores in a tracked folder of tests. For two commits, only generated bundles count.
+
+        A bundle is named after its path, so a generated one can never pass for one that was deleted.
+        """
+        if not self._compares_commits:
+            return self._repo.ignored(folder)
+        if source.field != "bundles":
+            return []
+        return [path for path in self._repo.ignored_by_project(folder) if self._disk.is_folder(path)]
+
+    def _only_disk_can_give(self, source: Wanted) -> bool:
+        """Tell whether a fresh clone would have to make a name source before it could answer at all."""
+        return not source.is_implied and not any(source.pattern.expand(side) for side in self._stored_sides)
+
+    def _is_on_a_side(self, path: Path) -> bool:
+        return any(side.exists(path) for side in self._stored_sides)
+
+    def _serves_both(self, path: Path) -> bool:
+        """Tell whether a whole name source is read from disk: git has no version of it to compare."""
+        if self._is_on_a_side(path):
+            return False
+        return not self._index.exists(path) or (path in self._given and not self._other.exists(path))
+
+
+@memoized
+def _has_settings(tree: CommitTree) -> bool:
+    """Tell whether a commit or the index holds settings in any folder."""
+    files = tree.project_files(tree.repo.root, FILE_NAMES)
+    try:
+        return any(settings_in(tree, file.parent) for file in files)
+    except SettingsError:
+        return True
 
 
 class BothSources(NamedTuple):

@@ -50,13 +50,13 @@ class Snapshot:
         workspace: Workspace,
         tree: Tree,
         settings: TreeSettings,
-        with_untracked: Callable[[tuple[PathPattern, ...]], Tree] | None = None,
+        with_untracked: Callable[[tuple[Wanted, ...]], Tree] | None = None,
     ) -> None:
         """`with_untracked` gives the tree along with what git does not track of some name sources."""
         self.workspace = workspace
         self.tree = tree
         self.settings = settings
-        self._with_untracked = with_untracked or (lambda patterns: tree)
+        self._with_untracked = with_untracked or (lambda wanted: tree)
 
     # Rule files
 
@@ -159,7 +159,7 @@ class Snapshot:
         return list(islice((one for one in beside if any(self.locate([one]).paths.values())), 1))
 
     def locate(self, wanted: Sequence[Wanted]) -> Located:
-        return locate(self._with_untracked(tuple(one.pattern for one in wanted)), wanted)
+        return locate(self._with_untracked(tuple(wanted)), wanted)
 
     @memoized
     def inventory(self, path: Path | None) -> Inventory | None:

@@ -1,4 +1,4 @@
-"""One tree that takes some of the files that it lacks from another."""
+"""Trees that are made from others, by adding or hiding some files."""
 
 import os
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -46,6 +46,26 @@ class Layered(Tree):
 
     def holes(self, path: Path) -> dict[Path, str]:
         return self._top.holes(path)
+
+
+class Without(Layered):
+    """A tree less some files and folders."""
+
+    def __init__(self, tree: Tree, hidden: Collection[Path]) -> None:
+        super().__init__(tree, tree, lambda path: False)
+        self._hidden = set(hidden)
+
+    def _shows(self, path: Path) -> bool:
+        return self._hidden.isdisjoint([path, *path.parents])
+
+    def is_file(self, path: Path) -> bool:
+        return self._shows(path) and self._top.is_file(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return self._shows(path) and self._top.is_folder(path)
+
+    def children(self, folder: Path) -> Mapping[str, EntryKind]:
+        return {name: kind for name, kind in self._top.children(folder).items() if self._shows(folder / name)}
 
 
 def among(paths: Collection[Path]) -> Callable[[Path], bool]:

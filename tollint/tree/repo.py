@@ -79,10 +79,13 @@ class Repo:
     def read(self, name: str, limit: int = 1 << 30, likely_next: Iterable[str] = ()) -> bytes:
         """Give an object's content, cut soon after `limit` bytes. A partial clone fetches what it lacks."""
         found = self.objects.read(name, limit)
-        if found is None and self._fetch([name.partition("^")[0], *likely_next]):
+        if found is None and self._fetch([name, *likely_next]):
             found = self.objects.read(name, limit)
         if found is None:
-            raise UnavailableError(f"this clone does not hold the object {name}")
+            raise UnavailableError(
+                f"this clone does not hold the object {name}",
+                "if it is a partial clone, run the command again with access to its remote",
+            )
         return found.content
 
     def object_id(self, name: str) -> str | None:
@@ -92,10 +95,13 @@ class Repo:
     @memoized
     def folder(self, object_id: str) -> dict[str, GitEntry]:
         """Give the entries of a tree, or of a commit's root. Revisions share the folders that are alike."""
+        content = self.read(object_id)
+        if content.startswith(b"tree "):  # a commit; a partial clone can fetch its root only by that id
+            return self.folder(content.split(maxsplit=2)[1].decode())
         entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2), re.DOTALL)
         return {
             os.fsdecode(name): GitEntry(mode.decode(), raw.hex())
-            for mode, name, raw in entry.findall(self.read(f"{object_id}^{{tree}}"))
+            for mode, name, raw in entry.findall(content)
         }
 
     @memoized
@@ -144,20 +150,37 @@ class Repo:
 
     # Paths
 
-    @memoized
     def ignored(self, folder: Path) -> list[Path]:
         """List the files and whole folders at or below a path that git ignores."""
+        return self._ignored(folder, "--exclude-standard")
+
+    def ignored_by_project(self, folder: Path) -> list[Path]:
+        """List those that a `.gitignore` names, and not those that only this clone or this user ignores."""
+        return self._ignored(folder, "--exclude-per-directory=.gitignore")
+
+    @memoized
+    def _ignored(self, folder: Path, rules: str) -> list[Path]:
         if not folder.is_relative_to(self.root) or not os.path.exists(folder):
             return []
-        flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        flags = ("-z", "--others", "--ignored", rules, "--directory")
         reply = run(self.root, ["ls-files", *flags, "--", self.relative(folder)])
         if reply.status != 0:  # some versions of git give up on a path inside an ignored folder
-            return self.ignored(folder.parent) if folder != self.root else []
+            return self._ignored(folder.parent, rules) if folder != self.root else []
         return [self.root / name for name in reply.records("ls-files")]
 
     @memoized
     def untracked(self) -> list[Path]:
         return [self.root / name for name in self.records("ls-files", "-z", "--others", "--exclude-standard")]
+
+    def staged_modes(self, suffixes: Iterable[str]) -> dict[Path, str]:
+        """Give the mode of each file in the index whose name ends in one of some suffixes."""
+        command = ["--no-literal-pathspecs", "ls-files", "-z", "--stage", "--recurse-submodules", "--"]
+        reply = run(self.root, [*command, *(f"*{suffix}" for suffix in suffixes)])
+        modes = {}
+        for record in reply.records("ls-files"):
+            entry, _, name = record.partition("\t")
+            modes[self.root / name] = entry.split()[0]
+        return modes
 
     def links_below(self, places: Iterable[Path]) -> list[Path]:
         """List the links that are staged at or below some paths."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.tree.base import Tree
+from tollint.tree.history import is_cut_off, recorded_parents
 from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree, IndexTree
 from tollint.tree.work import WorkTree
@@ -72,14 +73,28 @@ def _split(revisions: str) -> tuple[str, str, str]:
 
 
 def _ancestor(repo: Repo, left: CommitTree, right: CommitTree) -> str | None:
-    return repo.answer("merge-base", left.commit, right.commit) if left.commit and right.commit else None
+    """Find the merge base of two commits. Refuse to guess it in a shallow clone that may lack it."""
+    if not (left.commit and right.commit):
+        return None
+    ends = [left.commit, right.commit]
+    base = repo.answer("merge-base", *ends)
+    if base in ends or not is_shallow(repo):
+        return base
+    if left.commit in recorded_parents(repo, right.commit):
+        return left.commit
+    oldest = repo.answer("rev-list", "--max-parents=0", *ends, *([f"^{base}"] if base else [])) or ""
+    if any(is_cut_off(repo, commit) for commit in oldest.split()):
+        raise TollintError(
+            f"this clone lacks the history that tells the common ancestor of {left.label} and {right.label}",
+            "this clone is shallow: run `git fetch --unshallow`",
+        )
+    return base
 
 
 def _merge_base(repo: Repo, left: CommitTree, right: CommitTree) -> CommitTree:
     base = _ancestor(repo, left, right)
     if base is None:
-        hint = "this clone is shallow: run `git fetch --unshallow`" if is_shallow(repo) else "try `A..B`"
-        raise TollintError(f"{left.label} and {right.label} have no common ancestor here", hint)
+        raise TollintError(f"{left.label} and {right.label} have no common ancestor here", "try `A..B`")
     return CommitTree(repo, base, base[:12])
 
 
