@@ -4,12 +4,12 @@ import errno
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
-from tollint import __version__
+from tollint import __version__, signals
 from tollint.cli import console
 from tollint.errors import TollintError
 from tollint.wording import nearest
@@ -63,24 +63,25 @@ def tollint() -> None:
     """
 
 
-def main() -> NoReturn:
+def main() -> int:
+    """Run the command that the arguments name, print any error, and return the exit status."""
     gc.disable()  # a run is short and makes few cycles, but may make millions of objects
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that nothing here uses
     console.prepare()
     try:
         status = _run()
         sys.stdout.flush()
-    except (KeyboardInterrupt, click.Abort):
-        status = 130
     except Exception as error:
+        signals.stop_if_signalled()
         status = 141 if _is_closed_pipe(error) else 2
         if status == 2:
             if os.environ.get("TOLLINT_TRACEBACK"):
                 raise
-            console.error(_explained(error))
+            with suppress(OSError):  # nobody reads stderr any more
+                console.error(_explained(error))
     console.finish()
     gc.freeze()
-    sys.exit(status)
+    return status
 
 
 def _run() -> int:

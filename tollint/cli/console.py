@@ -28,11 +28,12 @@ def prepare() -> None:
 
 
 def finish() -> None:
-    """Drop what a closed or full stdout cannot take, or Python would complain about it on its way out."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """Drop what a closed or full stream cannot take, or Python would complain about it on its way out."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def page(stream: TextIO | None = None) -> Page:

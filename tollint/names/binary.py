@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from pathlib import Path
+from typing import IO
 
 from tollint.errors import TollintError
 from tollint.names.listing import read_listing
@@ -35,12 +35,14 @@ _UNWANTED_VARIABLES = {
 
 def list_binary(program: str, seconds: float) -> NameSource:
     """Return the tests that `program --gtest_list_tests` prints within the time limit."""
-    with tempfile.TemporaryDirectory(prefix="tollint-", ignore_cleanup_errors=True) as folder:
-        stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+    # The system removes these files, however tollint ends.
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         status = _run(program, seconds, stdout, stderr)
-        if max(stdout.stat().st_size, stderr.stat().st_size) > MAX_PROGRAM_OUTPUT:
+        if max(stdout.seek(0, os.SEEK_END), stderr.seek(0, os.SEEK_END)) > MAX_PROGRAM_OUTPUT:
             raise _failure(program, f"printed more than the limit of {MAX_PROGRAM_OUTPUT // MIB:,} MiB")
-        output, complaints = stdout.read_bytes(), stderr.read_bytes()
+        stdout.seek(0)
+        stderr.seek(0)
+        output, complaints = stdout.read(), stderr.read()
     if NO_GPU.encode() in complaints:
         raise no_gpu().at(program)
     if status != 0:
@@ -62,25 +64,24 @@ def _ending(status: int) -> str:
     return f"exited with status {status}" if status < 256 else f"crashed (status {status:#x})"
 
 
-def _run(program: str, seconds: float, stdout: Path, stderr: Path) -> int:
+def _run(program: str, seconds: float, stdout: IO[bytes], stderr: IO[bytes]) -> int:
     """Run the program with its output going into two files, and return its exit status."""
-    with stdout.open("wb") as output, stderr.open("wb") as complaints:
-        try:
-            return subprocess.run(
-                # A bare name means the file in this folder, as with every other argument. PATH comes second.
-                [os.path.abspath(program) if os.path.isfile(program) else program, _FLAG],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=complaints,
-                env={name: value for name, value in os.environ.items() if name not in _UNWANTED_VARIABLES},
-                timeout=seconds,
-                preexec_fn=None if sys.platform == "win32" else _limit_file_size,
-                check=False,
-            ).returncode
-        except subprocess.TimeoutExpired:
-            raise _failure(program, f"was stopped at the time limit of {seconds:g} s") from None
-        except OSError as error:
-            raise TollintError(*_why_not_started(program, error)) from None
+    try:
+        return subprocess.run(
+            # A bare name means the file in this folder, as with every other argument. PATH comes second.
+            [os.path.abspath(program) if os.path.isfile(program) else program, _FLAG],
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            env={name: value for name, value in os.environ.items() if name not in _UNWANTED_VARIABLES},
+            timeout=seconds,
+            preexec_fn=None if sys.platform == "win32" else _limit_file_size,
+            check=False,
+        ).returncode
+    except subprocess.TimeoutExpired:
+        raise _failure(program, f"was stopped at the time limit of {seconds:g} s") from None
+    except OSError as error:
+        raise TollintError(*_why_not_started(program, error)) from None
 
 
 def _limit_file_size() -> None:

@@ -6,10 +6,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from tollint import signals
 from tollint.errors import TollintError
 from tollint.tree.base import shown
 
 
+@signals.held()
 def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> None:
     """Keeps the file's mode and owner, and a link stays a link. `expected` is what it must hold now."""
     target = Path(os.path.realpath(path))
