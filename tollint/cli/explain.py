@@ -31,6 +31,7 @@ def command(
     with Workspace(shared, config) as workspace:
         snapshot = workspace.at(rev)
         found = [explain(snapshot, config[0], test, tiers)] if config else explain_engines(snapshot, test)
+    console.remark({text: None for explanation in found for text in explanation.remarks})
     if form == "json":
         console.emit(documents.dump(documents.explain(found[0]) if config else documents.engines(found)))
         return

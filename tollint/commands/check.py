@@ -150,7 +150,7 @@ def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:
 
 
 def _report(results: Mapping[RuleFile, Checked], tests: Iterable[Inventory | None]) -> Report:
-    remarks = [remark for inventory in tests if inventory for remark in inventory.remarks]
+    remarks = [remark for inventory in tests if inventory for remark in inventory.remarks_on_fates]
     return Report(
         _distinct(results),
         files=[file.shown for file, checked in results.items() if not checked.passed_over],

@@ -81,7 +81,8 @@ def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = N
 
 
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
-    remarks = {text: None for one in evaluations for text in need_names(one.liveness.inventory).remarks}
+    inventories = [need_names(evaluation.liveness.inventory) for evaluation in evaluations]
+    remarks = {text: None for inventory in inventories for text in inventory.remarks_on_fates}
     goes_by = "key" if tier is None else _label_or_key(evaluations, tier)
     standings: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
     engines = [_engine_coverage(one, Scope(one.targets[0], tier, goes_by), standings) for one in evaluations]

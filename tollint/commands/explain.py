@@ -74,6 +74,7 @@ class Explanation(NamedTuple):
     is_in_ci: bool = True
     is_absent: bool = False
     """Whether the name sources lack the test, though they would hold it if it existed."""
+    remarks: Sequence[str] = ()
 
     @property
     def runs(self) -> bool:
@@ -167,6 +168,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         engine=evaluation.engine,
         is_in_ci=evaluation.is_in_ci,
         is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
+        remarks=inventory.unreadable_files if inventory else (),
     )
 
 

@@ -165,7 +165,7 @@ def _config(
         findings,
         shares=shares(whole) if whole else None,
         rules=[audited(rule) for rule in sorted(config.rules, key=lambda rule: rule.header)],
-        remarks=[*remarks, *(context.inventory.remarks if context.inventory else ())],
+        remarks=[*remarks, *(context.inventory.remarks_on_fates if context.inventory else ())],
     )
 
 

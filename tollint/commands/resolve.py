@@ -62,7 +62,7 @@ def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tu
     evaluation, settings = snapshot.evaluate_engine(file), snapshot.settings.for_file(file.path)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, settings.platforms_in_use[0], device)
-    remarks = [*need_names(evaluation.liveness.inventory).remarks]
+    remarks = [*need_names(evaluation.liveness.inventory).remarks_on_fates]
     if target.platform != "linux" and not snapshot.workspace.options.platforms:
         remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
     if about_skips and device == ANY_ARCH and any(skip.archs for skip in file.rules.skips):

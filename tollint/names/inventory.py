@@ -97,6 +97,16 @@ class Inventory:
         ]
 
     @property
+    def unreadable_files(self) -> list[str]:
+        """A remark on each file of claims or metadata that cannot be read."""
+        return [remark for source in self.sources for remark in source.unreadable_files()]
+
+    @property
+    def remarks_on_fates(self) -> list[str]:
+        """The remarks for a command that relies on what the tests' files say, and not only on their names."""
+        return [*self.remarks, *self.unreadable_files]
+
+    @property
     def knows_cpp_tests(self) -> bool:
         return bool(self.kinds & {"listing", "sources"})
 

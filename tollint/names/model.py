@@ -168,8 +168,12 @@ class NameSource:
         return False
 
     def claims(self) -> Mapping[str, frozenset[Claim]]:
-        """By name, for every test that an engine could claim."""
+        """By name, for every test that an engine could claim, unless its claims cannot be read."""
         return {}
+
+    def unreadable_files(self) -> Sequence[str]:
+        """Give a remark, with the cause, on each file that tells about a test but cannot be read."""
+        return ()
 
     def load_faults(self) -> Sequence[LoadFault]:
         return ()

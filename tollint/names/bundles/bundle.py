@@ -6,11 +6,17 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tollint.names.bundles.documents import decode_or_none, fingerprint
+from tollint.names.bundles.documents import decode_or_none, fingerprint, why_unreadable
 from tollint.names.bundles.graph import UnloadableError, oddities, read_graph
 from tollint.names.bundles.layout import SingleFiles, SweepFiles
 from tollint.names.bundles.metadata import former_name, metadata_facts, unread_metadata
-from tollint.names.bundles.support import single_claims, sweep_claims, unread_support
+from tollint.names.bundles.support import (
+    SingleSupport,
+    SweepSupport,
+    single_claims,
+    sweep_claims,
+    unread_support,
+)
 from tollint.names.bundles.sweep import Sweep, WholeSweep
 from tollint.names.bundles.template import Template
 from tollint.names.model import Claim, Details, Facts, Graph
@@ -47,6 +53,13 @@ class BundleFiles:
     def document(self, path: Path | None) -> object:
         """Decode a small file. None if it is absent or no JSON."""
         return path and self.remembered("document", [path], lambda: decode_or_none(self.read(path)))
+
+    def fault(self, path: Path | None, form: object) -> str | None:
+        """Name a file and say why it is not JSON of some type. None if it is, or if there is no file."""
+        if path is None:
+            return None
+        cause = self.remembered(form, [path], lambda: why_unreadable(self.read(path), form))
+        return cause and f"{self.tree.place(path)}: {cause}"
 
     def fingerprint(self, path: Path) -> bytes | None:
         document = self.document(path)
@@ -115,6 +128,10 @@ class SweepBundle:
     def claims(self) -> Sequence[frozenset[Claim]]:
         by_id = sweep_claims(self._files.document(self.found.support))
         return [by_id.get(case, frozenset()) for case in self.ids]
+
+    @property
+    def claims_fault(self) -> str | None:
+        return self._files.fault(self.found.support, SweepSupport)
 
     @cached_property
     def _whole(self) -> WholeSweep:
@@ -185,6 +202,15 @@ class SingleBundle:
     @cached_property
     def claims(self) -> Sequence[frozenset[Claim]]:
         return [single_claims(self._files.document(self.found.support))]
+
+    @property
+    def claims_fault(self) -> str | None:
+        return self._files.fault(self.found.support, SingleSupport)
+
+    @property
+    def unheeded_metadata_fault(self) -> str | None:
+        """Why its metadata cannot be read, if the test counts as loading all the same."""
+        return None if self.found.golden else self._files.fault(self.found.metadata, dict)
 
     def content(self, index: int) -> Hashable | None:
         return self._files.fingerprint(self.found.path)

@@ -42,6 +42,19 @@ def decode_or_none(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHIN
         return None
 
 
+def why_unreadable(content: bytes, form: object) -> str | None:
+    """Say why a file is not JSON of some type. None if it is."""
+    try:
+        msgspec.convert(decode(content), form)
+    except BadJson as cause:
+        return str(cause)
+    except RecursionError:
+        return "it is nested too deeply"
+    except msgspec.ValidationError as error:
+        return f"it has the wrong form ({error})"
+    return None
+
+
 def fingerprint(value: object) -> bytes | None:
     """Equal for equal JSON, whatever its layout and the order of its keys."""
     from hashlib import blake2b

@@ -50,7 +50,21 @@ class _BundleTree(NameSource):
 
     @memoized
     def claims(self) -> Mapping[str, frozenset[Claim]]:
-        return self._by_name(lambda bundle: bundle.claims)
+        known: dict[str, frozenset[Claim]] = {}
+        for bundle in self._bundles:
+            if not bundle.claims_fault:
+                known.update(zip(bundle.names, bundle.claims, strict=True))
+        return known
+
+    @memoized
+    def unreadable_files(self) -> Sequence[str]:
+        remarks = []
+        for bundle in self._bundles:
+            if fault := bundle.claims_fault:
+                remarks.append(f"{fault}; until you correct it, the claims of its tests are unknown")
+            if isinstance(bundle, SingleBundle) and (fault := bundle.unheeded_metadata_fault):
+                remarks.append(f"{fault}; until you correct it, its test counts as having no metadata")
+        return remarks
 
     @memoized
     def stamps(self) -> Mapping[str, Hashable]:

@@ -1,13 +1,30 @@
-"""Support claims. Upstream checks the form of these files, so whatever is malformed is simply no claim."""
+"""Reads support claims. A malformed part gives no claim, so a diff that breaks one shows it as withdrawn."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 from tollint.harness import PLATFORMS
 from tollint.names.model import Claim
 from tollint.unread import Unread, leftovers
+
+
+class _Group(TypedDict):
+    cases: list[str]
+    support: dict[str, list[str]]
+
+
+class SweepSupport(TypedDict, total=False):
+    """The form of a sweep's `support.json`."""
+
+    claims: dict[str, list[_Group]]
+
+
+class SingleSupport(TypedDict, total=False):
+    """The form of `X.support.json`."""
+
+    claims: dict[str, dict[str, list[str]]]
 
 
 def single_claims(document: object) -> frozenset[Claim]:
