@@ -10,6 +10,7 @@ from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.memo import memoized
 from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource
+from tollint.wording import nearest
 
 
 class Inventory:
@@ -142,7 +143,21 @@ class Inventory:
             return f"{ARCHIVE_PREFIX}* tests come from archives that are not in git"
         if "/" in text and not self.knows_cpp_tests:
             return "only C++ tests have a `/` in their names, and bundles do not tell those"
+        if RUN_TIME_GAP in self.gaps and self._spells_unknown_suite(text):
+            return "the C++ sources name some suites only at run time"
         return None
+
+    def _spells_unknown_suite(self, text: str) -> bool:
+        """Tell whether a filter starts with the whole name of a suite that is like none of those known."""
+        suite, dot, _ = text.partition(".")
+        if not (dot and suite.isidentifier()):
+            return False
+        return suite not in self._suite_words and not nearest(suite, self._suite_words)
+
+    @cached_property
+    def _suite_words(self) -> set[str]:
+        """The names of the known suites and of their instantiations."""
+        return {word for label in self.labels for word in label.partition(".")[0].split("/")}
 
 
 def family_stems(name: str) -> list[tuple[str, str]]:

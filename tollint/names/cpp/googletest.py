@@ -156,8 +156,9 @@ def _as_glob(label: str) -> str:
 def _registered(function: str, stream: Iterator[str]) -> str:
     """Give the gap that a call leaves which makes tests at run time."""
     match _arguments(stream):
-        case [[suite], *_] if "Register" in function and suite.startswith('"') and suite.strip('"'):
-            return _as_glob("/".join(_name([part]) for part in suite.strip('"').split("/"))) + ".*"
+        case [[suite, *more], *_] if "Register" in function and suite.startswith('"') and suite.strip('"'):
+            start = _as_glob("/".join(_name([part]) for part in suite.strip('"').split("/")))
+            return f"{start.rstrip('*')}*.*" if more else f"{start}.*"
     return RUN_TIME_GAP
 
 
