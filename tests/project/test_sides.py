@@ -241,10 +241,12 @@ def test_stray_files_do_not_change_what_two_commits_did(small, path, content, is
     small.commit()
     small.write("src/scan.cpp", "TEST(Scan, Up) {}\n")
     small.write(CONFIG, config(override("*.a"), skip("*", archs=["gfx90a"])))
-    small.commit()
+    small.git("add", "--all")
     small.write(path, content)
     small.write(".git/info/exclude", path if is_ignored else "")
-    assert ("dropped", ["Scan.Down"]) in as_in_a_fresh_clone(small)
+    staged = summary(small.changes("--staged"))
+    small.git("commit", "-qm", "change")
+    assert ("dropped", ["Scan.Down"]) in staged and as_in_a_fresh_clone(small) == staged
 
 
 def test_a_stray_listing_beside_a_config_hides_nothing(repo):

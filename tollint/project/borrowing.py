@@ -41,7 +41,8 @@ class _Lender:
         self._tree, self._other = tree, other
         self._index = IndexTree(self._repo)
         self._stored_sides = [side for side in (tree, other) if isinstance(side, CommitTree)]
-        self._compares_commits = tree is not other and type(tree) is type(other) is CommitTree
+        self._compares_commits = tree is not other and len(self._stored_sides) == 2
+        """The index counts as a commit, so that the hook gives the answer that CI will give."""
         options = workspace.options
         flags = [*options.tests, *options.bundles, *options.sources, *filter(None, [options.settings_file])]
         self._given = set(map(absolute, flags))
