@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from tollint import signals
 from tollint.errors import TollintError
 from tollint.tree.base import shown
 
 
+@signals.held()
 def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> None:
     """Put new content into a regular file, or make the file. `expected` is what it must hold now.
 
