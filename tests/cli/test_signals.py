@@ -97,7 +97,7 @@ def test_a_signal_that_the_caller_ignores_stays_ignored(project):
 
 
 @pytest.mark.parametrize("name", SIGNALS)
-@pytest.mark.parametrize("step", ["open", "fsync", "replace"])
+@pytest.mark.parametrize("step", ["chmod", "fsync", "replace"])
 def test_a_signal_during_a_write_leaves_one_whole_file(project, name, step):
     before, after = config(skip("A.*", "A.*")), config(skip("A.*"))
     project.write("E.toml", before)
