@@ -9,7 +9,7 @@ endif
 
 # Python before 3.11.5 matches some regular expressions wrongly. Debian 12's python3 is 3.11.2.
 OLDEST_PYTHON ?= /usr/bin/python3
-READER_TESTS := tests/names tests/formats tests/matching tests/results tests/test_regexes.py
+READER_TESTS := tests/names tests/formats tests/matching tests/tuning/results tests/test_regexes.py
 
 .PHONY: demo test test-oldest lint bench
 

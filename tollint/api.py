@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypedDict, Unpack, cast
 
-from tollint.commands.check import Report
-from tollint.commands.check import check as _check
-from tollint.commands.diff import compare_revisions
-from tollint.commands.resolve import Resolved, Treatment
-from tollint.commands.resolve import resolve as _resolve
+from tollint.commands.resolve.work import Resolved, Treatment
+from tollint.commands.resolve.work import resolve as _resolve
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.model import Config
 from tollint.harness import PLATFORMS, Platform
+from tollint.project.checking import Report
+from tollint.project.checking import check as _check
 from tollint.project.comparison import Comparison
 from tollint.project.discovery import usable
+from tollint.project.revisions import compare_revisions
 from tollint.project.workspace import Options, Workspace
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grade, Grading

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.support import config, override, skip, sweep
-from tollint.commands.explain import explain, explain_engines
+from tollint.commands.explain.work import explain, explain_engines
 from tollint.project.workspace import Options, Workspace
 
 FAST_TIERS, SAFE_TIERS = (f"{name}/test_categories_integration.yaml" for name in ("fast", "safe"))

@@ -68,8 +68,8 @@ def quiet_end(name):
     [
         'on_import("click")',
         'on_import("click", Finalizer)',
-        'on_import("tollint.commands.check", send_and_disguise)',
-        'on_import("tollint.commands.check", Finalizer)',
+        'on_import("tollint.project.checking", send_and_disguise)',
+        'on_import("tollint.project.checking", Finalizer)',
     ],
 )
 def test_a_signal_during_the_imports(project, name, moment):

@@ -3,10 +3,10 @@
 import re
 
 from tests.support import config, override, skip
-from tollint.commands.comment import Review
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.github.comments import MOST_CHARACTERS, marked
 from tollint.output.markdown.comment import comment_body
+from tollint.project.review import Review
 from tollint.project.setting_edits import IgnoreEdit
 from tollint.unread import Difference
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import config, skip
 from tollint.output.markdown.escaping import block, code, sentence, text
-from tollint.output.text.page import visible
+from tollint.output.page import visible
 
 MARKUP = r"""*a* _a_ **a** ~~a~~ | \| \ ` `` ``` <b> </details> <!-- --> &amp; [a](b) ![a](b) [^1] 1. - >"""
 REFERENCES = "@team #12 GH-12 a/b#1 deadbeef1 1234567 :smile: $a$ www.a.example https://a.example a@b.example"

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support import config, override, skip, summary, sweep
-from tollint.commands.check import check_change
+from tollint.project.checking import check_change
 from tollint.project.comparison import Comparison
 from tollint.project.workspace import Options, Workspace
 from tollint.tree.revisions import sides

@@ -9,8 +9,8 @@ import pytest
 
 from tests.support import config, override, skip, sweep
 from tollint import api
-from tollint.commands.explain import explain
-from tollint.commands.log import log
+from tollint.commands.explain.work import explain
+from tollint.commands.log.work import log
 from tollint.output import documents
 from tollint.project.workspace import Options, Workspace
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from tests.promise import generate, naive
 from tollint import api
 from tollint.diff.gate import Gate
-from tollint.output.text.diff import add_files
-from tollint.output.text.page import Page
+from tollint.output.edits.text import add_files
+from tollint.output.page import Page
 
 SEEDS_PER_REPO = 10
 

@@ -10,9 +10,10 @@ import pytest
 
 from tests.support import config, override, skip, validator
 from tollint import harness
-from tollint.commands.check import check
-from tollint.commands.resolve import resolve
+from tollint.commands.resolve.work import resolve
 from tollint.output import documents
+from tollint.output.edits import fields
+from tollint.project.checking import check
 from tollint.project.comparison import Comparison
 from tollint.project.fixes import plan_fixes, write_fixes
 from tollint.project.workspace import Options, Workspace
@@ -143,7 +144,7 @@ def changes_between(project, old, new, settings=""):
     project.write("new.toml", text_of(new))
     project.write("tollint.toml", settings)
     with Workspace(Options()) as workspace:
-        return as_json(documents.diff(Comparison.of_files(workspace, "old.toml", "new.toml").changes()))[
+        return as_json(fields.diff(Comparison.of_files(workspace, "old.toml", "new.toml").changes()))[
             "changes"
         ]
 

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from tollint.harness import float32
-from tollint.results.model import Element, Errors
 from tollint.rules.model import Tolerance
 from tollint.tuning.bounds import Mismatch, bound, rounded_up
+from tollint.tuning.results.model import Element, Errors
 
 
 @pytest.mark.parametrize(

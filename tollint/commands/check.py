@@ -1,163 +1,133 @@
-"""`check`: lints rule files, or finds what a change has added to their findings."""
-
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
-from tollint.errors import TollintError
-from tollint.findings import SEVERITIES, Finding
-from tollint.formats.filters import FILTER_STRINGS
-from tollint.lint.run import Checked
-from tollint.lint.successors import Renames
-from tollint.names.inventory import Inventory
-from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found, require_places
-from tollint.project.name_sources import STDIN, standard_input
-from tollint.project.snapshot import expect_filters
-from tollint.project.workspace import Workspace
-from tollint.syntax import toml
-from tollint.tree.patterns import PathPattern
+import click
+from click.core import ParameterSource
 
-if TYPE_CHECKING:
-    from tollint.project.comparison import Comparison
-    from tollint.project.renames import Versions
+from tollint.commands import options
+from tollint.output import console
+from tollint.output.text.check import add_report, add_summary, concise
+from tollint.project.checking import Report, check, check_filter, check_standard_input
+from tollint.project.workspace import Options, Workspace
 
 
-class Report(NamedTuple):
-    findings: Sequence[Finding]
-    files: Sequence[str]
-    """All that were checked."""
-    without_names: Sequence[str] = ()
-    """Those for which there was no source of test names."""
-    left_out: Sequence[str] = ()
-    """The checks that could not run on those."""
-    old_findings: int = 0
-    """How many are not reported because the baseline had them."""
-    is_partial: bool = False
-    """Whether some files were spared, since they can have no new finding."""
-    remarks: Sequence[str] = ()
-    flags: Sequence[str] = ()
-    paths: Sequence[str] = ()
-    """With these flags and paths, `tollint check` looks at the same files in the same way."""
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.shared(options.NAMES, options.TARGET, options.SELECTION)
+@click.option("--since", metavar="REV", help="Report only the findings that are new since this git revision.")
+@click.option("--stdin-filename", metavar="PATH", help="Lint standard input as if it were the file PATH.")
+@click.option(
+    "--gtest-filter", metavar="FILTER", help="Lint one GoogleTest filter. `-` reads standard input."
+)
+@click.option("--fix", is_flag=True, help="Make the edits that cannot change how any test runs.")
+@click.option(
+    "--unsafe-fixes",
+    is_flag=True,
+    help="With --fix, also make edits that can, such as correcting a misspelt key.",
+)
+@click.option(
+    "--diff", "preview", is_flag=True, help="With --fix, print the edits as a patch and write nothing."
+)
+@options.fail_on_severity
+@options.formats("concise", "github", "sarif", "gitlab")
+@options.verbose
+def command(
+    shared: Options,
+    paths: Sequence[str],
+    since: str | None,
+    stdin_filename: str | None,
+    gtest_filter: str | None,
+    fix: bool,
+    unsafe_fixes: bool,
+    preview: bool,
+    fail_on: str,
+    form: str,
+    verbose: bool,
+) -> int:
+    """Find mistakes in configs and tier files.
 
-    def asked_with(self, workspace: Workspace, paths: Sequence[str], since: str | None = None) -> "Report":
-        """Record how the report was asked for, so that a command which it suggests can do the same."""
-        return self._replace(
-            flags=[*workspace.options.flags(), *(["--since", since] if since else [])], paths=paths
-        )
+    A config is an engine's TOML file of tolerance overrides and skips. A tier file is the YAML file that
+    says which tests CI runs. tollint also reads GoogleTest's *.filter files and ANGLE's *expectations.txt.
 
-    def fails(self, level: str) -> bool:
-        """Tell whether there is a finding at or above a severity, which may also be `never`."""
-        if level == "never":
-            return False
-        if level not in SEVERITIES:
-            raise TollintError(f"`{level}` is not a severity", "choose from error, warning, note or never")
-        failing = SEVERITIES[: SEVERITIES.index(level) + 1]
-        return any(finding.severity in failing for finding in self.findings)
-
-
-def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = None) -> Report:
-    if since is None:
-        return check_all(workspace, workspace.now.files(paths)).asked_with(workspace, paths)
-
-    from tollint.project.comparison import Comparison
-    from tollint.tree.revisions import sides
-
-    if ".." in since and not since.endswith(("..", "..HEAD")):
-        raise TollintError(f"--since takes one revision, not {since}", "`A...` is A's merge base with HEAD")
-    trees = sides(workspace.need_repo("--since"), since)._replace(new=workspace.tree)
-    comparison = Comparison(workspace, trees, paths, from_root=False)
-    require_places(comparison.places, [workspace.tree])
-    if pairs := [pair for pair in comparison.pairs if pair.new]:
-        return check_change([comparison], pairs, counts_old=True).asked_with(workspace, paths, since)
-    raise nothing_found(comparison.places)
-
-
-def check_standard_input(workspace: Workspace, path: str) -> Report:
-    """Lint standard input with the settings and test names of `path`, which need not exist."""
-    search, pattern = Search(workspace.tree), PathPattern.literal(path)
-    form = format_for(pattern.base, workspace.settings.main)
-    search.take(pattern.base, form, pattern, is_named=True, content=standard_input(toml.MAX_BYTES))
-    if not search.files:
-        raise nothing_found([SearchPlace(pattern)])
-    return check_all(workspace, list(search.files.values())).asked_with(workspace, [path])
-
-
-def check_filter(workspace: Workspace, text: str) -> Report:
-    """Lint one `--gtest_filter` string, or for `-` the one on standard input."""
-    name, content = (
-        ("<stdin>", standard_input(toml.MAX_BYTES)) if text == STDIN else ("<filter>", os.fsencode(text))
-    )
-    if not content.strip():
-        raise TollintError(
-            "the filter is empty", "if a shell variable holds it, check that the variable is set"
-        )
-    report = check_all(workspace, [RuleFile(workspace.here / name, name, content, FILTER_STRINGS)])
-    return report._replace(flags=[*workspace.options.flags(), f"--gtest-filter={text}"])
-
-
-def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
-    snapshot = workspace.now
-    tests = {file: snapshot.inventory(file.path) for file in files}
-    expect_filters(tests.items())
-    return _report({file: snapshot.lint(file) for file in files}, tests.values())
-
-
-def check_change(
-    comparisons: "Sequence[Comparison]",
-    pairs: "Sequence[Versions]",
-    *,
-    with_names: bool = True,
-    counts_old: bool = False,
-) -> Report:
-    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side.
-
-    Unless it `counts_old` findings in full, it does not look for those that cannot be new.
+    A PATH is such a file, a folder to search, or an engine's name. Without a PATH, tollint checks the
+    files that the settings name, or else searches the current folder. Under GitHub Actions, the default
+    format is `github`.
     """
-    first, snapshot = comparisons[0], comparisons[0].new
-    tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
-    spared = first.reach.without_new_findings() if with_names and not counts_old else set()
-    expect_filters((file, names) for file, names in tests.items() if file not in spared)
-    results = {
-        pair.latest: Checked([], [])
-        if pair.latest in spared
-        else snapshot.lint_with(pair.latest, tests[pair.latest], partial(_renames, first, pair))
-        for pair in pairs
-    }
-    found = len(_distinct(results))
-    for comparison in comparisons:
-        checked = {pair: results[pair.new] for pair in comparison.pairs if pair.new in results}
-        for pair, findings in comparison.new_findings(checked).items():
-            results[pair.latest] = checked[pair]._replace(findings=findings)
-    report = _report(results, tests.values())
-    return report._replace(old_findings=found - len(report.findings), is_partial=bool(spared))
+    if stdin_filename and (paths or since or fix or "-" in shared.tests):
+        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
+    if gtest_filter is not None and (paths or since or fix or stdin_filename):
+        raise click.UsageError(
+            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
+        )
+    if gtest_filter == "-" and "-" in shared.tests:
+        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
+    if stdin_filename:
+        paths = [stdin_filename]
+    if (unsafe_fixes or preview) and not fix:
+        raise click.UsageError(f"{'--diff' if preview else '--unsafe-fixes'} goes with --fix")
+    if preview and form != "text":
+        raise click.UsageError("--diff prints a patch, so it takes no --format")
+    is_default = click.get_current_context().get_parameter_source("form") == ParameterSource.DEFAULT
+    if is_default and os.environ.get("GITHUB_ACTIONS") == "true":
+        form = "github"
+    with Workspace(shared, paths) as workspace:
+        if gtest_filter is not None:
+            report = check_filter(workspace, gtest_filter)
+        elif stdin_filename:
+            report = check_standard_input(workspace, stdin_filename)
+        else:
+            report = check(workspace, paths, since)
+        if fix:
+            from tollint.output.patch import patch
+            from tollint.output.text.fix import add_fixes
+            from tollint.project.fixes import plan_fixes, write_fixes
+
+            planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
+            stream = sys.stdout if form == "text" and not preview else sys.stderr
+            if preview:
+                console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
+            elif planned:
+                write_fixes(planned)
+                report = check(workspace, paths, since)
+            add_fixes(page := console.page(stream), planned, written=not preview)
+            console.show(page if planned or not preview else "Nothing to fix.\n", stream)
+    if not preview:
+        root = workspace.repo.root if workspace.repo else None
+        show_report(report, form, verbose=verbose, with_notes=fail_on == "note", root=root)
+    return int(report.fails(fail_on))
 
 
-def _renames(comparison: "Comparison", pair: "Versions") -> Renames | None:
-    from tollint.diff.pairing import pair_tests
+def show_report(
+    report: Report, form: str, *, verbose: bool, with_notes: bool, root: Path | None = None
+) -> None:
+    console.remark(report.remarks)
+    if form == "json":
+        from tollint.output import documents
 
-    tests = comparison.tests(pair)
-    if tests is None or tests[0] is tests[1]:
-        return None
-    pairing = pair_tests(tests[1], tests[0])
-    return Renames(pairing.renamed, pairing.added)
+        console.emit(documents.dump(documents.check(report)))
+    elif form == "concise":
+        console.emit_lines(concise(report, with_notes=verbose or with_notes))
+    elif form == "text":
+        add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
+        console.show(page)
+    else:
+        _show_to_site(report, form, root, with_notes=verbose or with_notes)
 
 
-def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:
-    """Keep once what is found in a name source, however many rule files share that source."""
-    found = ((file.path, finding) for file, checked in results.items() for finding in checked.findings)
-    return list({id(one) if one.file == path else (one.file, one.check): one for path, one in found}.values())
+def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: bool) -> None:
+    import json
 
+    from tollint.lint.fingerprints import place
+    from tollint.output import annotations as github
+    from tollint.output import documents, gitlab, sarif
 
-def _report(results: Mapping[RuleFile, Checked], tests: Iterable[Inventory | None]) -> Report:
-    remarks = [remark for inventory in tests if inventory for remark in inventory.remarks_on_fates]
-    return Report(
-        _distinct(results),
-        files=[file.shown for file, checked in results.items() if not checked.passed_over],
-        without_names=[file.shown for file, checked in results.items() if checked.left_out],
-        left_out=list({name: None for checked in results.values() for name in checked.left_out}),
-        remarks=[
-            *dict.fromkeys(remarks),
-            *filter(None, (checked.passed_over for checked in results.values())),
-        ],
-    )
+    placed = list(place(report.findings, root))
+    if form == "github":
+        console.emit(github.annotations(placed, with_notes=with_notes))
+        add_summary(page := console.page(), report, notes_listed=with_notes)
+        console.show(page)
+    else:
+        document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
+        console.emit([documents.inert_json(json.dumps(document, indent=2)), "\n"])

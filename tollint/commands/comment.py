@@ -1,150 +1,103 @@
-"""All that a reviewer should know of a change: its diff, its new findings, and how it steers tollint."""
+from collections.abc import Sequence
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+import click
 
-from tollint.commands.check import check_change
-from tollint.diff.model import Diff, FileDiff
+from tollint.commands import options, revisions
+from tollint.commands.diff import base_tests_option, enforce, fail_on_option, max_factor_option
+from tollint.diff.gate import Gate, factor_named, kinds_named
 from tollint.errors import TollintError
-from tollint.findings import SEVERITIES, Finding
+from tollint.github import site
+from tollint.github.api import Api
+from tollint.github.comments import MOST_CHARACTERS, marked
+from tollint.github.job import Token, add_to_summary, read_event
+from tollint.github.payloads import Event
+from tollint.github.posting import post, saved_body, too_long
+from tollint.github.sides import merge_group_sides, pull_request_sides
+from tollint.github.transport import Transport
+from tollint.output import console
+from tollint.output.markdown.comment import NO_NEWS, comment_body
 from tollint.project.comparison import Comparison
-from tollint.project.discovery import RuleFile
-from tollint.project.name_sources import STDIN
-from tollint.project.setting_edits import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
-from tollint.settings.model import Settings
-from tollint.tree.base import Tree, absolute, shown
-from tollint.tree.revisions import commit_tree
-from tollint.tree.stored import CommitTree, IndexTree
+from tollint.project.review import Review, review
+from tollint.project.workspace import Options, Workspace
+from tollint.tree.revisions import sides
 
 
-class Review(NamedTuple):
-    """In a repository, its paths start at the root."""
+@click.command("comment", cls=revisions.RevisionsCommand)
+@click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
+@options.shared(options.NAMES, options.TARGET)
+@base_tests_option
+@fail_on_option
+@max_factor_option
+@click.option("--repo", metavar="OWNER/NAME", help="In place of GITHUB_REPOSITORY.")
+@click.option("--pr", type=click.IntRange(1), metavar="NUMBER", help="In place of the job's pull request.")
+@click.option("--id", "name", default="default", metavar="NAME", help="Each name has a comment of its own.")
+@click.option("--author", metavar="LOGIN", help="Whom an app's token writes as, such as `NAME[bot]`.")
+@click.option("--dry-run", is_flag=True, help="Print the comment, and contact no server.")
+@click.option("--body-file", metavar="FILE", help="Post a comment that was rendered earlier.")
+@options.seconds("--timeout", 30, 0.1, "For each answer from the server.")
+@options.seconds("--max-wait", 180, 0, "For all pauses between attempts together.")
+def command(
+    shared: Options,
+    arguments: Sequence[str],
+    base_tests: Sequence[str],
+    fail_on: Sequence[str],
+    max_factor: str | None,
+    repo: str | None,
+    pr: int | None,
+    name: str,
+    author: str | None,
+    dry_run: bool,
+    body_file: str | None,
+    timeout: float,
+    max_wait: float,
+) -> int:
+    """Post or update the pull-request comment.
 
-    diff: Diff
-    findings: Sequence[Finding]
-    """The errors and warnings that the change introduces, the worst first."""
-    ignores: Sequence[IgnoreEdit]
-    arguments: Sequence[str]
-    """With which `tollint diff` compares the same two sides."""
-    settings: Sequence[SettingEdit] = ()
-    check_arguments: Sequence[str] = ()
-    """With which `tollint check` lists the same findings."""
-    unchecked: str = ""
-    """Why the new findings are unknown, if they are."""
-    old_commit: str | None = None
-    new_commits: Mapping[str, str] = {}
-    """By path, a commit that holds the new version, where there is one."""
-
-    @property
-    def has_news(self) -> bool:
-        has_edits = bool(self.findings or self.ignores or self.settings or self.unchecked)
-        return has_edits or any(map(_has_news, self.diff.files))
-
-
-def _has_news(file: FileDiff) -> bool:
-    """Tell whether a file merits a comment. New tests in the tiers of an untouched file do not."""
-    if file.status == "unchanged":
-        return any(change.kind != "selected" or change.renamed for change in file.changes)
-    return bool(file.changes or file.dormant or file.remarks)
-
-
-def review(comparison: Comparison) -> Review:
-    diff, pairs = comparison.changes(), [pair for pair in comparison.pairs if pair.new]
-    findings: Sequence[Finding] = []
-    unchecked = ""
-    try:
-        findings = check_change([comparison], list(filter(comparison.reach.is_affected, pairs))).findings
-    except TollintError as error:  # a name source that only the old side has serves a diff, but no check
-        unchecked = error.message
-    result = Review(
-        diff,
-        _worth_saying(findings),
-        [edit for pair in pairs for edit in ignore_edits(pair.old, pair.latest)],
-        [],
-        unchecked=unchecked,
-    )
-    if comparison.old is comparison.new:
-        flags = list(_flags(comparison, None))
-        return result._replace(
-            arguments=[*flags, "--no-index", *comparison.paths],
-            check_arguments=[*_for_check(flags), "--", comparison.paths[-1]],
+    It reads GITHUB_TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_EVENT_PATH. REVS reads as in
+    `tollint diff`. Without it, a pull-request job compares the pull request with its base.
+    """
+    gate = Gate(kinds_named(fail_on), factor_named(max_factor))
+    if body_file and (revisions.all_arguments(arguments) or base_tests or gate != Gate([])):
+        raise click.UsageError(
+            "--body-file compares nothing, so it takes no REVS, PATH, --base-tests or gate"
         )
-    root, files = comparison.workspace.need_repo("diff").root, [pair.latest for pair in pairs]
-    flags, old_commit = list(_flags(comparison, root)), _commit(comparison.old.tree)
-    paths = ["--", *(shown(absolute(path), root) for path in comparison.paths)] if comparison.paths else []
-    since = [f"--since={old_commit[:12]}"] if old_commit else []
-    return result._replace(
-        arguments=[*flags, *_revisions(comparison), *paths],
-        check_arguments=[*_for_check(flags), *since, *paths],
-        settings=list(_setting_edits(comparison, files, root)),
-        old_commit=old_commit,
-        new_commits=_commits_holding(comparison, files, diff),
-    )
+    with Token() as token:
+        event = read_event()
+        result = None if body_file else _review(shared, arguments, base_tests, event)
+        body = comment_body(result, site.blobs_url(repo)) if result else saved_body(body_file or "")
+        body = marked(token.masked(body), name)
+        if len(body) > MOST_CHARACTERS:
+            raise too_long(body_file or "the comment")
+        try:
+            if dry_run:
+                console.emit_lines(body.removesuffix("\n").split("\n"))
+            elif event and event.merge_group and not pr:
+                add_to_summary(body)
+                console.remark(["this job runs in a merge queue, so no comment is posted"])
+            else:
+                transport = Transport(site.api_url(), token.reveal(), timeout)
+                api = Api(transport, max_wait, tell=lambda text: console.remark([token.masked(text)]))
+                has_news = not body.rstrip().endswith(NO_NEWS)
+                post(api, repo, pr, event or Event(), author, body, has_news=has_news)
+        finally:  # a failure to post must not hide what the gate has to say
+            status = enforce(gate, result.diff) if result else 0
+    return status
 
 
-def _worth_saying(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(
-        (finding for finding in findings if finding.severity != "note"),
-        key=lambda finding: SEVERITIES.index(finding.severity),
-    )
-
-
-def _setting_edits(comparison: Comparison, files: Iterable[RuleFile], root: Path) -> Iterator[SettingEdit]:
-    """Yield the edits to the main settings, and to any that lie nearer to one of the files."""
-    seen: set[Path | None] = {None}
-    for index, folder in enumerate([comparison.workspace.start, *(file.path.parent for file in files)]):
-        old, new = (snapshot.settings.near(folder) for snapshot in (comparison.old, comparison.new))
-        if places := {old.file, new.file} - seen:
-            seen |= places
-            prefix = f"{shown(max(filter(None, places)), root)}: " if index else ""
-            yield from setting_edits(_written(old, root), _written(new, root), prefix)
-
-
-def _written(settings: Settings, root: Path) -> Mapping[str, Any]:
-    """Return the settings with their file's own path, since the paths in them start there."""
-    return {"(file)": shown(settings.file, root), **settings.written} if settings.file else {}
-
-
-def _commit(tree: Tree) -> str | None:
-    return tree.commit if isinstance(tree, CommitTree) else None
-
-
-def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
-    options = comparison.workspace.options
-    places = {
-        "tests": options.tests,
-        "base-tests": comparison.base_tests,
-        "bundles": options.bundles,
-        "sources": options.sources,
-        "settings": [options.settings_file] if options.settings_file else [],
-    }
-    for flag, paths in places.items():
-        yield from (f"--{flag}={path if path == STDIN else shown(absolute(path), root)}" for path in paths)
-    yield from (f"--arch={device}" for device in options.archs)
-    yield from (f"--platform={platform}" for platform in options.platforms)
-
-
-def _for_check(flags: Iterable[str]) -> list[str]:
-    return [flag for flag in flags if not flag.startswith("--base-tests")]
-
-
-def _revisions(comparison: Comparison) -> list[str]:
-    trees = comparison.old.tree, comparison.new.tree
-    revisions = "..".join(commit[:12] for tree in trees if (commit := _commit(tree)))
-    staged = ["--staged"] if isinstance(comparison.new.tree, IndexTree) else []
-    return [*staged, *filter(None, [revisions])]
-
-
-def _commits_holding(comparison: Comparison, files: Iterable[RuleFile], diff: Diff) -> dict[str, str]:
-    if commit := _commit(comparison.new.tree):
-        return dict.fromkeys([*(file.shown for file in files), *(file.path for file in diff.files)], commit)
-    head = commit_tree(comparison.workspace.need_repo("diff"), "HEAD")
-    return {file.shown: head.commit for file in files if head.commit and _holds(head, file)}
-
-
-def _holds(tree: Tree, file: RuleFile) -> bool:
-    try:
-        return file.says_the_same_as(file.as_in(tree))
-    except TollintError:  # it is absent
-        return False
+def _review(
+    shared: Options, arguments: Sequence[str], base_tests: Sequence[str], event: Event | None
+) -> Review:
+    revs, paths = revisions.split(arguments)
+    with Workspace(shared, paths) as workspace:
+        repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
+        if revs is None and pull and pull.base and pull.base.sha:
+            trees = pull_request_sides(repo, pull.base.sha, pull.head.sha if pull.head else "")
+        elif revs is None and event and event.merge_group:
+            trees = merge_group_sides(repo, event.merge_group.base_sha, event.merge_group.head_sha)
+        elif revs is None and event:  # a clean checkout would read as a change withdrawn
+            raise TollintError("this job's event does not say what to compare", "give REVS or --body-file")
+        else:
+            trees = sides(repo, revs)
+        comparison = Comparison(workspace, trees, paths, base_tests)
+        comparison.require_files()
+        return review(comparison)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tollint.lint.fingerprints import Placed
-from tollint.output.text.page import inert, visible
+from tollint.output.page import inert, visible
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _SHOWN_PER_LEVEL = 10

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from functools import cache
 
-from tollint.commands.resolve import Resolved, Treatment
-from tollint.output.text.page import visible
+from tollint.commands.resolve.work import Resolved, Treatment
+from tollint.output.page import visible
 from tollint.wording import number
 
 _COLUMNS = "test tensor dtype validator atol rtol rms_threshold source override_line skip_reason skip_line"

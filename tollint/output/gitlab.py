@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tollint.lint.fingerprints import Placed
 from tollint.output.documents import Json
-from tollint.output.text.page import visible
+from tollint.output.page import visible
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
 

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from tollint import __version__
 from tollint.checks import CHECKS
-from tollint.commands.check import Report
 from tollint.lint.context import Check
 from tollint.lint.fingerprints import Placed
 from tollint.output.documents import Json
-from tollint.output.text.page import visible
+from tollint.output.page import visible
+from tollint.project.checking import Report
 from tollint.source import Span
 from tollint.wording import listed
 

@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from tollint.harness import DEFAULT_COLUMNS, DEFAULTS
-from tollint.results.model import Element, Errors, Failure
 from tollint.rules.model import Tolerance
+from tollint.tuning.results.model import Element, Errors, Failure
 
 _PRINTING_SLACK = 1.01
 """The log rounds each difference, for a bfloat16 tensor even to that type."""

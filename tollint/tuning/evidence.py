@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.harness import Platform
-from tollint.results.model import Runs, Setup
 from tollint.tuning.config import TunedConfig
+from tollint.tuning.results.model import Runs, Setup
 from tollint.tuning.signs import Usage, usage_of
 from tollint.wording import listed
 

@@ -10,8 +10,8 @@ from tollint.matching.dialects import HARNESS_DIALECTS
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.gtest_filter import spelled
 from tollint.resolve.roster import Roster
-from tollint.results.model import Runs
 from tollint.tuning.config import TunedConfig
+from tollint.tuning.results.model import Runs
 
 
 def exact_filter(test: str) -> str:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from tollint.formats.hipdnn.editor import Editor
-from tollint.results.model import Runs
 from tollint.rules.model import Override, Tolerance
 from tollint.rules.targets import alike
 from tollint.tuning.bounds import bound, rounded_up
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.filters import exact_filter, filters_for_only
 from tollint.tuning.needs import Need
+from tollint.tuning.results.model import Runs
 from tollint.wording import count, listed, number, rounded
 
 _MOST_SHARED = 2

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from tollint.harness import is_compared_exactly
 from tollint.names.model import Output
 from tollint.resolve.grading import Grading
-from tollint.results.model import Runs
 from tollint.rules.model import Tolerance
 from tollint.settings.model import Default
 from tollint.tuning.bounds import is_printed_as
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.filters import exact_filter
+from tollint.tuning.results.model import Runs
 from tollint.tuning.signs import output_of
 
 

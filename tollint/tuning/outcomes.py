@@ -12,12 +12,12 @@ from tollint.matching.pattern import Pattern
 from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
 from tollint.resolve.partition import union
-from tollint.results.model import Failure, Setup
 from tollint.rules.model import Skip, Tolerance
 from tollint.rules.targets import Target, targets_for
 from tollint.tuning.config import TunedConfig, gradings_by_row
 from tollint.tuning.decisions import NO_LOG, KeepReason
 from tollint.tuning.evidence import JudgedRuns
+from tollint.tuning.results.model import Failure, Setup
 from tollint.tuning.trial import defaults_of
 from tollint.wording import count
 

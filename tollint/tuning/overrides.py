@@ -9,7 +9,6 @@ from tollint.harness import Platform, device_names
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
 from tollint.resolve.roster import ported
-from tollint.results.model import Failure
 from tollint.rules.model import Override, Tolerance, Written
 from tollint.rules.targets import Target, platforms_of
 from tollint.tuning.bounds import (
@@ -25,6 +24,7 @@ from tollint.tuning.bounds import (
 from tollint.tuning.config import gradings_by_row
 from tollint.tuning.decisions import NO_LOG, KeepReason, Plan, RuleEdit
 from tollint.tuning.outcomes import Outcomes
+from tollint.tuning.results.model import Failure
 from tollint.tuning.trial import defaults_of
 from tollint.wording import count, number
 

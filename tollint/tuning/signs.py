@@ -11,11 +11,11 @@ from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
 from tollint.resolve.partition import union
 from tollint.resolve.roster import Roster
-from tollint.results.model import FailedOutput, Runs
 from tollint.rules.model import Tolerance
 from tollint.rules.targets import ANY_ARCH
 from tollint.tuning.bounds import is_printed_as, is_within, table_defaults
 from tollint.tuning.config import TunedConfig
+from tollint.tuning.results.model import FailedOutput, Runs
 from tollint.tuning.trial import is_canary
 from tollint.wording import number, quoted
 

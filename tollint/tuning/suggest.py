@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tollint.results.model import Results, Runs
 from tollint.tuning.config import Proposal, TunedConfig
 from tollint.tuning.evidence import JudgedRuns, Stated, judge
 from tollint.tuning.needs import Need, Withheld, has_enough, need_of
 from tollint.tuning.new_overrides import ProposedOverride, overrides_for, text_with
 from tollint.tuning.other_defaults import OtherDefault, other_defaults
+from tollint.tuning.results.model import Results, Runs
 from tollint.tuning.triage import FailedTest, triage
 from tollint.tuning.trial import defaults_of
 from tollint.wording import count, listed

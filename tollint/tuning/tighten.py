@@ -15,7 +15,6 @@ from tollint.project.renames import Versions
 from tollint.resolve.catalog import Catalog
 from tollint.resolve.partition import union
 from tollint.resolve.roster import Roster
-from tollint.results.model import Results, Runs, Setup
 from tollint.rules.model import Rule
 from tollint.rules.targets import Target, alike
 from tollint.tuning.config import Proposal, TunedConfig
@@ -24,6 +23,7 @@ from tollint.tuning.evidence import JudgedRuns, Stated, engines_of, judge
 from tollint.tuning.other_defaults import OtherDefault, other_defaults
 from tollint.tuning.outcomes import Outcomes
 from tollint.tuning.overrides import OverrideTightener
+from tollint.tuning.results.model import Results, Runs, Setup
 from tollint.tuning.skips import tighten_skip
 from tollint.tuning.trial import NO_ARCHS, canary_reason, is_canary, trial_overrides, trial_text
 from tollint.wording import command_line

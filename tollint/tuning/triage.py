@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tollint.results.model import Failure, Runs, Symptom
 from tollint.tuning.bounds import Mismatch, mismatches_of
+from tollint.tuning.results.model import Failure, Runs, Symptom
 
 BULK_SHARE = 0.05
 LARGE_EXCESS = 20

@@ -4,17 +4,17 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from tollint.harness import Platform
-from tollint.output.documents.writing import Encoded, Json, encode, present
+from tollint.output.json_writer import Encoded, Json, encode, present
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Tolerance, ValidatorOverride
 from tollint.rules.ruleset import Suite
 from tollint.rules.targets import alike
 
 if TYPE_CHECKING:
-    from tollint.commands.coverage import Coverage
-    from tollint.commands.explain import Explanation, Match
-    from tollint.commands.resolve import Resolved
-    from tollint.commands.tiers import Tiers
+    from tollint.commands.coverage.work import Coverage
+    from tollint.commands.explain.work import Explanation, Match
+    from tollint.commands.resolve.work import Resolved
+    from tollint.commands.tiers.work import Tiers
     from tollint.resolve.fate import Fate
 
 

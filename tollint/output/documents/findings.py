@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tollint.findings import Finding
-from tollint.output.documents.writing import Json, present
+from tollint.output.json_writer import Json, present
 
 if TYPE_CHECKING:
-    from tollint.commands.check import Report
     from tollint.lint.context import Check
+    from tollint.project.checking import Report
 
 
 def check(report: "Report") -> Json:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tollint.output.causes.blocks import Block
-from tollint.output.causes.statements import Citation, Statement, statements
-from tollint.output.causes.titles import title
-from tollint.output.causes.voice import Voice
+from tollint.output.edits.blocks import Block
+from tollint.output.edits.statements import Citation, Statement, statements
+from tollint.output.edits.titles import title
+from tollint.output.edits.voice import Voice
 from tollint.output.markdown.escaping import code, sentence, text
 from tollint.output.markdown.links import Links
 from tollint.wording import count, listed

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.commands.comment import Review
 from tollint.output import phrases
-from tollint.output.causes.blocks import Block, blocks_of
-from tollint.output.causes.verdict import verdict
+from tollint.output.edits.blocks import Block, blocks_of
+from tollint.output.edits.verdict import verdict
 from tollint.output.markdown.escaping import block, code, folded
 from tollint.output.markdown.links import Links
 from tollint.output.markdown.sections import Chapter, Rank, Row, sections
-from tollint.output.text.page import inert
+from tollint.output.page import inert
+from tollint.project.review import Review
 from tollint.wording import count, listed
 
 NO_NEWS = "<!-- tollint has nothing to report -->"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from tollint.output.text.page import visible
+from tollint.output.page import visible
 
 _LONGEST = 300
 _TOO_MANY_TICKS = re.compile("(`{40})`+")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from tollint.commands.comment import Review
+from tollint.project.review import Review
 
 
 class Links(NamedTuple):

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from tollint.commands.comment import Review
 from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.output import phrases
-from tollint.output.causes.blocks import Block
+from tollint.output.edits.blocks import Block
 from tollint.output.markdown.changes import told
 from tollint.output.markdown.escaping import code, sentence
 from tollint.output.markdown.links import Links
+from tollint.project.review import Review
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit
 from tollint.wording import listed
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from tollint.commands.check import Report
 from tollint.findings import SEVERITIES, Finding
+from tollint.output.page import Page
 from tollint.output.text.excerpt import add_findings
-from tollint.output.text.page import Page
+from tollint.project.checking import Report
 from tollint.wording import command_line, count, listed
 
 _MOST_PER_CHECK = 25

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tollint.findings import Finding
-from tollint.output.text.page import Page, Styled, visible
+from tollint.output.page import Page, Styled, visible
 from tollint.source import Source, Span
 
 _WIDEST = 120

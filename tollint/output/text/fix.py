@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tollint.output.text.diff import add_files
-from tollint.output.text.page import Page
+from tollint.output.edits.text import add_files
+from tollint.output.page import Page
 from tollint.project.fixes import Fixed
 from tollint.wording import count
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tollint.harness import FLOAT_FORMATS
-from tollint.output.text.page import Page
+from tollint.output.page import Page
 from tollint.resolve.arithmetic import MAGNITUDES, allowed_steps
 from tollint.rules.model import Tolerance
 from tollint.wording import number, rounded

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tollint.commands.explain import Explanation
+from tollint.commands.explain.work import Explanation
 from tollint.output import phrases
 from tollint.output.text.targets import briefly, skip_archs
 from tollint.resolve.fate import Fate

@@ -1,0 +1,127 @@
+"""The command line: a thin module for each command, imported only when that command runs."""
+
+import errno
+import gc
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+import click
+
+from tollint import __version__, signals
+from tollint.errors import TollintError
+from tollint.output import console
+from tollint.wording import nearest
+
+COMMANDS = (
+    "check",
+    "diff",
+    "explain",
+    "resolve",
+    "coverage",
+    "names",
+    "tiers",
+    "suggest",
+    "probe",
+    "tighten",
+    "log",
+    "report",
+    "comment",
+    "init",
+    "hook",
+    "checks",
+    "schema",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if meant := nearest(cmd_name, COMMANDS):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {meant!r}?")
+            return None
+        command: click.Command = import_module(f"tollint.commands.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, "-V", "--version", message="tollint %(version)s")
+def tollint() -> None:
+    """Lint and diff the files that loosen test tolerances and skip tests.
+
+    \b
+    Exit status:
+      0  fine
+      1  findings, or changes that --fail-on names
+      2  tollint could not do its job
+    """
+
+
+def main() -> int:
+    """Run the command that the arguments name, print any error, and return the exit status."""
+    gc.disable()  # a run is short and makes few cycles, but may make millions of objects
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # else numpy starts threads that nothing here uses
+    console.prepare()
+    try:
+        status = _run()
+        sys.stdout.flush()
+    except Exception as error:
+        signals.stop_if_signalled()
+        status = 141 if _is_closed_pipe(error) else 2
+        if status == 2:
+            if os.environ.get("TOLLINT_TRACEBACK"):
+                raise
+            with suppress(OSError):  # nobody reads stderr any more
+                console.error(_explained(error))
+    console.finish()
+    gc.freeze()
+    return status
+
+
+def _run() -> int:
+    """Run the command. click's own `main` would give a closed pipe the status of a finding."""
+    try:
+        with tollint.make_context("tollint", _arguments()) as context:
+            return int(tollint.invoke(context) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        return 2
+
+
+def _arguments() -> list[str]:
+    """Return the arguments with wildcards expanded, since Windows shells leave that to the program."""
+    if os.name != "nt":
+        return sys.argv[1:]
+    from glob import glob
+
+    return [found for word in sys.argv[1:] for found in sorted(glob(word)) or [word]]
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Tell whether the reader has closed the pipe. Windows reports that as an invalid argument."""
+    on_windows = (
+        os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    )
+    return on_windows or isinstance(error, BrokenPipeError)
+
+
+def _explained(error: Exception) -> TollintError:
+    if isinstance(error, TollintError):
+        return error
+    if isinstance(error, OSError):
+        return TollintError(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        )
+    if isinstance(error, MemoryError):
+        return TollintError("out of memory", "give fewer test names at once")
+    return TollintError(
+        f"internal error: {error!r}", "this is a bug in tollint; TOLLINT_TRACEBACK=1 shows where"
+    )

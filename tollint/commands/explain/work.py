@@ -1,0 +1,225 @@
+"""`explain`: whether one test runs, why, and how its outputs are compared."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from tollint.commands.tiers.work import open_tier_file
+from tollint.errors import TollintError
+from tollint.formats.hipdnn import CONFIGS
+from tollint.harness import Platform
+from tollint.matching.dialects import parse
+from tollint.names.inventory import Inventory
+from tollint.project.discovery import RuleFile
+from tollint.project.engines import engine_of
+from tollint.project.snapshot import Snapshot
+from tollint.project.workspace import Options
+from tollint.resolve.dtypes import name_dtype
+from tollint.resolve.engine_fates import fates
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Fate, Selection
+from tollint.resolve.grading import Grading
+from tollint.rules.model import Leniency, Rule, Skip, ValidatorOverride
+from tollint.rules.ruleset import RuleSet, Scope
+from tollint.rules.targets import Target, targets_for
+from tollint.settings.model import SOURCE_FIELDS, Settings
+from tollint.syntax.comments import comment_above
+from tollint.tree.base import absolute
+
+_AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
+
+
+class Match(NamedTuple):
+    """A rule that matches the test."""
+
+    rule: Rule
+    filter: str
+    comment: str
+    platforms: Sequence[Platform]
+    """Those on which the filter matches."""
+    wins: Sequence[Target]
+    """For a validator override, where it wins for some tensor."""
+    applies: Sequence[Target]
+
+
+class Membership(NamedTuple):
+    """Whether one suite of a tier file runs the test."""
+
+    path: str
+    platform: Platform
+    selection: Selection
+
+
+class Explanation(NamedTuple):
+    config: RuleSet
+    test: str
+    targets: Sequence[Target]
+    gradings: Sequence[Grading]
+    """For the first platform, and for the second if the test is graded otherwise there."""
+    matches: Sequence[Match]
+    """Of each kind, from the one that beats all others down."""
+    dtype: str | None
+    """As the name tells it."""
+    is_known: bool | None
+    """Whether the name sources hold the test. None without any."""
+    similar: Sequence[str] = ()
+    variants: Sequence[str] = ()
+    """Parameters of the test that other rules apply to."""
+    former_name: str | None = None
+    tiers: Sequence[Membership] = ()
+    fates: Sequence[Fate] = ()
+    """One for each target."""
+    engine: str | None = None
+    is_in_ci: bool = True
+    is_absent: bool = False
+    """Whether the name sources lack the test, though they would hold it if it existed."""
+    remarks: Sequence[str] = ()
+
+    @property
+    def runs(self) -> bool:
+        return not self.is_absent and any(fate.runs for fate in self.fates)
+
+    @property
+    def skipped_on(self) -> list[Target]:
+        return [fate.target for fate in self.fates if fate.skip]
+
+
+def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
+    test, file = pasted_name(test), snapshot.file(path)
+    whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, one) for one in tier_paths])
+    _refuse_glob(snapshot, file, [whole], test)
+    return _explain(snapshot, file, whole, test)
+
+
+def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
+    """In a project whose only rule file is no config, explain the test under that file."""
+    first, *others = snapshot.files()
+    if not others and not first.rules.decides("tolerance"):
+        return [explain(snapshot, str(first.path), test)]
+    engines = [engine_of(snapshot, file) for file in snapshot.files((), CONFIGS)]
+    if snapshot.tree.is_file(absolute(test)) or any(test == engine.name for engine in engines):
+        raise TollintError(f"{test} is a file or an engine, not a test", "give a test's name after it")
+    test, evaluations = pasted_name(test), snapshot.evaluate_engines(engines)
+    _refuse_glob(snapshot, engines[0].config, evaluations, test)
+    return [
+        _explain(snapshot, engine.config, whole, test)
+        for engine, whole in zip(engines, evaluations, strict=True)
+    ]
+
+
+def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evaluation], test: str) -> None:
+    """Let through the names with a `*` that `names` and `resolve` print for a parameterised test."""
+    if not re.search(r"[*?[]", test) or any(
+        test in one.catalog.known or test in one.stand_ins_near(test).names for one in evaluations
+    ):
+        return
+    flags: dict[str, list[str]] = {}
+    if snapshot.wanted_sources(file.path) != snapshot.wanted_sources(None):  # `names` would not find them
+        for source in evaluations[0].liveness.inventory.sources:
+            flags.setdefault(source.kind if source.kind in SOURCE_FIELDS else "tests", []).append(
+                source.place
+            )
+    command = pasteable("names", [test], snapshot.workspace.options, flags)
+    raise TollintError(
+        f"{test} is a glob, and explain takes one test's name",
+        f"to list the tests that it matches, run: {command}",
+    )
+
+
+def pasteable(
+    command: str, arguments: Sequence[str], given: Options, more: Mapping[str, Sequence[str]]
+) -> str:
+    """Write a command for a shell, with the name sources and the settings that this one was given."""
+    flags = {field: getattr(given, field) for field in SOURCE_FIELDS} | dict(more)
+    flags["settings"] = [given.settings_file] if given.settings_file else []
+    words = [word for flag, values in flags.items() for value in values for word in (f"--{flag}", value)]
+    if any(argument.startswith("-") for argument in arguments):
+        return shlex.join(["tollint", command, *words, "--", *arguments])
+    return shlex.join(["tollint", command, *arguments, *words])
+
+
+def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -> Explanation:
+    inventory, settings = snapshot.inventory(file.path), snapshot.settings.for_file(file.path)
+    evaluation = whole.on_test(test)
+    first, *others = (
+        next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
+    )
+    targets = evaluation.targets if file.rules.decides("skip") else targets_for((), settings)
+    is_known = inventory.holds(test) if inventory else None
+    unseen = [*inventory.unknown_tests(test), *settings.external_tests] if inventory else []
+    return Explanation(
+        file.rules,
+        test,
+        targets,
+        gradings=[first, *(other for other in others if _grades(other) != _grades(first))],
+        matches=[
+            match for ranked in file.rules.ranked for rule in ranked if (match := _match(evaluation, rule))
+        ],
+        dtype=name_dtype(test),
+        is_known=is_known,
+        similar=_similar(inventory, test) if inventory and not is_known else (),
+        variants=[name for name in whole.stand_ins_near(test).names if name != test and "*" in test],
+        former_name=inventory.former_names.get(test) if inventory else None,
+        tiers=[
+            membership for one in evaluation.tier_evaluations for membership in _memberships(one, settings)
+        ],
+        fates=[fate for target in targets for fate in fates(evaluation, Scope(target)).parts],
+        engine=evaluation.engine,
+        is_in_ci=evaluation.is_in_ci,
+        is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
+        remarks=inventory.unreadable_files if inventory else (),
+    )
+
+
+def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Membership]:
+    for scope in evaluation.rules.scopes(settings):
+        for selection in evaluation.selections(scope).parts:
+            yield Membership(evaluation.rules.source.path, scope.target.platform, selection)
+
+
+def pasted_name(text: str) -> str:
+    """Take the name alone, from a line of GoogleTest's output that may have been copied whole."""
+    name = _AROUND_A_NAME.sub("", text).strip()
+    if not name:
+        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    return name
+
+
+def _grades(grading: Grading) -> object:
+    return [grading.grade(output).narrowed for output in grading.outputs or [None]], grading.validators
+
+
+def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
+    dialects = evaluation.rules.dialects
+    platforms = [
+        platform for platform in evaluation.platforms if evaluation.matches(rule, dialects[platform])
+    ]
+    if not platforms:
+        return None
+    text = next(text for text, _ in rule.filters if evaluation.catalog.matching(text, dialects[platforms[0]]))
+    applies = [target for target in evaluation.targets if target.platform in platforms]
+    if isinstance(rule, Skip):
+        applies = [target for target in applies if rule in evaluation.skips_on(target)]
+    wins = [target for target in applies if _wins(evaluation, rule, target)]
+    comment = comment_above(evaluation.rules.source, rule.line, evaluation.rules.comment_mark)
+    return Match(rule, text, comment, platforms, wins, applies)
+
+
+def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
+    if isinstance(rule, Skip):
+        return rule in evaluation.skips(target, Leniency.NONE).parts
+    [fate] = fates(evaluation, Scope(target)).parts
+    if not isinstance(rule, ValidatorOverride):
+        return rule is fate.grading.override
+    if fate.grading.outputs:
+        return any(fate.grading.validator_rule(output.tensor) is rule for output in fate.grading.outputs)
+    return bool(evaluation.wins(evaluation.rules.dialects[target.platform])[rule])
+
+
+def _similar(inventory: Inventory, test: str) -> list[str]:
+    from rapidfuzz import fuzz, process
+
+    names = inventory.labels
+    close = [name for name, _, _ in process.extract(test, names, scorer=fuzz.ratio, limit=3, score_cutoff=75)]
+    return close or [name for name in names if test in name][:3]

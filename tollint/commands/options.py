@@ -1,0 +1,122 @@
+"""Options that several commands share. They reach a command as one `Options`."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import click
+
+from tollint.harness import ARCHS, PLATFORMS, arch_of
+from tollint.output import console
+from tollint.project.workspace import Options
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def comma_separated(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def _device(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    if value and value.startswith("gfx") and arch_of(value) not in ARCHS:
+        console.remark([f"{value} is no GPU that tollint knows"])
+    return _listed(context, parameter, value)
+
+
+def _listed(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    return [] if value is None else [value]
+
+
+NAMES = [
+    click.option(
+        "--tests",
+        multiple=True,
+        metavar="FILE",
+        help="Read test names from FILE, such as the output of --gtest_list_tests. - is standard input.",
+    ),
+    click.option(
+        "--bundles", multiple=True, metavar="DIR", help="Read test names from the bundles below DIR."
+    ),
+    click.option(
+        "--sources", multiple=True, metavar="DIR", help="Read test names from the C++ files below DIR."
+    ),
+]
+TARGET = [
+    click.option(
+        "--arch", "archs", metavar="DEVICE", callback=_device, help="Consider only this GPU, such as gfx942."
+    ),
+    click.option(
+        "--platform",
+        "platforms",
+        type=click.Choice(PLATFORMS),
+        callback=_listed,
+        help="Consider only this platform.",
+    ),
+]
+SELECTION = [
+    click.option(
+        "--select",
+        multiple=True,
+        metavar="CHECK,...",
+        callback=comma_separated,
+        help="Run only these checks.",
+    ),
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="CHECK,...",
+        callback=comma_separated,
+        help="Do not run these checks.",
+    ),
+]
+_SETTINGS = click.option(
+    "--settings",
+    "settings_file",
+    metavar="FILE",
+    help="Read the settings from FILE instead of the nearest tollint.toml.",
+)
+
+revision = click.option("--rev", metavar="REV", help="Answer for this revision, not for the work tree.")
+verbose = click.option("-v", "--verbose", is_flag=True, help="List everything that is otherwise counted.")
+fail_on_severity = click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note", "never"]),
+    default="warning",
+    show_default=True,
+    help="Exit with status 1 if a finding has this level or a worse one.",
+)
+
+
+def shared(*groups: Sequence[Decorator]) -> Decorator:
+    """Add groups of options, which the command takes together as its first argument."""
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def command(**values: Any) -> Any:
+            options = Options(**{field: values.pop(field) for field in Options._fields if field in values})
+            return function(options._replace(all_remarks=values.get("verbose", False)), **values)
+
+        decorated: Command = command
+        for option in reversed([*(option for group in groups for option in group), _SETTINGS]):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def formats(*names: str) -> Decorator:
+    return click.option(
+        "--format", "form", type=click.Choice(["text", "json", *names]), default="text", show_default=True
+    )
+
+
+def seconds(name: str, default: float, least: float, text: str) -> Decorator:
+    def checked(context: click.Context, parameter: click.Parameter, value: float) -> float:
+        if not least <= value <= 3600:  # click's own range lets NaN through
+            raise click.BadParameter(f"give from {least} to 3600 seconds")
+        return value
+
+    return click.option(
+        name, type=float, default=default, show_default=True, metavar="SECONDS", callback=checked, help=text
+    )

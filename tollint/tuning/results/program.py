@@ -1,0 +1,265 @@
+"""Reads what test programs print, one program after the other."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from tollint.harness import PLATFORMS
+from tollint.tuning.results.contents import Contents
+from tollint.tuning.results.markers import (
+    DEATH,
+    FAILED_IN_CTEST,
+    GOLDEN_NAME,
+    MARKER,
+    OUT_OF_TIME,
+    PASSED_NAME,
+    read_command,
+    read_target,
+)
+from tollint.tuning.results.merging import Ledger, size_of
+from tollint.tuning.results.messages import add_message
+from tollint.tuning.results.model import Setup
+from tollint.tuning.results.round import START_IS_MISSING, Round
+
+_MAX_MESSAGE = 1 << 16
+"""A message has no end of its own, so what lies further than this behind its head is taken for noise."""
+
+_MAX_AFTERMATH = 1 << 19
+
+_PROGRESS = frozenset(["passes", "start", "end", "closing"])
+"""These markers show that the program is alive, whatever it has printed before."""
+
+NO_VERDICT = "no verdict"
+"""Stands for the verdict on a program that CTest started, where the log ends before CTest gives one."""
+
+
+class Program:
+    """Its rounds are held back until it ends, since only then does it name its target."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self.flags: dict[str, str] = {}
+        self._unclear_flags: set[str] = set()
+        self.has_runs = self._has_failures = False
+        self._held = Ledger()
+        self._round: Round | None = None
+        self._target: dict[str, str] = {}
+        self._selection: str | None = "*"
+        self._is_repeating = self._has_ended = False
+        self._last_total = 0
+        self._verdict: str | None = None
+        """What CTest says of the program."""
+        self._aftermath = ""
+        """The text since the program's last sign of life, which may tell how it ended."""
+        self._take_message: Callable[[str], None] | None = None
+        self._message = ""
+
+    @property
+    def size(self) -> int:
+        unfinished = self._round.size + size_of(self._round.test.failure) if self._round else 0
+        return 2000 + len(self._message) + len(self._aftermath) + self._held.size + unfinished
+
+    def feed(self, passage: str) -> None:
+        done = 0
+        for marker in MARKER.finditer(passage):
+            if self._take_message:
+                self._message += passage[done : marker.start()]
+                self._end_message()
+            if marker.lastgroup in _PROGRESS:
+                self._aftermath = ""
+            else:
+                self.add_aftermath(passage[done : marker.start()])
+            self._handle(marker)
+            done = marker.end()
+        if self._take_message and len(self._message) < _MAX_MESSAGE:
+            self._message += passage[done:]
+        self.add_aftermath(passage[done:])
+
+    def add_aftermath(self, text: str) -> None:
+        if self._round:
+            self._aftermath = (self._aftermath + text)[-_MAX_AFTERMATH:]
+
+    def finish(self, verdict: str | None = None) -> None:
+        """End the program, with what CTest says of it."""
+        self._end_message()
+        self._verdict = verdict
+        if self._round and self._round.total is not None and self._is_repeating:
+            self._round.doubt("the log ends between two rounds")
+        self._release()
+
+    def _judge_ending(self, run: Round) -> None:
+        """Close the program's last round, and mark it as incomplete if the program did not end well."""
+        verdict = "Failed" if FAILED_IN_CTEST in self._aftermath else self._verdict
+        death = DEATH.search(self._aftermath)
+        is_stopped = verdict == "Timeout" or OUT_OF_TIME.search(self._aftermath) is not None
+        run.close(is_out_of_time=is_stopped and not death)
+
+        is_explained = verdict == "Failed" and (self._has_failures or run.failures)
+        if verdict not in (None, "Passed", "Skipped", NO_VERDICT) and not is_explained:
+            sign = f"CTest says: {verdict}"
+        elif death:
+            sign = f"the log says: {death[0].strip()}"
+        else:
+            if verdict == NO_VERDICT:
+                run.doubt("the log ends before CTest says how a program ended")
+            return
+        run.problem = f"{run.problem or 'a program did not end well'} ({sign})"
+        runs = run.tally.runs
+        was_merely_slow = verdict == "Timeout" and run.total is None
+        if not runs.suspects.size and not was_merely_slow:
+            runs.suspects.absorb(runs.passed)
+
+    def _handle(self, marker: re.Match[str]) -> None:
+        kind = marker.lastgroup or ""
+        text = marker[kind]
+        match kind:
+            case "passes":
+                golden = GOLDEN_NAME.findall(text) if "golden" in text else []
+                self._open().pass_tests(PASSED_NAME.findall(text), golden)
+            case "start":
+                self._open().start_test(text.rstrip())
+            case "end" if self._round and self._round.total is not None:
+                self._round.note_closing_line(marker["verdict"].strip(), text)
+            case "end":
+                self._open().end_test(marker["verdict"].strip(), text)
+            case "verifier":
+                self._open().test.reference = text
+            case "failure" | "windows_failure":
+                self._take_message = partial(add_message, self._open().test.failure)
+            case "skip":
+                run = self._open()
+                self._take_message = partial(run.note_skip, run.test)
+            case "banner":
+                self._open().has_banners = True
+            case "closing":
+                self._end_round(int(marker["total"]), text.strip())
+            case "passed" if self._round and self._round.total is not None:
+                self._round.note_closing_line("PASSED", text)
+            case _:
+                self._handle_between_runs(marker)
+
+    def _handle_between_runs(self, marker: re.Match[str]) -> None:
+        kind = marker.lastgroup or ""
+        text = marker[kind]
+        match kind:
+            case "opening":
+                self._start_round()
+            case "filter":
+                self._selection = text.strip()
+            case "shard":
+                self._selection = None
+            case "iteration":
+                self._is_repeating = int(text) > 1
+            case "command":
+                self._release()
+                self.flags = read_command(text)
+            case "flag" if not self._round or self._round.total is not None:
+                self._release()
+                self._add_flags(read_command(_line_of(marker)))
+            case "summary":
+                self._has_ended = True
+            case "target" if self._has_ended:
+                self._take_message = lambda message: self._target.update(read_target(message))
+
+    def _add_flags(self, flags: dict[str, str]) -> None:
+        """Add the flags on one line of a script. A variable, or a flag with two values, tells nothing."""
+        for name, value in flags.items():
+            known = self.flags.get(name)
+            if "$" in value or (known and value and known != value):
+                self._unclear_flags.add(name)
+            self.flags[name] = value or known or ""
+        for name in self._unclear_flags:
+            self.flags.pop(name, None)
+
+    def _end_message(self) -> None:
+        if self._take_message:
+            self._take_message(self._message)
+        self._take_message, self._message = None, ""
+
+    def _start_round(self) -> None:
+        follows_a_round = self._is_repeating and self._round is not None and not self._has_ended
+        if follows_a_round:
+            self._hold()
+        else:
+            self._release()
+        self._round = Round(self._selection, has_start=True)
+        if self._is_repeating and not follows_a_round:
+            self._round.doubt(START_IS_MISSING)
+        self._selection, self._is_repeating = "*", False
+
+    def _end_round(self, total: int, closing_line: str) -> None:
+        run = self._open()
+        if run.is_brief and total != self._last_total:
+            self._hand_over()  # the brief runs before it were another program's
+        run.total = self._last_total = total
+        run.closing_line = closing_line
+
+    def _open(self) -> Round:
+        """Return the run that is under way. A brief run begins without a word."""
+        if self._has_ended or (self._round and self._round.total is not None and self._round.has_start):
+            self._release()
+        elif self._round and self._round.total is not None:
+            self._hold()
+        if not self._round:
+            self._round = Round()
+        return self._round
+
+    def _hold(self) -> None:
+        run, self._round = self._round, None
+        if not run:
+            return
+        run.close()
+        if run.problem:
+            self._contents.remark(run.problem)
+        elif not run.results:
+            return
+        self.has_runs = True
+        self._has_failures |= run.failures > 0
+        self._contents.fingerprints[run.device].append(run.fingerprint(run.is_brief))
+        run.tally.runs.count = 1 if run.results else 0
+        run.tally.runs.stamps.append(hash((run.fingerprint(), run.closing_line)))
+        self._held.add(self._setup_of(run), run.tally)
+
+    def _setup_of(self, run: Round) -> Setup:
+        selection = run.selection
+        if self.flags and (selection == "*" or not run.has_start):
+            selection = self.flags.get("filter", "*")
+        return Setup(
+            self._contents.log,
+            engine=run.engine,
+            device=run.device,
+            config=self.flags.get("config"),
+            selection=selection,
+            layout="brief" if run.is_brief else "text",
+            is_complete=not run.problem,
+            reasons=frozenset(run.reasons),
+        )
+
+    def _release(self) -> None:
+        """Hand over all the rounds of a program that has ended."""
+        run = self._round
+        if run:
+            self._judge_ending(run)
+        self._hold()
+        self._hand_over()
+        self._verdict, self._aftermath = None, ""
+        if run and run.results:
+            self.flags, self._unclear_flags = {}, set()
+
+    def _hand_over(self) -> None:
+        target = self._target
+        is_complete = all(tally.runs.setup.is_complete for tally in self._held)
+        for tally in self._held:
+            own = tally.runs.setup
+            setup = own._replace(
+                engine=target.get("engine") or self.flags.get("engine") or own.engine,
+                device=own.device or target.get("arch"),
+                platform=next((one for one in PLATFORMS if one == target.get("platform")), None),
+                is_complete=is_complete,
+            )
+            self._contents.ledger.add(setup, tally)
+        self._held, self._target, self._has_ended = Ledger(), {}, False
+
+
+def _line_of(marker: re.Match[str]) -> str:
+    return marker.string[marker.string.rfind("\n", 0, marker.start()) + 1 : marker.end()]

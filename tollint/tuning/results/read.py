@@ -1,0 +1,129 @@
+"""Reads files of results. The content tells the format, and a run that is in two files counts once."""
+
+import hashlib
+import io
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile
+from typing import cast
+
+from tollint.errors import TollintError
+from tollint.harness import arch_of
+from tollint.names.listing.decoding import GZIP_ERRORS, decoded, form_of
+from tollint.names.listing.refusals import HOW_TO_LIST, damaged
+from tollint.progress import track
+from tollint.tuning.results.contents import Contents
+from tollint.tuning.results.model import Results, Runs, Setup
+from tollint.tuning.results.refusals import HOW_TO_SAVE, no_results
+from tollint.tuning.results.reports import read_json, read_xml
+from tollint.tuning.results.text_log import read_text
+
+_READERS = {"text": read_text, "json": read_json, "xml": read_xml}
+
+
+def read_results(paths: Sequence[str]) -> Results:
+    """Read logs and reports. `-` is standard input."""
+    by_digest: dict[bytes, Contents] = {}
+    for path in track(list(dict.fromkeys(paths)), "Reading results"):
+        digest = hashlib.sha1(usedforsecurity=False)
+        contents = _read(path, digest.update)
+        by_digest.setdefault(digest.digest(), contents)
+    files = list(by_digest.values())
+    repeats = _repeated_reports(files)
+    return Results(
+        _counted_once([tally.runs for file in files if file not in repeats for tally in file.ledger]),
+        [f"{file.log}: {remark}" for file in files for remark in file.remarks],
+    )
+
+
+def _read(path: str, see: Callable[[bytes], None]) -> Contents:
+    log = "standard input" if path == "-" else path
+    try:
+        pieces = dropwhile(lambda piece: not piece.strip(), _shown_to(see, _pieces(path)))
+        if not (start := next(pieces, "")):
+            raise no_results("the file is empty")
+        contents = Contents(log, form_of(start.lstrip()))
+        _READERS[contents.form](chain([start], pieces), contents)
+    except TollintError as error:
+        hint = HOW_TO_SAVE if error.hint == HOW_TO_LIST else error.hint
+        raise TollintError(f"{log}: {error.message}", hint) from None
+    return contents
+
+
+def _pieces(path: str) -> Iterator[str]:
+    try:
+        if path != "-":
+            with open(path, "rb") as file:
+                yield from decoded(file)
+        elif sys.stdin:
+            yield from decoded(cast(io.BufferedIOBase, sys.stdin.buffer))
+    except GZIP_ERRORS as error:
+        raise damaged("gzip data", error) from None
+    except OSError as error:
+        raise TollintError(
+            f"the file cannot be read: {error.strerror}",
+            "give the path of each log or report, not of a folder",
+        ) from None
+
+
+def _shown_to(see: Callable[[bytes], None], pieces: Iterable[str]) -> Iterator[str]:
+    for piece in pieces:
+        see(piece.encode())
+        yield piece
+
+
+def _counted_once(every: list[Runs]) -> list[Runs]:
+    """Leave out the runs that another text log holds too. The copy that tells the most about a run stays."""
+    kept: list[Runs] = []
+    for runs in sorted(every, key=lambda runs: _identity(runs.setup).count(None)):
+        unseen = Counter(runs.stamps)
+        for other in kept:
+            if other.setup.log != runs.setup.log and _may_be_copy(runs.setup, other.setup):
+                unseen -= Counter(other.stamps)
+        if unseen or not runs.stamps:
+            runs.count = max(0, runs.count - len(runs.stamps) + unseen.total())
+            runs.stamps = list(unseen.elements())
+            kept.append(runs)
+    kept_ids = set(map(id, kept))
+    return [runs for runs in every if id(runs) in kept_ids]
+
+
+def _identity(setup: Setup) -> tuple[object, ...]:
+    return (
+        setup.engine,
+        setup.device and arch_of(setup.device),
+        setup.platform,
+        setup.config,
+        setup.is_complete,
+    )
+
+
+def _may_be_copy(copy: Setup, original: Setup) -> bool:
+    """Tell whether all that one setup says about its runs agrees with another setup."""
+    pairs = zip(_identity(copy), _identity(original), strict=True)
+    return all(told in (None, known) for told, known in pairs)
+
+
+def _repeated_reports(files: list[Contents]) -> set[Contents]:
+    """Find the reports of runs that a log, or a report in the other format, gives too."""
+    wanted = {mark for file in files if file.form != "text" for _, mark in file.marks()}
+    known = Counter(
+        pair for file in files if file.form == "text" for pair in file.marks() if pair[1] in wanted
+    )
+    repeats = set()
+    for form in ("xml", "json"):
+        unclaimed = known.copy()
+        for file in (file for file in files if file.form == form):
+            marks = list(file.marks())
+            if twin := next((one for one in +unclaimed if any(_agree(one, own) for own in marks)), None):
+                unclaimed[twin] -= 1
+                repeats.add(file)
+            else:
+                known[marks[0]] += 1
+    return repeats
+
+
+def _agree(one: tuple[str | None, int], other: tuple[str | None, int]) -> bool:
+    """The JSON of an older GoogleTest has no reasons for skips, and so no device."""
+    return one[1] == other[1] and (one[0] == other[0] or None in (one[0], other[0]))
