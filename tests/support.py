@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.forks import Launcher
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.roster import Roster
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 
 ROOT = Path(__file__).resolve().parent.parent
 NEW_PROCESS = {"TOLLINT_TEST_PROCESSES": "1"}
@@ -148,4 +148,4 @@ def summary(changes):
 def match_all(globs, names):
     """By glob, the indices of the names that it matches."""
     globs = list(globs)
-    return dict(zip(globs, Catalog((), (), Roster(names)).match(globs), strict=True))
+    return dict(zip(globs, MatchTable((), (), NameIndex(names)).match(globs), strict=True))

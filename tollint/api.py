@@ -15,10 +15,11 @@ from tollint.formats.hipdnn.model import Config
 from tollint.harness import PLATFORMS, Platform
 from tollint.project.checking import Report
 from tollint.project.checking import check as _check
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
 from tollint.project.discovery import usable
 from tollint.project.revisions import compare_revisions
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Skip, Tolerance, ValidatorOverride

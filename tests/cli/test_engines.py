@@ -8,7 +8,8 @@ import pytest
 
 from tests.support import config, override, skip, sweep
 from tollint.commands.explain.work import explain, explain_engines
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 FAST_TIERS, SAFE_TIERS = (f"{name}/test_categories_integration.yaml" for name in ("fast", "safe"))
 ENGINES = ["FAST", "IDLE", "SAFE"]

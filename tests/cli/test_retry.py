@@ -8,7 +8,8 @@ import pytest
 from tests.support import config, override, skip
 from tollint import api
 from tollint.commands.resolve.work import skipped_filter
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 PROGRAM = r"""
 #include <gtest/gtest.h>

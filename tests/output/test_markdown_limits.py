@@ -8,7 +8,7 @@ from tollint.github.comments import MOST_CHARACTERS, marked
 from tollint.output.markdown.comment import comment_body
 from tollint.project.review import Review
 from tollint.project.setting_edits import IgnoreEdit
-from tollint.unread import Difference
+from tollint.unknown_keys import Difference
 
 
 def fits(body):

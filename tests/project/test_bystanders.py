@@ -6,8 +6,9 @@ import pytest
 
 from tests.support import config, override, skip, summary, sweep
 from tollint.project.checking import check_change
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 from tollint.tree.revisions import sides
 
 WORDS = ("a", "b"), ("fp16", "bfp16", "fp32", "FP16")

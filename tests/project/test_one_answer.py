@@ -12,7 +12,8 @@ from tollint import api
 from tollint.commands.explain.work import explain
 from tollint.commands.log.work import log
 from tollint.output import documents
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 GLOBS = ["*", "quick_*", "*.a", "*_Conv.*", "*.b*", "Scan.*", "*.Up", "full_*"]
 TARGET = {"arch": "gfx942", "platform": "linux"}

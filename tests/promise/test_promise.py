@@ -47,11 +47,11 @@ NEEDED_FOR = {
     "skip": "skip",
     "selection": "exclude",
     "compare_tests": "withdraw_claim",
-    "unread_changes": "extra_args",
+    "unknown_key_changes": "extra_args",
 }
 
 
-@pytest.mark.parametrize("part", [*COMPARERS, "compare_tests", "unread_changes"])
+@pytest.mark.parametrize("part", [*COMPARERS, "compare_tests", "unknown_key_changes"])
 def test_the_promise_breaks_without_a_part_of_the_differ(repo, monkeypatch, part):
     trial = next(
         trial for trial in trials_of(repo, NEEDED_FOR[part]) if trial.harms and len(trial.edits) == 1
@@ -59,8 +59,8 @@ def test_the_promise_breaks_without_a_part_of_the_differ(repo, monkeypatch, part
     assert trial.allows(stopped())
     if part == "compare_tests":
         monkeypatch.setattr("tollint.project.changes.compare_tests", lambda *_: FactChanges({}, ()))
-    elif part == "unread_changes":
-        monkeypatch.setattr("tollint.diff.compare.unread_changes", lambda *_: ())
+    elif part == "unknown_key_changes":
+        monkeypatch.setattr("tollint.diff.compare.unknown_key_changes", lambda *_: ())
     else:
         monkeypatch.setitem(COMPARERS, part, lambda _: ())
     assert not trial.allows(stopped())

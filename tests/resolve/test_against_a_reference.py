@@ -14,9 +14,10 @@ from tollint.commands.resolve.work import resolve
 from tollint.output import documents
 from tollint.output.edits import fields
 from tollint.project.checking import check
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
 from tollint.project.fixes import plan_fixes, write_fixes
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 
 NAMES = [
     f"{''.join(suite)}.{test}" for suite in itertools.product("aAb", repeat=2) for test in ("a", "b", "ab")

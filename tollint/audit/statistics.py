@@ -9,13 +9,13 @@ from pyroaring import BitMap
 
 from tollint.harness import ALLCLOSE, FLOAT_FORMATS
 from tollint.resolve.arithmetic import direction, ratios
-from tollint.resolve.catalog import Catalog
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.engine_fates import alike_targets, fates
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import EXACT, Grading
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import ported
 from tollint.resolve.partition import Partition, union
-from tollint.resolve.roster import ported
 from tollint.rules.model import Override, Tolerance
 from tollint.rules.ruleset import Scope
 
@@ -36,7 +36,7 @@ class Shares(NamedTuple):
     """How many of those run on no other target."""
     conceded: int
     """How many are skipped or have a concession, each counted once."""
-    stand_ins: int
+    samples: int
     """How many of the tests each stand for several, whose parameters are unknown."""
 
 
@@ -62,7 +62,7 @@ def shares(evaluation: Evaluation) -> Shares:
         len(skipped),
         len(skipped - running.taken),
         len(union([skipped, *(running[standing] for standing in STANDINGS[:3])])),
-        len(evaluation.catalog.stand_in_rows & (running.taken | skipped)),
+        len(evaluation.table.sample_rows & (running.taken | skipped)),
     )
 
 
@@ -82,7 +82,7 @@ def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
     found: dict[Override, set[Baseline]] = defaultdict(set)
     for grading, rows in evaluation.gradings(evaluation.platforms[0]).parts.items():
         if rule := grading.override:
-            found[rule].update(_baselines(rule, grading, rows, evaluation.catalog))
+            found[rule].update(_baselines(rule, grading, rows, evaluation.table))
     for rule, baseline in _inferred(evaluation):
         if baseline.default and baseline._replace(is_inferred=False) not in found[rule]:
             found[rule].add(baseline)
@@ -94,24 +94,24 @@ def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
 
 def _inferred(evaluation: Evaluation) -> Iterator[tuple[Override, Baseline]]:
     """Lend the C++ tests that have no known default those of the bundles that were ported from them."""
-    successors, platform = ported(evaluation.liveness.inventory)[1], evaluation.platforms[0]
+    successors, platform = ported(evaluation.liveness.known_tests)[1], evaluation.platforms[0]
     for before, rows in (
-        replace(evaluation, catalog=evaluation.liveness.former).gradings(platform).parts.items()
+        replace(evaluation, table=evaluation.liveness.former).gradings(platform).parts.items()
     ):
         if (rule := before.override) and not before.default():
             for grading, some in evaluation.gradings(platform).split(BitMap(successors[row] for row in rows)):
-                for baseline in _baselines(rule, grading, some, evaluation.catalog) if grading else ():
+                for baseline in _baselines(rule, grading, some, evaluation.table) if grading else ():
                     yield rule, baseline._replace(is_inferred=True)
 
 
-def _baselines(rule: Override, grading: Grading, rows: BitMap, catalog: Catalog) -> Iterator[Baseline]:
+def _baselines(rule: Override, grading: Grading, rows: BitMap, table: MatchTable) -> Iterator[Baseline]:
     """The graph tells the dtypes, or else the names do."""
     if grading.outputs:
         graded = (output for output in grading.outputs if grading.grade(output).takes_tolerance)
         defaults = {(output.dtype, grading.default(output)) for output in graded}
     else:
         sample = rows[:: len(rows) // _MOST_NAMES_READ + 1]
-        defaults = {(name_dtype(catalog.names[row]), grading.default()) for row in sample}
+        defaults = {(name_dtype(table.names[row]), grading.default()) for row in sample}
     for dtype, default in defaults:
         factor = max(ratios(default, rule.tolerance)) if default else None
         yield Baseline(dtype if dtype in FLOAT_FORMATS else None, default, factor)

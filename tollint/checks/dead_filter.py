@@ -12,16 +12,16 @@ _PLURAL = "match no test"
 
 def find(context: Context) -> Iterator[Finding]:
     dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
-    if not (dead and context.inventory):
+    if not (dead and context.known_tests):
         return
     texts, renames = [written.text for written in dead], context.renames()
-    offers = after_renames(texts, renames, context.inventory) if renames and renames.old_names else {}
+    offers = after_renames(texts, renames, context.known_tests) if renames and renames.old_names else {}
     repairs = context.repairs([text for text in texts if text not in offers])
-    catalog, dialects = context.evaluation.catalog, context.rules.dialects
+    table, dialects = context.evaluation.table, context.rules.dialects
     useless: set[Written] = set()
     for written in dead:
         message = f"{quoted(written.text)} matches no test"
-        if platforms := [p for p in PLATFORMS if catalog.matching(written.text, dialects[p])]:
+        if platforms := [p for p in PLATFORMS if table.matching(written.text, dialects[p])]:
             remedy = (
                 f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` differently"
             )

@@ -21,17 +21,17 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str]) -> Finding | None:
-    catalog, text = context.evaluation.catalog, written.text
-    won = context.evaluation.wins(FNMATCH)[rule] & catalog.matching(text, FNMATCH)
-    meant = union(catalog.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)
+    table, text = context.evaluation.table, written.text
+    won = context.evaluation.wins(FNMATCH)[rule] & table.matching(text, FNMATCH)
+    meant = union(table.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)
     before, after = text[: token.start()], text[token.start() :]
-    bled = catalog.select(won, f"*b{token[0]}*")
-    bled |= catalog.select(won - bled, f"*B{token[0]}*")
+    bled = table.select(won, f"*b{token[0]}*")
+    bled |= table.select(won - bled, f"*B{token[0]}*")
     if not bled - meant:
         return None
     # A name that has the token on its own as well may be matched there.
     on_its_own = re.compile(f"{token[0]}(?<![bB]{token[0]})").search
-    bled -= catalog.select([row for row in bled if on_its_own(catalog.texts[row])], f"{before}[!bB]{after}")
+    bled -= table.select([row for row in bled if on_its_own(table.texts[row])], f"{before}[!bB]{after}")
     halves = won - bled
     bled -= meant
     if not bled or not halves:
@@ -40,7 +40,7 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     message = (
         f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
         f"so this {rule.noun} applies to {count(len(bled), 'bfloat16 test')}, "
-        f"such as {catalog.example(bled)}, as well as to {count(len(halves), 'fp16 test')}"
+        f"such as {table.example(bled)}, as well as to {count(len(halves), 'fp16 test')}"
     )
     rest = text[token.end() :]
     for repaired in (
@@ -49,7 +49,7 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
         f"{before}.{after}",
         f"{before}/{after}",
     ):
-        if catalog.select(halves, repaired) == halves:
+        if table.select(halves, repaired) == halves:
             remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
             return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
     return context.about_filter(

@@ -1,10 +1,11 @@
 from collections.abc import Iterable, Iterator
 
 from tollint.findings import Finding
+from tollint.grouping import group_by
 from tollint.harness import TIER_FILE_SUFFIX, Platform
 from tollint.lint.context import Check, Context, Example, loader_faults
-from tollint.rules.ruleset import Ranking, Suite
-from tollint.rules.targets import ANY_ARCH, alike, targets_for
+from tollint.rules.ruleset import Ranking, TierRun
+from tollint.rules.targets import ANY_ARCH, targets_for
 from tollint.wording import listed
 
 
@@ -16,11 +17,11 @@ def find(context: Context) -> Iterator[Finding]:
     empty = [
         (ranking, suite, platform)
         for ranking, platform in _in_use(context)
-        if (suite := ranking.suite) and _runs_nothing(context, ranking, suite)
+        if (suite := ranking.tier_run) and _runs_nothing(context, ranking, suite)
     ]
     plain = {(suite.tier, platform) for _, suite, platform in empty if suite.arch is None}
     own = (one for one in empty if one[1].arch is None or (one[1].tier, one[2]) not in plain)
-    for some in alike(own, lambda one: (one[1].places[0], one[1].arch, one[1].gtest_filter is None)):
+    for some in group_by(own, lambda one: (one[1].places[0], one[1].arch, one[1].gtest_filter is None)):
         ranking, suite, _ = some[0]
         names = list(dict.fromkeys(suite.tier for _, suite, _ in some))
         platforms = {platform for _, _, platform in some}
@@ -48,18 +49,18 @@ def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
     )
 
 
-def _runs_nothing(context: Context, ranking: Ranking, suite: Suite) -> bool:
+def _runs_nothing(context: Context, ranking: Ranking, suite: TierRun) -> bool:
     if any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules):
         return False
     if suite.gtest_filter is None:
         return True
-    if context.inventory is None:
+    if context.known_tests is None:
         return False
     knows_all = all(context.knows_all_tests_of(rule) for rule in ranking.rules if rule.effect)
     return knows_all and not context.evaluation.run_by(ranking)
 
 
-def _cause(context: Context, ranking: Ranking, suite: Suite, names: list[str]) -> tuple[str, str]:
+def _cause(context: Context, ranking: Ranking, suite: TierRun, names: list[str]) -> tuple[str, str]:
     if suite.gtest_filter is None:
         return "no block for this arch lists it in `labels`", f"add {listed(names)} to `labels`"
     if not context.evaluation.offered(ranking):

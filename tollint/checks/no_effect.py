@@ -11,7 +11,7 @@ from tollint.rules.model import Override, ValidatorOverride
 def find(context: Context) -> Iterator[Finding]:
     evaluation = context.evaluation
     gradings: dict[Override | None, list[Grading]] = defaultdict(list)
-    if evaluation.catalog.roster.by_graph.parts or evaluation.defaults.by_name or context.rules.validators:
+    if evaluation.table.name_index.by_graph.parts or evaluation.defaults.by_name or context.rules.validators:
         for platform in evaluation.platforms:
             for grading in evaluation.gradings(platform).parts:
                 gradings[grading.override].append(grading)
@@ -69,7 +69,7 @@ def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
     evaluation = context.evaluation
     tensors = {
         output.tensor if output else None
-        for graph, _ in evaluation.catalog.roster.by_graph.split(evaluation.won_by(rule))
+        for graph, _ in evaluation.table.name_index.by_graph.split(evaluation.won_by(rule))
         for output in (graph.outputs if graph else [None])
     }
     if any(

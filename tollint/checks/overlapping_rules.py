@@ -12,7 +12,7 @@ def find(context: Context) -> Iterator[Finding]:
         if crossing := [taking for taking in taken if not taking.is_inside]:
             losers = {taking.earlier for taking in crossing}
             shared = len(union(taking.rows for taking in crossing))
-            example = context.evaluation.catalog.example(crossing[0].rows)
+            example = context.evaluation.table.example(crossing[0].rows)
             yield context.about_entry(
                 CHECK,
                 rule,

@@ -19,7 +19,7 @@ def find(context: Context) -> Iterator[Finding]:
                 yield context.about_entry(
                     CHECK,
                     skip,
-                    f"some tests of this skip, such as {evaluation.catalog.example(lost)}, "
+                    f"some tests of this skip, such as {evaluation.table.example(lost)}, "
                     f"are already skipped by {on_lines(earlier)}",
                     related=pointing_at(
                         earlier, lambda _: "this comes first, so the harness prints its reason"

@@ -17,14 +17,14 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _in_filters(context: Context) -> Iterator[Finding]:
-    catalog = context.evaluation.catalog
-    if not catalog.dialects_differ:
+    table = context.evaluation.table
+    if not table.dialects_differ:
         return
     for rule, rows in _treated_differently(context).items():
         for written in rule.filters:
             linux, windows = (
-                catalog.matching(written.text, FNMATCH),
-                catalog.matching(written.text, WINDOWS),
+                table.matching(written.text, FNMATCH),
+                table.matching(written.text, WINDOWS),
             )
             if own := rows & (linux ^ windows):
                 rows -= own
@@ -34,7 +34,7 @@ def _in_filters(context: Context) -> Iterator[Finding]:
                     written,
                     f"{quoted(written.text)} matches {count(len(linux), 'test')} on Linux "
                     f"and {len(windows):,} on Windows, {cause}: "
-                    f"{catalog.example(own)} gets this {rule.noun} only on "
+                    f"{table.example(own)} gets this {rule.noun} only on "
                     + ("Windows" if own.min() in windows else "Linux"),
                     remedy,
                 )

@@ -51,10 +51,10 @@ def find(context: Context) -> Iterator[Finding]:
 
 def _arch_labels(rules: RuleSet, settings: Settings) -> dict[tuple[str, Platform], Span]:
     return {
-        (ranking.suite.arch, scope.target.platform): ranking.suite.places[0]
+        (ranking.tier_run.arch, scope.target.platform): ranking.tier_run.places[0]
         for scope in rules.scopes(settings._replace(devices=()))
         for ranking in rules.rankings("selection", scope)
-        if ranking.suite and ranking.suite.arch
+        if ranking.tier_run and ranking.tier_run.arch
     }
 
 

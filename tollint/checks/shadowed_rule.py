@@ -32,7 +32,7 @@ def find(context: Context) -> Iterator[Finding]:
             if winners:
                 yield _finding(context, rule, winners, "every name that it could match", proved=True)
             elif (
-                context.inventory
+                context.known_tests
                 and (winners := _winners_today(context, rule))
                 and misread.isdisjoint(winners)
             ):
@@ -112,7 +112,7 @@ def _winners_today(context: Context, rule: Rule) -> set[Rule]:
             winners.update(winner for winner, _ in evaluation.winners(ranking).split(rows) if winner)
     # One made-up name stands for many parameters, or many tensors. Only stars are sure to take them all.
     sampled = [written for winner in winners for written in getattr(winner, "tensors", ())]
-    if evaluation.matches(rule, evaluation.dialects[0]) & evaluation.catalog.stand_in_rows:
+    if evaluation.matches(rule, evaluation.dialects[0]) & evaluation.table.sample_rows:
         sampled += [written for winner in winners for written in winner.filters]
     return winners if all(p.is_plain for written in sampled for p in parse(written.text).patterns) else set()
 

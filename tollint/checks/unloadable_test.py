@@ -8,7 +8,7 @@ from tollint.wording import count
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for source in context.inventory.sources if context.inventory else ():
+    for source in context.known_tests.sources if context.known_tests else ():
         for text, span, file, reasons in source.load_faults():
             name, reason = next(iter(reasons.items()))
             others = f" and {count(len(reasons) - 1, 'more test')} of this file" if len(reasons) > 1 else ""

@@ -10,8 +10,8 @@ def find(context: Context) -> Iterator[Finding]:
         # RegisterTest takes any name, so a real test outranks what names are usually like.
         is_refuted = (
             finding.filter is not None
-            and context.inventory
-            and evaluation.catalog.matching(finding.filter, evaluation.dialects[0])
+            and context.known_tests
+            and evaluation.table.matching(finding.filter, evaluation.dialects[0])
         )
         if not is_refuted:
             yield finding

@@ -6,8 +6,8 @@ from pyroaring import BitMap
 from tollint.findings import Finding, Fix
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import filters_for
+from tollint.resolve.name_index import ported
 from tollint.resolve.partition import union
-from tollint.resolve.roster import ported
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
 from tollint.syntax.edits import toml_strings
@@ -15,9 +15,9 @@ from tollint.wording import count, listed, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    catalog = context.evaluation.catalog
+    table = context.evaluation.table
     for rule, written, heirs, rows in _left_behind(context):
-        names, example = list(catalog.named(rows)), catalog.example(rows)
+        names, example = list(table.named(rows)), table.example(rows)
         start = f"{quoted(written.text)} matches the old name of {count(len(heirs), 'ported test')}"
         if rows != heirs:
             message = (
@@ -30,7 +30,7 @@ def find(context: Context) -> Iterator[Finding]:
             )
             continue
         new_names = "its new name," if len(rows) == 1 else "their new names, such as"
-        offer = filters_for(names, catalog)
+        offer = filters_for(names, table)
         end = Span(written.span.end, written.span.end)
         added = listed(map(quoted, offer), most=3)
         yield context.about_filter(
@@ -46,12 +46,12 @@ def find(context: Context) -> Iterator[Finding]:
 
 def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitMap]]:
     """Yield each filter that won old names, with their successors and those that no such rule covers."""
-    if not context.inventory or not context.inventory.former_names or not context.rules.ranked:
+    if not context.known_tests or not context.known_tests.former_names or not context.rules.ranked:
         return
     now, dialect = context.evaluation, context.evaluation.dialects[0]
-    before = replace(now, catalog=now.liveness.former)
-    successors = ported(context.inventory)[1]
-    if not any(before.catalog.matching(text, dialect) for text in context.rules.filter_texts):
+    before = replace(now, table=now.liveness.former)
+    successors = ported(context.known_tests)[1]
+    if not any(before.table.matching(text, dialect) for text in context.rules.filter_texts):
         return
     for ranked in context.rules.ranked:
         covered = union(now.matches(rule, dialect) for rule in ranked)
@@ -63,7 +63,7 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitM
                 targets = [target for target in now.targets if rule.applies(target.device, target.platform)]
                 covered = union(now.skips(target).taken for target in targets)
             for written in rule.filters:
-                former = won & before.catalog.matching(written.text, dialect)
+                former = won & before.table.matching(written.text, dialect)
                 won -= former
                 heirs = BitMap(map(successors.__getitem__, former))
                 if rows := heirs - covered:

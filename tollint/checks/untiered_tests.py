@@ -10,10 +10,10 @@ from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.name_index import index_of
 from tollint.resolve.partition import union
-from tollint.resolve.roster import roster_of
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
@@ -27,7 +27,7 @@ def find(context: Context) -> Iterator[Finding]:
     evaluation = context.evaluation
     if (rows := _untiered(context, evaluation)) and (others := context.other_tiers()):
         evaluation, rows = _run_by_no_other(context, rows, others)
-    if names := [evaluation.catalog.names[row] for row in rows]:
+    if names := [evaluation.table.names[row] for row in rows]:
         starts = Counter(map(_start, (name.partition(".")[0] for name in names)))
         patterns = [f"{start}*" for start, _ in starts.most_common()]
         example = next(name for name in names if f"{_start(name.partition('.')[0])}*" == patterns[0])
@@ -44,47 +44,47 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _run_by_no_other(
-    context: Context, untiered: BitMap, others: Sequence[tuple[RuleSet, Inventory]]
+    context: Context, untiered: BitMap, others: Sequence[tuple[RuleSet, KnownTests]]
 ) -> tuple[Evaluation, BitMap]:
-    """With the same filters in every catalog, a part of a family has the same name in each."""
+    """With the same filters in every table, a part of a family has the same name in each."""
     own, files = context.evaluation, [file for file, _ in others]
-    if own.catalog.families:
-        own = Evaluation.of(context.rules, context.settings, context.inventory, files)
+    if own.table.families:
+        own = Evaluation.of(context.rules, context.settings, context.known_tests, files)
         untiered = _untiered(context, own)
     for file, tests in others:
-        roster_of(tests).expect(file.filter_texts, file.dialects.values())
+        index_of(tests).expect(file.filter_texts, file.dialects.values())
     for tests, some in groupby(others, key=lambda other: other[1]):
         if tests.families:
             shared = Evaluation.of(context.rules, context.settings, tests, files)
-            names, run = shared.catalog.names, union(shared.with_rules(file).run_anywhere for file, _ in some)
+            names, run = shared.table.names, union(shared.with_rules(file).run_anywhere for file, _ in some)
         else:
             names, run = tests.names, union(_run_alone(tests, file) for file, _ in some)
-        if tests is not context.inventory:
+        if tests is not context.known_tests:
             known = {names[row] for row in run}
-            run = BitMap(row for row in untiered if own.catalog.names[row] in known)
+            run = BitMap(row for row in untiered if own.table.names[row] in known)
         untiered = untiered - run
     return own, untiered
 
 
 @memoized
-def _run_alone(tests: Inventory, file: RuleSet) -> BitMap:
+def _run_alone(tests: KnownTests, file: RuleSet) -> BitMap:
     return Evaluation.of(file, Settings(), tests).run_anywhere
 
 
 def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
     """Give the tests that the file neither puts into a tier nor excludes by name on every platform."""
-    catalog = evaluation.catalog
-    excluded = catalog.rows
+    table = evaluation.table
+    excluded = table.rows
     for platform in context.settings.platforms_in_use:
         plain = evaluation.suite_rankings(Settings(platforms=[platform], devices=[ANY_ARCH]))
         excludes = {rule for ranking in plain for rule in ranking.rules if not rule.effect}
         by_name = (rule for rule in excludes if rule.filters[0].text.strip("*."))
         excluded = excluded & union(evaluation.matches(rule, GOOGLETEST) for rule in by_name)
-    disabled = (catalog.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
+    disabled = (table.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
     rankings = evaluation.suite_rankings(Settings())
-    by_parameter = catalog.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
+    by_parameter = table.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
     offered = [by_parameter, *map(evaluation.offered, rankings)]
-    return catalog.rows - union([excluded, *disabled, *offered])
+    return table.rows - union([excluded, *disabled, *offered])
 
 
 @cache

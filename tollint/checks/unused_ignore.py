@@ -30,8 +30,8 @@ def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
                 return False
     if context.rules.fatal_faults or check.names == "unused":
         return not context.rules.fatal_faults
-    if context.inventory is None or (
-        check.name == "unported-rule" and "bundles" not in context.inventory.kinds
+    if context.known_tests is None or (
+        check.name == "unported-rule" and "bundles" not in context.known_tests.kinds
     ):
         return False
     texts = [written.text for _, written in context.filters() if ignore.scope.holds(written.span)]

@@ -10,7 +10,7 @@ def find(context: Context) -> Iterator[Finding]:
         (written, reason) for written, (state, reason) in context.verdicts() if state == "unverified"
     ]
     # A filter that only a made-up parameter name could match is more often a typo than not.
-    suspect = [text for (text, _), _ in unverified if text in context.evaluation.catalog.may_match]
+    suspect = [text for (text, _), _ in unverified if text in context.evaluation.table.may_match]
     repairs = context.repairs(suspect)
     for written, reason in unverified:
         message = (

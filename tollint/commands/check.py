@@ -10,7 +10,8 @@ from tollint.commands import options
 from tollint.output import console
 from tollint.output.text.check import add_report, add_summary, concise
 from tollint.project.checking import Report, check, check_filter, check_standard_input
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("check")

@@ -16,9 +16,10 @@ from tollint.github.sides import merge_group_sides, pull_request_sides
 from tollint.github.transport import Transport
 from tollint.output import console
 from tollint.output.markdown.comment import NO_NEWS, comment_body
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
 from tollint.project.review import Review, review
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 from tollint.tree.revisions import sides
 
 

@@ -11,9 +11,10 @@ from tollint.output.edits import fields
 from tollint.output.edits.stops import add_stops
 from tollint.output.edits.text import add_diff
 from tollint.output.json_writer import dump
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
 from tollint.project.revisions import compare_revisions
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 
 base_tests_option = click.option(
     "--base-tests", multiple=True, metavar="FILE", help="A listing for the old side."

@@ -8,7 +8,7 @@ import click
 
 from tollint.harness import ARCHS, PLATFORMS, arch_of
 from tollint.output import console
-from tollint.project.workspace import Options
+from tollint.project.checkout import Options
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

@@ -10,11 +10,12 @@ import click
 from tollint.commands import options
 from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
-from tollint.names.inventory import need_names
+from tollint.names.known_tests import need_names
 from tollint.output import console
 from tollint.output.json_writer import Json, dump
 from tollint.output.page import Page
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 from tollint.resolve.gtest_filter import filter_for_rules
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, targets_for
@@ -83,7 +84,7 @@ def command(shared: Options, config: str, output: str, form: str) -> None:
 def _probe(config: TunedConfig, output: str) -> Probe:
     """Write the trial config, and work out how to run it."""
     file, evaluation = config.file, config.evaluation
-    rules, inventory = file.rules, need_names(config.inventory)
+    rules, known_tests = file.rules, need_names(config.known_tests)
     if not (rules.overrides or rules.skips):
         raise TollintError(
             f"{file.shown} has no skip and no tolerance override, so there is nothing to take back"
@@ -115,7 +116,7 @@ def _probe(config: TunedConfig, output: str) -> Probe:
         [(skip, filter_for_rules(evaluation, [skip], test)[0]) for skip in skips],
         filter_for_rules(evaluation, rules.overrides, test)[0] if rules.overrides else None,
         targets_for([], config.settings),
-        [*inventory.remarks, *remarks],
+        [*known_tests.remarks, *remarks],
     )
 
 

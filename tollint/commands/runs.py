@@ -14,7 +14,8 @@ from tollint.output.edits.text import add_files
 from tollint.output.json_writer import Json, present
 from tollint.output.page import Page
 from tollint.output.patch import patch
-from tollint.project.workspace import Workspace, require_device
+from tollint.project.checkout import require_device
+from tollint.project.workspace import Workspace
 from tollint.settings.model import Default
 from tollint.syntax.edits import toml_strings
 from tollint.tree.write import replace_file

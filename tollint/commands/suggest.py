@@ -6,12 +6,13 @@ import click
 
 from tollint.commands import options
 from tollint.commands import runs as tuning
+from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.output import console
 from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
-from tollint.project.workspace import Options, Workspace
-from tollint.rules.targets import alike
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 from tollint.tuning.bounds import rounded_up
 from tollint.tuning.evidence import JudgedRuns, Stated
 from tollint.tuning.suggest import Suggestion, suggest, tally_of
@@ -99,7 +100,7 @@ def _add_findings(page: Page, result: Suggestion, *, verbose: bool) -> None:
         tuning.add_section(page, title.format(count(len(lines), "failure")), lines, verbose=verbose)
     withheld = [
         f"{listed((test for test, _ in group), 2)}: {group[0].why}."
-        for group in alike(result.withheld, lambda withheld: withheld.why)
+        for group in group_by(result.withheld, lambda withheld: withheld.why)
     ]
     tuning.add_section(page, "These get no rule:", withheld, verbose=verbose)
     page.gap()

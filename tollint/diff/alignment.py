@@ -9,10 +9,10 @@ from pyroaring import BitMap
 from tollint.diff.pairing import pair_tests
 from tollint.diff.touched import with_other_facts
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Family
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.roster import Roster, roster_of
+from tollint.resolve.name_index import NameIndex, index_of
 
 
 class Alignment(NamedTuple):
@@ -31,7 +31,7 @@ class Alignment(NamedTuple):
 
 
 def align(
-    old: Evaluation, new: Evaluation, old_tests: Inventory, new_tests: Inventory, *, same_rules: bool
+    old: Evaluation, new: Evaluation, old_tests: KnownTests, new_tests: KnownTests, *, same_rules: bool
 ) -> Alignment:
     """Put the kept tests first, then the renamed, the removed and the added ones.
 
@@ -41,8 +41,8 @@ def align(
         return Alignment(old, new, new)
     plan = _plan(new_tests, old_tests, same_rules)
     before, after = (
-        replace(new.catalog, roster=roster, families=own, twins=twins)
-        for roster, own, twins in zip(plan.rosters, plan.families, plan.families[::-1], strict=True)
+        replace(new.table, name_index=name_index, families=own, twins=twins)
+        for name_index, own, twins in zip(plan.name_indexes, plan.families, plan.families[::-1], strict=True)
     )
 
     def rows(segment: int) -> BitMap:
@@ -51,9 +51,9 @@ def align(
         return known | after.family_rows(first, first + plan.family_counts[segment])
 
     return Alignment(
-        replace(old, catalog=before, absent=rows(3)),
-        replace(new, catalog=after, absent=rows(2)),
-        replace(new, catalog=replace(new.catalog, roster=plan.whole)),
+        replace(old, table=before, absent=rows(3)),
+        replace(new, table=after, absent=rows(2)),
+        replace(new, table=replace(new.table, name_index=plan.whole)),
         rows(1),
         BitMap(row for row in rows(1) if before.names[row] in plan.copies),
     )
@@ -62,10 +62,10 @@ def align(
 class _Plan(NamedTuple):
     """The order of the tests, which all the rule files that have these tests share."""
 
-    rosters: list[Roster]
+    name_indexes: list[NameIndex]
     families: list[list[Family]]
-    """Like the rosters, first the old side's."""
-    whole: Roster
+    """Like the name_indexes, first the old side's."""
+    whole: NameIndex
     name_counts: list[int]
     family_counts: list[int]
     """How many were kept, renamed, removed and added."""
@@ -73,7 +73,7 @@ class _Plan(NamedTuple):
 
 
 @memoized
-def _plan(new: Inventory, old: Inventory, same_rules: bool) -> _Plan:
+def _plan(new: KnownTests, old: KnownTests, same_rules: bool) -> _Plan:
     kept, renamed, added, removed = pair_tests(new, old)
     copies = set(renamed.values()).intersection(kept) if renamed else set()
     segments = [
@@ -84,10 +84,10 @@ def _plan(new: Inventory, old: Inventory, same_rules: bool) -> _Plan:
     families = {family.label: family for family in [*old.families, *new.families]}
     names = [[pair for pair in segment if pair[1] not in families] for segment in segments]
     labels = [[pair for pair in segment if pair[1] in families] for segment in segments]
-    whole = roster_of(new)
+    whole = index_of(new)
     return _Plan(
         [
-            Roster([pair[at] for some in names for pair in some], side.facts, old.has_metadata)
+            NameIndex([pair[at] for some in names for pair in some], side.facts, old.has_metadata)
             for at, side in enumerate((old, new))
         ],
         [[families[pair[at]] for some in labels for pair in some] for at in (0, 1)],

@@ -13,7 +13,7 @@ from tollint.diff.examples import Examples
 from tollint.diff.grades import EVERYTHING
 from tollint.diff.groups import grouped
 from tollint.diff.model import Change, worst_first
-from tollint.diff.witnesses import Stake, Witness, find_witnesses
+from tollint.diff.witnesses import RankedPattern, Witness, find_witnesses
 from tollint.matching.dialects import filter_patterns
 from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
@@ -53,29 +53,29 @@ def _witnesses(
     for pair in dict.fromkeys(
         pair for scope in scopes for pair in product(rules(old, scope), rules(new, scope))
     ):
-        before, after = (_stakes(new, aspect, ranked) for ranked in pair)
+        before, after = (_ranked_patterns(new, aspect, ranked) for ranked in pair)
         if aspect != "selection":
             yield from find_witnesses(before, after, budget, thorough=prove)
             continue
         # An exclude is written to meet a tier's patterns, so a name that needs both is not hypothetical.
         # Only a search finds such a name, which matters where the sources may lack the tests.
-        edited = {stake.text for stake in set(before) ^ set(after)}
+        edited = {ranked.text for ranked in set(before) ^ set(after)}
         thorough = prove or any(map(new.liveness.may_reach_others, edited - {""}))
         for word, texts, _ in find_witnesses(before, after, budget, thorough=thorough):
             yield Witness(word, tuple(text for text in texts if text in edited) or texts)
 
 
-def _stakes(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[Stake]:
+def _ranked_patterns(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[RankedPattern]:
     """List the patterns of some ranked rules, and below them what holds where no rule does."""
     written = [
-        Stake(pattern, text, True if rule.effect is None else rule.effect)
+        RankedPattern(pattern, text, True if rule.effect is None else rule.effect)
         for rule in rules
         for pattern, (text, _) in rule_patterns(rule, side.rules.dialects["linux"])
     ]
     match aspect:
         case "tolerance":
             return written + [
-                Stake(pattern, text, Tolerance(entry.atol, entry.rtol).narrowed)
+                RankedPattern(pattern, text, Tolerance(entry.atol, entry.rtol).narrowed)
                 for entry in side.defaults.by_name
                 for text in entry.filters
                 for pattern in filter_patterns(text)
@@ -95,7 +95,7 @@ def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[W
     real = BitMap(row for row, witness in enumerate(witnesses) if witness.word and not witness.hypothetical)
     hypothetical = BitMap(row for row, witness in enumerate(witnesses) if witness.hypothetical)
     sides = Alignment(after.with_rules(old.rules), after)
-    deeds, examples = Deeds(sides), Examples(new.catalog.filters)
+    deeds, examples = Deeds(sides), Examples(new.table.filters)
 
     def filters(rows: BitMap) -> list[str]:
         return list(dict.fromkeys(text for row in rows for text in witnesses[row].filters))

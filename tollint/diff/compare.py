@@ -11,11 +11,11 @@ from tollint.diff.by_filter import changes_by_filter
 from tollint.diff.deeds import Deeds
 from tollint.diff.groups import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
-from tollint.diff.net import unread_changes
 from tollint.diff.new_tests import WeakenedTests, strictest_default, weakened_new_tests
 from tollint.diff.presence import presence_changes
 from tollint.diff.scopes import compared_scopes, without_implied_targets
-from tollint.names.inventory import Inventory
+from tollint.diff.unknown_keys import unknown_key_changes
+from tollint.names.known_tests import KnownTests
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grade
 from tollint.resolve.partition import union
@@ -28,7 +28,7 @@ def compare(
     new: Evaluation,
     old_rules: RuleSet,
     settings: Settings,
-    tests: tuple[Inventory, Inventory] | None,
+    tests: tuple[KnownTests, KnownTests] | None,
     *,
     with_dormant: bool = True,
 ) -> FileDiff:
@@ -43,7 +43,7 @@ def compare(
     targets = new.targets if new.rules.decides("skip") else ()
     same_rules = old_rules.source.text == new.rules.source.text
     sides = align(old, new, *tests, same_rules=same_rules) if tests else None
-    unread = [] if same_rules else list(unread_changes(old_rules, new.rules, settings, sides))
+    unread = [] if same_rules else list(unknown_key_changes(old_rules, new.rules, settings, sides))
     if sides is None:
         changes = worst_first([*changes_by_filter(old, new, prove=True), *unread])
         diff = FileDiff(path, changes, targets, has_names=False)
@@ -66,7 +66,7 @@ def changed_groups(sides: Alignment, weakened: WeakenedTests) -> list[Group]:
 
 
 def _named(group: Group, deeds: Deeds) -> Change:
-    before, after = deeds.sides.old.catalog, deeds.sides.new.catalog
+    before, after = deeds.sides.old.table, deeds.sides.new.table
     renamed = {after.names[row]: before.names[row] for row in group.rows & deeds.sides.renamed}
     tests = after.named(group.rows)
     strands = deeds.strands(group, lambda rows: tests if rows == group.rows else after.named(rows))
@@ -79,10 +79,8 @@ def _dormant(sides: Alignment, groups: Sequence[Group], weakened: WeakenedTests)
     changed = union([sides.renamed, new.absent, *(group.rows - old.absent for group in groups)])
 
     def meets(rows: BitMap, text: str) -> bool:
-        catalogs = (old.catalog, new.catalog) if rows else ()
-        return any(
-            rows.intersect(one.matching(text, dialect)) for one in catalogs for dialect in one.dialects
-        )
+        tables = (old.table, new.table) if rows else ()
+        return any(rows.intersect(one.matching(text, dialect)) for one in tables for dialect in one.dialects)
 
     for edit in changes_by_filter(old, new, prove=False):
         widens = edit.weakens and edit.kind != "restored"
@@ -119,7 +117,7 @@ def _with_known_default(edit: Change, side: Evaluation) -> Change:
         return edit
     matched = BitMap()
     for text in edit.filters:
-        rows = union(side.catalog.matching(text, dialect) for dialect in side.dialects) & side.rows
+        rows = union(side.table.matching(text, dialect) for dialect in side.dialects) & side.rows
         if not rows:
             return edit
         matched |= rows

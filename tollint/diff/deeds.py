@@ -73,12 +73,12 @@ class Deeds:
     @cached_property
     def _fates_of_tests(self) -> dict[Deed, BitMap]:
         old, new = self.sides.old, self.sides.new
-        was, now = old.catalog.names, new.catalog.names
+        was, now = old.table.names, new.table.names
         disabled = (row for row in self.sides.renamed if is_disabled(now[row]) and not is_disabled(was[row]))
         return {
             Deed("deleted"): new.absent,
             Deed("created"): old.absent,
-            Deed("unloadable"): new.catalog.roster.unloadable - old.catalog.roster.unloadable,
+            Deed("unloadable"): new.table.name_index.unloadable - old.table.name_index.unloadable,
             Deed("disabled"): BitMap(disabled),
         }
 
@@ -123,12 +123,12 @@ class Deeds:
         yield from self._test_claims(rows)
         sides = self.sides.old, self.sides.new
         rankings = [side.rankings("selection", scope) for side in sides]
-        suites = [{one.suite.tier: one.suite for one in some if one.suite} for some in rankings]
+        suites = [{one.tier_run.tier: one.tier_run for one in some if one.tier_run} for some in rankings]
         for side, own, other in zip(sides, suites, reversed(suites), strict=True):
             for ranking in side.rankings("selection", scope):
-                if not ranking.suite:
+                if not ranking.tier_run:
                     continue
-                key, ran = ranking.suite.tier, rows & side.run_by(ranking)
+                key, ran = ranking.tier_run.tier, rows & side.run_by(ranking)
                 if key not in other and (not other or all(key in self._labels(one) for one in sides)):
                     yield _Blame(self._relabelled(key)), ran
                 elif key in other and not other[key].gtest_filter:
@@ -155,7 +155,7 @@ class Deeds:
     def _labels(self, side: Evaluation) -> dict[str, tuple[str, ...]]:
         """Give the labels under which CI runs each tier, by its key."""
         scopes = side.rules.scopes(Settings())
-        suites = (ranking.suite for scope in scopes for ranking in side.rankings("selection", scope))
+        suites = (ranking.tier_run for scope in scopes for ranking in side.rankings("selection", scope))
         return {suite.tier: suite.labels for suite in suites if suite}
 
     def _still_in(self, left: Scope, rows: BitMap) -> tuple[str, ...] | None:

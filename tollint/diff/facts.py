@@ -10,13 +10,14 @@ from typing import NamedTuple
 from tollint.diff.model import Change, Kind
 from tollint.diff.outputs import pair_outputs
 from tollint.diff.pairing import pair_tests
+from tollint.grouping import group_by
 from tollint.harness import ARCHS, arch_of, is_disabled
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Details, Facts, NameSource
-from tollint.rules.targets import Target, alike, targets_for
+from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
-from tollint.unread import differences
+from tollint.unknown_keys import differences
 
 
 class FactChanges(NamedTuple):
@@ -30,7 +31,7 @@ class _Located(NamedTuple):
     change: Change
 
 
-def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactChanges:
+def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FactChanges:
     _, renamed, added, removed = pair_tests(new, old)
     stamps, others = _own_stamps(old, new), {*added, *removed, *renamed.values()}
     edited = (label for label, stamp in _own_stamps(new, old).items() if stamps.get(label, stamp) != stamp)
@@ -48,7 +49,7 @@ def compare_tests(old: Inventory, new: Inventory, settings: Settings) -> FactCha
     unjudged.update(path for path, text in code[1].items() if code[0].get(path, text) is not text)
 
     by_file: dict[Path, list[Change]] = defaultdict(list)
-    for group in alike(found, lambda one: (one[2].file, repr(one[2].change))):
+    for group in group_by(found, lambda one: (one[2].file, repr(one[2].change))):
         file, change = group[0][2]
         names = {now: was for now, was, _ in sorted(group, key=lambda one: one[0])}
         by_file[file].append(
@@ -70,12 +71,12 @@ def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
             yield file
 
 
-def _own_stamps(side: Inventory, other: Inventory) -> dict[str, object]:
+def _own_stamps(side: KnownTests, other: KnownTests) -> dict[str, object]:
     own = (source for source in side.sources if source not in other.sources)
     return {label: stamp for source in own for label, stamp in source.stamps().items()}
 
 
-def _file_of(side: Inventory, name: str) -> Path | None:
+def _file_of(side: KnownTests, name: str) -> Path | None:
     """Give the file that holds a test. None if only a log does, whose gaps prove nothing."""
     if details := side.details(name):
         return details.file
@@ -87,14 +88,14 @@ def _labels(source: NameSource) -> set[str]:
     return set(source.labels)
 
 
-def _deleted(old: Inventory, name: str) -> Iterator[_Located]:
+def _deleted(old: KnownTests, name: str) -> Iterator[_Located]:
     did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
     if did_load and not is_disabled(name) and (file := _file_of(old, name)):
         yield _Located(file, Change("dropped", cause="deleted"))
 
 
 class _Comparer:
-    def __init__(self, old: Inventory, new: Inventory, settings: Settings) -> None:
+    def __init__(self, old: KnownTests, new: KnownTests, settings: Settings) -> None:
         self.old = old
         self.new = new
         self.settings = settings.on_all_targets

@@ -8,7 +8,7 @@ from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, grouped
 from tollint.diff.model import Kind
 from tollint.diff.outputs import pair_outputs
-from tollint.diff.witnesses import Stake, Witness, find_witnesses
+from tollint.diff.witnesses import RankedPattern, Witness, find_witnesses
 from tollint.harness import Platform
 from tollint.matching.dialects import HARNESS_DIALECTS, Dialect, filter_patterns
 from tollint.matching.pattern import Pattern, from_byte_text
@@ -19,7 +19,7 @@ from tollint.resolve.arithmetic import direction
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Validator, ValidatorOverride
 
-EVERYTHING = Stake(Pattern(["", ""]), "", Validator())
+EVERYTHING = RankedPattern(Pattern(["", ""]), "", Validator())
 """Below all validator overrides stands allclose for everything, so that naming it is no change."""
 
 
@@ -55,7 +55,7 @@ def _on_platforms(sides: Alignment, compare: _Compare) -> list[Part]:
     if "linux" not in new.platforms:
         return [_on_windows(part) for part in parts("windows")]
     linux = parts("linux")
-    may_differ = any(side.catalog.dialects_differ or side.rules.validators for side in (old, new))
+    may_differ = any(side.table.dialects_differ or side.rules.validators for side in (old, new))
     if "windows" not in new.platforms or not may_differ:
         return linux
     windows = parts("windows")
@@ -115,7 +115,7 @@ class _Validators:
         """Make up tensors whose validator changes, for tests whose outputs are unknown."""
         old, new = (
             [
-                Stake(pattern, text, rule.effect)
+                RankedPattern(pattern, text, rule.effect)
                 for rule in rules
                 for text, _ in rule.tensors
                 for pattern in filter_patterns(text, dialect)

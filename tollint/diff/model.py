@@ -12,7 +12,7 @@ from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Rule, Tolerance
 from tollint.rules.targets import Target
-from tollint.unread import Difference
+from tollint.unknown_keys import Difference
 
 Kind = Literal[
     "dropped",

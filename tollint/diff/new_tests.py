@@ -50,7 +50,7 @@ def _changes_of_added_tests(sides: Alignment) -> Iterator[Part]:
     added = sides.old.absent
     if not added or sides.old.rules.source.text == sides.new.rules.source.text:
         return
-    new = replace(sides.new, absent=sides.new.catalog.rows - added)
+    new = replace(sides.new, absent=sides.new.table.rows - added)
     versions = Alignment(new.with_rules(sides.old.rules), new)
     for aspect in new.rules.format.aspects:
         yield from COMPARERS[aspect](versions)

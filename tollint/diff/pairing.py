@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory, family_stems
+from tollint.names.known_tests import KnownTests, family_stems
 from tollint.names.model import NameSource
 
 Key = Callable[[str], Hashable | None]
@@ -28,7 +28,7 @@ class Pairing(NamedTuple):
 
 
 @memoized
-def pair_tests(new: Inventory, old: Inventory) -> Pairing:
+def pair_tests(new: KnownTests, old: KnownTests) -> Pairing:
     """Pair the tests of two sides. All the rule files that share these tests share the result."""
     old_names, new_names = old.labels, new.labels
     renamed, displaced = _shifted_indices(old, new)
@@ -82,7 +82,7 @@ def _enabled(name: str) -> str:
 
 
 def _across_families(
-    old: Inventory, new: Inventory, gone: dict[str, None], come: dict[str, None]
+    old: KnownTests, new: KnownTests, gone: dict[str, None], come: dict[str, None]
 ) -> set[str]:
     """Take out the names that one side lists while the other has only their family. Those tests are kept."""
     kept = set()
@@ -97,7 +97,7 @@ def _across_families(
 
 
 @memoized
-def renamed_in_code(new: Inventory, old: Inventory) -> dict[str, str]:
+def renamed_in_code(new: KnownTests, old: KnownTests) -> dict[str, str]:
     """Pair the C++ tests that only one side's sources declare, by file, test name and body.
 
     Old labels by new ones.
@@ -109,7 +109,7 @@ def renamed_in_code(new: Inventory, old: Inventory) -> dict[str, str]:
     both = set(olds).intersection(news)
     gone, come = ([label for label in side if label not in both] for side in (olds, news))
 
-    def likeness(side: Inventory, rank: int, label: str) -> Hashable | None:
+    def likeness(side: KnownTests, rank: int, label: str) -> Hashable | None:
         details = side.details(label)
         return (
             (label.endswith("*"), "*" in label, details.likenesses[rank])
@@ -145,14 +145,14 @@ def under_new_name(name: str, renamed: Mapping[str, str]) -> str | None:
 
 
 def _by_code(
-    old: Inventory, new: Inventory, gone: Iterable[str], come: Collection[str]
+    old: KnownTests, new: KnownTests, gone: Iterable[str], come: Collection[str]
 ) -> list[tuple[str, str]]:
     renamed = {was: now for now, was in renamed_in_code(new, old).items()} if gone and come else {}
     return [(now, name) for name in gone if (now := under_new_name(name, renamed))] if renamed else []
 
 
 @memoized
-def without_stale_names(new: Inventory, old: Inventory) -> Inventory:
+def without_stale_names(new: KnownTests, old: KnownTests) -> KnownTests:
     """Correct the new side's listings for tests that left the bundles or sources, or were renamed there."""
     olds, news = (
         {label for one in side.sources if one.kind in _DECLARING for label in one.labels}
@@ -173,12 +173,14 @@ def without_stale_names(new: Inventory, old: Inventory) -> Inventory:
         result.families = [family for family in listing.families if family.label not in left]
         return result
 
-    return Inventory(
+    return KnownTests(
         [one if one.kind in _DECLARING else corrected(one) for one in new.sources], new.unavailable
     )
 
 
-def _with_other_content(old: Inventory, new: Inventory, both: set[str], moved: list[str]) -> dict[str, None]:
+def _with_other_content(
+    old: KnownTests, new: KnownTests, both: set[str], moved: list[str]
+) -> dict[str, None]:
     """Find the kept names whose content changed. That is slow, so only the suites of `moved` are read."""
     suites = {name.partition(".")[0] for name in moved} if "bundles" in new.kinds else set()
     near = sorted(name for name in both if name.partition(".")[0] in suites) if suites else []
@@ -190,7 +192,7 @@ def _stem(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
 
-def _identities(side: Inventory, other: Inventory) -> list[Key]:
+def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
     """List the keys by which to know a bundle again, the surest first."""
     other_suites = {name.partition(".")[0] for name in other.facts}
 
@@ -227,7 +229,7 @@ def _by_key(names: Iterable[str], key: Key) -> dict[Hashable, list[str]]:
     return found
 
 
-def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], set[str]]:
+def _shifted_indices(old: KnownTests, new: KnownTests) -> tuple[dict[str, str], set[str]]:
     """Pair the tests whose `GetParam()` text has another index now, and give the names that changed hands."""
     before, after = old.parameters, new.parameters
     if not before or before == after:
@@ -244,7 +246,7 @@ def _shifted_indices(old: Inventory, new: Inventory) -> tuple[dict[str, str], se
     return shifted, {*shifted, *shifted.values(), *replaced}
 
 
-def _ports(old: Inventory, old_names: Sequence[str], new: Inventory, come: Iterable[str]) -> dict[str, str]:
+def _ports(old: KnownTests, old_names: Sequence[str], new: KnownTests, come: Iterable[str]) -> dict[str, str]:
     """Pair new tests with the former names that they record, unless the old side is known to lack those."""
     ports = {name: new.former_names[name] for name in come if name in new.former_names}
     ported_before = set(old.former_names.values()) if ports else ()

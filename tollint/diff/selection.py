@@ -8,11 +8,12 @@ from pyroaring import BitMap, FrozenBitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way
 from tollint.diff.model import Cause, Kind, TierCell
+from tollint.grouping import group_by
 from tollint.harness import is_disabled
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition
 from tollint.rules.ruleset import Scope
-from tollint.rules.targets import ANY_ARCH, Target, alike
+from tollint.rules.targets import ANY_ARCH, Target
 
 
 def selection_changes(sides: Alignment) -> Iterator[Part]:
@@ -28,7 +29,7 @@ def selection_changes(sides: Alignment) -> Iterator[Part]:
                 cell = TierCell(scope.tier or "", arch or None, platform, *_sizes(sides, scope, growth))
                 found[kind, cell._replace(name="", platform=None), FrozenBitMap(fresh)].append(scope)
     for (kind, cell, moved), scopes in found.items():
-        named = alike(scopes, lambda scope: scope.tier)
+        named = group_by(scopes, lambda scope: scope.tier)
         main = [some for some in named if not some[0].is_alias] or named[:1]
         aliases = tuple(some[0].tier or "" for some in named if some not in main)
         for scope, *others in main:
@@ -43,16 +44,16 @@ def selection_changes(sides: Alignment) -> Iterator[Part]:
 
 def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
     """Divide the tests by why they would have left a tier."""
-    catalog = sides.new.catalog
+    table = sides.new.table
     has_label = bool(sides.new.rankings("selection", scope))
     return Partition[Cause](
         [
             ("deleted", sides.new.absent),
-            ("unloadable", catalog.roster.unloadable),
-            ("disabled", BitMap(row for row in sides.renamed if is_disabled(catalog.names[row]))),
-            ("label", BitMap() if has_label else catalog.rows),
+            ("unloadable", table.name_index.unloadable),
+            ("disabled", BitMap(row for row in sides.renamed if is_disabled(table.names[row]))),
+            ("label", BitMap() if has_label else table.rows),
             ("renamed", sides.renamed),
-            ("pattern", catalog.rows),
+            ("pattern", table.rows),
         ]
     )
 
@@ -75,5 +76,5 @@ def _sizes(sides: Alignment, scope: Scope, growth: int) -> tuple[int | None, int
 
 
 def _lines(side: Evaluation, scope: Scope) -> list[int]:
-    suites = (ranking.suite for ranking in side.rankings("selection", scope))
+    suites = (ranking.tier_run for ranking in side.rankings("selection", scope))
     return [side.rules.line_of(span) for suite in suites if suite for span in suite.places]

@@ -8,15 +8,16 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.groups import Part, Way, reasons_of
 from tollint.diff.model import Cause, Kind
+from tollint.grouping import group_by
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
-from tollint.rules.model import Leniency, Skip
-from tollint.rules.targets import Target, alike
+from tollint.rules.model import Skip, SkipAction
+from tollint.rules.targets import Target
 
-_CAUSES: Mapping[Leniency, Cause | None] = {
-    Leniency.SKIP: None,
-    Leniency.FAIL: "expected-failure",
-    Leniency.RETRY: "flaky",
+_CAUSES: Mapping[SkipAction, Cause | None] = {
+    SkipAction.SKIP: None,
+    SkipAction.FAIL: "expected-failure",
+    SkipAction.RETRY: "flaky",
 }
 
 
@@ -30,33 +31,33 @@ class SkipClass(NamedTuple):
     rows: BitMap
 
     def way(self, kind: Kind) -> Way:
-        cause = _CAUSES[self.skips[0].leniency]
+        cause = _CAUSES[self.skips[0].action]
         return Way(kind, targets=self.targets, reasons=reasons_of(self.skips), cause=cause)
 
 
 def skip_changes(sides: Alignment) -> Iterator[Part]:
-    for leniency in _CAUSES:
-        for one in skipped_only_in(sides.new, sides.old, sides.both, leniency):
+    for action in _CAUSES:
+        for one in skipped_only_in(sides.new, sides.old, sides.both, action):
             yield Part(one.way("skipped"), one.rows, one.rivals, one.skips)
-        for one in skipped_only_in(sides.old, sides.new, sides.both, leniency):
+        for one in skipped_only_in(sides.old, sides.new, sides.both, action):
             yield Part(one.way("unskipped"), one.rows, one.skips, one.rivals)
 
 
 def skipped_only_in(
-    one: Evaluation, other: Evaluation | None, among: BitMap, leniency: Leniency = Leniency.SKIP
+    one: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction = SkipAction.SKIP
 ) -> Iterator[SkipClass]:
     if not among or not one.rules.skips:
         return
-    groups = alike(one.targets, lambda t: (one.skips_on(t), other and other.skips_on(t), t.platform))
+    groups = group_by(one.targets, lambda t: (one.skips_on(t), other and other.skips_on(t), t.platform))
     partitions = []
     for target, *_ in groups:
-        open_rows = among - other.skips(target, leniency).taken if other else among
-        rivals = other.skips(target, Leniency.NONE) if other else Partition([])
+        open_rows = among - other.skips(target, action).taken if other else among
+        rivals = other.skips(target, SkipAction.NONE) if other else Partition([])
         partitions.append(
             Partition(
                 ((skip, rival), some)
-                for skip, rows in one.skips(target, leniency).parts.items()
-                if skip.leniency == leniency and rows.intersect(open_rows)
+                for skip, rows in one.skips(target, action).parts.items()
+                if skip.action == action and rows.intersect(open_rows)
                 for rival, some in rivals.split(rows & open_rows)
             )
         )

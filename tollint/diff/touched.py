@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tollint.diff.pairing import pair_tests
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Facts
 
 
@@ -21,7 +21,7 @@ class Touched(NamedTuple):
 
 
 @memoized
-def touched_tests(new: Inventory, old: Inventory) -> Touched | None:
+def touched_tests(new: KnownTests, old: KnownTests) -> Touched | None:
     """Give None if the sides differ in more than some named tests, or if one of those may not load."""
     traits = [
         (side.kinds, side.unavailable, side.gaps, side.families, side.has_metadata) for side in (old, new)
@@ -42,7 +42,7 @@ def touched_tests(new: Inventory, old: Inventory) -> Touched | None:
 
 
 @memoized
-def with_other_facts(new: Inventory, old: Inventory) -> list[str]:
+def with_other_facts(new: KnownTests, old: KnownTests) -> list[str]:
     """List the kept tests whose facts differ between the sides."""
     before, after = old.facts, new.facts
     kept = pair_tests(new, old).kept if before or after else ()

@@ -10,14 +10,14 @@ _MOST_HYPOTHETICAL = 200
 """They are only counted, and a config of a thousand filters has a million pairs."""
 
 
-class Stake(NamedTuple):
+class RankedPattern(NamedTuple):
     """A pattern, and what becomes of the names that it wins."""
 
     pattern: Pattern
     text: str
-    """Empty for a stake that no user wrote, such as what holds where no rule does."""
+    """Empty for a ranked that no user wrote, such as what holds where no rule does."""
     effect: object
-    """Never None, which stands for no stake."""
+    """Never None, which stands for no ranked."""
 
 
 class Witness(NamedTuple):
@@ -29,11 +29,11 @@ class Witness(NamedTuple):
 
 
 class _Side:
-    def __init__(self, stakes: Iterable[Stake]) -> None:
-        self.stakes: dict[Pattern, Stake] = {}
-        for stake in stakes:
-            self.stakes.setdefault(stake.pattern, stake)
-        self.patterns = list(self.stakes)
+    def __init__(self, ranked_patterns: Iterable[RankedPattern]) -> None:
+        self.ranked_patterns: dict[Pattern, RankedPattern] = {}
+        for ranked in ranked_patterns:
+            self.ranked_patterns.setdefault(ranked.pattern, ranked)
+        self.patterns = list(self.ranked_patterns)
         self.ranks = {pattern: rank for rank, pattern in enumerate(self.patterns)}
 
     def rank(self, pattern: Pattern | None) -> int:
@@ -43,13 +43,13 @@ class _Side:
         return min((pattern for pattern in matching if pattern in self.ranks), key=self.rank, default=None)
 
     def effect(self, pattern: Pattern | None) -> object:
-        return self.stakes[pattern].effect if pattern else None
+        return self.ranked_patterns[pattern].effect if pattern else None
 
 
 def find_witnesses(
-    before: Sequence[Stake], after: Sequence[Stake], budget: Budget, *, thorough: bool
+    before: Sequence[RankedPattern], after: Sequence[RankedPattern], budget: Budget, *, thorough: bool
 ) -> list[Witness]:
-    """Each side's stakes go from the one that beats all others down.
+    """Each side's ranked_patterns go from the one that beats all others down.
 
     A name's treatment is fixed by its winning pattern on each side, so one name for each pair of
     winners is enough. Unless `thorough`, only each pattern's own word is tried, which proves nothing.
@@ -57,7 +57,7 @@ def find_witnesses(
     if before == after:
         return []
     old, new = _Side(before), _Side(after)
-    texts = {stake.pattern: stake.text for stake in [*reversed(before), *reversed(after)] if stake.text}
+    texts = {ranked.pattern: ranked.text for ranked in [*reversed(before), *reversed(after)] if ranked.text}
     found: dict[tuple[Pattern | None, Pattern | None], Witness] = {}
     for pattern, matching in suspects([*new.patterns, *old.patterns]).items():
         pair = old.winner(matching), new.winner(matching)

@@ -11,7 +11,7 @@ from tollint.errors import TollintError
 from tollint.github.payloads import Event
 
 _SHORTEST_TOKEN = 8
-"""A shorter one is a stand-in, and masking it would garble ordinary words."""
+"""A shorter one is a sample, and masking it would garble ordinary words."""
 
 
 class Token:

@@ -12,7 +12,7 @@ from tollint.lint.ignores import Ignore, find_ignores
 from tollint.lint.successors import Renames
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.liveness import Verdict
 from tollint.rules.format import Aspect, RuleFormat
@@ -69,16 +69,16 @@ class Context:
         self,
         rules: RuleSet,
         settings: Settings,
-        inventory: Inventory | None,
+        known_tests: KnownTests | None,
         checks: Mapping[str, Check],
         siblings: Callable[[], Sequence[RuleSet]],
         start: Path | None,
-        other_tiers: Callable[[], Sequence[tuple[RuleSet, Inventory]]],
+        other_tiers: Callable[[], Sequence[tuple[RuleSet, KnownTests]]],
         renames: Callable[[], Renames | None],
     ) -> None:
         self.rules = rules
         self.settings = settings
-        self.inventory = inventory
+        self.known_tests = known_tests
         self.checks = checks
         """All that there are, by name."""
         self.siblings = siblings
@@ -96,7 +96,7 @@ class Context:
             and name not in settings.ignore
             and check.is_for(rules.format)
         ]
-        self.running = [check for check in self.chosen if inventory or check.names != "needed"]
+        self.running = [check for check in self.chosen if known_tests or check.names != "needed"]
 
     @memoized
     def findings_of(self, check: Check) -> list[Finding]:
@@ -106,8 +106,8 @@ class Context:
     @cached_property
     def evaluation(self) -> Evaluation:
         """The file applied to the known tests, or without any to one made-up name for each filter."""
-        evaluation = Evaluation.of(self.rules, self.settings, self.inventory)
-        if self.inventory:
+        evaluation = Evaluation.of(self.rules, self.settings, self.known_tests)
+        if self.known_tests:
             return evaluation
         dialect = self.rules.dialects["linux"]
         texts = self.rules.filter_texts
@@ -131,7 +131,7 @@ class Context:
 
     def verdicts(self) -> Iterator[tuple[Written, Verdict]]:
         """Tell whether each filter is alive, but for those that the format keeps on purpose."""
-        for entry, written in self.filters() if self.inventory else ():
+        for entry, written in self.filters() if self.known_tests else ():
             if written.text not in self.rules.kept_filters:
                 dialects = self.dialects_on(self.platforms_for(entry) or PLATFORMS)
                 yield written, self.evaluation.liveness.verdict(written.text, dialects)
@@ -142,7 +142,7 @@ class Context:
             return {}
         from tollint.lint.suggestions import best_repairs
 
-        return best_repairs(texts, self.evaluation.catalog)
+        return best_repairs(texts, self.evaluation.table)
 
     def knows_all_tests_of(self, rule: Rule) -> bool:
         return not any(self.evaluation.liveness.may_match_others(written.text) for written in rule.filters)

@@ -36,12 +36,12 @@ def takings(context: Context) -> dict[Rule, list[Taking]]:
         )
         for rule, won in winners.parts.items():
             for written in rule.filters:
-                matched = evaluation.catalog.matching(written.text, dialect)
+                matched = evaluation.table.matching(written.text, dialect)
                 for earlier, rows in runners_up.split(matched & won):
                     if earlier and earlier.effect != rule.effect and evaluation.wins(dialect)[earlier]:
                         is_inside = matched <= evaluation.matches(earlier, dialect)
                         # Where it takes all the earlier rule's tests, the two differ in their tensors.
                         crosses = not evaluation.matches(earlier, dialect) <= matched
-                        if is_inside or (crosses and not rows <= evaluation.catalog.guessed_rows):
+                        if is_inside or (crosses and not rows <= evaluation.table.guessed_rows):
                             found[rule].append(Taking(written, earlier, rows, is_inside))
     return found

@@ -7,10 +7,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tollint.matching.dialects import parse
-from tollint.names.inventory import Inventory
-from tollint.resolve.catalog import Catalog
+from tollint.names.known_tests import KnownTests
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import union
-from tollint.resolve.roster import Roster
 
 
 class Renames(NamedTuple):
@@ -28,15 +28,15 @@ class Offer(NamedTuple):
     tests: Sequence[str]
 
 
-def after_renames(texts: Sequence[str], renames: Renames, inventory: Inventory) -> dict[str, Offer]:
+def after_renames(texts: Sequence[str], renames: Renames, known_tests: KnownTests) -> dict[str, Offer]:
     """For each filter that matched tests before they were renamed, give filters for their new names."""
-    pairs = [(old, new) for new, old in renames.old_names.items() if inventory.former_names.get(new) != old]
-    before = Catalog((), (), Roster([old for old, _ in pairs])).match([parse(text) for text in texts])
-    catalog, offers = Catalog((), (), Roster(inventory.labels)), {}
+    pairs = [(old, new) for new, old in renames.old_names.items() if known_tests.former_names.get(new) != old]
+    before = MatchTable((), (), NameIndex([old for old, _ in pairs])).match([parse(text) for text in texts])
+    table, offers = MatchTable((), (), NameIndex(known_tests.labels)), {}
     for text, rows in zip(texts, before, strict=True):
         if names := [pairs[row][1] for row in rows]:
             likeliest = [[guess] for guess in _reworded(text, *pairs[rows.min()])]
-            offers[text] = Offer(filters_for(names, catalog, renames.added, likeliest), names)
+            offers[text] = Offer(filters_for(names, table, renames.added, likeliest), names)
         elif names := list(_for_some_parameters(text, pairs)):
             offers[text] = Offer(names, names)
     return offers
@@ -51,14 +51,14 @@ def _for_some_parameters(text: str, pairs: list[tuple[str, str]]) -> Iterator[st
 
 
 def filters_for(
-    names: list[str], catalog: Catalog, allowed: Collection[str] = (), likeliest: Sequence[list[str]] = ()
+    names: list[str], table: MatchTable, allowed: Collection[str] = (), likeliest: Sequence[list[str]] = ()
 ) -> list[str]:
     """Give the simplest filters that match all of `names`, and beyond those only tests that are `allowed`."""
     options = [*likeliest, *filter_options(names)]
     texts = list({text: None for option in options for text in option})
-    matched = dict(zip(texts, catalog.match([parse(text) for text in texts]), strict=True))
+    matched = dict(zip(texts, table.match([parse(text) for text in texts]), strict=True))
     least, most = set(names), {*names, *allowed}
-    reaches = (set(catalog.named(union(matched[text] for text in option))) for option in options)
+    reaches = (set(table.named(union(matched[text] for text in option))) for option in options)
     return next((one for one, reach in zip(options, reaches, strict=True) if least <= reach <= most), names)
 
 

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from tollint.matching.dialects import parse
 from tollint.memo import memoized
-from tollint.resolve.catalog import Catalog
+from tollint.resolve.match_table import MatchTable
 
 _SAMPLE = 20_000
 """Names from which words are taken, besides one of each suite."""
@@ -32,11 +32,11 @@ class Repair(NamedTuple):
     tests: int
 
 
-def best_repairs(texts: Sequence[str], catalog: Catalog) -> dict[str, Repair]:
-    vocabulary = _Vocabulary(catalog.names)
+def best_repairs(texts: Sequence[str], table: MatchTable) -> dict[str, Repair]:
+    vocabulary = _Vocabulary(table.names)
     guesses = {text: [guess for guess in _guesses(text, vocabulary) if _WORD.search(guess)] for text in texts}
     tried = list(dict.fromkeys(guess for some in guesses.values() for guess in some))
-    counts = dict(zip(tried, map(len, catalog.match([parse(guess) for guess in tried])), strict=True))
+    counts = dict(zip(tried, map(len, table.match([parse(guess) for guess in tried])), strict=True))
     alive = {text: [guess for guess in some if counts[guess]] for text, some in guesses.items()}
     return {text: Repair(some[0], counts[some[0]]) for text, some in alive.items() if some}
 

@@ -37,7 +37,7 @@ def won_dtypes(context: Context, wanted: Callable[[Override], bool]) -> dict[Ove
     rules = list(filter(wanted, context.rules.overrides))
     if not rules:
         return {}
-    found = {rule: WonDtypes(context.evaluation.catalog.names) for rule in rules}
+    found = {rule: WonDtypes(context.evaluation.table.names) for rule in rules}
     for grading, rows in context.evaluation.gradings(context.evaluation.platforms[0]).parts.items():
         if grading.override not in found:
             continue

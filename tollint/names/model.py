@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tollint.harness import Platform, arch_of
 from tollint.source import Span
-from tollint.unread import Difference, Unread
+from tollint.unknown_keys import Difference, UnknownKey
 
 SourceKind = Literal["listing", "log", "bundles", "sources"]
 """A listing holds every test. A log holds those that ran. Bundles and C++ sources hold their own."""
@@ -83,7 +83,7 @@ class Details(NamedTuple):
     metadata_file: Path
     claims_file: Path
     claims: frozenset[Claim] = frozenset()
-    unread: Mapping[str, Unread] = {}
+    unread: Mapping[str, UnknownKey] = {}
     inputs: Mapping[str, Input] = {}
     """What the test computes from, by a name for each part that survives a rename."""
     likenesses: Sequence[Hashable] = ()

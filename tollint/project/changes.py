@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from tollint.diff.facts import FactChanges, compare_tests
 from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
-from tollint.names.inventory import Inventory
+from tollint.grouping import group_by
+from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import first_fault
 from tollint.project.engines import engines_served
 from tollint.project.file_diff import compare_versions
 from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters
-from tollint.rules.targets import alike, targets_for
+from tollint.rules.targets import targets_for
 from tollint.settings.model import Settings
 from tollint.tree.base import shown
 from tollint.wording import listed
@@ -23,7 +24,7 @@ from tollint.wording import listed
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison
 
-_Tested = tuple[tuple[Inventory, Inventory], Settings]
+_Tested = tuple[tuple[KnownTests, KnownTests], Settings]
 
 
 def diff_of(comparison: "Comparison") -> Diff:
@@ -31,13 +32,13 @@ def diff_of(comparison: "Comparison") -> Diff:
     tested = [(tests, comparison.settings(pair)) for pair in pairs if (tests := comparison.tests(pair))]
     files = [*_rule_files(comparison, pairs), *reassigned_tiers(comparison)]
     other_files, edited = _other_files(comparison, tested)
-    inventories = list({new: None for (_, new), _ in tested})
-    joined = (comparison.workspace.names.joined(new.sources, new.unavailable) for new in inventories)
+    test_sets = list({new: None for (_, new), _ in tested})
+    joined = (comparison.workspace.names.joined(new.sources, new.unavailable) for new in test_sets)
     return Diff(
         *_labels(comparison),
         sorted([*files, *other_files], key=file_badness),
         list({text: None for new in joined for text in new.remarks}),
-        _counts(pairs, inventories),
+        _counts(pairs, test_sets),
         sorted(shown(path, comparison.start) for path in edited),
         untouched=len(comparison.pairs) - len(pairs),
     )
@@ -65,7 +66,7 @@ def _other_files(comparison: "Comparison", tested: Sequence[_Tested]) -> tuple[l
     """
     by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
     edited: set[Path] = set()
-    for ((old, new), settings), *_ in alike(tested, _what_judges):
+    for ((old, new), settings), *_ in group_by(tested, _what_judges):
         found = compare_tests(old, new, settings) if old is not new else FactChanges({}, ())
         edited.update(found.unjudged)
         for path, changes in found.by_file.items():
@@ -96,11 +97,11 @@ def _labels(comparison: "Comparison") -> tuple[str, str]:
     return (pair.old or pair.latest).shown, pair.latest.shown
 
 
-def _counts(pairs: Sequence[Versions], inventories: Sequence[Inventory]) -> dict[str, int]:
+def _counts(pairs: Sequence[Versions], test_sets: Sequence[KnownTests]) -> dict[str, int]:
     compared = dict(Counter(pair.latest.format.noun for pair in pairs))
-    if inventories:
-        sources = list({one: None for new in inventories for one in new.sources})
-        every = Inventory(sources) if inventories[1:] else inventories[0]
+    if test_sets:
+        sources = list({one: None for new in test_sets for one in new.sources})
+        every = KnownTests(sources) if test_sets[1:] else test_sets[0]
         compared["test"] = len(every.names) + len(every.families)
     return compared
 
@@ -108,7 +109,7 @@ def _counts(pairs: Sequence[Versions], inventories: Sequence[Inventory]) -> dict
 def _touched(comparison: "Comparison") -> list[Versions]:
     """Where a project has several sets of name sources, leave out the files of each untouched one."""
     groups = list(
-        alike(comparison.pairs, lambda pair: tuple(comparison.new.wanted_sources(pair.latest.path)))
+        group_by(comparison.pairs, lambda pair: tuple(comparison.new.wanted_sources(pair.latest.path)))
     )
     kept = {
         pair
@@ -158,7 +159,7 @@ def _missing_sources(comparison: "Comparison", pair: Versions) -> Sequence[str]:
     """List the name sources of a rule file that this clone does not hold."""
     if tests := comparison.tests(pair):
         return tests[1].unavailable
-    return [shown(hole, comparison.start) for hole in comparison.sources(pair).new_holes]
+    return [shown(submodule, comparison.start) for submodule in comparison.sources(pair).new_holes]
 
 
 def _with_unreadable_defaults(file: FileDiff, missing: Sequence[str]) -> FileDiff:
@@ -180,9 +181,11 @@ def _missing_rule_files(comparison: "Comparison") -> dict[Path, str]:
     """Find the submodules in which the settings name rule files, and which this clone does not hold."""
     found = {}
     for pattern, _, named_by, _ in comparison.places:
-        for hole in comparison.new.tree.holes(pattern.base):
-            if named_by and pattern.base.is_relative_to(hole):
-                found[hole] = "tests changed, and this clone does not hold the rule files in this submodule"
+        for submodule in comparison.new.tree.missing_submodules(pattern.base):
+            if named_by and pattern.base.is_relative_to(submodule):
+                found[submodule] = (
+                    "tests changed, and this clone does not hold the rule files in this submodule"
+                )
     return found
 
 

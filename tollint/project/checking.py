@@ -10,7 +10,7 @@ from tollint.findings import SEVERITIES, Finding
 from tollint.formats.filters import FILTER_STRINGS
 from tollint.lint.run import Checked
 from tollint.lint.successors import Renames
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found, require_places
 from tollint.project.name_sources import STDIN, standard_input
 from tollint.project.snapshot import expect_filters
@@ -98,7 +98,7 @@ def check_filter(workspace: Workspace, text: str) -> Report:
 
 def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
     snapshot = workspace.now
-    tests = {file: snapshot.inventory(file.path) for file in files}
+    tests = {file: snapshot.known_tests(file.path) for file in files}
     expect_filters(tests.items())
     return _report({file: snapshot.lint(file) for file in files}, tests.values())
 
@@ -115,7 +115,7 @@ def check_change(
     Unless it `counts_old` findings in full, it does not look for those that cannot be new.
     """
     first, snapshot = comparisons[0], comparisons[0].new
-    tests = {pair.latest: snapshot.inventory(pair.latest.path) if with_names else None for pair in pairs}
+    tests = {pair.latest: snapshot.known_tests(pair.latest.path) if with_names else None for pair in pairs}
     spared = first.reach.without_new_findings() if with_names and not counts_old else set()
     expect_filters((file, names) for file, names in tests.items() if file not in spared)
     results = {
@@ -149,8 +149,8 @@ def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:
     return list({id(one) if one.file == path else (one.file, one.check): one for path, one in found}.values())
 
 
-def _report(results: Mapping[RuleFile, Checked], tests: Iterable[Inventory | None]) -> Report:
-    remarks = [remark for inventory in tests if inventory for remark in inventory.remarks_on_fates]
+def _report(results: Mapping[RuleFile, Checked], tests: Iterable[KnownTests | None]) -> Report:
+    remarks = [remark for known_tests in tests if known_tests for remark in known_tests.remarks_on_fates]
     return Report(
         _distinct(results),
         files=[file.shown for file, checked in results.items() if not checked.passed_over],

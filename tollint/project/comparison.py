@@ -11,12 +11,12 @@ from tollint.diff.pairing import without_stale_names
 from tollint.errors import SettingsError, TollintError
 from tollint.findings import Finding
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory, has_names
-from tollint.project.borrowing import BothSources, both_sources, side
+from tollint.names.known_tests import KnownTests, has_names
+from tollint.project.affected_files import Reach
 from tollint.project.discovery import SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
-from tollint.project.reach import Reach
 from tollint.project.renames import Versions, pair_files
+from tollint.project.sides import BothSources, both_sources, snapshot_of_side
 from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
@@ -45,13 +45,16 @@ class Comparison:
         self.start = workspace.repo.root if workspace.repo and from_root else None
         self.unreadable: dict[Path, str] = {}
         """What differs between the sides and cannot be read on one of them, with the reason."""
-        self._no_tests = Inventory([])
+        self._no_tests = KnownTests([])
         self.unlisted: set[Path] = set()
         """The rule files that have moved to where no search looks."""
         if trees.old is trees.new:
             self.old = self.new = workspace.now
             return
-        self.old, self.new = side(workspace, trees.old, trees.new), side(workspace, trees.new, trees.old)
+        self.old, self.new = (
+            snapshot_of_side(workspace, workspace.names, trees.old, trees.new),
+            snapshot_of_side(workspace, workspace.names, trees.new, trees.old),
+        )
 
     @classmethod
     def of_files(cls, workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Self:
@@ -117,14 +120,18 @@ class Comparison:
     def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
         old, new = self.old.tree, self.new.tree
         for place in places:
-            self._note_holes(old.holes(place.pattern.base), new.holes(place.pattern.base))
+            self._note_holes(
+                old.missing_submodules(place.pattern.base), new.missing_submodules(place.pattern.base)
+            )
         for path in files:
             if old.content_id(path) != new.content_id(path):
                 self.unreadable[path] = "it changed, and this partial clone does not hold its content"
 
     def _note_holes(self, old: Mapping[Path, str], new: Mapping[Path, str]) -> None:
-        for hole, _ in old.items() ^ new.items():
-            self.unreadable[hole] = "this submodule changed, and this clone does not hold both of its commits"
+        for submodule, _ in old.items() ^ new.items():
+            self.unreadable[submodule] = (
+                "this submodule changed, and this clone does not hold both of its commits"
+            )
 
     # Which settings and tests
 
@@ -163,13 +170,13 @@ class Comparison:
         return found._replace(old=[*listings.readings(), *(one for one in found.old if one.field != "tests")])
 
     @memoized
-    def tests(self, pair: Versions) -> tuple[Inventory, Inventory] | None:
+    def tests(self, pair: Versions) -> tuple[KnownTests, KnownTests] | None:
         """Read the old and the new tests. None if neither side has names."""
         found, names = self.sources(pair), self.workspace.names
-        new = names.inventory(found.new, found.new_holes, may_be_empty=found.differ)
+        new = names.known_tests(found.new, found.new_holes, may_be_empty=found.differ)
         changed = [one for one in {*found.old} ^ {*found.new} if one.paths]
         try:
-            old = names.inventory(found.old, found.old_holes, may_be_empty=True)
+            old = names.known_tests(found.old, found.old_holes, may_be_empty=True)
             for reading in changed:
                 names.source(reading)
         except TollintError as error:
@@ -215,16 +222,16 @@ class Comparison:
             )
         return found
 
-    def _old_tests(self, pair: Versions, checked: "Checked") -> Inventory | None:
+    def _old_tests(self, pair: Versions, checked: "Checked") -> KnownTests | None:
         try:
             found = self.sources(pair)
-            return self.workspace.names.inventory(found.old, found.old_holes, may_be_empty=True)
+            return self.workspace.names.known_tests(found.old, found.old_holes, may_be_empty=True)
         except TollintError:  # a name source was broken then, so the new ones must serve
-            return None if checked.left_out else self.new.inventory(pair.latest.path)
+            return None if checked.left_out else self.new.known_tests(pair.latest.path)
 
     def old_sources_were_broken(self, pair: Versions) -> bool:
         try:
-            self.old.inventory((pair.old or pair.latest).path)
+            self.old.known_tests((pair.old or pair.latest).path)
         except TollintError:
             return True
         return False

@@ -166,7 +166,7 @@ class Search:
 def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:
     """Refuse a path that is nowhere. It is a typo, and passing over it would check nothing in silence."""
     for pattern, _, named_by, _ in places:
-        if not any(pattern.expand(tree) or tree.holes(pattern.base) for tree in trees):
+        if not any(pattern.expand(tree) or tree.missing_submodules(pattern.base) for tree in trees):
             if named_by:
                 raise TollintError(f"{shown(named_by)} names {pattern.text}, which does not exist")
             raise TollintError(f"{pattern.text} does not exist")

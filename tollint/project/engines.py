@@ -11,7 +11,7 @@ from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import RuleFile, SearchPlace, places_in, usable
 from tollint.project.name_sources import Wanted
 from tollint.rules.ruleset import RuleSet
@@ -58,7 +58,7 @@ def _name_of(snapshot: "Snapshot", config: RuleFile) -> str:
     return own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
 
 
-def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inventory]]:
+def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, KnownTests]]:
     """List the usable tier files that may run the same tests as one, each with its tests.
 
     The engines share a test program. Any other tier file shares one only with those that have its sources.
@@ -73,8 +73,8 @@ def tiers_of_engines(snapshot: "Snapshot", but: Path) -> list[tuple[RuleSet, Inv
             files = {path: file for path, file in files.items() if snapshot.wanted_sources(path) == sources}
         for file in files.values():
             with suppress(TollintError):
-                if file.path != but and (inventory := snapshot.inventory(file.path)):
-                    found.append((usable(file.rules), inventory))
+                if file.path != but and (known_tests := snapshot.known_tests(file.path)):
+                    found.append((usable(file.rules), known_tests))
     return found
 
 

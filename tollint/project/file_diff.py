@@ -2,8 +2,8 @@
 
 from tollint.diff.compare import compare
 from tollint.diff.model import FileDiff
-from tollint.diff.net import unread_changes
-from tollint.names.inventory import Inventory
+from tollint.diff.unknown_keys import unknown_key_changes
+from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import first_fault, usable
 from tollint.project.renames import Versions
 from tollint.resolve.evaluation import Evaluation
@@ -11,7 +11,7 @@ from tollint.settings.model import Settings
 
 
 def compare_versions(
-    pair: Versions, settings: Settings, tests: tuple[Inventory, Inventory] | None
+    pair: Versions, settings: Settings, tests: tuple[KnownTests, KnownTests] | None
 ) -> FileDiff:
     """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
     absent = pair.latest.rules.emptied()
@@ -19,7 +19,7 @@ def compare_versions(
     remarks = []
     if foreign := new.foreign or old.foreign:
         if not (old.entries or new.entries):
-            changes = list(unread_changes(old, new, settings, None))
+            changes = list(unknown_key_changes(old, new, settings, None))
             return FileDiff(
                 pair.latest.shown, changes, remarks=[f"it holds {foreign}, whose tests tollint cannot tell"]
             )

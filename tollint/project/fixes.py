@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tollint.diff.model import FileDiff
 from tollint.findings import Finding
-from tollint.names.inventory import has_names
+from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
 from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
@@ -90,5 +90,5 @@ def _parses(file: RuleFile) -> bool:
 def _effect(snapshot: Snapshot, before: RuleFile, after: RuleFile) -> FileDiff | None:
     if after.rules.fatal_faults:
         return None
-    tests, settings = snapshot.inventory(after.path), snapshot.settings.for_file(after.path)
+    tests, settings = snapshot.known_tests(after.path), snapshot.settings.for_file(after.path)
     return compare_versions(Versions(before, after), settings, (tests, tests) if has_names(tests) else None)

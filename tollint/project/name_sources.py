@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tollint.errors import TollintError, UnavailableError
 from tollint.harness import BUNDLE_ROOT
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import NameSource
 from tollint.settings.model import SOURCE_FIELDS, SourceField
 from tollint.tree.base import Tree, read_stream, shown, too_large
@@ -62,11 +62,13 @@ def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[P
 class Located(NamedTuple):
     tree: Tree
     paths: dict[Wanted, list[Path]]
-    holes: dict[Path, str]
+    missing_submodules: dict[Path, str]
     """The submodules among the sources that this clone does not hold, each with its commit."""
 
     def has(self, wanted: Wanted) -> bool:
-        return bool(wanted.is_stdin or self.paths[wanted] or self.tree.holes(wanted.pattern.base))
+        return bool(
+            wanted.is_stdin or self.paths[wanted] or self.tree.missing_submodules(wanted.pattern.base)
+        )
 
     def require(self, wanted: Iterable[Wanted]) -> None:
         if lacking := next((one for one in wanted if not self.has(one)), None):
@@ -86,12 +88,18 @@ class Located(NamedTuple):
 
 
 def locate(tree: Tree, wanted: Sequence[Wanted]) -> Located:
-    holes = {hole: commit for one in wanted for hole, commit in tree.holes(one.pattern.base).items()}
+    missing_submodules = {
+        submodule: commit
+        for one in wanted
+        for submodule, commit in tree.missing_submodules(one.pattern.base).items()
+    }
     paths = {
-        one: [] if one.is_stdin else [path for path in one.pattern.expand(tree) if path not in holes]
+        one: []
+        if one.is_stdin
+        else [path for path in one.pattern.expand(tree) if path not in missing_submodules]
         for one in wanted
     }
-    return Located(tree, paths, holes)
+    return Located(tree, paths, missing_submodules)
 
 
 def readings(field: SourceField, tree: Tree, paths: Sequence[Path]) -> list[Reading]:
@@ -106,14 +114,18 @@ class NameReader:
     def __init__(self, *, all_remarks: bool = False) -> None:
         self._all_remarks = all_remarks
         self._sources: dict[Hashable, NameSource] = {}
-        self._inventories: dict[Hashable, Inventory] = {}
+        self._known_tests: dict[Hashable, KnownTests] = {}
         self._files: dict[Hashable, Any] = {}
 
-    def inventory(
-        self, readings: Sequence[Reading], holes: Iterable[Path] = (), *, may_be_empty: bool = False
-    ) -> Inventory | None:
+    def known_tests(
+        self,
+        readings: Sequence[Reading],
+        missing_submodules: Iterable[Path] = (),
+        *,
+        may_be_empty: bool = False,
+    ) -> KnownTests | None:
         """Give None if there is no source. A source without tests is an error, unless it `may_be_empty`."""
-        sources, unavailable = [], list(map(shown, holes))
+        sources, unavailable = [], list(map(shown, missing_submodules))
         for reading in readings:
             try:
                 sources.append(source := self.source(reading))
@@ -128,10 +140,10 @@ class NameReader:
                 raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
         return self.joined(sources, unavailable) if sources or unavailable else None
 
-    def joined(self, sources: Sequence[NameSource], unavailable: Sequence[str]) -> Inventory:
+    def joined(self, sources: Sequence[NameSource], unavailable: Sequence[str]) -> KnownTests:
         key = (*map(id, sources), *unavailable)
-        return self._inventories.setdefault(
-            key, Inventory(sources, unavailable, all_remarks=self._all_remarks)
+        return self._known_tests.setdefault(
+            key, KnownTests(sources, unavailable, all_remarks=self._all_remarks)
         )
 
     def source(self, reading: Reading) -> NameSource:

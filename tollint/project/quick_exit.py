@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tollint.errors import SettingsError
 from tollint.formats import FORMATS, SEARCHED, format_that_seeks
-from tollint.project.workspace import TreeSettings, Workspace
+from tollint.project.checkout import Checkout, TreeSettings
 from tollint.settings.load import read_settings
 from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Settings
 from tollint.syntax import toml
@@ -22,16 +22,16 @@ _TELLING_ENDINGS = (*FILE_NAMES, "tests.txt", *SEARCHED)
 """A file whose name ends in one of these may matter wherever it lies."""
 
 
-def concerns_us(workspace: Workspace, changed: Sequence[Path], paths: Sequence[str]) -> bool:
+def concerns_us(checkout: Checkout, changed: Sequence[Path], paths: Sequence[str]) -> bool:
     """Give False only if the staged files certainly touch no rule file, name source or settings."""
-    index = IndexTree(workspace.need_repo("the hook"))
+    index = IndexTree(checkout.need_repo("the hook"))
     # Settings that git does not track may serve the hook too.
-    nearest = TreeSettings(workspace, Layered(index, workspace.tree, lambda path: True))
+    nearest = TreeSettings(checkout, Layered(index, checkout.tree, lambda path: True))
     try:
         every = [nearest.for_file(None), nearest.main, *(nearest.near(path.parent) for path in changed)]
     except SettingsError:
         # Broken settings stop only whoever broke them, and those who need them.
-        if any(_needs_settings(index, path, workspace.here) for path in changed):
+        if any(_needs_settings(index, path, checkout.here) for path in changed):
             raise
         return False
     if any(path.name.endswith(_TELLING_ENDINGS) or format_that_seeks(path) for path in changed):

@@ -9,7 +9,7 @@ from tollint.formats.hipdnn import CONFIGS
 from tollint.project.engines import engine_of
 from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
-from tollint.unread import Difference
+from tollint.unknown_keys import Difference
 
 if TYPE_CHECKING:
     from tollint.project.comparison import Comparison

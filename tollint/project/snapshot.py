@@ -13,8 +13,10 @@ from tollint.findings import Finding
 from tollint.formats import FORMATS
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
+from tollint.grouping import group_by
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
+from tollint.project.checkout import Checkout, TreeSettings
 from tollint.project.discovery import (
     RuleFile,
     Search,
@@ -26,13 +28,11 @@ from tollint.project.discovery import (
     usable,
 )
 from tollint.project.engines import Engine, engine_of, tiers_of_engines
-from tollint.project.name_sources import Located, Wanted, locate
-from tollint.project.workspace import TreeSettings, Workspace
+from tollint.project.name_sources import Located, NameReader, Wanted, locate
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.roster import roster_of
+from tollint.resolve.name_index import index_of
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
-from tollint.rules.targets import alike
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.tree.base import Tree, absolute
 from tollint.tree.patterns import PathPattern
@@ -47,13 +47,15 @@ if TYPE_CHECKING:
 class Snapshot:
     def __init__(
         self,
-        workspace: Workspace,
+        checkout: Checkout,
+        names: NameReader,
         tree: Tree,
         settings: TreeSettings,
         with_untracked: Callable[[tuple[Wanted, ...]], Tree] | None = None,
     ) -> None:
         """`with_untracked` gives the tree along with what git does not track of some name sources."""
-        self.workspace = workspace
+        self.checkout = checkout
+        self.names = names
         self.tree = tree
         self.settings = settings
         self._with_untracked = with_untracked or (lambda wanted: tree)
@@ -91,7 +93,7 @@ class Snapshot:
 
     def files(self, paths: Sequence[str] = (), form: RuleFormat | None = None) -> list[RuleFile]:
         """List the rule files that some paths or the settings name. Finding none is an error."""
-        places = self.places(paths, self.workspace.here)
+        places = self.places(paths, self.checkout.here)
         require_places(places, [self.tree])
         if found := [file for file in self.search(places).files.values() if form in (None, file.format)]:
             return found
@@ -100,7 +102,7 @@ class Snapshot:
     def file(self, path: str | None, form: RuleFormat | None = None) -> RuleFile:
         """Give the one file that a command takes. Without a path, it is the only one of its format."""
         if path is None:
-            found = self.search(self.places((), self.workspace.here)).files.values()
+            found = self.search(self.places((), self.checkout.here)).files.values()
             choices = [file for file in found if file.format is (form or FORMATS[0])]
             if not (choices or form):
                 choices = list(found)
@@ -129,8 +131,8 @@ class Snapshot:
 
     @memoized
     def engines(self) -> list[Engine]:
-        repo = self.workspace.repo
-        found = self.search(self.places((), repo.root if repo else self.workspace.here)).files.values()
+        repo = self.checkout.repo
+        found = self.search(self.places((), repo.root if repo else self.checkout.here)).files.values()
         return [engine_of(self, file) for file in found if file.format is CONFIGS]
 
     def _engine_named(self, name: str) -> Engine | None:
@@ -162,20 +164,22 @@ class Snapshot:
         return locate(self._with_untracked(tuple(wanted)), wanted)
 
     @memoized
-    def inventory(self, path: Path | None) -> Inventory | None:
+    def known_tests(self, path: Path | None) -> KnownTests | None:
         """Read the tests of a rule file, or of the project. None if it has no name source."""
         return self.read_sources(self.wanted_sources(path))
 
-    def read_sources(self, wanted: Sequence[Wanted]) -> Inventory | None:
+    def read_sources(self, wanted: Sequence[Wanted]) -> KnownTests | None:
         located = self.locate(wanted)
         located.require(wanted)
-        return self.workspace.names.inventory(located.readings(), located.holes)
+        return self.names.known_tests(located.readings(), located.missing_submodules)
 
     # Rules applied to tests
 
     def evaluate(self, file: RuleFile) -> Evaluation:
         """Apply a file that its program accepts to its tests."""
-        return Evaluation.of(usable(file.rules), self.settings.for_file(file.path), self.inventory(file.path))
+        return Evaluation.of(
+            usable(file.rules), self.settings.for_file(file.path), self.known_tests(file.path)
+        )
 
     def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
         """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
@@ -185,14 +189,14 @@ class Snapshot:
         return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]
 
     def evaluate_engines(self, engines: Sequence[Engine]) -> list[Evaluation]:
-        """Apply several engines. Those with the same tests share a catalog, so their rows agree."""
+        """Apply several engines. Those with the same tests share a table, so their rows agree."""
 
         def basis(engine: Engine) -> Hashable:
             settings = self.settings.for_file(engine.config.path)
-            return self.inventory(engine.config.path), repr((settings.defaults, settings.external_tests))
+            return self.known_tests(engine.config.path), repr((settings.defaults, settings.external_tests))
 
         found = {}
-        for some in alike(engines, basis):
+        for some in group_by(engines, basis):
             for engine, evaluation in zip(some, self._evaluate_together(some), strict=True):
                 found[engine.config] = replace(evaluation, is_in_ci=self._is_in_ci(engine))
         return [found[engine.config] for engine in engines]
@@ -206,7 +210,7 @@ class Snapshot:
         }
         path, files = engines[0].config.path, [usable(engine.config.rules) for engine in engines]
         shared = Evaluation.of(
-            files[0], self.settings.for_file(path), self.inventory(path), [*files, *tiers.values()]
+            files[0], self.settings.for_file(path), self.known_tests(path), [*files, *tiers.values()]
         )
         return [
             replace(
@@ -219,7 +223,7 @@ class Snapshot:
 
     def _is_in_ci(self, engine: Engine) -> bool:
         """Without a tier file, an engine is in CI only where no engine has one."""
-        if engine.tier_files or not (self.workspace.repo or self.settings.main.file):
+        if engine.tier_files or not (self.checkout.repo or self.settings.main.file):
             return True
         engines = self.engines()
         return all(other.config.path != engine.config.path for other in engines) or not any(
@@ -233,13 +237,13 @@ class Snapshot:
     def lint_context(
         self,
         file: RuleFile,
-        inventory: Inventory | None,
+        known_tests: KnownTests | None,
         renames: "Callable[[], Renames | None]" = lambda: None,
     ) -> "Context":
         from tollint.checks import CHECKS, check_named
         from tollint.lint.context import Context
 
-        for name in [*self.workspace.options.select, *self.workspace.options.ignore]:
+        for name in [*self.checkout.options.select, *self.checkout.options.ignore]:
             check_named(name)
 
         def siblings() -> list[RuleSet]:
@@ -247,15 +251,15 @@ class Snapshot:
             return [other.rules for other in found if other.path != file.path]
 
         settings, other_tiers = self.settings.for_file(file.path), partial(tiers_of_engines, self, file.path)
-        return Context(file.rules, settings, inventory, CHECKS, siblings, file.start, other_tiers, renames)
+        return Context(file.rules, settings, known_tests, CHECKS, siblings, file.start, other_tiers, renames)
 
     def lint(self, file: RuleFile) -> "Checked":
-        return self.lint_with(file, self.inventory(file.path))
+        return self.lint_with(file, self.known_tests(file.path))
 
     def lint_with(
         self,
         file: RuleFile,
-        inventory: Inventory | None,
+        known_tests: KnownTests | None,
         renames: "Callable[[], Renames | None]" = lambda: None,
         *,
         as_baseline_for: Sequence[Finding] = (),
@@ -263,14 +267,14 @@ class Snapshot:
         """A baseline for some findings needs only the checks that could excuse them."""
         from tollint.lint.run import checks_behind, run_checks
 
-        context = self.lint_context(file, inventory, renames)
+        context = self.lint_context(file, known_tests, renames)
         if as_baseline_for:
             context.running = checks_behind(as_baseline_for, context.running)
         return run_checks(context, file.path)
 
 
-def expect_filters(tests: Iterable[tuple[RuleFile, Inventory | None]]) -> None:
+def expect_filters(tests: Iterable[tuple[RuleFile, KnownTests | None]]) -> None:
     """Say which files will be applied to which tests, so that all their filters are matched in one pass."""
-    for file, inventory in tests:
-        if inventory:
-            roster_of(inventory).expect(*file.globs)
+    for file, known_tests in tests:
+        if known_tests:
+            index_of(known_tests).expect(*file.globs)

@@ -6,57 +6,58 @@ from typing import Any
 
 from pyroaring import BitMap
 
+from tollint.grouping import group_by
 from tollint.harness import arch_of
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Claim, Facts
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.fate import Fate, Hindrance
+from tollint.resolve.fate import Fate, WhyNotRun
+from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import Partition, classes, union
-from tollint.resolve.roster import Roster
 from tollint.rules.ruleset import Scope
-from tollint.rules.targets import ANY_ARCH, Target, alike
+from tollint.rules.targets import ANY_ARCH, Target
 
 
 def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
     """Divide the tests by their fate on a target. If the scope has a tier, no other tier counts."""
-    target, catalog, tiers = scope.target, engine.catalog, _tiers(engine, scope)
+    target, table, tiers = scope.target, engine.table, _tiers(engine, scope)
     aspects: list[Partition[Any]] = [
         engine.gradings(target.platform),
         engine.skips(target),
-        catalog.roster.by_facts,
-        Partition([(True, catalog.disabled)]),
+        table.name_index.by_facts,
+        Partition([(True, table.disabled)]),
         claims(engine, target),
-        _hindrances(engine, scope.target, tiers),
+        _reasons_not_to_run(engine, scope.target, tiers),
         *(Partition([(name, rows)]) for name, rows in (tiers or {}).items()),
     ]
     found = []
     for (grading, skip, facts, disabled, claimed, cause, *names), rows in classes(engine.rows, aspects):
         facts, labels = facts or Facts(), None if tiers is None else tuple(filter(None, names))
-        unloadable = facts.why_unloadable(needs_metadata=catalog.roster.needs_metadata)
+        unloadable = facts.why_unloadable(needs_metadata=table.name_index.needs_metadata)
         found.append(
             (Fate(target, grading, skip, facts, unloadable, bool(disabled), labels, claimed, cause), rows)
         )
     return Partition(found)
 
 
-def hindrances(engine: Evaluation, scope: Scope) -> Partition[Hindrance]:
+def reasons_not_to_run(engine: Evaluation, scope: Scope) -> Partition[WhyNotRun]:
     """Divide the tests that do not run by the first reason that the harness comes to."""
-    return _hindrances(engine, scope.target, _tiers(engine, scope))
+    return _reasons_not_to_run(engine, scope.target, _tiers(engine, scope))
 
 
-def _hindrances(
+def _reasons_not_to_run(
     engine: Evaluation, target: Target, tiers: Mapping[str, BitMap] | None
-) -> Partition[Hindrance]:
-    catalog, in_tiers = engine.catalog, union((tiers or {}).values())
+) -> Partition[WhyNotRun]:
+    table, in_tiers = engine.table, union((tiers or {}).values())
     runs_any = tiers is None or bool(in_tiers)
-    return Partition[Hindrance](
+    return Partition[WhyNotRun](
         [
-            ("unloadable", catalog.roster.unloadable),
-            ("disabled", catalog.disabled - in_tiers),
-            ("deselected", BitMap() if tiers is None else catalog.rows - in_tiers),
+            ("unloadable", table.name_index.unloadable),
+            ("disabled", table.disabled - in_tiers),
+            ("deselected", BitMap() if tiers is None else table.rows - in_tiers),
             ("skipped", engine.skips(target).taken if runs_any else BitMap()),
-            ("metadata", catalog.roster.locked_out_of(target.device)),
+            ("metadata", table.name_index.locked_out_of(target.device)),
         ]
     )
 
@@ -91,14 +92,14 @@ def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
     """Give the tests under each of the engine's claims, and all that it could claim."""
     if not engine.engine:
         return {}, BitMap()
-    every, claimable = _claimed(engine.catalog.roster, engine.liveness.inventory)
+    every, claimable = _claimed(engine.table.name_index, engine.liveness.known_tests)
     own = (claim for claim in every if engine.engine in (claim.engine, claim.engine.replace(":", "_")))
     return {claim: every[claim] for claim in own}, claimable
 
 
 @memoized
-def _claimed(roster: Roster, inventory: Inventory) -> tuple[Mapping[Claim, BitMap], BitMap]:
-    by_claims, found = roster.by(inventory.claims), defaultdict[Claim, BitMap](BitMap)
+def _claimed(name_index: NameIndex, known_tests: KnownTests) -> tuple[Mapping[Claim, BitMap], BitMap]:
+    by_claims, found = name_index.by(known_tests.claims), defaultdict[Claim, BitMap](BitMap)
     for some, rows in by_claims.parts.items():
         for claim in some:
             found[claim] |= rows
@@ -107,7 +108,7 @@ def _claimed(roster: Roster, inventory: Inventory) -> tuple[Mapping[Claim, BitMa
 
 def alike_targets(engine: Evaluation) -> list[list[Target]]:
     """Group the targets on which every test has the same fate."""
-    named = {facts.only_arch for facts in engine.catalog.roster.by_facts.parts}
+    named = {facts.only_arch for facts in engine.table.name_index.by_facts.parts}
     named.update(claim.arch for claim in _own_claims(engine)[0])
 
     def traits(target: Target) -> Hashable:
@@ -115,4 +116,4 @@ def alike_targets(engine: Evaluation) -> list[list[Target]]:
         variants = (file.rules.variant_for(target) for file in engine.tier_evaluations)
         return target.platform, arch in named and arch, engine.skips_on(target), *variants
 
-    return alike(engine.targets, traits)
+    return group_by(engine.targets, traits)

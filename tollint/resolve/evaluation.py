@@ -1,4 +1,4 @@
-"""One rule file applied to one catalog of tests. Every command asks here, so that no two can disagree."""
+"""One rule file applied to one table of tests. Every command asks here, so that no two can disagree."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,23 +7,24 @@ from typing import Self, cast
 
 from pyroaring import BitMap
 
+from tollint.grouping import group_by
 from tollint.harness import PLATFORMS, Platform
 from tollint.matching.dialects import FNMATCH, Dialect, parse
 from tollint.matching.pattern import byte_text, from_byte_text
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory, family_stems
-from tollint.resolve.catalog import Catalog
+from tollint.names.known_tests import KnownTests, family_stems
 from tollint.resolve.defaults import Defaults
 from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.liveness import Liveness
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex, index_of
 from tollint.resolve.partition import Partition, classes, union
-from tollint.resolve.roster import Roster, roster_of
-from tollint.resolve.stand_ins import typical_member
+from tollint.resolve.samples import typical_member
 from tollint.rules.format import Aspect
-from tollint.rules.model import Leniency, Rule, Selector, Skip, Tolerance, ValidatorOverride
-from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
-from tollint.rules.targets import ANY_ARCH, Target, alike, platforms_of
+from tollint.rules.model import Rule, Selector, Skip, SkipAction, Tolerance, ValidatorOverride
+from tollint.rules.ruleset import Ranking, RuleSet, Scope, TierRun
+from tollint.rules.targets import ANY_ARCH, Target, platforms_of
 from tollint.settings.model import Settings
 
 
@@ -31,7 +32,7 @@ from tollint.settings.model import Settings
 class Evaluation:
     rules: RuleSet
     scopes: Sequence[Scope]
-    catalog: Catalog
+    table: MatchTable
     defaults: Defaults
     liveness: Liveness
     absent: BitMap = field(default_factory=BitMap)
@@ -45,7 +46,11 @@ class Evaluation:
 
     @classmethod
     def of(
-        cls, rules: RuleSet, settings: Settings, inventory: Inventory | None, others: Sequence[RuleSet] = ()
+        cls,
+        rules: RuleSet,
+        settings: Settings,
+        known_tests: KnownTests | None,
+        others: Sequence[RuleSet] = (),
     ) -> Self:
         """Apply a file to the known tests. `with_rules` can then put any of the `others` in its place."""
         defaults = Defaults(settings.defaults if rules.decides("tolerance") else ())
@@ -53,11 +58,11 @@ class Evaluation:
             *(text for version in (*others, rules) for text in version.filter_texts),
             *defaults.filter_texts,
         ]
-        known = inventory or Inventory([])
+        known = known_tests or KnownTests([])
         dialects = tuple(dict.fromkeys(one for file in (rules, *others) for one in file.dialects.values()))
-        catalog = Catalog(tuple(dict.fromkeys(texts)), dialects, roster_of(known), known.families)
-        liveness = Liveness(catalog, known, settings.external_tests)
-        return cls(rules, rules.scopes(settings), catalog, defaults, liveness)
+        table = MatchTable(tuple(dict.fromkeys(texts)), dialects, index_of(known), known.families)
+        liveness = Liveness(table, known, settings.external_tests)
+        return cls(rules, rules.scopes(settings), table, defaults, liveness)
 
     # The same for other rules or other tests
 
@@ -67,36 +72,36 @@ class Evaluation:
 
     def on_words(self, words: Sequence[str]) -> Self:
         """Apply the rules to names that a proof has made up, which are byte text."""
-        roster = Roster(list(map(from_byte_text, words)), own_texts=words)
-        catalog = Catalog(self.catalog.filters, self.catalog.dialects, roster, reads_all_alike=True)
-        return replace(self, catalog=catalog, absent=BitMap())
+        name_index = NameIndex(list(map(from_byte_text, words)), own_texts=words)
+        table = MatchTable(self.table.filters, self.table.dialects, name_index, reads_all_alike=True)
+        return replace(self, table=table, absent=BitMap())
 
     def on_test(self, name: str, text: str | None = None) -> Self:
-        """Apply the rules to one test, which may be a stand-in. `text` comes from `text_of`."""
-        roster = replace(
-            self.catalog.roster, names=[name], own_texts=[text or self.text_of(name)], expected={}
+        """Apply the rules to one test, which may be a sample. `text` comes from `text_of`."""
+        name_index = replace(
+            self.table.name_index, names=[name], own_texts=[text or self.text_of(name)], expected={}
         )
-        return replace(self, catalog=replace(self.catalog, roster=roster, families=()))
+        return replace(self, table=replace(self.table, name_index=name_index, families=()))
 
-    def stand_ins_near(self, name: str) -> Catalog:
-        """Give the stand-ins of the families that a name could belong to."""
+    def samples_near(self, name: str) -> MatchTable:
+        """Give the samples of the families that a name could belong to."""
         stems = family_stems(name)
         return replace(
-            self.catalog,
-            roster=Roster([]),
-            families=[one for one in self.catalog.families if one.stem in stems],
+            self.table,
+            name_index=NameIndex([]),
+            families=[one for one in self.table.families if one.stem in stems],
         )
 
     def text_of(self, name: str) -> str:
         """Give the byte text that is matched for a test's name."""
-        family = self.stand_ins_near(name)
+        family = self.samples_near(name)
         if name in family.names:
             return family.texts[family.names.index(name)]
         return typical_member(name) if family.families else byte_text(name)
 
     @cached_property
     def rows(self) -> BitMap:
-        return self.catalog.rows - self.absent
+        return self.table.rows - self.absent
 
     @cached_property
     def targets(self) -> list[Target]:
@@ -116,7 +121,7 @@ class Evaluation:
     @memoized
     def matches(self, rule: Rule, dialect: Dialect) -> BitMap:
         """Give the tests that any of a rule's filters match."""
-        matched = [self.catalog.matching(written.text, dialect) for written in rule.filters]
+        matched = [self.table.matching(written.text, dialect) for written in rule.filters]
         return matched[0] if len(matched) == 1 else union(matched)
 
     @memoized
@@ -153,7 +158,9 @@ class Evaluation:
             tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
             judged = union(self.matches(rule, ranking.dialect) for rule in validators)
             graphs = (
-                (graph for graph, _ in self.catalog.roster.by_graph.split(judged) if graph) if judged else ()
+                (graph for graph, _ in self.table.name_index.by_graph.split(judged) if graph)
+                if judged
+                else ()
             )
             tensors.update(output.tensor for graph in graphs for output in graph.outputs)
             found += [
@@ -193,10 +200,10 @@ class Evaluation:
         return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
 
     @memoized
-    def skips(self, target: Target, least: Leniency = Leniency.SKIP) -> Partition[Skip]:
+    def skips(self, target: Target, least: SkipAction = SkipAction.SKIP) -> Partition[Skip]:
         """Divide the tests by the skip that wins, if that is lenient enough. By default it must stop them."""
         won = cast(Partition[Skip], self.winners(self._ranking("skip", Scope(target))))
-        kept = [(skip, rows) for skip, rows in won.parts.items() if skip.leniency >= least]
+        kept = [(skip, rows) for skip, rows in won.parts.items() if skip.action >= least]
         return won if len(kept) == len(won.parts) else Partition(kept)
 
     @cached_property
@@ -212,7 +219,7 @@ class Evaluation:
     def run_by(self, ranking: Ranking) -> BitMap:
         """Give the tests that one suite runs."""
         chosen = union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect)
-        return chosen - self.absent - self.catalog.roster.unloadable
+        return chosen - self.absent - self.table.name_index.unloadable
 
     @cached_property
     def run_anywhere(self) -> BitMap:
@@ -231,7 +238,7 @@ class Evaluation:
         """Divide the tests by why a tier runs them or does not. One suite that runs a test is enough."""
         claims = []
         for ranking in self.rankings("selection", scope):
-            suite, offered = cast(Suite, ranking.suite), self.offered(ranking)
+            suite, offered = cast(TierRun, ranking.tier_run), self.offered(ranking)
             winners = cast(Partition[Selector], self.winners(ranking))
             claims += [(Selection(suite, rule), rows & offered) for rule, rows in winners.parts.items()]
             claims.append((Selection(suite, None), self.rows))
@@ -243,13 +250,13 @@ class Evaluation:
     @memoized
     def gradings(self, platform: Platform) -> Partition[Grading]:
         """Divide the tests by how their outputs are graded."""
-        if platform != "linux" and self.rules.overrides and not self.catalog.dialects_differ:
+        if platform != "linux" and self.rules.overrides and not self.table.dialects_differ:
             on_linux = self.gradings("linux").parts.items()
             return Partition.of_parts(
                 {grading._replace(platform=platform): rows for grading, rows in on_linux}
             )
         named_defaults = Partition(
-            (Tolerance(entry.atol, entry.rtol), self.catalog.matching(text, FNMATCH))
+            (Tolerance(entry.atol, entry.rtol), self.table.matching(text, FNMATCH))
             for entry in self.defaults.by_name
             for text in entry.filters
         )
@@ -257,7 +264,7 @@ class Evaluation:
         partitions = (
             self.overrides(platform),
             self._validator_sets(platform),
-            self.catalog.roster.by_graph,
+            self.table.name_index.by_graph,
             named_defaults,
         )
         return Partition.of_parts(
@@ -271,7 +278,7 @@ class Evaluation:
         """Divide the tests by their validator overrides. Of those for the same tensors, one wins."""
         ranking = self._on_platform("validator", platform)
         validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
-        rivals = alike(validators, lambda rule: frozenset(written.text for written in rule.tensors))
+        rivals = group_by(validators, lambda rule: frozenset(written.text for written in rule.tensors))
         partitions = [self.winners(ranking._replace(rules=tuple(rules))) for rules in rivals]
         return Partition(
             (tuple(sorted(filter(None, rules), key=lambda rule: rule.header, reverse=True)), rows)

@@ -5,17 +5,17 @@ from typing import Literal, NamedTuple
 from tollint.names.model import Facts
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Selector, Skip
-from tollint.rules.ruleset import Suite
+from tollint.rules.ruleset import TierRun
 from tollint.rules.targets import Target
 from tollint.wording import quoted
 
-Hindrance = Literal["unloadable", "disabled", "deselected", "skipped", "metadata"]
+WhyNotRun = Literal["unloadable", "disabled", "deselected", "skipped", "metadata"]
 
 
 class Selection(NamedTuple):
     """Whether a tier runs a test, and what decides that."""
 
-    suite: Suite
+    tier_run: TierRun
     selector: Selector | None
     """None if none of the patterns that bring tests in matches."""
 
@@ -25,7 +25,7 @@ class Selection(NamedTuple):
 
     @property
     def why(self) -> str:
-        if self.suite.gtest_filter is None:
+        if self.tier_run.gtest_filter is None:
             return "the arch's blocks leave the tier out"
         if self.selector is None:
             return "no pattern matches"
@@ -49,7 +49,7 @@ class Fate(NamedTuple):
     """The labels under which CI runs it, with the key for a tier that has none. None without a tier file."""
     is_claimed: bool | None
     """Whether the engine claims to support it here. None for a test that is no bundle."""
-    cause: Hindrance | None
+    cause: WhyNotRun | None
     """The first reason not to run that the harness comes to."""
 
     @property

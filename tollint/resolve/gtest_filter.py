@@ -16,8 +16,8 @@ from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.matching.dialects import FNMATCH, GOOGLETEST, parse
 from tollint.matching.pattern import BYTES, STAR, Token, byte_text, from_byte_text
-from tollint.resolve.catalog import Catalog
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.match_table import MatchTable
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule
 from tollint.wording import quoted
@@ -33,26 +33,26 @@ _NOT_LITERAL = "-:*?"
 
 def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     """Give the filter for an evaluation's one target, and remarks on it."""
-    catalog, liveness, target = evaluation.catalog, evaluation.liveness, evaluation.targets[0]
+    table, liveness, target = evaluation.table, evaluation.liveness, evaluation.targets[0]
     texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
-    own, unspelled, _ = _own_patterns(catalog, texts, target.platform, liveness.may_match_others)
+    own, unspelled, _ = _own_patterns(table, texts, target.platform, liveness.may_match_others)
     skipped = evaluation.skips(target).taken
-    wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(catalog, own))]
-    selected = _selected(catalog, wanted)
-    unwanted = [spelled(name, but=":*?") for name in catalog.named(selected - skipped)]
-    selected -= _selected(catalog, unwanted)
+    wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(table, own))]
+    selected = _selected(table, wanted)
+    unwanted = [spelled(name, but=":*?") for name in table.named(selected - skipped)]
+    selected -= _selected(table, unwanted)
     if wrong := selected ^ skipped:
-        raise _inexact(catalog, wrong)
+        raise _inexact(table, wrong)
     text = (":".join(wanted) or NOTHING) + (f"-{':'.join(unwanted)}" if unwanted else "")
     return text, _remarks(text, unspelled, "skip")
 
 
 def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) -> tuple[str, list[str]]:
     """Give a filter for the tests that some rules match and for one more test, and remarks on it."""
-    catalog, texts = evaluation.catalog, [text for rule in rules for text, _ in rule.filters]
-    own, unspelled, covered = _own_patterns(catalog, texts, "linux", evaluation.liveness.may_reach_others)
+    table, texts = evaluation.table, [text for rule in rules for text, _ in rule.filters]
+    own, unspelled, covered = _own_patterns(table, texts, "linux", evaluation.liveness.may_reach_others)
     matched = union(evaluation.matches(rule, dialect) for rule in rules for dialect in evaluation.dialects)
-    rest = catalog.named(matched - covered)
+    rest = table.named(matched - covered)
     patterns = [*own, *(spelled(re.sub(r"[\[{].*[\]}]", "*", name), but="-:") for name in [*rest, extra])]
     text = ":".join(dict.fromkeys(patterns))
     return text, _remarks(text, unspelled, "match")
@@ -67,15 +67,15 @@ def _remarks(text: str, unspelled: Sequence[str], verb: str) -> list[str]:
     return remarks
 
 
-def _selected(catalog: Catalog, patterns: Sequence[str]) -> BitMap:
-    return union(catalog.match([parse(text, GOOGLETEST) for text in patterns])) if patterns else BitMap()
+def _selected(table: MatchTable, patterns: Sequence[str]) -> BitMap:
+    return union(table.match([parse(text, GOOGLETEST) for text in patterns])) if patterns else BitMap()
 
 
-def _inexact(catalog: Catalog, wrong: BitMap) -> TollintError:
-    if opened := wrong & catalog.stand_in_rows:
-        return _needs_listing(catalog.example(opened))
+def _inexact(table: MatchTable, wrong: BitMap) -> TollintError:
+    if opened := wrong & table.sample_rows:
+        return _needs_listing(table.example(opened))
     return TollintError(
-        f"no GoogleTest filter tells {quoted(catalog.example(wrong))} from a test with a similar name",
+        f"no GoogleTest filter tells {quoted(table.example(wrong))} from a test with a similar name",
         "`--skipped --format json` lists the tests",
     )
 
@@ -91,15 +91,15 @@ def _needs_listing(label: str) -> TollintError:
 
 
 def _own_patterns(
-    catalog: Catalog, texts: Sequence[str], platform: Platform, reaches_further: Callable[[str], bool]
+    table: MatchTable, texts: Sequence[str], platform: Platform, reaches_further: Callable[[str], bool]
 ) -> tuple[list[str], list[str], BitMap]:
     """Return the patterns that add something, the filters that have none, and the tests that are selected."""
     patterns, unspelled, covered = [], [], BitMap()
     for text in dict.fromkeys(texts):
-        spellings, rows = _translated(text, platform), catalog.matching(text, FNMATCH)
+        spellings, rows = _translated(text, platform), table.matching(text, FNMATCH)
         if spellings is None and reaches_further(text):
             unspelled.append(text)
-        elif spellings and (reaches_further(text) or rows - covered or rows & catalog.stand_in_rows):
+        elif spellings and (reaches_further(text) or rows - covered or rows & table.sample_rows):
             patterns += spellings
             covered |= rows
     return list(dict.fromkeys(patterns)), unspelled, covered
@@ -132,17 +132,19 @@ def _choices(token: Token) -> Sequence[str]:
 
 
 def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[str]:
-    catalog = evaluation.catalog
-    others = catalog.named(catalog.rows - skipped) if rows else []
+    table = evaluation.table
+    others = table.named(table.rows - skipped) if rows else []
     groups: dict[str, list[str]] = {}
-    for name in catalog.named(rows - catalog.stand_in_rows):
+    for name in table.named(rows - table.sample_rows):
         starts = (start for start in _starts(name) if not _any_starts_with(others, start))
-        start = next((start for start in starts if not evaluation.liveness.inventory.blind_spot(start)), None)
+        start = next(
+            (start for start in starts if not evaluation.liveness.known_tests.blind_spot(start)), None
+        )
         groups.setdefault(start or name, []).append(name)
     for start, names in groups.items():
         yield f"{spelled(start)}*" if len(names) > 1 else spelled(names[0])
-    for label in catalog.named(rows & catalog.stand_in_rows):
-        if re.search(r"[\[{]", label) or _selected(catalog, [label]) - skipped:
+    for label in table.named(rows & table.sample_rows):
+        if re.search(r"[\[{]", label) or _selected(table, [label]) - skipped:
             raise _needs_listing(label)
         yield label
 

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
-from tollint.resolve.catalog import Catalog
+from tollint.names.known_tests import KnownTests
 from tollint.resolve.gap_fit import points_at
-from tollint.resolve.roster import ported
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import ported
 from tollint.rules.ruleset import Ranking
 
 
@@ -23,22 +23,22 @@ class Verdict(NamedTuple):
 
 
 class Liveness:
-    def __init__(self, catalog: Catalog, inventory: Inventory, external_tests: Sequence[str]) -> None:
-        self.catalog = catalog
-        self.inventory = inventory
+    def __init__(self, table: MatchTable, known_tests: KnownTests, external_tests: Sequence[str]) -> None:
+        self.table = table
+        self.known_tests = known_tests
         self._external = [pattern for text in external_tests for pattern in filter_patterns(text)]
         self._budget = Budget()
 
     @cached_property
-    def former(self) -> Catalog:
+    def former(self) -> MatchTable:
         """The names that tests had before their port."""
-        return replace(self.catalog, roster=ported(self.inventory)[0], families=())
+        return replace(self.table, name_index=ported(self.known_tests)[0], families=())
 
     def verdict(self, text: str, dialects: Sequence[Dialect]) -> Verdict:
-        if any(self.catalog.matching(text, dialect) for dialect in dialects):
+        if any(self.table.matching(text, dialect) for dialect in dialects):
             return Verdict("alive")
         # Without a source of C++ tests, a recorded former name is the best sign that one exists.
-        if not self.inventory.knows_cpp_tests and any(self.former.matching(text, d) for d in dialects):
+        if not self.known_tests.knows_cpp_tests and any(self.former.matching(text, d) for d in dialects):
             return Verdict("alive")
         return self._beyond_the_sources(text)
 
@@ -51,30 +51,30 @@ class Liveness:
             for rule in ranking.rules
             for text, _ in rule.filters
             if rule.effect
-            and not self.catalog.matching(text, ranking.dialect)
-            and (text in self.catalog.may_match or self._gap_of(text))
+            and not self.table.matching(text, ranking.dialect)
+            and (text in self.table.may_match or self._gap_of(text))
         }
 
     def is_countable(self, rankings: Sequence[Ranking]) -> bool:
         """Tell whether tollint knows all the tests that a tier runs."""
-        has_data_file = any(ranking.suite and ranking.suite.has_data_file for ranking in rankings)
+        has_data_file = any(ranking.tier_run and ranking.tier_run.has_data_file for ranking in rankings)
         return not (has_data_file or self.unseen_selectors(rankings))
 
     def count(self, run: Sized, rankings: Sequence[Ranking]) -> int | None:
         return len(run) if self.is_countable(rankings) else None
 
     def may_match_others(self, text: str) -> bool:
-        """Whether a filter shows signs of meaning tests that are not in the catalog."""
+        """Whether a filter shows signs of meaning tests that are not in the table."""
         return self._beyond_the_sources(text).state != "dead"
 
     @memoized
     def may_reach_others(self, text: str) -> bool:
-        """Tell whether a filter could match a test that is not in the catalog, with or without such signs."""
+        """Tell whether a filter could match a test that is not in the table, with or without such signs."""
         if self.may_match_others(text):
             return True
         unknown = [
             *self._external,
-            *(one for glob in self.inventory.unknown_tests(text) for one in filter_patterns(glob)),
+            *(one for glob in self.known_tests.unknown_tests(text) for one in filter_patterns(glob)),
         ]
         try:
             return any(
@@ -91,19 +91,19 @@ class Liveness:
                 return Verdict("alive")
         except UndecidedError:
             return Verdict("unverified", "whether it lies inside `external-tests` is undecided")
-        if reason := self.inventory.blind_spot(text):
+        if reason := self.known_tests.blind_spot(text):
             return Verdict("unverified", reason)
         if gap := self._gap_of(text):
             return Verdict(
                 "unverified", f"the C++ sources may make tests like {gap}, which tollint cannot name"
             )
-        if text in self.catalog.may_match:
+        if text in self.table.may_match:
             return Verdict("unverified", "it could match a parameter name that only a build can tell")
         return Verdict("dead")
 
     @memoized
     def _gap_of(self, text: str) -> str | None:
-        pairs = product(filter_patterns(text), self.inventory.gaps) if self.inventory.gaps else ()
+        pairs = product(filter_patterns(text), self.known_tests.gaps) if self.known_tests.gaps else ()
         return next((gap for pattern, gap in pairs if points_at(pattern, gap)), None)
 
     def _is_external(self, text: str) -> bool:

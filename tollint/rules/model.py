@@ -42,7 +42,7 @@ class Validator(NamedTuple):
         return f"{RMS} {number(self.rms_threshold)}" if self.rms_threshold else self.name
 
 
-class Leniency(IntEnum):
+class SkipAction(IntEnum):
     """How far a skip lets a test off, from the least up."""
 
     NONE = 0
@@ -131,7 +131,7 @@ class Skip(Rule):
     """A rule that says whether tests run and must pass. A plain one stops them."""
 
     noun = "skip"
-    leniency = Leniency.SKIP
+    action = SkipAction.SKIP
 
     archs: tuple[Written, ...]
     platforms: tuple[Written, ...]
@@ -139,7 +139,7 @@ class Skip(Rule):
 
     @property
     def effect(self) -> str | None:
-        return None if self.leniency is Leniency.SKIP else self.leniency.name
+        return None if self.action is SkipAction.SKIP else self.action.name
 
     @property
     def conditions(self) -> tuple[str, ...]:

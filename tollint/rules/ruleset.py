@@ -14,7 +14,7 @@ from tollint.rules.model import Override, Rule, Skip, ValidatorOverride, Written
 from tollint.rules.targets import Target
 from tollint.settings.model import Settings
 from tollint.source import START, Edit, Source, Span
-from tollint.unread import Unread
+from tollint.unknown_keys import UnknownKey
 
 
 class Scope(NamedTuple):
@@ -28,7 +28,7 @@ class Scope(NamedTuple):
     """Whether it is just one more label of a tier, which needs no group if it changes as the tier does."""
 
 
-class Suite(NamedTuple):
+class TierRun(NamedTuple):
     """One run of the test program that CI can start: a tier, or its variant for an arch."""
 
     tier: str
@@ -50,7 +50,7 @@ class Ranking(NamedTuple):
     aspect: Aspect
     dialect: Dialect
     rules: tuple[Rule, ...]
-    suite: Suite | None = None
+    tier_run: TierRun | None = None
     """The suite that a selection is for."""
 
 
@@ -63,7 +63,7 @@ class Section(NamedTuple):
     The more two parts share, the likelier they are one.
     """
     line: int
-    unread: Mapping[str, Unread]
+    unread: Mapping[str, UnknownKey]
     rules: Sequence[Rule] = ()
     """Those that say which tests it bears on."""
     is_harmless_if_new: bool = False

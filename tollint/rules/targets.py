@@ -1,17 +1,14 @@
 """The devices and platforms for which rules are resolved."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from tollint.harness import ARCHS, Platform, arch_of, device_names
 from tollint.rules.model import Skip
 from tollint.settings.model import Settings
 from tollint.wording import listed
-
-T = TypeVar("T")
 
 ANY_ARCH = ""
 """The device on which only skips without `archs` apply."""
@@ -140,11 +137,3 @@ def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -
         for on, group in groups.items()
         if on
     )
-
-
-def alike(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
-    """Group targets or scopes by a key. There are some eighty targets, but a file tells few of them apart."""
-    groups: dict[object, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())

@@ -55,7 +55,7 @@ class Tree(ABC):
         """
         return None
 
-    def holes(self, path: Path) -> dict[Path, str]:
+    def missing_submodules(self, path: Path) -> dict[Path, str]:
         """Give the submodules in or around a path that this clone does not hold, each with its commit."""
         return {}
 

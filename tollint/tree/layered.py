@@ -44,8 +44,8 @@ class Layered(Tree):
     def place(self, path: Path) -> str:
         return self._holder(path).place(path)
 
-    def holes(self, path: Path) -> dict[Path, str]:
-        return self._top.holes(path)
+    def missing_submodules(self, path: Path) -> dict[Path, str]:
+        return self._top.missing_submodules(path)
 
 
 class Without(Layered):

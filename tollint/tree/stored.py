@@ -172,7 +172,7 @@ class CommitTree(Tree):
         is_whole = entry and entry.mode == FOLDER and real != self.repo.root and self.repo.is_plain(entry.id)
         return entry if is_whole else None
 
-    def holes(self, path: Path) -> dict[Path, str]:
+    def missing_submodules(self, path: Path) -> dict[Path, str]:
         real = self.real(path)
         near = (one for one in self._submodules if one.is_relative_to(real) or real.is_relative_to(one))
         return {

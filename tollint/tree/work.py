@@ -51,9 +51,17 @@ class WorkTree(Layered):
         is_as_staged = self._edited.isdisjoint([real, *real.parents]) and self.index.is_file(real)
         return self.index.content_id(real) if is_as_staged else super().content_id(path)
 
-    def holes(self, path: Path) -> dict[Path, str]:
-        near = [hole for hole in self._unfilled if hole.is_relative_to(path) or path.is_relative_to(hole)]
-        return {hole: commit for one in near for hole, commit in self.index.holes(one).items()}
+    def missing_submodules(self, path: Path) -> dict[Path, str]:
+        near = [
+            submodule
+            for submodule in self._unfilled
+            if submodule.is_relative_to(path) or path.is_relative_to(submodule)
+        ]
+        return {
+            submodule: commit
+            for one in near
+            for submodule, commit in self.index.missing_submodules(one).items()
+        }
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
         """Make a test for what git ignores, and for other repositories that are not submodules."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from tollint.diff.model import FileDiff
 from tollint.harness import Platform
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import NameSource
 from tollint.project.discovery import RuleFile, usable
 from tollint.project.engines import engine_of
@@ -37,7 +37,7 @@ class TunedConfig:
     snapshot: Snapshot
     file: RuleFile
     settings: Settings
-    inventory: Inventory
+    known_tests: KnownTests
     """The tests that the project's name sources know."""
     logged_tests: Sequence[str] = ()
     """Further tests that only the logs may name."""
@@ -47,8 +47,8 @@ class TunedConfig:
     @classmethod
     def of(cls, snapshot: Snapshot, file: RuleFile) -> Self:
         usable(file.rules)
-        inventory = snapshot.inventory(file.path) or Inventory([])
-        return cls(snapshot, file, snapshot.settings.for_file(file.path), inventory)
+        known_tests = snapshot.known_tests(file.path) or KnownTests([])
+        return cls(snapshot, file, snapshot.settings.for_file(file.path), known_tests)
 
     def for_runs(self, logged_tests: Iterable[str], run_rules: RuleSet | None = None) -> Self:
         """Return the config along with the tests that some runs name, and the rules that they ran with."""
@@ -68,12 +68,12 @@ class TunedConfig:
     @cached_property
     def evaluation(self) -> Evaluation:
         """The config, applied to the known tests and the logged ones."""
-        inventory = self.inventory
+        known_tests = self.known_tests
         if self.logged_tests:
             logged = NameSource("log", "the logs", self.logged_tests)
-            inventory = Inventory([*inventory.sources, logged], inventory.unavailable)
+            known_tests = KnownTests([*known_tests.sources, logged], known_tests.unavailable)
         others = [self.run_rules] if self.run_rules else []
-        return Evaluation.of(self.file.rules, self.settings, inventory, others)
+        return Evaluation.of(self.file.rules, self.settings, known_tests, others)
 
     @cached_property
     def as_run(self) -> Evaluation:
@@ -82,7 +82,7 @@ class TunedConfig:
 
     @cached_property
     def row_of(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.evaluation.catalog.known)}
+        return {name: row for row, name in enumerate(self.evaluation.table.known)}
 
     def grading(self, test: str, platform: Platform) -> Grading:
         """Return how the config grades a test."""
@@ -93,16 +93,16 @@ class TunedConfig:
         return gradings_by_row(self.as_run, platform)[self.row_of[test]]
 
     def has_golden_data(self, test: str) -> bool:
-        details = self.inventory.details(test) if test in self.inventory.facts else None
+        details = self.known_tests.details(test) if test in self.known_tests.facts else None
         return details is not None and details.has_golden_data
 
     def is_open(self, text: str) -> bool:
         """Tell whether a filter of the config may match tests that neither the sources nor the logs name."""
-        catalog = self.evaluation.catalog
+        table = self.evaluation.table
         if text in self.row_of and not _WILDCARD.search(text):
             return False
-        for dialect in catalog.dialects:
-            if catalog.matching(text, dialect).intersect(catalog.stand_in_rows):
+        for dialect in table.dialects:
+            if table.matching(text, dialect).intersect(table.sample_rows):
                 return True
         return self.evaluation.liveness.may_reach_others(text)
 
@@ -113,8 +113,8 @@ class TunedConfig:
             return None
         # As a listing, the logs' tests take the place of their families, and do not count twice.
         logged = NameSource("listing", "the logs", self.logged_tests)
-        inventory = Inventory([*self.inventory.sources, logged])
-        effect = compare_versions(Versions(self.file, after), self.settings, (inventory, inventory))
+        known_tests = KnownTests([*self.known_tests.sources, logged])
+        effect = compare_versions(Versions(self.file, after), self.settings, (known_tests, known_tests))
         return Proposal(self.file, after, effect)
 
 

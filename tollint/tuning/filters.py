@@ -7,9 +7,9 @@ from itertools import chain
 
 from tollint.lint.successors import filter_options
 from tollint.matching.dialects import HARNESS_DIALECTS
-from tollint.resolve.catalog import Catalog
 from tollint.resolve.gtest_filter import spelled
-from tollint.resolve.roster import Roster
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.results.model import Runs
 
@@ -45,18 +45,18 @@ def _globs(tests: list[str]) -> list[str]:
 
 def _safe(wanted: dict[str, list[str]], config: TunedConfig, every: Sequence[Runs]) -> set[str]:
     """Keep the globs that match just their tests on each platform, and could match none that is unknown."""
-    known = config.evaluation.catalog
+    known = config.evaluation.table
     texts = tuple(glob for glob in wanted if not config.evaluation.liveness.may_reach_others(glob))
-    catalog = Catalog(texts, tuple(HARNESS_DIALECTS.values()), known.roster, known.families)
+    table = MatchTable(texts, tuple(HARNESS_DIALECTS.values()), known.name_index, known.families)
     safe = {
         glob
         for glob in texts
-        if glob not in catalog.may_match
-        and all(catalog.named(catalog.matching(glob, one)) == wanted[glob] for one in catalog.dialects)
+        if glob not in table.may_match
+        and all(table.named(table.matching(glob, one)) == wanted[glob] for one in table.dialects)
     }
     logged = (names.batches() for runs in every for names in (runs.passed, runs.idle, runs.declined))
     for names in chain.from_iterable(logged) if safe else ():
-        batch = Catalog(tuple(safe), catalog.dialects, Roster(list(set(names))))
+        batch = MatchTable(tuple(safe), table.dialects, NameIndex(list(set(names))))
         safe = {
             glob
             for glob in safe

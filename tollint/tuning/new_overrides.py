@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from tollint.formats.hipdnn.editor import Editor
+from tollint.grouping import group_by
 from tollint.rules.model import Override, Tolerance
-from tollint.rules.targets import alike
 from tollint.tuning.bounds import bound, rounded_up
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.filters import exact_filter, filters_for_only
@@ -42,7 +42,7 @@ def overrides_for(
     needs = sorted(needs, key=lambda need: (need.tolerance.rtol, need.tolerance.atol))
     own_rules = _own_rules(config, BitMap(config.row_of[need.test.name] for need in needs))
     groups: list[tuple[list[Need], Override | None]] = []
-    for some in alike(needs, lambda need: own_rules.get(need.test.name)):
+    for some in group_by(needs, lambda need: own_rules.get(need.test.name)):
         first, *others = _sharing(some)
         groups.append((first, own_rules.get(first[0].test.name)))
         groups += ((group, None) for group in others)
@@ -80,7 +80,7 @@ def _own_rules(config: TunedConfig, needy: BitMap) -> dict[str, Override]:
         if takes_others or any(config.is_open(text) for text, _ in rule.filters):
             continue
         won = needy.intersection(*(evaluation.overrides(platform)[rule] for platform in evaluation.platforms))
-        own_rules.update(dict.fromkeys(evaluation.catalog.named(won), rule))
+        own_rules.update(dict.fromkeys(evaluation.table.named(won), rule))
     return own_rules
 
 

@@ -41,7 +41,7 @@ class TargetResults(NamedTuple):
 
 class Outcomes:
     def __init__(self, config: TunedConfig, engines: Sequence[str], every: Sequence[JudgedRuns]) -> None:
-        self.config, self.catalog = config, config.evaluation.catalog
+        self.config, self.table = config, config.evaluation.table
         self._engines, self._every = engines, every
         self.trials = [runs for runs in every if not runs.shortfall]
         self.in_use = targets_for([], config.settings)
@@ -76,7 +76,7 @@ class Outcomes:
 
     @memoized
     def on(self, target: Target) -> TargetResults:
-        answered, compared = self.catalog.rows, BitMap()
+        answered, compared = self.table.rows, BitMap()
         for trials in self._trials_by_engine(target):
             own = union(map(self._compared_in, trials))
             answered = answered & (own | union(self._rows(runs.runs.declined) for runs in trials))
@@ -97,7 +97,7 @@ class Outcomes:
     @cached_property
     def never_compared(self) -> BitMap:
         """The tests whose metadata says that they compare nothing."""
-        parts = self.catalog.roster.by_facts.parts.items()
+        parts = self.table.name_index.by_facts.parts.items()
         return union(rows for facts, rows in parts if not facts.is_compared)
 
     def _rows(self, tests: Iterable[str]) -> BitMap:
@@ -106,16 +106,16 @@ class Outcomes:
     @memoized
     def runnable(self, target: Target) -> BitMap:
         """Return the tests that a trial could run on a target."""
-        catalog = self.catalog
-        locked = catalog.roster.locked_out_of(target.device)
-        return catalog.rows - catalog.stand_in_rows - catalog.roster.unloadable - catalog.disabled - locked
+        table = self.table
+        locked = table.name_index.locked_out_of(target.device)
+        return table.rows - table.sample_rows - table.name_index.unloadable - table.disabled - locked
 
     def matching(self, text: str, platform: Platform) -> BitMap:
-        return self.catalog.matching(text, self.config.file.rules.dialects[platform])
+        return self.table.matching(text, self.config.file.rules.dialects[platform])
 
     def failures(self, row: int, target: Target) -> list[Failure]:
         """List the failures of a test that count on a target."""
-        test = self.catalog.names[row]
+        test = self.table.names[row]
         return [runs.runs.failures[test] for runs in self._runs_against(target) if test in runs.runs.failures]
 
     def tried_at(self, row: int, platform: Platform) -> list[Tolerance | None]:
@@ -142,10 +142,10 @@ class Outcomes:
                 why = f"the trial on {target} may not have run every test that it can match"
                 return KeepReason("no-evidence", f"{why}; run it with the filter that `tollint probe` prints")
         matched = self.matching(text, target.platform)
-        seen = self.catalog.named(matched & results.compared | matched & results.failed | matched & excused)
-        for row in (rows & self.catalog.stand_in_rows) - self.catalog.guessed_rows:
-            if not self.catalog.family_of[row].holds_any(seen):
-                why = f"no test of {self.catalog.names[row]} was compared on {target}"
+        seen = self.table.named(matched & results.compared | matched & results.failed | matched & excused)
+        for row in (rows & self.table.sample_rows) - self.table.guessed_rows:
+            if not self.table.family_of[row].holds_any(seen):
+                why = f"no test of {self.table.names[row]} was compared on {target}"
                 return KeepReason("no-evidence", f"{why}; run the trial with a build that has them")
         return None
 
@@ -156,7 +156,7 @@ class Outcomes:
         ran, idle = self._ran_and_idle(target)
         if uncompared := unseen & idle:
             return f"{self.some(uncompared)} compared nothing on {target}"
-        golden = BitMap(row for row in unseen & ran if self.config.has_golden_data(self.catalog.names[row]))
+        golden = BitMap(row for row in unseen & ran if self.config.has_golden_data(self.table.names[row]))
         if golden:
             why = f"on {target}, {self.some(golden)} did not use the golden data that CI compares with"
             return f"{why}; run `dvc pull`, and then the trial again"
@@ -170,7 +170,7 @@ class Outcomes:
 
     def failure(self, rows: BitMap, target: Target) -> str:
         """Say that some tests failed, and where."""
-        test = self.catalog.example(rows)
+        test = self.table.example(rows)
         failing = [runs for runs in self._runs_against(target) if test in runs.runs.failures]
         is_in_trial = any(not runs.shortfall for runs in failing)
         return f"{self.some(rows)} failed " + (
@@ -179,7 +179,7 @@ class Outcomes:
 
     def some(self, rows: BitMap) -> str:
         """Name one test and count the others."""
-        test = self.catalog.example(rows)
+        test = self.table.example(rows)
         return f"{test} and {count(len(rows) - 1, 'other test')}" if len(rows) > 1 else test
 
 

@@ -7,8 +7,8 @@ from pyroaring import BitMap
 
 from tollint.harness import Platform, device_names
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.name_index import ported
 from tollint.resolve.partition import union
-from tollint.resolve.roster import ported
 from tollint.rules.model import Override, Tolerance, Written
 from tollint.rules.targets import Target, platforms_of
 from tollint.tuning.bounds import (
@@ -129,7 +129,7 @@ class OverrideTightener:
         for platform, rows in released.items():
             for row in rows:
                 earlier = self._beneath[platform].get(row)
-                test, tried = self._outcomes.catalog.names[row], self._outcomes.tried_at(row, platform)
+                test, tried = self._outcomes.table.names[row], self._outcomes.tried_at(row, platform)
                 defaults = defaults_of(gradings_by_row(self._evaluation, platform)[row])
                 fallbacks = [earlier.tolerance] * len(defaults) if earlier else defaults
                 fall = (
@@ -150,9 +150,9 @@ class OverrideTightener:
     def _successors(self, written: Written) -> BitMap:
         """Return the ported tests whose old names a filter matches."""
         liveness = self._evaluation.liveness
-        if not liveness.inventory.former_names:
+        if not liveness.known_tests.former_names:
             return BitMap()
-        rows_now = ported(liveness.inventory)[1]
+        rows_now = ported(liveness.known_tests)[1]
         former = liveness.former.matching(written.text, self._evaluation.dialects[0])
         return BitMap(rows_now[row] for row in former)
 
@@ -193,7 +193,7 @@ class OverrideTightener:
                     return KeepReason("needed", f"{what}, and no sound trial tells how much it needs")
             for row in rows & outcomes.runnable(target):
                 if None in outcomes.tried_at(row, target.platform):
-                    why = f"{outcomes.catalog.names[row]} ran at a default that tollint does not know"
+                    why = f"{outcomes.table.names[row]} ran at a default that tollint does not know"
                     return KeepReason("no-evidence", f"{why}; add a name source that has it, and probe again")
         return None
 

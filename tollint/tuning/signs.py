@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from tollint.harness import Platform, is_compared_exactly
 from tollint.matching.dialects import parse
 from tollint.names.model import Output
-from tollint.resolve.catalog import Catalog
 from tollint.resolve.grading import Grading
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import union
-from tollint.resolve.roster import Roster
 from tollint.rules.model import Tolerance
 from tollint.rules.targets import ANY_ARCH
 from tollint.tuning.bounds import is_printed_as, is_within, table_defaults
@@ -76,13 +76,13 @@ def _skipped_tests_that_ran(
     texts = tuple({text: None for skip in skips for text, _ in skip.filters})
     dialects = tuple(rules.dialects[platform] for platform in platforms)
     for names in chain([list(runs.failures)], runs.passed.batches()):
-        catalog = Catalog(texts, dialects, Roster(names))
-        rows = catalog.rows
+        table = MatchTable(texts, dialects, NameIndex(names))
+        rows = table.rows
         for dialect in dialects:
-            rows = rows & union(catalog.matching(text, dialect) for text in texts)
+            rows = rows & union(table.matching(text, dialect) for text in texts)
         if not rows:
             continue
-        test = catalog.example(rows)
+        test = table.example(rows)
         for skip in skips:
             if any(parse(text, dialects[0]).matches(test) for text, _ in skip.filters):
                 yield Usage("no", f"{test} ran, though {_place(config, skip.line)} skips it there")

@@ -77,7 +77,7 @@ def suggest(
         withheld,
         already_allowed,
         [test for test in cured if _has_unknown_defaults(test, config)],
-        [*config.inventory.remarks, *results.remarks, *left_out, *_side_effects(proposal, cured)],
+        [*config.known_tests.remarks, *results.remarks, *left_out, *_side_effects(proposal, cured)],
     )
 
 

@@ -8,15 +8,16 @@ from tollint.diff.gate import Gate
 from tollint.diff.model import Diff
 from tollint.errors import TollintError
 from tollint.formats.hipdnn.editor import Editor
+from tollint.grouping import group_by
 from tollint.lint.baseline import introduced
-from tollint.names.inventory import has_names
+from tollint.names.known_tests import has_names
 from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
-from tollint.resolve.catalog import Catalog
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import union
-from tollint.resolve.roster import Roster
 from tollint.rules.model import Rule
-from tollint.rules.targets import Target, alike
+from tollint.rules.targets import Target
 from tollint.tuning.config import Proposal, TunedConfig
 from tollint.tuning.decisions import KeepReason, KeptRule, Plan, RuleEdit
 from tollint.tuning.evidence import JudgedRuns, Stated, engines_of, judge
@@ -61,7 +62,7 @@ def tighten(config: TunedConfig, results: Results, stated: Stated, headroom: flo
 
     outcomes = Outcomes(config, engines, judged)
     plan, proposal = _accepted_plan(outcomes, headroom)
-    remarks = [*config.inventory.remarks, *results.remarks]
+    remarks = [*config.known_tests.remarks, *results.remarks]
     if outcomes.missing and not config.settings.archs:
         remarks.append(NO_ARCHS)
     return Tightening(
@@ -85,7 +86,7 @@ def _tests_concerned(config: TunedConfig, every: Sequence[Runs]) -> Iterator[str
     for runs in every:
         yield from (*runs.failures, *runs.skipped)
         for names in chain(runs.passed.batches(), runs.idle.batches(), runs.declined.batches()):
-            batch = Catalog(texts, dialects, Roster(list(set(names))))
+            batch = MatchTable(texts, dialects, NameIndex(list(set(names))))
             yield from batch.named(
                 union(batch.matching(text, dialect) for text in texts for dialect in dialects)
             )
@@ -176,7 +177,7 @@ def _objection(config: TunedConfig, plan: Plan) -> str | None:
     if not plan.edits:
         return None
     before, after = config.file, config.file.with_text(plan.editor.text())
-    tests = (config.inventory, config.inventory) if has_names(config.inventory) else None
+    tests = (config.known_tests, config.known_tests) if has_names(config.known_tests) else None
     effect = compare_versions(Versions(before, after), config.settings, tests)
     for stop in Gate(["weakened"]).stopped(Diff("", "", [effect])):
         return f"the gate would stop its edit as `{stop.change.kind}`"
@@ -189,6 +190,6 @@ def _objection(config: TunedConfig, plan: Plan) -> str | None:
 def _joined(every: Sequence[KeptRule]) -> list[KeptRule]:
     """Put together the filters of a rule that stay for one reason."""
     joined = []
-    for group in alike(every, lambda kept: (kept.rule, kept.reason)):
+    for group in group_by(every, lambda kept: (kept.rule, kept.reason)):
         joined.append(group[0]._replace(filters=[text for kept in group for text in kept.filters]))
     return joined

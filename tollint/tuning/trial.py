@@ -49,7 +49,7 @@ def trial_overrides(config: TunedConfig) -> list[TrialOverride]:
     for rule in evaluation.rules.overrides:
         filters, rows = [], BitMap()
         for text, _ in rule.distinct_filters:
-            matched = union(evaluation.catalog.matching(text, dialect) for dialect in evaluation.dialects)
+            matched = union(evaluation.table.matching(text, dialect) for dialect in evaluation.dialects)
             fallbacks = _defaults(evaluation, matched)
             fallbacks.update(earlier_values[row] for row in matched if row in earlier_values)
             is_safe = all(value and is_within(value, rule.tolerance) for value in fallbacks)
@@ -67,7 +67,7 @@ def _trial_tolerance(
     rule: Override, evaluation: Evaluation, filters: Sequence[str], rows: BitMap
 ) -> Tolerance:
     """Aim a step below an override, but not below its tests' defaults or what is usual for their dtypes."""
-    names = [evaluation.catalog.names[row] for row in rows] or filters
+    names = [evaluation.table.names[row] for row in rows] or filters
     usual = max(min(table_defaults(dtype)) for dtype in set(map(name_dtype, names)))
     stepped = Tolerance(rule.tolerance.atol / _STEP, rule.tolerance.rtol / _STEP)
     aim = loosest([stepped, Tolerance(usual, usual), *filter(None, _defaults(evaluation, rows))])
@@ -90,7 +90,7 @@ def defaults_of(grading: Grading) -> list[Tolerance | None]:
 
 def canary_reason(config: TunedConfig, overrides: Sequence[TrialOverride]) -> str:
     """Return the reason by which a log shows that it is from this trial, of this config and its engines."""
-    path, repo = config.file.path, config.snapshot.workspace.repo
+    path, repo = config.file.path, config.snapshot.checkout.repo
     root = repo.root if repo and not config.settings.file else (config.settings.file or path).parent
     place = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
     rules = [
@@ -111,26 +111,26 @@ def is_trial(content: bytes) -> bool:
 
 def canary_test(evaluation: Evaluation) -> str | None:
     """Pick the test to skip. A test under no rule loses no evidence, and a bundle is in every build."""
-    catalog = evaluation.catalog
+    table = evaluation.table
     ruled = union(
         evaluation.matches(rule, dialect)
         for rule in evaluation.rules.rules
         for dialect in evaluation.dialects
     )
-    rows = catalog.rows - catalog.roster.unloadable - catalog.disabled - catalog.guessed_rows
+    rows = table.rows - table.name_index.unloadable - table.disabled - table.guessed_rows
     for preferred in (
-        catalog.rows - ruled,
-        catalog.rows - catalog.stand_in_rows,
-        catalog.roster.by_facts.taken,
+        table.rows - ruled,
+        table.rows - table.sample_rows,
+        table.name_index.by_facts.taken,
     ):
         rows = rows & preferred or rows
-    rows = rows - catalog.select(rows, "*/*") or rows  # in a listing, only C++ tests have a `/`
+    rows = rows - table.select(rows, "*/*") or rows  # in a listing, only C++ tests have a `/`
     if not rows:
         return None
-    family = catalog.family_of.get(rows.min())
+    family = table.family_of.get(rows.min())
     if family and family.parameter == "digits":
         return f"{family.head}0{family.tail}"
-    return catalog.example(rows)
+    return table.example(rows)
 
 
 def trial_text(config: TunedConfig, overrides: Sequence[TrialOverride], canary_filter: str) -> str:

@@ -350,7 +350,9 @@ def test_mutated_files_load_or_are_refused():
             file = load_tier_file(FILE, text.encode())
         except TollintError:
             continue
-        suites = [one.suite for scope in file.scopes(Settings()) for one in file.rankings("selection", scope)]
+        suites = [
+            one.tier_run for scope in file.scopes(Settings()) for one in file.rankings("selection", scope)
+        ]
         sound += all(suite.gtest_filter != "" for suite in suites) and not file.fatal_faults
     assert sound > 100
 

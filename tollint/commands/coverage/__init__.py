@@ -6,7 +6,8 @@ from tollint.commands import options
 from tollint.commands.coverage.text import add_coverage
 from tollint.commands.coverage.work import coverage
 from tollint.output import console, documents
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 from tollint.wording import listed
 
 

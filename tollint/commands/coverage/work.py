@@ -8,18 +8,19 @@ from pyroaring import BitMap
 
 from tollint.commands.tiers.work import no_such_tier
 from tollint.formats.hipdnn import CONFIGS
+from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.memo import memoized
-from tollint.names.inventory import need_names
+from tollint.names.known_tests import need_names
 from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.engine_fates import alike_targets, claims, hindrances
+from tollint.resolve.engine_fates import alike_targets, claims, reasons_not_to_run
 from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.match_table import MatchTable
 from tollint.resolve.partition import Partition, union
 from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
-from tollint.rules.targets import Target, alike
+from tollint.rules.targets import Target
 from tollint.settings.model import Settings
 from tollint.tree.base import absolute
 
@@ -69,7 +70,9 @@ class Coverage(NamedTuple):
     @property
     def columns(self) -> list[list[Target]]:
         """The targets, with those together on which every engine has the same counts."""
-        return alike(self.targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines))
+        return group_by(
+            self.targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines)
+        )
 
 
 def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
@@ -81,27 +84,27 @@ def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = N
 
 
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
-    inventories = [need_names(evaluation.liveness.inventory) for evaluation in evaluations]
-    remarks = {text: None for inventory in inventories for text in inventory.remarks_on_fates}
+    test_sets = [need_names(evaluation.liveness.known_tests) for evaluation in evaluations]
+    remarks = {text: None for known_tests in test_sets for text in known_tests.remarks_on_fates}
     goes_by = "key" if tier is None else _label_or_key(evaluations, tier)
-    standings: dict[tuple[Catalog, str], BitMap] = defaultdict(BitMap)
+    standings: dict[tuple[MatchTable, str], BitMap] = defaultdict(BitMap)
     engines = [_engine_coverage(one, Scope(one.targets[0], tier, goes_by), standings) for one in evaluations]
     idle, exposed, safe = (
-        {catalog.names[row] for (catalog, its), some in standings.items() if its == standing for row in some}
+        {table.names[row] for (table, its), some in standings.items() if its == standing for row in some}
         for standing in ("idle", "exposed", "safe")
     )
     return Coverage(engines, sorted(idle - exposed - safe), sorted(exposed - safe), list(remarks))
 
 
 def _engine_coverage(
-    engine: Evaluation, tier: Scope, standings: dict[tuple[Catalog, str], BitMap]
+    engine: Evaluation, tier: Scope, standings: dict[tuple[MatchTable, str], BitMap]
 ) -> EngineCoverage:
     """Count an engine's tests on each target, and add to `standings` which of them run and are claimed."""
     counts: dict[Target, Counts] = {}
     stopped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
     for targets in alike_targets(engine):
         target = targets[0]
-        hindered, claimed = hindrances(engine, tier._replace(target=target)), claims(engine, target)
+        hindered, claimed = reasons_not_to_run(engine, tier._replace(target=target)), claims(engine, target)
         running, skipped = engine.rows - hindered.taken, hindered["skipped"]
         conceded = _concessions(engine, target.platform) if running else Partition([])
         own = Counts(
@@ -117,9 +120,9 @@ def _engine_coverage(
         counts |= dict.fromkeys(targets, own)
         for skip in engine.skips_on(target):
             stopped[skip][target.platform] |= skipped and skipped & engine.skips(target)[skip]
-        standings[engine.catalog, "idle"] |= hindered.taken
-        standings[engine.catalog, "exposed"] |= running & claimed[False]
-        standings[engine.catalog, "safe"] |= running - claimed[False]
+        standings[engine.table, "idle"] |= hindered.taken
+        standings[engine.table, "exposed"] |= running & claimed[False]
+        standings[engine.table, "safe"] |= running - claimed[False]
     uses = [
         SkipUse(skip, sorted(stopped[skip]), len(union(stopped[skip].values())))
         for skip in engine.rules.skips

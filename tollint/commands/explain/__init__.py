@@ -6,7 +6,8 @@ from tollint.commands import options
 from tollint.commands.explain.text import add_engines, add_explanation
 from tollint.commands.explain.work import Explanation, explain, explain_engines, pasteable
 from tollint.output import console, documents
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("explain")

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from tollint.commands.explain.work import Explanation, Match, Membership
 from tollint.commands.resolve.text import grades
+from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.page import Page
 from tollint.output.text.steps import add_steps
@@ -13,7 +14,7 @@ from tollint.output.text.verdict import overall_verdict, verdict
 from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip, ValidatorOverride
-from tollint.rules.targets import alike, are_tagged
+from tollint.rules.targets import are_tagged
 from tollint.wording import listed, quoted
 
 _LIKELY_DTYPES = ("float", "half", "bfloat16")
@@ -51,7 +52,7 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
     for path, memberships in groupby(explanation.tiers, lambda membership: membership.path):
         page.gap()
         page.line((f"{path}:", "bold"))
-        tiers = {cells[0].selection.suite.tier: cells for cells in alike(memberships, _tier)}
+        tiers = {cells[0].selection.tier_run.tier: cells for cells in group_by(memberships, _tier)}
         for name, cells in tiers.items():
             page.field(name, *_selections(cells), indent=2, width=max(8, *map(len, tiers)) + 2)
     for match in explanation.matches:
@@ -72,16 +73,16 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
 
 
 def _tier(membership: Membership) -> str:
-    return membership.selection.suite.tier
+    return membership.selection.tier_run.tier
 
 
 def _selections(cells: list[Membership]) -> Iterator[str]:
     """Give the first cell's answer, then each other answer with where it holds."""
     answers: dict[str, list[str]] = {}
-    plain = {platform: selection.runs for _, platform, selection in cells if selection.suite.arch is None}
+    plain = {platform: selection.runs for _, platform, selection in cells if selection.tier_run.arch is None}
     for _, platform, selection in cells:
-        if selection.suite.arch is None or selection.runs != plain.get(platform):
-            place = "/".join(filter(None, (selection.suite.arch, platform)))
+        if selection.tier_run.arch is None or selection.runs != plain.get(platform):
+            place = "/".join(filter(None, (selection.tier_run.arch, platform)))
             answers.setdefault(_selection(selection), []).append(place)
     for index, (answer, places) in enumerate(answers.items()):
         is_usual = index == 0 and plain and set(places) >= set(plain)
@@ -143,7 +144,7 @@ def _add_comparison(page: Page, explanation: Explanation) -> None:
 
 
 def _add_grades(page: Page, grading: Grading, name_dtype: str | None) -> None:
-    for outputs in alike(grading.outputs or [None], lambda one: one and (one.dtype, grading.grade(one))):
+    for outputs in group_by(grading.outputs or [None], lambda one: one and (one.dtype, grading.grade(one))):
         first, grade = outputs[0], grading.grade(outputs[0])
         if first:
             tensors = listed((output.tensor for output in outputs if output), most=50)

@@ -10,17 +10,17 @@ from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
 from tollint.matching.dialects import parse
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
+from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
-from tollint.project.workspace import Options
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
-from tollint.rules.model import Leniency, Rule, Skip, ValidatorOverride
+from tollint.rules.model import Rule, Skip, SkipAction, ValidatorOverride
 from tollint.rules.ruleset import RuleSet, Scope
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import SOURCE_FIELDS, Settings
@@ -111,16 +111,16 @@ def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
 def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evaluation], test: str) -> None:
     """Let through the names with a `*` that `names` and `resolve` print for a parameterised test."""
     if not re.search(r"[*?[]", test) or any(
-        test in one.catalog.known or test in one.stand_ins_near(test).names for one in evaluations
+        test in one.table.known or test in one.samples_near(test).names for one in evaluations
     ):
         return
     flags: dict[str, list[str]] = {}
     if snapshot.wanted_sources(file.path) != snapshot.wanted_sources(None):  # `names` would not find them
-        for source in evaluations[0].liveness.inventory.sources:
+        for source in evaluations[0].liveness.known_tests.sources:
             flags.setdefault(source.kind if source.kind in SOURCE_FIELDS else "tests", []).append(
                 source.place
             )
-    command = pasteable("names", [test], snapshot.workspace.options, flags)
+    command = pasteable("names", [test], snapshot.checkout.options, flags)
     raise TollintError(
         f"{test} is a glob, and explain takes one test's name",
         f"to list the tests that it matches, run: {command}",
@@ -140,14 +140,14 @@ def pasteable(
 
 
 def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -> Explanation:
-    inventory, settings = snapshot.inventory(file.path), snapshot.settings.for_file(file.path)
+    known_tests, settings = snapshot.known_tests(file.path), snapshot.settings.for_file(file.path)
     evaluation = whole.on_test(test)
     first, *others = (
         next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
     )
     targets = evaluation.targets if file.rules.decides("skip") else targets_for((), settings)
-    is_known = inventory.holds(test) if inventory else None
-    unseen = [*inventory.unknown_tests(test), *settings.external_tests] if inventory else []
+    is_known = known_tests.holds(test) if known_tests else None
+    unseen = [*known_tests.unknown_tests(test), *settings.external_tests] if known_tests else []
     return Explanation(
         file.rules,
         test,
@@ -158,9 +158,9 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         ],
         dtype=name_dtype(test),
         is_known=is_known,
-        similar=_similar(inventory, test) if inventory and not is_known else (),
-        variants=[name for name in whole.stand_ins_near(test).names if name != test and "*" in test],
-        former_name=inventory.former_names.get(test) if inventory else None,
+        similar=_similar(known_tests, test) if known_tests and not is_known else (),
+        variants=[name for name in whole.samples_near(test).names if name != test and "*" in test],
+        former_name=known_tests.former_names.get(test) if known_tests else None,
         tiers=[
             membership for one in evaluation.tier_evaluations for membership in _memberships(one, settings)
         ],
@@ -168,7 +168,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         engine=evaluation.engine,
         is_in_ci=evaluation.is_in_ci,
         is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
-        remarks=inventory.unreadable_files if inventory else (),
+        remarks=known_tests.unreadable_files if known_tests else (),
     )
 
 
@@ -197,7 +197,7 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
     ]
     if not platforms:
         return None
-    text = next(text for text, _ in rule.filters if evaluation.catalog.matching(text, dialects[platforms[0]]))
+    text = next(text for text, _ in rule.filters if evaluation.table.matching(text, dialects[platforms[0]]))
     applies = [target for target in evaluation.targets if target.platform in platforms]
     if isinstance(rule, Skip):
         applies = [target for target in applies if rule in evaluation.skips_on(target)]
@@ -208,7 +208,7 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
 
 def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
     if isinstance(rule, Skip):
-        return rule in evaluation.skips(target, Leniency.NONE).parts
+        return rule in evaluation.skips(target, SkipAction.NONE).parts
     [fate] = fates(evaluation, Scope(target)).parts
     if not isinstance(rule, ValidatorOverride):
         return rule is fate.grading.override
@@ -217,9 +217,9 @@ def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
     return bool(evaluation.wins(evaluation.rules.dialects[target.platform])[rule])
 
 
-def _similar(inventory: Inventory, test: str) -> list[str]:
+def _similar(known_tests: KnownTests, test: str) -> list[str]:
     from rapidfuzz import fuzz, process
 
-    names = inventory.labels
+    names = known_tests.labels
     close = [name for name, _, _ in process.extract(test, names, scorer=fuzz.ratio, limit=3, score_cutoff=75)]
     return close or [name for name in names if test in name][:3]

@@ -6,8 +6,9 @@ import click
 from tollint.commands import options
 from tollint.errors import TollintError
 from tollint.output import console
+from tollint.project.checkout import Options
 from tollint.project.quick_exit import concerns_us
-from tollint.project.workspace import Options, Workspace
+from tollint.project.workspace import Workspace
 
 
 @click.command("hook")

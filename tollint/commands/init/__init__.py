@@ -3,7 +3,8 @@ import click
 from tollint.commands.init.text import add_settings
 from tollint.commands.init.work import init
 from tollint.output import console
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("init")

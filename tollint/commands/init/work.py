@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
+from tollint.grouping import group_by
 from tollint.harness import BUNDLE_ROOT, OWN_TIER_FILES
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
 from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
 from tollint.project.name_sources import readings
 from tollint.project.workspace import Workspace
-from tollint.rules.targets import alike
 from tollint.settings.model import listings_beside
 from tollint.settings.write import settings_file
 from tollint.tree.base import Tree, absolute, shown
@@ -75,7 +75,7 @@ class _Survey:
         homes = libraries_of([file.path for file in others], self.code, self.root)
         entries = [
             self._of_library(homes[some[0].path], some, table)
-            for some in alike(others, lambda file: homes[file.path])
+            for some in group_by(others, lambda file: homes[file.path])
         ]
         if len(entries) == 1 and not table:
             return entries[0]
@@ -147,7 +147,7 @@ class _Survey:
             )
         return {
             some[0].format.setting: self._spelled(file.path for file in some)
-            for some in alike(files, lambda file: file.format)
+            for some in group_by(files, lambda file: file.format)
         } | {key: self._spelled(paths) for key, paths in found.items() if paths or key in top}
 
     def _sources_of(self, library: Path) -> list[Path]:
@@ -159,7 +159,7 @@ class _Survey:
         found = folders_with_tests(self.tree, code, library)
         folders = sorted(found) if found.isdisjoint(code) else [library]
         try:  # a source that gives no names would stop every command
-            self.workspace.names.inventory(readings("sources", self.tree, folders))
+            self.workspace.names.known_tests(readings("sources", self.tree, folders))
         except TollintError:
             return []
         return folders

@@ -6,7 +6,8 @@ from tollint.commands.log.work import log
 from tollint.output import console
 from tollint.output.edits import fields
 from tollint.output.json_writer import dump
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("log")

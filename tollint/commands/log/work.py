@@ -10,7 +10,7 @@ from tollint.diff.compare import compare
 from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError
 from tollint.formats import FORMATS
-from tollint.names.inventory import has_names
+from tollint.names.known_tests import has_names
 from tollint.progress import track
 from tollint.project.discovery import format_for
 from tollint.project.history import History, Version, read_history
@@ -50,21 +50,21 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
     file = absolute(path) if path and is_file else snapshot.file(path).path
     form = format_for(file, snapshot.settings.main)
     history = _history(workspace, file, form)
-    settings, inventory = snapshot.settings.for_file(file), snapshot.inventory(file)
-    remarks = [*history.remarks, *(inventory.remarks if inventory else ())]
-    if test and has_names(inventory) and not inventory.holds(test):
+    settings, known_tests = snapshot.settings.for_file(file), snapshot.known_tests(file)
+    remarks = [*history.remarks, *(known_tests.remarks if known_tests else ())]
+    if test and has_names(known_tests) and not known_tests.holds(test):
         remarks.append(f"the name sources hold no test named {quoted(test)}")
 
     # The names are matched once, against the filters of all the versions.
     versions, empty = [version.rules for version in history.versions], form.load("", None)
-    evaluation = Evaluation.of(empty, settings, inventory, versions)
+    evaluation = Evaluation.of(empty, settings, known_tests, versions)
     if test:
         newest = next((rules for rules in versions if rules.entries), empty)
-        evaluation = evaluation.on_test(test, Evaluation.of(newest, settings, inventory).text_of(test))
-    known = evaluation.liveness.inventory
+        evaluation = evaluation.on_test(test, Evaluation.of(newest, settings, known_tests).text_of(test))
+    known = evaluation.liveness.known_tests
     tests = (known, known) if test or has_names(known) else None
     has_blind_spots = bool(
-        tests and not test and any(map(evaluation.liveness.may_reach_others, evaluation.catalog.filters))
+        tests and not test and any(map(evaluation.liveness.may_reach_others, evaluation.table.filters))
     )
 
     def difference(old: RuleSet, new: RuleSet) -> FileDiff:

@@ -5,7 +5,8 @@ import click
 from tollint.commands import options
 from tollint.commands.names.work import list_names
 from tollint.output import console
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("names")

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.matching.dialects import FNMATCH
-from tollint.names.inventory import Inventory, family_stems, need_names
+from tollint.names.known_tests import KnownTests, family_stems, need_names
 from tollint.names.model import NameSource
 from tollint.project.name_sources import Wanted
 from tollint.project.workspace import Workspace
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.roster import Roster
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 from tollint.settings.model import SOURCE_FIELDS
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
@@ -43,26 +43,26 @@ def list_names(workspace: Workspace, programs: Sequence[str], seconds: float, gl
         from tollint.names.binary import list_binary
 
         sources += [list_binary(program, seconds) for program in programs]
-    inventory = need_names(Inventory(sources, found.unavailable if found else ()))
-    matches = _matches(inventory, globs)
-    names = set().union(*matches.values()) if globs else set(inventory.labels)
+    known_tests = need_names(KnownTests(sources, found.unavailable if found else ()))
+    matches = _matches(known_tests, globs)
+    names = set().union(*matches.values()) if globs else set(known_tests.labels)
     unmatched = [glob for glob, some in matches.items() if not some]
     remarks = [
-        *inventory.remarks,
+        *known_tests.remarks,
         *_disagreements(sources),
         *(_no_match(workspace, one) for one in unmatched),
     ]
     return Names(sorted(names), remarks, unmatched)
 
 
-def _matches(inventory: Inventory, globs: Sequence[str]) -> dict[str, set[str]]:
-    """Match as a config's filters do on Linux. A family counts if a glob matches any of its stand-ins."""
-    catalog = Catalog(tuple(globs), (FNMATCH,), Roster(inventory.names), inventory.families)
+def _matches(known_tests: KnownTests, globs: Sequence[str]) -> dict[str, set[str]]:
+    """Match as a config's filters do on Linux. A family counts if a glob matches any of its samples."""
+    table = MatchTable(tuple(globs), (FNMATCH,), NameIndex(known_tests.names), known_tests.families)
 
     def label(row: int) -> str:
-        return catalog.family_of[row].label if row in catalog.family_of else catalog.names[row]
+        return table.family_of[row].label if row in table.family_of else table.names[row]
 
-    return {glob: set(map(label, catalog.matching(glob, FNMATCH))) for glob in globs}
+    return {glob: set(map(label, table.matching(glob, FNMATCH))) for glob in globs}
 
 
 def _no_match(workspace: Workspace, glob: str) -> str:

@@ -6,7 +6,8 @@ from tollint.audit.html.file import write_report
 from tollint.commands import options
 from tollint.commands.report.work import audit
 from tollint.output import console
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 from tollint.wording import count
 
 

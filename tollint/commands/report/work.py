@@ -19,7 +19,7 @@ from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
 from tollint.lint.run import run_checks
 from tollint.matching.dialects import Dialect
-from tollint.names.inventory import has_names
+from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
 from tollint.project.history import History, read_history
@@ -107,7 +107,9 @@ class Audit(NamedTuple):
 def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     snapshot, now = workspace.now, _now()
     files = snapshot.files(paths, CONFIGS)
-    counted = [one for one in files if not one.rules.fatal_faults and has_names(snapshot.inventory(one.path))]
+    counted = [
+        one for one in files if not one.rules.fatal_faults and has_names(snapshot.known_tests(one.path))
+    ]
     evaluations = snapshot.evaluate_engines([engine_of(snapshot, file) for file in counted])
     by_file = dict(zip(counted, evaluations, strict=True))
     taken: Counter[str] = Counter()
@@ -132,14 +134,14 @@ def _config(
     workspace: Workspace, file: RuleFile, whole: Evaluation | None, taken: Counter[str]
 ) -> ConfigAudit:
     """`whole` is the config along with its engine's tier files, if there are test names."""
-    context = workspace.now.lint_context(file, workspace.now.inventory(file.path))
+    context = workspace.now.lint_context(file, workspace.now.known_tests(file.path))
     config, engine = context.rules, engine_of(workspace.now, file).name
     findings = run_checks(context, file.path).findings
     if config.fatal_faults:
         return ConfigAudit(engine, file.shown, findings or config.fatal_faults, is_broken=True)
     history, remarks = _history(workspace, file.path) if config.rules else (None, ())
     lines = lineages(config, history) if history else {}
-    defaults, catalog = baselines(context.evaluation), context.evaluation.catalog
+    defaults, table = baselines(context.evaluation), context.evaluation.table
 
     def audited(rule: Rule) -> RuleAudit:
         won = context.evaluation.won_by(rule) if whole else None
@@ -151,8 +153,8 @@ def _config(
             context.dialects_on(context.platforms_for(rule)),
             tests=None if won is None else len(won),
             may_win_others=won is not None
-            and (won.intersect(catalog.stand_in_rows) or not context.knows_all_tests_of(rule)),
-            examples=catalog.named(won[:_EXAMPLES]) if won else (),
+            and (won.intersect(table.sample_rows) or not context.knows_all_tests_of(rule)),
+            examples=table.named(won[:_EXAMPLES]) if won else (),
             baselines=defaults.get(rule, ()) if isinstance(rule, Override) else (),
             comment=comment,
             issues=_issues(f"{rule.reason if isinstance(rule, Skip) else ''}\n{comment}"),
@@ -165,7 +167,7 @@ def _config(
         findings,
         shares=shares(whole) if whole else None,
         rules=[audited(rule) for rule in sorted(config.rules, key=lambda rule: rule.header)],
-        remarks=[*remarks, *(context.inventory.remarks_on_fates if context.inventory else ())],
+        remarks=[*remarks, *(context.known_tests.remarks_on_fates if context.known_tests else ())],
     )
 
 

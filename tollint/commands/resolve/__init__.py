@@ -5,7 +5,8 @@ from tollint.commands.resolve import text as resolve_text
 from tollint.commands.resolve.work import resolve, skipped_filter
 from tollint.output import console, documents
 from tollint.output.csv import as_csv
-from tollint.project.workspace import Options, Workspace
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("resolve")

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.model import Config
-from tollint.names.inventory import need_names
+from tollint.names.known_tests import need_names
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
@@ -37,7 +37,7 @@ class Resolved(NamedTuple):
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
     evaluation, remarks = _on_target(snapshot, path, about_skips=only_skipped)
-    [scope], names = evaluation.scopes, evaluation.catalog.names
+    [scope], names = evaluation.scopes, evaluation.table.names
     parts = {
         fate: rows for fate, rows in fates(evaluation, scope).parts.items() if fate.skip or not only_skipped
     }
@@ -62,8 +62,8 @@ def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tu
     evaluation, settings = snapshot.evaluate_engine(file), snapshot.settings.for_file(file.path)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, settings.platforms_in_use[0], device)
-    remarks = [*need_names(evaluation.liveness.inventory).remarks_on_fates]
-    if target.platform != "linux" and not snapshot.workspace.options.platforms:
+    remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates]
+    if target.platform != "linux" and not snapshot.checkout.options.platforms:
         remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
     if about_skips and device == ANY_ARCH and any(skip.archs for skip in file.rules.skips):
         remarks.append("without --arch, the skips that have `archs` do not apply")

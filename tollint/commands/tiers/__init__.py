@@ -4,10 +4,11 @@ from tollint.commands import options
 from tollint.commands.tiers.text import add_tiers
 from tollint.commands.tiers.work import chosen_suites, open_tier_file, tiers
 from tollint.errors import TollintError
+from tollint.grouping import group_by
 from tollint.harness import PLATFORMS, Platform
 from tollint.output import console, documents
-from tollint.project.workspace import Options, Workspace
-from tollint.rules.targets import alike
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
 
 
 @click.command("tiers")
@@ -51,9 +52,13 @@ def command(
         opened = open_tier_file(workspace.now, file)
         suites = chosen_suites(workspace.now, opened, tier, arch)
         if one_cell:  # the first cell of each tier that has the label
-            suites = [some[0] for some in alike(suites, lambda one: one[0].suite and one[0].suite.tier)]
+            suites = [
+                some[0] for some in group_by(suites, lambda one: one[0].tier_run and one[0].tier_run.tier)
+            ]
         if gtest_filter:
-            filters = [one.suite.gtest_filter for one, _ in suites if one.suite and one.suite.gtest_filter]
+            filters = [
+                one.tier_run.gtest_filter for one, _ in suites if one.tier_run and one.tier_run.gtest_filter
+            ]
             if not filters:
                 raise TollintError(
                     f"{tier} has no filter on {arch}: the arch's blocks leave it out, so it runs nothing"

@@ -6,15 +6,15 @@ from typing import NamedTuple
 from tollint.errors import TollintError
 from tollint.formats.tiers import TIERS
 from tollint.harness import Platform
-from tollint.names.inventory import need_names
+from tollint.names.known_tests import need_names
 from tollint.project.discovery import RuleFile, usable
 from tollint.project.snapshot import Snapshot
-from tollint.rules.ruleset import Ranking, Suite
+from tollint.rules.ruleset import Ranking, TierRun
 from tollint.wording import listed, nearest, quoted
 
 
 class TierRow(NamedTuple):
-    suite: Suite
+    tier_run: TierRun
     platform: Platform
     size: int | None
     """None if the tier selects tests that only a build can name."""
@@ -47,10 +47,10 @@ def chosen_suites(
     """
     scopes = file.rules.scopes(snapshot.settings.for_file(file.path)._replace(devices=[arch] if arch else []))
     suites = [
-        (ranking, scope.target.platform, (ranking.suite.tier, *ranking.suite.labels))
+        (ranking, scope.target.platform, (ranking.tier_run.tier, *ranking.tier_run.labels))
         for scope in scopes
         for ranking in file.rules.rankings("selection", scope)
-        if ranking.suite
+        if ranking.tier_run
     ]
     known = dict.fromkeys(one for _, _, names in suites for one in names)
     if name is not None and name not in known:
@@ -68,11 +68,11 @@ def tiers(
     snapshot: Snapshot, file: RuleFile, suites: Sequence[tuple[Ranking, Platform]], *, with_tests: bool
 ) -> Tiers:
     evaluation = snapshot.evaluate(file)
-    remarks = need_names(evaluation.liveness.inventory).remarks
+    remarks = need_names(evaluation.liveness.known_tests).remarks
     rows = [
-        TierRow(ranking.suite, platform, size, evaluation.catalog.named(run) if with_tests else None)
+        TierRow(ranking.tier_run, platform, size, evaluation.table.named(run) if with_tests else None)
         for ranking, platform in suites
-        if ranking.suite
+        if ranking.tier_run
         for run in [evaluation.run_by(ranking)]
         for size in [evaluation.liveness.count(run, [ranking])]
     ]

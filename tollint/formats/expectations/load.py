@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 from tollint.findings import Finding, Related
 from tollint.formats.expectations.model import RESULTS, Expectation, Expectations
+from tollint.grouping import group_by
 from tollint.rules.line_ends import bare_returns
 from tollint.rules.model import Written
-from tollint.rules.targets import alike
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently
 from tollint.wording import listed, quoted
@@ -99,7 +99,7 @@ def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Find
 
 def _conflicts(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
     """Two lines must not have the same pattern if one has all the tags of the other."""
-    for same in alike(lines, lambda line: line.filters[0].text):
+    for same in group_by(lines, lambda line: line.filters[0].text):
         for index, line in enumerate(same):
             rivals = (
                 one for one in same[:index] if one.tag_set <= line.tag_set or line.tag_set <= one.tag_set

@@ -9,23 +9,24 @@ from typing import ClassVar, Self
 from tollint.findings import Finding
 from tollint.formats.expectations import EXPECTATIONS
 from tollint.formats.expectations.dialect import ANGLE
+from tollint.grouping import group_by
 from tollint.harness import PLATFORMS, Platform
 from tollint.matching.dialects import parse
 from tollint.matching.prove import may_overlap
 from tollint.memo import memoized
 from tollint.rules.diagnosis import Diagnosis
 from tollint.rules.format import Aspect
-from tollint.rules.model import Leniency, Rule, Skip
+from tollint.rules.model import Rule, Skip, SkipAction
 from tollint.rules.ruleset import Ranking, RuleSet, Scope
-from tollint.rules.targets import Tagged, alike
+from tollint.rules.targets import Tagged
 from tollint.settings.model import Settings
 
 RESULTS = {
-    "SKIP": Leniency.SKIP,
-    "FAIL": Leniency.FAIL,
-    "FLAKY": Leniency.RETRY,
-    "TIMEOUT": Leniency.NONE,
-    "PASS": Leniency.NONE,
+    "SKIP": SkipAction.SKIP,
+    "FAIL": SkipAction.FAIL,
+    "FLAKY": SkipAction.RETRY,
+    "TIMEOUT": SkipAction.NONE,
+    "PASS": SkipAction.NONE,
 }
 
 
@@ -42,7 +43,7 @@ class Expectation(Skip):
 
     def __post_init__(self) -> None:
         is_unchecked = self.is_conformance and self.result == "TIMEOUT"
-        self.leniency = Leniency.FAIL if is_unchecked else RESULTS[self.result]
+        self.action = SkipAction.FAIL if is_unchecked else RESULTS[self.result]
 
     @cached_property
     def tag_set(self) -> frozenset[str]:
@@ -75,7 +76,7 @@ class Expectations(RuleSet):
         """
         lines = [line for version in (self, *others) for line in version.skips]
         found = [(), *(line.tags for line in lines), *_where_lines_disagree(lines)]
-        return [Scope(Tagged.of(tags, settings)) for tags, *_ in alike(found, frozenset)]
+        return [Scope(Tagged.of(tags, settings)) for tags, *_ in group_by(found, frozenset)]
 
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
         return [Ranking(aspect, ANGLE, self._lines_on(scope.target.device))] if aspect == "skip" else []
@@ -97,7 +98,7 @@ class Expectations(RuleSet):
 
 
 def _where_lines_disagree(lines: Sequence[Expectation]) -> Iterator[tuple[str, ...]]:
-    groups = alike(lines, lambda line: line.leniency)
+    groups = group_by(lines, lambda line: line.action)
     for index, group in enumerate(groups):
         for one, other in product(group, (line for later in groups[index + 1 :] for line in later)):
             patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (one, other))

@@ -11,7 +11,7 @@ from tollint.matching.dialects import GOOGLETEST
 from tollint.rules.diagnosis import Diagnosis
 from tollint.rules.dotless import diagnose_dotless
 from tollint.rules.format import Aspect
-from tollint.rules.model import Leniency, Rule, Skip, Written
+from tollint.rules.model import Rule, Skip, SkipAction, Written
 from tollint.rules.ruleset import Ranking, RuleSet, Scope
 from tollint.rules.targets import Tagged
 from tollint.settings.model import Settings
@@ -31,7 +31,7 @@ class _Pattern(Skip):
 class Include(_Pattern):
     noun = "pattern"
     how_to_remove = "remove it (without any positive pattern, all tests run)"
-    leniency = Leniency.NONE
+    action = SkipAction.NONE
     why = "selected by the filter"
 
 
@@ -67,7 +67,7 @@ class Filter(RuleSet):
 
         def rank(skip: Skip) -> tuple[int, int, int]:
             text = skip.filters[0].text
-            return -skip.leniency, len(text) - text.count("*"), -text.count("*") - text.count("?")
+            return -skip.action, len(text) - text.count("*"), -text.count("*") - text.count("?")
 
         return [tuple(sorted(self.skips, key=rank))]
 

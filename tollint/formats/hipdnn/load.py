@@ -14,7 +14,7 @@ from tollint.rules.ruleset import Section
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
-from tollint.unread import Unread, leftovers
+from tollint.unknown_keys import UnknownKey, leftovers
 
 _LONGEST_GLOB = 4096
 _CONVOLUTION_TABLES = ("conv_fwd_tolerance", "conv_dgrad_tolerance", "conv_wrw_tolerance")
@@ -60,7 +60,7 @@ def _sections(
     """A key that the harness is known to drop, such as a misspelt one, is modelled as dropped."""
     dropped = {fault.span for fault in faults if fault.check == "ignored-setting"}
 
-    def unread(path: KeyPath, table: object, prefix: str) -> dict[str, Unread]:
+    def unread(path: KeyPath, table: object, prefix: str) -> dict[str, UnknownKey]:
         keys = table if isinstance(table, dict) else ()
         known = [*table_keys(path)[0], *(key for key in keys if document.place((*path, key)).key in dropped)]
         return leftovers(table, list(map(glob.escape, known)), prefix)

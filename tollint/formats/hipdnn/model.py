@@ -6,7 +6,7 @@ from typing import Self
 
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
-from tollint.formats.hipdnn.hopeless import hopeless_values
+from tollint.formats.hipdnn.unmatchable import unmatchable_values
 from tollint.harness import Platform
 from tollint.matching.dialects import HARNESS_DIALECTS
 from tollint.rules.format import Aspect
@@ -59,7 +59,7 @@ class Config(RuleSet):
         return {}
 
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
-        return hopeless_values(self, platforms)
+        return unmatchable_values(self, platforms)
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
         return remove_item(self.source, written.span)

@@ -10,7 +10,7 @@ from tollint.findings import MOST_RELATED, Finding, Related
 from tollint.formats.tiers.faults import BLOCK_KEY, find_faults, ignored, meant_key, vanishing
 from tollint.formats.tiers.foreign import foreign_kind
 from tollint.formats.tiers.model import ARCH_LABEL, ArchBlock, PatternList, Tier, TierFile
-from tollint.formats.tiers.unread import sections
+from tollint.formats.tiers.unknown_keys import sections
 from tollint.harness import CI_LABELS, OWN_TIER_FILES, PLATFORMS, Platform
 from tollint.rules.model import Written
 from tollint.source import Source, Span

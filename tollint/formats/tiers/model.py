@@ -22,7 +22,7 @@ from tollint.rules.diagnosis import Diagnosis
 from tollint.rules.dotless import diagnose_dotless
 from tollint.rules.format import Aspect
 from tollint.rules.model import Rule, Selector, Written
-from tollint.rules.ruleset import Ranking, RuleSet, Scope, Suite
+from tollint.rules.ruleset import Ranking, RuleSet, Scope, TierRun
 from tollint.rules.targets import ANY_ARCH, Target
 from tollint.settings.model import Settings
 from tollint.source import START, Edit, Span
@@ -163,7 +163,7 @@ class TierFile(RuleSet):
     def _ranking(self, index: int, arch: str | None, platform: Platform) -> Ranking:
         tier, blocks = self.tiers[index], self.arch_labels(platform)[arch] if arch else ()
         own_first = sorted(blocks, key=lambda block: not block.has_label(f"{ARCH_LABEL}{arch}"))
-        suite = Suite(
+        suite = TierRun(
             tier.name,
             arch,
             tuple(block.key for block in own_first) or (tier.key,),

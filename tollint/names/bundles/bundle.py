@@ -9,19 +9,24 @@ from typing import Any, TypeVar
 from tollint.names.bundles.documents import decode_or_none, fingerprint, why_unreadable
 from tollint.names.bundles.graph import UnloadableError, oddities, read_graph
 from tollint.names.bundles.layout import SingleFiles, SweepFiles
-from tollint.names.bundles.metadata import former_name, input_fingerprint, metadata_facts, unread_metadata
+from tollint.names.bundles.metadata import (
+    former_name,
+    input_fingerprint,
+    metadata_facts,
+    unknown_metadata_keys,
+)
 from tollint.names.bundles.support import (
     SingleSupport,
     SweepSupport,
     single_claims,
     sweep_claims,
-    unread_support,
+    unknown_support_keys,
 )
 from tollint.names.bundles.sweep import Sweep, WholeSweep
 from tollint.names.bundles.template import Template
 from tollint.names.model import Claim, Details, Facts, Graph, Input
 from tollint.tree.base import MIB, Tree
-from tollint.unread import Unread
+from tollint.unknown_keys import UnknownKey
 from tollint.wording import quoted
 
 T = TypeVar("T")
@@ -69,7 +74,7 @@ class BundleFiles:
             else self.remembered("fingerprint", [path], lambda: fingerprint(document))
         )
 
-    def oddities(self, path: Path) -> dict[str, Unread]:
+    def oddities(self, path: Path) -> dict[str, UnknownKey]:
         return self.remembered("oddities", [path], lambda: oddities(self.document(path)))
 
     def golden_inputs(self, golden: Sequence[Path]) -> dict[str, Input]:
@@ -159,7 +164,7 @@ class SweepBundle:
         graph, cited = self.facts[index].graph, self._whole.golden_path(case)
         data = [file for file in golden if path.parent / cited in (file, file.parent)] if cited else []
         data = [file for file in golden if file.parent == data[0].parent] if data else []
-        unread = self._whole.unread(case) | unread_support(files.document(support))
+        unread = self._whole.unread(case) | unknown_support_keys(files.document(support))
         inputs = {
             "graph": Input(template, files.fingerprint(template)),
             "case": Input(path, self._whole.fingerprint(case)),
@@ -171,7 +176,7 @@ class SweepBundle:
             path,
             support or path,
             self.claims[index],
-            unread | _unread_golden(data) | files.oddities(template),
+            unread | _golden_keys(data) | files.oddities(template),
             inputs,
             [
                 (case, files.fingerprint(template)),
@@ -232,8 +237,10 @@ class SingleBundle:
 
     def details(self, index: int) -> Details:
         files, (_, path, metadata, support, golden), graph = self._files, self.found, self.facts[index].graph
-        unread = unread_metadata(files.document(metadata)) | unread_support(files.document(support))
-        unread |= _unread_golden(golden) | files.oddities(path)
+        unread = unknown_metadata_keys(files.document(metadata)) | unknown_support_keys(
+            files.document(support)
+        )
+        unread |= _golden_keys(golden) | files.oddities(path)
         inputs = {
             "graph": Input(path, self.content(index)),
             "seed": Input(metadata or path, input_fingerprint(files.document(metadata))),
@@ -256,10 +263,10 @@ def _has_pointer(golden: Sequence[Path]) -> bool:
     return any(file.suffix == ".dvc" for file in golden)
 
 
-def _unread_golden(golden: Sequence[Path]) -> dict[str, Unread]:
+def _golden_keys(golden: Sequence[Path]) -> dict[str, UnknownKey]:
     """Fewer files are a risk. A pointer stands for any number of them."""
     amount = math.inf if _has_pointer(golden) else len(golden)
-    return {"golden files": Unread([file.name for file in golden], risk=-amount)} if golden else {}
+    return {"golden files": UnknownKey([file.name for file in golden], risk=-amount)} if golden else {}
 
 
 Bundle = SweepBundle | SingleBundle

@@ -5,7 +5,7 @@ from typing import Any
 
 from tollint.harness import node_name
 from tollint.names.model import Graph, Output
-from tollint.unread import Unread
+from tollint.unknown_keys import UnknownKey
 
 _FLAT_OUTPUT_KEYS = ("out_tensor_uid", "y_tensor_uid", "dx_tensor_uid")
 
@@ -36,7 +36,7 @@ def read_graph(document: object) -> Graph:
     return Graph(frozenset(types), tuple(outputs.values()), tuple((uid, ports[uid]) for uid in outputs))
 
 
-def oddities(document: object) -> dict[str, Unread]:
+def oddities(document: object) -> dict[str, UnknownKey]:
     """Find what may make a graph, a template or a case's values invalid. Only the harness can say."""
     found: dict[str, object] = {}
     ports: dict[tuple[str, int], None] = {}
@@ -60,7 +60,7 @@ def oddities(document: object) -> dict[str, Unread]:
         types = (str(node.get("type")) for node in nodes if isinstance(node, dict))
         if odd := [one for one in types if node_name(one) == one and "${" not in one]:
             found["type, which names no node"] = odd
-    return {key: Unread(value, risk=1) for key, value in found.items()}
+    return {key: UnknownKey(value, risk=1) for key, value in found.items()}
 
 
 def is_uid(value: object) -> bool:

@@ -5,7 +5,7 @@ import re
 from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS
 from tollint.names.bundles.documents import fingerprint
 from tollint.names.model import Facts
-from tollint.unread import Unread, leftovers
+from tollint.unknown_keys import UnknownKey, leftovers
 
 FATE_KEYS = (
     "format_version",
@@ -39,7 +39,7 @@ def metadata_facts(metadata: object) -> Facts:
     )
 
 
-def unread_metadata(metadata: object) -> dict[str, Unread]:
+def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
     """Give the keys that `metadata_facts` does not read, and those that hold something unusual."""
     found = leftovers(metadata, DESCRIPTIVE_METADATA, "metadata.")
     for key, (value, *_) in list(found.items()):
@@ -47,9 +47,9 @@ def unread_metadata(metadata: object) -> dict[str, Unread]:
             case ("format_version", 1 | 2) | ("expected_rejection", bool()) | ("gpu_architecture", str()):
                 del found[key]
             case "enforcement_level", str() if value in ENFORCEMENT_LEVELS:
-                found[key] = Unread(value, ENFORCEMENT_LEVELS.index(value))
+                found[key] = UnknownKey(value, ENFORCEMENT_LEVELS.index(value))
             case "minimum_vram_mb" | "no_cpu_reference" | "no_gpu_reference", (int() | float()) as amount:
-                found[key] = Unread(value, amount)
+                found[key] = UnknownKey(value, amount)
     return found
 
 

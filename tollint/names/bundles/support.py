@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from tollint.harness import PLATFORMS
 from tollint.names.model import Claim
-from tollint.unread import Unread, leftovers
+from tollint.unknown_keys import UnknownKey, leftovers
 
 
 class _Group(TypedDict):
@@ -45,7 +45,7 @@ def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
     return {case: joined(*some) for case, some in groups.items()}
 
 
-def unread_support(document: object) -> dict[str, Unread]:
+def unknown_support_keys(document: object) -> dict[str, UnknownKey]:
     is_usual = _object(document).get("version") == 1
     return leftovers(document, ["claims", "version"] if is_usual else ["claims"], "support.")
 

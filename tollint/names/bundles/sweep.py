@@ -15,8 +15,8 @@ from tollint.errors import TollintError
 from tollint.names.bundles.documents import BadJson, decode, decode_or_none, fingerprint
 from tollint.names.bundles.graph import KEYS_READ, oddities
 from tollint.names.bundles.layout import sanitized
-from tollint.names.bundles.metadata import FATE_KEYS, PORT_KEYS, former_name, unread_metadata
-from tollint.unread import Unread, leftovers
+from tollint.names.bundles.metadata import FATE_KEYS, PORT_KEYS, former_name, unknown_metadata_keys
+from tollint.unknown_keys import UnknownKey, leftovers
 from tollint.wording import quoted
 
 _COMPUTED_FROM = ("values", "tensor_patches", "node_patches", "add_tensors", "absent_tensors")
@@ -87,16 +87,16 @@ class WholeSweep:
         path = golden.get("path") if isinstance(golden, dict) else golden
         return path if isinstance(path, str) else None
 
-    def unread(self, case_id: str) -> dict[str, Unread]:
+    def unread(self, case_id: str) -> dict[str, UnknownKey]:
         case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
         found = leftovers(self._document, ["cases", "version"] if is_usual else ["cases"])
         found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM])
-        found |= unread_metadata(case.get("metadata")) | oddities(case.get("values"))
+        found |= unknown_metadata_keys(case.get("metadata")) | oddities(case.get("values"))
         for key, known in _PATCH_KEYS.items():
             for patch in case[key] if isinstance(case.get(key), list) else ():
                 found |= leftovers(patch, known, f"{key}.")
         if golden := case.get("golden"):  # its path holds the case's id, so only its loss counts
-            found |= {"golden": Unread(golden, risk=-1), **leftovers(golden, ["path", "id"], "golden.")}
+            found |= {"golden": UnknownKey(golden, risk=-1), **leftovers(golden, ["path", "id"], "golden.")}
         return found
 
 

@@ -10,12 +10,12 @@ from tollint.names.cpp.googletest import PRIMITIVES, Declaration
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.words import Words, divided, end_of_group, joined
-from tollint.unread import Unread
+from tollint.unknown_keys import UnknownKey
 
 _MOST_ALIASES = 4
 
 
-def unread_instances(test: Declaration, files: Mapping[Path, SourceFile]) -> dict[str, Unread]:
+def unread_instances(test: Declaration, files: Mapping[Path, SourceFile]) -> dict[str, UnknownKey]:
     found = {}
     for (path, offset), is_typed, arguments in test.instances:
         marked = files[path].marked
@@ -26,12 +26,12 @@ def unread_instances(test: Declaration, files: Mapping[Path, SourceFile]) -> dic
         else:
             parts = divided([word for one in arguments for word in (*one, ",")], ",", angles=True)
         if generator := [word for part in parts[1:] for word in part]:
-            found["name generator"] = Unread(
+            found["name generator"] = UnknownKey(
                 joined("Suite" if one == test.suite else one for one in generator)
             )
         for one in _types(parts[0], path, files) if is_typed and parts else ():
             name = re.sub(r"\w*::", "", joined(one))
-            found[f"types[{name}]"] = Unread(name, risk=-1)
+            found[f"types[{name}]"] = UnknownKey(name, risk=-1)
     return found
 
 

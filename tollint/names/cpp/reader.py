@@ -17,7 +17,7 @@ from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import configured, decoded
 from tollint.names.model import Details, Family, NameSource
 from tollint.tree.base import MIB, Tree, shown
-from tollint.unread import Difference, Unread
+from tollint.unknown_keys import Difference, UnknownKey
 
 _LARGEST_FILE = 64 * MIB
 
@@ -86,11 +86,11 @@ class _Sources(NameSource):
         tests = {one.place for one in self._declared.values()}
         return self._skips.strays(old._skips, tests) if isinstance(old, _Sources) else ()
 
-    def _unread(self, label: str) -> dict[str, Unread]:
+    def _unread(self, label: str) -> dict[str, UnknownKey]:
         one = self._declared[label]
         found = unread_instances(one, self._files) if one.instances else {}
         if (one.place, label) in self._disabled:
-            found["DISABLED_"] = Unread("in some builds", risk=1)
+            found["DISABLED_"] = UnknownKey("in some builds", risk=1)
         return found
 
     @cached_property

@@ -14,7 +14,7 @@ from tollint.names.cpp.guards import guarded, ways
 from tollint.names.cpp.preprocessor import UNIT_SUFFIXES
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.words import Words, arguments_at, joined
-from tollint.unread import Difference, Unread, differences
+from tollint.unknown_keys import Difference, UnknownKey, differences
 
 SKIP = "GTEST_SKIP"
 
@@ -75,7 +75,7 @@ class Skips:
         keys = product(self._names & self._files[path].words, (None, path))
         return {key: self._reach[key] for key in keys if key in self._reach}
 
-    def of_test(self, place: CodePlace) -> Unread:
+    def of_test(self, place: CodePlace) -> UnknownKey:
         may_skip = self._may_skip(self._files[place.path])
         return _unread(self._reached(self._test(place), place.path) if may_skip else ())
 
@@ -159,7 +159,9 @@ def _key(one: Definition, path: Path) -> _Key:
     return one.name, path if one.is_local and path.name.endswith(UNIT_SUFFIXES) else None
 
 
-def _unread(skips: Iterable[_Skip]) -> Unread:
+def _unread(skips: Iterable[_Skip]) -> UnknownKey:
     found = {(skip.conditions, skip.repeat) for skip in skips}
     shown = sorted(" and ".join(sorted(map(joined, conditions))) or "always" for conditions, _ in found)
-    return Unread(shown, grounds=frozenset(frozenset([*conditions, repeat]) for conditions, repeat in found))
+    return UnknownKey(
+        shown, grounds=frozenset(frozenset([*conditions, repeat]) for conditions, repeat in found)
+    )

@@ -52,7 +52,7 @@ _SAMPLE = 100
 
 class NameList:
     def __init__(self, collector: Collector) -> None:
-        self._catalog = collector
+        self._table = collector
         self._full_names: list[str] = []
         """These wait here until the rest of the file shows whether they are names or noise."""
         self._noise = Noise()
@@ -64,7 +64,7 @@ class NameList:
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
-        self._catalog.has_parameters = self._catalog.has_parameters or "# GetParam()" in passage
+        self._table.has_parameters = self._table.has_parameters or "# GetParam()" in passage
         suite, done = self._open_suites.get(writer, ""), 0
         for line in _SUITE_LINE.finditer(passage):
             self._read_block(passage[done : line.start()], suite)
@@ -75,7 +75,7 @@ class NameList:
         self._open_suites[writer] = suite
 
     def finish(self) -> None:
-        collector = self._catalog
+        collector = self._table
         # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
         # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
         found = collector.size + len(self._full_names) + len(collector.families)
@@ -94,7 +94,7 @@ class NameList:
         if suite:
             self._note_values(_TEST_AND_VALUE, block, suite)
             tests, block = _take_tests(block)
-            self._catalog.add(tests, suite)
+            self._table.add(tests, suite)
         if block:
             self._note_values(_FULL_NAME_AND_VALUE, block, "")
             names, block = _take(_FULL_NAME_LINE, block)
@@ -104,19 +104,19 @@ class NameList:
 
     def _hold(self, names: list[str]) -> None:
         self._full_names += names
-        check_count(len(self._full_names) + len(self._catalog.families))
+        check_count(len(self._full_names) + len(self._table.families))
 
     def _take_family(self, line: re.Match[str]) -> str:
         head, tail = line.groups()
         if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}".replace("*", "0")):
             return line[0]
-        self._catalog.families.append(Family(head, "word", tail))
+        self._table.families.append(Family(head, "word", tail))
         return ""
 
     def _note_values(self, pattern: re.Pattern[str], block: str, prefix: str) -> None:
-        if self._catalog.wants_parameters:
+        if self._table.wants_parameters:
             values = {prefix + test: value.strip() for test, value in pattern.findall(block)}
-            self._catalog.parameters.update(values)
+            self._table.parameters.update(values)
 
 
 def _is_clean_plain_list(passage: str) -> bool:

@@ -14,7 +14,7 @@ _PRINTED_VALUE_BYTES = 250
 
 class GoogleTestReport:
     def __init__(self, collector: Collector) -> None:
-        self._catalog = collector
+        self._table = collector
         self.suite = ""
         self._tests: list[str] = []
         self._declared = 0
@@ -26,7 +26,7 @@ class GoogleTestReport:
         if digits := _WHOLE_NUMBER.fullmatch(str(total)):
             self._declared += int(digits[1])
         else:
-            self._catalog.doubt("the report's count of its tests is not a number")
+            self._table.doubt("the report's count of its tests is not a number")
 
     def start_suite(self, name: str) -> None:
         self.suite = name
@@ -39,23 +39,23 @@ class GoogleTestReport:
             return
         self._tests.append(name)
         if value is not None:
-            self._catalog.has_parameters = True
-            if self._catalog.wants_parameters:
-                self._catalog.parameters[f"{self.suite}.{name}"] = _as_printed(value)
+            self._table.has_parameters = True
+            if self._table.wants_parameters:
+                self._table.parameters[f"{self.suite}.{name}"] = _as_printed(value)
 
     def end_suite(self) -> None:
         refuse_unprintable([self.suite, *self._tests])
-        self._catalog.add(self._tests, f"{self.suite}.")
+        self._table.add(self._tests, f"{self.suite}.")
         self.suite, self._tests = "", []
 
     def finish(self) -> None:
-        if not self._catalog.size:
+        if not self._table.size:
             raise no_names("the report holds no test")
         if self._is_of_a_run:
             # A run's report counts only the tests that its filter and shard chose, and records neither.
-            self._catalog.partial = True
+            self._table.partial = True
         elif self._held < self._declared:
-            self._catalog.doubt(
+            self._table.doubt(
                 f"the listing was filtered to {self._held:,} of {count(self._declared, 'test')}"
             )
 

@@ -23,21 +23,21 @@ def start_of_run(passage: str) -> int | None:
 
 class RunLog:
     def __init__(self, collector: Collector) -> None:
-        self._catalog = collector
+        self._table = collector
         self._tests_run = 0
         self._has_banners = False
 
     def feed(self, passage: str) -> None:
-        self._catalog.add([name.rstrip() for name in _ANNOUNCED.findall(passage) if "." in name])
+        self._table.add([name.rstrip() for name in _ANNOUNCED.findall(passage) if "." in name])
         self._tests_run += sum(map(int, _SUMMARY.findall(passage)))
         self._has_banners = self._has_banners or _SUITE_BANNER in passage
 
     def finish(self) -> None:
-        self._catalog.partial = True
+        self._table.partial = True
         # A brief log can hold a few markers all the same, since tests may print their own.
-        if not self._has_banners and self._catalog.size < self._tests_run:
+        if not self._has_banners and self._table.size < self._tests_run:
             raise ListingError(
                 "a brief log names only the tests that failed", f"{HOW_TO_LIST}, or run without --gtest_brief"
             )
-        if not self._catalog.size:
+        if not self._table.size:
             raise no_names("the log has no `[ RUN      ]` line")

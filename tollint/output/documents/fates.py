@@ -3,12 +3,12 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.output.json_writer import Encoded, Json, encode, present
 from tollint.resolve.grading import Grade, Grading
 from tollint.rules.model import Override, Tolerance, ValidatorOverride
-from tollint.rules.ruleset import Suite
-from tollint.rules.targets import alike
+from tollint.rules.ruleset import TierRun
 
 if TYPE_CHECKING:
     from tollint.commands.coverage.work import Coverage
@@ -95,7 +95,7 @@ def explain(explanation: "Explanation") -> Json:
         "in_ci": explanation.is_in_ci,
         "fates": [
             {"targets": [str(fate.target) for fate in fates], **_fate(fates[0])}
-            for fates in alike(explanation.fates, lambda fate: repr(_fate(fate)))
+            for fates in group_by(explanation.fates, lambda fate: repr(_fate(fate)))
         ],
         "platform": first.platform,
         **_grading(first),
@@ -104,7 +104,12 @@ def explain(explanation: "Explanation") -> Json:
         "skipped_on": [str(target) for target in explanation.skipped_on],
         "rules": [_match(match) for match in explanation.matches],
         "tiers": [
-            {"path": path, **_suite(selection.suite, platform), "runs": selection.runs, "why": selection.why}
+            {
+                "path": path,
+                **_suite(selection.tier_run, platform),
+                "runs": selection.runs,
+                "why": selection.why,
+            }
             for path, platform, selection in explanation.tiers
         ],
     }
@@ -175,5 +180,5 @@ def tiers(result: "Tiers") -> Json:
     }
 
 
-def _suite(suite: Suite, platform: Platform) -> Json:
+def _suite(suite: TierRun, platform: Platform) -> Json:
     return {"tier": suite.tier, "arch": suite.arch, "platform": platform}

@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.diff.model import FileDiff
+from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits import tolerances
 from tollint.output.edits.blocks import LET_OFF, ON_TESTS, Block, Effect, names_of
 from tollint.output.edits.subjects import Subject, is_whole_rule, subject_of
 from tollint.output.edits.targets import where
 from tollint.output.edits.tiers import tiers
-from tollint.output.edits.voice import PLAIN, Voice
+from tollint.output.markup import PLAIN, Markup
 from tollint.rules.model import Override, Rule, Skip
-from tollint.rules.targets import alike
 from tollint.wording import listed, with_article
 
 
@@ -31,17 +31,17 @@ class Statement(NamedTuple):
     effects: Sequence[Effect]
 
 
-def statements(block: Block, voice: Voice) -> Iterator[Statement]:
+def statements(block: Block, markup: Markup) -> Iterator[Statement]:
     """Yield a sentence for each way in which the block's tests change, the worst first."""
-    for same in alike(_by_topic(block, voice), lambda one: (one.sentence, *one.details)):
+    for same in group_by(_by_topic(block, markup), lambda one: (one.sentence, *one.details)):
         effects = [effect for statement in same for effect in statement.effects]
         yield same[0]._replace(places=list(_places(effects)), effects=effects)
 
 
-def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
-    for effects in alike(block.effects, _topic):
-        who = subject_of(block, effects, voice)
-        sentence, *details = _said(effects, who, voice)
+def _by_topic(block: Block, markup: Markup) -> Iterator[Statement]:
+    for effects in group_by(block.effects, _topic):
+        who = subject_of(block, effects, markup)
+        sentence, *details = _said(effects, who, markup)
         if effects[0].change.platform == "windows":
             sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
         dormant = effects[0].dormant
@@ -50,7 +50,7 @@ def _by_topic(block: Block, voice: Voice) -> Iterator[Statement]:
             idle = (
                 Subject("It", False)
                 if is_whole_rule(block, filters)
-                else Subject(voice.some(filters), len(filters) > 1)
+                else Subject(markup.some(filters), len(filters) > 1)
             )
             details = [f"{sentence}.", *details] if dormant.may_be_weaker else []
             sentence = f"{idle.do('match' if dormant.is_unmatched else 'change')} no test today"
@@ -80,66 +80,66 @@ def _topic(effect: Effect) -> Hashable:
     )
 
 
-def _said(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:
+def _said(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iterator[str]:
     """Yield the sentence, without its full stop, and then its details."""
     change, rule = effects[0].change, effects[0].rule
     reasons = dict.fromkeys(reason for effect in effects for reason in effect.change.reasons)
-    because = listed(map(voice.message, reasons), most=voice.most)
+    because = listed(map(markup.message, reasons), most=markup.most)
     if isinstance(rule, Skip):
-        because = voice.text(rule.reason)
+        because = markup.text(rule.reason)
     match change.kind:
         case "selected" | "deselected":
-            yield from tiers(effects, who, voice)
+            yield from tiers(effects, who, markup)
         case "validator":
-            yield from tolerances.validators(effects, who, voice)
+            yield from tolerances.validators(effects, who, markup)
         case "skipped":
-            yield f"{who.do('are')} {LET_OFF.get(change.cause, 'skipped')} on {where(effects, voice)}"
+            yield f"{who.do('are')} {LET_OFF.get(change.cause, 'skipped')} on {where(effects, markup)}"
             yield f"Reason: {because}"
         case "unskipped" if change.cause in LET_OFF:
-            yield f"{who.do('are')} no longer {LET_OFF[change.cause]} on {where(effects, voice)}"
+            yield f"{who.do('are')} no longer {LET_OFF[change.cause]} on {where(effects, markup)}"
         case "unskipped":
-            yield f"{who.do('run')} again on {where(effects, voice)}"
+            yield f"{who.do('run')} again on {where(effects, markup)}"
         case "added" if isinstance(rule, Skip):
-            yield f"{who.do('are')} skipped from the start on {where(effects, voice)}"
+            yield f"{who.do('are')} skipped from the start on {where(effects, markup)}"
             yield f"Reason: {because}"
         case "added" if isinstance(rule, Override) and change.before:
             extent = tolerances.over_default(effects, who)
-            yield f"{who.do('start')} under {_described(rule, voice)}, {extent}"
+            yield f"{who.do('start')} under {_described(rule, markup)}, {extent}"
         case "added":
-            yield f"{who.do('start')} under {_described(rule, voice)}"
+            yield f"{who.do('start')} under {_described(rule, markup)}"
         case "removed":
-            yield f"{who.do('were')} under {_described(rule, voice)}"
+            yield f"{who.do('were')} under {_described(rule, markup)}"
         case "dropped":
             yield f"{who.do('no longer run')} anywhere"
             if because:
                 yield f"Cause: {because}."
         case "uncompared" if change.cause == "output":
-            outputs = voice.some(tensor for effect in effects for tensor in effect.change.tensors)
+            outputs = markup.some(tensor for effect in effects for tensor in effect.change.tensors)
             yield f"{who.do('still run')}, but nothing compares {outputs} any more"
         case "uncompared":
             yield f"{who.do('still run')}, but no output is compared, because {because}"
         case "unclaimed":
             skipped = who.do("may") + " now be skipped without a failure"
-            yield f"{skipped} if the engine refuses {who.them} on {where(effects, voice)}"
+            yield f"{skipped} if the engine refuses {who.them} on {where(effects, markup)}"
         case "undecided":
             yield f"{who.do('may')} be affected"
             changed = (phrases.difference(*e.change.difference) for e in effects if e.change.difference)
-            yield from (f"{voice.text(text)}." for text in dict.fromkeys(changed))
+            yield from (f"{markup.text(text)}." for text in dict.fromkeys(changed))
             if because or not change.difference:
                 yield f"Cause: {because or 'the filters are too tangled to compare'}."
         case _:
-            yield from tolerances.tolerances(effects, who, voice)
+            yield from tolerances.tolerances(effects, who, markup)
 
 
-def _described(rule: Rule | None, voice: Voice) -> str:
+def _described(rule: Rule | None, markup: Markup) -> str:
     if rule is None or isinstance(rule, Skip):
         return with_article(rule.noun) if rule else "a rule"
-    return f"{with_article(rule.noun)} of {voice.text(str(rule))}"
+    return f"{with_article(rule.noun)} of {markup.text(str(rule))}"
 
 
 def _places(effects: Sequence[Effect]) -> Iterator[Citation]:
     """Point at the edited rule, or else at the first line that bears on the change, once in each file."""
-    for (file, change, strand, _), *_ in alike(effects, lambda effect: effect.file.path):
+    for (file, change, strand, _), *_ in group_by(effects, lambda effect: effect.file.path):
         on_tests = strand.deed.action in ON_TESTS and change.tier
         new = [strand.new.line] if strand.new and strand.new.line and not on_tests else change.new_lines
         old = [strand.old.line] if strand.old and strand.old.line and not on_tests else change.old_lines

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tollint.output.edits.blocks import Block, Effect, names_of
-from tollint.output.edits.voice import Voice
+from tollint.output.markup import Markup
 from tollint.wording import count
 
 _COUNTED_IN_TITLE = ("deleted", "disabled", "unloadable", "facts")
@@ -36,12 +36,12 @@ def is_whole_rule(block: Block, filters: Sequence[str]) -> bool:
     )
 
 
-def subject_of(block: Block, effects: Sequence[Effect], voice: Voice) -> Subject:
+def subject_of(block: Block, effects: Sequence[Effect], markup: Markup) -> Subject:
     """Name the tests: `They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
     names, (_, change, strand, _) = names_of(effects), effects[0]
     if not change.tests:
         tests = "Future tests" if effects[0].is_idle else "Tests"
-        filters = "it" if is_whole_rule(block, names) else voice.some(names)
+        filters = "it" if is_whole_rule(block, names) else markup.some(names)
         return Subject(f"{tests} that match {filters}" if names else tests)
     is_plural = len(names) > 1
     if block.deed.action in _COUNTED_IN_TITLE and change.kind != "undecided":

@@ -9,7 +9,7 @@ from tollint.output.edits.blocks import Block, Effect, blocks_of
 from tollint.output.edits.statements import Citation, Statement, statements
 from tollint.output.edits.titles import title
 from tollint.output.edits.verdict import verdict
-from tollint.output.edits.voice import PLAIN
+from tollint.output.markup import PLAIN
 from tollint.output.page import Page
 from tollint.output.text.steps import add_steps
 from tollint.resolve.dtypes import name_dtype
@@ -61,11 +61,11 @@ def _status(file: FileDiff) -> str:
 
 
 def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: bool) -> None:
-    voice, most = (PLAIN._replace(most=sys.maxsize), None) if verbose else (PLAIN, _MOST_LINES)
+    markup, most = (PLAIN._replace(most=sys.maxsize), None) if verbose else (PLAIN, _MOST_LINES)
     worst = block.effects[0]
     kind = "no effect today" if _has_no_effect_today(worst) else worst.change.kind
-    page.line((f"{kind}:", "good" if block.is_harmless else "warning"), " ", (title(block, voice), "bold"))
-    said = list(statements(block, voice))
+    page.line((f"{kind}:", "good" if block.is_harmless else "warning"), " ", (title(block, markup), "bold"))
+    said = list(statements(block, markup))
     for statement in said[:most]:
         page.line("  ", statement.sentence)
         for detail in _some(statement.details, most):

@@ -4,22 +4,22 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits.blocks import Effect, names_of
 from tollint.output.edits.subjects import Subject
-from tollint.output.edits.voice import Voice
+from tollint.output.markup import Markup
 from tollint.resolve.arithmetic import zero_passes_up_to
 from tollint.resolve.dtypes import count_dtypes
-from tollint.rules.targets import alike
 from tollint.wording import count, listed, number
 
 KINDS = ("loosened", "mixed", "overridden", "restored", "tightened")
 _KIND_WORDS = {"mixed": "partly loosened", "overridden": "changed", "restored": "changed"}
 
 
-def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:
+def tolerances(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iterator[str]:
     """Yield a sentence without its full stop, and then a detail for each dtype or former value."""
-    worst, ways = effects[0].change, alike(effects, lambda one: (one.change.before, one.change.after))
+    worst, ways = effects[0].change, group_by(effects, lambda one: (one.change.before, one.change.after))
     if worst.after and worst.after.source == "override":
         now = f"{who.do('get')} {_new_values(effects)}"
     elif worst.before and worst.before.source == "default":
@@ -28,13 +28,13 @@ def tolerances(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterato
         back = "go back" if who.is_plural else "goes back"
         now = f"{who.do('lose')} {who.their} override and {back} to the default"
     yield f"{now}, {_extent(effects, who, is_uniform=len(ways) == 1)}"
-    if len(ways) > voice.most + 1:
-        for same in alike(effects, lambda one: (one.change.kind, one.change.dtype)):
-            yield f"{_whom(same, voice)}{_range(same)}."
+    if len(ways) > markup.most + 1:
+        for same in group_by(effects, lambda one: (one.change.kind, one.change.dtype)):
+            yield f"{_whom(same, markup)}{_range(same)}."
     elif ways[1:] or worst.before:
         for same in ways:
             facts = [_values(same[0], with_factor=len(ways) > 1), *phrases.warnings(same[0].change)]
-            yield f"{_whom(same, voice)}{'; '.join(facts)}."
+            yield f"{_whom(same, markup)}{'; '.join(facts)}."
     if worst.after and worst.after.tolerance and math.isinf(zero_passes_up_to(worst.after.tolerance)):
         yield "With an rtol of 1 or more, an output of all zeros passes."
 
@@ -99,16 +99,16 @@ def _range(effects: Sequence[Effect]) -> str:
     return f"{_KIND_WORDS.get(worst.kind, worst.kind)}{extent.removesuffix(' tighter')}"
 
 
-def _whom(effects: Sequence[Effect], voice: Voice) -> str:
+def _whom(effects: Sequence[Effect], markup: Markup) -> str:
     """Start a detail with its tests: `20 tests (half): `, or `5 tests (3 half, 2 float): `."""
     if not effects[0].change.tests:
         return "They are "
     dtypes: Counter[str | None] = Counter()
-    for same in alike(effects, lambda effect: effect.change.dtype):
+    for same in group_by(effects, lambda effect: effect.change.dtype):
         dtype, names = same[0].change.dtype, names_of(same)
         dtypes.update({dtype: len(names)} if dtype else count_dtypes(names))
     size = len(names_of(effects))
-    words = {voice.text(dtype or "of unknown dtype"): part for dtype, part in dtypes.items()}
+    words = {markup.text(dtype or "of unknown dtype"): part for dtype, part in dtypes.items()}
     if not any(dtypes):
         return f"{count(size, 'test')}: "
     if len(words) == 1 or dtypes.total() > size:  # a test can have outputs of several dtypes
@@ -116,14 +116,14 @@ def _whom(effects: Sequence[Effect], voice: Voice) -> str:
     return f"{count(size, 'test')} ({', '.join(f'{part:,} {word}' for word, part in words.items())}): "
 
 
-def validators(effects: Sequence[Effect], who: Subject, voice: Voice) -> Iterator[str]:
+def validators(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iterator[str]:
     """Yield a sentence without its full stop, and then a detail for each former validator."""
-    tensors = voice.some(tensor for effect in effects for tensor in effect.change.tensors)
-    ways, after = alike(effects, lambda effect: effect.change.before), effects[0].change.after
-    now = voice.text(str(after and after.validator))
+    tensors = markup.some(tensor for effect in effects for tensor in effect.change.tensors)
+    ways, after = group_by(effects, lambda effect: effect.change.before), effects[0].change.after
+    now = markup.text(str(after and after.validator))
     yield f"{who.do('now compare')} {tensors} by {now}"
     for same in ways:
         change = same[0].change
         factor = "" if change.factor is None else f", {phrases.times(change.factor)}"
-        values = (voice.text(phrases.validator(grade)) for grade in (change.before, change.after))
-        yield f"{_whom(same, voice)}changed from {' to '.join(values)}{factor}."
+        values = (markup.text(phrases.validator(grade)) for grade in (change.before, change.after))
+        yield f"{_whom(same, markup)}changed from {' to '.join(values)}{factor}."

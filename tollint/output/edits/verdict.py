@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 
 from tollint.diff.model import Diff
+from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits.blocks import LET_OFF, Block, Effect
-from tollint.rules.targets import alike
 from tollint.wording import count, with_article
 
 _WORDS = {
@@ -52,7 +52,7 @@ def verdict(diff: Diff, blocks: Sequence[Block]) -> str:
 def _clauses(effects: Sequence[Effect]) -> Iterator[str]:
     counted: dict[str, list[Collection[str]]] = {"test": [], "filter": [], "file": []}
     last_noun = None
-    for same in alike(effects, lambda effect: (_noun(effect), _words(effect))):
+    for same in group_by(effects, lambda effect: (_noun(effect), _words(effect))):
         noun, lists = _noun(same[0]), [effect.strand.names or [effect.file.path] for effect in same]
         fresh: Collection[str] = lists[0]
         if lists[1:] or counted[noun]:

@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from tollint.output.edits.blocks import Block
 from tollint.output.edits.statements import Citation, Statement, statements
 from tollint.output.edits.titles import title
-from tollint.output.edits.voice import Voice
 from tollint.output.markdown.escaping import code, sentence, text
 from tollint.output.markdown.links import Links
+from tollint.output.markup import Markup
 from tollint.wording import count, listed
 
-VOICE = Voice(lambda value: code(value, 120), text, sentence, most=2)
+MARKDOWN = Markup(lambda value: code(value, 120), text, sentence, most=2)
 _MOST_LINES = 6
 
 
 def told(block: Block, links: Links) -> tuple[str, str, list[str]]:
     """Give the title, the main effect, and the lines that stand under them."""
-    lead, *others = statements(block, VOICE)
+    lead, *others = statements(block, MARKDOWN)
     lines = list(_details(lead))
     for statement in others[:_MOST_LINES]:
         lines += [f"- {_sentence(statement, links)}", *(f"  {line}" for line in _details(statement))]
     if more := others[_MOST_LINES:]:
         lines.append(f"- And {count(len(more), 'more effect')}.")
-    return f"**{title(block, VOICE)}.**", _sentence(lead, links), lines
+    return f"**{title(block, MARKDOWN)}.**", _sentence(lead, links), lines
 
 
 def _sentence(statement: Statement, links: Links) -> str:
@@ -40,6 +40,6 @@ def _place(place: Citation, links: Links) -> str:
     """Name a file by its engine where it has one, since the paths of a monorepo are long."""
     file, line, is_old = place
     path = (file.old_path or file.path) if is_old else file.path
-    name = VOICE.some(file.engines) or code(path if line else path.rpartition("/")[2])
+    name = MARKDOWN.some(file.engines) or code(path if line else path.rpartition("/")[2])
     label = f"{name} {'old line' if is_old else 'line'} {line}" if line else name
     return links.to(label, path, line, old=is_old)

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tollint.commands.explain.work import Explanation
+from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.text.targets import briefly, skip_archs
 from tollint.resolve.fate import Fate
-from tollint.rules.model import Leniency, Skip
-from tollint.rules.targets import Target, alike, are_tagged, describe, platforms_of
+from tollint.rules.model import Skip, SkipAction
+from tollint.rules.targets import Target, are_tagged, describe, platforms_of
 from tollint.wording import count, listed
 
-_LET_OFF = {Leniency.FAIL: "lets it fail", Leniency.RETRY: "gives it a second try if it fails"}
+_LET_OFF = {SkipAction.FAIL: "lets it fail", SkipAction.RETRY: "gives it a second try if it fails"}
 
 
 def verdict(explanation: Explanation) -> Iterator[str]:
@@ -20,7 +21,7 @@ def verdict(explanation: Explanation) -> Iterator[str]:
         return
     yield from _where_it_runs(explanation)
     for rule, wins in ((match.rule, match.wins) for match in explanation.matches if match.wins):
-        if isinstance(rule, Skip) and (words := _LET_OFF.get(rule.leniency)):
+        if isinstance(rule, Skip) and (words := _LET_OFF.get(rule.action)):
             yield f"On {describe(wins, explanation.targets)}, line {rule.line} {words}."
     fate = explanation.fates[0]
     if explanation.runs and not fate.is_compared:
@@ -49,7 +50,7 @@ def _unknown(explanation: Explanation) -> str:
 
 def _where_it_runs(explanation: Explanation) -> Iterator[str]:
     every = explanation.targets
-    stopped = alike((fate for fate in explanation.fates if not fate.runs), lambda fate: fate.why_not)
+    stopped = group_by((fate for fate in explanation.fates if not fate.runs), lambda fate: fate.why_not)
     if not stopped:
         yield f"Runs on {_all(every, 'every')}."
     elif not explanation.is_in_ci:

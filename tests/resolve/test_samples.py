@@ -5,8 +5,8 @@ import pytest
 
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.names.model import Family
-from tollint.resolve.catalog import Catalog
-from tollint.resolve.roster import Roster
+from tollint.resolve.match_table import MatchTable
+from tollint.resolve.name_index import NameIndex
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,8 @@ def test_a_filter_is_dead_exactly_when_no_member_matches(family, alphabet):
     outcomes = set()
     for _ in range(600):
         text = "".join(rng.choices([*"ab12/.***?", "[1a]"], k=rng.randint(1, 5)))
-        catalog = Catalog((text,), (FNMATCH, WINDOWS), Roster([]), [family])
+        table = MatchTable((text,), (FNMATCH, WINDOWS), NameIndex([]), [family])
         alive = any(map(parse(text).matches, members))
-        assert (bool(catalog.matching(text, FNMATCH)) or text in catalog.may_match) == alive, text
+        assert (bool(table.matching(text, FNMATCH)) or text in table.may_match) == alive, text
         outcomes.add(alive)
     assert outcomes == {True, False}

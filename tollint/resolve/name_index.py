@@ -1,4 +1,4 @@
-"""The tests that have names, numbered. All the rule files on one inventory share what is worked out here."""
+"""Numbers the tests that have names. Rule files with the same tests share what is worked out here."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from tollint.matching.bulk import match_byte_texts
 from tollint.matching.dialects import Dialect, parse
 from tollint.matching.pattern import byte_text
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Facts, Graph
 from tollint.resolve.partition import Partition, union
 
@@ -23,7 +23,7 @@ Question = tuple[str, Dialect]
 
 
 @dataclass(eq=False)
-class Roster:
+class NameIndex:
     names: Sequence[str]
     facts: Mapping[str, Facts] = field(default_factory=dict)
     needs_metadata: bool = False
@@ -97,13 +97,13 @@ class Roster:
 
 
 @memoized
-def roster_of(inventory: Inventory) -> Roster:
-    return Roster(inventory.names, inventory.facts, inventory.has_metadata)
+def index_of(known_tests: KnownTests) -> NameIndex:
+    return NameIndex(known_tests.names, known_tests.facts, known_tests.has_metadata)
 
 
 @memoized
-def ported(inventory: Inventory) -> tuple[Roster, list[int]]:
+def ported(known_tests: KnownTests) -> tuple[NameIndex, list[int]]:
     """Give the names that tests had before their port, and for each the row that the test has now."""
-    now, former = roster_of(inventory), inventory.former_names
+    now, former = index_of(known_tests), known_tests.former_names
     rows = [row for row, name in enumerate(now.names) if name in former] if former else []
-    return Roster([former[now.names[row]] for row in rows], expected=now.expected), rows
+    return NameIndex([former[now.names[row]] for row in rows], expected=now.expected), rows

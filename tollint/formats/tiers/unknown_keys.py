@@ -8,7 +8,7 @@ from tollint.harness import LABEL_EXCLUSIONS
 from tollint.rules.model import Rule
 from tollint.rules.ruleset import Section
 from tollint.syntax.yaml import YamlDocument, pairs, span_of
-from tollint.unread import Unread, leftovers
+from tollint.unknown_keys import UnknownKey, leftovers
 
 _TIER_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows", "labels")
 _ONLY_DESCRIBE = ("test_files", "*timeout*")
@@ -34,7 +34,7 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
         unread |= leftovers(block, known, f"exclude_gpu.{name}.")
         for label in block["labels"] if isinstance(block.get("labels"), list) else ():
             if str(label).endswith(LABEL_EXCLUSIONS):
-                unread[f"exclude_gpu.{name}.labels[{label}]"] = Unread(label, risk=1)
+                unread[f"exclude_gpu.{name}.labels[{label}]"] = UnknownKey(label, risk=1)
 
     places = pairs(top["test_categories"].value if "test_categories" in top else None)
     for name, tier in _tables(data.get("test_categories")):
@@ -45,7 +45,7 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
             yield Section(marks, line, _all_keys(tier), is_harmless_if_new=True)
             continue
         if name not in tiers:  # newer parsers refuse the whole file for it
-            unread[f"test_categories.{name}"] = Unread("a tier without patterns", risk=1)
+            unread[f"test_categories.{name}"] = UnknownKey("a tier without patterns", risk=1)
         keys = leftovers(tier, (*_TIER_KEYS, *_ONLY_DESCRIBE))
         yield Section(
             marks,
@@ -59,7 +59,7 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
     yield Section(frozenset([""]), 1, unread)
 
 
-def _all_keys(tier: dict[str, Any]) -> dict[str, Unread]:
+def _all_keys(tier: dict[str, Any]) -> dict[str, UnknownKey]:
     """In a list of what to run, only the loss of an item counts."""
     lists = {key: tier[key] for key in _POSITIVE_LISTS if isinstance(tier.get(key), list)}
     found = leftovers(tier, (*lists, *_ONLY_DESCRIBE))
@@ -68,7 +68,7 @@ def _all_keys(tier: dict[str, Any]) -> dict[str, Unread]:
             is_negative = (
                 str(item).endswith(LABEL_EXCLUSIONS) if key == "labels" else str(item).startswith("~")
             )
-            found[f"{key}[{item}]"] = Unread(item, risk=1 if is_negative else -1)
+            found[f"{key}[{item}]"] = UnknownKey(item, risk=1 if is_negative else -1)
     return found
 
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from tollint.errors import SettingsError
 from tollint.memo import memoized
-from tollint.project.name_sources import Reading, Wanted, readings
+from tollint.project.checkout import Checkout, TreeSettings
+from tollint.project.name_sources import NameReader, Reading, Wanted, readings
 from tollint.project.renames import other_end
 from tollint.project.snapshot import Snapshot
-from tollint.project.workspace import TreeSettings, Workspace
 from tollint.settings.load import settings_in
 from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS
 from tollint.tree.base import Tree, absolute
@@ -24,26 +24,26 @@ from tollint.tree.revisions import Sides
 from tollint.tree.stored import CommitTree, IndexTree
 
 
-def side(workspace: Workspace, tree: Tree, other: Tree) -> Snapshot:
+def snapshot_of_side(checkout: Checkout, names: NameReader, tree: Tree, other: Tree) -> Snapshot:
     """Make the snapshot of one side."""
-    lender = _Lender(workspace, tree, other)
+    lender = _Lender(checkout, tree, other)
     if not isinstance(tree, CommitTree):
-        return Snapshot(workspace, tree, TreeSettings(workspace, tree), lender.without_what_left_git)
-    settings = TreeSettings(workspace, Layered(tree, workspace.tree, lender.lends_settings))
-    return Snapshot(workspace, tree, settings, lender.with_untracked)
+        return Snapshot(checkout, names, tree, TreeSettings(checkout, tree), lender.without_what_left_git)
+    settings = TreeSettings(checkout, Layered(tree, checkout.tree, lender.lends_settings))
+    return Snapshot(checkout, names, tree, settings, lender.with_untracked)
 
 
 class _Lender:
     """Decides which of the files that git does not track one side may see."""
 
-    def __init__(self, workspace: Workspace, tree: Tree, other: Tree) -> None:
-        self._repo, self._disk = workspace.need_repo("diff"), workspace.tree
+    def __init__(self, checkout: Checkout, tree: Tree, other: Tree) -> None:
+        self._repo, self._disk = checkout.need_repo("diff"), checkout.tree
         self._tree, self._other = tree, other
         self._index = IndexTree(self._repo)
         self._stored_sides = [side for side in (tree, other) if isinstance(side, CommitTree)]
         self._compares_commits = tree is not other and len(self._stored_sides) == 2
         """The index counts as a commit, so that the hook gives the answer that CI will give."""
-        options = workspace.options
+        options = checkout.options
         flags = [*options.tests, *options.bundles, *options.sources, *filter(None, [options.settings_file])]
         self._given = set(map(absolute, flags))
 
@@ -145,7 +145,7 @@ def both_sources(
     before, after = old.locate(with_others(own_old, own_new)), new.locate(with_others(own_new, own_old))
     after.require(one for one in own_new if not (one in before.paths and before.has(one)))
     olds = [reading for reading in after.readings() if not reading.paths]  # standard input
-    news, trees, repo = olds.copy(), Sides(old.tree, new.tree), new.workspace.need_repo("diff")
+    news, trees, repo = olds.copy(), Sides(old.tree, new.tree), new.checkout.need_repo("diff")
     for field in SOURCE_FIELDS:
         was, now = before.of_field(field), after.of_field(field)
         gone = [path for path in was if path not in now]
@@ -163,7 +163,7 @@ def both_sources(
         newer = readings(field, after.tree, sorted(now))
         news += newer
         olds += (_same_among(newer, reading) for reading in readings(field, before.tree, sorted(was)))
-    return BothSources(olds, news, before.holes, after.holes)
+    return BothSources(olds, news, before.missing_submodules, after.missing_submodules)
 
 
 def _same_among(others: Iterable[Reading], reading: Reading) -> Reading:

@@ -11,30 +11,30 @@ from tollint.harness import is_disabled
 from tollint.matching.bulk import match_byte_texts
 from tollint.matching.dialects import Dialect, Glob, parse
 from tollint.names.model import Family
+from tollint.resolve.name_index import NameIndex, Question
 from tollint.resolve.partition import union
-from tollint.resolve.roster import Question, Roster
-from tollint.resolve.stand_ins import SingledOut, singled_out, stand_ins
+from tollint.resolve.samples import SingledOut, samples, singled_out
 
 
 @dataclass(eq=False)
-class Catalog:
-    """The roster's names come first, and then the stand-ins of each family.
+class MatchTable:
+    """The name_index's names come first, and then the samples of each family.
 
     Nothing is matched until asked.
     """
 
     filters: tuple[str, ...]
     dialects: tuple[Dialect, ...]
-    roster: Roster
+    name_index: NameIndex
     families: Sequence[Family] = ()
     twins: Sequence[Family] = ()
-    """In a diff, each family's other self. The two get the same stand-ins, so that their rows agree."""
+    """In a diff, each family's other self. The two get the same samples, so that their rows agree."""
     reads_all_alike: bool = False
     """Whether the first dialect serves for all, as it must for the names that a proof makes up."""
 
     @property
     def known(self) -> Sequence[str]:
-        return self.roster.names
+        return self.name_index.names
 
     @cached_property
     def _singled_out(self) -> SingledOut:
@@ -44,11 +44,11 @@ class Catalog:
         return singled_out(families, tuple(text for text in self.filters if text not in whole), self.dialects)
 
     @cached_property
-    def _stand_ins(self) -> list[list[tuple[str, str]]]:
+    def _samples(self) -> list[list[tuple[str, str]]]:
         known = set(self.known) if self.families and not self.twins else ()
         parameters, variants, _ = self._singled_out
         pooled = (
-            stand_ins(
+            samples(
                 family, chain(*map(parameters.__getitem__, both)), chain(*map(variants.__getitem__, both))
             )
             for family, twin in zip(self.families, self.twins or self.families, strict=True)
@@ -59,7 +59,7 @@ class Catalog:
     @cached_property
     def names(self) -> Sequence[str]:
         return (
-            [*self.known, *(name for some in self._stand_ins for name, _ in some)]
+            [*self.known, *(name for some in self._samples for name, _ in some)]
             if self.families
             else self.known
         )
@@ -67,30 +67,30 @@ class Catalog:
     @cached_property
     def texts(self) -> Sequence[str]:
         """The byte text that is matched for each row."""
-        return [*self.roster.texts, *self._stand_in_texts] if self.families else self.roster.texts
+        return [*self.name_index.texts, *self._sample_texts] if self.families else self.name_index.texts
 
     @cached_property
-    def _stand_in_texts(self) -> list[str]:
-        return [text for some in self._stand_ins for _, text in some]
+    def _sample_texts(self) -> list[str]:
+        return [text for some in self._samples for _, text in some]
 
     @cached_property
     def rows(self) -> BitMap:
         return BitMap(range(len(self.names)))
 
     def family_rows(self, start: int = 0, end: int | None = None) -> BitMap:
-        """Give the stand-ins of a slice of the families."""
-        first, last = (len(self.known) + sum(map(len, self._stand_ins[:stop])) for stop in (start, end))
+        """Give the samples of a slice of the families."""
+        first, last = (len(self.known) + sum(map(len, self._samples[:stop])) for stop in (start, end))
         return BitMap(range(first, last))
 
     @cached_property
-    def stand_in_rows(self) -> BitMap:
+    def sample_rows(self) -> BitMap:
         return self.family_rows()
 
     @cached_property
     def guessed_rows(self) -> BitMap:
-        """The stand-ins that filters have suggested, and that may not exist. No warning rests on them."""
+        """The samples that filters have suggested, and that may not exist. No warning rests on them."""
         labels = {family.label for family in self.families}
-        return BitMap(row for row in self.stand_in_rows if self.names[row] not in labels)
+        return BitMap(row for row in self.sample_rows if self.names[row] not in labels)
 
     @property
     def may_match(self) -> Collection[str]:
@@ -98,7 +98,7 @@ class Catalog:
         return self._singled_out.may_match
 
     def may_be_matched(self, texts: Iterable[str]) -> BitMap:
-        """Give the stand-ins of the families in which some filters could match such a parameter.
+        """Give the samples of the families in which some filters could match such a parameter.
 
         A family also counts once any filter spells its `__LINE__`, since that may be the only number it has.
         """
@@ -108,22 +108,22 @@ class Catalog:
 
     @cached_property
     def family_of(self) -> dict[int, Family]:
-        """By row, the family of each stand-in."""
-        owners = (family for family, some in zip(self.families, self._stand_ins, strict=True) for _ in some)
+        """By row, the family of each sample."""
+        owners = (family for family, some in zip(self.families, self._samples, strict=True) for _ in some)
         return dict(enumerate(owners, len(self.known)))
 
     @cached_property
     def disabled(self) -> BitMap:
-        return self.roster.disabled | BitMap(
-            row for row in self.stand_in_rows if is_disabled(self.names[row])
+        return self.name_index.disabled | BitMap(
+            row for row in self.sample_rows if is_disabled(self.names[row])
         )
 
     @cached_property
     def _matches(self) -> Mapping[Question, BitMap]:
         asked = list(product(self.filters, self.dialects[:1] if self.reads_all_alike else self.dialects))
-        found = self.roster.matching(asked)
+        found = self.name_index.matching(asked)
         if self.families:
-            more = match_byte_texts([parse(*one) for one in asked], self._stand_in_texts)
+            more = match_byte_texts([parse(*one) for one in asked], self._sample_texts)
             found = {
                 one: found[one] | rows.shift(len(self.known)) if rows else found[one]
                 for one, rows in zip(asked, more, strict=True)
@@ -133,7 +133,7 @@ class Catalog:
         return found
 
     def matching(self, text: str, dialect: Dialect) -> BitMap:
-        """Give the tests that one of the catalog's own filters matches. Do not change the bitmap."""
+        """Give the tests that one of the table's own filters matches. Do not change the bitmap."""
         return self._matches[text, dialect]
 
     def match(self, globs: Sequence[Glob]) -> list[BitMap]:

@@ -15,11 +15,11 @@ from tollint.wording import nearest
 _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
 
 
-def hopeless_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[Finding]:
+def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[Finding]:
     source = config.source
     for entry in config.entries:
         for written in entry.distinct_filters:
-            if _is_hopeless(written.text, list(filter(entry.applies_on, platforms)) or PLATFORMS):
+            if _is_unmatchable(written.text, list(filter(entry.applies_on, platforms)) or PLATFORMS):
                 yield _diagnose_filter(written.text).finding(source, "filter", written, is_filter=True)
     for rule in config.validators:
         for written in rule.tensors:
@@ -39,7 +39,7 @@ def hopeless_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[
 # Filters
 
 
-def _is_hopeless(text: str, platforms: Sequence[Platform]) -> bool:
+def _is_unmatchable(text: str, platforms: Sequence[Platform]) -> bool:
     if text and not re.search(r"[-:\\\s\[\0]", text):
         return False
     # On Windows a leading space is dropped, which helps no filter that also has to work on Linux.

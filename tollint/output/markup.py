@@ -9,7 +9,7 @@ from tollint.wording import listed, quoted
 _LETTERS_PER_ITEM = 35
 
 
-class Voice(NamedTuple):
+class Markup(NamedTuple):
     code: Callable[[str], str]
     """Marks a name, a filter or a value."""
     text: Callable[[str], str]
@@ -29,4 +29,4 @@ class Voice(NamedTuple):
         return listed([*map(self.code, shown), *rest], most=len(names))
 
 
-PLAIN = Voice(quoted, str, str)
+PLAIN = Markup(quoted, str, str)

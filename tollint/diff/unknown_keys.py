@@ -12,12 +12,12 @@ from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import union
 from tollint.rules.ruleset import RuleSet, Section
 from tollint.settings.model import Settings
-from tollint.unread import differences
+from tollint.unknown_keys import differences
 
 _NOTHING = Section(frozenset(), 0, {})
 
 
-def unread_changes(
+def unknown_key_changes(
     old: RuleSet, new: RuleSet, settings: Settings, sides: Alignment | None
 ) -> Iterator[Change]:
     """Name the tests that each change bears on, if the `sides` are known.
@@ -38,7 +38,7 @@ def unread_changes(
                 continue
             yield Change(
                 "undecided",
-                sides.new.catalog.named(rows & sides.both) if sides else (),
+                sides.new.table.named(rows & sides.both) if sides else (),
                 old_lines=[before.line] if before.line else [],
                 new_lines=[after.line] if after.line else [],
                 difference=difference,
@@ -55,7 +55,7 @@ def _moved_tests(
     has_keys = any(section.tier and section.unread for pair in pairs for section in pair)
     for scope in sides.new.scopes if has_keys else ():
         ran, runs = (
-            {one.suite.tier: side.run_by(one) for one in side.rankings("selection", scope) if one.suite}
+            {one.tier_run.tier: side.run_by(one) for one in side.rankings("selection", scope) if one.tier_run}
             for side in (sides.old, sides.new)
         )
         for was in ran.keys() & olds.keys():
@@ -67,7 +67,7 @@ def _moved_tests(
     for (was, now), rows in sorted(moved.items()):
         before, after = olds[was], news[now]
         for difference in differences(before.unread, after.unread, settings.descriptive_keys) if rows else ():
-            tests = sides.new.catalog.named(rows)
+            tests = sides.new.table.named(rows)
             yield Change(
                 "undecided", tests, old_lines=[before.line], new_lines=[after.line], difference=difference
             )

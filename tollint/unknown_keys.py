@@ -7,7 +7,7 @@ from typing import NamedTuple
 _DESCRIPTIVE = ("description", "notes", "comment")
 
 
-class Unread(NamedTuple):
+class UnknownKey(NamedTuple):
     """The value of a key."""
 
     value: object
@@ -24,19 +24,19 @@ class Difference(NamedTuple):
     new: object
 
 
-def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, Unread]:
+def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, UnknownKey]:
     """Give the keys of a table that match none of the `known` globs. Nested tables give dotted keys."""
-    found: dict[str, Unread] = {}
+    found: dict[str, UnknownKey] = {}
     for key, value in table.items() if isinstance(table, dict) else ():
         if key in known or value in (None, [], {}) or _matches(str(key), (*known, *_DESCRIPTIVE)):
             continue
         name = f"{prefix}{key}"
-        found |= leftovers(value, (), f"{name}.") if isinstance(value, dict) else {name: Unread(value)}
+        found |= leftovers(value, (), f"{name}.") if isinstance(value, dict) else {name: UnknownKey(value)}
     return found
 
 
 def differences(
-    old: Mapping[str, Unread], new: Mapping[str, Unread], descriptive: Sequence[str]
+    old: Mapping[str, UnknownKey], new: Mapping[str, UnknownKey], descriptive: Sequence[str]
 ) -> Iterator[Difference]:
     """Yield the changes that count.
 
@@ -56,11 +56,11 @@ def differences(
             yield Difference(key, before and before.value, after and after.value)
 
 
-def _grounds(side: Unread | None) -> frozenset[frozenset[object]]:
+def _grounds(side: UnknownKey | None) -> frozenset[frozenset[object]]:
     return (side.grounds if side else None) or frozenset()
 
 
-def _risk(side: Unread | None) -> float:
+def _risk(side: UnknownKey | None) -> float:
     return (side.risk if side else None) or 0
 
 

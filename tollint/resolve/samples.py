@@ -1,9 +1,9 @@
 """Stands in for tests whose parameters are unknown.
 
-A family such as `Smoke/Conv.Run/<digits>` gets one *stand-in* for its members at large,
+A family such as `Smoke/Conv.Run/<digits>` gets one *sample* for its members at large,
 `Smoke/Conv.Run/*`, and one for each part that a filter singles out, such as `Smoke/Conv.Run/14`.
 Where `__LINE__` is part of the names, each number that a filter spells gives a *variant* of the family.
-From there on, stand-ins are matched and resolved like any other tests.
+From there on, samples are matched and resolved like any other tests.
 """
 
 import re
@@ -65,7 +65,7 @@ class _Heads:
         return [one for head in [*shorter, *self._sorted[first:last]] for one in self._families.get(head, ())]
 
 
-@lru_cache(maxsize=4)  # the catalogs of a diff's two sides ask the same
+@lru_cache(maxsize=4)  # the tables of a diff's two sides ask the same
 def singled_out(
     families: frozenset[Family], filters: tuple[str, ...], dialects: tuple[Dialect, ...]
 ) -> SingledOut:
@@ -89,10 +89,10 @@ def singled_out(
     return SingledOut(parameters, variants, may_match)
 
 
-def stand_ins(
+def samples(
     family: Family, parameters: Iterable[Pattern], variants: Iterable[tuple[str, ...]] = ()
 ) -> Iterator[tuple[str, str]]:
-    """Yield the name of each stand-in, with the byte text that is matched in its place."""
+    """Yield the name of each sample, with the byte text that is matched in its place."""
     patterns = tuple(dict.fromkeys(parameters))
     for one in [family, *(_numbered(family, numbers) for numbers in dict.fromkeys(variants))]:
         head, tail = _ends(one, folds=False)

@@ -13,7 +13,7 @@ from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, Nam
 from tollint.wording import nearest
 
 
-class Inventory:
+class KnownTests:
     def __init__(
         self, sources: Sequence[NameSource], unavailable: Sequence[str] = (), *, all_remarks: bool = True
     ) -> None:
@@ -166,15 +166,15 @@ def family_stems(name: str) -> list[tuple[str, str]]:
     return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
 
 
-def has_names(inventory: Inventory | None) -> TypeGuard[Inventory]:
+def has_names(known_tests: KnownTests | None) -> TypeGuard[KnownTests]:
     """Tell whether there are test names. There are none if every source is unavailable."""
-    return inventory is not None and bool(inventory.sources)
+    return known_tests is not None and bool(known_tests.sources)
 
 
-def need_names(inventory: Inventory | None) -> Inventory:
-    if has_names(inventory):
-        return inventory
+def need_names(known_tests: KnownTests | None) -> KnownTests:
+    if has_names(known_tests):
+        return known_tests
     raise TollintError(
-        inventory.remarks[0] if inventory and inventory.remarks else "no source of test names",
+        known_tests.remarks[0] if known_tests and known_tests.remarks else "no source of test names",
         "give --tests FILE, --bundles DIR or --sources DIR, or run `tollint init` to find them",
     )

@@ -16,11 +16,11 @@ from tollint.diff.touched import Touched, touched_tests
 from tollint.harness import is_disabled
 from tollint.matching.dialects import FNMATCH
 from tollint.memo import memoized
-from tollint.names.inventory import Inventory
+from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import RuleFile
 from tollint.resolve.dtypes import dtype_words
+from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import Partition, classes, union
-from tollint.resolve.roster import Roster
 from tollint.rules.format import Globs
 from tollint.settings.model import Settings
 
@@ -29,24 +29,24 @@ _MOST_NEIGHBOURS = 2_000
 """So many untouched tests of the same suites are tried as twins."""
 
 
-class Neighbourhood:
+class ChangedTests:
     """The touched tests, and then the untouched ones of the same suites."""
 
-    def __init__(self, old: Inventory, new: Inventory, touched: Touched) -> None:
+    def __init__(self, old: KnownTests, new: KnownTests, touched: Touched) -> None:
         self._has_other_facts = touched.has_other_facts
         changed = {*touched.present, *touched.past}
         suites = tuple({name.partition(".")[0] + "." for name in changed})
         others = (name for name in new.names if name.startswith(suites) and name not in changed)
         present, past = _entries(new, touched.present, may_twin=False), _entries(old, touched.past)
         entries = [*present, *past, *_entries(new, islice(others, _MOST_NEIGHBOURS))]
-        self._roster = Roster([name for name, _ in entries])
-        self.has_usual_names = all(re.fullmatch(r"[\w./]+", name) for name in self._roster.names)
+        self._name_index = NameIndex([name for name, _ in entries])
+        self.has_usual_names = all(re.fullmatch(r"[\w./]+", name) for name in self._name_index.names)
         self._touched_rows = BitMap(range(len(present) + len(past)))
         self._by_traits = Partition((traits, BitMap([row])) for row, (_, traits) in enumerate(entries))
         self._present_rows = BitMap(row for row, (name, _) in enumerate(present) if name in changed)
 
     def expect(self, file: RuleFile) -> None:
-        self._roster.expect(*file.quick_globs)
+        self._name_index.expect(*file.quick_globs)
 
     def can_change(self, file: RuleFile, settings: Settings) -> bool:
         """Tell whether a diff of the file could show anything."""
@@ -79,19 +79,19 @@ class Neighbourhood:
         """Give the rows of each filter that matches any. The defaults by name count as filters too."""
         named = [(text, FNMATCH) for entry in settings.defaults for text in entry.filters]
         asked = [*product(*globs), *named]
-        return list(filter(None, map(self._roster.matching(asked).__getitem__, asked)))
+        return list(filter(None, map(self._name_index.matching(asked).__getitem__, asked)))
 
 
 @memoized
-def neighbourhood(new: Inventory, old: Inventory) -> Neighbourhood | None:
+def changed_tests(new: KnownTests, old: KnownTests) -> ChangedTests | None:
     """Give None if the change is too deep, too wide or too unusual for any file to be spared."""
     touched = touched_tests(new, old)
     is_small = touched and len(touched.present) + len(touched.past) <= _MOST_NEIGHBOURS
-    near = Neighbourhood(old, new, touched) if touched and is_small else None
+    near = ChangedTests(old, new, touched) if touched and is_small else None
     return near if near and near.has_usual_names else None
 
 
-def _entries(side: Inventory, names: Iterable[str], *, may_twin: bool = True) -> list[tuple[str, Hashable]]:
+def _entries(side: KnownTests, names: Iterable[str], *, may_twin: bool = True) -> list[tuple[str, Hashable]]:
     """List the names that filters may match, each with its traits. A port's former name counts as one too.
 
     Each newly ported test that a rule leaves behind is a finding of its own, so it has no twin.

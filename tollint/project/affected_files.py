@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tollint.errors import TollintError
 from tollint.memo import memoized
-from tollint.project.bystanders import Neighbourhood, neighbourhood
+from tollint.project.changed_tests import ChangedTests, changed_tests
 from tollint.project.discovery import RuleFile
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions
@@ -46,14 +46,14 @@ class Reach:
         return pair.status != "unchanged" or old != new
 
     @cached_property
-    def neighbourhoods(self) -> dict[Versions, Neighbourhood]:
+    def neighbourhoods(self) -> dict[Versions, ChangedTests]:
         """For each unchanged rule file whose tests have changed only in part, that part."""
         comparison, found = self._comparison, {}
         for pair in comparison.pairs if comparison.old is not comparison.new else ():
             with suppress(TollintError):  # whoever needs these tests will say so
                 is_wanted = not self._is_stirred(pair) and comparison.sources(pair).differ
                 tests = comparison.tests(pair) if is_wanted else None
-                if tests and tests[0] is not tests[1] and (near := neighbourhood(tests[1], tests[0])):
+                if tests and tests[0] is not tests[1] and (near := changed_tests(tests[1], tests[0])):
                     near.expect(pair.latest)
                     found[pair] = near
         return found
