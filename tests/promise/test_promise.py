@@ -10,7 +10,7 @@ import pytest
 from tests.promise.generate import EDITS
 from tests.promise.trial import Bench, stopped
 from tollint.diff.aspects import COMPARERS
-from tollint.diff.facts import FactChanges
+from tollint.diff.test_files import FactChanges
 
 SEEDS = range(int(os.environ.get("TOLLINT_SEEDS", len(EDITS))))
 
@@ -60,7 +60,7 @@ def test_the_promise_breaks_without_a_part_of_the_differ(repo, monkeypatch, part
     if part == "compare_tests":
         monkeypatch.setattr("tollint.project.changes.compare_tests", lambda *_: FactChanges({}, ()))
     elif part == "unknown_key_changes":
-        monkeypatch.setattr("tollint.diff.compare.unknown_key_changes", lambda *_: ())
+        monkeypatch.setattr("tollint.diff.rule_files.unknown_key_changes", lambda *_: ())
     else:
         monkeypatch.setitem(COMPARERS, part, lambda _: ())
     assert not trial.allows(stopped())

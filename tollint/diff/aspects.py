@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.grades import tolerance_changes, validator_changes
-from tollint.diff.groups import Part
+from tollint.diff.changed_rows import Part
 from tollint.diff.selection import selection_changes
 from tollint.diff.skips import skip_changes
 from tollint.rules.format import Aspect

@@ -8,10 +8,10 @@ from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.aspects import COMPARERS
-from tollint.diff.deeds import Deeds
+from tollint.diff.blame import Deeds
 from tollint.diff.examples import Examples
 from tollint.diff.grades import EVERYTHING
-from tollint.diff.groups import grouped
+from tollint.diff.changed_rows import grouped
 from tollint.diff.model import Change, worst_first
 from tollint.diff.witnesses import RankedPattern, Witness, find_witnesses
 from tollint.matching.dialects import filter_patterns

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.groups import Part, Way, grouped
+from tollint.diff.changed_rows import Part, Way, grouped
 from tollint.diff.model import Kind
 from tollint.diff.outputs import pair_outputs
 from tollint.diff.witnesses import RankedPattern, Witness, find_witnesses

@@ -7,7 +7,7 @@ from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.aspects import COMPARERS
-from tollint.diff.groups import Group, Part
+from tollint.diff.changed_rows import Group, Part
 from tollint.diff.rule_pairs import former_selves
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Override, Tolerance

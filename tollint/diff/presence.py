@@ -6,7 +6,7 @@ from typing import Literal
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.groups import Part, Way, reasons_of
+from tollint.diff.changed_rows import Part, Way, reasons_of
 from tollint.diff.new_tests import WeakenedTests, strictest_default
 from tollint.diff.skips import skipped_only_in
 from tollint.resolve.arithmetic import direction

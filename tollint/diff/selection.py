@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pyroaring import BitMap, FrozenBitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.groups import Part, Way
+from tollint.diff.changed_rows import Part, Way
 from tollint.diff.model import Cause, Kind, TierCell
 from tollint.grouping import group_by
 from tollint.harness import is_disabled

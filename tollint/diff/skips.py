@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.groups import Part, Way, reasons_of
+from tollint.diff.changed_rows import Part, Way, reasons_of
 from tollint.diff.model import Cause, Kind
 from tollint.grouping import group_by
 from tollint.resolve.evaluation import Evaluation

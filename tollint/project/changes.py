@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tollint.diff.facts import FactChanges, compare_tests
+from tollint.diff.test_files import FactChanges, compare_tests
 from tollint.diff.model import Change, Diff, FileDiff, Status, file_badness, worst_first
 from tollint.grouping import group_by
 from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import first_fault
 from tollint.project.engines import engines_served
-from tollint.project.file_diff import compare_versions
+from tollint.project.rule_changes import compare_versions
 from tollint.project.reassignment import reassigned_tiers
 from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters

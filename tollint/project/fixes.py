@@ -8,7 +8,7 @@ from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
-from tollint.project.file_diff import compare_versions
+from tollint.project.rule_changes import compare_versions
 from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.source import Edit

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tollint.diff.model import Change, FileDiff
 from tollint.formats.hipdnn import CONFIGS
 from tollint.project.engines import engine_of
-from tollint.project.file_diff import compare_versions
+from tollint.project.rule_changes import compare_versions
 from tollint.project.renames import Versions
 from tollint.unknown_keys import Difference
 

@@ -13,7 +13,7 @@ from tollint.names.known_tests import KnownTests
 from tollint.names.model import NameSource
 from tollint.project.discovery import RuleFile, usable
 from tollint.project.engines import engine_of
-from tollint.project.file_diff import compare_versions
+from tollint.project.rule_changes import compare_versions
 from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.resolve.evaluation import Evaluation

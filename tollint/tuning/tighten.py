@@ -11,7 +11,7 @@ from tollint.formats.hipdnn.editor import Editor
 from tollint.grouping import group_by
 from tollint.lint.baseline import introduced
 from tollint.names.known_tests import has_names
-from tollint.project.file_diff import compare_versions
+from tollint.project.rule_changes import compare_versions
 from tollint.project.renames import Versions
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import NameIndex

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.commands.explain.work import pasted_name
-from tollint.diff.compare import compare
+from tollint.diff.rule_files import compare
 from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError
 from tollint.formats import FORMATS

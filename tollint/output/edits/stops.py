@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tollint.diff.gate import Gate, Stop
 from tollint.output import phrases
-from tollint.output.edits.blocks import Block, blocks_of, names_of
+from tollint.diff.edits import Block, blocks_of, names_of
 from tollint.output.page import Page
 from tollint.wording import count, number
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tollint.output.edits.blocks import Block, Effect, names_of
+from tollint.diff.edits import Block, Effect, names_of
 from tollint.output.markup import Markup
 from tollint.wording import count
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from tollint.output.edits.blocks import Effect
+from tollint.diff.edits import Effect
 from tollint.output.markup import Markup
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, are_tagged, best_known, broadest, describe, platforms_of

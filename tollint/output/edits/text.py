@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from tollint.diff.model import Diff, FileDiff
 from tollint.output import phrases
-from tollint.output.edits.blocks import Block, Effect, blocks_of
-from tollint.output.edits.statements import Citation, Statement, statements
+from tollint.diff.edits import Block, Effect, blocks_of
+from tollint.output.edits.sentences import Citation, Statement, statements
 from tollint.output.edits.titles import title
-from tollint.output.edits.verdict import verdict
+from tollint.output.edits.headline import verdict
 from tollint.output.markup import PLAIN
 from tollint.output.page import Page
 from tollint.output.text.steps import add_steps

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tollint.diff.model import TierCell
 from tollint.grouping import group_by
-from tollint.output.edits.blocks import Effect, names_of
+from tollint.diff.edits import Effect, names_of
 from tollint.output.edits.subjects import Subject
 from tollint.output.markup import Markup
 from tollint.wording import count, listed

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from tollint.matching.dialects import filter_patterns
-from tollint.output.edits.blocks import ON_TESTS, Block, Effect
+from tollint.diff.edits import ON_TESTS, Block, Effect
 from tollint.output.markup import Markup
 from tollint.wording import count, listed, with_article
 

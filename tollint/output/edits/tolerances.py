@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tollint.grouping import group_by
 from tollint.output import phrases
-from tollint.output.edits.blocks import Effect, names_of
+from tollint.diff.edits import Effect, names_of
 from tollint.output.edits.subjects import Subject
 from tollint.output.markup import Markup
 from tollint.resolve.arithmetic import zero_passes_up_to

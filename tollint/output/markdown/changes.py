@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tollint.output.edits.blocks import Block
-from tollint.output.edits.statements import Citation, Statement, statements
+from tollint.diff.edits import Block
+from tollint.output.edits.sentences import Citation, Statement, statements
 from tollint.output.edits.titles import title
 from tollint.output.markdown.escaping import code, sentence, text
 from tollint.output.markdown.links import Links

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.output import phrases
-from tollint.output.edits.blocks import Block, blocks_of
-from tollint.output.edits.verdict import verdict
+from tollint.diff.edits import Block, blocks_of
+from tollint.output.edits.headline import verdict
 from tollint.output.markdown.escaping import block, code, folded
 from tollint.output.markdown.links import Links
 from tollint.output.markdown.sections import Chapter, Rank, Row, sections

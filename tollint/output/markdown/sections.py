@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.output import phrases
-from tollint.output.edits.blocks import Block
+from tollint.diff.edits import Block
 from tollint.output.markdown.changes import told
 from tollint.output.markdown.escaping import code, sentence
 from tollint.output.markdown.links import Links

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from tollint.diff.model import Diff
 from tollint.grouping import group_by
 from tollint.output import phrases
-from tollint.output.edits.blocks import LET_OFF, Block, Effect
+from tollint.diff.edits import LET_OFF, Block, Effect
 from tollint.wording import count, with_article
 
 _WORDS = {

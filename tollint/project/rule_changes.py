@@ -1,6 +1,6 @@
 """Puts two versions of one rule file through the differ."""
 
-from tollint.diff.compare import compare
+from tollint.diff.rule_files import compare
 from tollint.diff.model import FileDiff
 from tollint.diff.unknown_keys import unknown_key_changes
 from tollint.names.known_tests import KnownTests

@@ -7,7 +7,7 @@ from tollint.diff.model import FileDiff
 from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits import tolerances
-from tollint.output.edits.blocks import LET_OFF, ON_TESTS, Block, Effect, names_of
+from tollint.diff.edits import LET_OFF, ON_TESTS, Block, Effect, names_of
 from tollint.output.edits.subjects import Subject, is_whole_rule, subject_of
 from tollint.output.edits.targets import where
 from tollint.output.edits.tiers import tiers

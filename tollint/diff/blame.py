@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.groups import Group, Part
+from tollint.diff.changed_rows import Group, Part
 from tollint.diff.model import Deed, Strand
 from tollint.diff.rule_pairs import former_selves, noun_of
 from tollint.harness import is_disabled

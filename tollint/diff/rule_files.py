@@ -8,8 +8,8 @@ from pyroaring import BitMap
 from tollint.diff.alignment import Alignment, align
 from tollint.diff.aspects import COMPARERS
 from tollint.diff.by_filter import changes_by_filter
-from tollint.diff.deeds import Deeds
-from tollint.diff.groups import Group, grouped
+from tollint.diff.blame import Deeds
+from tollint.diff.changed_rows import Group, grouped
 from tollint.diff.model import Change, Dormant, FileDiff, worst_first
 from tollint.diff.new_tests import WeakenedTests, strictest_default, weakened_new_tests
 from tollint.diff.presence import presence_changes
