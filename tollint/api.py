@@ -13,12 +13,13 @@ from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.model import Config
 from tollint.harness import PLATFORMS, Platform
+from tollint.project.changes import diff_of
 from tollint.project.checking import Report
 from tollint.project.checking import check as _check
 from tollint.project.checkout import Options
-from tollint.project.comparison import Comparison
+from tollint.project.comparison import compare_files, compare_revisions
 from tollint.project.discovery import usable
-from tollint.project.revisions import compare_revisions
+from tollint.project.new_findings import check_since
 from tollint.project.workspace import Workspace
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import Grade, Grading
@@ -93,7 +94,7 @@ def check(
     """Lint files and folders. A broken config is a finding."""
     given = _texts(paths)
     with _workspace(given, flags, _texts(select), _texts(ignore)) as workspace:
-        return _check(workspace, given, since)
+        return _check(workspace, given) if since is None else check_since(workspace, given, since)
 
 
 def diff(
@@ -107,16 +108,14 @@ def diff(
     """Tell what a change does to each test. `revisions` is `A`, `A..B` or `A...B`, and by default `HEAD`."""
     given = _texts(paths)
     with _workspace(given, flags) as workspace:
-        return compare_revisions(
-            workspace, revisions, given, staged=staged, base_tests=_texts(base_tests)
-        ).changes()
+        return diff_of(compare_revisions(workspace, revisions, given, _texts(base_tests), staged=staged))
 
 
 def diff_files(old: StrPath, new: StrPath, *, base_tests: Paths = (), **flags: Unpack[Flags]) -> Diff:
     """Compare two files as `diff --no-index` does, which needs no git."""
     before, after = _texts([old, new])
     with _workspace([after], flags) as workspace:
-        return Comparison.of_files(workspace, before, after, _texts(base_tests)).changes()
+        return diff_of(compare_files(workspace, before, after, _texts(base_tests)))
 
 
 def _texts(values: Paths) -> list[str]:

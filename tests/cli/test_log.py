@@ -267,4 +267,4 @@ def test_a_key_that_tollint_does_not_model_is_named(repo):
     commit(repo, "plain", override("Conv.*"))
     commit(repo, "odd", override("Conv.*") + "ulps = 4\n")
     out = repo.run("log", "E.toml").out
-    assert "  undecided: tolerance_overrides.ulps was absent and is now 4\n" in out
+    assert "tolerance_overrides.ulps was absent and is now 4.\n" in out

@@ -3,7 +3,8 @@
 import re
 
 from tests.support import config, override, skip
-from tollint.diff.model import Change, Diff, FileDiff
+from tollint.diff.edits import edits_in, sole_effect
+from tollint.diff.model import Change, ComparedFile, Diff, FileDiff, GradeChange
 from tollint.github.comments import MOST_CHARACTERS, marked
 from tollint.output.markdown.comment import comment_body
 from tollint.project.review import Review
@@ -44,7 +45,9 @@ def test_whole_rows_are_dropped_from_the_least_important_up(repo):
 
 
 def review(changes, ignores=()):
-    return Review(Diff("old", "new", [FileDiff("E.toml", changes)]), [], ignores, ["HEAD"])
+    file = ComparedFile("E.toml")
+    files = [FileDiff(file, [sole_effect(file, change) for change in changes])]
+    return Review(Diff("old", "new", files, edits_in(files)), [], ignores, ["HEAD"])
 
 
 def test_a_flood_of_one_rank_hides_no_other():
@@ -56,6 +59,8 @@ def test_a_flood_of_one_rank_hides_no_other():
 def test_a_huge_row_is_shortened_and_not_dropped():
     huge = ["\N{PILE OF POO}`|" * 50_000] * 100
     body = comment_body(
-        review([Change("skipped", huge, reasons=huge, tensors=huge, new_lines=range(1, 999))])
+        review(
+            [Change("skipped", huge, reasons=huge, grades=GradeChange(tensors=huge), new_lines=range(1, 999))]
+        )
     )
     assert fits(body) and "They are skipped" in body and "did not fit" not in body

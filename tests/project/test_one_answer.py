@@ -10,7 +10,7 @@ import pytest
 from tests.support import config, override, skip, sweep
 from tollint import api
 from tollint.commands.explain.work import explain
-from tollint.commands.log.work import log
+from tollint.commands.log import log
 from tollint.output import documents
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace

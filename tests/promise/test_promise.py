@@ -10,7 +10,7 @@ import pytest
 from tests.promise.generate import EDITS
 from tests.promise.trial import Bench, stopped
 from tollint.diff.aspects import COMPARERS
-from tollint.diff.test_files import FactChanges
+from tollint.diff.test_files import FileChanges
 
 SEEDS = range(int(os.environ.get("TOLLINT_SEEDS", len(EDITS))))
 
@@ -58,7 +58,7 @@ def test_the_promise_breaks_without_a_part_of_the_differ(repo, monkeypatch, part
     )
     assert trial.allows(stopped())
     if part == "compare_tests":
-        monkeypatch.setattr("tollint.project.changes.compare_tests", lambda *_: FactChanges({}, ()))
+        monkeypatch.setattr("tollint.project.test_file_changes.compare_tests", lambda *_: FileChanges({}, ()))
     elif part == "unknown_key_changes":
         monkeypatch.setattr("tollint.diff.rule_files.unknown_key_changes", lambda *_: ())
     else:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from tests.promise import generate, naive
 from tollint import api
 from tollint.diff.gate import Gate
-from tollint.output.edits.text import add_files
+from tollint.diff.model import Risk
+from tollint.output.edits.text import add_diff
 from tollint.output.page import Page
 
 SEEDS_PER_REPO = 10
@@ -54,9 +55,10 @@ class Bench:
 def stopped():
     """The gate's answer. What a reviewer reads must agree with it, and leave out no test."""
     diff = api.diff()
-    is_stopped = bool(Gate(["weakened"]).stopped(diff))
-    blocks = add_files(Page(), diff.files, verbose=True)
-    assert any(block.weakens for block in blocks) == is_stopped
-    told = {test for block in blocks for test in block.tests}
-    assert told == {test for change in diff.changes if not change.hypothetical for test in change.tests}
+    is_stopped = bool(Gate(["weakened"]).stops(diff.edits))
+    add_diff(Page(), diff, verbose=True)
+    assert any(edit.risk == Risk.PRESENT_TESTS for edit in diff.edits) == is_stopped
+    told = {test for edit in diff.edits for test in edit.tests}
+    likely = [change for change in diff.changes if not change.by_filter.is_hypothetical]
+    assert told == {test for change in likely for test in change.tests}
     return is_stopped

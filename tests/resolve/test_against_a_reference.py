@@ -13,9 +13,10 @@ from tollint import harness
 from tollint.commands.resolve.work import resolve
 from tollint.output import documents
 from tollint.output.edits import fields
+from tollint.project.changes import diff_of
 from tollint.project.checking import check
 from tollint.project.checkout import Options
-from tollint.project.comparison import Comparison
+from tollint.project.comparison import compare_files
 from tollint.project.fixes import plan_fixes, write_fixes
 from tollint.project.workspace import Workspace
 
@@ -145,7 +146,7 @@ def changes_between(project, old, new, settings=""):
     project.write("new.toml", text_of(new))
     project.write("tollint.toml", settings)
     with Workspace(Options()) as workspace:
-        return as_json(fields.diff(Comparison.of_files(workspace, "old.toml", "new.toml").changes()))[
+        return as_json(fields.diff_fields(diff_of(compare_files(workspace, "old.toml", "new.toml"))))[
             "changes"
         ]
 

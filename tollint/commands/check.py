@@ -79,7 +79,7 @@ def command(
         elif stdin_filename:
             report = check_standard_input(workspace, stdin_filename)
         else:
-            report = check(workspace, paths, since)
+            report = _check(workspace, paths, since)
         if fix:
             from tollint.output.patch import patch
             from tollint.output.text.fix import add_fixes
@@ -91,7 +91,7 @@ def command(
                 console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
             elif planned:
                 write_fixes(planned)
-                report = check(workspace, paths, since)
+                report = _check(workspace, paths, since)
             add_fixes(page := console.page(stream), planned, written=not preview)
             console.show(page if planned or not preview else "Nothing to fix.\n", stream)
     if not preview:
@@ -132,3 +132,11 @@ def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: b
     else:
         document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
         console.emit([documents.inert_json(json.dumps(document, indent=2)), "\n"])
+
+
+def _check(workspace: Workspace, paths: Sequence[str], since: str | None) -> Report:
+    if since is None:
+        return check(workspace, paths)
+    from tollint.project.new_findings import check_since  # a plain check does without git's history
+
+    return check_since(workspace, paths, since)

@@ -1,10 +1,12 @@
+"""`tollint comment`: posts the review of a change to its pull request."""
+
 from collections.abc import Sequence
 
 import click
 
 from tollint.commands import options, revisions
 from tollint.commands.diff import base_tests_option, enforce, fail_on_option, max_factor_option
-from tollint.diff.gate import Gate, factor_named, kinds_named
+from tollint.diff.gate import Gate
 from tollint.errors import TollintError
 from tollint.github import site
 from tollint.github.api import Api
@@ -16,9 +18,10 @@ from tollint.github.sides import merge_group_sides, pull_request_sides
 from tollint.github.transport import Transport
 from tollint.output import console
 from tollint.output.markdown.comment import NO_NEWS, comment_body
+from tollint.project.changes import diff_of
 from tollint.project.checkout import Options
-from tollint.project.comparison import Comparison
-from tollint.project.review import Review, review
+from tollint.project.comparison import compare_trees, require_files
+from tollint.project.review import Review, review_of
 from tollint.project.workspace import Workspace
 from tollint.tree.revisions import sides
 
@@ -57,8 +60,8 @@ def command(
     It reads GITHUB_TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_EVENT_PATH. REVS reads as in
     `tollint diff`. Without it, a pull-request job compares the pull request with its base.
     """
-    gate = Gate(kinds_named(fail_on), factor_named(max_factor))
-    if body_file and (revisions.all_arguments(arguments) or base_tests or gate != Gate([])):
+    gate = Gate.of_flags(fail_on, max_factor)
+    if body_file and (revisions.all_arguments(arguments) or base_tests or gate.is_set):
         raise click.UsageError(
             "--body-file compares nothing, so it takes no REVS, PATH, --base-tests or gate"
         )
@@ -88,6 +91,7 @@ def command(
 def _review(
     shared: Options, arguments: Sequence[str], base_tests: Sequence[str], event: Event | None
 ) -> Review:
+    """Review the revisions that were given, or else those of the job's pull request or merge queue."""
     revs, paths = revisions.split(arguments)
     with Workspace(shared, paths) as workspace:
         repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
@@ -99,6 +103,6 @@ def _review(
             raise TollintError("this job's event does not say what to compare", "give REVS or --body-file")
         else:
             trees = sides(repo, revs)
-        comparison = Comparison(workspace, trees, paths, base_tests)
-        comparison.require_files()
-        return review(comparison)
+        comparison = compare_trees(workspace, trees, paths, base_tests)
+        require_files(comparison)
+        return review_of(comparison, diff_of(comparison))

@@ -1,19 +1,20 @@
+"""`tollint diff`: what a change does to each test."""
+
 import sys
 from collections.abc import Sequence
 
 import click
 
 from tollint.commands import options, revisions
-from tollint.diff.gate import Gate, factor_named, kinds_named
+from tollint.diff.gate import Gate
 from tollint.diff.model import Diff
 from tollint.output import console
-from tollint.output.edits import fields
-from tollint.output.edits.stops import add_stops
-from tollint.output.edits.text import add_diff
+from tollint.output.edits.fields import diff_fields
+from tollint.output.edits.text import add_diff, add_stops
 from tollint.output.json_writer import dump
+from tollint.project.changes import diff_of
 from tollint.project.checkout import Options
-from tollint.project.comparison import Comparison
-from tollint.project.revisions import compare_revisions
+from tollint.project.comparison import Comparison, compare_files, compare_revisions
 from tollint.project.workspace import Workspace
 
 base_tests_option = click.option(
@@ -63,48 +64,52 @@ def command(
       A..B    A against B
       A...B   the merge base of A and B against B
     """
-    gate = Gate(kinds_named(fail_on), factor_named(max_factor))
+    gate = Gate.of_flags(fail_on, max_factor)
     if no_index:
         revs, paths = None, revisions.all_arguments(arguments)
         if len(paths) != 2 or staged:
             raise click.UsageError("--no-index takes two files, OLD and NEW, and no --staged")
     else:
         revs, paths = revisions.split(arguments)
+
     with Workspace(shared, paths[1:] if no_index else paths) as workspace:
         if no_index:
-            comparison = Comparison.of_files(workspace, paths[0], paths[1], base_tests)
+            comparison = compare_files(workspace, paths[0], paths[1], base_tests)
         else:
-            comparison = compare_revisions(workspace, revs, paths, staged=staged, base_tests=base_tests)
+            comparison = compare_revisions(workspace, revs, paths, base_tests, staged=staged)
+        diff = diff_of(comparison)
         if form == "markdown":
-            return enforce(gate, _show_review(comparison))
-        result = comparison.changes()
-    show_diff(result, form, verbose=verbose)
-    return enforce(gate, result)
+            _show_comment(comparison, diff)
+        else:
+            show_diff(diff, form, verbose=verbose)
+    return enforce(gate, diff)
 
 
-def show_diff(result: Diff, form: str, *, verbose: bool) -> None:
-    console.remark(result.remarks)
+def show_diff(diff: Diff, form: str, *, verbose: bool) -> None:
+    """Print a diff as text or as JSON."""
+    console.remark(diff.remarks)
     if form == "json":
-        console.emit(dump(fields.diff(result)))
-    else:
-        add_diff(page := console.page(), result, verbose=verbose)
-        console.show(page)
+        console.emit(dump(diff_fields(diff)))
+        return
+    page = console.page()
+    add_diff(page, diff, verbose=verbose)
+    console.show(page)
 
 
-def _show_review(comparison: Comparison) -> Diff:
+def _show_comment(comparison: Comparison, diff: Diff) -> None:
+    """Print the pull-request comment. It lints too, and only this format pays for importing the checks."""
     from tollint.github.site import blobs_url
     from tollint.output.markdown.comment import comment_body
-    from tollint.project.review import review
+    from tollint.project.review import review_of
 
-    result = review(comparison)
-    console.emit([comment_body(result, blobs_url())])
-    return result.diff
+    console.emit([comment_body(review_of(comparison, diff), blobs_url())])
 
 
-def enforce(gate: Gate, result: Diff) -> int:
-    """Give the exit status. The reasons for a 1 go to stderr."""
-    stops = gate.stopped(result)
-    add_stops(page := console.page(sys.stderr), gate, stops)
+def enforce(gate: Gate, diff: Diff) -> int:
+    """Return the exit status that the gate gives a diff. The reasons for a 1 go to stderr."""
+    stops = gate.stops(diff.edits)
+    page = console.page(sys.stderr)
+    add_stops(page, gate, stops)
     sys.stdout.flush()  # so that in a log the reasons come last
     console.show(page, sys.stderr)
-    return int(bool(stops))
+    return 1 if stops else 0

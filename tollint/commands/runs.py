@@ -9,7 +9,7 @@ from tollint.commands import options
 from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import PLATFORMS
 from tollint.output import console
-from tollint.output.edits.fields import change
+from tollint.output.edits.fields import changes_in
 from tollint.output.edits.text import add_files
 from tollint.output.json_writer import Json, present
 from tollint.output.page import Page
@@ -130,7 +130,8 @@ def add_effect(page: Page, proposal: Proposal, *, verbose: bool) -> None:
     page.gap()
     page.line(("What the edit does to tests:", "bold"))
     page.gap()
-    if not add_files(page, [proposal.effect], verbose=verbose):
+    add_files(page, [proposal.effect], verbose=verbose)
+    if not proposal.effect.effects:
         page.line("It changes no known test.")
     page.gap()
 
@@ -170,7 +171,7 @@ def edit_json(proposal: Proposal | None, *, written: bool) -> Json:
         return {"changes": [], "patch": "", "written": False}
     before, after, effect = proposal
     return {
-        "changes": [change(effect.path, one) for one in effect.changes],
+        "changes": changes_in(effect),
         "patch": patch([(before, after)]).decode(errors="replace"),
         "written": written,
     }

@@ -1,7 +1,8 @@
 """Lines up the two sides of a diff, so that a row holds the same test in both."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from typing import NamedTuple
 
 from pyroaring import BitMap
@@ -16,6 +17,8 @@ from tollint.resolve.name_index import NameIndex, index_of
 
 
 class Alignment(NamedTuple):
+    """The old and the new rules, applied to tables whose rows agree."""
+
     old: Evaluation
     new: Evaluation
     whole: Evaluation | None = None
@@ -27,7 +30,32 @@ class Alignment(NamedTuple):
 
     @property
     def both(self) -> BitMap:
+        """The tests that both sides have."""
         return self.old.rows & self.new.rows
+
+
+class _Segment(IntEnum):
+    """The parts of a table, in their order."""
+
+    KEPT = 0
+    RENAMED = 1
+    REMOVED = 2
+    ADDED = 3
+
+
+class _Order(NamedTuple):
+    """The order of the tests on both sides, which all the rule files that have these tests share."""
+
+    old_index: NameIndex
+    new_index: NameIndex
+    old_families: list[Family]
+    new_families: list[Family]
+    whole: NameIndex
+    name_counts: list[int]
+    """How many named tests each segment has."""
+    family_counts: list[int]
+    copies: Collection[str]
+    """The old names of ported tests that are still there."""
 
 
 def align(
@@ -39,62 +67,63 @@ def align(
     """
     if old_tests is new_tests:
         return Alignment(old, new, new)
-    plan = _plan(new_tests, old_tests, same_rules)
-    before, after = (
-        replace(new.table, name_index=name_index, families=own, twins=twins)
-        for name_index, own, twins in zip(plan.name_indexes, plan.families, plan.families[::-1], strict=True)
+    order = _order(new_tests, old_tests, same_rules)
+    before = replace(
+        new.table, name_index=order.old_index, families=order.old_families, twins=order.new_families
+    )
+    after = replace(
+        new.table, name_index=order.new_index, families=order.new_families, twins=order.old_families
     )
 
-    def rows(segment: int) -> BitMap:
-        start, first = (sum(sizes[:segment]) for sizes in (plan.name_counts, plan.family_counts))
-        known = BitMap(range(start, start + plan.name_counts[segment]))
-        return known | after.family_rows(first, first + plan.family_counts[segment])
+    def rows(segment: _Segment) -> BitMap:
+        first_name, first_family = sum(order.name_counts[:segment]), sum(order.family_counts[:segment])
+        named = BitMap(range(first_name, first_name + order.name_counts[segment]))
+        return named | after.family_rows(first_family, first_family + order.family_counts[segment])
 
+    renamed = rows(_Segment.RENAMED)
     return Alignment(
-        replace(old, table=before, absent=rows(3)),
-        replace(new, table=after, absent=rows(2)),
-        replace(new, table=replace(new.table, name_index=plan.whole)),
-        rows(1),
-        BitMap(row for row in rows(1) if before.names[row] in plan.copies),
+        replace(old, table=before, absent=rows(_Segment.ADDED)),
+        replace(new, table=after, absent=rows(_Segment.REMOVED)),
+        replace(new, table=replace(new.table, name_index=order.whole)),
+        renamed,
+        BitMap(row for row in renamed if before.names[row] in order.copies),
     )
-
-
-class _Plan(NamedTuple):
-    """The order of the tests, which all the rule files that have these tests share."""
-
-    name_indexes: list[NameIndex]
-    families: list[list[Family]]
-    """Like the name_indexes, first the old side's."""
-    whole: NameIndex
-    name_counts: list[int]
-    family_counts: list[int]
-    """How many were kept, renamed, removed and added."""
-    copies: Collection[str]
 
 
 @memoized
-def _plan(new: KnownTests, old: KnownTests, same_rules: bool) -> _Plan:
+def _order(new: KnownTests, old: KnownTests, same_rules: bool) -> _Order:
     kept, renamed, added, removed = pair_tests(new, old)
-    copies = set(renamed.values()).intersection(kept) if renamed else set()
-    segments = [
-        [(name, name) for name in (with_other_facts(new, old) if same_rules else kept)],
-        [(was, now) for now, was in renamed.items()],
-        *([(name, name) for name in names] for names in (removed, added)),
-    ]
+    compared = with_other_facts(new, old) if same_rules else kept
+    old_segments: list[Sequence[str]] = [compared, list(renamed.values()), removed, added]
+    new_segments: list[Sequence[str]] = [compared, list(renamed), removed, added]
+
     families = {family.label: family for family in [*old.families, *new.families]}
-    names = [[pair for pair in segment if pair[1] not in families] for segment in segments]
-    labels = [[pair for pair in segment if pair[1] in families] for segment in segments]
+    old_names, new_names = [], []
+    old_families: list[Family] = []
+    new_families: list[Family] = []
+    name_counts, family_counts = [], []
+    for olds, news in zip(old_segments, new_segments, strict=True):
+        families_before = len(new_families)
+        for was, now in zip(olds, news, strict=True):
+            if now in families:
+                old_families.append(families[was])
+                new_families.append(families[now])
+            else:
+                old_names.append(was)
+                new_names.append(now)
+        family_counts.append(len(new_families) - families_before)
+        name_counts.append(len(news) - family_counts[-1])
+
     whole = index_of(new)
-    return _Plan(
-        [
-            NameIndex([pair[at] for some in names for pair in some], side.facts, old.has_metadata)
-            for at, side in enumerate((old, new))
-        ],
-        [[families[pair[at]] for some in labels for pair in some] for at in (0, 1)],
-        whole
-        if whole.needs_metadata == old.has_metadata
-        else replace(whole, needs_metadata=old.has_metadata),
-        list(map(len, names)),
-        list(map(len, labels)),
-        copies,
+    if whole.needs_metadata != old.has_metadata:
+        whole = replace(whole, needs_metadata=old.has_metadata)
+    return _Order(
+        NameIndex(old_names, old.facts, old.has_metadata),
+        NameIndex(new_names, new.facts, old.has_metadata),
+        old_families,
+        new_families,
+        whole,
+        name_counts,
+        family_counts,
+        set(renamed.values()).intersection(kept) if renamed else set(),
     )

@@ -1,4 +1,4 @@
-"""Traces each group of changed tests back to what the author did."""
+"""Traces tests that change back to what the author did to the rules or to the tests."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.changed_rows import Group, Part
-from tollint.diff.model import Deed, Strand
+from tollint.diff.changed_rows import ChangedRows
+from tollint.diff.model import Action, Change, ComparedFile, Effect
 from tollint.diff.rule_pairs import former_selves, noun_of
 from tollint.harness import is_disabled
 from tollint.matching.dialects import Dialect
@@ -16,161 +16,202 @@ from tollint.memo import memoized
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
 from tollint.rules.model import Rule
-from tollint.rules.ruleset import Scope
+from tollint.rules.ruleset import Scope, TierRun
 from tollint.settings.model import Settings
 
 
-class _Blame(NamedTuple):
-    deed: Deed
+class _Explanation(NamedTuple):
+    """An action, with the old and the new version of the rule that it concerns."""
+
+    action: Action
     old: Rule | None = None
     new: Rule | None = None
 
 
-_Claims = Iterator[tuple[_Blame, BitMap]]
-"""Explanations for some rows, the surest first. A row goes to the first that has it."""
-_Selves = tuple[dict[Rule, Rule], dict[Rule, Rule]]
-"""The old rules by the new ones, and the new by the old."""
+_Candidates = Iterator[tuple[_Explanation, BitMap]]
+"""Explanations, each with the rows that it fits, the surest first. A row gets the first that fits it."""
 
 
-class Deeds:
-    def __init__(self, sides: Alignment) -> None:
-        self.sides = sides
+class _RulePairs(NamedTuple):
+    """Which old rule each new rule is, in both directions."""
 
-    def strands(
+    former: dict[Rule, Rule]
+    later: dict[Rule, Rule]
+
+
+class Blame:
+    """Explains the changes between the two sides of one file."""
+
+    def __init__(self, file: ComparedFile, sides: Alignment) -> None:
+        self._file, self._sides = file, sides
+
+    def effects(
         self,
-        group: Group,
-        named: Callable[[BitMap], Sequence[str]],
-        example: Callable[[BitMap], str | None] = lambda rows: None,
-    ) -> list[Strand]:
-        found: dict[_Blame, BitMap] = {}
-        for part in group.parts:
-            for blame, rows in self._blames(part):
-                found[blame] = found[blame] | rows if blame in found else rows
-        scope = group.parts[0].scope if group.way.kind == "deselected" else None
-        return [
-            Strand(deed, named(rows), old, new, self._still_in(scope, rows) if scope else None, example(rows))
-            for (deed, old, new), rows in found.items()
-        ]
+        change: Change,
+        group: Sequence[ChangedRows],
+        names_of: Callable[[BitMap], Sequence[str]],
+        example_of: Callable[[BitMap], str | None] = lambda rows: None,
+    ) -> list[Effect]:
+        """Divide the rows of one change into an effect for each action that explains some of them."""
+        explained: dict[_Explanation, BitMap] = {}
+        for part in group:
+            for explanation, rows in self._explain(part):
+                explained[explanation] = explained[explanation] | rows if explanation in explained else rows
+        left_tier = group[0].scope if change.kind == "deselected" else None
+        effects = []
+        for (action, old, new), rows in explained.items():
+            still_in = self._still_in(left_tier, rows) if left_tier else None
+            effects.append(
+                Effect(self._file, change, action, names_of(rows), old, new, still_in, example_of(rows))
+            )
+        return effects
 
-    def _blames(self, part: Part) -> _Claims:
+    def _explain(self, part: ChangedRows) -> _Candidates:
         if part.scope:
-            yield from Partition(self._selection_claims(part.scope, part.rows)).parts.items()
+            yield from Partition(self._tier_candidates(part.scope, part.rows)).parts.items()
             return
-        dialect = self.sides.new.rules.dialects[part.way.platform or "linux"]
+        dialect = self._sides.new.rules.dialects[part.change.grades.platform or "linux"]
         for before in part.old_rules or [None]:
             for after in part.new_rules or [None]:
-                claims = [
-                    *self._test_claims(part.rows, before, after),
-                    *self._rule_claims(part.rows, before, after, self._all_selves, dialect),
+                candidates = [
+                    *self._test_candidates(part.rows, before, after),
+                    *self._rule_candidates(part.rows, before, after, self._all_rule_pairs, dialect),
                 ]
-                yield from Partition(claims).parts.items()
+                yield from Partition(candidates).parts.items()
 
-    def _test_claims(self, rows: BitMap, before: Rule | None = None, after: Rule | None = None) -> _Claims:
-        """No rule matters to a test that comes, goes or cannot run."""
-        for deed, affected in self._fates_of_tests.items():
-            yield _Blame(deed, before, after), rows & affected
+    # What was done to the tests
+
+    def _test_candidates(
+        self, rows: BitMap, before: Rule | None = None, after: Rule | None = None
+    ) -> _Candidates:
+        """Yield the tests that were deleted, created, broken or disabled, for which no rule is to blame."""
+        for action, affected in self._tests_by_action.items():
+            yield _Explanation(action, before, after), rows & affected
 
     @cached_property
-    def _fates_of_tests(self) -> dict[Deed, BitMap]:
-        old, new = self.sides.old, self.sides.new
-        was, now = old.table.names, new.table.names
-        disabled = (row for row in self.sides.renamed if is_disabled(now[row]) and not is_disabled(was[row]))
+    def _tests_by_action(self) -> dict[Action, BitMap]:
+        old, new = self._sides.old, self._sides.new
+        disabled = BitMap()
+        for row in self._sides.renamed:
+            if is_disabled(new.table.names[row]) and not is_disabled(old.table.names[row]):
+                disabled.add(row)
         return {
-            Deed("deleted"): new.absent,
-            Deed("created"): old.absent,
-            Deed("unloadable"): new.table.name_index.unloadable - old.table.name_index.unloadable,
-            Deed("disabled"): BitMap(disabled),
+            Action("deleted"): new.absent,
+            Action("created"): old.absent,
+            Action("unloadable"): new.table.name_index.unloadable - old.table.name_index.unloadable,
+            Action("disabled"): disabled,
         }
 
-    def _rule_claims(
-        self, rows: BitMap, before: Rule | None, after: Rule | None, selves: _Selves, dialect: Dialect
-    ) -> _Claims:
-        """Explain why `after` decides for some tests where `before` did."""
-        formers, laters = selves
-        former, later = after and formers.get(after), before and laters.get(before)
-        pairs = [(old, new) for old, new in ((former, after), (before, later)) if old and new]
-        changes = [_changed(old, new) for old, new in pairs if _terms(old) != _terms(new)]
-        if changes and former is before:
-            yield changes[0], rows
+    # What was done to the rules
+
+    def _rule_candidates(
+        self, rows: BitMap, before: Rule | None, after: Rule | None, pairs: _RulePairs, dialect: Dialect
+    ) -> _Candidates:
+        """Yield the reasons why the rule `after` may decide for some tests where `before` did."""
+        former = pairs.former.get(after) if after else None
+        later = pairs.later.get(before) if before else None
+        versions = [(old, new) for old, new in ((former, after), (before, later)) if old and new]
+        changed = [_changed(old, new) for old, new in versions if _terms(old) != _terms(new)]
+        if changed and former is before:
+            yield changed[0], rows
         if after and not former:
-            yield _Blame(Deed("added", noun_of(after), _texts(after)), new=after), rows
+            yield _Explanation(Action("added", noun_of(after), _texts(after)), new=after), rows
         if after and former and _texts(after) != _texts(former):
-            yield _refiltered(former, after), rows - self.sides.new.matches(former, dialect)
+            yield _refiltered(former, after), rows - self._sides.new.matches(former, dialect)
         if before and not later:
-            yield _Blame(Deed("removed", noun_of(before), _texts(before)), before), rows
+            yield _Explanation(Action("removed", noun_of(before), _texts(before)), before), rows
         if before and later and _texts(before) != _texts(later):
-            yield _refiltered(before, later), rows - self.sides.old.matches(later, dialect)
-        yield _Blame(Deed("renamed"), before, after), rows & self.sides.renamed
-        yield from ((change, rows) for change in changes)
-        yield from ((_refiltered(old, new), rows) for old, new in pairs if {*_texts(old)} != {*_texts(new)})
+            yield _refiltered(before, later), rows - self._sides.old.matches(later, dialect)
+        yield _Explanation(Action("renamed"), before, after), rows & self._sides.renamed
+        for explanation in changed:
+            yield explanation, rows
+        for old, new in versions:
+            if set(_texts(old)) != set(_texts(new)):
+                yield _refiltered(old, new), rows
         if before and after and former is not before and before.noun == after.noun:
-            yield (
-                _Blame(Deed("reordered", noun_of(after), _texts(after), _texts(before)), before, after),
-                rows,
-            )
-        yield _Blame(Deed("edited"), before, after), rows
+            reordered = Action("reordered", noun_of(after), _texts(after), _texts(before))
+            yield _Explanation(reordered, before, after), rows
+        yield _Explanation(Action("edited"), before, after), rows
 
     @cached_property
-    def _all_selves(self) -> _Selves:
-        return self._selves(tuple(self.sides.old.rules.rules), tuple(self.sides.new.rules.rules))
+    def _all_rule_pairs(self) -> _RulePairs:
+        return self._rule_pairs(tuple(self._sides.old.rules.rules), tuple(self._sides.new.rules.rules))
 
     @memoized
-    def _selves(self, old: tuple[Rule, ...], new: tuple[Rule, ...]) -> _Selves:
-        formers = former_selves(new, old)
-        return formers, {former: rule for rule, former in reversed(formers.items())}
+    def _rule_pairs(self, old: tuple[Rule, ...], new: tuple[Rule, ...]) -> _RulePairs:
+        former = former_selves(new, old)
+        return _RulePairs(former, {old_rule: rule for rule, old_rule in reversed(former.items())})
 
-    def _selection_claims(self, scope: Scope, rows: BitMap) -> _Claims:
-        yield from self._test_claims(rows)
-        sides = self.sides.old, self.sides.new
-        rankings = [side.rankings("selection", scope) for side in sides]
-        suites = [{one.tier_run.tier: one.tier_run for one in some if one.tier_run} for some in rankings]
-        for side, own, other in zip(sides, suites, reversed(suites), strict=True):
-            for ranking in side.rankings("selection", scope):
-                if not ranking.tier_run:
-                    continue
-                key, ran = ranking.tier_run.tier, rows & side.run_by(ranking)
-                if key not in other and (not other or all(key in self._labels(one) for one in sides)):
-                    yield _Blame(self._relabelled(key)), ran
-                elif key in other and not other[key].gtest_filter:
-                    archs = tuple(filter(None, [other[key].arch]))
-                    has = (archs, ()) if own is suites[0] else ((), archs)
-                    yield _Blame(Deed("unlisted", "tier", (key,), *has)), ran
-        old, new = (
-            Partition(
-                pair for one in side.rankings("selection", scope) for pair in side.winners(one).parts.items()
-            )
-            for side in sides
-        )
-        selves = self._selves(*(tuple(rule for one in some for rule in one.rules) for some in rankings))
-        for (before, after), some in classes(rows, [old, new]):
-            yield from self._rule_claims(some, before, after, selves, self.sides.new.dialects[0])
+    # What was done to the tiers
 
-    def _relabelled(self, key: str) -> Deed:
-        old, new = (self._labels(side).get(key) for side in (self.sides.old, self.sides.new))
+    def _tier_candidates(self, scope: Scope, rows: BitMap) -> _Candidates:
+        """Yield the reasons why some tests may have left or entered a tier."""
+        old, new = self._sides.old, self._sides.new
+        yield from self._test_candidates(rows)
+        yield from self._lost_runs(old, new, scope, rows)
+        yield from self._lost_runs(new, old, scope, rows)
+        pairs = self._rule_pairs(_tier_rules(old, scope), _tier_rules(new, scope))
+        for (before, after), some in classes(rows, [_tier_winners(old, scope), _tier_winners(new, scope)]):
+            yield from self._rule_candidates(some, before, after, pairs, new.dialects[0])
+
+    def _lost_runs(self, side: Evaluation, other: Evaluation, scope: Scope, rows: BitMap) -> _Candidates:
+        """Yield the tests that one side runs through a tier which the other side does not run at all."""
+        other_runs = _tier_runs(other, scope)
+        for ranking in side.rankings("selection", scope):
+            if not ranking.tier_run:
+                continue
+            key, ran = ranking.tier_run.tier, rows & side.run_by(ranking)
+            if key not in other_runs:
+                if not other_runs or (key in self._labels(side) and key in self._labels(other)):
+                    yield _Explanation(self._relabelled(key)), ran
+            elif not other_runs[key].gtest_filter:
+                archs = tuple(filter(None, [other_runs[key].arch]))
+                lost, gained = (archs, ()) if side is self._sides.old else ((), archs)
+                yield _Explanation(Action("unlisted", "tier", (key,), lost, gained)), ran
+
+    def _relabelled(self, key: str) -> Action:
+        old, new = self._labels(self._sides.old).get(key), self._labels(self._sides.new).get(key)
         if old is None or new is None:
-            return Deed("added" if old is None else "removed", "tier", (key,))
-        return Deed("relabelled", "tier", (key,), _without(old, new), _without(new, old))
+            return Action("added" if old is None else "removed", "tier", (key,))
+        return Action("relabelled", "tier", (key,), _without(old, new), _without(new, old))
 
     @memoized
     def _labels(self, side: Evaluation) -> dict[str, tuple[str, ...]]:
-        """Give the labels under which CI runs each tier, by its key."""
-        scopes = side.rules.scopes(Settings())
-        suites = (ranking.tier_run for scope in scopes for ranking in side.rankings("selection", scope))
-        return {suite.tier: suite.labels for suite in suites if suite}
+        """Map the key of each tier to the labels under which CI runs it."""
+        labels = {}
+        for scope in side.rules.scopes(Settings()):
+            for key, tier_run in _tier_runs(side, scope).items():
+                labels[key] = tier_run.labels
+        return labels
 
     def _still_in(self, left: Scope, rows: BitMap) -> tuple[str, ...] | None:
-        old, new = self.sides.old, self.sides.new
-        # Nobody knows whether CI asks for a label that this change brings in.
-        scopes = [
-            scope
-            for scope in new.scopes
-            if scope.target == left.target and not scope.is_alias and old.rankings("selection", scope)
-        ]
-        sure = (one for one in scopes if new.liveness.is_countable(new.rankings("selection", one)))
-        if tiers := tuple(scope.tier or "" for scope in sure if rows <= new.selected(scope)):
-            return tiers
-        every = (new.selected(scope) for scope in new.scopes if scope.target == left.target)
-        return None if rows.intersect(union(every)) else ()
+        """Return the tiers that still run all of some tests, or None if there is none but some still run."""
+        old, new = self._sides.old, self._sides.new
+        on_target = [scope for scope in new.scopes if scope.target == left.target]
+        tiers = []
+        for scope in on_target:
+            # Nobody knows whether CI asks for a label that this change brings in.
+            is_asked_for = not scope.is_alias and old.rankings("selection", scope)
+            is_known = is_asked_for and new.liveness.is_countable(new.rankings("selection", scope))
+            if is_known and rows <= new.selected(scope):
+                tiers.append(scope.tier or "")
+        if not tiers and rows.intersect(union(map(new.selected, on_target))):
+            return None
+        return tuple(tiers)
+
+
+def _tier_runs(side: Evaluation, scope: Scope) -> dict[str, TierRun]:
+    runs = filter(None, (ranking.tier_run for ranking in side.rankings("selection", scope)))
+    return {tier_run.tier: tier_run for tier_run in runs}
+
+
+def _tier_rules(side: Evaluation, scope: Scope) -> tuple[Rule, ...]:
+    return tuple(rule for ranking in side.rankings("selection", scope) for rule in ranking.rules)
+
+
+def _tier_winners(side: Evaluation, scope: Scope) -> Partition[Rule]:
+    rankings = side.rankings("selection", scope)
+    return Partition(part for ranking in rankings for part in side.winners(ranking).parts.items())
 
 
 def _texts(rule: Rule) -> tuple[str, ...]:
@@ -178,19 +219,23 @@ def _texts(rule: Rule) -> tuple[str, ...]:
 
 
 def _terms(rule: Rule) -> object:
+    """Return all that a rule says, apart from its filters."""
     return rule.effect, set(rule.conditions)
 
 
-def _without(some: Iterable[str], others: Sequence[str]) -> tuple[str, ...]:
-    return tuple(text for text in some if text not in others)
+def _without(texts: Iterable[str], others: Sequence[str]) -> tuple[str, ...]:
+    return tuple(text for text in texts if text not in others)
 
 
-def _changed(old: Rule, new: Rule) -> _Blame:
-    was, now = old.conditions, new.conditions
-    moved = (was, now) if set(was) != set(now) else ((), ())
-    return _Blame(Deed("changed", noun_of(new), _texts(new), *moved, new.effect), old, new)
+def _changed(old: Rule, new: Rule) -> _Explanation:
+    action = Action("changed", noun_of(new), _texts(new), outcome=new.effect)
+    if set(old.conditions) != set(new.conditions):
+        action = action._replace(old=old.conditions, new=new.conditions)
+    return _Explanation(action, old, new)
 
 
-def _refiltered(old: Rule, new: Rule) -> _Blame:
+def _refiltered(old: Rule, new: Rule) -> _Explanation:
     was, now = _texts(old), _texts(new)
-    return _Blame(Deed("refiltered", noun_of(new), (), _without(was, now), _without(now, was)), old, new)
+    return _Explanation(
+        Action("refiltered", noun_of(new), (), _without(was, now), _without(now, was)), old, new
+    )

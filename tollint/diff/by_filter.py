@@ -1,19 +1,17 @@
-"""A diff that needs no test names: it makes up a name for each way in which names can change."""
+"""Compares two versions of a rule file without test names, by making up a name for each way to change."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.aspects import COMPARERS
-from tollint.diff.blame import Deeds
-from tollint.diff.examples import Examples
-from tollint.diff.grades import EVERYTHING
-from tollint.diff.changed_rows import grouped
-from tollint.diff.model import Change, worst_first
-from tollint.diff.witnesses import RankedPattern, Witness, find_witnesses
+from tollint.diff.blame import Blame
+from tollint.diff.changed_rows import ChangedRows, grouped, joined_change, rows_of
+from tollint.diff.edits import sole_effect
+from tollint.diff.model import Change, ComparedFile, Effect, FileDiff, FilterChange
+from tollint.diff.witnesses import EVERYTHING, Examples, RankedPattern, Witness, find_witnesses
 from tollint.matching.dialects import filter_patterns
 from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
@@ -25,35 +23,38 @@ from tollint.rules.ruleset import Scope
 
 _BY_SCOPE = ("skip", "selection")
 """The aspects that depend on the arch or the tier."""
-_ANY_TENSOR_OF_ANY_TEST = EVERYTHING._replace(pattern=Pattern.of([STAR, JOINT, STAR]), effect=Validator())
-_HALF_EMPTY = [EVERYTHING._replace(pattern=Pattern(ends)) for ends in ([JOINT, ""], ["", JOINT])]
-"""Ranked first on both sides, so that no witness lacks its test's or its tensor's name."""
+_ANY_TENSOR_OF_ANY_TEST = RankedPattern(Pattern.of([STAR, JOINT, STAR]), "", Validator())
+_HALF_EMPTY = [RankedPattern(Pattern(ends), "", Validator()) for ends in ([JOINT, ""], ["", JOINT])]
+"""These rank first on both sides, so that no witness lacks the name of its test or of its tensor."""
 
 
-def changes_by_filter(old: Evaluation, new: Evaluation, *, prove: bool) -> list[Change]:
-    """With `prove`, an empty result proves that no name at all changes under Linux's globs."""
+def diff_by_filter(file: ComparedFile, old: Evaluation, new: Evaluation, *, prove: bool) -> FileDiff:
+    """Return the effects on made-up names. With `prove`, none means that no name at all changes on Linux."""
     budget = Budget()
-    changes: list[Change] = []
-    undecided: dict[str, None] = {}
+    effects: list[Effect] = []
+    undecided: list[str] = []
     for aspect in new.rules.format.aspects:
         witnesses = list(dict.fromkeys(_witnesses(old, new, aspect, budget, prove=prove)))
         if witnesses:
-            changes += _changes(old, new, aspect, witnesses)
-            undecided |= {text: None for word, texts, _ in witnesses if word is None for text in texts}
-    return worst_first([*changes, *([Change("undecided", filters=list(undecided))] if undecided else [])])
+            effects += _effects(file, old, new, aspect, witnesses)
+        for witness in witnesses:
+            if witness.word is None:
+                undecided += witness.filters
+    if undecided:
+        by_filter = FilterChange(list(dict.fromkeys(undecided)))
+        effects.append(sole_effect(file, Change("undecided", by_filter=by_filter)))
+    return FileDiff(file, effects)
 
 
 def _witnesses(
     old: Evaluation, new: Evaluation, aspect: Aspect, budget: Budget, *, prove: bool
 ) -> Iterator[Witness]:
-    def rules(side: Evaluation, scope: Scope) -> list[tuple[Rule, ...]]:
-        return [ranking.rules for ranking in side.rankings(aspect, scope)] or [()]
-
-    scopes = new.scopes if aspect in _BY_SCOPE else new.scopes[:1]
-    for pair in dict.fromkeys(
-        pair for scope in scopes for pair in product(rules(old, scope), rules(new, scope))
-    ):
-        before, after = (_ranked_patterns(new, aspect, ranked) for ranked in pair)
+    """Yield names that the two versions treat differently in one aspect."""
+    ranking_pairs: dict[tuple[tuple[Rule, ...], tuple[Rule, ...]], None] = {}
+    for scope in new.scopes if aspect in _BY_SCOPE else new.scopes[:1]:
+        ranking_pairs |= dict.fromkeys(product(_rankings(old, aspect, scope), _rankings(new, aspect, scope)))
+    for old_rules, new_rules in ranking_pairs:
+        before, after = _ranked_patterns(new, aspect, old_rules), _ranked_patterns(new, aspect, new_rules)
         if aspect != "selection":
             yield from find_witnesses(before, after, budget, thorough=prove)
             continue
@@ -65,59 +66,72 @@ def _witnesses(
             yield Witness(word, tuple(text for text in texts if text in edited) or texts)
 
 
+def _rankings(side: Evaluation, aspect: Aspect, scope: Scope) -> list[tuple[Rule, ...]]:
+    return [ranking.rules for ranking in side.rankings(aspect, scope)] or [()]
+
+
 def _ranked_patterns(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[RankedPattern]:
     """List the patterns of some ranked rules, and below them what holds where no rule does."""
-    written = [
-        RankedPattern(pattern, text, True if rule.effect is None else rule.effect)
-        for rule in rules
-        for pattern, (text, _) in rule_patterns(rule, side.rules.dialects["linux"])
-    ]
+    written = []
+    for rule in rules:
+        effect = True if rule.effect is None else rule.effect
+        for pattern, (text, _) in rule_patterns(rule, side.rules.dialects["linux"]):
+            written.append(RankedPattern(pattern, text, effect))
     match aspect:
         case "tolerance":
-            return written + [
-                RankedPattern(pattern, text, Tolerance(entry.atol, entry.rtol).narrowed)
-                for entry in side.defaults.by_name
-                for text in entry.filters
-                for pattern in filter_patterns(text)
-            ]
+            return [*written, *_named_defaults(side)]
         case "validator":
             return [*_HALF_EMPTY, *written, _ANY_TENSOR_OF_ANY_TEST]
         case "selection":
-            return [*written, EVERYTHING._replace(effect=False)]
+            return [*written, EVERYTHING]
         case "skip":
             return written
 
 
-def _changes(old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: list[Witness]) -> Iterator[Change]:
+def _named_defaults(side: Evaluation) -> Iterator[RankedPattern]:
+    for default in side.defaults.by_name:
+        tolerance = Tolerance(default.atol, default.rtol).narrowed
+        for text in default.filters:
+            for pattern in filter_patterns(text):
+                yield RankedPattern(pattern, text, tolerance)
+
+
+def _effects(
+    file: ComparedFile, old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: Sequence[Witness]
+) -> Iterator[Effect]:
+    """Run the ordinary comparison of one aspect on made-up names, and report their filters in their place."""
     words = [(witness.word or "").partition(JOINT)[0] for witness in witnesses]
     scopes = new.scopes if aspect in _BY_SCOPE else [Scope(new.targets[0]._replace(platform="linux"))]
     after = new.on_words(words).with_rules(new.rules, scopes)
-    real = BitMap(row for row, witness in enumerate(witnesses) if witness.word and not witness.hypothetical)
-    hypothetical = BitMap(row for row, witness in enumerate(witnesses) if witness.hypothetical)
     sides = Alignment(after.with_rules(old.rules), after)
-    deeds, examples = Deeds(sides), Examples(new.table.filters)
+    blame, examples = Blame(file, sides), Examples(new.table.filters)
 
-    def filters(rows: BitMap) -> list[str]:
+    def filters_of(rows: BitMap) -> list[str]:
         return list(dict.fromkeys(text for row in rows for text in witnesses[row].filters))
 
-    def possible(rows: BitMap) -> str | None:
-        """Give a name that a test could have. The shortest is the least likely to join two patterns."""
-        shortest = sorted((words[row] for row in rows), key=len)
-        return next(filter(None, map(examples.as_test_name, shortest)), None)
+    def test_name_among(rows: BitMap) -> str | None:
+        """Return a name that a test could have. The shortest is the least likely to join two patterns."""
+        for word in sorted((words[row] for row in rows), key=len):
+            if name := examples.as_test_name(word):
+                return name
+        return None
 
-    parts = (
-        part._replace(
-            rows=part.rows & rows,
-            way=part.way._replace(hypothetical=part.way.hypothetical or rows is hypothetical),
-        )
-        for part in COMPARERS[aspect](sides)
-        for rows in (real, hypothetical)
-    )
-    for group in grouped(parts):
-        first = words[group.rows.min()]
-        yield replace(
-            group.change(),
-            filters=filters(group.rows),
-            example=possible(group.rows) if aspect == "selection" else examples.readable(first),
-            strands=deeds.strands(group, filters, possible),
-        )
+    for group in grouped(_split_by_likelihood(COMPARERS[aspect](sides), witnesses)):
+        rows, change = rows_of(group), joined_change(group)
+        example = test_name_among(rows) if aspect == "selection" else examples.readable(words[rows.min()])
+        by_filter = change.by_filter._replace(filters=filters_of(rows), example=example)
+        yield from blame.effects(change._replace(by_filter=by_filter), group, filters_of, test_name_among)
+
+
+def _split_by_likelihood(parts: Iterable[ChangedRows], witnesses: Sequence[Witness]) -> Iterator[ChangedRows]:
+    """Divide each part into its likely and its hypothetical names, and drop the searches that gave up."""
+    likely, hypothetical = BitMap(), BitMap()
+    for row, witness in enumerate(witnesses):
+        if witness.is_hypothetical:
+            hypothetical.add(row)
+        elif witness.word:
+            likely.add(row)
+    for part in parts:
+        yield part.among(likely)
+        change = part.change._replace(by_filter=FilterChange(is_hypothetical=True))
+        yield part.among(hypothetical)._replace(change=change)

@@ -1,88 +1,68 @@
-"""Collects the tests that change in the same way."""
+"""Tests that change, as rows of a table, before they get their names."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.diff.model import Cause, Change, Kind, TierCell
-from tollint.harness import Platform
-from tollint.resolve.grading import Grade
+from tollint.diff.model import Change
+from tollint.grouping import group_by
 from tollint.resolve.partition import union
-from tollint.rules.model import Rule, Skip
+from tollint.rules.model import Rule
 from tollint.rules.ruleset import Scope
-from tollint.rules.targets import Target
 
 
-class Way(NamedTuple):
-    """How tests change."""
-
-    kind: Kind
-    before: Grade | None = None
-    after: Grade | None = None
-    dtype: str | None = None
-    targets: tuple[Target, ...] = ()
-    reasons: tuple[str, ...] = ()
-    platform: Platform | None = None
-    hypothetical: bool = False
-    tier: TierCell | None = None
-    cause: Cause | None = None
-    starts_weak: bool = False
-
-    @property
-    def narrowed(self) -> "Way":
-        return self._replace(
-            before=self.before and self.before.narrowed, after=self.after and self.after.narrowed
-        )
-
-
-class Part(NamedTuple):
+class ChangedRows(NamedTuple):
     """Tests that change in one way, because of the same rules."""
 
-    way: Way
+    change: Change
+    """How they change. It does not name them yet."""
     rows: BitMap
     old_rules: Sequence[Rule | None] = ()
+    """The rules that decided for them before. None stands for the default."""
     new_rules: Sequence[Rule | None] = ()
-    tensors: Sequence[str] = ()
     linux_only: BitMap | None = None
-    lines: tuple[Sequence[int], Sequence[int]] = ((), ())
-    """The lines of the old and the new file to cite, where those of the rules will not do."""
+    """Those of the rows that do not change in this way on Windows."""
     scope: Scope | None = None
-    """The tier and target, for tests that leave or enter a tier."""
+    """The tier and the target, if the tests leave or enter a tier."""
 
-
-@dataclass
-class Group:
-    way: Way
-    parts: list[Part] = field(default_factory=list)
-    rows: BitMap = field(default_factory=BitMap)
-
-    def change(self, tests: Sequence[str] = ()) -> Change:
-        linux_only = union(part.linux_only for part in self.parts if part.linux_only)
-        return Change(
-            tests=tests,
-            old_lines=sorted({line for part in self.parts for line in _lines(part.old_rules, part.lines[0])}),
-            new_lines=sorted({line for part in self.parts for line in _lines(part.new_rules, part.lines[1])}),
-            tensors=sorted({tensor for part in self.parts for tensor in part.tensors}),
-            linux_only=len(linux_only),
-            **self.way._asdict(),
+    @property
+    def key(self) -> Hashable:
+        """A value that is equal for rows that belong to one change. Tolerances count as float32."""
+        change, grades = self.change, self.change.grades
+        return (
+            (change.kind, change.cause, change.reasons, change.targets, change.tier),
+            (change.starts_weak, change.by_filter.is_hypothetical),
+            (grades.before and grades.before.narrowed, grades.after and grades.after.narrowed),
+            (grades.dtype, grades.platform),
         )
 
+    def among(self, rows: BitMap) -> "ChangedRows":
+        return self._replace(rows=self.rows & rows)
 
-def _lines(rules: Iterable[Rule | None], given: Sequence[int]) -> Iterable[int]:
-    return given or (rule.line for rule in rules if rule)
-
-
-def grouped(parts: Iterable[Part]) -> list[Group]:
-    groups: dict[Way, Group] = {}
-    for part in parts:
-        if part.rows:
-            group = groups.setdefault(part.way.narrowed, Group(part.way))
-            group.parts.append(part)
-            group.rows |= part.rows
-    return list(groups.values())
+    def without(self, rows: BitMap) -> "ChangedRows":
+        return self._replace(rows=self.rows - rows)
 
 
-def reasons_of(skips: Iterable[Skip]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(skip.reason for skip in skips))
+def grouped(parts: Iterable[ChangedRows]) -> list[list[ChangedRows]]:
+    """Group the parts that belong to one change, and drop the empty ones."""
+    return group_by((part for part in parts if part.rows), lambda part: part.key)
+
+
+def rows_of(group: Iterable[ChangedRows]) -> BitMap:
+    return union(part.rows for part in group)
+
+
+def joined_change(group: Sequence[ChangedRows]) -> Change:
+    """Return the change of a group, with the lines and the tensors of all its parts."""
+    old_lines: set[int] = set()
+    new_lines: set[int] = set()
+    tensors: set[str] = set()
+    for part in group:
+        old_lines.update(part.change.old_lines, (rule.line for rule in part.old_rules if rule))
+        new_lines.update(part.change.new_lines, (rule.line for rule in part.new_rules if rule))
+        tensors.update(part.change.grades.tensors)
+    linux_only = union(part.linux_only for part in group if part.linux_only)
+    change = group[0].change
+    grades = change.grades._replace(tensors=sorted(tensors), linux_only=len(linux_only))
+    return change._replace(old_lines=sorted(old_lines), new_lines=sorted(new_lines), grades=grades)

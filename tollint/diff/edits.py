@@ -1,141 +1,58 @@
-"""Folds the groups of a diff into one block for each thing that the author did."""
+"""Gathers the effects in all files into one edit for each thing that the author did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
-from typing import NamedTuple, cast
+from collections.abc import Iterable
+from typing import cast
 
-from tollint.diff.model import Action, Cause, Change, Deed, Dormant, FileDiff, Strand
-from tollint.rules.model import Rule
-
-ON_TESTS = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-LET_OFF: Mapping[Cause | None, str] = {"expected-failure": "allowed to fail", "flaky": "allowed a second try"}
-"""The words for tests that count as `skipped` for the gate, though they still run."""
+from tollint.diff.model import ON_TESTS, Action, Change, ComparedFile, Edit, Effect, FileDiff, Risk, Verb
 
 
-class Effect(NamedTuple):
-    """What one deed does to one group of tests."""
-
-    file: FileDiff
-    change: Change
-    strand: Strand
-    dormant: Dormant | None = None
-    """Set if no known test changes."""
-
-    @property
-    def weakens(self) -> bool:
-        return self.change.weakens and (not self.dormant or self.dormant.unverified)
-
-    @property
-    def weakens_later(self) -> bool:
-        """Whether an edited rule skips or loosens new or future tests."""
-        return self.dormant.weakens_later if self.dormant else self.change.starts_weak
-
-    @property
-    def is_idle(self) -> bool:
-        """Whether it is certain that no test of today changes."""
-        return bool(self.dormant and not (self.dormant.unverified or self.dormant.has_new_tests))
-
-    @property
-    def rule(self) -> Rule | None:
-        """The rule whose effect on the tests begins or ends."""
-        return self.strand.old if self.change.kind in ("unskipped", "removed") else self.strand.new
+def edits_in(files: Iterable[FileDiff]) -> list[Edit]:
+    """Return the edits behind some files' effects, the worst first. Hypothetical effects are left out."""
+    effects = [effect for file in files for effect in file.effects]
+    by_action: dict[Action, list[Effect]] = defaultdict(list)
+    for effect in sorted(effects, key=_badness):
+        if not effect.change.by_filter.is_hypothetical:
+            by_action[_shared_action(effect)].append(effect)
+    edits = []
+    for action, own in by_action.items():
+        telling = [effect for effect in own if not _is_about_another_rule(effect)]
+        edits.append(Edit(action, telling or own))
+    return sorted(edits, key=lambda edit: (*_badness(edit.effects[0])[:6], -len(edit.tests)))
 
 
-@dataclass
-class Block:
-    deed: Deed
-    effects: list[Effect]
-    """The worst first."""
-
-    @property
-    def weakens(self) -> bool:
-        return self.effects[0].weakens
-
-    @property
-    def is_harmless(self) -> bool:
-        return not any(effect.weakens or effect.weakens_later for effect in self.effects)
-
-    @cached_property
-    def tests(self) -> Sequence[str]:
-        return names_of(effect for effect in self.effects if effect.change.tests)
-
-    @cached_property
-    def former_names(self) -> dict[str, str]:
-        """The old names of the renamed tests, by their new ones."""
-        return {now: was for effect in self.effects for now, was in effect.change.renamed.items()}
-
-    def listing(self, listed: set[str], most: int | None) -> list[str]:
-        """Give lines that name the tests, without those `listed` already, and add them to that set."""
-        again = listed.intersection(self.tests) if listed else ()
-        shown = list(islice((name for name in self.tests if name not in again), most))
-        listed.update(shown)
-        former = self.former_names
-        lines = [f"{name} (was {former[name]})" if name in former else name for name in shown]
-        if more := len(self.tests) - len(shown) - len(again):
-            lines.append(f"and {more:,} more")
-        if again:
-            lines.append(f"{'and ' if lines else ''}{len(again):,} listed above")
-        return lines
-
-
-def blocks_of(files: Iterable[FileDiff]) -> list[Block]:
-    """Give the blocks, the worst first."""
-    found: dict[Deed, list[Effect]] = defaultdict(list)
-    for effect in sorted((one for file in files for one in effects_of(file)), key=_badness):
-        found[_shared_deed(effect)].append(effect)
-    blocks = [
-        Block(deed, [one for one in effects if not _is_stray(one)] or effects)
-        for deed, effects in found.items()
-    ]
-    return sorted(blocks, key=lambda block: (*_badness(block.effects[0])[:6], -len(block.tests)))
-
-
-def effects_of(file: FileDiff) -> Iterator[Effect]:
-    """Yield a file's effects, but not the hypothetical ones, whose names nobody would give a test."""
-    for change, dormant in [
-        *((one, None) for one in file.changes),
-        *((one.change, one) for one in file.dormant),
-    ]:
-        if not change.hypothetical:
-            for strand in change.strands or [Strand(_own_deed(change), change.tests or change.filters)]:
-                yield Effect(file, change, strand, dormant)
-
-
-def names_of(effects: Iterable[Effect]) -> Sequence[str]:
-    """Give each test once, however many engines and tiers it changes in."""
-    lists = list({id(effect.strand.names): effect.strand.names for effect in effects}.values())
-    return lists[0] if len(lists) == 1 else sorted(set().union(*lists))
-
-
-def _own_deed(change: Change) -> Deed:
-    """Name the deed of a group that comes from the tests' own files, or that tollint cannot judge."""
+def sole_effect(file: ComparedFile, change: Change) -> Effect:
+    """Return the effect of a change that no edited rule explains, such as a deleted test."""
     if change.kind == "dropped":
-        return Deed(cast(Action, change.cause))
-    if change.cause == "unreadable":
-        return Deed("facts", change.kind)
-    what = change.difference.key if change.difference else change.engine or change.cause
-    return Deed("facts", change.kind, (what,) if what else ())
+        action = Action(cast(Verb, change.cause))
+    elif change.cause == "unreadable":
+        action = Action("facts", change.kind)
+    else:
+        subject = change.difference.key if change.difference else change.engine or change.cause
+        action = Action("facts", change.kind, (subject,) if subject else ())
+    return Effect(file, change, action, change.tests or change.by_filter.filters)
 
 
-def _shared_deed(effect: Effect) -> Deed:
-    """Give the deed that heads an effect's block. A whole file counts as one, as does a list of patterns."""
-    deed, file = effect.strand.deed, effect.file
-    if deed.action in ON_TESTS:
-        return deed
+def _shared_action(effect: Effect) -> Action:
+    """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
+    action, file = effect.action, effect.file
+    if action.verb in ON_TESTS:
+        return action
     if file.status in ("added", "deleted"):
-        return Deed("added" if file.status == "added" else "removed", "file", (file.path,))
-    return deed._replace(subject=()) if deed.noun in ("pattern", "exclude") else deed
+        return Action("added" if file.status == "added" else "removed", "file", (file.path,))
+    if action.noun in ("pattern", "exclude"):
+        return action._replace(subject=())
+    return action
 
 
-def _is_stray(effect: Effect) -> bool:
-    """Tell whether an edit would only change future tests that another rule's filter describes."""
-    strand = effect.strand
-    own = {text for rule in (strand.old, strand.new) if rule for text, _ in rule.filters}
-    return effect.is_idle and bool(own) and own.isdisjoint(strand.names)
+def _is_about_another_rule(effect: Effect) -> bool:
+    """Tell whether an effect would only change future tests that another rule's filter describes."""
+    rules = filter(None, (effect.old_rule, effect.new_rule))
+    own_filters = {text for rule in rules for text, _ in rule.filters}
+    return effect.is_idle and bool(own_filters) and own_filters.isdisjoint(effect.names)
 
 
 def _badness(effect: Effect) -> tuple[object, ...]:
-    return not effect.weakens, bool(effect.dormant), not effect.change.starts_weak, *effect.change.badness
+    """Return a key that sorts the worst effect first."""
+    change = effect.change
+    return effect.risk != Risk.PRESENT_TESTS, bool(change.dormancy), not change.starts_weak, *change.badness

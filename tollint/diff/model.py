@@ -1,14 +1,19 @@
-"""What a diff reports."""
+"""What a diff reports.
+
+An *edit* is one thing that the author did, and each of its *effects* is what it does to some tests of one
+file. A *change* is a group of tests that change alike, whichever edits caused that. JSON lists the changes,
+and the outputs for people list the edits.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from tollint.harness import Platform
 from tollint.resolve.arithmetic import crossover, looks_swapped, ratio, ratios
-from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Rule, Tolerance
 from tollint.rules.targets import Target
@@ -33,7 +38,10 @@ Kind = Literal[
     "tightened",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-"""The worst first."""
+"""All kinds of change, the worst first."""
+
+WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("added")]
+"""The kinds of change that may let more pass."""
 
 Cause = Literal[
     "deleted",
@@ -52,30 +60,145 @@ Cause = Literal[
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
 
-WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("added")]
-"""Those that may let more pass."""
+
+# Changes, and their details
 
 
-class TierCell(NamedTuple):
-    """The tier that tests left or entered."""
+class GradeChange(NamedTuple):
+    """How some outputs of tests were compared before a change, and how they are compared after it."""
+
+    before: Grade | None = None
+    after: Grade | None = None
+    dtype: str | None = None
+    tensors: Sequence[str] = ()
+    """The names of the outputs. For a validator on tests whose outputs are unknown, these are its globs."""
+    platform: Platform | None = None
+    """This is set on a change that says how Windows differs from Linux."""
+    linux_only: int = 0
+    """How many of the tests do not change in this way on Windows."""
+
+
+class TierChange(NamedTuple):
+    """The tier that some tests left or entered."""
 
     name: str
     arch: str | None
     """The arch label as written, or None for the plain tier."""
     platform: Platform | None
-    """None if the change is the same on every platform."""
+    """The platform, or None if the change is the same on both."""
     size_before: int | None
-    """How many tests the tier ran. None without test names, or if only a build can tell."""
+    """How many tests the tier ran. It is None without test names, or if only a build can tell."""
     size_after: int | None
     aliases: tuple[str, ...] = ()
     """Further labels of the tier that change in the same way."""
 
-    def __str__(self) -> str:
-        where = "/".join(filter(None, (self.arch, self.platform)))
-        return f"{self.name} on {where}" if where else self.name
+
+class FilterChange(NamedTuple):
+    """The names that change, where no known test stands for them."""
+
+    filters: Sequence[str] = ()
+    example: str | None = None
+    """A made-up name that changes in this way."""
+    is_hypothetical: bool = False
+    """Whether a name must match two unrelated filters to change, which no real test is likely to do."""
 
 
-Action = Literal[
+class Dormancy(NamedTuple):
+    """What is known about a change that touches none of the tests that both sides are known to have."""
+
+    is_unverified: bool
+    """Whether the name sources may lack tests that do change."""
+    has_new_tests: bool
+    """Whether it weakens tests that the same change adds."""
+    is_unmatched: bool
+    """Whether its filters match no known test at all."""
+
+
+class Change(NamedTuple):
+    """A group of tests that change in the same way."""
+
+    kind: Kind
+    tests: Sequence[str] = ()
+    """The tests' names in sorted order. In a change by filter there are none."""
+    renamed: Mapping[str, str] = {}
+    """The old names of those tests that were renamed, by their new names."""
+    old_lines: Sequence[int] = ()
+    """The lines of the old file that bear on the change."""
+    new_lines: Sequence[int] = ()
+    cause: Cause | None = None
+    reasons: Sequence[str] = ()
+    targets: Sequence[Target] = ()
+    """The targets on which a skip or a support claim begins or ends."""
+    engine: str | None = None
+    """The engine whose support claim or tier file changed."""
+    starts_weak: bool = False
+    """Whether an edited rule skips or loosens tests that are new, or that do not exist yet."""
+    grades: GradeChange = GradeChange()
+    tier: TierChange | None = None
+    difference: Difference | None = None
+    """The key that changed, and both its values, if tollint does not model that key."""
+    by_filter: FilterChange = FilterChange()
+    dormancy: Dormancy | None = None
+    """This is set if no known test changes."""
+
+    @property
+    def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
+        """The old and the new tolerance, if this is a change between two known ones."""
+        before, after = self.grades.before, self.grades.after
+        if self.kind != "validator" and before and after and before.tolerance and after.tolerance:
+            return before.tolerance, after.tolerance
+        return None
+
+    @property
+    def factor(self) -> float | None:
+        """The ratio of the value that rose most, or for `tightened` fell most. A rise from 0 is infinite."""
+        before, after = self.grades.before, self.grades.after
+        if self.kind == "validator" and before and after:
+            old, new = before.validator.rms_threshold, after.validator.rms_threshold
+            return ratio(old, new) if old and new else None
+        if not self.tolerances:
+            return None
+        both = ratios(*self.tolerances)
+        return min(both) if self.kind == "tightened" else max(both)
+
+    @property
+    def crossover(self) -> float | None:
+        """The size of a reference value at which a `mixed` change allows the same error as before."""
+        return crossover(*self.tolerances) if self.kind == "mixed" and self.tolerances else None
+
+    @property
+    def looks_swapped(self) -> bool:
+        return self.tolerances is not None and looks_swapped(*self.tolerances)
+
+    @property
+    def may_let_more_pass(self) -> bool:
+        """Whether a test that changes in this way can pass, or be left out, where it could not before."""
+        is_tighter_rms = self.kind == "validator" and self.factor is not None and self.factor < 1
+        return self.kind in WEAKENING and not is_tighter_rms
+
+    @property
+    def may_ease_future_tests(self) -> bool:
+        """Whether a rule would make a future test that matches the filters easier to pass than before."""
+        is_no_looser = self.factor is not None and self.factor <= 1
+        return self.may_let_more_pass and self.kind != "restored" and not is_no_looser
+
+    @property
+    def badness(self) -> tuple[bool, int, float, int, int]:
+        """A key that sorts the worst change first."""
+        factor = 1 if self.factor is None else self.factor
+        size = factor if self.kind == "tightened" else -factor
+        return (
+            self.by_filter.is_hypothetical,
+            KINDS.index(self.kind),
+            size,
+            -len(self.targets),
+            -len(self.tests),
+        )
+
+
+# Edits, and their effects
+
+Verb = Literal[
     "added",
     "removed",
     "refiltered",
@@ -91,17 +214,18 @@ Action = Literal[
     "edited",
     "facts",
 ]
-"""The first seven are done to rules, tiers or whole files, and the others to tests."""
+ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
+"""These are done to tests. The other verbs are done to rules, tiers or whole files."""
 
 
-class Deed(NamedTuple):
-    """One thing that the author of a change did. The same edit in two files gives equal deeds."""
+class Action(NamedTuple):
+    """What the author did, and to what. The same edit in two files has equal actions."""
 
-    action: Action
+    verb: Verb
     noun: str = ""
-    """What kind of thing was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
+    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
     subject: tuple[str, ...] = ()
-    """Which one: a rule's filters, a tier's key or a path."""
+    """What tells that thing from others: a rule's filters, a tier's key or a path."""
     old: tuple[str, ...] = ()
     """The filters, archs, tensors or labels that it had and has no longer."""
     new: tuple[str, ...] = ()
@@ -109,157 +233,159 @@ class Deed(NamedTuple):
     """The values that a changed rule has now."""
 
 
-class Strand(NamedTuple):
-    """Those tests of a group that change through one deed."""
+class ComparedFile(NamedTuple):
+    """A file that a diff has compared."""
 
-    deed: Deed
-    names: Sequence[str]
-    """Tests, or filters in a diff by filter."""
-    old: Rule | None = None
-    """The edited rule as it was. For a deed on tests, the rule that they were under."""
-    new: Rule | None = None
-    still_in: tuple[str, ...] | None = None
-    """For tests that leave a tier, the tiers that still run them all. None if they fare differently."""
-    example: str | None = None
-    """In a diff by filter, a name that a test could have and that changes so."""
-
-    @property
-    def is_by_own_filter(self) -> bool:
-        """In a diff by filter, whether the names are among the filters that the edited rule has now."""
-        return self.new is not None and any(text in self.names for text, _ in self.new.filters)
-
-
-@dataclass
-class Change:
-    """A group of tests that change in the same way."""
-
-    kind: Kind
-    tests: Sequence[str] = ()
-    """Sorted. Empty in a diff by filter."""
-    before: Grade | None = None
-    after: Grade | None = None
-    old_lines: Sequence[int] = ()
-    """Of the responsible rules, in the old file."""
-    new_lines: Sequence[int] = ()
-    tensors: Sequence[str] = ()
-    """Names where the outputs are known. Otherwise, for a validator, the globs."""
-    dtype: str | None = None
+    path: str
+    status: Status = "modified"
+    """What happened to the file itself. Its tests can change though it does not."""
+    old_path: str | None = None
     targets: Sequence[Target] = ()
-    reasons: Sequence[str] = ()
-    platform: Platform | None = None
-    """Set on a group that says how Windows differs."""
-    linux_only: int = 0
-    """How many of the tests do not change in this way on Windows."""
-    renamed: Mapping[str, str] = field(default_factory=dict)
-    """Old names by new ones."""
-    filters: Sequence[str] = ()
-    """In a diff by filter, which names are meant."""
+    """All the targets that were considered."""
+    has_names: bool = True
+    remarks: Sequence[str] = ()
+    engines: Sequence[str] = ()
+    """The names of the engines that the file serves."""
+
+
+class Risk(IntEnum):
+    """Whose failures an effect may hide. The gate and every output go by this."""
+
+    PRESENT_TESTS = 0
+    FUTURE_TESTS = 1
+    NONE = 2
+
+
+class Effect(NamedTuple):
+    """What one edit does to some tests of one file."""
+
+    file: ComparedFile
+    change: Change
+    action: Action
+    names: Sequence[str]
+    """Those of the change's tests, or else of its filters, that this edit accounts for."""
+    old_rule: Rule | None = None
+    """The edited rule as it was. If tests were edited, this is the rule that they were under."""
+    new_rule: Rule | None = None
+    still_in: tuple[str, ...] | None = None
+    """The tiers that still run all the tests that leave one. It is None if the tests fare differently."""
     example: str | None = None
-    """In a diff by filter, a made-up name that changes in this way."""
-    hypothetical: bool = False
-    tier: TierCell | None = None
-    cause: Cause | None = None
-    engine: str | None = None
-    """For `unclaimed`."""
-    difference: Difference | None = None
-    """For `undecided`, the key that changed and its values."""
-    starts_weak: bool = False
-    """For `added`, whether the same change edits a rule so that it skips or loosens these tests."""
-    strands: Sequence[Strand] = field(default=(), compare=False, repr=False)
-    """Which edit changed which tests. Empty where the group's own file and cause say that."""
+    """A name that a test could have and that changes in this way, if the change is by filter."""
 
     @property
-    def weakens(self) -> bool:
-        """Whether it may let more pass."""
-        is_tighter_rms = self.kind == "validator" and self.factor is not None and self.factor < 1
-        return self.kind in WEAKENING and not is_tighter_rms
+    def bears_on_present_tests(self) -> bool:
+        """Whether tests of today change, or may change where tollint cannot see them."""
+        return self.change.dormancy is None or self.change.dormancy.is_unverified
 
     @property
-    def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
-        """Before and after, for the kinds that compare two."""
-        if self.kind == "validator" or not (self.before and self.after):
-            return None
-        before, after = self.before.tolerance, self.after.tolerance
-        return (before, after) if before and after else None
+    def risk(self) -> Risk:
+        if self.change.may_let_more_pass and self.bears_on_present_tests:
+            return Risk.PRESENT_TESTS
+        return Risk.FUTURE_TESTS if self.change.starts_weak else Risk.NONE
 
     @property
-    def factor(self) -> float | None:
-        """The ratio of the value that rose most, or for `tightened` fell most. Infinite for a rise from 0."""
-        if self.kind == "validator" and self.before and self.after:
-            old, new = self.before.validator.rms_threshold, self.after.validator.rms_threshold
-            return ratio(old, new) if old and new else None
-        if not self.tolerances:
-            return None
-        return (min if self.kind == "tightened" else max)(ratios(*self.tolerances))
+    def is_idle(self) -> bool:
+        """Whether it is certain that no test changes, be it an old one or one that the change adds."""
+        dormancy = self.change.dormancy
+        return dormancy is not None and not (dormancy.is_unverified or dormancy.has_new_tests)
 
     @property
-    def crossover(self) -> float | None:
-        return crossover(*self.tolerances) if self.kind == "mixed" and self.tolerances else None
+    def rule(self) -> Rule | None:
+        """The rule that begins or ceases to apply to the tests."""
+        return self.old_rule if self.change.kind in ("unskipped", "removed") else self.new_rule
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One thing that the author did, with its effects in all files, the worst first."""
+
+    action: Action
+    effects: Sequence[Effect]
 
     @property
-    def looks_swapped(self) -> bool:
-        return self.tolerances is not None and looks_swapped(*self.tolerances)
+    def risk(self) -> Risk:
+        return min(effect.risk for effect in self.effects)
 
     @cached_property
-    def dtypes(self) -> dict[str | None, int]:
-        """How many tests have each dtype: by their graphs, else by their names. None counts the unknown."""
-        return {self.dtype: len(self.tests)} if self.dtype else count_dtypes(self.tests)
+    def tests(self) -> Sequence[str]:
+        """The names of all the tests that it changes, in sorted order."""
+        return names_in(effect for effect in self.effects if effect.change.tests)
 
-    @property
-    def badness(self) -> tuple[bool, int, float, int, int]:
-        """Sorts the worst first."""
-        factor = 1 if self.factor is None else self.factor
-        size = -factor if self.kind != "tightened" else factor
-        return self.hypothetical, KINDS.index(self.kind), size, -len(self.targets), -len(self.tests)
+    @cached_property
+    def former_names(self) -> dict[str, str]:
+        """The old names of the renamed tests, by their new ones."""
+        names: dict[str, str] = {}
+        for effect in self.effects:
+            names.update(effect.change.renamed)
+        return names
 
 
-class Dormant(NamedTuple):
-    """An edit that changes no known test."""
+def names_in(effects: Iterable[Effect]) -> Sequence[str]:
+    """Return the tests or filters of some effects, each once, however many engines and tiers share it."""
+    lists = list({id(effect.names): effect.names for effect in effects}.values())
+    return lists[0] if len(lists) == 1 else sorted(set().union(*lists))
 
-    change: Change
-    """By filter. The default of the known tests that it matches stands in for that of future tests."""
-    unverified: bool
-    """Whether the name sources may lack tests that it does change."""
-    has_new_tests: bool = False
-    """Whether it weakens tests that the same change adds."""
-    is_unmatched: bool = False
-    """Whether its filters match no known test at all."""
 
-    @property
-    def may_be_weaker(self) -> bool:
-        """Whether a test that its filters match may pass more easily than before the edit."""
-        change = self.change
-        is_no_looser = change.factor is not None and change.factor <= 1
-        return change.weakens and change.kind != "restored" and not is_no_looser
-
-    @property
-    def weakens_later(self) -> bool:
-        """Whether an edited rule skips or loosens new or future tests. Removing a dead filter does not."""
-        is_by_rule = any(strand.is_by_own_filter for strand in self.change.strands)
-        return self.may_be_weaker and (self.has_new_tests or is_by_rule)
+# Whole diffs
 
 
 class FileDiff(NamedTuple):
-    path: str
-    changes: Sequence[Change]
-    """The worst first."""
-    targets: Sequence[Target] = ()
-    """All that were considered."""
-    has_names: bool = True
-    dormant: Sequence[Dormant] = ()
-    status: Status = "modified"
-    """Of the file itself. Its tests can change though it does not."""
-    old_path: str | None = None
-    remarks: Sequence[str] = ()
-    engines: Sequence[str] = ()
-    """The names of those that the file serves."""
+    """One compared file, and the effects on its tests."""
+
+    file: ComparedFile
+    effects: Sequence[Effect] = ()
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    @property
+    def changes(self) -> list[Change]:
+        """The changes to tests or, without test names, to filters. The worst comes first."""
+        changes = [change for change in self._all_changes() if not change.dormancy]
+        return sorted(
+            changes, key=lambda change: (change.badness, change.tests[:1], change.by_filter.filters)
+        )
+
+    @property
+    def dormant_changes(self) -> list[Change]:
+        """The changes that touch no known test."""
+        return [change for change in self._all_changes() if change.dormancy]
+
+    def _all_changes(self) -> Iterable[Change]:
+        return {id(effect.change): effect.change for effect in self.effects}.values()
+
+    @property
+    def badness(self) -> tuple[object, ...]:
+        """A key that sorts the file with the worst change first."""
+        changes = self.changes
+        return (*changes[0].badness, self.path) if changes else (True, math.inf, 0, 0, 0, self.path)
+
+    def with_file(self, **fields: Any) -> "FileDiff":
+        """Return this diff with some other fields of its `ComparedFile`."""
+        file = self.file._replace(**fields)
+        return FileDiff(file, [effect._replace(file=file) for effect in self.effects])
+
+    def with_changes(self, replacements: Iterable[tuple[Change, Change | None]]) -> "FileDiff":
+        """Return this diff with new changes in the place of some old ones. None takes a change out."""
+        by_identity = {id(old): new for old, new in replacements}
+        effects = []
+        for effect in self.effects:
+            change = by_identity.get(id(effect.change), effect.change)
+            if change is not None:
+                effects.append(effect._replace(change=change))
+        return FileDiff(self.file, effects)
 
 
 class Diff(NamedTuple):
+    """All that a change does to tests."""
+
     old_label: str
     new_label: str
     files: Sequence[FileDiff]
-    """Those that were compared, the worst first."""
+    """The files that were compared, the worst first."""
+    edits: Sequence[Edit]
+    """What the author did in those files, the worst first."""
     remarks: Sequence[str] = ()
     compared: Mapping[str, int] = {}
     """How many rule files of each format were compared, and under `test` how many tests."""
@@ -271,11 +397,3 @@ class Diff(NamedTuple):
     @property
     def changes(self) -> list[Change]:
         return [change for file in self.files for change in file.changes]
-
-
-def worst_first(changes: Iterable[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (change.badness, change.tests[:1], change.filters))
-
-
-def file_badness(file: FileDiff) -> tuple[object, ...]:
-    return (*file.changes[0].badness, file.path) if file.changes else (True, math.inf, 0, 0, 0, file.path)

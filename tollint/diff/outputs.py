@@ -8,22 +8,21 @@ from tollint.names.model import Graph
 
 @cache
 def pair_outputs(old: Graph, new: Graph) -> dict[int, int]:
-    """Give old indices by new ones.
+    """Map the index of each new output to that of the old one whose name, uid and port agree best."""
+    olds, news = _marks(old), _marks(new)
+    agreement = {}
+    for now, was in product(range(len(news)), range(len(olds))):
+        agreement[now, was] = [ours == theirs for ours, theirs in zip(news[now], olds[was], strict=True)]
 
-    An output has a name, a uid and a port, and the more of them agree the surer.
-    """
-    olds, news = (
-        [(output.tensor, *port) for output, port in zip(one.outputs, one.ports, strict=True)]
-        for one in (old, new)
-    )
-    agreement = {
-        (now, was): [ours == theirs for ours, theirs in zip(news[now], olds[was], strict=True)]
-        for now, was in product(range(len(news)), range(len(olds)))
-    }
+    def certainty(pair: tuple[int, int]) -> tuple[int, list[bool]]:
+        return sum(agreement[pair]), agreement[pair][::-1]
+
     former: dict[int, int] = {}
-    for now, was in sorted(
-        agreement, key=lambda pair: (sum(agreement[pair]), agreement[pair][::-1]), reverse=True
-    ):
+    for now, was in sorted(agreement, key=certainty, reverse=True):
         if any(agreement[now, was]) and now not in former and was not in former.values():
             former[now] = was
     return former
+
+
+def _marks(graph: Graph) -> list[tuple[str, int, str]]:
+    return [(output.tensor, *port) for output, port in zip(graph.outputs, graph.ports, strict=True)]

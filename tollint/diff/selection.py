@@ -1,13 +1,13 @@
-"""Tests that left or entered a tier."""
+"""Finds the tests that left or entered a tier."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pyroaring import BitMap, FrozenBitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.changed_rows import Part, Way
-from tollint.diff.model import Cause, Kind, TierCell
+from tollint.diff.changed_rows import ChangedRows
+from tollint.diff.model import Cause, Change, Kind, TierChange
 from tollint.grouping import group_by
 from tollint.harness import is_disabled
 from tollint.resolve.evaluation import Evaluation
@@ -16,30 +16,37 @@ from tollint.rules.ruleset import Scope
 from tollint.rules.targets import ANY_ARCH, Target
 
 
-def selection_changes(sides: Alignment) -> Iterator[Part]:
-    """Report an arch's variant only for what the plain tier does not share, and alike platforms once."""
+def selection_changes(sides: Alignment) -> Iterator[ChangedRows]:
+    """Yield the tests that move. A tier's variant for an arch has only those that the plain tier lacks."""
     moves = {scope: _moves(sides, scope) for scope in sides.new.scopes}
-    found: dict[tuple[Kind, TierCell, FrozenBitMap], list[Scope]] = defaultdict(list)
+    scopes_by_move: dict[tuple[Kind, TierChange, FrozenBitMap], list[Scope]] = defaultdict(list)
     for scope, own in moves.items():
         arch, platform, _ = scope.target
         plain = moves.get(scope._replace(target=Target(ANY_ARCH, platform, ANY_ARCH))) if arch else None
+        growth = len(own["selected"]) - len(own["deselected"])
         for kind, rows in own.items():
-            if fresh := rows - plain[kind] if plain else rows:
-                growth = len(own["selected"]) - len(own["deselected"])
-                cell = TierCell(scope.tier or "", arch or None, platform, *_sizes(sides, scope, growth))
-                found[kind, cell._replace(name="", platform=None), FrozenBitMap(fresh)].append(scope)
-    for (kind, cell, moved), scopes in found.items():
-        named = group_by(scopes, lambda scope: scope.tier)
-        main = [some for some in named if not some[0].is_alias] or named[:1]
-        aliases = tuple(some[0].tier or "" for some in named if some not in main)
-        for scope, *others in main:
-            tier = cell._replace(
-                name=scope.tier or "", platform=None if others else scope.target.platform, aliases=aliases
+            moved = rows - plain[kind] if plain else rows
+            if moved:
+                nameless = TierChange("", arch or None, None, *_sizes(sides, scope, growth))
+                scopes_by_move[kind, nameless, FrozenBitMap(moved)].append(scope)
+    for (kind, nameless, frozen_rows), scopes in scopes_by_move.items():
+        for scope, tier in _named_tiers(nameless, scopes):
+            change = Change(
+                kind, tier=tier, old_lines=_lines(sides.old, scope), new_lines=_lines(sides.new, scope)
             )
-            lines = _lines(sides.old, scope), _lines(sides.new, scope)
             causes = _causes(sides, scope) if kind == "deselected" else Partition([])
-            for cause, some in causes.split(BitMap(moved)):
-                yield Part(Way(kind, tier=tier, cause=cause), some, lines=lines, scope=scope)
+            for cause, rows in causes.split(BitMap(frozen_rows)):
+                yield ChangedRows(change._replace(cause=cause), rows, scope=scope)
+
+
+def _named_tiers(nameless: TierChange, scopes: Sequence[Scope]) -> Iterator[tuple[Scope, TierChange]]:
+    """Yield one tier for scopes that change alike and differ only in their platform, or in an alias."""
+    by_tier = group_by(scopes, lambda scope: scope.tier)
+    main = [group for group in by_tier if not group[0].is_alias] or by_tier[:1]
+    aliases = tuple(group[0].tier or "" for group in by_tier if group not in main)
+    for scope, *on_other_platforms in main:
+        platform = None if on_other_platforms else scope.target.platform
+        yield scope, nameless._replace(name=scope.tier or "", platform=platform, aliases=aliases)
 
 
 def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
@@ -59,22 +66,26 @@ def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
 
 
 def _moves(sides: Alignment, scope: Scope) -> dict[Kind, BitMap]:
-    """While a ported test's former self is still there, that still runs, and the port is simply new."""
-    ran, runs = sides.old.selected(scope) - sides.copied, sides.new.selected(scope)
+    """Return the tests that leave and enter a tier. A port whose former self is still there is simply new."""
+    ran = sides.old.selected(scope) - sides.copied
+    runs = sides.new.selected(scope)
     return {"deselected": ran - runs, "selected": runs - ran}
 
 
 def _sizes(sides: Alignment, scope: Scope, growth: int) -> tuple[int | None, int | None]:
+    """Count the tests of a tier before and after the change. None stands for an unknown number."""
     if sides.whole is None:
         return None, None
-    size = len(sides.whole.selected(scope))
-    before, after = (
-        sides.whole.liveness.is_countable(side.rankings("selection", scope))
-        for side in (sides.old, sides.new)
-    )
-    return size - growth if before else None, size if after else None
+    size, liveness = len(sides.whole.selected(scope)), sides.whole.liveness
+    before = size - growth if liveness.is_countable(sides.old.rankings("selection", scope)) else None
+    after = size if liveness.is_countable(sides.new.rankings("selection", scope)) else None
+    return before, after
 
 
 def _lines(side: Evaluation, scope: Scope) -> list[int]:
-    suites = (ranking.tier_run for ranking in side.rankings("selection", scope))
-    return [side.rules.line_of(span) for suite in suites if suite for span in suite.places]
+    """List the lines that define a tier on a target."""
+    lines: list[int] = []
+    for ranking in side.rankings("selection", scope):
+        if ranking.tier_run:
+            lines += map(side.rules.line_of, ranking.tier_run.places)
+    return lines

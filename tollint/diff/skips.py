@@ -1,13 +1,13 @@
-"""Changes of where tests are skipped, or need not pass."""
+"""Finds the changes in where tests are skipped, or need not pass."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
-from tollint.diff.changed_rows import Part, Way, reasons_of
-from tollint.diff.model import Cause, Kind
+from tollint.diff.changed_rows import ChangedRows
+from tollint.diff.model import Cause, Change, Kind
 from tollint.grouping import group_by
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
@@ -21,7 +21,7 @@ _CAUSES: Mapping[SkipAction, Cause | None] = {
 }
 
 
-class SkipClass(NamedTuple):
+class SkippedRows(NamedTuple):
     """Tests that the same skips let off on the same targets, and further than the other side does."""
 
     targets: tuple[Target, ...]
@@ -30,41 +30,58 @@ class SkipClass(NamedTuple):
     """The stricter rules that win on the other side."""
     rows: BitMap
 
-    def way(self, kind: Kind) -> Way:
+    def change(self, kind: Kind) -> Change:
         cause = _CAUSES[self.skips[0].action]
-        return Way(kind, targets=self.targets, reasons=reasons_of(self.skips), cause=cause)
+        return Change(kind, targets=self.targets, reasons=reasons_of(self.skips), cause=cause)
 
 
-def skip_changes(sides: Alignment) -> Iterator[Part]:
+def reasons_of(skips: Iterable[Skip]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(skip.reason for skip in skips))
+
+
+def skip_changes(sides: Alignment) -> Iterator[ChangedRows]:
     for action in _CAUSES:
-        for one in skipped_only_in(sides.new, sides.old, sides.both, action):
-            yield Part(one.way("skipped"), one.rows, one.rivals, one.skips)
-        for one in skipped_only_in(sides.old, sides.new, sides.both, action):
-            yield Part(one.way("unskipped"), one.rows, one.skips, one.rivals)
+        for skipped in skipped_only_in(sides.new, sides.old, sides.both, action):
+            yield ChangedRows(skipped.change("skipped"), skipped.rows, skipped.rivals, skipped.skips)
+        for skipped in skipped_only_in(sides.old, sides.new, sides.both, action):
+            yield ChangedRows(skipped.change("unskipped"), skipped.rows, skipped.skips, skipped.rivals)
 
 
 def skipped_only_in(
-    one: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction = SkipAction.SKIP
-) -> Iterator[SkipClass]:
-    if not among or not one.rules.skips:
+    side: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction = SkipAction.SKIP
+) -> Iterator[SkippedRows]:
+    """Yield the tests `among` some rows that one side lets off by an action, and the other side less far."""
+    if not among or not side.rules.skips:
         return
-    groups = group_by(one.targets, lambda t: (one.skips_on(t), other and other.skips_on(t), t.platform))
-    partitions = []
-    for target, *_ in groups:
-        open_rows = among - other.skips(target, action).taken if other else among
-        rivals = other.skips(target, SkipAction.NONE) if other else Partition([])
-        partitions.append(
-            Partition(
-                ((skip, rival), some)
-                for skip, rows in one.skips(target, action).parts.items()
-                if skip.action == action and rows.intersect(open_rows)
-                for rival, some in rivals.split(rows & open_rows)
-            )
-        )
+
+    def deciding_rules(target: Target) -> object:
+        return side.skips_on(target), other and other.skips_on(target), target.platform
+
+    groups = group_by(side.targets, deciding_rules)
+    partitions = [Partition(_winners(side, other, among, action, group[0])) for group in groups]
     for winners, rows in classes(union(partition.taken for partition in partitions), partitions):
-        where = {target for group, pair in zip(groups, winners, strict=True) if pair for target in group}
-        skips, stricter = (
-            sorted(set(filter(None, side)), key=lambda skip: skip.header)
-            for side in zip(*filter(None, winners), strict=True)
-        )
-        yield SkipClass(tuple(target for target in one.targets if target in where), skips, stricter, rows)
+        where: set[Target] = set()
+        skips, rivals = set(), set()
+        for group, pair in zip(groups, winners, strict=True):
+            if pair:
+                where.update(group)
+                skips.add(pair[0])
+                rivals.add(pair[1])
+        targets = tuple(target for target in side.targets if target in where)
+        yield SkippedRows(targets, _in_file_order(skips), _in_file_order(rivals), rows)
+
+
+def _winners(
+    side: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction, target: Target
+) -> Iterator[tuple[tuple[Skip, Skip | None], BitMap]]:
+    """Yield each skip that newly lets tests off on a target, the other side's rule for them, and the rows."""
+    open_rows = among - other.skips(target, action).taken if other else among
+    rivals = other.skips(target, SkipAction.NONE) if other else Partition([])
+    for skip, rows in side.skips(target, action).parts.items():
+        if skip.action == action and rows.intersect(open_rows):
+            for rival, some in rivals.split(rows & open_rows):
+                yield (skip, rival), some
+
+
+def _in_file_order(skips: Iterable[Skip | None]) -> list[Skip]:
+    return sorted(filter(None, skips), key=lambda skip: skip.header)

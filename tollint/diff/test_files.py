@@ -1,13 +1,12 @@
-"""What a change does to tests through their own files, whatever the rules say. Each is reported once."""
+"""Compares what the tests' own files say about them, whatever the rules say. Each change is reported once."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby, product
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.diff.model import Change, Kind
+from tollint.diff.model import Change, GradeChange, Kind
 from tollint.diff.outputs import pair_outputs
 from tollint.diff.pairing import pair_tests
 from tollint.grouping import group_by
@@ -20,46 +19,86 @@ from tollint.settings.model import Settings
 from tollint.unknown_keys import differences
 
 
-class FactChanges(NamedTuple):
+class FileChanges(NamedTuple):
+    """What changed in the files that hold the tests."""
+
     by_file: Mapping[Path, Sequence[Change]]
     unjudged: Collection[Path]
     """The files in which the code or the inputs of tests changed."""
 
 
-class _Located(NamedTuple):
+_InFile = tuple[Path, Change]
+
+
+class _TestChange(NamedTuple):
+    """The change of one test, and the file that caused it."""
+
+    name: str
+    old_name: str
     file: Path
     change: Change
 
 
-def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FactChanges:
-    _, renamed, added, removed = pair_tests(new, old)
-    stamps, others = _own_stamps(old, new), {*added, *removed, *renamed.values()}
-    edited = (label for label, stamp in _own_stamps(new, old).items() if stamps.get(label, stamp) != stamp)
-    pairs = {label: label for label in edited if label not in others} | renamed
-
-    found = [(name, name, one) for name in set(removed).difference(added) for one in _deleted(old, name)]
-    unjudged: set[Path] = set()
+def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FileChanges:
+    """Find the tests that were deleted, and compare each edited or renamed test with its former self."""
+    found = list(_deleted(old, new))
+    unjudged = set(_files_with_other_code(old, new))
     comparer = _Comparer(old, new, settings)
-    for now, was in pairs.items():
-        found += ((now, was, one) for one in comparer.changes(now, was))
-        before, after = old.details(was), new.details(now)
+    for name, old_name in _edited_or_renamed(old, new).items():
+        found += (_TestChange(name, old_name, *change) for change in comparer.changes(name, old_name))
+        before, after = old.details(old_name), new.details(name)
         if before and after:
             unjudged.update(_files_with_other_inputs(before, after))
-    code = [{path: text for one in side.sources for path, text in one.code().items()} for side in (old, new)]
-    unjudged.update(path for path, text in code[1].items() if code[0].get(path, text) is not text)
 
     by_file: dict[Path, list[Change]] = defaultdict(list)
-    for group in group_by(found, lambda one: (one[2].file, repr(one[2].change))):
-        file, change = group[0][2]
-        names = {now: was for now, was, _ in sorted(group, key=lambda one: one[0])}
-        by_file[file].append(
-            replace(change, tests=list(names), renamed={n: w for n, w in names.items() if n != w})
-        )
+    for group in group_by(found, lambda test: (test.file, repr(test.change))):
+        group.sort(key=lambda test: test.name)
+        tests = list(dict.fromkeys(test.name for test in group))
+        renamed = {test.name: test.old_name for test in group if test.name != test.old_name}
+        by_file[group[0].file].append(group[0].change._replace(tests=tests, renamed=renamed))
     for former, source in product(old.sources, new.sources):
         if former not in new.sources and source not in old.sources:
             for file, difference in source.stray_changes(former):
                 by_file[file].append(Change("undecided", difference=difference))
-    return FactChanges(by_file, unjudged)
+    return FileChanges(by_file, unjudged)
+
+
+def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:
+    """Yield the tests that could run and are gone."""
+    pairing = pair_tests(new, old)
+    for name in set(pairing.removed).difference(pairing.added):
+        did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
+        if did_load and not is_disabled(name) and (file := _file_of(old, name)):
+            yield _TestChange(name, name, file, Change("dropped", cause="deleted"))
+
+
+def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:
+    """Map the new name of each test whose files or name changed to its old name."""
+    pairing = pair_tests(new, old)
+    unpaired = {*pairing.added, *pairing.removed, *pairing.renamed.values()}
+    old_stamps = _own_stamps(old, new)
+    edited = {}
+    for name, stamp in _own_stamps(new, old).items():
+        if old_stamps.get(name, stamp) != stamp and name not in unpaired:
+            edited[name] = name
+    return edited | pairing.renamed
+
+
+def _own_stamps(side: KnownTests, other: KnownTests) -> dict[str, object]:
+    """Return the stamps of the tests in those sources that differ from the other side's."""
+    stamps: dict[str, object] = {}
+    for source in side.sources:
+        if source not in other.sources:
+            stamps.update(source.stamps())
+    return stamps
+
+
+def _files_with_other_code(old: KnownTests, new: KnownTests) -> Iterator[Path]:
+    old_code = {path: code for source in old.sources for path, code in source.code().items()}
+    for source in new.sources:
+        for path, code in source.code().items():
+            if old_code.get(path, code) is not code:
+                yield path
 
 
 def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
@@ -71,16 +110,14 @@ def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
             yield file
 
 
-def _own_stamps(side: KnownTests, other: KnownTests) -> dict[str, object]:
-    own = (source for source in side.sources if source not in other.sources)
-    return {label: stamp for source in own for label, stamp in source.stamps().items()}
-
-
 def _file_of(side: KnownTests, name: str) -> Path | None:
-    """Give the file that holds a test. None if only a log does, whose gaps prove nothing."""
+    """Return the file that holds a test, or None if only a log does, whose gaps prove nothing."""
     if details := side.details(name):
         return details.file
-    return next((one.file for one in side.sources if one.kind == "listing" and name in _labels(one)), None)
+    for source in side.sources:
+        if source.kind == "listing" and name in _labels(source):
+            return source.file
+    return None
 
 
 @memoized
@@ -88,88 +125,95 @@ def _labels(source: NameSource) -> set[str]:
     return set(source.labels)
 
 
-def _deleted(old: KnownTests, name: str) -> Iterator[_Located]:
-    did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
-    if did_load and not is_disabled(name) and (file := _file_of(old, name)):
-        yield _Located(file, Change("dropped", cause="deleted"))
-
-
 class _Comparer:
+    """Compares single tests with their former selves."""
+
     def __init__(self, old: KnownTests, new: KnownTests, settings: Settings) -> None:
-        self.old = old
-        self.new = new
-        self.settings = settings.on_all_targets
-        self.targets = targets_for([], self.settings)
+        self._old, self._new = old, new
+        self._settings = settings.on_all_targets
+        self._targets = targets_for([], self._settings)
 
-    def changes(self, now: str, was: str) -> Iterator[_Located]:
-        """Compare a test with its former self. One that cannot run gets only that said of it."""
-        before, after = self.old.facts.get(was, Facts()), self.new.facts.get(now, Facts())
-        needs_metadata, file = self.old.has_metadata, _file_of(self.new, now)
-        if file is None or is_disabled(was) or before.why_unloadable(needs_metadata=needs_metadata):
+    def changes(self, name: str, old_name: str) -> Iterator[_InFile]:
+        """Yield the changes of one test. If it can no longer run, that is its only change."""
+        before, after = self._old.facts.get(old_name, Facts()), self._new.facts.get(name, Facts())
+        needs_metadata, file = self._old.has_metadata, _file_of(self._new, name)
+        if file is None or is_disabled(old_name) or before.why_unloadable(needs_metadata=needs_metadata):
             return
-        doubt = after.doubt if needs_metadata and not before.doubt else None
-        if is_disabled(now):
-            yield _Located(file, Change("dropped", cause="disabled"))
-        elif why := after.why_unloadable(needs_metadata=needs_metadata) or doubt:
-            yield _Located(file, Change("dropped", cause="unloadable", reasons=[why]))
-        elif details := self.new.details(now):
-            former = self.old.details(was)
-            yield from self._comparison(before, after, details)
-            yield from self._locks(before, after, details)
-            if former:
-                yield from self._claims(former, details)
-                yield from self._unread(before, after, former, details)
+        new_doubt = after.doubt if needs_metadata and not before.doubt else None
+        if is_disabled(name):
+            yield file, Change("dropped", cause="disabled")
+        elif why := after.why_unloadable(needs_metadata=needs_metadata) or new_doubt:
+            yield file, Change("dropped", cause="unloadable", reasons=[why])
+        elif details := self._new.details(name):
+            yield from _lost_comparisons(before, after, details)
+            yield from self._arch_locks(before, after, details)
+            if former := self._old.details(old_name):
+                yield from self._withdrawn_claims(former, details)
+                yield from self._unknown_keys(before, after, former, details)
 
-    def _comparison(self, before: Facts, after: Facts, details: Details) -> Iterator[_Located]:
-        if before.uncompared:
+    def _arch_locks(self, before: Facts, after: Facts, details: Details) -> Iterator[_InFile]:
+        """Yield the targets that a test's metadata newly excludes, and those that it no longer does."""
+        if before.only_arch == after.only_arch:
             return
-        if after.uncompared:
-            change = Change("uncompared", cause="enforcement-level", reasons=[after.uncompared])
-            yield _Located(details.metadata_file, change)
-        elif before.graph and after.graph:
-            paired = pair_outputs(before.graph, after.graph).values()
-            if lost := [output.tensor for at, output in enumerate(before.graph.outputs) if at not in paired]:
-                yield _Located(details.file, Change("uncompared", cause="output", tensors=sorted(lost)))
-
-    def _locks(self, before: Facts, after: Facts, details: Details) -> Iterator[_Located]:
-        sides: list[tuple[Kind, Facts, Facts]] = [("skipped", after, before), ("unskipped", before, after)]
-        for kind, one, other in sides if before.only_arch != after.only_arch else ():
+        directions: list[tuple[Kind, Facts, Facts]] = [
+            ("skipped", after, before),
+            ("unskipped", before, after),
+        ]
+        for kind, locked, free in directions:
             targets = [
-                t
-                for t in self._targets_with(other.only_arch)
-                if one.is_locked_out_of(t.device) and not other.is_locked_out_of(t.device)
+                target
+                for target in self._targets_with(free.only_arch)
+                if locked.is_locked_out_of(target.device) and not free.is_locked_out_of(target.device)
             ]
             if targets:
-                reasons = [f"its metadata allows only {one.only_arch}"]
-                yield _Located(
-                    details.metadata_file, Change(kind, cause="metadata", targets=targets, reasons=reasons)
-                )
+                reasons = [f"its metadata allows only {locked.only_arch}"]
+                yield details.metadata_file, Change(kind, cause="metadata", targets=targets, reasons=reasons)
 
     def _targets_with(self, arch: str | None) -> list[Target]:
         """List the targets, along with an arch that a lock names and tollint does not know."""
-        if not arch or arch in ARCHS or self.settings.devices:
-            return self.targets
-        return [*self.targets, *(Target(arch, platform, arch) for platform in self.settings.platforms_in_use)]
-
-    def _claims(self, former: Details, details: Details) -> Iterator[_Located]:
-        archs = {arch_of(target.device) for target in self.targets}
-        is_narrowed = bool(self.settings.devices)
-        lost = [
-            claim
-            for claim in sorted(former.claims - details.claims)
-            if claim.platform in self.settings.platforms_in_use and (claim.arch in archs or not is_narrowed)
+        if not arch or arch in ARCHS or self._settings.devices:
+            return self._targets
+        return [
+            *self._targets,
+            *(Target(arch, platform, arch) for platform in self._settings.platforms_in_use),
         ]
+
+    def _withdrawn_claims(self, former: Details, details: Details) -> Iterator[_InFile]:
+        archs = {arch_of(target.device) for target in self._targets}
+        lost = []
+        for claim in sorted(former.claims - details.claims):
+            is_asked_for = claim.arch in archs or not self._settings.devices
+            if is_asked_for and claim.platform in self._settings.platforms_in_use:
+                lost.append(claim)
         file = former.claims_file if details.claims_file == details.file else details.claims_file
         for engine, claims in groupby(lost, lambda claim: claim.engine):
             targets = [Target(arch, platform, arch) for _, arch, platform in claims]
-            yield _Located(file, Change("unclaimed", engine=engine, targets=targets))
+            yield file, Change("unclaimed", engine=engine, targets=targets)
 
-    def _unread(self, before: Facts, after: Facts, former: Details, details: Details) -> Iterator[_Located]:
-        for difference in differences(former.unread, details.unread, self.settings.descriptive_keys):
-            part = difference.key.partition(".")[0]
+    def _unknown_keys(
+        self, before: Facts, after: Facts, former: Details, details: Details
+    ) -> Iterator[_InFile]:
+        files = {"metadata": details.metadata_file, "support": details.claims_file}
+        for difference in differences(former.unread, details.unread, self._settings.descriptive_keys):
             if difference.key == "metadata.enforcement_level" and after.uncompared and not before.uncompared:
                 continue  # it is reported as `uncompared`
             if difference.key == "name generator" and after != Facts():
                 continue  # it is ported to a bundle, which has its own name
-            file = {"metadata": details.metadata_file, "support": details.claims_file}.get(part, details.file)
-            yield _Located(file, Change("undecided", difference=difference))
+            file = files.get(difference.key.partition(".")[0], details.file)
+            yield file, Change("undecided", difference=difference)
+
+
+def _lost_comparisons(before: Facts, after: Facts, details: Details) -> Iterator[_InFile]:
+    """Yield the change of a test that compares nothing any more, or fewer of its outputs."""
+    if before.uncompared:
+        return
+    if after.uncompared:
+        yield (
+            details.metadata_file,
+            Change("uncompared", cause="enforcement-level", reasons=[after.uncompared]),
+        )
+    elif before.graph and after.graph:
+        paired = pair_outputs(before.graph, after.graph).values()
+        lost = [output.tensor for index, output in enumerate(before.graph.outputs) if index not in paired]
+        if lost:
+            yield details.file, Change("uncompared", cause="output", grades=GradeChange(tensors=sorted(lost)))

@@ -1,13 +1,19 @@
 """Makes up names that two lists of rules treat differently, or proves that there are none."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.matching.pattern import Pattern
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import FRESH, Pattern, from_byte_text
 from tollint.matching.prove import Budget, UndecidedError, contains, find_name, may_overlap, suspects
 
 _MOST_HYPOTHETICAL = 200
-"""They are only counted, and a config of a thousand filters has a million pairs."""
+"""The search stops at so many hypothetical names, since a thousand filters make a million pairs."""
+
+_TEST_NAME = re.compile(r"[^./]+(/[^./]+){0,2}\.[^./]+(/[^./]+)?")
+"""The form of a test's name, which at its longest is `Prefix/Suite/Type.Test` or `Prefix/Suite.Test/3`."""
 
 
 class RankedPattern(NamedTuple):
@@ -15,20 +21,28 @@ class RankedPattern(NamedTuple):
 
     pattern: Pattern
     text: str
-    """Empty for a ranked that no user wrote, such as what holds where no rule does."""
+    """The filter as it is written. It is empty for what holds where no rule does."""
     effect: object
-    """Never None, which stands for no ranked."""
+    """Any value but None, which stands for a name that no pattern matches."""
+
+
+EVERYTHING = RankedPattern(Pattern(["", ""]), "", False)
+"""A pattern that matches every name, to rank below all rules."""
 
 
 class Witness(NamedTuple):
+    """A made-up name that two lists of rules treat differently, and the filters that it stands for."""
+
     word: str | None
-    """As byte text. None if the search for one was undecided."""
+    """The name as byte text, or None if the search for one gave up."""
     filters: tuple[str, ...]
-    hypothetical: bool = False
+    is_hypothetical: bool = False
     """Whether it had to match two patterns, neither inside the other."""
 
 
 class _Side:
+    """The patterns of one version, from the one that beats all others down."""
+
     def __init__(self, ranked_patterns: Iterable[RankedPattern]) -> None:
         self.ranked_patterns: dict[Pattern, RankedPattern] = {}
         for ranked in ranked_patterns:
@@ -49,7 +63,7 @@ class _Side:
 def find_witnesses(
     before: Sequence[RankedPattern], after: Sequence[RankedPattern], budget: Budget, *, thorough: bool
 ) -> list[Witness]:
-    """Each side's ranked_patterns go from the one that beats all others down.
+    """Return names that two lists of patterns, each with the strongest first, treat differently.
 
     A name's treatment is fixed by its winning pattern on each side, so one name for each pair of
     winners is enough. Unless `thorough`, only each pattern's own word is tried, which proves nothing.
@@ -72,7 +86,7 @@ def find_witnesses(
         outside = [*old.patterns[: old.rank(pair[0])], *new.patterns[: new.rank(pair[1])]]
         if witness := _witness(inside, outside, texts, budget):
             found[pair] = witness
-            hypothetical += witness.hypothetical or witness.word is None
+            hypothetical += witness.is_hypothetical or witness.word is None
     return list(found.values())
 
 
@@ -96,12 +110,44 @@ def _open_pairs(old: _Side, new: _Side) -> Iterator[tuple[Pattern | None, Patter
 def _witness(
     inside: list[Pattern], outside: list[Pattern], texts: dict[Pattern, str], budget: Budget
 ) -> Witness | None:
+    """Search for a name that all patterns `inside` match, and none of those `outside`."""
     written = [pattern for pattern in inside if pattern in texts]
     try:
         word = find_name(inside, outside, budget).name
         if word is None:
             return None
-        inner = [p for p in written if all(contains(other, p, budget) for other in written)][:1]
+        inner = [own for own in written if all(contains(other, own, budget) for other in written)][:1]
     except UndecidedError:
         return Witness(None, tuple(texts[pattern] for pattern in written))
-    return Witness(word, tuple(texts[pattern] for pattern in inner or written), hypothetical=not inner)
+    return Witness(word, tuple(texts[pattern] for pattern in inner or written), is_hypothetical=not inner)
+
+
+class Examples:
+    """Turns a witness into a name that a reader can take for a test's, and that the same filters match."""
+
+    def __init__(self, filters: Iterable[str]) -> None:
+        self._by_longest_literal: dict[str, list[Pattern]] = defaultdict(list)
+        for text in filters:
+            for pattern in parse(text).patterns:
+                self._by_longest_literal[max(pattern.literals, key=len)].append(pattern)
+        self._lengths = set(map(len, self._by_longest_literal))
+
+    def as_test_name(self, word: str) -> str | None:
+        """Return the word with the one `.` that every test's name has, or None if a filter would notice."""
+        gaps, matching = [at for at, char in enumerate(word) if char == FRESH], self._matching(word)
+        for name in [word, *(f"{word[:at]}{FRESH}.{word[at:]}" for at in reversed(gaps))]:
+            if _TEST_NAME.fullmatch(name) and self._matching(name) == matching:
+                return self.readable(name)
+        return None
+
+    def readable(self, word: str) -> str:
+        """Replace `FRESH` in a word by an ordinary character that brings no other filter into play."""
+        names, matching = [word.replace(FRESH, filler) for filler in "xzqj0_~"], self._matching(word)
+        return from_byte_text(next((name for name in names if self._matching(name) == matching), names[-1]))
+
+    def _matching(self, name: str) -> set[Pattern]:
+        """Return the patterns that match a name. Only those whose longest literal it holds are tried."""
+        parts = {name[at : at + length] for length in self._lengths for at in range(len(name) - length + 1)}
+        literals = parts & self._by_longest_literal.keys()
+        candidates = (pattern for literal in literals for pattern in self._by_longest_literal[literal])
+        return {pattern for pattern in candidates if pattern.matches(name)}

@@ -1,73 +1,82 @@
-"""Which rule files a change bears on, so that the others can be spared."""
+"""Tells which rule files a change bears on, so that the others can be spared."""
 
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.project.changed_tests import ChangedTests, changed_tests
+from tollint.project.compared_tests import find_sources, read_tests
+from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions
+from tollint.project.snapshot import Snapshot
+from tollint.settings.model import Settings
 
-if TYPE_CHECKING:
-    from tollint.project.comparison import Comparison
+
+def is_affected(comparison: Comparison, pair: Versions) -> bool:
+    """Tell whether a change touches a rule file, its settings, its name sources or its fellow tier files."""
+    return _has_other_rules(comparison, pair) or find_sources(comparison, source_set(comparison, pair)).differ
 
 
-class Reach:
-    def __init__(self, comparison: "Comparison") -> None:
-        self._comparison = comparison
+@memoized
+def _has_other_rules(comparison: Comparison, pair: Versions) -> bool:
+    """Tell whether a file or its settings changed, or for a tier file another one with the same tests."""
+    if pair.status != "unchanged" or _own_settings(comparison.old, pair) != _own_settings(
+        comparison.new, pair
+    ):
+        return True
+    return pair.latest.has_tiers and source_set(comparison, pair).new in _sources_of_edited_tiers(comparison)
 
-    def is_affected(self, pair: Versions) -> bool:
-        """Tell whether the change touches a rule file, its settings, its name sources or its fellows."""
-        return self._is_stirred(pair) or self._comparison.sources(pair).differ
 
-    @memoized
-    def _is_stirred(self, pair: Versions) -> bool:
-        """A tier file's findings also depend on the other tier files and the engines that have its tests."""
-        sources = tuple(self._comparison.new.wanted_sources(pair.latest.path))
-        return self._is_edited(pair) or (pair.latest.has_tiers and sources in self._sources_of_edited_tiers)
+def _own_settings(side: Snapshot, pair: Versions) -> Settings:
+    """Return just those settings that apply to one rule file."""
+    path = pair.latest.path
+    return side.settings.near(path.parent).for_file(path)._replace(written={}, per_config=())
 
-    @cached_property
-    def _sources_of_edited_tiers(self) -> set[tuple[Wanted, ...]]:
-        return {
-            tuple(self._comparison.new.wanted_sources(pair.latest.path))
-            for pair in self._comparison.pairs
-            if pair.status != "unchanged" and (pair.status != "modified" or pair.latest.has_tiers)
-        }
 
-    def _is_edited(self, pair: Versions) -> bool:
-        path = pair.latest.path
-        old, new = (
-            snapshot.settings.near(path.parent).for_file(path)._replace(written={}, per_config=())
-            for snapshot in (self._comparison.old, self._comparison.new)
-        )
-        return pair.status != "unchanged" or old != new
+@memoized
+def _sources_of_edited_tiers(comparison: Comparison) -> set[tuple[Wanted, ...]]:
+    """Return the name sources of each edited tier file, and of each rule file that came, went or moved."""
+    sources = set()
+    for pair in comparison.pairs:
+        if pair.status != "unchanged" and (pair.status != "modified" or pair.latest.has_tiers):
+            sources.add(source_set(comparison, pair).new)
+    return sources
 
-    @cached_property
-    def neighbourhoods(self) -> dict[Versions, ChangedTests]:
-        """For each unchanged rule file whose tests have changed only in part, that part."""
-        comparison, found = self._comparison, {}
-        for pair in comparison.pairs if comparison.old is not comparison.new else ():
-            with suppress(TollintError):  # whoever needs these tests will say so
-                is_wanted = not self._is_stirred(pair) and comparison.sources(pair).differ
-                tests = comparison.tests(pair) if is_wanted else None
-                if tests and tests[0] is not tests[1] and (near := changed_tests(tests[1], tests[0])):
-                    near.expect(pair.latest)
-                    found[pair] = near
+
+@memoized
+def changed_tests_by_file(comparison: Comparison) -> dict[Versions, ChangedTests]:
+    """Map each unchanged rule file of whose tests only a few have changed to those tests."""
+    found: dict[Versions, ChangedTests] = {}
+    if comparison.is_of_two_files:
         return found
+    for pair in comparison.pairs:
+        with suppress(TollintError):  # whoever needs these tests will say so
+            wanted = source_set(comparison, pair)
+            if _has_other_rules(comparison, pair) or not find_sources(comparison, wanted).differ:
+                continue
+            sides = read_tests(comparison, wanted).changed
+            if sides and (changed := changed_tests(sides[1], sides[0])):
+                changed.expect(pair.latest)
+                found[pair] = changed
+    return found
 
-    def without_new_findings(self) -> set[RuleFile]:
-        """Find rule files that need no check. A tier file also answers for the tests that no tier runs."""
-        near = self.neighbourhoods
-        tier_files = [pair.latest for pair in self._comparison.pairs if pair.latest.has_tiers]
-        unsure = {
-            one for one in set(near.values()) if self._comparison.paths or one.can_leave_untiered(tier_files)
-        }
-        return {
-            pair.latest
-            for pair, one in near.items()
-            if not (one in unsure and pair.latest in tier_files)
-            and not one.can_give_findings_to(pair.latest, self._comparison.settings(pair))
-        }
+
+def files_without_new_findings(comparison: Comparison) -> set[RuleFile]:
+    """Return the rule files to which a change of their tests cannot add a finding."""
+    by_file = changed_tests_by_file(comparison)
+    tier_files = [pair.latest for pair in comparison.pairs if pair.latest.has_tiers]
+    # A tier file also answers for the tests that no tier runs.
+    may_be_untiered = {
+        changed
+        for changed in set(by_file.values())
+        if comparison.paths or changed.can_leave_untiered(tier_files)
+    }
+    spared = set()
+    for pair, changed in by_file.items():
+        if pair.latest.has_tiers and changed in may_be_untiered:
+            continue
+        if not changed.can_give_findings_to(pair.latest, judging_settings(comparison, pair)):
+            spared.add(pair.latest)
+    return spared

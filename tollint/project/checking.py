@@ -1,29 +1,25 @@
-"""`check`: lints rule files, or finds what a change has added to their findings."""
+"""Lints rule files, and sums up their findings in a report."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
 from tollint.formats.filters import FILTER_STRINGS
 from tollint.lint.run import Checked
-from tollint.lint.successors import Renames
 from tollint.names.known_tests import KnownTests
-from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found, require_places
+from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found
 from tollint.project.name_sources import STDIN, standard_input
 from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
 from tollint.syntax import toml
 from tollint.tree.patterns import PathPattern
 
-if TYPE_CHECKING:
-    from tollint.project.comparison import Comparison
-    from tollint.project.renames import Versions
-
 
 class Report(NamedTuple):
+    """The findings in some rule files, and what could not be checked."""
+
     findings: Sequence[Finding]
     files: Sequence[str]
     """All that were checked."""
@@ -56,21 +52,9 @@ class Report(NamedTuple):
         return any(finding.severity in failing for finding in self.findings)
 
 
-def check(workspace: Workspace, paths: Sequence[str] = (), since: str | None = None) -> Report:
-    if since is None:
-        return check_all(workspace, workspace.now.files(paths)).asked_with(workspace, paths)
-
-    from tollint.project.comparison import Comparison
-    from tollint.tree.revisions import sides
-
-    if ".." in since and not since.endswith(("..", "..HEAD")):
-        raise TollintError(f"--since takes one revision, not {since}", "`A...` is A's merge base with HEAD")
-    trees = sides(workspace.need_repo("--since"), since)._replace(new=workspace.tree)
-    comparison = Comparison(workspace, trees, paths, from_root=False)
-    require_places(comparison.places, [workspace.tree])
-    if pairs := [pair for pair in comparison.pairs if pair.new]:
-        return check_change([comparison], pairs, counts_old=True).asked_with(workspace, paths, since)
-    raise nothing_found(comparison.places)
+def check(workspace: Workspace, paths: Sequence[str] = ()) -> Report:
+    """Lint the rule files that some paths or the settings name."""
+    return check_all(workspace, workspace.now.files(paths)).asked_with(workspace, paths)
 
 
 def check_standard_input(workspace: Workspace, path: str) -> Report:
@@ -100,64 +84,29 @@ def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
     snapshot = workspace.now
     tests = {file: snapshot.known_tests(file.path) for file in files}
     expect_filters(tests.items())
-    return _report({file: snapshot.lint(file) for file in files}, tests.values())
+    return report_of({file: snapshot.lint(file) for file in files}, tests.values())
 
 
-def check_change(
-    comparisons: "Sequence[Comparison]",
-    pairs: "Sequence[Versions]",
-    *,
-    with_names: bool = True,
-    counts_old: bool = False,
-) -> Report:
-    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side.
-
-    Unless it `counts_old` findings in full, it does not look for those that cannot be new.
-    """
-    first, snapshot = comparisons[0], comparisons[0].new
-    tests = {pair.latest: snapshot.known_tests(pair.latest.path) if with_names else None for pair in pairs}
-    spared = first.reach.without_new_findings() if with_names and not counts_old else set()
-    expect_filters((file, names) for file, names in tests.items() if file not in spared)
-    results = {
-        pair.latest: Checked([], [])
-        if pair.latest in spared
-        else snapshot.lint_with(pair.latest, tests[pair.latest], partial(_renames, first, pair))
-        for pair in pairs
-    }
-    found = len(_distinct(results))
-    for comparison in comparisons:
-        checked = {pair: results[pair.new] for pair in comparison.pairs if pair.new in results}
-        for pair, findings in comparison.new_findings(checked).items():
-            results[pair.latest] = checked[pair]._replace(findings=findings)
-    report = _report(results, tests.values())
-    return report._replace(old_findings=found - len(report.findings), is_partial=bool(spared))
+def distinct_findings(results: Mapping[RuleFile, Checked]) -> list[Finding]:
+    """List the findings of all files. One in a name source is kept once, however many files share that."""
+    distinct: dict[object, Finding] = {}
+    for file, checked in results.items():
+        for finding in checked.findings:
+            is_in_own_file = finding.file == file.path
+            distinct[id(finding) if is_in_own_file else (finding.file, finding.check)] = finding
+    return list(distinct.values())
 
 
-def _renames(comparison: "Comparison", pair: "Versions") -> Renames | None:
-    from tollint.diff.pairing import pair_tests
-
-    tests = comparison.tests(pair)
-    if tests is None or tests[0] is tests[1]:
-        return None
-    pairing = pair_tests(tests[1], tests[0])
-    return Renames(pairing.renamed, pairing.added)
-
-
-def _distinct(results: Mapping[RuleFile, Checked]) -> list[Finding]:
-    """Keep once what is found in a name source, however many rule files share that source."""
-    found = ((file.path, finding) for file, checked in results.items() for finding in checked.findings)
-    return list({id(one) if one.file == path else (one.file, one.check): one for path, one in found}.values())
-
-
-def _report(results: Mapping[RuleFile, Checked], tests: Iterable[KnownTests | None]) -> Report:
-    remarks = [remark for known_tests in tests if known_tests for remark in known_tests.remarks_on_fates]
+def report_of(results: Mapping[RuleFile, Checked], tests: Iterable[KnownTests | None]) -> Report:
+    """Sum up the results of some files, with the remarks on the tests that they were checked against."""
+    remarks: list[str] = []
+    for known_tests in filter(None, tests):
+        remarks += known_tests.remarks_on_fates
+    passed_over = [checked.passed_over for checked in results.values() if checked.passed_over]
     return Report(
-        _distinct(results),
+        distinct_findings(results),
         files=[file.shown for file, checked in results.items() if not checked.passed_over],
         without_names=[file.shown for file, checked in results.items() if checked.left_out],
-        left_out=list({name: None for checked in results.values() for name in checked.left_out}),
-        remarks=[
-            *dict.fromkeys(remarks),
-            *filter(None, (checked.passed_over for checked in results.values())),
-        ],
+        left_out=list(dict.fromkeys(name for checked in results.values() for name in checked.left_out)),
+        remarks=[*dict.fromkeys(remarks), *passed_over],
     )

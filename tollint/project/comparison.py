@@ -1,237 +1,200 @@
-"""Two snapshots compared. `diff`, `comment`, `check --since` and the hooks all ask here."""
+"""Two snapshots of a project, with their rule files paired. `diff`, `comment` and the hooks start here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import NamedTuple
 
-from tollint.diff.model import Diff
-from tollint.diff.pairing import without_stale_names
 from tollint.errors import SettingsError, TollintError
-from tollint.findings import Finding
-from tollint.memo import memoized
-from tollint.names.known_tests import KnownTests, has_names
-from tollint.project.affected_files import Reach
-from tollint.project.discovery import SearchPlace, nothing_found, require_places
+from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
 from tollint.project.renames import Versions, pair_files
-from tollint.project.sides import BothSources, both_sources, snapshot_of_side
-from tollint.project.snapshot import expect_filters
+from tollint.project.sides import snapshot_of_side
+from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
-from tollint.tree.patterns import PathPattern
-from tollint.tree.revisions import Sides
-
-if TYPE_CHECKING:
-    from tollint.lint.run import Checked
+from tollint.tree.revisions import Sides, sides
 
 
+class SourceSet(NamedTuple):
+    """The name sources that the old and the new settings give for the same tests."""
+
+    old: tuple[Wanted, ...]
+    new: tuple[Wanted, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Comparison:
-    def __init__(
-        self,
-        workspace: Workspace,
-        trees: Sides,
-        paths: Sequence[str] = (),
-        base_tests: Sequence[str] = (),
-        *,
-        from_root: bool = True,
-    ) -> None:
-        """`from_root` shows paths from the repository's root, and searches there without settings."""
-        self.workspace = workspace
-        self._trees = trees
-        self.paths = paths
-        self.base_tests = base_tests
-        self.start = workspace.repo.root if workspace.repo and from_root else None
-        self.unreadable: dict[Path, str] = {}
-        """What differs between the sides and cannot be read on one of them, with the reason."""
-        self._no_tests = KnownTests([])
-        self.unlisted: set[Path] = set()
-        """The rule files that have moved to where no search looks."""
-        if trees.old is trees.new:
-            self.old = self.new = workspace.now
-            return
-        self.old, self.new = (
-            snapshot_of_side(workspace, workspace.names, trees.old, trees.new),
-            snapshot_of_side(workspace, workspace.names, trees.new, trees.old),
-        )
+    """The two sides of a change. `compare_trees` and `compare_files` build it, and nothing alters it."""
 
-    @classmethod
-    def of_files(cls, workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Self:
-        """Compare two files of the work tree, which needs no git."""
-        comparison = cls(
-            workspace, Sides(workspace.tree, workspace.tree), [old, new], base_tests, from_root=False
-        )
-        before, after = workspace.now.file(old), workspace.now.file(new)
-        if before.format is not after.format:
-            nouns = sorted({before.format.noun, after.format.noun})
-            raise TollintError(f"a {nouns[0]} and a {nouns[1]} cannot be compared", "give two of one kind")
-        comparison.pairs = [Versions(before, after)]
-        return comparison
+    workspace: Workspace
+    old: Snapshot
+    new: Snapshot
+    paths: Sequence[str]
+    """The paths that the user named, if any."""
+    base_tests: Sequence[str]
+    """The listings that the user named for the old side."""
+    start: Path | None
+    """The folder from which paths are shown, if that is not the current one."""
+    places: Sequence[SearchPlace]
+    """Where the new side has its rule files."""
+    pairs: Sequence[Versions]
+    """Every rule file that either side has, so that a change to the settings cannot hide one."""
+    unlisted: frozenset[Path]
+    """The rule files that have moved to where no search looks."""
+    unreadable: Mapping[Path, str]
+    """The settings and rule files that differ and that one side cannot read, each with the reason."""
+    is_of_two_files: bool = False
+    """Whether it compares two files of the work tree, so that both sides are the same snapshot."""
 
-    # Which files
 
-    @cached_property
-    def places(self) -> list[SearchPlace]:
-        """Where the new side has its rule files."""
-        return self.new.places(self.paths, self.start or self.workspace.here)
+def compare_revisions(
+    workspace: Workspace,
+    revisions: str | None,
+    paths: Sequence[str] = (),
+    base_tests: Sequence[str] = (),
+    *,
+    staged: bool = False,
+) -> Comparison:
+    """Compare what `git diff` would compare for these revisions. Having nothing to compare is an error."""
+    repo = workspace.need_repo("diff", "to compare two files, use `tollint diff --no-index OLD NEW`")
+    comparison = compare_trees(workspace, sides(repo, revisions, staged=staged), paths, base_tests)
+    require_files(comparison)
+    return comparison
 
-    @cached_property
-    def pairs(self) -> list[Versions]:
-        """Every rule file that either side has, so that a change to the settings cannot hide one."""
-        new = self.new.search(self.places, self.start)
-        try:
-            old_places = self.old.places(self.paths, self.start or self.workspace.here)
-            old = self.old.search(old_places, self.start)
-            for path in new.files:
-                self.old.settings.near(path.parent)
-        except SettingsError as error:
-            self.unreadable[error.file] = f"the old settings cannot be read: {error.message}"
-            self.old.settings = self.new.settings
-            old = self.old.search(old_places := self.places, self.start)
-        self._note_unreadable([*old_places, *self.places], [*old.unreadable, *new.unreadable])
-        asked = {*old.files, *new.files}
-        for one, other in ((old, new), (new, old)):
-            # A file that a change has emptied no longer looks like one of ours, yet its program opens it.
-            lacking = [file for path, file in one.files.items() if path not in other.files]
-            other.files |= {
-                file.path: file.as_in(other.tree) for file in lacking if other.tree.is_file(file.path)
-            }
-        for one, other in ((old, new), (new, old)):
-            # A file may have moved to where nobody looks, or come from there.
-            lacking = [file for path, file in one.files.items() if path not in other.files and path in asked]
-            for form, suffix in {(file.format, file.path.suffix) for file in lacking}:
-                for path in self._trees.only_in(other.tree):
-                    if path.suffix == suffix:
-                        with suppress(TollintError):
-                            other.take(path, form)
-        pairs = pair_files(old.files, new.files)
-        self.unlisted = set() if self.paths else new.files.keys() - asked
-        return [pair for pair in pairs if any(file.path in asked for file in pair if file)]
 
-    def require_files(self) -> None:
-        """Refuse a path that neither side has, and a comparison of nothing."""
-        require_places(
-            self.places, [self.old.tree, self.new.tree, *([self.workspace.tree] if self.paths else [])]
-        )
-        if not self.pairs and not self.unreadable:
-            raise nothing_found(self.places)
+def compare_trees(
+    workspace: Workspace,
+    trees: Sides,
+    paths: Sequence[str] = (),
+    base_tests: Sequence[str] = (),
+    *,
+    from_root: bool = True,
+) -> Comparison:
+    """Find and pair the rule files of two trees. With `from_root`, paths start at the repository's root."""
+    start = workspace.repo.root if workspace.repo and from_root else None
+    folder = start or workspace.here
+    old = snapshot_of_side(workspace, workspace.names, trees.old, trees.new)
+    new = snapshot_of_side(workspace, workspace.names, trees.new, trees.old)
+    places = new.places(paths, folder)
+    new_files = new.search(places, start)
 
-    def _note_unreadable(self, places: Sequence[SearchPlace], files: Sequence[Path]) -> None:
-        old, new = self.old.tree, self.new.tree
-        for place in places:
-            self._note_holes(
-                old.missing_submodules(place.pattern.base), new.missing_submodules(place.pattern.base)
-            )
-        for path in files:
-            if old.content_id(path) != new.content_id(path):
-                self.unreadable[path] = "it changed, and this partial clone does not hold its content"
+    unreadable = {}
+    try:
+        old_places = old.places(paths, folder)
+        old_files = old.search(old_places, start)
+        for path in new_files.files:
+            old.settings.near(path.parent)
+    except SettingsError as error:  # the new settings serve both sides, so that a repair can merge
+        unreadable[error.file] = f"the old settings cannot be read: {error.message}"
+        old, old_places = old.with_settings(new.settings), places
+        old_files = old.search(old_places, start)
+    for place in [*old_places, *places]:
+        base = place.pattern.base
+        unreadable |= changed_submodules(old.tree.missing_submodules(base), new.tree.missing_submodules(base))
+    for path in [*old_files.unreadable, *new_files.unreadable]:
+        if old.tree.content_id(path) != new.tree.content_id(path):
+            unreadable[path] = "it changed, and this partial clone does not hold its content"
 
-    def _note_holes(self, old: Mapping[Path, str], new: Mapping[Path, str]) -> None:
-        for submodule, _ in old.items() ^ new.items():
-            self.unreadable[submodule] = (
-                "this submodule changed, and this clone does not hold both of its commits"
-            )
+    found = {*old_files.files, *new_files.files}
+    old_versions, new_versions = _with_counterparts(old_files, new_files, trees)
+    pairs = [pair for pair in pair_files(old_versions, new_versions) if not found.isdisjoint(pair.paths)]
+    unlisted = frozenset() if paths else frozenset(new_versions.keys() - found)
+    return Comparison(workspace, old, new, paths, base_tests, start, places, pairs, unlisted, unreadable)
 
-    # Which settings and tests
 
-    def settings(self, pair: Versions) -> Settings:
-        """Give the settings that judge both sides. A change cannot pick its own defaults."""
-        new = self.new.settings.for_file(pair.latest.path)
-        if self.old is self.new:
-            return new
-        old = self.old.settings.for_file((pair.old or pair.latest).path)
-        return new._replace(
-            defaults=old.defaults,
-            descriptive_keys=old.descriptive_keys,
-            archs=list(dict.fromkeys([*old.archs, *new.archs])) if old.archs and new.archs else [],
-            platforms=[*old.platforms_in_use, *new.platforms_in_use],
-            external_tests=[*old.external_tests, *new.external_tests],
-        )
+def compare_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Comparison:
+    """Compare two files of the work tree, which needs no git."""
+    snapshot = workspace.now
+    before, after = snapshot.file(old), snapshot.file(new)
+    if before.format is not after.format:
+        first, second = sorted({before.format.noun, after.format.noun})
+        raise TollintError(f"a {first} and a {second} cannot be compared", "give two of one kind")
+    return Comparison(
+        workspace,
+        snapshot,
+        snapshot,
+        paths=[old, new],
+        base_tests=base_tests,
+        start=None,
+        places=[],
+        pairs=[Versions(before, after)],
+        unlisted=frozenset(),
+        unreadable={},
+        is_of_two_files=True,
+    )
 
-    @memoized
-    def sources(self, pair: Versions) -> BothSources:
-        old, new = (
-            self.old.wanted_sources((pair.old or pair.latest).path),
-            self.new.wanted_sources(pair.latest.path),
-        )
-        return self._located(tuple(old), tuple(new))
 
-    @memoized
-    def _located(self, old: tuple[Wanted, ...], new: tuple[Wanted, ...]) -> BothSources:
-        found = both_sources(self.old, self.new, old, new)
-        self._note_holes(found.old_holes, found.new_holes)
-        if not self.base_tests:
-            return found
-        listings = self.workspace.now.locate(
-            wanted := [Wanted("tests", PathPattern.literal(text)) for text in self.base_tests]
-        )
-        listings.require(wanted)
-        return found._replace(old=[*listings.readings(), *(one for one in found.old if one.field != "tests")])
+def _with_counterparts(
+    old: Search, new: Search, trees: Sides
+) -> tuple[dict[Path, RuleFile], dict[Path, RuleFile]]:
+    """Return each side's rule files, along with those that its search missed and the other side's found."""
+    old_versions = old.files | _emptied(new.files, old)
+    new_versions = new.files | _emptied(old.files, new)
+    gone = [file for path, file in old.files.items() if path not in new_versions]
+    new_versions |= _moved(gone, new, trees, known=new_versions)
+    come = [file for path, file in new.files.items() if path not in old_versions]
+    old_versions |= _moved(come, old, trees, known=old_versions)
+    return old_versions, new_versions
 
-    @memoized
-    def tests(self, pair: Versions) -> tuple[KnownTests, KnownTests] | None:
-        """Read the old and the new tests. None if neither side has names."""
-        found, names = self.sources(pair), self.workspace.names
-        new = names.known_tests(found.new, found.new_holes, may_be_empty=found.differ)
-        changed = [one for one in {*found.old} ^ {*found.new} if one.paths]
-        try:
-            old = names.known_tests(found.old, found.old_holes, may_be_empty=True)
-            for reading in changed:
-                names.source(reading)
-        except TollintError as error:
-            if not changed:
-                raise
-            self.unreadable[min(one.paths[0] for one in changed)] = (
-                f"its tests cannot be compared: {error.message}"
-            )
-            old = new
-        if found.old_holes != found.new_holes:
-            old = new
-        if not (has_names(old) or has_names(new)):
-            return None
-        old, new = old or self._no_tests, new or self._no_tests
-        return old, new if old is new else without_stale_names(new, old)
 
-    @cached_property
-    def reach(self) -> Reach:
-        return Reach(self)
+def _emptied(others: Mapping[Path, RuleFile], side: Search) -> dict[Path, RuleFile]:
+    """Read the files that one side has and does not know for rule files, though its program opens them."""
+    missed = [file for path, file in others.items() if path not in side.files and side.tree.is_file(path)]
+    return {file.path: file.as_in(side.tree) for file in missed}
 
-    def changes(self) -> Diff:
-        from tollint.project.changes import diff_of
 
-        return diff_of(self)
+def _moved(
+    lacking: Iterable[RuleFile], side: Search, trees: Sides, known: Iterable[Path]
+) -> dict[Path, RuleFile]:
+    """Look among the files that only one side has for rule files that lie where no search looks."""
+    kinds = {(file.format, file.path.suffix) for file in lacking}
+    search = Search(side.tree, side.start)
+    for form, suffix in kinds:
+        for path in trees.only_in(side.tree):
+            if path.suffix == suffix and path not in known:
+                with suppress(TollintError):
+                    search.take(path, form)
+    return search.files
 
-    # What it adds to the findings
 
-    def new_findings(self, results: Mapping[Versions, "Checked"]) -> dict[Versions, list[Finding]]:
-        """Keep those of the new versions' findings that the old versions did not have."""
-        from tollint.lint.baseline import introduced
+def changed_submodules(old: Mapping[Path, str], new: Mapping[Path, str]) -> dict[Path, str]:
+    """Map each missing submodule whose commit differs between the sides to why it cannot be compared."""
+    why = "this submodule changed, and this clone does not hold both of its commits"
+    return {submodule: why for submodule, _ in old.items() ^ new.items()}
 
-        found = {pair: checked.findings for pair, checked in results.items()}
-        olds = {
-            pair: (pair.old, self._old_tests(pair, results[pair]))
-            for pair in found
-            if pair.old and found[pair]
-        }
-        expect_filters(olds.values())
-        for pair, (file, tests) in olds.items():
-            linter = self.old if self.old.settings.near(file.path.parent).file else self.new
-            found[pair] = introduced(
-                linter.lint_with(file, tests, as_baseline_for=found[pair]).findings, found[pair]
-            )
-        return found
 
-    def _old_tests(self, pair: Versions, checked: "Checked") -> KnownTests | None:
-        try:
-            found = self.sources(pair)
-            return self.workspace.names.known_tests(found.old, found.old_holes, may_be_empty=True)
-        except TollintError:  # a name source was broken then, so the new ones must serve
-            return None if checked.left_out else self.new.known_tests(pair.latest.path)
+def require_files(comparison: Comparison) -> None:
+    """Refuse a path that neither side has, and a comparison of nothing."""
+    trees = [comparison.old.tree, comparison.new.tree]
+    if comparison.paths:
+        trees.append(comparison.workspace.tree)
+    require_places(comparison.places, trees)
+    if not comparison.pairs and not comparison.unreadable:
+        raise nothing_found(comparison.places)
 
-    def old_sources_were_broken(self, pair: Versions) -> bool:
-        try:
-            self.old.known_tests((pair.old or pair.latest).path)
-        except TollintError:
-            return True
-        return False
+
+def judging_settings(comparison: Comparison, pair: Versions | None) -> Settings:
+    """Return the settings that judge both versions of a rule file, or the project as a whole.
+
+    The defaults are the old side's, so that a change cannot pick its own.
+    """
+    new = comparison.new.settings.for_file(pair.latest.path if pair else None)
+    if comparison.is_of_two_files:
+        return new
+    old = comparison.old.settings.for_file(pair.earliest.path if pair else None)
+    return new._replace(
+        defaults=old.defaults,
+        descriptive_keys=old.descriptive_keys,
+        archs=list(dict.fromkeys([*old.archs, *new.archs])) if old.archs and new.archs else [],
+        platforms=[*old.platforms_in_use, *new.platforms_in_use],
+        external_tests=[*old.external_tests, *new.external_tests],
+    )
+
+
+def source_set(comparison: Comparison, pair: Versions | None) -> SourceSet:
+    """Return the name sources that the settings give a rule file, or the project as a whole."""
+    old = comparison.old.wanted_sources(pair.earliest.path if pair else None)
+    new = comparison.new.wanted_sources(pair.latest.path if pair else None)
+    return SourceSet(tuple(old), tuple(new))

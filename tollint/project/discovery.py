@@ -99,7 +99,7 @@ class Search:
     def __init__(self, tree: Tree, start: Path | None = None) -> None:
         """Paths are shown from `start`, by default the current folder."""
         self.tree = tree
-        self._start = start
+        self.start = start
         self.files: dict[Path, RuleFile] = {}
         self.settings_folders: list[Path] = []
         """The searched folders that may hold settings of their own."""
@@ -156,10 +156,10 @@ class Search:
             self.unreadable.append(path)
             return
         if form.owns(path, content, is_named=is_named):
-            is_given_in_full = self._start is None and pattern and os.path.isabs(pattern.text)
+            is_given_in_full = self.start is None and pattern and os.path.isabs(pattern.text)
             spelled_out = is_given_in_full and not path.is_relative_to(absolute("."))
             self.files[path] = RuleFile(
-                path, path.as_posix() if spelled_out else shown(path, self._start), content, form, self._start
+                path, path.as_posix() if spelled_out else shown(path, self.start), content, form, self.start
             )
 
 

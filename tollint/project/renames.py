@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tollint.diff.model import Status
 from tollint.project.discovery import RuleFile
@@ -16,30 +16,47 @@ _BOILERPLATE = re.compile(rb"\s*(#|\[|\]|version\b|$)")
 
 
 class Versions(NamedTuple):
-    """At least one is there."""
+    """The old and the new version of a rule file, of which at least one is there."""
 
     old: RuleFile | None
     new: RuleFile | None
 
     @property
     def latest(self) -> RuleFile:
-        return next(file for file in (self.new, self.old) if file)
+        """The new version, or the old one of a file that was deleted."""
+        return cast(RuleFile, self.new or self.old)
+
+    @property
+    def earliest(self) -> RuleFile:
+        """The old version, or the new one of a file that was added."""
+        return cast(RuleFile, self.old or self.new)
+
+    @property
+    def paths(self) -> set[Path]:
+        return {self.earliest.path, self.latest.path}
 
     @property
     def status(self) -> Status:
         old, new = self
         if old is None or new is None:
             return "added" if new else "deleted"
-        return "renamed" if old.path != new.path else "unchanged" if old.says_the_same_as(new) else "modified"
+        if old.path != new.path:
+            return "renamed"
+        return "unchanged" if old.says_the_same_as(new) else "modified"
 
 
 def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> list[Versions]:
-    """Git cannot be asked: the new file may be untracked, and most of a config is the same boilerplate."""
+    """Pair each new rule file with its former self, by its path or else by its likeness.
+
+    Git cannot be asked: the new file may be untracked, and most of a config is the same boilerplate.
+    """
     gone = {path: file for path, file in old.items() if path not in new}
     come = {path: file for path, file in new.items() if path not in old}
     former: dict[Path, RuleFile] = {}
-    for matches in (_by_path, _by_likeness):
-        for was, now in matches(gone, come) if gone and come else ():
+    for candidates in (_by_path, _by_likeness):
+        if not (gone and come):
+            break
+        for was, now in candidates(gone, come):
             if was in gone and now in come:
                 former[now] = gone.pop(was)
                 del come[now]

@@ -1,31 +1,184 @@
-"""Puts two versions of one rule file through the differ."""
+"""The producer of the changes that come from rule files: edited rules, and tests that meet other rules."""
 
-from tollint.diff.rule_files import compare
-from tollint.diff.model import FileDiff
-from tollint.diff.unknown_keys import unknown_key_changes
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tollint.diff.edits import sole_effect
+from tollint.diff.model import Change, ComparedFile, FileDiff
+from tollint.formats.hipdnn import CONFIGS
+from tollint.grouping import group_by
 from tollint.names.known_tests import KnownTests
-from tollint.project.discovery import first_fault, usable
+from tollint.project.affected_files import changed_tests_by_file, is_affected
+from tollint.project.compared_tests import find_sources, read_tests
+from tollint.project.comparison import Comparison, judging_settings, source_set
+from tollint.project.discovery import RuleFile, first_fault
+from tollint.project.engines import engine_of, engines_served
+from tollint.project.producer import Contribution
 from tollint.project.renames import Versions
-from tollint.resolve.evaluation import Evaluation
-from tollint.settings.model import Settings
+from tollint.project.snapshot import expect_filters
+from tollint.project.versions import compare_versions
+from tollint.tree.base import shown
+from tollint.unknown_keys import Difference
+from tollint.wording import listed
 
 
-def compare_versions(
-    pair: Versions, settings: Settings, tests: tuple[KnownTests, KnownTests] | None
-) -> FileDiff:
-    """A version that is absent has no rules. So has an old one that is broken, or no repair could merge."""
-    absent = pair.latest.rules.emptied()
-    old, new = (file.rules if file else absent for file in pair)
-    remarks = []
-    if foreign := new.foreign or old.foreign:
-        if not (old.entries or new.entries):
-            changes = list(unknown_key_changes(old, new, settings, None))
-            return FileDiff(
-                pair.latest.shown, changes, remarks=[f"it holds {foreign}, whose tests tollint cannot tell"]
-            )
-        remarks.append(f"one version holds {foreign}, and counts as having no rules")
-    if old.fatal_faults:
-        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
-        old = absent
-    evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
-    return compare(evaluation, old, settings, tests)._replace(remarks=remarks)
+def changes_in_rule_files(comparison: Comparison) -> Contribution:
+    """Compare the two versions of each rule file that the change bears on."""
+    pairs = _pairs_to_compare(comparison)
+    tests = [_tests_of(comparison, pair) for pair in pairs]
+    files = [*_compared_files(comparison, pairs), *_reassigned_tiers(comparison)]
+    return Contribution(
+        files,
+        {**_missing_rule_files(comparison), **comparison.unreadable},
+        [new for _, new in filter(None, tests)],
+        Counter(pair.latest.format.noun for pair in pairs),
+        untouched=len(comparison.pairs) - len(pairs),
+    )
+
+
+def _tests_of(comparison: Comparison, pair: Versions) -> tuple[KnownTests, KnownTests] | None:
+    return read_tests(comparison, source_set(comparison, pair)).sides
+
+
+def _pairs_to_compare(comparison: Comparison) -> list[Versions]:
+    """List the rule files. Where there are several sets of name sources, an untouched set's are left out."""
+    groups = group_by(comparison.pairs, lambda pair: source_set(comparison, pair).new)
+    wanted = set()
+    for group in groups:
+        if len(groups) == 1 or any(is_affected(comparison, pair) for pair in group):
+            wanted.update(group)
+    return [pair for pair in comparison.pairs if pair in wanted]
+
+
+def _compared_files(comparison: Comparison, pairs: Sequence[Versions]) -> Iterator[FileDiff]:
+    """Yield the diff of each file that changed or whose tests did, with the engines that it serves."""
+    changed_tests = changed_tests_by_file(comparison)
+    pairs = [
+        pair
+        for pair in pairs
+        if pair not in changed_tests
+        or changed_tests[pair].can_change(pair.latest, judging_settings(comparison, pair))
+    ]
+    for pair in pairs:  # a tier's size takes all the tests, and not only those that changed
+        tests = read_tests(comparison, source_set(comparison, pair)).changed
+        if tests and pair.latest.has_tiers:
+            expect_filters([(pair.latest, tests[1])])
+    every_file = [pair.latest for pair in comparison.pairs]
+    for pair in pairs:
+        diff = _compare(comparison, pair)
+        if diff and diff.effects:
+            side = comparison.new if pair.new else comparison.old
+            yield diff.with_file(engines=engines_served(side, pair.latest, every_file))
+        elif diff:
+            yield diff
+
+
+def _compare(comparison: Comparison, pair: Versions) -> FileDiff | None:
+    """Return the diff of one rule file, or None if it is unchanged and does to its tests what it did."""
+    tests = read_tests(comparison, source_set(comparison, pair))
+    status = "modified" if comparison.is_of_two_files else pair.status
+    if status == "unchanged" and not tests.changed:
+        return None
+    if status == "unchanged" and pair.latest.rules.fatal_faults:
+        remark = f"not compared, since it is broken on both sides: {first_fault(pair.latest.rules)}"
+        return FileDiff(ComparedFile(pair.latest.shown, status, remarks=[remark]))
+
+    diff = compare_versions(pair, judging_settings(comparison, pair), tests.sides)
+    if status == "unchanged" and not diff.effects:
+        return None
+    if missing := _missing_sources(comparison, pair):
+        diff = _with_unreadable_defaults(diff, missing)
+    if status != "renamed":
+        return diff.with_file(status=status)
+    remarks = list(diff.file.remarks)
+    if pair.latest.path in comparison.unlisted:
+        remarks.append("it has moved to where `tollint check` does not look")
+    return diff.with_file(status=status, old_path=pair.earliest.shown, remarks=remarks)
+
+
+# What this clone does not hold
+
+
+def _missing_sources(comparison: Comparison, pair: Versions) -> Sequence[str]:
+    """List the name sources of a rule file that this clone does not hold."""
+    if tests := _tests_of(comparison, pair):
+        return tests[1].unavailable
+    submodules = find_sources(comparison, source_set(comparison, pair)).new_missing
+    return [shown(submodule, comparison.start) for submodule in submodules]
+
+
+def _with_unreadable_defaults(diff: FileDiff, missing: Sequence[str]) -> FileDiff:
+    """Mark the changes to or from an unknown default, which a whole clone might show to be a large rise."""
+    why = f"this clone does not hold {listed(missing)}, so the tests' defaults are unknown"
+    return diff.with_changes(
+        (change, change._replace(cause="unreadable", reasons=[why]))
+        for change in [*diff.changes, *diff.dormant_changes]
+        if change.kind in ("overridden", "restored")
+    )
+
+
+def _missing_rule_files(comparison: Comparison) -> dict[Path, str]:
+    """If tests changed, find the missing submodules in which the settings name rule files."""
+    missing = []
+    for pattern, _, named_by, _ in comparison.places:
+        for submodule in comparison.new.tree.missing_submodules(pattern.base):
+            if named_by and pattern.base.is_relative_to(submodule):
+                missing.append(submodule)
+    owners = [None, *comparison.pairs]
+    if missing and any(read_tests(comparison, source_set(comparison, owner)).changed for owner in owners):
+        return dict.fromkeys(
+            missing, "tests changed, and this clone does not hold the rule files in this submodule"
+        )
+    return {}
+
+
+# Engines that get another tier file
+
+
+def _reassigned_tiers(comparison: Comparison) -> Iterator[FileDiff]:
+    """Compare the tier file that served each engine with the one that took its place."""
+    if comparison.is_of_two_files or not _may_reassign(comparison):
+        return
+    new_paths = {old.path: new and new.path for old, new in comparison.pairs if old}
+    for pair in comparison.pairs:
+        if not (pair.old and pair.new and pair.new.format is CONFIGS):
+            continue
+        before, after = engine_of(comparison.old, pair.old), engine_of(comparison.new, pair.new)
+        now_at = {file: new_paths.get(file.path, file.path) for file in before.tier_files}
+        serving = {file.path for file in after.tier_files}
+        lost = [file for file, path in now_at.items() if path not in serving]
+        gained = [file for file in after.tier_files if file.path not in now_at.values()]
+        if len(lost) == len(gained) == 1:
+            yield from _replaced_tier_file(comparison, pair, after.name, lost[0], gained[0])
+        elif any(now_at[file] for file in lost):  # a file that is deleted has its own changes
+            old, new = ([file.shown for file in engine.tier_files] for engine in (before, after))
+            change = Change("undecided", engine=after.name, difference=Difference("tier files", old, new))
+            file = ComparedFile(pair.new.shown, pair.status)
+            yield FileDiff(file, [sole_effect(file, change)])
+
+
+def _replaced_tier_file(
+    comparison: Comparison, config: Versions, engine: str, lost: RuleFile, gained: RuleFile
+) -> Iterator[FileDiff]:
+    """Yield what an engine's tests lose when one tier file takes the place of another, if anything."""
+    settings = judging_settings(comparison, config)
+    diff = compare_versions(Versions(lost, gained), settings, _tests_of(comparison, config))
+    diff = diff.with_changes(
+        (change, change._replace(engine=engine) if change.may_let_more_pass else None)
+        for change in diff.changes
+    )
+    if diff.effects:
+        yield diff.with_file(
+            old_path=lost.shown, remarks=[f"it takes the place of {lost.shown} for {engine}"]
+        )
+
+
+def _may_reassign(comparison: Comparison) -> bool:
+    """Tell whether a change adds, moves or removes a rule file, or edits the settings of one."""
+    for pair in comparison.pairs:
+        old = comparison.old.settings.near(pair.latest.path.parent)
+        new = comparison.new.settings.near(pair.latest.path.parent)
+        if pair.status not in ("modified", "unchanged") or (old.file, old.written) != (new.file, new.written):
+            return True
+    return False

@@ -1,26 +1,20 @@
-"""All that one side of a comparison may take from elsewhere.
+"""Makes the snapshot of one side of a comparison, and decides what that side may take from the disk.
 
 The disk lends only what neither side has, and lends it to both, so it cannot stand in for what a change
-deletes. To two commits it lends only what the project generates. A listing that only the new side has is no
-sign that its tests are new, so it serves both too. Every other source is read on each side, wherever either
-side's settings or a move say that it is.
+deletes. To two commits it lends only what the project generates.
 """
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tollint.errors import SettingsError
 from tollint.memo import memoized
 from tollint.project.checkout import Checkout, TreeSettings
-from tollint.project.name_sources import NameReader, Reading, Wanted, readings
-from tollint.project.renames import other_end
+from tollint.project.name_sources import NameReader, Wanted
 from tollint.project.snapshot import Snapshot
 from tollint.settings.load import settings_in
-from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS
+from tollint.settings.model import FILE_NAMES
 from tollint.tree.base import Tree, absolute
 from tollint.tree.layered import Layered, Without, among
-from tollint.tree.revisions import Sides
 from tollint.tree.stored import CommitTree, IndexTree
 
 
@@ -115,57 +109,3 @@ def _has_settings(tree: CommitTree) -> bool:
         return any(settings_in(tree, file.parent) for file in files)
     except SettingsError:
         return True
-
-
-class BothSources(NamedTuple):
-    old: list[Reading]
-    new: list[Reading]
-    """A reading whose files are the same on both sides is one object."""
-    old_holes: dict[Path, str]
-    new_holes: dict[Path, str]
-
-    @property
-    def differ(self) -> bool:
-        return set(self.old) != set(self.new) or self.old_holes != self.new_holes
-
-
-def both_sources(
-    old: Snapshot, new: Snapshot, own_old: Sequence[Wanted], own_new: Sequence[Wanted]
-) -> BothSources:
-    """Locate on both sides the sources that each of them wants."""
-    if old is new:  # two files of one tree
-        before, after = old.locate(own_old or own_new), new.locate(own_new or own_old)
-        after.require(own_new)
-        return BothSources(before.readings(), after.readings(), {}, {})
-
-    def with_others(own: Sequence[Wanted], others: Sequence[Wanted]) -> list[Wanted]:
-        has_implied = any(one.is_implied for one in own)
-        return list(dict.fromkeys([*own, *(one for one in others if not (has_implied and one.is_implied))]))
-
-    before, after = old.locate(with_others(own_old, own_new)), new.locate(with_others(own_new, own_old))
-    after.require(one for one in own_new if not (one in before.paths and before.has(one)))
-    olds = [reading for reading in after.readings() if not reading.paths]  # standard input
-    news, trees, repo = olds.copy(), Sides(old.tree, new.tree), new.checkout.need_repo("diff")
-    for field in SOURCE_FIELDS:
-        was, now = before.of_field(field), after.of_field(field)
-        gone = [path for path in was if path not in now]
-        come = [path for path in now if not old.tree.exists(path)]
-        if gone and not come:
-            now += filter(None, (other_end(path, before.tree, trees.only_in(new.tree)) for path in gone))
-        for path in come:
-            origin = None if gone else other_end(path, after.tree, trees.only_in(old.tree))
-            if origin or (gone and path in was and new.tree.exists(path) and not repo.ignored(path)):
-                was = [
-                    one for one in [*was, origin] if one and one != path
-                ]  # it has moved, but is not staged
-            elif field == "tests" and not gone and path not in was:
-                olds.append(Reading(field, after.tree, (path,)))
-        newer = readings(field, after.tree, sorted(now))
-        news += newer
-        olds += (_same_among(newer, reading) for reading in readings(field, before.tree, sorted(was)))
-    return BothSources(olds, news, before.missing_submodules, after.missing_submodules)
-
-
-def _same_among(others: Iterable[Reading], reading: Reading) -> Reading:
-    twins = (other for other in others if other.paths == reading.paths and other.has_contents_of(reading))
-    return next(twins, reading)

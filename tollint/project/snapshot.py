@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,25 +15,22 @@ from tollint.formats.tiers import TIERS
 from tollint.grouping import group_by
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
-from tollint.project.checkout import Checkout, TreeSettings
+from tollint.project.checkout import TreeSettings
 from tollint.project.discovery import (
     RuleFile,
-    Search,
     SearchPlace,
     format_for,
     nothing_found,
-    places_in,
     require_places,
     usable,
 )
-from tollint.project.engines import Engine, engine_of, tiers_of_engines
-from tollint.project.name_sources import Located, NameReader, Wanted, locate
+from tollint.project.engines import Engine, all_engines, engine_of, tiers_of_engines
+from tollint.project.project_files import ProjectFiles
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.name_index import index_of
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
-from tollint.settings.model import SOURCE_FIELDS, listings_beside
-from tollint.tree.base import Tree, absolute
+from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed, nearest
 
@@ -44,52 +40,24 @@ if TYPE_CHECKING:
     from tollint.lint.successors import Renames
 
 
-class Snapshot:
-    def __init__(
-        self,
-        checkout: Checkout,
-        names: NameReader,
-        tree: Tree,
-        settings: TreeSettings,
-        with_untracked: Callable[[tuple[Wanted, ...]], Tree] | None = None,
-    ) -> None:
-        """`with_untracked` gives the tree along with what git does not track of some name sources."""
-        self.checkout = checkout
-        self.names = names
-        self.tree = tree
-        self.settings = settings
-        self._with_untracked = with_untracked or (lambda wanted: tree)
+class Snapshot(ProjectFiles):
+    """A project at one place in time. It finds rule files by name, applies them to tests and lints them."""
+
+    def with_settings(self, settings: TreeSettings) -> "Snapshot":
+        """Return a snapshot of the same tree that goes by other settings."""
+        return Snapshot(self.checkout, self.names, self.tree, settings, self._tree_for_sources)
 
     # Rule files
 
     def places(self, paths: Sequence[str], fallback: Path) -> list[SearchPlace]:
         """List where to look: the paths given, else those in the settings, else all of `fallback`."""
-        if paths:
-            patterns = [PathPattern.literal(one) for path in paths for one in self._paths_for(path)]
-            return [
-                SearchPlace(one, format_for(one.base, self.settings.main), is_open=True) for one in patterns
-            ]
-        return places_in(self.settings.main) or [SearchPlace(PathPattern.literal(fallback), is_open=True)]
-
-    def search(self, places: Sequence[SearchPlace], start: Path | None = None) -> Search:
-        """Find the rule files in some places, and those that any settings name within them."""
-        search, seen = Search(self.tree, start), {self.settings.main.file}
-        for place in places:
-            search.add(place)
-        folders = [one.pattern for one in places if one.is_open and self.tree.is_folder(one.pattern.base)]
-        for place in places_in(self.settings.main) if folders else ():
-            if place.named_by and any(folder.covers(place.pattern.base) for folder in folders):
-                search.add(place)
-        for folder in [*search.settings_folders, *(path.parent for path in search.files)]:
-            if (nested := self.settings.near(folder)).file not in seen:
-                seen.add(nested.file)
-                for place in places_in(nested):
-                    if place.named_by and any(outer.pattern.covers(place.pattern.base) for outer in places):
-                        search.add(place)
-        for pattern in folders:
-            if not any(map(pattern.covers, search.files)):
-                search.widen(pattern)
-        return search
+        if not paths:
+            return self.usual_places(fallback)
+        patterns = [PathPattern.literal(own) for path in paths for own in self._paths_for(path)]
+        settings = self.settings.main
+        return [
+            SearchPlace(pattern, format_for(pattern.base, settings), is_open=True) for pattern in patterns
+        ]
 
     def files(self, paths: Sequence[str] = (), form: RuleFormat | None = None) -> list[RuleFile]:
         """List the rule files that some paths or the settings name. Finding none is an error."""
@@ -100,16 +68,9 @@ class Snapshot:
         raise nothing_found(places)
 
     def file(self, path: str | None, form: RuleFormat | None = None) -> RuleFile:
-        """Give the one file that a command takes. Without a path, it is the only one of its format."""
+        """Return the one file that a command takes. Without a path, it is the only one of its format."""
         if path is None:
-            found = self.search(self.places((), self.checkout.here)).files.values()
-            choices = [file for file in found if file.format is (form or FORMATS[0])]
-            if not (choices or form):
-                choices = list(found)
-            if len(choices) == 1:
-                return choices[0]
-            names = listed((file.shown for file in choices), last="or")
-            raise TollintError(f"name a {(form or FORMATS[0]).noun}", f"choose from {names}" if names else "")
+            return self._only_file(form)
         if not self.tree.exists(absolute(path)) and (engine := self._engine_named(path)):
             if form is not TIERS:
                 return engine.config
@@ -122,20 +83,29 @@ class Snapshot:
             raise TollintError(f"{path} is a {file.format.noun}, not a {form.noun}")
         return file
 
+    def _only_file(self, form: RuleFormat | None) -> RuleFile:
+        """Return the project's only file of a format. Without a format, a config goes before any other."""
+        found = list(self.search(self.usual_places(self.checkout.here)).files.values())
+        wanted = form or FORMATS[0]
+        choices = [file for file in found if file.format is wanted]
+        if not choices and form is None:
+            choices = found
+        if len(choices) == 1:
+            return choices[0]
+        names = listed((file.shown for file in choices), last="or")
+        raise TollintError(f"name a {wanted.noun}", f"choose from {names}" if names else "")
+
     def _paths_for(self, path: str) -> list[str | Path]:
-        """An engine's name stands for its config and its tier files."""
-        engine = (
-            None if self.tree.exists(absolute(path)) or os.path.lexists(path) else self._engine_named(path)
-        )
+        """Return a path as it is, or for an engine's name the paths of its config and its tier files."""
+        exists = self.tree.exists(absolute(path)) or os.path.lexists(path)
+        engine = None if exists else self._engine_named(path)
         return [file.path for file in (engine.config, *engine.tier_files)] if engine else [path]
 
-    @memoized
     def engines(self) -> list[Engine]:
-        repo = self.checkout.repo
-        found = self.search(self.places((), repo.root if repo else self.checkout.here)).files.values()
-        return [engine_of(self, file) for file in found if file.format is CONFIGS]
+        return all_engines(self)
 
     def _engine_named(self, name: str) -> Engine | None:
+        """Find the engine that a word stands for. Return None for a path, or a word like no engine's name."""
         if os.path.splitext(name)[1] or os.path.dirname(name):
             return None
         engines = self.engines()
@@ -146,32 +116,6 @@ class Snapshot:
         if not found and (meant := nearest(name, (engine.name for engine in engines))):
             raise TollintError(f"there is no file or engine {name}", f"did you mean {meant}?")
         return found[0] if found else None
-
-    # Tests
-
-    @memoized
-    def wanted_sources(self, path: Path | None) -> list[Wanted]:
-        """List the name sources of a rule file. Where nothing names any, a listing beside the file serves."""
-        settings = self.settings.for_file(path)
-        if named := [
-            Wanted(field, pattern) for field in SOURCE_FIELDS for pattern in getattr(settings, field)
-        ]:
-            return named
-        beside = (Wanted("tests", PathPattern.literal(one), is_implied=True) for one in listings_beside(path))
-        return list(islice((one for one in beside if any(self.locate([one]).paths.values())), 1))
-
-    def locate(self, wanted: Sequence[Wanted]) -> Located:
-        return locate(self._with_untracked(tuple(wanted)), wanted)
-
-    @memoized
-    def known_tests(self, path: Path | None) -> KnownTests | None:
-        """Read the tests of a rule file, or of the project. None if it has no name source."""
-        return self.read_sources(self.wanted_sources(path))
-
-    def read_sources(self, wanted: Sequence[Wanted]) -> KnownTests | None:
-        located = self.locate(wanted)
-        located.require(wanted)
-        return self.names.known_tests(located.readings(), located.missing_submodules)
 
     # Rules applied to tests
 
@@ -202,6 +146,7 @@ class Snapshot:
         return [found[engine.config] for engine in engines]
 
     def _evaluate_together(self, engines: Sequence[Engine]) -> list[Evaluation]:
+        """Apply engines that have the same tests, and match all their filters in one table."""
         # CI finds no tier in a file that its parser refuses.
         tiers = {
             file: file.rules.emptied() if file.rules.fatal_faults else file.rules
@@ -212,17 +157,17 @@ class Snapshot:
         shared = Evaluation.of(
             files[0], self.settings.for_file(path), self.known_tests(path), [*files, *tiers.values()]
         )
-        return [
-            replace(
-                shared.with_rules(rules, rules.scopes(self.settings.for_file(config.path), *files)),
-                engine=name or None,
-                tier_files=[tiers[file] for file in tier_files],
+        evaluations = []
+        for (name, config, tier_files), rules in zip(engines, files, strict=True):
+            scopes = rules.scopes(self.settings.for_file(config.path), *files)
+            own_tiers = [tiers[file] for file in tier_files]
+            evaluations.append(
+                replace(shared.with_rules(rules, scopes), engine=name or None, tier_files=own_tiers)
             )
-            for (name, config, tier_files), rules in zip(engines, files, strict=True)
-        ]
+        return evaluations
 
     def _is_in_ci(self, engine: Engine) -> bool:
-        """Without a tier file, an engine is in CI only where no engine has one."""
+        """Tell whether CI runs an engine. One without a tier file counts only where no engine has one."""
         if engine.tier_files or not (self.checkout.repo or self.settings.main.file):
             return True
         engines = self.engines()
@@ -240,6 +185,7 @@ class Snapshot:
         known_tests: KnownTests | None,
         renames: "Callable[[], Renames | None]" = lambda: None,
     ) -> "Context":
+        """Gather what the checks need to know of a file. Only linting pays for importing them."""
         from tollint.checks import CHECKS, check_named
         from tollint.lint.context import Context
 
@@ -264,7 +210,7 @@ class Snapshot:
         *,
         as_baseline_for: Sequence[Finding] = (),
     ) -> "Checked":
-        """A baseline for some findings needs only the checks that could excuse them."""
+        """Lint a file against some tests. As a baseline for findings, it runs only their checks."""
         from tollint.lint.run import checks_behind, run_checks
 
         context = self.lint_context(file, known_tests, renames)

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from tollint.diff.edits import edits_in
 from tollint.diff.gate import Gate
-from tollint.diff.model import Diff
 from tollint.errors import TollintError
 from tollint.formats.hipdnn.editor import Editor
 from tollint.grouping import group_by
 from tollint.lint.baseline import introduced
 from tollint.names.known_tests import has_names
-from tollint.project.rule_changes import compare_versions
 from tollint.project.renames import Versions
+from tollint.project.versions import compare_versions
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import union
@@ -179,8 +179,8 @@ def _objection(config: TunedConfig, plan: Plan) -> str | None:
     before, after = config.file, config.file.with_text(plan.editor.text())
     tests = (config.known_tests, config.known_tests) if has_names(config.known_tests) else None
     effect = compare_versions(Versions(before, after), config.settings, tests)
-    for stop in Gate(["weakened"]).stopped(Diff("", "", [effect])):
-        return f"the gate would stop its edit as `{stop.change.kind}`"
+    for stop in Gate(["weakened"]).stops(edits_in([effect])):
+        return f"the gate would stop its edit as `{stop.effects[0].change.kind}`"
     findings = [finding for finding in config.snapshot.lint(after).findings if finding.severity != "note"]
     for finding in introduced(config.snapshot.lint(before).findings, findings) if findings else ():
         return f"its edit would draw the finding `{finding.check}`: {finding.message}"

@@ -1,14 +1,15 @@
+"""`tollint hook`: what the pre-commit hooks run. It imports little until a commit concerns it."""
+
 import os
 from collections.abc import Sequence
 
 import click
 
 from tollint.commands import options
+from tollint.commands.hook.quick_exit import concerns_us
 from tollint.errors import TollintError
 from tollint.output import console
-from tollint.project.checkout import Options
-from tollint.project.quick_exit import concerns_us
-from tollint.project.workspace import Workspace
+from tollint.project.checkout import Checkout, Options
 
 
 @click.command("hook")
@@ -29,8 +30,7 @@ def command(shared: Options, paths: Sequence[str], show_change: bool, fail_on: s
     are set. If you run it by hand with nothing staged, it checks every file that git tracks.
     """
     try:
-        with Workspace(shared, paths) as workspace:
-            return _run(workspace, paths, show_change, fail_on, verbose)
+        return _run(shared, paths, show_change, fail_on, verbose)
     except TollintError as error:
         if not show_change:
             raise
@@ -38,30 +38,25 @@ def command(shared: Options, paths: Sequence[str], show_change: bool, fail_on: s
         return 0
 
 
-def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on: str, verbose: bool) -> int:
-    repo = workspace.need_repo("the hook", "`tollint check` works without one")
+def _run(shared: Options, paths: Sequence[str], show_change: bool, fail_on: str, verbose: bool) -> int:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    is_range = bool(start and end)
-    staged = [] if is_range else [change.path for change in repo.changes("--cached")]
-    # Git sets this variable for its hooks. Nothing is staged there when only the message is amended.
-    wants_everything = not (is_range or staged or show_change or "GIT_INDEX_FILE" in os.environ)
-    if not (is_range or wants_everything or (staged and concerns_us(workspace, staged, paths))):
-        return 0
+    ends = (start, end) if start and end else None
+    with Checkout(shared, paths) as checkout:
+        repo = checkout.need_repo("the hook", "`tollint check` works without one")
+        staged = [] if ends else [change.path for change in repo.changes("--cached")]
+        # Git sets this variable for its hooks. Nothing is staged there when only the message is amended.
+        wants_everything = not (ends or staged or show_change or "GIT_INDEX_FILE" in os.environ)
+        if not (ends or wants_everything or (staged and concerns_us(checkout, staged, paths))):
+            return 0
 
-    from tollint.commands.check import show_report
-    from tollint.commands.hook import commit as hook
-    from tollint.tree.revisions import hook_range
+    from tollint.commands.hook import commit
+    from tollint.project.workspace import Workspace
 
-    comparison = hook.hook_comparison(
-        workspace, hook_range(repo, start, end) if start and end else None, paths
-    )
-    if show_change:
-        from tollint.commands.diff import show_diff
-
-        if (result := comparison.changes()).files:
-            show_diff(result, "text", verbose=verbose)
-        return 0
-    report = hook.check_everything(workspace, paths) if wants_everything else hook.check_commit(comparison)
-    if report:
-        show_report(report, "text", verbose=verbose, with_notes=fail_on == "note")
-    return int(bool(report and report.fails(fail_on)))
+    with Workspace(shared, paths) as workspace:
+        if show_change:
+            commit.show_changes(commit.comparison_for(workspace, ends, paths), verbose=verbose)
+            return 0
+        if wants_everything:
+            return commit.show_findings(commit.check_everything(workspace, paths), fail_on, verbose=verbose)
+        report = commit.check_commit(commit.comparison_for(workspace, ends, paths))
+        return commit.show_findings(report, fail_on, verbose=verbose) if report else 0

@@ -1,85 +1,97 @@
-"""The JSON of `diff` and `log`."""
+"""Turns a diff and its changes into the fields of JSON output."""
 
 import json
 import math
-from typing import TYPE_CHECKING
 
+from tollint.diff.model import Change, Diff, FileDiff
 from tollint.harness import PLATFORMS
 from tollint.output.documents.fates import grade_fields, tolerance_fields
 from tollint.output.json_writer import Json, present
+from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
 
-if TYPE_CHECKING:
-    from tollint.commands.log.work import Log, LogEntry
-    from tollint.diff.model import Change, Diff
 
-
-def diff(result: "Diff") -> Json:
+def diff_fields(diff: Diff) -> Json:
     return {
-        "old": result.old_label,
-        "new": result.new_label,
-        "changes": [change(file.path, item) for file in result.files for item in file.changes],
-        "dormant": [
-            {**change(file.path, edit.change), "unverified": edit.unverified}
-            | present(has_new_tests=edit.has_new_tests, starts_weak=edit.weakens_later)
-            for file in result.files
-            for edit in file.dormant
-        ],
-        "files": [
-            {"path": file.path, "status": file.status, "has_names": file.has_names}
-            | present(old_path=file.old_path, remarks=file.remarks)
-            for file in result.files
-        ],
-        "remarks": list(result.remarks),
-        "compared": dict(result.compared),
-        **present(untouched=result.untouched or None),
-        "unjudged": list(result.unjudged),
+        "old": diff.old_label,
+        "new": diff.new_label,
+        "changes": [fields for file in diff.files for fields in changes_in(file)],
+        "dormant": [fields for file in diff.files for fields in dormant_changes_in(file)],
+        "files": list(map(_file_fields, diff.files)),
+        "remarks": list(diff.remarks),
+        "compared": dict(diff.compared),
+        **present(untouched=diff.untouched or None),
+        "unjudged": list(diff.unjudged),
     }
 
 
-def change(path: str, item: "Change") -> Json:
-    fields: Json = {"config": path, "kind": item.kind, "tests": item.tests}
-    if item.before or item.after:
-        fields |= {"before": _side(item.before, item), "after": _side(item.after, item)}
-    if cell := item.tier:
-        platforms = [cell.platform] if cell.platform else PLATFORMS
-        fields |= {"tier": cell.name, "arch": cell.arch, "platforms": platforms}
-        fields |= {"count_before": cell.size_before, "count_after": cell.size_after}
-    if difference := item.difference:
+def _file_fields(compared: FileDiff) -> Json:
+    file = compared.file
+    optional = present(old_path=file.old_path, remarks=file.remarks)
+    return {"path": file.path, "status": file.status, "has_names": file.has_names, **optional}
+
+
+def changes_in(file: FileDiff) -> list[Json]:
+    return [_change_fields(file.path, change) for change in file.changes]
+
+
+def dormant_changes_in(file: FileDiff) -> list[Json]:
+    return [_change_fields(file.path, change) for change in file.dormant_changes]
+
+
+def _change_fields(path: str, change: Change) -> Json:
+    grades, tier, by_filter = change.grades, change.tier, change.by_filter
+    fields: Json = {"config": path, "kind": change.kind, "tests": change.tests}
+    if grades.before or grades.after:
+        fields |= {"before": _grade(grades.before, change), "after": _grade(grades.after, change)}
+    if tier:
         fields |= {
-            "key": difference.key,
-            "old_value": _plain(difference.old),
-            "new_value": _plain(difference.new),
+            "tier": tier.name,
+            "arch": tier.arch,
+            "platforms": [tier.platform] if tier.platform else PLATFORMS,
         }
-    if item.factor is not None:
-        fields["factor"] = _computed(item.factor)
-    return fields | present(
-        cause=item.cause,
-        starts_weak=item.starts_weak,
-        engine=item.engine,
-        aliases=item.tier and item.tier.aliases,
-        crossover=item.crossover and _computed(item.crossover),
-        swapped=item.looks_swapped,
-        tensors=item.tensors,
-        dtype=item.dtype,
-        dtypes={dtype or "unknown": n for dtype, n in item.dtypes.items()}
-        if item.kind == "validator"
-        else None,
-        targets=[str(target) for target in item.targets],
-        reasons=item.reasons,
-        platform=item.platform,
-        linux_only=item.linux_only or None,
-        renamed=item.renamed,
-        filters=item.filters,
-        example=item.example,
-        hypothetical=item.hypothetical,
-        old_lines=item.old_lines,
-        new_lines=item.new_lines,
+        fields |= {"count_before": tier.size_before, "count_after": tier.size_after}
+    if change.difference:
+        key, old, new = change.difference
+        fields |= {"key": key, "old_value": _plain(old), "new_value": _plain(new)}
+    if change.factor is not None:
+        fields["factor"] = _computed(change.factor)
+    fields |= present(
+        cause=change.cause,
+        starts_weak=change.starts_weak,
+        engine=change.engine,
+        aliases=tier and tier.aliases,
+        crossover=change.crossover and _computed(change.crossover),
+        swapped=change.looks_swapped,
+        tensors=grades.tensors,
+        dtype=grades.dtype,
+        dtypes=_dtypes(change) if change.kind == "validator" else None,
+        targets=list(map(str, change.targets)),
+        reasons=change.reasons,
+        platform=grades.platform,
+        linux_only=grades.linux_only or None,
+        renamed=change.renamed,
+        filters=by_filter.filters,
+        example=by_filter.example,
+        hypothetical=by_filter.is_hypothetical,
+        old_lines=change.old_lines,
+        new_lines=change.new_lines,
     )
+    if change.dormancy:
+        fields["unverified"] = change.dormancy.is_unverified
+        fields |= present(has_new_tests=change.dormancy.has_new_tests)
+    return fields
+
+
+def _dtypes(change: Change) -> dict[str, int]:
+    """Count a change's tests by dtype, which their graphs tell or else their names."""
+    if change.grades.dtype:
+        return {change.grades.dtype: len(change.tests)}
+    return {dtype or "unknown": number for dtype, number in count_dtypes(change.tests).items()}
 
 
 def _plain(value: object) -> object:
-    """TOML and YAML have dates and NaN, which JSON lacks."""
+    """Turn a value from TOML or YAML into one that JSON can hold, which has no dates and no NaN."""
     return json.loads(json.dumps(value, default=str, skipkeys=True), parse_constant=str)
 
 
@@ -88,38 +100,8 @@ def _computed(value: float) -> float | None:
     return float(f"{value:.12g}") if math.isfinite(value) else None
 
 
-def _side(grade: Grade | None, item: "Change") -> Json | None:
+def _grade(grade: Grade | None, change: Change) -> Json | None:
     if grade is None:
         return None
-    return (grade_fields(grade) if item.kind == "validator" else tolerance_fields(grade.tolerance)) | {
-        "source": grade.source
-    }
-
-
-def log(result: "Log") -> Json:
-    return {
-        "config": result.path,
-        "test": result.test,
-        "has_names": result.has_names,
-        "shallow": result.is_shallow,
-        "commits": map(_log_entry, result.entries),
-        "remarks": list(result.remarks),
-    }
-
-
-def _log_entry(entry: "LogEntry") -> Json:
-    commit, file = entry.commit, entry.diff
-    return {
-        "commit": commit.id,
-        "date": commit.date.isoformat(),
-        "subject": commit.subject,
-        "path": file.path,
-        "status": file.status,
-        "broken": bool(entry.fault),
-        "changes": [change(file.path, item) for item in file.changes],
-    } | present(
-        old_path=file.old_path,
-        fault=entry.fault,
-        mended_in=entry.mended_in and entry.mended_in.id,
-        dormant=[change(file.path, edit.change) | {"unverified": edit.unverified} for edit in file.dormant],
-    )
+    values = grade_fields(grade) if change.kind == "validator" else tolerance_fields(grade.tolerance)
+    return {**values, "source": grade.source}

@@ -1,13 +1,13 @@
-"""The one sentence that sums up a diff."""
+"""Sums up a diff: its headline, and what it says about how much was compared."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
 
-from tollint.diff.model import Diff
+from tollint.diff.model import Diff, Edit, Effect, FileDiff, Risk
 from tollint.grouping import group_by
 from tollint.output import phrases
-from tollint.diff.edits import LET_OFF, Block, Effect
-from tollint.wording import count, with_article
+from tollint.output.edits.sentences import LET_OFF
+from tollint.wording import count, listed, with_article
 
 _WORDS = {
     "unloadable": "can no longer be loaded",
@@ -27,68 +27,66 @@ _WORDS = {
 }
 
 
-def verdict(diff: Diff, blocks: Sequence[Block]) -> str:
-    """Sum up a diff: `40 tests deleted; 3 loosened by up to 6 times`.
-
-    A test counts once, under the worst that befalls it.
-    """
-    real = [effect for block in blocks for effect in block.effects if not effect.dormant]
-    clauses = list(
-        _clauses(
-            sorted(
-                real, key=lambda effect: (not effect.weakens, not effect.weakens_later, effect.change.badness)
-            )
-        )
-    )
+def headline(diff: Diff) -> str:
+    """Sum up a diff, as in `40 tests deleted; 3 loosened by up to 6 times`. Each test counts once."""
+    effects = [effect for edit in diff.edits for effect in edit.effects if not effect.change.dormancy]
+    effects.sort(key=lambda effect: (effect.risk, not effect.change.starts_weak, effect.change.badness))
+    clauses = list(_clauses(effects))
     if not clauses and diff.changes:
         clauses = ["Only names that match two unrelated filters would change"]
     elif not clauses:
-        clauses = ["No known test changes" if blocks else "No effective change"]
-    if unseen := sum(any(one.dormant and one.weakens for one in block.effects) for block in blocks):
+        clauses = ["No known test changes" if diff.edits else "No effective change"]
+    if unseen := sum(map(_may_weaken_unseen_tests, diff.edits)):
         clauses.append(f"{count(unseen, 'edit')} may weaken tests that tollint cannot see")
     return "; ".join(clauses)
 
 
+def _may_weaken_unseen_tests(edit: Edit) -> bool:
+    return any(effect.change.dormancy and effect.risk == Risk.PRESENT_TESTS for effect in edit.effects)
+
+
 def _clauses(effects: Sequence[Effect]) -> Iterator[str]:
+    """Yield a clause for each thing that befalls tests. A test counts only in the first that it fits."""
     counted: dict[str, list[Collection[str]]] = {"test": [], "filter": [], "file": []}
     last_noun = None
     for same in group_by(effects, lambda effect: (_noun(effect), _words(effect))):
-        noun, lists = _noun(same[0]), [effect.strand.names or [effect.file.path] for effect in same]
-        fresh: Collection[str] = lists[0]
-        if lists[1:] or counted[noun]:
-            fresh = set().union(*lists).difference(*counted[noun])
-        if fresh:
-            counted[noun].append(fresh)
-            subject = f"{len(fresh):,}" if noun == last_noun else count(len(fresh), noun)
+        noun = _noun(same[0])
+        lists = [effect.names or [effect.file.path] for effect in same]
+        uncounted: Collection[str] = lists[0]
+        if len(lists) > 1 or counted[noun]:
+            uncounted = set().union(*lists).difference(*counted[noun])
+        if uncounted:
+            counted[noun].append(uncounted)
+            subject = f"{len(uncounted):,}" if noun == last_noun else count(len(uncounted), noun)
             last_noun = noun
             yield f"{subject} {_words(same[0])}{_extent(same)}"
 
 
 def _noun(effect: Effect) -> str:
-    return "test" if effect.change.tests else "filter" if effect.change.filters else "file"
+    """Return what an effect is counted in."""
+    if effect.change.tests:
+        return "test"
+    return "filter" if effect.change.by_filter.filters else "file"
 
 
 def _words(effect: Effect) -> str:
-    _, change, strand, _ = effect
-    if (
-        strand.deed.action == "renamed"
-        and change.before
-        and strand.old
-        and not strand.new
-        and not change.tier
-    ):
-        return f"lost {with_article(strand.old.noun)} through a rename"
+    """Return the words for what befalls an effect's tests, such as `newly skipped`."""
+    change, verb = effect.change, effect.action.verb
+    loses_its_rule = change.grades.before and not effect.new_rule and not change.tier
+    if verb == "renamed" and effect.old_rule and loses_its_rule:
+        return f"lost {with_article(effect.old_rule.noun)} through a rename"
     if change.starts_weak:
         return "added with a new skip or override"
     if change.cause in LET_OFF:
         return f"{'newly' if change.kind == 'skipped' else 'no longer'} {LET_OFF[change.cause]}"
-    key = strand.deed.action if change.kind == "dropped" or strand.deed.action == "created" else change.kind
+    key = verb if change.kind == "dropped" or verb == "created" else change.kind
     return _WORDS.get(key, key)
 
 
 def _extent(effects: Sequence[Effect]) -> str:
+    """Return the end of a clause, which says how far tolerances rose or that a tier is empty now."""
     if effects[0].change.kind == "deselected":
-        is_emptied = any(one.change.tier and one.change.tier.size_after == 0 for one in effects)
+        is_emptied = any(effect.change.tier and effect.change.tier.size_after == 0 for effect in effects)
         return ", which leaves a tier empty" if is_emptied else ""
     if _words(effects[0]) not in ("loosened", _WORDS["mixed"]):
         return ""
@@ -96,3 +94,29 @@ def _extent(effects: Sequence[Effect]) -> str:
     if math.inf in factors:
         return " from zero" if len(factors) == 1 else ", some from zero"
     return f" by {'' if len(factors) == 1 else 'up to '}{phrases.times(max(factors))}"
+
+
+def what_was_compared(diff: Diff) -> str:
+    """Say which files and tests were compared, so that nobody reads more into an all-clear."""
+    files = listed(count(number, noun) for noun, number in diff.compared.items() if noun != "test")
+    if not files:
+        return "The change touches no file that tollint checks, and none of their tests."
+    rest = f" The change does not bear on {count(diff.untouched, 'other file')}." if diff.untouched else ""
+    if "test" not in diff.compared:
+        return f"Compared {files} by filter, with Linux globs and without test names.{rest}"
+    return f"Compared {files} on {count(diff.compared['test'], 'test')}.{rest}"
+
+
+def what_was_not_judged(files: str) -> str:
+    return f"The code or inputs of tests changed in {files}. tollint does not judge those."
+
+
+def notes_on(diff: FileDiff) -> list[str]:
+    """Return the remarks on one file, and one that counts its hypothetical changes."""
+    notes = list(diff.file.remarks)
+    if hypothetical := sum(change.by_filter.is_hypothetical for change in diff.changes):
+        changes = count(hypothetical, "hypothetical change")
+        notes.append(
+            f"{changes} would need a test that matches two unrelated filters; `--format json` lists them"
+        )
+    return notes

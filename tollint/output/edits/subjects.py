@@ -1,9 +1,10 @@
-"""Names the tests that a sentence is about, and makes the verb agree."""
+"""Names the tests that an edit or a sentence is about."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from tollint.diff.edits import Block, Effect, names_of
+from tollint.diff.model import Edit, Effect, names_in
 from tollint.output.markup import Markup
 from tollint.wording import count
 
@@ -12,12 +13,16 @@ _SINGULAR = {"are": "is", "were": "was", "may": "may", "match": "matches"}
 
 
 class Subject(NamedTuple):
+    """The subject of a sentence, with which verbs and pronouns must agree."""
+
     words: str
     is_plural: bool = True
 
     def do(self, verb: str) -> str:
-        """Add a verb, which is given in the plural."""
-        return f"{self.words} {verb if self.is_plural else _SINGULAR.get(verb, f'{verb}s')}"
+        """Return the subject followed by a verb, which is given in the plural."""
+        if not self.is_plural:
+            verb = _SINGULAR.get(verb, f"{verb}s")
+        return f"{self.words} {verb}"
 
     @property
     def them(self) -> str:
@@ -28,26 +33,44 @@ class Subject(NamedTuple):
         return "their" if self.is_plural else "its"
 
 
-def is_whole_rule(block: Block, filters: Sequence[str]) -> bool:
-    """Tell whether the block's title names just these filters, so that `it` can stand for them."""
-    deed = block.deed
-    return set(filters) == set(
-        deed.new if deed.action == "refiltered" and len(deed.new) == 1 and not deed.old else deed.subject
-    )
-
-
-def subject_of(block: Block, effects: Sequence[Effect], markup: Markup) -> Subject:
+def subject_of(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Subject:
     """Name the tests: `They`, `3 of them`, `59 more tests in 2 suites`, or `Tests that match X`."""
-    names, (_, change, strand, _) = names_of(effects), effects[0]
+    names, worst = names_in(effects), effects[0]
+    change, is_plural = worst.change, len(names) > 1
     if not change.tests:
-        tests = "Future tests" if effects[0].is_idle else "Tests"
-        filters = "it" if is_whole_rule(block, names) else markup.some(names)
+        tests = "Future tests" if worst.is_idle else "Tests"
+        filters = "it" if title_names_just(edit, names) else markup.some(names)
         return Subject(f"{tests} that match {filters}" if names else tests)
-    is_plural = len(names) > 1
-    if block.deed.action in _COUNTED_IN_TITLE and change.kind != "undecided":
-        whole = "They" if is_plural else "It"
-        return Subject(whole if len(names) == len(block.tests) else f"{len(names):,} of them", is_plural)
-    is_more = strand.deed.action == "refiltered" and strand.new and strand.new.line in change.new_lines
+    if edit.action.verb in _COUNTED_IN_TITLE and change.kind != "undecided":
+        if len(names) < len(edit.tests):
+            return Subject(f"{len(names):,} of them", is_plural)
+        return Subject("They" if is_plural else "It", is_plural)
+    join_a_rule = (
+        worst.action.verb == "refiltered" and worst.new_rule and worst.new_rule.line in change.new_lines
+    )
+    words = count(len(names), "more test" if join_a_rule and not change.tier else "test")
     suites = len({name.partition(".")[0] for name in names})
-    words = count(len(names), "more test" if is_more and not change.tier else "test")
-    return Subject(words + (f" in {suites:,} suites" if 1 < suites < len(names) else ""), is_plural)
+    if 1 < suites < len(names):
+        words += f" in {suites:,} suites"
+    return Subject(words, is_plural)
+
+
+def title_names_just(edit: Edit, filters: Sequence[str]) -> bool:
+    """Tell whether an edit's title names just these filters, so that `it` can stand for them."""
+    action = edit.action
+    adds_one_filter = action.verb == "refiltered" and len(action.new) == 1 and not action.old
+    return set(filters) == set(action.new if adds_one_filter else action.subject)
+
+
+def test_lines(edit: Edit, listed: set[str], most: int | None) -> list[str]:
+    """Return lines that name an edit's tests, without those `listed` already, and add them to that set."""
+    repeated = listed.intersection(edit.tests) if listed else ()
+    shown = list(islice((name for name in edit.tests if name not in repeated), most))
+    listed.update(shown)
+    former = edit.former_names
+    lines = [f"{name} (was {former[name]})" if name in former else name for name in shown]
+    if more := len(edit.tests) - len(shown) - len(repeated):
+        lines.append(f"and {more:,} more")
+    if repeated:
+        lines.append(f"{'and ' if lines else ''}{len(repeated):,} listed above")
+    return lines

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from tollint.diff.edits import Effect
+from tollint.diff.model import Effect
 from tollint.output.markup import Markup
 from tollint.rules.model import Skip
 from tollint.rules.targets import Target, are_tagged, best_known, broadest, describe, platforms_of
@@ -10,7 +10,7 @@ from tollint.wording import listed
 
 
 def where(effects: Sequence[Effect], markup: Markup) -> str:
-    file, change, _, _ = effects[0]
+    file, change = effects[0].file, effects[0].change
     skip, chosen = effects[0].rule, {target for effect in effects for target in effect.change.targets}
     if are_tagged(file.targets):
         if isinstance(skip, Skip):

@@ -1,112 +1,178 @@
-"""`diff` for people."""
+"""Prints edits, whole diffs and the gate's objections in a terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from tollint.diff.model import Diff, FileDiff
+from tollint.diff.edits import edits_in
+from tollint.diff.gate import Gate, Stop
+from tollint.diff.model import ComparedFile, Diff, Edit, Effect, FileDiff, Risk, names_in
 from tollint.output import phrases
-from tollint.diff.edits import Block, Effect, blocks_of
+from tollint.output.edits.headline import headline, notes_on, what_was_compared, what_was_not_judged
 from tollint.output.edits.sentences import Citation, Statement, statements
+from tollint.output.edits.subjects import test_lines
 from tollint.output.edits.titles import title
-from tollint.output.edits.headline import verdict
 from tollint.output.markup import PLAIN
 from tollint.output.page import Page
 from tollint.output.text.steps import add_steps
-from tollint.resolve.dtypes import name_dtype
-from tollint.wording import count, listed
+from tollint.resolve.dtypes import count_dtypes, name_dtype
+from tollint.wording import count, listed, number
 
-_MOST_BLOCKS = 30
+_MOST_EDITS = 30
 _MOST_LINES = 6
 _MOST_NAMES = 3
+_MOST_STOPS = 10
 
 
 def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
-    blocks = add_files(page, diff.files, verbose=verbose)
-    page.line((f"{verdict(diff, blocks)}.", "bold" if blocks else "good"))
-    if any(not file.has_names for file in diff.files):
+    """Add the edits of a diff, the notes on its files, and last its headline."""
+    add_edits(page, diff.edits, verbose=verbose)
+    _add_file_notes(page, diff.files)
+    page.line((f"{headline(diff)}.", "bold" if diff.edits else "good"))
+    if not all(compared.file.has_names for compared in diff.files):
         how = "Compared by filter" if diff.changes else "Proved for every name"
         page.line(f"{how}, with Linux globs. For test names, give --tests, --bundles or --sources.")
     elif not diff.changes:
-        page.line(phrases.scope_of(diff))
+        page.line(what_was_compared(diff))
     if diff.unjudged:
-        page.line(phrases.unjudged(listed(diff.unjudged, most=len(diff.unjudged) if verbose else 3)))
+        page.line(what_was_not_judged(listed(diff.unjudged, most=len(diff.unjudged) if verbose else 3)))
 
 
-def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> list[Block]:
-    """Add a block for each thing that the author did, and the notes on whole files. Return the blocks."""
-    blocks = blocks_of(files)
+def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> None:
+    """Add the edits in some files, and the notes on those files."""
+    add_edits(page, edits_in(files), verbose=verbose)
+    _add_file_notes(page, files)
+
+
+def add_edits(page: Page, edits: Sequence[Edit], *, verbose: bool, indent: int = 0) -> None:
+    """Add a paragraph for each edit. Only `verbose` shows all of a long list."""
+    shown = edits if verbose else edits[:_MOST_EDITS]
     listed_names: set[str] = set()
-    for block in blocks if verbose else blocks[:_MOST_BLOCKS]:
-        _add_block(page, block, listed_names, verbose=verbose)
+    for edit in shown:
+        _add_edit(page, edit, listed_names, verbose=verbose, indent=indent)
         page.gap()
-    if not verbose and (hidden := blocks[_MOST_BLOCKS:]):
-        weakening = sum(not block.is_harmless for block in hidden)
-        page.line(
-            f"--verbose shows {count(len(hidden), 'more edit')}, of which {weakening:,} may hide failures."
-        )
+    if hidden := edits[len(shown) :]:
+        risky = sum(edit.risk != Risk.NONE for edit in hidden)
+        more = count(len(hidden), "more edit")
+        page.line(" " * indent, f"--verbose shows {more}, of which {risky:,} may hide failures.")
         page.gap()
-    for file in files:
-        if (notes := list(phrases.file_notes(file))) or file.status == "renamed":
-            page.line((file.path, "bold"), _status(file))
+
+
+def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, indent: int) -> None:
+    markup = PLAIN._replace(most=sys.maxsize) if verbose else PLAIN
+    most = None if verbose else _MOST_LINES
+    margin, worst = " " * indent, edit.effects[0]
+    kind = "no effect today" if _has_no_effect_today(worst) else worst.change.kind
+    style = "good" if edit.risk == Risk.NONE else "warning"
+    page.line(margin, (f"{kind}:", style), " ", (title(edit, markup), "bold"))
+
+    every = statements(edit, markup)
+    for statement in every[:most]:
+        page.line(margin, "  ", statement.sentence)
+        for detail in _shortened(statement.details, most):
+            page.line(margin, "    ", detail)
+        if verbose:
+            _add_meaning(page, statement, indent + 4)
+        for place in _shortened(list(map(_place, statement.citations)), most):
+            page.line(margin, "    ", (f"at {place}", "faint"))
+    if most and len(every) > most:
+        page.line(margin, f"  --verbose shows {count(len(every) - most, 'more effect')}.")
+
+    names = test_lines(edit, listed_names, None if verbose else _MOST_NAMES)
+    page.field("Tests:", *names, indent=indent + 2, width=7)
+    if example := _shortest_example(edit):
+        page.field("Example:", example, indent=indent + 2, width=9)
+
+
+def _has_no_effect_today(effect: Effect) -> bool:
+    dormancy = effect.change.dormancy
+    return dormancy is not None and effect.risk != Risk.PRESENT_TESTS and not dormancy.has_new_tests
+
+
+def _shortest_example(edit: Edit) -> str | None:
+    """Return the shortest made-up name that suffers an edit's worst kind of change."""
+    examples = []
+    for effect in edit.effects:
+        if (
+            effect.example
+            and effect.change.by_filter.example
+            and effect.change.kind == edit.effects[0].change.kind
+        ):
+            examples.append(effect.example)
+    return min(examples, key=len, default=None)
+
+
+def _add_meaning(page: Page, statement: Statement, indent: int) -> None:
+    """Show how much error a new tolerance lets through."""
+    change = statement.effects[0].change
+    before, after = change.grades[:2]
+    if change.kind in ("validator", "added", "removed") or not (after and after.tolerance):
+        return
+    zero = phrases.zero_output(after.tolerance, before.tolerance if before else None)
+    page.line(" " * indent, f"{zero[0].upper()}{zero[1:]}.")
+    dtypes: list[str | None] = []
+    for other in (effect.change for effect in statement.effects if effect.change.grades.after == after):
+        if not other.tests:
+            dtypes += map(name_dtype, other.by_filter.filters)
+        else:
+            dtypes += [other.grades.dtype] if other.grades.dtype else count_dtypes(other.tests)
+    add_steps(page, after.tolerance, dtypes, indent=indent)
+
+
+def _place(citation: Citation) -> str:
+    file, line, is_old = citation
+    if is_old and line:
+        return f"{file.old_path or file.path}:{line} (old version)"
+    return f"{file.path}:{line}" if line else file.path
+
+
+def _shortened(lines: Sequence[str], most: int | None) -> Sequence[str]:
+    if most is None or len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], f"and {len(lines) - most:,} more"]
+
+
+def _add_file_notes(page: Page, files: Iterable[FileDiff]) -> None:
+    for compared in files:
+        notes = notes_on(compared)
+        if notes or compared.file.status == "renamed":
+            page.line((compared.path, "bold"), _status(compared.file))
             for note in notes:
                 page.line("  ", ("note: ", "note"), note)
             page.gap()
-    return blocks
 
 
-def _status(file: FileDiff) -> str:
+def _status(file: ComparedFile) -> str:
     if file.status == "renamed":
         return f" (was {file.old_path})"
     return f" ({file.status})" if file.status in ("added", "deleted") else ""
 
 
-def _add_block(page: Page, block: Block, listed_names: set[str], *, verbose: bool) -> None:
-    markup, most = (PLAIN._replace(most=sys.maxsize), None) if verbose else (PLAIN, _MOST_LINES)
-    worst = block.effects[0]
-    kind = "no effect today" if _has_no_effect_today(worst) else worst.change.kind
-    page.line((f"{kind}:", "good" if block.is_harmless else "warning"), " ", (title(block, markup), "bold"))
-    said = list(statements(block, markup))
-    for statement in said[:most]:
-        page.line("  ", statement.sentence)
-        for detail in _some(statement.details, most):
-            page.line("    ", detail)
-        if verbose:
-            _add_meaning(page, statement)
-        for place in _some(list(map(_shown_place, statement.places)), most):
-            page.line("    ", (f"at {place}", "faint"))
-    if most and said[most:]:
-        page.line(f"  --verbose shows {count(len(said) - most, 'more effect')}.")
-    page.field("Tests:", *block.listing(listed_names, None if verbose else _MOST_NAMES), indent=2, width=7)
-    alike = (one for one in block.effects if one.change.example and one.change.kind == worst.change.kind)
-    if example := min(filter(None, (one.strand.example for one in alike)), key=len, default=None):
-        page.field("Example:", example, indent=2, width=9)
+# The gate
 
 
-def _has_no_effect_today(effect: Effect) -> bool:
-    return effect.dormant is not None and not (effect.weakens or effect.dormant.has_new_tests)
+def add_stops(page: Page, gate: Gate, stops: Sequence[Stop]) -> None:
+    """Add a line for each edit that fails the gate."""
+    for stop in stops[:_MOST_STOPS]:
+        page.line(("failed: ", "error"), _why_stopped(stop, gate))
+    if more := len(stops[_MOST_STOPS:]):
+        page.line(("failed: ", "error"), f"and {count(more, 'more change')}")
 
 
-def _add_meaning(page: Page, statement: Statement) -> None:
-    """Show how much error the new tolerance lets through."""
-    change = statement.effects[0].change
-    if change.kind in ("validator", "added", "removed") or not (change.after and change.after.tolerance):
-        return
-    zero = phrases.zero_output(change.after.tolerance, change.before.tolerance if change.before else None)
-    page.line("    ", f"{zero[0].upper()}{zero[1:]}.")
-    changes = [effect.change for effect in statement.effects if effect.change.after == change.after]
-    dtypes = [
-        dtype for one in changes for dtype in (one.dtypes if one.tests else map(name_dtype, one.filters))
-    ]
-    add_steps(page, change.after.tolerance, dtypes, indent=4)
+def _why_stopped(stop: Stop, gate: Gate) -> str:
+    worst = stop.effects[0]
+    change = worst.change
+    lines = [worst.new_rule.line] if worst.new_rule and worst.new_rule.line else change.new_lines
+    place = f"{worst.file.path}:{lines[0]}" if lines else worst.file.path
+    if stop.objection == "unreadable":
+        return f"{place}: the gate cannot pass what it cannot read: {change.reasons[0]}"
 
-
-def _shown_place(place: Citation) -> str:
-    if place.is_old and place.line:
-        return f"{place.file.old_path or place.file.path}:{place.line} (old version)"
-    return f"{place.file.path}:{place.line}" if place.line else place.file.path
-
-
-def _some(lines: Sequence[str], most: int | None) -> Sequence[str]:
-    if most is None or len(lines) <= most + 1:
-        return lines
-    return [*lines[:most], f"and {len(lines) - most:,} more"]
+    names = names_in(effect for effect in stop.effects if effect.change.kind == change.kind)
+    who = count(len(names), "test" if change.tests else "filter") if names else "the file is"
+    if stop.objection == "kind":
+        return f"{place}: {who} {change.kind}, which --fail-on forbids"
+    limit = f"--max-factor {number(gate.max_factor or 0)}"
+    if change.kind == "undecided":
+        return f"{place}: {who} undecided, which may exceed {limit}"
+    what = "added and loosened" if change.kind == "added" else change.kind
+    rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)
+    return f"{place}: {who} {what} {rise}, which exceeds {limit}"

@@ -4,126 +4,146 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tollint.diff.model import Change, Effect, names_in
 from tollint.grouping import group_by
 from tollint.output import phrases
-from tollint.diff.edits import Effect, names_of
 from tollint.output.edits.subjects import Subject
 from tollint.output.markup import Markup
 from tollint.resolve.arithmetic import zero_passes_up_to
 from tollint.resolve.dtypes import count_dtypes
-from tollint.wording import count, listed, number
+from tollint.wording import count, listed, number, rounded
 
 KINDS = ("loosened", "mixed", "overridden", "restored", "tightened")
 _KIND_WORDS = {"mixed": "partly loosened", "overridden": "changed", "restored": "changed"}
 
 
 def tolerances(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iterator[str]:
-    """Yield a sentence without its full stop, and then a detail for each dtype or former value."""
-    worst, ways = effects[0].change, group_by(effects, lambda one: (one.change.before, one.change.after))
-    if worst.after and worst.after.source == "override":
+    """Yield a sentence on the new tolerance without its full stop, and then details on the old ones."""
+    before, after = effects[0].change.grades[:2]
+    by_values = group_by(effects, lambda effect: effect.change.grades[:2])
+    if after and after.source == "override":
         now = f"{who.do('get')} {_new_values(effects)}"
-    elif worst.before and worst.before.source == "default":
+    elif before and before.source == "default":
         now = f"{who.do('get')} another default tolerance"
     else:
-        back = "go back" if who.is_plural else "goes back"
-        now = f"{who.do('lose')} {who.their} override and {back} to the default"
-    yield f"{now}, {_extent(effects, who, is_uniform=len(ways) == 1)}"
-    if len(ways) > markup.most + 1:
-        for same in group_by(effects, lambda one: (one.change.kind, one.change.dtype)):
-            yield f"{_whom(same, markup)}{_range(same)}."
-    elif ways[1:] or worst.before:
-        for same in ways:
-            facts = [_values(same[0], with_factor=len(ways) > 1), *phrases.warnings(same[0].change)]
-            yield f"{_whom(same, markup)}{'; '.join(facts)}."
-    if worst.after and worst.after.tolerance and math.isinf(zero_passes_up_to(worst.after.tolerance)):
+        go = "go" if who.is_plural else "goes"
+        now = f"{who.do('lose')} {who.their} override and {go} back to the default"
+    yield f"{now}, {_extent(effects[0].change, who, is_uniform=len(by_values) == 1)}"
+
+    if len(by_values) > markup.most + 1:
+        for same in group_by(effects, lambda effect: (effect.change.kind, effect.change.grades.dtype)):
+            yield f"{_tests_by_dtype(same, markup)}{_range(same)}."
+    elif len(by_values) > 1 or before:
+        for same in by_values:
+            facts = [_old_values(same[0].change, with_factor=len(by_values) > 1), *_warnings(same[0].change)]
+            yield f"{_tests_by_dtype(same, markup)}{'; '.join(facts)}."
+    if after and after.tolerance and math.isinf(zero_passes_up_to(after.tolerance)):
         yield "With an rtol of 1 or more, an output of all zeros passes."
 
 
 def _new_values(effects: Sequence[Effect]) -> str:
-    """Leave out a value that stays as it was, so that nobody applies the factor to it."""
-    sides = [(effect.change.before, effect.change.after) for effect in effects]
-    moved = {
-        key: value
-        for before, after in sides
-        for key, value in (after.tolerance._asdict() if after and after.tolerance else {}).items()
-        if not (before and before.tolerance) or getattr(before.tolerance, key) != value
-    }
+    """Word the values that are new. One that stays is left out, so that nobody applies the factor to it."""
+    moved = {}
+    for effect in effects:
+        before, after = effect.change.grades[:2]
+        if not (after and after.tolerance):
+            continue
+        for key, value in after.tolerance._asdict().items():
+            if not (before and before.tolerance) or getattr(before.tolerance, key) != value:
+                moved[key] = value
     return " and ".join(f"{key} {number(value)}" for key, value in sorted(moved.items()))
 
 
-def _extent(effects: Sequence[Effect], who: Subject, *, is_uniform: bool) -> str:
-    worst = effects[0].change
+def _extent(worst: Change, who: Subject, *, is_uniform: bool) -> str:
+    """Say how far a tolerance moved, as in `up to 6 times their default`."""
     if worst.factor is None:
         return "which tollint does not know" if worst.kind == "restored" else "in place of an unknown default"
     if math.isinf(worst.factor):
         return "up from zero"
+    times = phrases.times(worst.factor)
     if worst.kind == "tightened":
-        return f"{'' if is_uniform or not worst.factor else 'up to '}{phrases.times(worst.factor)}"
-    sources = [grade and grade.source for grade in (worst.before, worst.after)]
-    is_default = sources == ["default", "override"]
-    former = f"{who.their} default" if is_default else "as much as before"
+        return times if is_uniform or not worst.factor else f"up to {times}"
+    if not (is_uniform and worst.kind == "loosened"):
+        times = f"up to {times}"
+    sources = [grade and grade.source for grade in worst.grades[:2]]
     return (
-        f"{'' if is_uniform and worst.kind == 'loosened' else 'up to '}{phrases.times(worst.factor)} {former}"
+        f"{times} {who.their} default" if sources == ["default", "override"] else f"{times} as much as before"
     )
 
 
 def over_default(effects: Sequence[Effect], who: Subject) -> str:
     """Say how the override of some new tests compares with their default."""
-    factors = {effect.change.factor for effect in effects if effect.change.before}
-    known = [factor for factor in factors if factor is not None]
-    if not known:
+    factors = [effect.change.factor for effect in effects if effect.change.factor is not None]
+    if not factors:
         return "in place of an unknown default"
-    if math.isinf(max(known)):
+    if math.isinf(max(factors)):
         return "up from zero"
-    return f"{'up to ' if len(effects) > 1 else ''}{phrases.times(max(known))} {who.their} default"
+    return f"{'up to ' if len(effects) > 1 else ''}{phrases.times(max(factors))} {who.their} default"
 
 
-def _values(effect: Effect, *, with_factor: bool) -> str:
-    change = effect.change
-    moved = f"from {phrases.grade(change.before)}"
-    if not (change.after and change.after.source == "override"):
-        moved += f" to {phrases.grade(change.after)}"
-    factor = f", {phrases.times(change.factor)}" if with_factor and change.factor is not None else ""
-    return f"{_KIND_WORDS.get(change.kind, change.kind)} {moved}{factor.removesuffix(' tighter')}"
+def _old_values(change: Change, *, with_factor: bool) -> str:
+    """Word where a tolerance came from, as in `loosened from atol 0.02, rtol 0.02, 6 times`."""
+    before, after = change.grades[:2]
+    words = f"{_KIND_WORDS.get(change.kind, change.kind)} from {phrases.grade(before)}"
+    if not (after and after.source == "override"):
+        words += f" to {phrases.grade(after)}"
+    if with_factor and change.factor is not None:
+        words += f", {_ratio(change.factor)}"
+    return words
 
 
 def _range(effects: Sequence[Effect]) -> str:
-    """Sum up changes from several former values: `loosened, up to 4,100 times`."""
+    """Sum up changes from several former values, as in `loosened, up to 4,100 times`."""
     worst = effects[0].change
-    bound = "up to " if len({effect.change.factor for effect in effects}) > 1 else ""
-    extent = (
-        ""
-        if worst.factor is None
-        else f", {bound if 0 < worst.factor < math.inf else ''}{phrases.times(worst.factor)}"
-    )
-    return f"{_KIND_WORDS.get(worst.kind, worst.kind)}{extent.removesuffix(' tighter')}"
+    kind = _KIND_WORDS.get(worst.kind, worst.kind)
+    if worst.factor is None:
+        return kind
+    is_spread = len({effect.change.factor for effect in effects}) > 1 and 0 < worst.factor < math.inf
+    return f"{kind}, {'up to ' if is_spread else ''}{_ratio(worst.factor)}"
 
 
-def _whom(effects: Sequence[Effect], markup: Markup) -> str:
+def _ratio(factor: float) -> str:
+    """Word a factor without its direction, for a sentence that has told that already."""
+    return phrases.times(1 / factor if 0 < factor < 1 else factor)
+
+
+def _warnings(change: Change) -> Iterator[str]:
+    """Say what a reviewer would not see from the values alone."""
+    if change.crossover is not None and change.tolerances:
+        old, new = change.tolerances
+        below, above = ("looser", "tighter") if new.atol > old.atol else ("tighter", "looser")
+        yield f"{below} below |ref| {rounded(change.crossover)}, {above} above"
+    if change.looks_swapped:
+        yield "atol and rtol look swapped"
+    if linux_only := change.grades.linux_only:
+        yield f"{count(linux_only, 'test')} on Linux only, since Windows reads the filter otherwise"
+
+
+def _tests_by_dtype(effects: Sequence[Effect], markup: Markup) -> str:
     """Start a detail with its tests: `20 tests (half): `, or `5 tests (3 half, 2 float): `."""
     if not effects[0].change.tests:
         return "They are "
     dtypes: Counter[str | None] = Counter()
-    for same in group_by(effects, lambda effect: effect.change.dtype):
-        dtype, names = same[0].change.dtype, names_of(same)
+    for same in group_by(effects, lambda effect: effect.change.grades.dtype):
+        dtype, names = same[0].change.grades.dtype, names_in(same)
         dtypes.update({dtype: len(names)} if dtype else count_dtypes(names))
-    size = len(names_of(effects))
-    words = {markup.text(dtype or "of unknown dtype"): part for dtype, part in dtypes.items()}
+    total = len(names_in(effects))
+    tests = count(total, "test")
     if not any(dtypes):
-        return f"{count(size, 'test')}: "
-    if len(words) == 1 or dtypes.total() > size:  # a test can have outputs of several dtypes
-        return f"{count(size, 'test')} ({listed(words)}): "
-    return f"{count(size, 'test')} ({', '.join(f'{part:,} {word}' for word, part in words.items())}): "
+        return f"{tests}: "
+    sizes = {markup.text(dtype or "of unknown dtype"): size for dtype, size in dtypes.items()}
+    if len(sizes) == 1 or dtypes.total() > total:  # a test can have outputs of several dtypes
+        return f"{tests} ({listed(sizes)}): "
+    return f"{tests} ({', '.join(f'{size:,} {dtype}' for dtype, size in sizes.items())}): "
 
 
 def validators(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iterator[str]:
-    """Yield a sentence without its full stop, and then a detail for each former validator."""
-    tensors = markup.some(tensor for effect in effects for tensor in effect.change.tensors)
-    ways, after = group_by(effects, lambda effect: effect.change.before), effects[0].change.after
-    now = markup.text(str(after and after.validator))
-    yield f"{who.do('now compare')} {tensors} by {now}"
-    for same in ways:
+    """Yield a sentence on the new validator without its full stop, and then a detail for each former one."""
+    tensors = markup.some(tensor for effect in effects for tensor in effect.change.grades.tensors)
+    after = effects[0].change.grades.after
+    yield f"{who.do('now compare')} {tensors} by {markup.text(str(after and after.validator))}"
+    for same in group_by(effects, lambda effect: effect.change.grades.before):
         change = same[0].change
+        old, new = (markup.text(phrases.validator(grade)) for grade in change.grades[:2])
         factor = "" if change.factor is None else f", {phrases.times(change.factor)}"
-        values = (markup.text(phrases.validator(grade)) for grade in (change.before, change.after))
-        yield f"{_whom(same, markup)}changed from {' to '.join(values)}{factor}."
+        yield f"{_tests_by_dtype(same, markup)}changed from {old} to {new}{factor}."

@@ -1,4 +1,4 @@
-"""A review as the body of a pull-request comment."""
+"""Writes a review as the body of a pull-request comment."""
 
 import re
 import shlex
@@ -7,12 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tollint.output import phrases
-from tollint.diff.edits import Block, blocks_of
-from tollint.output.edits.headline import verdict
+from tollint.output.edits.headline import headline, what_was_compared, what_was_not_judged
+from tollint.output.edits.subjects import test_lines
 from tollint.output.markdown.escaping import block, code, folded
-from tollint.output.markdown.links import Links
-from tollint.output.markdown.sections import Chapter, Rank, Row, sections
+from tollint.output.markdown.sections import Links, Rank, Row, Section, sections
 from tollint.output.page import inert
 from tollint.project.review import Review
 from tollint.wording import count, listed
@@ -35,9 +33,9 @@ class _View(NamedTuple):
     """How much of the comment is unfolded."""
 
     rows: int
-    """In each section."""
+    """How many rows each section shows."""
     details: int
-    """Of how many rows of a section the details show."""
+    """For how many of those rows it shows the details too."""
 
 
 _VIEWS = [_View(*pair) for pair in ((8, 8), (8, 3), (8, 1), (8, 0), (5, 0), (3, 0), (2, 0), (1, 0))]
@@ -45,16 +43,17 @@ _VIEWS = [_View(*pair) for pair in ((8, 8), (8, 3), (8, 1), (8, 0), (5, 0), (3, 
 
 def comment_body(review: Review, blobs: str | None = None) -> str:
     """Write the comment so that it fits. `blobs` is the address below which `COMMIT/PATH` shows a file."""
-    blocks = blocks_of(review.diff.files)
-    every = sections(review, blocks, Links(review, blobs))
+    every = sections(review, Links(review, blobs))
     ranked = _by_importance(every)
-    headline = f"**{_verdict(review, blocks)}.**"
-    view = next((view for view in _VIEWS if _height(headline, every, view) <= _SCREEN), _VIEWS[-1])
+    first_line = f"**{_headline(review)}.**"
+    view = next((view for view in _VIEWS if _height(first_line, every, view) <= _SCREEN), _VIEWS[-1])
 
     def body(rows: int, names: int = _NAMES_PER_ROW[-1]) -> str:
         chosen = set(map(id, ranked[:rows]))
-        kept = [one._replace(rows=[row for row in one.rows if id(row) in chosen]) for one in every]
-        parts = [headline, *(part for section in kept for part in _section(section, view))]
+        kept = [
+            section._replace(rows=[row for row in section.rows if id(row) in chosen]) for section in every
+        ]
+        parts = [first_line, *(part for section in kept for part in _section(section, view))]
         parts += [*_names(kept, view, names), *_footer(review, left_out=len(ranked) - rows)]
         # A dry run ends up in a CI log, where a test's name must not pass for a command.
         return "".join(f"{inert(line)}\n" for line in "\n\n".join(parts).split("\n"))
@@ -69,21 +68,25 @@ def comment_body(review: Review, blobs: str | None = None) -> str:
     return body(bisect_left(range(1, most), True, key=lambda rows: is_too_long(body(rows))))
 
 
-def _by_importance(every: Sequence[Chapter]) -> list[Row]:
+def _by_importance(every: Sequence[Section]) -> list[Row]:
     """Order the rows by rank, but with a few of each grave rank first, so that no flood hides another."""
     seen: Counter[Rank] = Counter()
     first: list[Row] = []
     rest: list[Row] = []
     for row in sorted((row for section in every for row in section.rows), key=lambda row: row.rank):
         seen[row.rank] += 1
-        (first if row.rank <= Rank.FINDING and seen[row.rank] <= _FIRST_ROWS else rest).append(row)
+        if row.rank <= Rank.FINDING and seen[row.rank] <= _FIRST_ROWS:
+            first.append(row)
+        else:
+            rest.append(row)
     return first + rest
 
 
-def _verdict(review: Review, blocks: Sequence[Block]) -> str:
+def _headline(review: Review) -> str:
+    """Sum up the diff, the new findings and the edits of settings in one sentence."""
     totals = Counter(finding.severity for finding in review.findings)
     clauses = [
-        verdict(review.diff, blocks),
+        headline(review.diff),
         *(count(number, f"new {severity}") for severity, number in totals.items()),
     ]
     if review.unchecked:
@@ -95,12 +98,14 @@ def _verdict(review: Review, blocks: Sequence[Block]) -> str:
     return "; ".join(clauses)
 
 
-def _height(headline: str, every: Sequence[Chapter], view: _View) -> int:
+def _height(first_line: str, every: Sequence[Section], view: _View) -> int:
     """Estimate how many lines show before the reader unfolds anything."""
-    lines = [headline]
+    lines = [first_line]
     for _, rows in every:
-        lines += ["", "", *_items(rows[: view.rows], view.details)] if rows else []
-        lines += [""] if rows[view.rows :] else []
+        if rows:
+            lines += ["", "", *_items(rows[: view.rows], view.details)]
+        if len(rows) > view.rows:
+            lines.append("")
     return sum(1 + len(_HIDDEN_MARKUP.sub("", line)) // _COLUMNS for line in lines)
 
 
@@ -111,7 +116,7 @@ def _items(rows: Sequence[Row], with_details: int) -> Iterator[str]:
             yield from (f"  {line}" for line in row.details)
 
 
-def _section(section: Chapter, view: _View) -> Iterator[str]:
+def _section(section: Section, view: _View) -> Iterator[str]:
     if section.rows:
         yield f"#### {section.heading}"
         yield "\n".join(_items(section.rows[: view.rows], view.details))
@@ -119,14 +124,14 @@ def _section(section: Chapter, view: _View) -> Iterator[str]:
         yield folded(f"{len(more):,} more", "\n".join(_items(more, len(more))))
 
 
-def _names(every: Sequence[Chapter], view: _View, most: int) -> Iterator[str]:
+def _names(every: Sequence[Section], view: _View, most: int) -> Iterator[str]:
     """Fold away the names of the tests, and the details for which there was no room."""
     listed_names: set[str] = set()
     parts, has_details = [], False
     for _, rows in every:
         for index, row in enumerate(rows):
             details = row.details if view.details <= index < view.rows else ()
-            names = row.block.listing(listed_names, most) if row.block else ()
+            names = test_lines(row.edit, listed_names, most) if row.edit else ()
             if details or names:
                 has_details = has_details or bool(details)
                 parts += [row.title, "\n".join(details), block(names) if names else ""]
@@ -145,12 +150,12 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
             f"{command} lists every change{findings}."
         )
     notes = []
-    if any(not file.has_names for file in review.diff.files):
+    if not all(compared.file.has_names for compared in review.diff.files):
         notes.append("Without test names, tollint compared by filter, with Linux globs.")
     elif not review.diff.changes and (review.diff.compared or review.diff.untouched):
-        notes.append(phrases.scope_of(review.diff))
+        notes.append(what_was_compared(review.diff))
     if review.diff.unjudged:
-        notes.append(phrases.unjudged(listed(map(code, review.diff.unjudged), most=3)))
+        notes.append(what_was_not_judged(listed(map(code, review.diff.unjudged), most=3)))
     if review.diff.changes and not left_out:
         notes.append(f"In full: {command}")
     if notes:

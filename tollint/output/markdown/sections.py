@@ -3,21 +3,25 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
+from urllib.parse import quote
 
-from tollint.diff.model import FileDiff
+from tollint.diff.model import Edit, FileDiff, Risk
 from tollint.findings import Finding
-from tollint.output import phrases
-from tollint.diff.edits import Block
-from tollint.output.markdown.changes import told
-from tollint.output.markdown.escaping import code, sentence
-from tollint.output.markdown.links import Links
+from tollint.output.edits.headline import notes_on
+from tollint.output.edits.sentences import Citation, Statement, statements
+from tollint.output.edits.titles import title
+from tollint.output.markdown.escaping import code, sentence, text
+from tollint.output.markup import Markup
 from tollint.project.review import Review
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit
-from tollint.wording import listed
+from tollint.wording import count, listed
+
+MARKDOWN = Markup(lambda value: code(value, 120), text, sentence, most=2)
+_MOST_LINES = 6
 
 
 class Rank(IntEnum):
-    """The most important first."""
+    """How important a row of the comment is. The most important comes first."""
 
     WEAKENING = 0
     OVERSIGHT = 1
@@ -27,62 +31,109 @@ class Rank(IntEnum):
     ASIDE = 5
 
 
+_RANKS = {
+    Risk.PRESENT_TESTS: Rank.WEAKENING,
+    Risk.FUTURE_TESTS: Rank.WEAKENING_LATER,
+    Risk.NONE: Rank.HARMLESS,
+}
+
+
 class Row(NamedTuple):
-    """An item of a list."""
+    """An item of one of the comment's lists."""
 
     rank: Rank
     title: str
     lead: str = ""
-    """Follows the title on its line."""
+    """The text that follows the title on its line."""
     details: Sequence[str] = ()
     """The lines of a list below it."""
-    block: Block | None = None
-    """For the names of its tests."""
+    edit: Edit | None = None
+    """The edit that it tells of, whose tests are named further down."""
 
 
-class Chapter(NamedTuple):
+class Section(NamedTuple):
     heading: str
     rows: Sequence[Row]
 
 
-def sections(review: Review, blocks: Sequence[Block], links: Links) -> list[Chapter]:
-    changes = [Row(_rank(block), *told(block, links), block) for block in blocks]
+class Links(NamedTuple):
+    """Makes links from the comment to lines of the files under review."""
+
+    review: Review
+    blobs: str | None
+    """The address below which `COMMIT/PATH` shows a file."""
+
+    def to(self, label: str, path: str, line: int | None, *, old: bool = False) -> str:
+        """Return a link, or just its label if no commit holds the line or the address is unknown."""
+        commit = self.review.old_commit if old else self.review.new_commits.get(path)
+        if not (self.blobs and commit):
+            return label
+        anchor = f"#L{line}" if line else ""
+        return f"[{label}]({self.blobs}/{commit}/{quote(path, errors='surrogateescape')}{anchor})"
+
+
+def sections(review: Review, links: Links) -> list[Section]:
+    """Return the comment's sections in their order, the empty ones included."""
+    edits: dict[Risk, list[Row]] = {risk: [] for risk in Risk}
+    for edit in review.diff.edits:
+        edits[edit.risk].append(_edit_row(edit, links))
     findings = [Row(Rank.FINDING, _finding(finding, links)) for finding in review.findings]
     if review.unchecked:
         findings.insert(0, Row(Rank.OVERSIGHT, f"Cannot tell: {sentence(review.unchecked)}"))
+    settings = [Row(Rank.OVERSIGHT, _setting(edit)) for edit in review.settings]
+    ignores = [Row(Rank.OVERSIGHT, _ignore(edit, links)) for edit in review.ignores]
     notes = [note for file in review.diff.files for note in _notes(file)]
     notes += (f"Note: {sentence(remark)}" for remark in review.diff.remarks)
     return [
-        Chapter("These changes may hide failures", [row for row in changes if row.rank == Rank.WEAKENING]),
-        Chapter(
-            "These changes may hide failures of new or future tests",
-            [row for row in changes if row.rank == Rank.WEAKENING_LATER],
-        ),
-        Chapter(
-            "Changes to tollint's settings", [Row(Rank.OVERSIGHT, _setting(one)) for one in review.settings]
-        ),
-        Chapter(
-            "Changes to ignore comments", [Row(Rank.OVERSIGHT, _ignore(one, links)) for one in review.ignores]
-        ),
-        Chapter("New findings", findings),
-        Chapter(
-            "These changes are stricter, or harmless", [row for row in changes if row.rank == Rank.HARMLESS]
-        ),
-        Chapter("Notes", [Row(Rank.ASIDE, note) for note in notes]),
+        Section("These changes may hide failures", edits[Risk.PRESENT_TESTS]),
+        Section("These changes may hide failures of new or future tests", edits[Risk.FUTURE_TESTS]),
+        Section("Changes to tollint's settings", settings),
+        Section("Changes to ignore comments", ignores),
+        Section("New findings", findings),
+        Section("These changes are stricter, or harmless", edits[Risk.NONE]),
+        Section("Notes", [Row(Rank.ASIDE, note) for note in notes]),
     ]
 
 
-def _rank(block: Block) -> Rank:
-    if block.weakens:
-        return Rank.WEAKENING
-    return Rank.HARMLESS if block.is_harmless else Rank.WEAKENING_LATER
+def _edit_row(edit: Edit, links: Links) -> Row:
+    """Word an edit as its title, its worst effect, and a list of the details and its other effects."""
+    lead, *others = statements(edit, MARKDOWN)
+    lines = list(_details(lead))
+    for statement in others[:_MOST_LINES]:
+        lines.append(f"- {_cited_sentence(statement, links)}")
+        lines += (f"  {line}" for line in _details(statement))
+    if more := others[_MOST_LINES:]:
+        lines.append(f"- And {count(len(more), 'more effect')}.")
+    return Row(_RANKS[edit.risk], f"**{title(edit, MARKDOWN)}.**", _cited_sentence(lead, links), lines, edit)
 
 
-def _notes(file: FileDiff) -> Iterator[str]:
+def _cited_sentence(statement: Statement, links: Links) -> str:
+    places = listed((_citation(citation, links) for citation in statement.citations), most=3)
+    return f"{statement.sentence} <sub>{places}</sub>"
+
+
+def _details(statement: Statement) -> Iterator[str]:
+    yield from (f"- {detail}" for detail in statement.details[:_MOST_LINES])
+    if more := statement.details[_MOST_LINES:]:
+        yield f"- And {len(more):,} more."
+
+
+def _citation(citation: Citation, links: Links) -> str:
+    """Link to a line. A file goes by its engine where it has one, since the paths of a monorepo are long."""
+    file, line, is_old = citation
+    path = (file.old_path or file.path) if is_old else file.path
+    name = MARKDOWN.some(file.engines) or code(path if line else path.rpartition("/")[2])
+    label = f"{name} {'old line' if is_old else 'line'} {line}" if line else name
+    return links.to(label, path, line, old=is_old)
+
+
+def _notes(compared: FileDiff) -> Iterator[str]:
+    file = compared.file
     if file.status == "renamed":
-        harmless = "" if file.changes else " That changes no known test."
+        harmless = "" if compared.changes else " That changes no known test."
         yield f"{code(file.old_path or '')} was moved to {code(file.path)}.{harmless}"
-    yield from (f"{code(file.path)}: {sentence(note)}." for note in phrases.file_notes(file))
+    for note in notes_on(compared):
+        yield f"{code(file.path)}: {sentence(note)}."
 
 
 def _finding(finding: Finding, links: Links) -> str:

@@ -19,5 +19,5 @@ def add_fixes(page: Page, planned: Sequence[Fixed], *, written: bool) -> None:
             page.line(("What that does to tests:", "bold"))
             add_files(page, [fixed.effect], verbose=False)
         elif fixed.effect:
-            page.line(f"That changes no {'known test' if fixed.effect.has_names else 'test'}.")
+            page.line(f"That changes no {'known test' if fixed.effect.file.has_names else 'test'}.")
         page.gap()

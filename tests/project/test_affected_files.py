@@ -5,11 +5,12 @@ import random
 import pytest
 
 from tests.support import config, override, skip, summary, sweep
-from tollint.project.checking import check_change
+from tollint.project import affected_files
+from tollint.project.changes import diff_of
 from tollint.project.checkout import Options
-from tollint.project.comparison import Comparison
+from tollint.project.comparison import compare_revisions
+from tollint.project.new_findings import check_change
 from tollint.project.workspace import Workspace
-from tollint.tree.revisions import sides
 
 WORDS = ("a", "b"), ("fp16", "bfp16", "fp32", "FP16")
 DTYPES = {"fp16": "half", "FP16": "half", "bfp16": "bfloat16", "fp32": "float"}
@@ -61,13 +62,13 @@ def write_engines(repo, chance):
 
 def answers(*, sparing):
     """The new findings and the changes, and how many files had no findings looked for."""
-    with Workspace(Options()) as workspace:
-        comparison = Comparison(workspace, sides(workspace.repo, "HEAD"))
+    with Workspace(Options()) as workspace, pytest.MonkeyPatch.context() as patch:
         if not sparing:
-            comparison.reach.neighbourhoods = {}
-        spared = len(comparison.reach.without_new_findings())
+            patch.setattr(affected_files, "changed_tests", lambda new, old: None)
+        comparison = compare_revisions(workspace, "HEAD")
+        spared = len(affected_files.files_without_new_findings(comparison))
         findings = check_change([comparison], comparison.pairs).findings
-        changes = [(file.path, file.changes) for file in comparison.changes().files]
+        changes = [(file.path, file.changes) for file in diff_of(comparison).files]
         return ([(one.path, one.check, one.message) for one in findings], changes), spared
 
 

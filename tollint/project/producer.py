@@ -1,0 +1,24 @@
+"""What each of the independent producers of a diff returns."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tollint.diff.model import FileDiff
+from tollint.names.known_tests import KnownTests
+
+
+class Contribution(NamedTuple):
+    """The part of a diff that comes from one kind of file."""
+
+    files: Sequence[FileDiff]
+    unreadable: Mapping[Path, str]
+    """What changed and cannot be read on one side, with the reason."""
+    tests: Sequence[KnownTests] = ()
+    """The new tests that were compared."""
+    compared: Mapping[str, int] = {}
+    """How many files were compared, by the noun for their kind."""
+    untouched: int = 0
+    """How many files were spared, since the change does not bear on them."""
+    unjudged: Collection[Path] = ()
+    """The files that changed in a way that this producer sees and does not judge."""

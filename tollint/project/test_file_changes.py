@@ -1,0 +1,66 @@
+"""The producer of the changes in the tests' own files: deleted tests, metadata, claims and graphs."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from tollint.diff.edits import sole_effect
+from tollint.diff.model import Change, ComparedFile, FileDiff, Status
+from tollint.diff.test_files import compare_tests
+from tollint.project.compared_tests import find_sources, read_tests
+from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
+from tollint.project.producer import Contribution
+from tollint.project.renames import Versions
+from tollint.rules.targets import Target, targets_for
+from tollint.settings.model import Settings
+from tollint.tree.base import shown
+
+
+def changes_in_test_files(comparison: Comparison) -> Contribution:
+    """Compare the tests of every set of name sources that the change touches."""
+    by_file: dict[Path, dict[str, Change]] = defaultdict(dict)
+    unreadable: dict[Path, str] = {}
+    unjudged: set[Path] = set()
+    targets: list[Target] = []
+    test_sets = []
+    for wanted, settings in _source_sets(comparison):
+        if not find_sources(comparison, wanted).differ:
+            continue
+        tests = read_tests(comparison, wanted)
+        unreadable |= tests.unreadable
+        if not tests.changed:
+            continue
+        old, new = tests.changed
+        test_sets.append(new)
+        targets += targets_for([], settings.on_all_targets)
+        found = compare_tests(old, new, settings)
+        unjudged.update(found.unjudged)
+        for path, changes in found.by_file.items():
+            by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
+
+    files = []
+    for path, distinct in by_file.items():
+        status = status_of(comparison, path)
+        file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
+        files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
+    return Contribution(files, unreadable, test_sets, unjudged=unjudged)
+
+
+def _source_sets(comparison: Comparison) -> list[tuple[SourceSet, Settings]]:
+    """List the sets of name sources that the settings name, each with the settings that judge its tests.
+
+    Those are the project's own, unless the user named paths, and any that the settings give a rule file.
+    """
+    owners: list[Versions | None] = list(comparison.pairs)
+    if not comparison.paths:
+        owners.append(None)
+    distinct: dict[tuple[SourceSet, tuple[str, ...]], tuple[SourceSet, Settings]] = {}
+    for owner in owners:
+        wanted, settings = source_set(comparison, owner), judging_settings(comparison, owner)
+        distinct.setdefault((wanted, tuple(settings.descriptive_keys)), (wanted, settings))
+    return list(distinct.values())
+
+
+def status_of(comparison: Comparison, path: Path) -> Status:
+    """Tell whether a change deletes a file that holds tests, or else counts as modifying it."""
+    is_deleted = not comparison.new.tree.exists(path) and comparison.old.tree.is_file(path)
+    return "deleted" if is_deleted else "modified"
