@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from tollint.errors import TollintError
-from tollint.names.bundles import bundle, read_bundles
+from tollint.names.bundles import read_bundles, reader
 from tollint.names.model import Graph, Output
 from tollint.tree.disk import Disk
 from tollint.tree.repo import Repo
@@ -125,7 +125,7 @@ def test_a_sweep_in_the_root_is_refused(project):
 
 
 def test_a_huge_file_is_refused(project, monkeypatch):
-    monkeypatch.setattr(bundle, "_LARGEST_FILE", 1000)
+    monkeypatch.setattr(reader, "_LARGEST_FILE", 1000)
     sweep(project, "S", case("a" * 1000))
     assert "bundles/S/sweep.json: the file is larger" in refusal(project)
 

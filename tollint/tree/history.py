@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.tree.program import ENVIRONMENT, GitReply
-from tollint.tree.repo import Repo
+from tollint.tree.repo import ENVIRONMENT, GitReply, Repo
 from tollint.tree.stored import CommitTree
 
 

@@ -1,16 +1,145 @@
-"""Runs git, with commands that leave the work tree, the index and the refs as they are."""
+"""Runs git, with commands that leave the work tree, the index and the refs as they are.
+
+Git is started directly, since importing GitPython would add a third to the time of a hook, and its parser of
+`git cat-file` refuses SHA-256.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from tollint.errors import UnavailableError
+from tollint.errors import TollintError, UnavailableError
 from tollint.memo import memoized
-from tollint.tree.objects import ObjectReader
-from tollint.tree.program import has_git, run
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+
+
+class GitReply(NamedTuple):
+    status: int
+    output: bytes
+    complaint: str
+
+    def records(self, command: str) -> list[str]:
+        """Give the NUL-ended records of the output. A failure is an error."""
+        if self.status != 0:
+            raise TollintError(f"git {command} failed: {self.complaint.strip() or f'status {self.status}'}")
+        return [record for record in self.output.decode(errors="surrogateescape").split("\0") if record]
+
+
+def start(root: Path, arguments: Sequence[str], *, is_quiet: bool, **environment: str) -> "Popen[bytes]":
+    """`is_quiet` drops git's complaints. With a single pipe, a long output is read many times faster."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    program = _git_program()
+    if program is None:
+        raise TollintError("git is not on PATH", "install git; `check` and `diff --no-index` work without it")
+    return Popen(
+        [program, *arguments],
+        cwd=root,
+        env=os.environ | ENVIRONMENT | environment,
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL if is_quiet else PIPE,
+    )
+
+
+def run(root: Path, arguments: Sequence[str], given: str = "", *, is_quiet: bool = False) -> GitReply:
+    with start(root, arguments, is_quiet=is_quiet) as process:
+        if not given and process.stdin:  # or `communicate` would count it as a second pipe
+            process.stdin.close()
+            process.stdin = None
+        output, complaint = process.communicate(given.encode())
+    return GitReply(process.returncode, output, (complaint or b"").decode(errors="replace"))
+
+
+def has_git() -> bool:
+    return _git_program() is not None
+
+
+def _git_program() -> str | None:
+    """`shutil.which` would look in the current folder first on Windows, and that is the checkout."""
+    name = "git.exe" if os.name == "nt" else "git"
+    found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((path for path in found if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
+class GitObject(NamedTuple):
+    id: str
+    content: bytes
+
+
+class ObjectReader:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.other_stores: list[str] = []
+        """The object folders of submodules, which git searches too once it is started anew."""
+        self._process: Any = None
+
+    def read(self, name: str, limit: int) -> GitObject | None:
+        """Give None for an object that is not there. The content is cut soon after `limit` bytes."""
+        if self._process is None:
+            stores = os.pathsep.join(
+                [*self.other_stores, os.environ.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")]
+            )
+            self._process = start(
+                self._root,
+                ["cat-file", "--batch"],
+                is_quiet=True,
+                GIT_NO_LAZY_FETCH="1",
+                GIT_ALTERNATE_OBJECT_DIRECTORIES=stores,
+            )
+        self._process.stdin.write(f"{name}\n".encode())
+        self._process.stdin.flush()
+        header = self._process.stdout.readline().split()
+        if len(header) != 3:
+            self.close()  # some versions of git exit on a missing object
+            return None
+        size = int(header[2])
+        content = self._process.stdout.read(min(size, limit + 1))
+        if size > limit:
+            self.close()
+        else:
+            self._process.stdout.read(1)
+        return GitObject(header[0].decode(), content)
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.communicate()
+
+
+def checked_out(path: Path, blob_id: str, limit: int) -> bytes | None:
+    """Give a file on disk if it is that blob.
+
+    To hash it takes a third of the time that git needs to unpack it.
+    """
+    import hashlib
+
+    with suppress(OSError):
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
+            with open(path, "rb", buffering=0) as file:
+                content = file.readall()
+            digest = hashlib.new("sha1" if len(blob_id) == 40 else "sha256", usedforsecurity=False)
+            digest.update(b"blob %d\0" % len(content))
+            digest.update(content)
+            return content if digest.hexdigest() == blob_id else None
+    return None
+
 
 FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
 """Modes of entries."""

@@ -14,8 +14,7 @@ from tollint.memo import memoized
 from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
 from tollint.tree.disk import Disk
 from tollint.tree.layered import among
-from tollint.tree.objects import checked_out
-from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo
+from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo, checked_out
 
 _MOST_LINKS = 16
 _FEW_FOLDERS = 50

@@ -8,8 +8,7 @@ from pathlib import Path
 from tollint.tree.base import Tree
 from tollint.tree.disk import Disk
 from tollint.tree.layered import Layered
-from tollint.tree.program import has_git
-from tollint.tree.repo import Repo
+from tollint.tree.repo import Repo, has_git
 from tollint.tree.stored import IndexTree, submodules
 
 

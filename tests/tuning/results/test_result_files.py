@@ -20,7 +20,7 @@ from tests.tuning.results.result_samples import (
     xml_report,
 )
 from tollint.errors import TollintError
-from tollint.tuning.results import refusals
+from tollint.tuning.results import tally
 from tollint.tuning.results.model import Setup
 from tollint.tuning.results.read import read_results
 
@@ -110,7 +110,7 @@ def test_a_path_that_is_no_file_is_refused(path):
 
 
 def test_only_what_differs_counts_towards_the_limit(monkeypatch):
-    monkeypatch.setattr(refusals, "MAX_KEPT", 100_000)
+    monkeypatch.setattr(tally, "MAX_KEPT", 100_000)
     assert only(run(failing("S.bad")) * 2000).failures["S.bad"].times == 2000
     with pytest.raises(TollintError, match="over the limit"):
         read(run(*(failing(f"S.t{number}") for number in range(3000))))

@@ -1,12 +1,64 @@
-"""Expands macros as the preprocessor does, except that `#` keeps the text only of a single word."""
+"""Keeps the macros in force under every setting of the conditionals, and expands them.
 
+It does as the preprocessor does, except that `#` keeps the text only of a single word.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from tollint.names.cpp.googletest import QUOTES_WITHOUT_EXPANDING
-from tollint.names.cpp.macros import MOST_DEFINITIONS, Definitions
-from tollint.names.cpp.text import WORD, tokens
+from tollint.names.cpp.text import ANY_DIGITS, WORD, tokens
+
+Definitions = tuple[str, ...]
+"""What may follow a macro's name in its `#define`. More than one where arms differ; none if undefined."""
+
+MOST_DEFINITIONS = 256
+BUILT_IN: dict[str, Definitions] = {"__LINE__": (ANY_DIGITS,), "__COUNTER__": (ANY_DIGITS,)}
+
+
+class _Arms:
+    def __init__(self) -> None:
+        self.finished = 0
+        self.before: dict[str, Definitions] = {}
+        """What the current arm has replaced."""
+        self.after: defaultdict[str, list[Definitions]] = defaultdict(list)
+        """How each finished arm left a macro, if it changed it."""
+
+
+class Macros:
+    """A macro that only some arms define counts as defined: code that uses it relies on those arms."""
+
+    def __init__(self) -> None:
+        self.defined = dict(BUILT_IN)
+        self._conditionals: list[_Arms] = []
+
+    def set(self, name: str, definitions: Definitions) -> None:
+        if self._conditionals:
+            self._conditionals[-1].before.setdefault(name, self.defined.get(name, ()))
+        self.defined[name] = definitions
+
+    def start_arms(self) -> None:
+        self._conditionals.append(_Arms())
+
+    def next_arm(self) -> None:
+        arms = self._conditionals[-1]
+        for name in arms.before:
+            arms.after[name].append(self.defined[name])
+        self.defined |= arms.before
+        arms.before = {}
+        arms.finished += 1
+
+    def join_arms(self) -> None:
+        self.next_arm()
+        arms = self._conditionals.pop()
+        for name, outcomes in arms.after.items():
+            if len(outcomes) < arms.finished:
+                outcomes.append(self.defined[name])
+            possible = dict.fromkeys(definition for outcome in outcomes for definition in outcome)
+            self.set(name, tuple(possible)[:MOST_DEFINITIONS])
+
 
 _MOST_TOKENS_FOR_A_CALL = 200_000
 _REST = "__VA_ARGS__"

@@ -1,20 +1,64 @@
 """Goes through translation units in order, so that each call is expanded with the macros then in force."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
 
-from tollint.names.cpp.calls import Call, Makers
-from tollint.names.cpp.directives import Directive
-from tollint.names.cpp.expansion import Expander, TooComplex
+from tollint.names.cpp.expansion import BUILT_IN, Definitions, Expander, Macros, TooComplex
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps, globs_near
 from tollint.names.cpp.googletest import PRIMITIVES, Registry
-from tollint.names.cpp.includes import TEMPLATE_SUFFIX, Includes
-from tollint.names.cpp.macros import BUILT_IN, Definitions, Macros
-from tollint.names.cpp.source import SourceFile
+from tollint.names.cpp.source import Call, Makers, SourceFile
+from tollint.names.cpp.text import Directive
 from tollint.progress import track
+
+TEMPLATE_SUFFIX = ".in"
+
+
+class Includes:
+    def __init__(self, files: Mapping[Path, SourceFile]) -> None:
+        self._files = files
+        self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
+        for path in files:
+            self._by_name[path.name].append(path)
+            if path.suffix == TEMPLATE_SUFFIX:  # CMake makes the file that is included
+                self._by_name[path.stem].append(path)
+        self._known: dict[tuple[tuple[str, ...], str], list[Path]] = {}
+
+    def candidates(self, includer: Path, written: str) -> list[Path]:
+        """List the file beside the includer, or else all whose paths end as written."""
+        key = includer.parts[:-1], written
+        if key not in self._known:
+            self._known[key] = self._search(includer, written.replace("\\", "/"))
+        return self._known[key]
+
+    def reaching(self, paths: Iterable[Path]) -> dict[Path, bool]:
+        """Find some files and all that include them at any remove, and tell of each if it is included."""
+        includers = defaultdict(list)
+        for path, file in self._files.items():
+            for written in file.rough_includes:
+                for included in self.candidates(path, written):
+                    includers[included].append(path)
+        found: dict[Path, bool] = {}
+        pending = list(paths)
+        while pending:
+            path = pending.pop()
+            found.setdefault(path, path in includers)
+            pending += includers.pop(path, ())
+        return found
+
+    def _search(self, includer: Path, written: str) -> list[Path]:
+        ending = tuple(part for part in written.split("/") if part not in ("", ".", ".."))
+        namesakes = self._by_name.get(ending[-1]) if ending else None
+        if not namesakes:
+            return []
+        beside = Path(os.path.normpath(includer.parent / written))
+        return [path for path in namesakes if path.parent == beside.parent] or [
+            path for path in namesakes if path.parts[-len(ending) : -1] == ending[:-1]
+        ]
+
 
 _UNITS = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
 _HEADERS = (".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")

@@ -1,11 +1,23 @@
-"""Reads a file of lines: a list of tests, then perhaps the log of a run."""
+"""Reads the names in a file of lines: a list of tests, then perhaps the log of a run.
 
+The list may mix the output of `--gtest_list_tests` with full names:
+
+    Smoke/Conv.                          a suite
+      Check/0  # GetParam() = (1, 16)    one of its tests
+    quick_Conv_Default.small             a full name
+    Smoke/Conv.Check/*                   a family
+
+Any other line is noise. It does not end the suite that it interrupts.
+"""
+
+import re
 from collections.abc import Iterable
 
-from tollint.names.listing.collector import Collector
+from tollint.names.listing.collector import Collector, check_count
 from tollint.names.listing.console import passages
-from tollint.names.listing.name_list import NameList
-from tollint.names.listing.run_log import RunLog, start_of_run
+from tollint.names.listing.refusals import HOW_TO_LIST, NO_GPU, ListingError, ctest_names, no_gpu, no_names
+from tollint.names.model import Family
+from tollint.wording import quoted
 
 
 def read_text(pieces: Iterable[str], collector: Collector) -> None:
@@ -22,3 +34,230 @@ def read_text(pieces: Iterable[str], collector: Collector) -> None:
                 log.feed(passage)
             return log.finish()
     return listed.finish()
+
+
+# RegisterTest accepts any name, so these leave out only what marks a line as prose, code or a number.
+_CHARACTER = r"""[^\0- !"#&'()*,.:;=?\\`{|}]"""
+_FIRST = r"[\w\ufffd]"  # a name with an invalid byte must reach the collector, which refuses it
+_SUITE = rf"(?!\d++\.){_FIRST}{_CHARACTER}*+(?:\.(?!\d){_CHARACTER}++){{0,20}}"
+_TYPED_SUITE = rf"{_FIRST}[^\0-\x1f#.]*+(?=\.  # TypeParam = )"
+_TEST = rf"{_FIRST}[^\0- ]*+(?<![.,:;])"
+_FULL_NAME = rf"(?!\d++\.\d){_FIRST}{_CHARACTER}*+(?:\.{_CHARACTER}++){{1,20}}"
+_END = r"(?:$|[ \t]++(?:#.*|$))"
+_VALUE = r"[ \t]++# GetParam\(\) =(.*)"
+
+
+def _line(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\n{pattern}", re.MULTILINE)
+
+
+# Noise can be one word and a dot too, so an indented suite counts only above a line that is indented more.
+_SUITE_LINE = _line(rf"(?!  \w)([ \t]++)?(?P<suite>{_SUITE}|{_TYPED_SUITE})\.{_END}(?(1)(?=\n++\1[ \t]|\Z))")
+_TEST_LINE = _line(rf"[ \t]++({_TEST}){_END}")
+_FULL_NAME_LINE = _line(rf"[ \t]*+({_FULL_NAME}){_END}")
+_NUMBERED = r"(?>(?:[^\s*]++|(?<=\w)\*)+)"  # a star after a letter stands for the digits of `__LINE__`
+_FAMILY_LINE = _line(rf"[ \t]*+({_NUMBERED})(?<=/)\*((?:\.{_NUMBERED})?){_END}")
+_TEST_AND_VALUE = _line(rf"[ \t]++({_TEST}){_VALUE}")
+_FULL_NAME_AND_VALUE = _line(rf"[ \t]*+({_FULL_NAME}){_VALUE}")
+
+_USUAL_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_/"
+_UNUSUAL_LINE_BREAK = re.compile(r"\n(?:(?<=\.\n)|[./0-9])")
+_TEST_AS_PRINTED = _line(rf"(?:.++\n){{0,2}}  \w[\w/]*+{_END}")
+"""A usual test with GoogleTest's own indentation, after at most two lines of noise."""
+_FILE_OR_VERSION = re.compile(
+    r"\.(?:cmake|cpp|dll|exe|hpp|json|md|py|so|toml|txt|xml|ya?ml)$|\.so\.\d|\d\.\d++\.\d"
+)
+_SAMPLE = 100
+
+
+class NameList:
+    def __init__(self, collector: Collector) -> None:
+        self._table = collector
+        self._full_names: list[str] = []
+        """These wait here until the rest of the file shows whether they are names or noise."""
+        self._noise = Noise()
+        self._open_suites: dict[str, str] = {}
+        """By writer, each with its dot."""
+        self._has_suite_as_printed = False
+
+    def feed(self, passage: str, writer: str) -> None:
+        if _is_clean_plain_list(passage):
+            self._hold(passage[1:].split("\n"))
+            return
+        self._table.has_parameters = self._table.has_parameters or "# GetParam()" in passage
+        suite, done = self._open_suites.get(writer, ""), 0
+        for line in _SUITE_LINE.finditer(passage):
+            self._read_block(passage[done : line.start()], suite)
+            suite, done = line["suite"] + ".", line.end()
+            if not self._has_suite_as_printed:
+                self._has_suite_as_printed = bool(_TEST_AS_PRINTED.match(passage, done))
+        self._read_block(passage[done:], suite)
+        self._open_suites[writer] = suite
+
+    def finish(self) -> None:
+        collector = self._table
+        # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
+        # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
+        found = collector.size + len(self._full_names) + len(collector.families)
+        if not self._has_suite_as_printed and found < max(1, self._noise.lines):
+            raise self._noise.refusal()
+        is_plain_list = not collector.size
+        if is_plain_list:
+            _refuse_file_names(self._full_names[:_SAMPLE])
+            collector.add(self._full_names)
+        else:
+            collector.add([name for name in self._full_names if not _FILE_OR_VERSION.search(name)])
+        self._noise.raise_doubts(collector, is_plain_list)
+
+    def _read_block(self, block: str, suite: str) -> None:
+        """Reads the lines between two suite lines."""
+        if suite:
+            self._note_values(_TEST_AND_VALUE, block, suite)
+            tests, block = _take_tests(block)
+            self._table.add(tests, suite)
+        if block:
+            self._note_values(_FULL_NAME_AND_VALUE, block, "")
+            names, block = _take(_FULL_NAME_LINE, block)
+            self._hold(names)
+        if block:
+            self._noise.feed(_FAMILY_LINE.sub(self._take_family, block))
+
+    def _hold(self, names: list[str]) -> None:
+        self._full_names += names
+        check_count(len(self._full_names) + len(self._table.families))
+
+    def _take_family(self, line: re.Match[str]) -> str:
+        head, tail = line.groups()
+        if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}".replace("*", "0")):
+            return line[0]
+        self._table.families.append(Family(head, "word", tail))
+        return ""
+
+    def _note_values(self, pattern: re.Pattern[str], block: str, prefix: str) -> None:
+        if self._table.wants_parameters:
+            values = {prefix + test: value.strip() for test, value in pattern.findall(block)}
+            self._table.parameters.update(values)
+
+
+def _is_clean_plain_list(passage: str) -> bool:
+    """Tell whether each line is a full name of the usual kind.
+
+    This takes half the time of matching the lines.
+    """
+    if " " in passage:
+        return False
+    punctuation = passage.encode().translate(None, _USUAL_CHARACTERS)
+    is_one_dot_a_line = punctuation == b"\n." * max(1, len(punctuation) // 2)
+    return is_one_dot_a_line and not passage.endswith(".") and not _UNUSUAL_LINE_BREAK.search(passage)
+
+
+def _take_tests(block: str) -> tuple[list[str], str]:
+    """Do as `_take` does, but without a pattern where each line is a usual, indented test."""
+    if "#" not in block and "\n  /" not in block:
+        before, *tests = block.split("\n  ")
+        punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
+        if punctuation == b"\n  " * len(tests) and all(tests) and not before:
+            return tests, ""
+    return _take(_TEST_LINE, block)
+
+
+def _take(pattern: re.Pattern[str], block: str) -> tuple[list[str], str]:
+    """Return the names on the lines that match, and the other lines."""
+    parts = pattern.split(block)
+    return parts[1::2], "".join(parts[::2])
+
+
+def _refuse_file_names(names: list[str]) -> None:
+    files = list(filter(_FILE_OR_VERSION.search, names))
+    if len(files) > len(names) / 2:
+        raise no_names(f"this is a list of files, such as {quoted(files[0], 60)}")
+
+
+_LINE = re.compile(r"\n[ \t]*+([^#\s].*)")
+_FILTER = re.compile(r"""(?:Google Test filter = |--gtest_filter=["']?+)(?!\*["']?(?:\s|$))([^\s"']+)""")
+_SHARD = "Note: This is test shard"
+_CTEST_LINE = re.compile(r"Test +#\d+: ")
+_ALMOST_A_NAME = re.compile(r"""\n[ \t"'*-]*+([\w/*]++\.[\w*].*)""")
+
+
+class Noise:
+    def __init__(self) -> None:
+        self.lines = 0
+        """Blank lines and comments aside."""
+        self._first_line = ""
+        self._almost_a_name = ""
+        self._selection = ""
+        self._lacks_gpu = False
+        self._is_from_ctest = False
+
+    def feed(self, passage: str) -> None:
+        if lines := _LINE.findall(passage):
+            self.lines += len(lines)
+            self._first_line = self._first_line or lines[0]
+        if almost := _ALMOST_A_NAME.search(passage):
+            self._almost_a_name = self._almost_a_name or almost[1]
+        if note := _FILTER.search(passage):
+            self._selection = f"with the filter {quoted(note[1], 60)}"
+        elif _SHARD in passage:
+            self._selection = "for one shard"
+        self._lacks_gpu |= NO_GPU in passage
+        self._is_from_ctest |= bool(_CTEST_LINE.search(passage))
+
+    def raise_doubts(self, collector: Collector, is_plain_list: bool) -> None:
+        if self._selection:
+            collector.doubt(f"the listing was made {self._selection}")
+        if self._lacks_gpu:
+            collector.doubt(f'the listing says "{NO_GPU}"')
+        # A program may print anything around its listing, but a plain list should hold only names.
+        if is_plain_list and self._almost_a_name:
+            collector.doubt(
+                f"the list has a line that is not one test name, {quoted(self._almost_a_name, 60)}"
+            )
+
+    def refusal(self) -> ListingError:
+        """Why a file that holds little else is no listing."""
+        if self._lacks_gpu:
+            return no_gpu()
+        if self._is_from_ctest:
+            return ctest_names("the output of `ctest -N` or `ctest`")
+        if not self.lines:
+            return no_names("the file is empty, or holds only comments")
+        return no_names(f"this is not a listing; it has lines like {quoted(self._first_line.rstrip(), 60)}")
+
+
+_MARKER = re.compile(r"\[(?:={10}|-{10}| ++RUN ++|       OK |  FAILED  |  SKIPPED )\] ")
+_RUN_LINE = re.compile(rf"\n[^#\n]*?{_MARKER.pattern}")
+"""After a `#`, the same characters are only a parameter's value or a comment."""
+
+# The other markers repeat these names, mixed with text that is no name.
+_ANNOUNCED = re.compile(r"\[ ++(?:RUN|DISABLED) ++\] ++([\w\ufffd][^\0-\x1f]*+)")
+_SUMMARY = re.compile(r"\[={10}\] (\d{1,9}) tests? from \d+ test \w+ ran")
+_SUITE_BANNER = "[----------]"
+
+
+def start_of_run(passage: str) -> int | None:
+    """Find the first line that GoogleTest prints only when it runs tests."""
+    line = _RUN_LINE.search(passage) if "[" in passage and _MARKER.search(passage) else None
+    return line.start() if line else None
+
+
+class RunLog:
+    def __init__(self, collector: Collector) -> None:
+        self._table = collector
+        self._tests_run = 0
+        self._has_banners = False
+
+    def feed(self, passage: str) -> None:
+        self._table.add([name.rstrip() for name in _ANNOUNCED.findall(passage) if "." in name])
+        self._tests_run += sum(map(int, _SUMMARY.findall(passage)))
+        self._has_banners = self._has_banners or _SUITE_BANNER in passage
+
+    def finish(self) -> None:
+        self._table.partial = True
+        # A brief log can hold a few markers all the same, since tests may print their own.
+        if not self._has_banners and self._table.size < self._tests_run:
+            raise ListingError(
+                "a brief log names only the tests that failed", f"{HOW_TO_LIST}, or run without --gtest_brief"
+            )
+        if not self._table.size:
+            raise no_names("the log has no `[ RUN      ]` line")

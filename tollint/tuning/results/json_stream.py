@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tollint.names.listing.refusals import damaged
-from tollint.tuning.results.refusals import MAX_VALUE, over_limit
+from tollint.tuning.results.tally import MAX_VALUE, over_limit
 
 _NOT_SPACE = re.compile(r"\S")
 _DECODER = json.JSONDecoder(strict=False)

@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 
 from tollint.rules.model import Tolerance
-from tollint.tuning.results.merging import add_comparison, worst_elements
 from tollint.tuning.results.model import Element, Errors, FailedOutput, Failure, Symptom
 
 _LINE_LENGTH = 200
 _ROWS_PRINTED = 5
+_MAX_ELEMENTS = 50
 
 _NUMBER = r"(\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?)"
 _BLOCK = re.compile(r"omparison FAILED *$", re.MULTILINE)
@@ -99,3 +101,29 @@ def _errors(block: str, has_nan: bool) -> Errors | None:
 def _found(pattern: re.Pattern[str], text: str, group: int = 0) -> str:
     match = pattern.search(text)
     return match[group] if match else ""
+
+
+def worst_elements(elements: Iterable[Element]) -> tuple[Element, ...]:
+    """Keep the elements that decide the atol at some rtol."""
+    kept: list[Element] = []
+    for element in sorted(elements):
+        if not kept or element.diff > kept[-1].diff:
+            if kept and element.ref == kept[-1].ref:
+                kept.pop()
+            kept.append(element)
+    while len(kept) > _MAX_ELEMENTS:
+        gaps = [high.diff - low.diff for low, high in pairwise(kept)]
+        at = gaps.index(min(gaps))
+        kept[at : at + 2] = [Element(kept[at].ref, kept[at + 1].diff)]
+    return tuple(kept)
+
+
+def add_comparison(failure: Failure, comparison: FailedOutput, errors: Errors | None) -> None:
+    known = failure.comparisons.get(comparison)
+    if known and errors:
+        errors = Errors(
+            worst_elements(known.elements + errors.elements),
+            max(known.unlisted, errors.unlisted),
+            max(known.share, errors.share),
+        )
+    failure.comparisons[comparison] = errors or known

@@ -13,10 +13,9 @@ from tollint.harness import arch_of
 from tollint.names.listing.decoding import GZIP_ERRORS, decoded, form_of
 from tollint.names.listing.refusals import HOW_TO_LIST, damaged
 from tollint.progress import track
-from tollint.tuning.results.contents import Contents
 from tollint.tuning.results.model import Results, Runs, Setup
-from tollint.tuning.results.refusals import HOW_TO_SAVE, no_results
 from tollint.tuning.results.reports import read_json, read_xml
+from tollint.tuning.results.tally import HOW_TO_SAVE, Contents, no_results
 from tollint.tuning.results.text_log import read_text
 
 _READERS = {"text": read_text, "json": read_json, "xml": read_xml}

@@ -7,13 +7,20 @@ from tollint.names.listing.json_report import restored
 from tollint.names.listing.limits import MAX_XML_DEPTH
 from tollint.names.listing.refusals import damaged
 from tollint.names.listing.xml_report import parse_xml
-from tollint.tuning.results.contents import Contents
 from tollint.tuning.results.json_stream import JsonStream
-from tollint.tuning.results.merging import size_of
 from tollint.tuning.results.messages import add_message
 from tollint.tuning.results.model import Setup
-from tollint.tuning.results.refusals import MAX_VALUE, check_size, no_results, over_limit
-from tollint.tuning.results.run import Run, Test, outside_tests
+from tollint.tuning.results.tally import (
+    MAX_VALUE,
+    Contents,
+    Run,
+    Test,
+    check_size,
+    no_results,
+    outside_tests,
+    over_limit,
+    size_of,
+)
 from tollint.wording import quoted
 
 _PLACE = re.compile(r"\A(?:.*(?::\d+|\(\d+\))|unknown file)(?:\n|\Z)")

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator
 from tollint.errors import TollintError
 from tollint.names.listing.console import passages
 from tollint.names.listing.refusals import NO_GPU
-from tollint.tuning.results.contents import Contents
 from tollint.tuning.results.markers import MARKER, OUT_OF_TIME
-from tollint.tuning.results.merging import Tally
 from tollint.tuning.results.model import Setup
 from tollint.tuning.results.prefixes import unprefixed
 from tollint.tuning.results.program import NO_VERDICT, Program
-from tollint.tuning.results.refusals import check_size, no_results
+from tollint.tuning.results.tally import Contents, Tally, check_size, no_results
 from tollint.wording import quoted
 
 _CTEST_LINE = re.compile(

@@ -1,0 +1,1 @@
+"""Reads what GoogleTest prints and writes, for both the names of tests and the results of runs."""
