@@ -4,7 +4,8 @@ import random
 import pytest
 
 from tollint.errors import TollintError
-from tollint.names.listing import limits, read_listing
+from tollint.googletest import limits
+from tollint.names.listing import read_listing
 
 
 @pytest.mark.parametrize(

@@ -152,3 +152,15 @@ def test_refusals_give_the_place_the_cause_and_a_way_out(cause):
     assert refusal.value.message.startswith("report: ")
     assert cause in refusal.value.message
     assert refusal.value.hint
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_long_json_report_loses_no_test(indent):
+    tests = [
+        {"name": f"t{index}", "value_param": "{ 1 }, " * (index % 3), "failures": [{}, {}] * (index % 7 == 0)}
+        for index in range(5000)
+    ]
+    suites = [{"testsuite": tests, "name": "A"}, {"name": "B", "testsuite": tests[:2]}]
+    source = read(json.dumps({"tests": 5002, "testsuites": suites}, indent=indent))
+    assert source.names == [*(f"A.t{index}" for index in range(5000)), "B.t0", "B.t1"]
+    assert source.parameters()["A.t4999"] == "{ 1 },"

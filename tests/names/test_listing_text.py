@@ -4,7 +4,8 @@ import gzip
 import pytest
 
 from tollint.errors import TollintError
-from tollint.names.listing import decoding, read_listing
+from tollint.googletest import decoding
+from tollint.names.listing import read_listing
 from tollint.names.model import Family
 
 LISTING = """\
@@ -251,3 +252,14 @@ def test_refusals_give_the_place_the_cause_and_the_way_out(content, cause, way_o
     assert refusal.value.message.startswith("tests.txt: ")
     assert cause in refusal.value.message
     assert way_out in refusal.value.hint
+
+
+@pytest.mark.parametrize("prefix", ["[12:00:01] ", "#12 3.456 ", "runner-1  | ", "[gpu] 12:00:01 7: "])
+def test_a_log_may_have_any_prefix(prefix):
+    log = each_line(LOG.replace("50%", ""), prefix)
+    assert (read(log).kind, names(log)) == ("log", names(LOG))
+
+
+def test_a_banner_in_a_parameter_is_no_prefix():
+    listing = "A.\n" + "".join(f"  b/{index}  # GetParam() = [ RUN      ] x\n" for index in range(2))
+    assert (read(listing).kind, names(listing)) == ("listing", ["A.b/0", "A.b/1"])

@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import IO
 
 from tollint.errors import TollintError
+from tollint.googletest.limits import MAX_PROGRAM_OUTPUT
+from tollint.googletest.markers import NO_GPU
 from tollint.names.listing import read_listing
-from tollint.names.listing.limits import MAX_PROGRAM_OUTPUT
-from tollint.names.listing.refusals import NO_GPU, no_gpu
+from tollint.names.listing.collector import no_gpu, refusal_of
 from tollint.names.model import NameSource
 from tollint.tree.base import MIB
 from tollint.wording import quoted
@@ -44,7 +45,7 @@ def list_binary(program: str, seconds: float) -> NameSource:
         stderr.seek(0)
         output, complaints = stdout.read(), stderr.read()
     if NO_GPU.encode() in complaints:
-        raise no_gpu().at(program)
+        raise refusal_of(program, no_gpu())
     if status != 0:
         # What it printed until then may look like a whole listing.
         last_words = (complaints.strip() or output)[-MIB:].decode(errors="replace").strip().splitlines()

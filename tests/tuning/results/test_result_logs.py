@@ -25,7 +25,7 @@ from tests.tuning.results.result_samples import (
     xml_report,
 )
 from tollint.errors import TollintError
-from tollint.names.listing import decoding
+from tollint.googletest import decoding
 from tollint.tuning.results.model import Failure, Setup
 
 pytestmark = pytest.mark.usefixtures("project")

@@ -4,10 +4,10 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
-from tollint.names.listing.collector import Collector
-from tollint.names.listing.decoding import check_bytes, decoded, form_of, opening
-from tollint.names.listing.limits import MAX_LISTING_BYTES
-from tollint.names.listing.refusals import ListingError
+from tollint.errors import TollintError
+from tollint.googletest.decoding import check_bytes, decoded, form_of, opening
+from tollint.googletest.limits import MAX_LISTING_BYTES
+from tollint.names.listing.collector import Collector, refusal_of
 from tollint.names.listing.text import read_text
 from tollint.names.model import NameSource
 
@@ -46,19 +46,16 @@ def _read(content: bytes, place: str, collector: Collector) -> Collector:
     try:
         check_bytes(content)
         _reader_for(opening(content))(decoded(io.BytesIO(content)), collector)
-    except ListingError as error:
-        raise error.at(place) from None
+    except TollintError as error:
+        raise refusal_of(place, error) from None
     return collector
 
 
 def _reader_for(start: str) -> Callable[[Iterable[str], Collector], None]:
+    """Return the function that reads a listing with this opening."""
     form = form_of(start)
-    if form == "xml":
-        from tollint.names.listing.xml_report import read_xml
+    if form == "text":
+        return read_text
+    from tollint.names.listing.reports import read_json, read_xml
 
-        return read_xml
-    if form == "json":
-        from tollint.names.listing.json_report import read_json
-
-        return read_json
-    return read_text
+    return read_xml if form == "xml" else read_json

@@ -1,14 +1,49 @@
-"""What a reader has found so far."""
+"""Collects the names that a reader finds in a listing, and words the reasons to refuse one."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, islice
 from operator import lt
 
-from tollint.names.listing import limits
-from tollint.names.listing.refusals import ListingError, over_limit
+from tollint.errors import TollintError
+from tollint.googletest import limits
+from tollint.googletest.errors import CTestReportError, ForeignXmlError, OverLimitError
+from tollint.googletest.markers import NO_GPU
 from tollint.names.model import Family
 from tollint.wording import quoted
+
+HOW_TO_LIST = "save the output of `PROGRAM --gtest_list_tests`"
+
+
+def no_names(why: str) -> TollintError:
+    return TollintError(f"no test names: {why}", HOW_TO_LIST)
+
+
+def no_gpu() -> TollintError:
+    return TollintError(
+        f'no test names: the listing was made without a GPU ("{NO_GPU}")',
+        "list the tests on a machine with a GPU, or use --bundles and --sources, which need none",
+    )
+
+
+def ctest_names(what: str) -> TollintError:
+    return TollintError(
+        f"{what} holds CTest's names for the tests, which are not GoogleTest's",
+        f"{HOW_TO_LIST}, or of `ctest --show-only=json-v1`",
+    )
+
+
+def refusal_of(place: str, error: TollintError) -> TollintError:
+    """Return an error with the name of the listing, and with the advice that fits a listing."""
+    if isinstance(error, OverLimitError):
+        error = TollintError(
+            f"over the limit for a listing: {error.message}", "check that this is the file you meant"
+        )
+    elif isinstance(error, CTestReportError):
+        error = ctest_names(error.message)
+    elif isinstance(error, ForeignXmlError):
+        error = no_names(error.message)
+    return TollintError(f"{place}: {error.message}", error.hint or HOW_TO_LIST)
 
 
 class Collector:
@@ -36,13 +71,13 @@ class Collector:
         joined = "".join(tests)
         if "\ufffd" in joined or "\ufffd" in prefix:
             name = quoted(next(prefix + test for test in tests if "\ufffd" in prefix + test), 60)
-            raise ListingError(f"the name {name} has a byte that is not UTF-8", "save the file as UTF-8")
+            raise TollintError(f"the name {name} has a byte that is not UTF-8", "save the file as UTF-8")
         self._characters += len(joined) + len(prefix) * len(tests)
         if len(prefix) + max(map(len, tests)) > limits.MAX_NAME_LENGTH:
             name = quoted(prefix + max(tests, key=len), 40)
-            raise over_limit(f"the name {name} has more than {limits.MAX_NAME_LENGTH:,} characters")
+            raise OverLimitError(f"the name {name} has more than {limits.MAX_NAME_LENGTH:,} characters")
         if self._characters > limits.MAX_NAME_CHARACTERS:
-            raise over_limit(f"the names have more than {limits.MAX_NAME_CHARACTERS:,} characters in all")
+            raise OverLimitError(f"the names have more than {limits.MAX_NAME_CHARACTERS:,} characters in all")
         self._by_suite[prefix.partition(".")[0]] += [prefix + test for test in tests] if prefix else tests
 
     def doubt(self, reason: str) -> None:
@@ -63,7 +98,7 @@ class Collector:
 
 def check_count(names: int) -> None:
     if names > limits.MAX_NAMES:
-        raise over_limit(f"more than {limits.MAX_NAMES:,} names")
+        raise OverLimitError(f"more than {limits.MAX_NAMES:,} names")
 
 
 def _distinct(names: list[str]) -> Iterable[str]:

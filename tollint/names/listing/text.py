@@ -13,16 +13,17 @@ Any other line is noise. It does not end the suite that it interrupts.
 import re
 from collections.abc import Iterable
 
-from tollint.names.listing.collector import Collector, check_count
-from tollint.names.listing.console import passages
-from tollint.names.listing.refusals import HOW_TO_LIST, NO_GPU, ListingError, ctest_names, no_gpu, no_names
+from tollint.errors import TollintError
+from tollint.googletest.console import passages
+from tollint.googletest.markers import NO_GPU, SUITE_BANNER, announced_tests, closing_count, start_of_run
+from tollint.names.listing.collector import HOW_TO_LIST, Collector, check_count, ctest_names, no_gpu, no_names
 from tollint.names.model import Family
 from tollint.wording import quoted
 
 
 def read_text(pieces: Iterable[str], collector: Collector) -> None:
     listed = NameList(collector)
-    remaining = passages(pieces)
+    remaining = passages(pieces, has_comments=True)
     for writer, passage in remaining:
         start = start_of_run(passage)
         listed.feed(passage[:start], writer)
@@ -72,7 +73,7 @@ _SAMPLE = 100
 
 class NameList:
     def __init__(self, collector: Collector) -> None:
-        self._table = collector
+        self._collector = collector
         self._full_names: list[str] = []
         """These wait here until the rest of the file shows whether they are names or noise."""
         self._noise = Noise()
@@ -84,7 +85,7 @@ class NameList:
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
-        self._table.has_parameters = self._table.has_parameters or "# GetParam()" in passage
+        self._collector.has_parameters = self._collector.has_parameters or "# GetParam()" in passage
         suite, done = self._open_suites.get(writer, ""), 0
         for line in _SUITE_LINE.finditer(passage):
             self._read_block(passage[done : line.start()], suite)
@@ -95,7 +96,7 @@ class NameList:
         self._open_suites[writer] = suite
 
     def finish(self) -> None:
-        collector = self._table
+        collector = self._collector
         # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
         # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
         found = collector.size + len(self._full_names) + len(collector.families)
@@ -114,7 +115,7 @@ class NameList:
         if suite:
             self._note_values(_TEST_AND_VALUE, block, suite)
             tests, block = _take_tests(block)
-            self._table.add(tests, suite)
+            self._collector.add(tests, suite)
         if block:
             self._note_values(_FULL_NAME_AND_VALUE, block, "")
             names, block = _take(_FULL_NAME_LINE, block)
@@ -124,19 +125,19 @@ class NameList:
 
     def _hold(self, names: list[str]) -> None:
         self._full_names += names
-        check_count(len(self._full_names) + len(self._table.families))
+        check_count(len(self._full_names) + len(self._collector.families))
 
     def _take_family(self, line: re.Match[str]) -> str:
         head, tail = line.groups()
         if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}".replace("*", "0")):
             return line[0]
-        self._table.families.append(Family(head, "word", tail))
+        self._collector.families.append(Family(head, "word", tail))
         return ""
 
     def _note_values(self, pattern: re.Pattern[str], block: str, prefix: str) -> None:
-        if self._table.wants_parameters:
+        if self._collector.wants_parameters:
             values = {prefix + test: value.strip() for test, value in pattern.findall(block)}
-            self._table.parameters.update(values)
+            self._collector.parameters.update(values)
 
 
 def _is_clean_plain_list(passage: str) -> bool:
@@ -214,7 +215,7 @@ class Noise:
                 f"the list has a line that is not one test name, {quoted(self._almost_a_name, 60)}"
             )
 
-    def refusal(self) -> ListingError:
+    def refusal(self) -> TollintError:
         """Why a file that holds little else is no listing."""
         if self._lacks_gpu:
             return no_gpu()
@@ -225,39 +226,23 @@ class Noise:
         return no_names(f"this is not a listing; it has lines like {quoted(self._first_line.rstrip(), 60)}")
 
 
-_MARKER = re.compile(r"\[(?:={10}|-{10}| ++RUN ++|       OK |  FAILED  |  SKIPPED )\] ")
-_RUN_LINE = re.compile(rf"\n[^#\n]*?{_MARKER.pattern}")
-"""After a `#`, the same characters are only a parameter's value or a comment."""
-
-# The other markers repeat these names, mixed with text that is no name.
-_ANNOUNCED = re.compile(r"\[ ++(?:RUN|DISABLED) ++\] ++([\w\ufffd][^\0-\x1f]*+)")
-_SUMMARY = re.compile(r"\[={10}\] (\d{1,9}) tests? from \d+ test \w+ ran")
-_SUITE_BANNER = "[----------]"
-
-
-def start_of_run(passage: str) -> int | None:
-    """Find the first line that GoogleTest prints only when it runs tests."""
-    line = _RUN_LINE.search(passage) if "[" in passage and _MARKER.search(passage) else None
-    return line.start() if line else None
-
-
 class RunLog:
     def __init__(self, collector: Collector) -> None:
-        self._table = collector
+        self._collector = collector
         self._tests_run = 0
         self._has_banners = False
 
     def feed(self, passage: str) -> None:
-        self._table.add([name.rstrip() for name in _ANNOUNCED.findall(passage) if "." in name])
-        self._tests_run += sum(map(int, _SUMMARY.findall(passage)))
-        self._has_banners = self._has_banners or _SUITE_BANNER in passage
+        self._collector.add(announced_tests(passage))
+        self._tests_run += closing_count(passage)
+        self._has_banners = self._has_banners or SUITE_BANNER in passage
 
     def finish(self) -> None:
-        self._table.partial = True
+        self._collector.partial = True
         # A brief log can hold a few markers all the same, since tests may print their own.
-        if not self._has_banners and self._table.size < self._tests_run:
-            raise ListingError(
+        if not self._has_banners and self._collector.size < self._tests_run:
+            raise TollintError(
                 "a brief log names only the tests that failed", f"{HOW_TO_LIST}, or run without --gtest_brief"
             )
-        if not self._table.size:
+        if not self._collector.size:
             raise no_names("the log has no `[ RUN      ]` line")

@@ -4,21 +4,57 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from tollint.googletest.markers import GOLDEN_NAME, MARKER, PASSED_NAME
 from tollint.harness import PLATFORMS
-from tollint.tuning.results.markers import (
-    DEATH,
-    FAILED_IN_CTEST,
-    GOLDEN_NAME,
-    MARKER,
-    OUT_OF_TIME,
-    PASSED_NAME,
-    read_command,
-    read_target,
-)
 from tollint.tuning.results.messages import add_message, add_symptom
 from tollint.tuning.results.model import PackedNames, Setup, Symptom
 from tollint.tuning.results.tally import Contents, Ledger, Run, Test, outside_tests, size_of
 from tollint.wording import count, quoted
+
+OUT_OF_TIME = re.compile(
+    r"has timed out after|exceeded the maximum execution time|operation was canceled|took longer than"
+    r"|Build timed out|Timeout has been exceeded|due to timeout|DUE TO TIME LIMIT|Exceeded job timeout"
+    r"|ran longer than the maximum time|[Ee]xit (?:code|status):? 124\b"
+)
+"""What CI services, job schedulers and `timeout` leave in a log when they end a job."""
+
+DEATH = re.compile(
+    r"Segmentation fault|core dumped|Aborted *$|Bus error|Illegal instruction|Floating point exception"
+    r"|Killed *$|Memory access fault|terminate called|double free|ERROR: \w+Sanitizer"
+    r"|[Ee]xit (?:code|status):? (?:13[2-9]|-1073\d{6}|3221\d{6})\b",
+    re.MULTILINE,
+)
+"""What a shell, a runtime or a CI service prints when a program dies."""
+
+FAILED_IN_CTEST = "\nTest Failed."
+"""CTest's `LastTest.log` says this of a program that failed in any way."""
+
+_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^\s"'])+""")
+_TARGET_FIELD = re.compile(r'"(arch|engine|platform)": ?"([^"\n]++)"')
+_FLAGS = {
+    "--test-engine": "engine",
+    "--te": "engine",
+    "--test-config": "config",
+    "--tc": "config",
+    "--gtest_filter": "filter",
+}
+
+
+def read_command(command: str) -> dict[str, str]:
+    """Return the `config` that a command gives, and its `engine` and `filter` if it has them."""
+    found = {"config": ""}
+    words = (re.sub("[\"']", "", word) for word in _WORD.findall(command))
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in _FLAGS:
+            found[_FLAGS[flag]] = value if equals else next(words, "")
+    return found
+
+
+def read_target(text: str) -> dict[str, str]:
+    """Return the `arch`, `engine` and `platform` in the text after a claim summary's `"run": {`."""
+    return dict(_TARGET_FIELD.findall(text.partition("}")[0]))
+
 
 _AFTER_NAME = re.compile(r", where (?:GetParam\(\)|TypeParam) = .*| \(\d+ ms\).*")
 _COUNT = re.compile(r"(\d{1,12})(?: tests?\.)?\s*")

@@ -9,9 +9,9 @@ from itertools import chain, dropwhile
 from typing import cast
 
 from tollint.errors import TollintError
+from tollint.googletest.decoding import GZIP_ERRORS, decoded, form_of
+from tollint.googletest.errors import CTestReportError, ForeignXmlError, OverLimitError, damaged
 from tollint.harness import arch_of
-from tollint.names.listing.decoding import GZIP_ERRORS, decoded, form_of
-from tollint.names.listing.refusals import HOW_TO_LIST, damaged
 from tollint.progress import track
 from tollint.tuning.results.model import Results, Runs, Setup
 from tollint.tuning.results.reports import read_json, read_xml
@@ -45,9 +45,19 @@ def _read(path: str, see: Callable[[bytes], None]) -> Contents:
         contents = Contents(log, form_of(start.lstrip()))
         _READERS[contents.form](chain([start], pieces), contents)
     except TollintError as error:
-        hint = HOW_TO_SAVE if error.hint == HOW_TO_LIST else error.hint
-        raise TollintError(f"{log}: {error.message}", hint) from None
+        raise _refusal_of(log, error) from None
     return contents
+
+
+def _refusal_of(log: str, error: TollintError) -> TollintError:
+    """Return an error with the name of the file, and with the advice that fits a file of results."""
+    if isinstance(error, OverLimitError):
+        error = TollintError(f"over the limit for test results: {error.message}", "run fewer tests at a time")
+    elif isinstance(error, CTestReportError):
+        error = no_results(f"{error.message} gives CTest's tests, not GoogleTest's")
+    elif isinstance(error, ForeignXmlError):
+        error = no_results(error.message)
+    return TollintError(f"{log}: {error.message}", error.hint or HOW_TO_SAVE)
 
 
 def _pieces(path: str) -> Iterator[str]:

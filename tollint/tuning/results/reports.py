@@ -1,13 +1,12 @@
-"""Reads the reports of `--gtest_output=json` and `--gtest_output=xml`."""
+"""Reads the results in the reports of `--gtest_output=json` and `--gtest_output=xml`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Any
 
-from tollint.names.listing.json_report import restored
-from tollint.names.listing.limits import MAX_XML_DEPTH
-from tollint.names.listing.refusals import damaged
-from tollint.names.listing.xml_report import parse_xml
-from tollint.tuning.results.json_stream import JsonStream
+from tollint.googletest import reports
+from tollint.googletest.errors import damaged
+from tollint.googletest.reports import text_field
 from tollint.tuning.results.messages import add_message
 from tollint.tuning.results.model import Setup
 from tollint.tuning.results.tally import (
@@ -18,7 +17,6 @@ from tollint.tuning.results.tally import (
     check_size,
     no_results,
     outside_tests,
-    over_limit,
     size_of,
 )
 from tollint.wording import quoted
@@ -27,32 +25,42 @@ _PLACE = re.compile(r"\A(?:.*(?::\d+|\(\d+\))|unknown file)(?:\n|\Z)")
 _LINE_END = re.compile("[\n\r]")
 
 
-class _Report(Run):
+class _Report(Run, reports.ReportHandler):
+    """The one run that a report tells of."""
+
+    longest_value = MAX_VALUE
+
     def __init__(self, contents: Contents) -> None:
         super().__init__()
         self._contents = contents
         self.test = Test()
         self._is_complete = True
 
-    def add_message(self, kind: str, message: str) -> None:
+    def add_message(self, message: str, *, is_skip: bool) -> None:
         message = _PLACE.sub("", message.replace("\r\n", "\n"))
-        if kind == "skipped":
+        if is_skip:
             self.note_skip(self.test, message)
         else:
             add_message(self.test.failure, message)
         check_size(self.size + size_of(self.test.failure))
 
-    def end_test(self, suite: str, name: str, status: str, result: str) -> None:
-        test, self.test = self.test, Test()
+    def end_suite(self, suite: str | None) -> None:
+        self.add_test("", {})  # it takes any messages that belong to no test
+
+    def add_test(self, suite: str | None, fields: dict[str, Any]) -> None:
+        suite = suite or text_field(fields, "classname")
+        name = text_field(fields, "name")
+        test = self.test
+        self.test = Test()
         test.name = _LINE_END.sub(" ", f"{suite}.{name}")
-        if not name or not suite or suite == "NonTestSuiteFailure":
+        if not name or not suite or suite == reports.NOT_A_SUITE:
             if test.has_failed:
                 self._is_complete = False
                 self._contents.remark(outside_tests(test))
         elif test.has_failed:
             self.add_failure(test)
         else:
-            self._add_unfailed(test, status, result)
+            self._add_unfailed(test, text_field(fields, "status"), text_field(fields, "result"))
         check_size(self.size)
 
     def _add_unfailed(self, test: Test, status: str, result: str) -> None:
@@ -85,67 +93,18 @@ class _Report(Run):
 
 
 def read_json(pieces: Iterable[str], contents: Contents) -> None:
-    report, stream = _Report(contents), JsonStream(pieces)
-    is_googletest = False
-    for _ in stream.elements_of("testsuites", {}):
-        is_googletest = True
-        suite: dict[str, object] = {}
-        for _ in stream.elements_of("testsuite", suite):
-            _add_json_test(report, suite, stream.value())
-    if not is_googletest:
+    """Add the results in a JSON report to the contents of its file."""
+    report = _Report(contents)
+    document = next(reports.read_json(pieces, report))
+    if not document.suites:
         raise no_results("this JSON holds no suite of a GoogleTest report")
-    if stream.peek():
+    if not document.is_last:
         raise no_results("more text follows the JSON report", "give each report as a file of its own")
     report.finish()
 
 
-def _add_json_test(report: _Report, suite: dict[str, object], test: object) -> None:
-    if not isinstance(test, dict):
-        raise damaged("JSON", "a test is not an object")
-    for kind, key in (("failures", "failure"), ("skipped", "message")):
-        # RecordProperty can give a test a string under either name.
-        for entry in test[kind] if isinstance(test.get(kind), list) else ():
-            report.add_message(kind, _text(entry, key))
-    suite_name = _text(suite, "name") or _text(test, "classname")
-    report.end_test(suite_name, _text(test, "name"), _text(test, "status"), _text(test, "result"))
-
-
-def _text(item: object, key: str) -> str:
-    return restored(text) if isinstance(item, dict) and isinstance(text := item.get(key), str) else ""
-
-
 def read_xml(pieces: Iterable[str], contents: Contents) -> None:
+    """Add the results in an XML report to the contents of its file."""
     report = _Report(contents)
-    around: list[dict[str, str]] = []
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        if not around and tag == "testsuite":
-            raise no_results("the report of `ctest --output-junit` gives CTest's tests, not GoogleTest's")
-        if not around and tag != "testsuites":
-            raise no_results(f"this XML is not GoogleTest's; its root element is {quoted(tag, 60)}")
-        if len(around) >= MAX_XML_DEPTH:
-            raise over_limit(f"the XML is nested more than {MAX_XML_DEPTH} deep")
-        around.append(attributes)
-        if tag in ("failure", "error", "skipped"):
-            report.add_message(tag, attributes.get("message", ""))
-
-    def end(tag: str) -> None:
-        test = around.pop()
-        if tag == "testcase":
-            name, status, result = (test.get(key, "") for key in ("name", "status", "result"))
-            report.end_test(around[-1].get("name", ""), name, status, result)
-        elif tag in ("testsuite", "testsuites"):
-            report.end_test("", "", "", "")
-
-    parse_xml(_with_short_tags(pieces), start, end)
+    reports.read_xml(pieces, report)
     report.finish()
-
-
-def _with_short_tags(pieces: Iterable[str]) -> Iterator[str]:
-    """The parser holds a whole tag in memory."""
-    length = 0
-    for piece in pieces:
-        length = 0 if "<" in piece else length + len(piece)
-        if length > MAX_VALUE:
-            raise over_limit(f"an XML element has more than {MAX_VALUE:,} characters")
-        yield piece

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tollint.errors import TollintError
+from tollint.googletest.errors import OverLimitError
 from tollint.tuning.results.messages import add_comparison, add_symptom, config_skip, declining_engine
 from tollint.tuning.results.model import Failure, Runs, Setup
 from tollint.wording import quoted
@@ -23,13 +24,9 @@ def no_results(why: str, remedy: str = HOW_TO_SAVE) -> TollintError:
     return TollintError(f"no test results: {why}", remedy)
 
 
-def over_limit(excess: str) -> TollintError:
-    return TollintError(f"over the limit for test results: {excess}", "run fewer tests at a time")
-
-
 def check_size(size: int) -> None:
     if size > MAX_KEPT:
-        raise over_limit("the file holds too many different tests, failures or kinds of run")
+        raise OverLimitError("the file holds too many different tests, failures or kinds of run")
 
 
 def size_of(failure: Failure) -> int:

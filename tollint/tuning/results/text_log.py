@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tollint.errors import TollintError
-from tollint.names.listing.console import passages
-from tollint.names.listing.refusals import NO_GPU
-from tollint.tuning.results.markers import MARKER, OUT_OF_TIME
+from tollint.googletest.console import passages
+from tollint.googletest.markers import MARKER, NO_GPU
 from tollint.tuning.results.model import Setup
-from tollint.tuning.results.prefixes import unprefixed
-from tollint.tuning.results.program import NO_VERDICT, Program
+from tollint.tuning.results.program import NO_VERDICT, OUT_OF_TIME, Program
 from tollint.tuning.results.tally import Contents, Tally, check_size, no_results
 from tollint.wording import quoted
 
@@ -26,7 +24,7 @@ _CHECK_EVERY = 1 << 20
 def read_text(pieces: Iterable[str], contents: Contents) -> None:
     log = _Log(contents)
     unchecked = 0
-    for number, passage in unprefixed(passages(_without_middles(pieces))):
+    for number, passage in passages(_without_middles(pieces)):
         log.feed(number, passage)
         if (unchecked := unchecked + len(passage)) > _CHECK_EVERY:
             check_size(log.size)

@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal
 
-from tollint.names.listing import limits
-from tollint.names.listing.refusals import HOW_TO_LIST, ListingError, damaged, over_limit
+from tollint.errors import TollintError
+from tollint.googletest import limits
+from tollint.googletest.errors import OverLimitError, WrongFileError, damaged
 from tollint.source import open_text, peeked
 from tollint.tree.base import MIB
 
@@ -30,9 +31,9 @@ def check_bytes(content: bytes) -> None:
         file = _unpacked(io.BytesIO(content))
         while file.read(_PIECE_SIZE):
             if file.tell() > limits.MAX_LISTING_BYTES:
-                raise over_limit(f"more than {limits.MAX_LISTING_BYTES // MIB:,} MiB")
+                raise OverLimitError(f"more than {limits.MAX_LISTING_BYTES // MIB:,} MiB")
             if file.tell() > limits.GZIP_ALLOWANCE + limits.MAX_GZIP_RATIO * len(content):
-                raise over_limit(f"the gzip data expands more than {limits.MAX_GZIP_RATIO} times")
+                raise OverLimitError(f"the gzip data expands more than {limits.MAX_GZIP_RATIO} times")
     except (OSError, *GZIP_ERRORS) as error:
         raise damaged("gzip data", error) from None
 
@@ -42,7 +43,7 @@ def decoded(file: io.BufferedIOBase) -> Iterator[str]:
     with open_text(_unpacked(file)) as text:
         while piece := text.read(_PIECE_SIZE):
             if "\0" in piece and _CLOSE_NULS.search(piece):
-                raise ListingError("the file is binary, or mixes UTF-16 with another encoding", HOW_TO_LIST)
+                raise WrongFileError("the file is binary, or mixes UTF-16 with another encoding")
             yield piece.replace("\ufeff", "")  # files that were joined have byte order marks in the middle
 
 
@@ -64,5 +65,5 @@ def _unpacked(file: io.BufferedIOBase) -> io.BufferedIOBase:
     if start.startswith(_GZIP_MAGIC):
         start, file = peeked(gzip.GzipFile(fileobj=file), 8)
     if start.startswith(_ARCHIVE_MAGIC):
-        raise ListingError("the file is an archive of a kind that tollint does not open", "unpack it first")
+        raise TollintError("the file is an archive of a kind that tollint does not open", "unpack it first")
     return file

@@ -1,4 +1,4 @@
-"""How large a listing may be. The largest real one has 1.2 million names, in about 500 MB."""
+"""How large GoogleTest's output may be. The largest real listing has 1.2 million names, in about 500 MB."""
 
 from tollint.tree.base import MIB
 
