@@ -236,6 +236,36 @@ def test_a_default_in_a_missing_submodule_is_unreadable(gemm, sources, snapshot)
     assert run.whole == snapshot
 
 
+@pytest.mark.parametrize(
+    ("settings", "path"),
+    [
+        (SETTINGS, "config/vendor"),
+        (SETTINGS, "bundles/quick/vendor"),
+        (SETTINGS, "src/vendor"),
+        (SETTINGS.replace('"config"', '"config", "vendor/config"'), "vendor"),
+        (SETTINGS.replace('"bundles"]', '"bundles", "vendor"]'), "vendor"),
+    ],
+    ids=["among configs", "among bundles", "among sources", "around configs", "as bundles"],
+)
+@pytest.mark.parametrize("is_listed", [True, False], ids=["in .gitmodules", "not in .gitmodules"])
+def test_a_submodule_needs_no_entry_in_gitmodules(gemm, settings, path, is_listed):
+    gemm.write("tollint.toml", settings)
+    point_at_a_missing_submodule(gemm, path)
+    if not is_listed:
+        gemm.git("rm", "--quiet", ".gitmodules")
+        gemm.commit()
+    assert gemm.run("diff", "--max-factor=2").status == 0
+
+    def is_refused(*sides):
+        run = gemm.run("diff", *sides, "--max-factor=2")
+        return run.status == 1 and "the gate cannot pass what it cannot read" in run.err
+
+    gemm.git("update-index", "--cacheinfo", f"160000,{'2' * 40},{path}")
+    assert is_refused() and is_refused("--staged")
+    gemm.commit()
+    assert is_refused("HEAD^..HEAD")
+
+
 def test_tests_cannot_change_unseen_under_a_config_in_a_missing_submodule(gemm, snapshot):
     gemm.write("tollint.toml", SETTINGS.replace('"config"', '"config", "vendor/config"'))
     point_at_a_missing_submodule(gemm, "vendor")

@@ -189,6 +189,11 @@ class Repo:
     def may_be_sparse(self) -> bool:
         return (self._git_dir / "info" / "sparse-checkout").exists() and has_git()
 
+    @cached_property
+    def is_usable(self) -> bool:
+        """Whether git is installed and accepts this repository."""
+        return has_git() and run(self.root, ["rev-parse", "--git-dir"]).status == 0
+
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 

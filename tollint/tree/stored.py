@@ -173,12 +173,31 @@ class CommitTree(Tree):
 
     def missing_submodules(self, path: Path) -> dict[Path, str]:
         real = self.real(path)
-        near = (one for one in self._submodules if one.is_relative_to(real) or real.is_relative_to(one))
-        return {
-            one: entry.id
-            for one in near
-            if (entry := self._node(one).entry) and entry.mode == SUBMODULE and not self._holds(one, entry)
-        }
+        top = self.repo.root if self.repo.root.is_relative_to(real) else real
+        missing = {}
+        for place in [*reversed(top.parents), *self._submodules_below(top)]:
+            if self._is_outside(place):
+                continue
+            entry = self._node(place).entry
+            if entry and entry.mode == SUBMODULE and not self._holds(place, entry):
+                missing[place] = entry.id
+        return missing
+
+    @memoized
+    def _submodules_below(self, top: Path) -> list[Path]:
+        """List the submodules at or below a path, whether or not `.gitmodules` has an entry for them."""
+        may_hold = self._may_hold(top, ())
+        found = []
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            node = self._node(folder)
+            if node.entry and node.entry.mode == SUBMODULE:
+                found.append(folder)
+            for name, entry in self._entries(node).items():
+                if entry.mode in (FOLDER, SUBMODULE) and may_hold(folder / name):
+                    pending.append(folder / name)
+        return sorted(found)
 
     def place(self, path: Path) -> str:
         return shown(path) if self._is_outside(path) else f"{shown(path)} (in {self.label})"

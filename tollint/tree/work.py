@@ -51,16 +51,22 @@ class WorkTree(Layered):
         return self.index.content_id(real) if is_as_staged else super().content_id(path)
 
     def missing_submodules(self, path: Path) -> dict[Path, str]:
-        near = [
-            submodule
-            for submodule in self._unfilled
-            if submodule.is_relative_to(path) or path.is_relative_to(submodule)
-        ]
-        return {
-            submodule: commit
-            for one in near
-            for submodule, commit in self.index.missing_submodules(one).items()
-        }
+        if not self._ask_git and not self._may_meet_submodule(path):
+            return {}
+        missing = self.index.missing_submodules(path)
+        return {folder: commit for folder, commit in missing.items() if not os.path.exists(folder / ".git")}
+
+    def _may_meet_submodule(self, path: Path) -> bool:
+        """Tell without git whether a submodule that is not checked out may lie in or around a path.
+
+        Where `.gitmodules` does not list one, its only sign on disk is an empty folder.
+        """
+        if any(folder.is_relative_to(path) or path.is_relative_to(folder) for folder in self._unfilled):
+            return True
+        for folder in [path, *path.parents]:
+            if os.path.exists(folder):
+                return os.path.isdir(folder) and not self._top.children(folder) and self.repo.is_usable
+        return False
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
         """Make a test for what git ignores, and for other repositories that are not submodules."""
