@@ -17,10 +17,12 @@ _SUFFIX = ".schema.json"
 
 
 def names() -> list[str]:
+    """List the names of the schemas that tollint ships."""
     return sorted(path.name.removesuffix(_SUFFIX) for path in _FOLDER.glob(f"*{_SUFFIX}"))
 
 
 def text(name: str) -> str:
+    """Return a schema as it is written."""
     return (_FOLDER / f"{name}{_SUFFIX}").read_text(encoding="utf-8")
 
 
@@ -31,10 +33,10 @@ def load(name: str) -> Schema:
 
 
 def violations(name: str, data: object) -> list["ValidationError"]:
-    """Every way in which `data` departs from a schema.
+    """List every way in which `data` departs from a schema.
 
-    Importing jsonschema takes longer than all the rest of a usual run, so it is left out when a quick
-    walk over the same schema finds nothing wrong.
+    Importing jsonschema takes longer than all the rest of a usual run, so it is left out when a quick walk
+    over the same schema finds nothing wrong.
     """
     schema = load(name)
     try:
@@ -58,12 +60,14 @@ _INERT = {"$schema", "$defs", "title", "description", "default", "examples", "th
 
 
 def conforms(data: Any, schema: Schema | bool, root: Schema) -> bool:
+    """Tell whether data fits a part of the schema `root`. An unknown keyword raises `LookupError`."""
     if isinstance(schema, bool):
         return schema
     return all(keyword in _INERT or _holds(data, keyword, schema, root) for keyword in schema)
 
 
 def _holds(data: Any, keyword: str, schema: Schema, root: Schema) -> bool:
+    """Tell whether data fits one keyword of a schema."""
     rule = schema[keyword]
     table = data if isinstance(data, dict) else {}
     is_number = type(data) in _TYPES["number"]

@@ -49,7 +49,7 @@ class Position(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """Put `text` in the place of `span`."""
+    """A change to a text, which puts `text` in the place of `span`."""
 
     span: Span
     text: str
@@ -73,10 +73,10 @@ class Source:
 
     def line_span(self, line: int) -> Span:
         """Return the span of a line, with its line end. A line past the last is empty."""
-        starts, end = self._line_starts, len(self.text)
-        return Span(
-            starts[line - 1] if line <= len(starts) else end, starts[line] if line < len(starts) else end
-        )
+        starts = self._line_starts
+        start = starts[line - 1] if line <= len(starts) else len(self.text)
+        end = starts[line] if line < len(starts) else len(self.text)
+        return Span(start, end)
 
     def line_text(self, line: int) -> str:
         return self[self.line_span(line)].rstrip("\r\n")

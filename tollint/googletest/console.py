@@ -75,24 +75,29 @@ def _without_usual_prefixes(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """Cut pieces of text anew, so that each is a passage."""
     unfinished = "\n"
     for piece in pieces:
         end = piece.rfind("\n")
         if end >= 0:
             yield unfinished + piece[:end]
             unfinished = piece[end:]
-        elif len(unfinished := unfinished + piece) > limits.MAX_LINE_LENGTH:
+            continue
+        unfinished += piece
+        if len(unfinished) > limits.MAX_LINE_LENGTH:
             raise OverLimitError(f"a line of more than {limits.MAX_LINE_LENGTH:,} characters")
     yield unfinished
 
 
 def _plain(passage: str) -> str:
+    """Return a passage without colours, and with plain spaces in place of odd ones."""
     if "\x1b" in passage:
         passage = _COLOUR.sub("", passage)
     return passage if passage.isascii() else _ODD_SPACE.sub(" ", passage)
 
 
 def _by_writer(passage: str) -> Iterator[tuple[str, str]]:
+    """Yield each run of lines that have one CTest number, after that number and without it."""
     done = 0
     for lines in _NUMBERED_LINES.finditer(passage):
         if lines.start() > done:
@@ -118,6 +123,7 @@ def _shape_before(sign: re.Match[str], has_comments: bool) -> str:
 
 
 def _stripped(passage: str, shape: str | None) -> Iterator[tuple[str, str]]:
+    """Yield what is left of a passage once the prefixes of some shape are taken off."""
     if shape:
         yield from _without_usual_prefixes([re.sub(shape, "\n", passage).removeprefix("\n")])
     elif passage:

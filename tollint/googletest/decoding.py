@@ -49,7 +49,11 @@ def decoded(file: io.BufferedIOBase) -> Iterator[str]:
 
 def opening(content: bytes) -> str:
     """Return enough of the text to tell its format, from the first character that is not a space."""
-    return next(filter(None, map(str.lstrip, decoded(io.BytesIO(content)))), "")
+    for piece in decoded(io.BytesIO(content)):
+        start = piece.lstrip()
+        if start:
+            return start
+    return ""
 
 
 def form_of(start: str) -> Literal["xml", "json", "text"]:
@@ -61,6 +65,7 @@ def form_of(start: str) -> Literal["xml", "json", "text"]:
 
 
 def _unpacked(file: io.BufferedIOBase) -> io.BufferedIOBase:
+    """Return a file that reads through any gzip. Any other archive is an error."""
     start, file = peeked(file, 8)
     if start.startswith(_GZIP_MAGIC):
         start, file = peeked(gzip.GzipFile(fileobj=file), 8)

@@ -25,6 +25,7 @@ class Track(NamedTuple):
         return track
 
     def moves(self, state: int) -> Iterator[tuple[int, frozenset[str]]]:
+        """Yield each state that can follow one, with the characters that lead there."""
         if state in self.loops:
             yield state, BYTES
         if state < len(self.steps):
@@ -48,15 +49,20 @@ class Automaton:
         self.size = first
 
     def after(self, states: int, char: str) -> int:
+        """Return the states that some states lead to on one character."""
         return (states & self.advances[char]) << 1 | states & self.loops
 
     @memoized
     def best_chars(self, chars: frozenset[str]) -> list[str]:
-        """Leaves out each character that advances every state that some other one does."""
-        alike: dict[int, set[str]] = defaultdict(set)
+        """Return those of some characters that are most likely to escape the patterns.
+
+        It leaves out each character that advances every state that some other one does.
+        """
+        by_states: dict[int, set[str]] = defaultdict(set)
         for char in chars:
-            alike[self.advances[char]].add(char)
-        least = [
-            mask for mask in alike if not any(other != mask and other & mask == other for other in alike)
-        ]
-        return sorted(typical(frozenset(alike[mask])) for mask in least)
+            by_states[self.advances[char]].add(char)
+        best = []
+        for states, group in by_states.items():
+            if not any(other != states and other & states == other for other in by_states):
+                best.append(typical(frozenset(group)))
+        return sorted(best)

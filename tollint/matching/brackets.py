@@ -38,9 +38,7 @@ class _MalformedError(Exception):
 
 
 def read_bracket(text: str, start: int) -> dict[int, frozenset[str]]:
-    """Return the characters that the `[` at `start` takes, by the offset at which the glob goes on
-    after them.
-    """
+    """Return the characters that the `[` at `start` takes, by the offset at which the glob then goes on."""
     negated = text[start + 1 : start + 2] in ("!", "^")
     first = at = start + 1 + negated
     ways: dict[int, set[str]] = defaultdict(set)
@@ -72,6 +70,7 @@ def _is_open_range(text: str, at: int) -> bool:
 
 
 def _read_item(text: str, at: int) -> tuple[str, int]:
+    """Return the characters of one class, range or character in a bracket, and the offset after it."""
     if named := _CLASS.match(text, at):
         if named[1] not in _CLASSES:
             raise _MalformedError
@@ -88,6 +87,7 @@ def _read_item(text: str, at: int) -> tuple[str, int]:
 
 
 def _read_char(text: str, at: int) -> tuple[str, int]:
+    """Return one character in a bracket, which may be escaped or a `[.x.]`, and the offset after it."""
     if text.startswith("[.", at):
         symbol = _COLLATING.match(text, at)
         if not symbol or len(symbol[1]) != 1:

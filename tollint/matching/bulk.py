@@ -78,6 +78,7 @@ def _grouped(jobs: Iterable[_Job]) -> dict[str, list[_Job]]:
 
 
 def _look_up(exact: Iterable[_Job], names: Sequence[str]) -> None:
+    """Match the patterns that spell a whole name, by looking each name up in a dict."""
     groups = _grouped(exact)
     lower: Callable[[str], str] = str.lower if all(map(str.isascii, names)) else fold
     for row in compress(count(), map(groups.__contains__, map(lower, names))):
@@ -87,6 +88,7 @@ def _look_up(exact: Iterable[_Job], names: Sequence[str]) -> None:
 
 
 def _scan(jobs: Iterable[_Job], names: Sequence[str]) -> None:
+    """Match patterns against a long list, by scanning it for their literals."""
     from tollint.matching.scan import scan
 
     plans = [
@@ -106,9 +108,14 @@ def _scan(jobs: Iterable[_Job], names: Sequence[str]) -> None:
 
 
 def _try(jobs: Iterable[_Job], rows: BitMap, names: Sequence[str]) -> None:
-    """Try a group on rows. What a plain pattern matches, its folded twin matches without trying."""
+    """Match a group of patterns against some rows, name by name.
+
+    What a plain pattern matches, the same pattern without letter case matches without trying.
+    """
+    if not rows:
+        return
     untried = rows
-    for pattern, folds, found in jobs if rows else ():
+    for pattern, folds, found in jobs:
         if not folds:
             matched = BitMap(pattern.select(rows, names))
             found |= matched

@@ -11,6 +11,7 @@ from tollint.harness import Platform
 from tollint.matching.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold
 
 _MOST_READINGS = 64
+_WILDCARDS: dict[str, Token] = {"*": STAR, "?": BYTES}
 _NOT_PLAIN = re.compile(r"[?\[\\]")
 
 
@@ -39,17 +40,21 @@ class Dialect:
 
 def _googletest_patterns(text: str) -> Iterator[Pattern]:
     if "?" in text:
-        yield Pattern.of(STAR if char == "*" else BYTES if char == "?" else char for char in text)
+        yield Pattern.of(_WILDCARDS.get(char, char) for char in text)
     elif text:
         yield Pattern(text.split("*"))
 
 
 def _windows_patterns(text: str) -> Iterator[Pattern]:
-    for part in ["*"] if text == "*.*" else fold(text).split(";"):
+    """Yield the patterns of a glob as `PathMatchSpecA` reads it, where `;` parts alternatives."""
+    if text == "*.*":
+        text = "*"
+    for part in fold(text).split(";"):
         yield from _googletest_patterns(part.lstrip(" "))
 
 
 def _fnmatch_patterns(text: str) -> Iterator[Pattern]:
+    """Yield the patterns of a glob as `fnmatch` reads it. Only a malformed bracket makes several."""
     if not _NOT_PLAIN.search(text):
         yield Pattern(text.split("*"))
         return
@@ -61,7 +66,9 @@ def _fnmatch_patterns(text: str) -> Iterator[Pattern]:
             yield Pattern.of(tokens)
             continue
         ways = _next_token(text, at)
-        if len(ways) > 1 and (forks := forks + 1) > _MOST_READINGS:
+        if len(ways) > 1:
+            forks += 1
+        if forks > _MOST_READINGS:
             raise TollintError(f"a filter has more than {_MOST_READINGS} malformed brackets: {text[:60]}...")
         for end, token in ways:
             longer = tokens if len(ways) == 1 else tokens.copy()
@@ -99,6 +106,7 @@ HARNESS_DIALECTS: Mapping[Platform, Dialect] = {"linux": FNMATCH, "windows": WIN
 
 @lru_cache(maxsize=1 << 16)
 def parse(text: str, dialect: Dialect = FNMATCH) -> Glob:
+    """Return what the text of a glob means in a dialect."""
     return Glob(tuple(dialect.read(byte_text(text).partition(FRESH)[0])), dialect.folds)
 
 

@@ -20,6 +20,8 @@ _LANE = 328
 
 
 class Finder:
+    """An automaton for some needles, which can search any number of texts."""
+
     def __init__(self, needles: Sequence[bytes]) -> None:
         """Take distinct needles in lower case, none of them empty or longer than a lane."""
         self._lengths = np.array([*map(len, needles)], np.int64)
@@ -73,7 +75,7 @@ class Finder:
         return keys.astype(np.int32), keys.searchsorted(bases - _FAR)
 
     def _longest_hits(self, text: bytes) -> tuple[Numbers, Numbers]:
-        """Give the longest needle that ends at each position that has one, and those positions."""
+        """Return the longest needle that ends at each position that has one, and those positions."""
         letters = np.full((len(text) // _LANE + 2, _LANE), self._width - 1, np.uint8)
         letters[1:].ravel()[: len(text)] = np.frombuffer(text.translate(self._letters), np.uint8)
         columns = letters.T.copy()

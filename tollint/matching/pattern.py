@@ -26,10 +26,12 @@ _LOWER_ASCII = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
 def byte_text(text: str) -> str:
+    """Return a text with one character for each of its UTF-8 bytes."""
     return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("latin-1")
 
 
 def from_byte_text(text: str) -> str:
+    """Return the text that some byte text stands for."""
     return text if text.isascii() else as_bytes(text).decode("utf-8", "replace")
 
 
@@ -90,17 +92,17 @@ class Pattern:
         """The runs of literal text. The first and last are empty unless they touch the name's ends."""
         if self.is_plain:
             return tuple(self.word.split(FRESH))
-        text = FRESH.join(
-            segment
-            if isinstance(segment, str)
-            else "".join(t if isinstance(t, str) else FRESH for t in segment)
-            for segment in self.segments
-        )
-        return tuple(text.split(FRESH))
+        texts = []
+        for segment in self.segments:
+            texts.append("".join(token if isinstance(token, str) else FRESH for token in segment))
+        return tuple(FRESH.join(texts).split(FRESH))
 
     @cached_property
     def matches(self) -> Callable[[str], object]:
-        """Tests one name. A star never backtracks, so the time is at worst the product of the lengths."""
+        """A function that tells whether a name matches.
+
+        A star never backtracks, so the time is at worst the product of the lengths.
+        """
         return _plain_matcher(self._texts) if self.is_plain else _regex_matcher(self.segments)
 
     def select(self, rows: Iterable[int], names: Sequence[str] | Mapping[int, str]) -> list[int]:
@@ -141,6 +143,7 @@ def _joined(tokens: list[str | frozenset[str]]) -> Segment:
 
 
 def _plain_matcher(segments: list[str]) -> Callable[[str], object]:
+    """Return a function that matches a name against literal segments, without a regex."""
     if len(segments) == 1:
         return segments[0].__eq__
     head, *middle, tail = segments
@@ -162,16 +165,21 @@ def _plain_matcher(segments: list[str]) -> Callable[[str], object]:
 
 
 def _regex_matcher(segments: tuple[Segment, ...]) -> Callable[[str], object]:
-    def one(token: str | frozenset[str]) -> str:
-        if isinstance(token, str):
-            return re.escape(token)
-        if token == BYTES:
-            return "."
-        negated = FRESH in token
-        return f"[{'^' if negated else ''}{re.escape(''.join(sorted(BYTES - token if negated else token)))}]"
+    """Return a function that matches a name against segments that hold sets of characters."""
+    parts = ["".join(map(_as_regex, segment)) for segment in segments]
+    regex = parts[0]
+    if len(parts) > 1:
+        middle = "".join(f"(?>.*?{part})" for part in parts[1:-1])
+        regex += f"{middle}.*{parts[-1]}"
+    return re.compile(regex, re.DOTALL).fullmatch
 
-    parts = ["".join(map(one, segment)) for segment in segments]
-    middle = "".join(f"(?>.*?{part})" for part in parts[1:-1])
-    return re.compile(
-        parts[0] if len(parts) == 1 else f"{parts[0]}{middle}.*{parts[-1]}", re.DOTALL
-    ).fullmatch
+
+def _as_regex(token: str | frozenset[str]) -> str:
+    """Return the regex for one position of a pattern."""
+    if isinstance(token, str):
+        return re.escape(token)
+    if token == BYTES:
+        return "."
+    if FRESH in token:
+        return f"[^{re.escape(''.join(sorted(BYTES - token)))}]"
+    return f"[{re.escape(''.join(sorted(token)))}]"

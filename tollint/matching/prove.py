@@ -24,7 +24,10 @@ class UndecidedError(Exception):
 
 
 class Budget:
-    """Counts steps, not seconds, so that every machine gives the same answers."""
+    """A limit on the work of proofs.
+
+    It counts steps, not seconds, so every machine gives the same answers.
+    """
 
     def __init__(self, per_search: int = 150_000) -> None:
         self._left = _STEPS_IN_ALL
@@ -41,6 +44,8 @@ class Budget:
 
 
 class Outcome(NamedTuple):
+    """The result of a search: a name, or the proof that there is none."""
+
     name: str | None
     """As byte text. None if there is no such name."""
     blockers: list[Pattern]
@@ -48,13 +53,17 @@ class Outcome(NamedTuple):
 
 
 def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Budget) -> Outcome:
-    """Starts by heeding no outside pattern, and adds each that catches a name found: few ever matter."""
+    """Search for a name that all the `inside` patterns match and no `outside` pattern does.
+
+    It starts by heeding no outside pattern, and adds each that catches a name found, since few ever matter.
+    """
     if len(inside) == 1 and (word := inside[0].word):
         catchers = [pattern for pattern in outside if pattern.matches(word)]
         if not catchers:
             return Outcome(word, [])
-        if proof := next((catcher for catcher in catchers if _plainly_contains(catcher, inside[0])), None):
-            return Outcome(None, [proof])
+        for candidate in catchers:
+            if _plainly_contains(candidate, inside[0]):
+                return Outcome(None, [candidate])
     budget.start_search()
     blockers: list[Pattern] = []
     name = shared_word(inside) or _search(inside, Automaton([]), budget)
@@ -63,7 +72,7 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
         catcher = next((pattern for pattern in outside if pattern.matches(name)), None)
         if catcher is None:
             return Outcome(name, [])
-        if any(catcher.matches(one.word) and _plainly_contains(catcher, one) for one in inside):
+        if any(catcher.matches(pattern.word) and _plainly_contains(catcher, pattern) for pattern in inside):
             return Outcome(None, [catcher])
         blockers.append(catcher)
         name = _search(inside, Automaton(blockers), budget)
@@ -71,6 +80,7 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
 
 
 def contains(outer: Pattern, inner: Pattern, budget: Budget) -> bool:
+    """Tell whether `outer` matches every name that `inner` does."""
     return find_name([inner], [outer], budget).name is None
 
 
@@ -87,8 +97,8 @@ def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
     if len(distinct) <= _FEW_SUSPECTS:
         keyed = [(max(pattern.literals, key=len), pattern) for pattern in distinct]
         return {
-            one: [other for key, other in keyed if key in one.word and other.matches(one.word)]
-            for one in distinct
+            pattern: [other for key, other in keyed if key in pattern.word and other.matches(pattern.word)]
+            for pattern in distinct
         }
     found: dict[Pattern, list[Pattern]] = {pattern: [] for pattern in distinct}
     matched = match_byte_texts([Glob((pattern,), False) for pattern in distinct], [p.word for p in distinct])
@@ -114,6 +124,7 @@ def _plainly_contains(catcher: Pattern, pattern: Pattern) -> bool:
 
 
 def _search(inside: Sequence[Pattern], union: Automaton, budget: Budget) -> str | None:
+    """Return a name that all the `inside` patterns match and the union does not, or None if there is none."""
     tracks = [Track.of(pattern) for pattern in inside]
     goal = tuple(len(track.steps) for track in tracks)
     budget.spend(union.size + sum(goal))

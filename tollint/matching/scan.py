@@ -58,7 +58,7 @@ class Hits:
         self._capitals = dict(zip(sought, _capitals(text, starts, bounds), strict=True))
 
     def holders(self, needles: Sequence[str]) -> BitMap:
-        """Give the rows that hold the folded needles one after another, in any letter case.
+        """Return the rows that hold the folded needles one after another, in any letter case.
 
         From each hit of the rarest needle, it goes to the nearest hits of the others, on both sides.
         """
@@ -67,7 +67,8 @@ class Hits:
         places = [self._starts[needle[-_LONGEST:]] for needle in needles]
         counts = list(map(len, places))
         rarest = counts.index(min(counts))
-        if not len(left := places[rarest][1:-1]):
+        left = places[rarest][1:-1]
+        if not len(left):
             return BitMap()
         rows = self._edges[1:].searchsorted(left, "right")
         if len(needles) > 1:
@@ -87,12 +88,13 @@ class Hits:
         )
 
     def _is_spelt_so(self, needle: str) -> bool:
+        """Tell whether every hit of a needle has its capitals just where the needle does."""
         (every, some), mask = self._capitals[fold(needle)], (1 << len(needle)) - 1
         return every & mask == some & mask == _capitals_of(needle)
 
 
 def _capitals(text: bytes, starts: Positions, bounds: Numbers) -> Iterator[tuple[int, int]]:
-    """Give two words for each needle, with a bit for each byte from a hit's start.
+    """Return two words for each needle, with a bit for each byte from a hit's start.
 
     They tell where all its hits have a capital, and where any has one.
     """
@@ -106,4 +108,5 @@ def _capitals(text: bytes, starts: Positions, bounds: Numbers) -> Iterator[tuple
 
 @lru_cache(maxsize=1 << 14)
 def _capitals_of(needle: str) -> int:
+    """Return a number with a bit for each capital in a needle."""
     return sum(1 << at for at, char in enumerate(needle) if "A" <= char <= "Z")

@@ -14,6 +14,8 @@ _FEW_ROWS = 32
 
 
 class WordIndex:
+    """An index from the words in some names to the rows of those names."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         self._all = BitMap(range(len(names)))
@@ -37,7 +39,7 @@ class WordIndex:
 
     @cached_property
     def _rows_by_word(self) -> dict[bytes, list[int]]:
-        """Many names share what comes before their first dot, so that is split only once."""
+        """The rows that hold each word. Many names share a suite, so that is split only once."""
         rows, suites = defaultdict(list), defaultdict(list)
         for row, name in enumerate(self._names):
             suite, _, test = name.partition(".")
@@ -54,7 +56,7 @@ class WordIndex:
         return b" %s " % b"  ".join(self._rows_by_word)
 
     def _rows_of(self, part: bytes) -> BitMap:
-        """Give the rows with a word that holds `part`, in which a space stands for an end of the word."""
+        """Return the rows with a word that holds `part`, in which a space stands for an end of the word."""
         if part not in self._known:
             words = [part[1:-1]] if part.count(b" ") == 2 else self._words_with(part)
             rows = array("I")
@@ -64,6 +66,7 @@ class WordIndex:
         return self._known[part]
 
     def _words_with(self, part: bytes) -> Iterable[bytes]:
+        """Yield the known words that hold a part."""
         text, end = self._vocabulary, 0
         while (at := text.find(part, end)) >= 0:
             end = text.find(b" ", at + 1)

@@ -60,6 +60,7 @@ def _failure(program: str, what: str) -> TollintError:
 
 
 def _ending(status: int) -> str:
+    """Say how a program ended, given an exit status that is not 0."""
     if status < 0:
         return f"crashed ({signal.strsignal(-status)})"
     return f"exited with status {status}" if status < 256 else f"crashed (status {status:#x})"
@@ -95,6 +96,7 @@ def _limit_file_size() -> None:
 
 
 def _why_not_started(program: str, error: OSError) -> tuple[str, str]:
+    """Return the message and the hint for a program that the system could not start."""
     if not os.path.exists(program):
         return f"cannot run {program}: there is no such program", "build it, or check its path"
     if os.path.isdir(program):

@@ -14,6 +14,8 @@ from tollint.wording import nearest
 
 
 class KnownTests:
+    """The tests of all the name sources of one rule file."""
+
     def __init__(
         self, sources: Sequence[NameSource], unavailable: Sequence[str] = (), *, all_remarks: bool = True
     ) -> None:
@@ -31,17 +33,22 @@ class KnownTests:
 
     @cached_property
     def families(self) -> list[Family]:
-        """Those that stay open. A listing that holds a family's tests has told its parameters."""
+        """The families whose tests are still unknown. A listing that holds some has told its parameters."""
         families = dict.fromkeys(chain.from_iterable(source.families for source in self.sources))
-        listings = [source for source in self.sources if source.kind == "listing"] if families else []
-        names = [name for listing in listings for name in listing.names]
+        if not families:
+            return []
+        names: list[str] = []
+        for source in self.sources:
+            if source.kind == "listing":
+                names += source.names
         listed = {stem for name in names for stem in family_stems(name)}
-        return [
-            family
-            for family in families
-            if family.stem not in listed
-            and (family.has_plain_stem or not names or not family.holds_any(names))
-        ]
+        unlisted = []
+        for family in families:
+            if family.stem in listed:
+                continue
+            if family.has_plain_stem or not names or not family.holds_any(names):
+                unlisted.append(family)
+        return unlisted
 
     @cached_property
     def facts(self) -> Mapping[str, Facts]:
@@ -57,9 +64,14 @@ class KnownTests:
 
     @memoized
     def details(self, label: str) -> Details | None:
-        """Give what a test's own files say. A listed test has the details of its family."""
+        """Return what a test's own files say. A listed test has the details of its family."""
         labels = [label, *(f"{head}*{tail}" for head, tail in family_stems(label))]
-        return next(filter(None, (source.details(one) for one in labels for source in self.sources)), None)
+        for candidate in labels:
+            for source in self.sources:
+                details = source.details(candidate)
+                if details:
+                    return details
+        return None
 
     @cached_property
     def former_names(self) -> Mapping[str, str]:
@@ -82,20 +94,24 @@ class KnownTests:
         return any(family.holds_any([test]) for family in self.families if not family.has_plain_stem)
 
     def content(self, name: str) -> Hashable | None:
-        return next(
-            (content for source in self.sources if (content := source.content(name)) is not None), None
-        )
+        """Return a value that is equal for two tests that compute the same thing, or None if unknown."""
+        for source in self.sources:
+            content = source.content(name)
+            if content is not None:
+                return content
+        return None
 
     @property
     def remarks(self) -> list[str]:
-        missing = [f"{place} is tracked, but this clone does not hold it" for place in self.unavailable]
+        """What the user should know about sources that are missing, and tests that could not be named."""
+        remarks = [f"{place} is tracked, but this clone does not hold it" for place in self.unavailable]
+        expected = set()
         # The harness registers its bundles with RegisterTest, so beside bundles that call is no news.
-        is_expected = "bundles" in self.kinds and not self._all_remarks
-        expected = {source.run_time_remark for source in self.sources if is_expected}
-        return [
-            *missing,
-            *(text for source in self.sources for text in source.remarks if text not in expected),
-        ]
+        if "bundles" in self.kinds and not self._all_remarks:
+            expected = {source.run_time_remark for source in self.sources}
+        for source in self.sources:
+            remarks += [text for text in source.remarks if text not in expected]
+        return remarks
 
     @property
     def unreadable_files(self) -> list[str]:
@@ -112,7 +128,7 @@ class KnownTests:
         return bool(self.kinds & {"listing", "sources"})
 
     def unknown_tests(self, text: str) -> list[str]:
-        """Give globs for the tests that no source names but that may exist, and that a filter could mean."""
+        """Return globs for tests that may exist unknown to every source, and that a filter could mean."""
         if self.blind_spot(text):
             return ["*"]
         if self.knows_cpp_tests:
@@ -122,15 +138,18 @@ class KnownTests:
     @cached_property
     def gaps(self) -> list[str]:
         """Globs for the tests that the C++ sources make but cannot name. A listing leaves none."""
-        globs = (glob for source in self.sources if "listing" not in self.kinds for glob in source.gaps)
+        if "listing" in self.kinds:
+            return []
+        globs = chain.from_iterable(source.gaps for source in self.sources)
         return [glob for glob in globs if glob != RUN_TIME_GAP or "bundles" not in self.kinds]
 
     @cached_property
     def _bundle_prefixes(self) -> tuple[str, ...]:
+        """The first word of each bundle's suite, such as `quick_`."""
         return tuple({f"{name.partition('.')[0].partition('_')[0]}_" for name in self.facts})
 
     def blind_spot(self, text: str) -> str | None:
-        """Why a filter may match a test that no source here knows. None if it cannot."""
+        """Return why a filter may match a test that no source here knows, or None if it cannot."""
         if self.unavailable:
             return f"this clone does not hold {self.unavailable[0]}"
         if "listing" in self.kinds:
@@ -161,7 +180,7 @@ class KnownTests:
 
 
 def family_stems(name: str) -> list[tuple[str, str]]:
-    """Yield the head and tail of each family that a name could belong to: by value, or by type."""
+    """Return the head and tail of each family that a name could belong to: by value, or by type."""
     suite, dot, test = name.partition(".")
     return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
 
@@ -172,6 +191,7 @@ def has_names(known_tests: KnownTests | None) -> TypeGuard[KnownTests]:
 
 
 def need_names(known_tests: KnownTests | None) -> KnownTests:
+    """Return the known tests, or raise an error that says how to name a source of them."""
     if has_names(known_tests):
         return known_tests
     raise TollintError(

@@ -17,6 +17,8 @@ RUN_TIME_GAP = "**"
 
 
 class Output(NamedTuple):
+    """A tensor that a graph writes, and that the harness compares."""
+
     tensor: str
     """As `tensors` globs see it: the tensor's name, or `uid=N`."""
     dtype: str | None
@@ -49,6 +51,7 @@ class Facts(NamedTuple):
     """Why the harness may not load it. It counts as a test that runs."""
 
     def why_unloadable(self, *, needs_metadata: bool) -> str | None:
+        """Return why the harness leaves the test out, or None if it loads it."""
         return self.load_fault or (self.metadata_fault if needs_metadata else None)
 
     @property
@@ -57,6 +60,7 @@ class Facts(NamedTuple):
         return not self.uncompared and not (self.graph and not self.graph.outputs)
 
     def is_locked_out_of(self, device: str) -> bool:
+        """Tell whether the test's metadata keeps it from running on a device."""
         return bool(self.only_arch and device) and self.only_arch != arch_of(device)
 
 
@@ -128,6 +132,7 @@ class Family(NamedTuple):
         return self.head.endswith("/") and "*" not in self.head + self.tail
 
     def holds_any(self, names: Iterable[str]) -> bool:
+        """Tell whether any of the names could be a test of this family."""
         head, tail = (re.escape(part).replace(r"\*", r"(?:\d+|\*)") for part in self.stem)
         parameter = r"[\w*]+" if self.parameter == "word" else r"[\d*]+"
         return any(map(re.compile(head + parameter + tail).fullmatch, names))
@@ -170,46 +175,49 @@ class NameSource:
         return [*self.names, *(family.label for family in self.families)]
 
     def facts(self) -> Mapping[str, Facts]:
-        """By name, for the tests whose files tell any."""
+        """Return, by name, what the tests' own files say about them."""
         return {}
 
     def has_metadata(self) -> bool:
+        """Tell whether any test has usable metadata, in which case the harness asks it of the others."""
         return False
 
     def claims(self) -> Mapping[str, frozenset[Claim]]:
-        """By name, for every test that an engine could claim, unless its claims cannot be read."""
+        """Return, by name, the claims on each test that an engine could claim, if they can be read."""
         return {}
 
     def unreadable_files(self) -> Sequence[str]:
-        """Give a remark, with the cause, on each file that tells about a test but cannot be read."""
+        """Return a remark, with the cause, on each file that tells about a test but cannot be read."""
         return ()
 
     def load_faults(self) -> Sequence[LoadFault]:
+        """Return, file by file, the tests that the harness would leave out."""
         return ()
 
     def stamps(self) -> Mapping[str, object]:
-        """By label, a value that is the same in two revisions only if the test's details are."""
+        """Return, by label, a value that is the same in two revisions only if the test's details are."""
         return {}
 
     def details(self, label: str) -> Details | None:
+        """Return what a diff must know of a test, or None if this source cannot tell."""
         return None
 
     def stray_changes(self, old: "NameSource") -> Iterable[tuple[Path, Difference]]:
-        """By file, what has changed since an old version, may stop tests, and belongs to none of them."""
+        """Return, each with its file, the changes since `old` that may stop tests but belong to none."""
         return ()
 
     def code(self) -> Mapping[Path, object]:
-        """By file, a value that is the same in two revisions if the code is."""
+        """Return, by file, a value that is the same in two revisions if the code is."""
         return {}
 
     def former_names(self) -> Mapping[str, str]:
-        """By name, for the tests that record the name that they had before a port."""
+        """Return, by name, the name that each ported test had before its port."""
         return {}
 
     def parameters(self) -> Mapping[str, str]:
-        """By name, the text that GoogleTest prints after `# GetParam() =`."""
+        """Return, by name, the text that GoogleTest prints after `# GetParam() =`."""
         return {}
 
     def content(self, name: str) -> Hashable | None:
-        """Equal for two tests that compute the same thing, whatever their names. None if unknown."""
+        """Return a value that is equal for two tests that compute the same thing, or None if unknown."""
         return None

@@ -24,12 +24,16 @@ _MAY_HOLD_SETTINGS = re.compile(r"""tool["' ]*\.["' ]*tollint|^[ \t]*tollint[ \t
 
 def settings_in(tree: Tree, folder: Path) -> Settings | None:
     """Read the settings that lie directly in a folder, if there are any."""
-    files = (folder / name for name in FILE_NAMES)
-    return next(filter(None, (read_settings(tree, file) for file in files if tree.is_file(file))), None)
+    for name in FILE_NAMES:
+        if tree.is_file(folder / name):
+            settings = read_settings(tree, folder / name)
+            if settings:
+                return settings
+    return None
 
 
 def read_settings(tree: Tree, path: Path) -> Settings | None:
-    """Give None for a `pyproject.toml` that has none."""
+    """Return the settings in a file, or None for a `pyproject.toml` that has none."""
     try:
         return _read(tree, path)
     except TollintError as error:
@@ -53,13 +57,14 @@ def _read(tree: Tree, path: Path) -> Settings | None:
         if not isinstance(table, dict) or key not in table:
             return None
         table = table[key]
-    if errors := schema.violations("settings", _without_nan(table)):
+    errors = schema.violations("settings", _without_nan(table))
+    if errors:
         raise complaint(document, within, errors)
     return Settings(path, table, **_fields(table, path.parent))
 
 
 def _without_nan(value: Any) -> Any:
-    """JSON Schema lets NaN pass every bound, so it is given a value that does not."""
+    """Return a value with -1 in place of each NaN, since JSON Schema lets NaN pass every bound."""
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -85,8 +90,10 @@ def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             fields[field] = [_engine(entry, folder) for entry in value]
         elif field == "per_config":
             fields[field] = [_fields(entry, folder) for entry in value]
+        elif field == "defaults":
+            fields[field] = [Default(**entry) for entry in value]
         else:
-            fields[field] = [Default(**entry) for entry in value] if field == "defaults" else value
+            fields[field] = value
     return fields
 
 
@@ -94,21 +101,23 @@ _TYPES = {"array": "an array", "object": "a table", "string": "a string", "numbe
 
 
 def complaint(document: Document, within: KeyPath, errors: list["ValidationError"]) -> TollintError:
-    """Make one error with a line for each fault."""
+    """Return one error with a line for each way in which the settings depart from their schema."""
     misspelt = {tuple(error.absolute_path) for error in errors if error.validator == "additionalProperties"}
-    faults = {
-        (document.source.position(document.place((*within, *path)).key.start), message)
-        for error in errors
-        if error.validator != "required" or tuple(error.absolute_path) not in misspelt
-        for path, message in _faults(error)
-    }
-    lines = [
-        f"{document.source.path}:{line}:{column}: {message}" for (line, column), message in sorted(faults)
-    ]
+    faults = set()
+    for error in errors:
+        if error.validator == "required" and tuple(error.absolute_path) in misspelt:
+            continue  # the missing key is probably the misspelt one
+        for path, message in _faults(error):
+            offset = document.place((*within, *path)).key.start
+            faults.add((document.source.position(offset), message))
+    lines = []
+    for (line, column), message in sorted(faults):
+        lines.append(f"{document.source.path}:{line}:{column}: {message}")
     return TollintError("\n".join(lines), "`tollint schema settings` describes every key")
 
 
 def _faults(error: "ValidationError") -> Iterator[tuple[KeyPath, str]]:
+    """Yield the place and the message of each fault that a schema error stands for."""
     path: KeyPath = tuple(error.absolute_path)
     key = next((step for step in reversed(path) if isinstance(step, str)), "tollint")
     value: Any = error.instance
@@ -139,5 +148,6 @@ def _faults(error: "ValidationError") -> Iterator[tuple[KeyPath, str]]:
 
 
 def _choices(word: str, choices: Iterable[str]) -> str:
+    """Return the advice for an unknown word: the choice that was probably meant, or else all of them."""
     meant = nearest(word, choices)
     return f"did you mean `{meant}`?" if meant else f"choose from {listed(choices, most=30, last='or')}"

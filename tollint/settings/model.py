@@ -1,6 +1,7 @@
 """What the settings say."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +29,8 @@ class Default(NamedTuple):
 
 
 class EngineSetting(NamedTuple):
+    """One entry of `engines`: an engine's name, its config and its tier files."""
+
     name: str
     config: PathPattern
     tiers: Sequence[PathPattern] | None
@@ -35,7 +38,7 @@ class EngineSetting(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """Most fields are the key of the same name in `schemas/settings.schema.json`."""
+    """What a settings file says. Most fields are the key of that name in `schemas/settings.schema.json`."""
 
     file: Path | None = None
     written: Mapping[str, Any] = {}
@@ -73,32 +76,38 @@ class Settings(NamedTuple):
         return self._replace(archs=(), platforms=self.asked_platforms)
 
     def for_file(self, path: Path) -> "Settings":
-        """Give the settings for one rule file."""
+        """Return the settings for one rule file, with the `per-config` entries that name it applied."""
         settings = self
         for entry in self.per_config:
-            if any(pattern.covers(path) for patterns in entry["rule_files"].values() for pattern in patterns):
+            patterns = chain.from_iterable(entry["rule_files"].values())
+            if any(pattern.covers(path) for pattern in patterns):
                 tables = {key: {**getattr(settings, key), **entry.get(key, {})} for key in _MERGED}
                 settings = settings._replace(**{**entry, **tables})
         return settings
 
     def rule_places(self) -> list[tuple[str, PathPattern]]:
         """List every path that names rule files, with its key: at the top level, and in any `per-config`."""
-        tables = [self.rule_files, *(entry["rule_files"] for entry in self.per_config)]
-        tables += ({"configs": [engine.config], "tiers": engine.tiers or ()} for engine in self.engines)
-        return [(key, pattern) for table in tables for key, patterns in table.items() for pattern in patterns]
+        tables = [self.rule_files]
+        for entry in self.per_config:
+            tables.append(entry["rule_files"])
+        for engine in self.engines:
+            tables.append({"configs": [engine.config], "tiers": engine.tiers or ()})
+        places = []
+        for table in tables:
+            for key, patterns in table.items():
+                places += [(key, pattern) for pattern in patterns]
+        return places
 
     def source_places(self, field: SourceField) -> list[PathPattern]:
         """List every path of one kind of name source: at the top level, and in any `per-config`."""
-        return [
-            *getattr(self, field),
-            *(pattern for entry in self.per_config for pattern in entry.get(field, ())),
-        ]
+        places = list(getattr(self, field))
+        for entry in self.per_config:
+            places += entry.get(field, ())
+        return places
 
 
 def listings_beside(rule_file: Path | None) -> list[Path]:
     """List the listings that can serve a rule file when nothing names a source, the preferred one first."""
-    return (
-        [rule_file.with_name(name) for name in (f"{rule_file.stem}.tests.txt", "tests.txt")]
-        if rule_file
-        else []
-    )
+    if rule_file is None:
+        return []
+    return [rule_file.with_name(f"{rule_file.stem}.tests.txt"), rule_file.with_name("tests.txt")]

@@ -13,6 +13,8 @@ _LONGEST_LINE = 100
 
 
 class NewFile(NamedTuple):
+    """A settings file as it is and as it will be, with the text that is added."""
+
     path: Path
     before: bytes | None
     after: bytes
@@ -20,13 +22,16 @@ class NewFile(NamedTuple):
 
 
 def settings_file(tree: Tree, folder: Path, table: dict[str, Any]) -> NewFile:
-    """Choose the folder's `pyproject.toml` if it can take the settings, and otherwise `tollint.toml`."""
+    """Return the file to write: `pyproject.toml` if it can take the settings, or else `tollint.toml`."""
     pyproject = folder / "pyproject.toml"
     if tree.is_file(pyproject):
         before = tree.read(pyproject, toml.MAX_BYTES)
         text = tomlkit.dumps({"tool": {"tollint": _items(table)}})
-        gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
-        after = before + (gap + text).replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+        gap = ""
+        if before:
+            gap = "\n" if before.endswith(b"\n") else "\n\n"
+        line_end = "\r\n" if b"\r\n" in before else "\n"
+        after = before + (gap + text).replace("\n", line_end).encode()
         if _is_valid(after):
             return NewFile(pyproject, before, after, text)
     text = tomlkit.dumps(_items(table))
@@ -34,6 +39,8 @@ def settings_file(tree: Tree, folder: Path, table: dict[str, Any]) -> NewFile:
 
 
 def _items(table: dict[str, Any]) -> dict[str, Any]:
+    """Return a table for tomlkit, in which each long array has a line for each item."""
+
     def item(values: list[Any]) -> Any:
         if values and isinstance(values[0], dict):
             return [_items(entry) for entry in values]

@@ -30,7 +30,8 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
     Between two blocks it belongs to the lower one, unless it touches only the upper one.
     """
     index = bisect_right(blocks, comment)
-    above, below = blocks[index - 1] if index else None, blocks[index] if index < len(blocks) else None
+    above = blocks[index - 1] if index else None
+    below = blocks[index] if index < len(blocks) else None
     if above is None or below is None:
         return above or below
     if above.holds(below) and stands_alone(source, comment):  # in an array, above its first table
@@ -38,27 +39,35 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
     if above.holds(comment) or not stands_alone(source, comment):
         return above
     touches_above = not _has_blank_line(source[Span(above.end, comment.start)])
-    return above if touches_above and _has_blank_line(source[Span(comment.end, below.start)]) else below
+    touches_below = not _has_blank_line(source[Span(comment.end, below.start)])
+    return above if touches_above and not touches_below else below
 
 
 def comment_above(source: Source, line: int, mark: str = "#") -> str:
-    """Give the paragraph of comment just above an entry, or the one that it shares with the entry before."""
+    """Return the paragraph of comment above an entry, or the one that it shares with the entry before."""
     return _comments_above(source, mark).get(line, "")
 
 
 @lru_cache(maxsize=2)
 def _comments_above(source: Source, mark: str) -> dict[int, str]:
-    """Entries of one table share a paragraph until the next comment line. A list of the keys is no reason."""
+    """Return, by line, the paragraph of comment that describes it.
+
+    Entries of one table share a paragraph until the next comment line. A list of the keys is no reason.
+    """
     found = {}
     paragraph: list[str] = []
-    table, shared, is_divided = "", "", False
+    table = shared = ""
+    is_divided = False
     for line, text in enumerate(map(str.strip, source.text.split("\n")), 1):
         if text.startswith(mark):
-            if not _DIVIDER.fullmatch(text[len(mark) :]):
+            comment = text[len(mark) :]
+            is_divider = bool(_DIVIDER.fullmatch(comment))
+            if not is_divider:
                 if is_divided:
                     paragraph.clear()
-                paragraph.append(text[len(mark) :].removeprefix(" "))
-            shared, is_divided = "", bool(_DIVIDER.fullmatch(text[len(mark) :]))
+                paragraph.append(comment.removeprefix(" "))
+            shared = ""
+            is_divided = is_divider
             continue
         lists_keys = any(words.lstrip().startswith("filters:") for words in paragraph)
         found[line] = own = "" if lists_keys else "\n".join(paragraph)

@@ -25,23 +25,25 @@ def toml_comment(sentence: str) -> list[str]:
     """Spell any text as comment lines. Nothing in it can end the comment, or start an ignore comment."""
     import textwrap
 
-    plain = "".join(
-        char
-        if char.isprintable() and char != "#"
-        else char.encode("unicode_escape").decode().replace("#", r"\x23")
-        for char in sentence
-    )
+    plain = "".join(map(_harmless, sentence))
     plain = re.sub(r"(?i)(tollint\s*):", r"\1\\x3a", plain)
     return [f"# {line}" for line in textwrap.wrap(plain, 98, break_long_words=False, break_on_hyphens=False)]
 
 
+def _harmless(char: str) -> str:
+    """Return a character as it is if it can stand in a comment, or else its escape."""
+    if char == "#":
+        return r"\x23"
+    return char if char.isprintable() else char.encode("unicode_escape").decode()
+
+
 def replacement(span: Span, texts: Sequence[str]) -> Fix:
-    """Put other strings in the place of an array's item."""
+    """Return the fix that puts other strings in the place of an array's item."""
     return Fix(f"write {listed(map(quoted, texts))}", (Edit(span, toml_strings(texts)),))
 
 
 def remove_item(source: Source, item: Span) -> tuple[Edit, ...]:
-    """Take an item and its comma out of an array that has others. Comments stay."""
+    """Return the edits that take an item and its comma out of an array that has others. Comments stay."""
     text = source.text
     comma = _COMMA_AFTER.match(text, item.end)
     if comma is None:
@@ -57,24 +59,26 @@ def remove_item(source: Source, item: Span) -> tuple[Edit, ...]:
 
 
 def remove_yaml_item(source: Source, item: Span) -> tuple[Edit, ...]:
-    """Take out `- item`, if that starts its line."""
+    """Return the edit that takes out `- item`, or none unless that starts its line."""
     start = source.line_span(source.position(item.start).line).start
     dash = re.fullmatch(r" *(- +)", source.text[start : item.start])
-    return (
-        (remove_text(source, Span(start + dash.start(1), _past_blanks(source.text, item.end))),)
-        if dash
-        else ()
-    )
+    if not dash:
+        return ()
+    span = Span(start + dash.start(1), _past_blanks(source.text, item.end))
+    return (remove_text(source, span),)
 
 
 def remove_text(source: Source, span: Span) -> Edit:
-    """Takes the whole line if nothing else is on it, and leaves no blanks at a line's end."""
+    """Return the edit that removes a span, with its line if that is left empty, and with trailing blanks."""
     start = source.line_span(source.position(span.start).line).start
     end = source.line_span(source.position(span.end).line).end
-    before, after = source.text[start : span.start], source.text[span.end : end]
+    before = source.text[start : span.start]
+    after = source.text[span.end : end]
     if after.strip():
         return Edit(span, "")
-    return Edit(Span(start + len(before.rstrip(" \t")), span.end) if before.strip() else Span(start, end), "")
+    if before.strip():
+        return Edit(Span(start + len(before.rstrip(" \t")), span.end), "")
+    return Edit(Span(start, end), "")
 
 
 def _past_blanks(text: str, offset: int) -> int:

@@ -33,6 +33,8 @@ class TomlToken(NamedTuple):
 
 
 class Place(NamedTuple):
+    """Where a value and its key stand in the text."""
+
     key: Span
     """For an array's item, the item."""
     value: Span
@@ -40,6 +42,8 @@ class Place(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """Where everything in a TOML file stands."""
+
     places: dict[KeyPath, Place]
     blocks: list[Span]
     """What a comment can describe: a header with its keys, a top-level key, or a table in its array."""
@@ -76,6 +80,8 @@ def layout(text: str, all_tokens: list[TomlToken]) -> Layout:
 
 
 class _Scanner:
+    """Walks the tokens of valid TOML, and records the place of each key and value."""
+
     def __init__(self, text: str, significant: list[TomlToken]) -> None:
         self.text = text
         self.tokens = [*significant, TomlToken("end", Span(len(text), len(text)))]
@@ -103,25 +109,31 @@ class _Scanner:
         return self.tokens[self.at].kind
 
     def _take(self, kind: str) -> bool:
+        """Step over the next token if it is of some kind, and tell whether it was."""
         taken = self.tokens[self.at].kind == kind
         self.at += taken
         return taken
 
     def _since(self, start: int) -> Span:
+        """Return the span from the token at `start` to the last one taken."""
         first, last = self.tokens[start].span, self.tokens[self.at - 1].span
         return first if first is last else _span((first.start, last.end))
 
     def _key(self) -> list[tuple[str, Span]]:
+        """Read a dotted key, and return the name and the span of each part."""
         parts = []
         while True:
             kind, span = self.tokens[self.at]
-            spelled = self.text[span.start : span.end]
-            parts.append((next(iter(tomllib.loads(f"{spelled} = 0"))) if kind == "string" else spelled, span))
+            name = self.text[span.start : span.end]
+            if kind == "string":
+                [name] = tomllib.loads(f"{name} = 0")
+            parts.append((name, span))
             self.at += 1
             if not self._take("."):
                 return parts
 
     def _header(self) -> KeyPath:
+        """Read a `[table]` or `[[table]]` header, and return the path of its table."""
         start = self.at
         self.at += 1
         is_array = self._take("[")
@@ -147,6 +159,7 @@ class _Scanner:
         self.places[path] = Place(span, self._value(path))
 
     def _value(self, path: KeyPath) -> Span:
+        """Read the value at a path, and return its span."""
         start = self.at
         if self._take("["):
             index = 0

@@ -30,6 +30,8 @@ _REMEDIES = [
 
 
 class Refusal(NamedTuple):
+    """One reason why a file is invalid TOML, with its place and the way to mend it."""
+
     span: Span
     message: str
     remedy: str = ""
@@ -42,6 +44,8 @@ class InvalidTomlError(Exception):
 
 
 class Document(NamedTuple):
+    """A parsed TOML file, with the place of each value."""
+
     source: Source
     data: dict[str, Any]
     layout: Layout
@@ -81,6 +85,7 @@ def decode_leniently(content: bytes) -> str:
 
 
 def parse(source: Source) -> Document:
+    """Parse a file, or raise `InvalidTomlError` wherever toml++ would refuse it."""
     found = list(islice(tokens(source.text), _MOST_TOKENS + 1))
     _enforce_limits(source, found)
     try:
@@ -88,12 +93,14 @@ def parse(source: Source) -> Document:
     except ValueError as error:
         raise InvalidTomlError(source, [_explained(source, str(error))]) from None
     document = Document(source, data, layout(source.text, found))
-    if refusals := sorted([*_bad_words(document), *_newer_syntax(source, found)]):
+    refusals = sorted([*_bad_words(document), *_newer_syntax(source, found)])
+    if refusals:
         raise InvalidTomlError(source, refusals)
     return document
 
 
 def _enforce_limits(source: Source, found: list[TomlToken]) -> None:
+    """Raise an error if a file has too many tokens or nests too deeply, before tomllib sees it."""
     if len(found) > _MOST_TOKENS:
         raise TollintError(f"{source.path}: the file has more than the limit of {_MOST_TOKENS:,} TOML tokens")
     depth = dots = 0
@@ -113,12 +120,14 @@ def _enforce_limits(source: Source, found: list[TomlToken]) -> None:
 
 
 def _explained(source: Source, error: str) -> Refusal:
+    """Turn tomllib's message into a refusal with a place, plain words and a remedy."""
     where = _WHERE.search(error)
     if where is None:  # Python refuses to convert an integer of thousands of digits
         digits = re.search(r"[\d_]{4300}", source.text)
         return Refusal(Span(*digits.span()) if digits else Span(0, 0), "the integer does not fit in 64 bits")
-    end = len(source.text.rstrip())
-    at = source.line_span(int(where[1])).start + int(where[2]) - 1 if where[1] else end
+    at = len(source.text.rstrip())
+    if where[1]:
+        at = source.line_span(int(where[1])).start + int(where[2]) - 1
     line = source.line_text(source.position(at).line)
     message = error[0].lower() + error[1 : where.start()]
     remedy = next((remedy for pattern, remedy in _REMEDIES if re.search(pattern, line[:1000])), "")
@@ -153,7 +162,8 @@ def _newer_syntax(source: Source, found: list[TomlToken]) -> Iterator[Refusal]:
     for kind, span in found:
         what = ""
         if within[-1:] == ["{"] and (kind == "\n" or (previous, kind) == (",", "}")):
-            what, within[-1] = "a line break or trailing comma in an inline table", "reported"
+            what = "a line break or trailing comma in an inline table"
+            within[-1] = "reported"
         elif kind == "string" and _has_newer_escape(source[span]):
             what = "the escape \\e or \\x"
         if what:

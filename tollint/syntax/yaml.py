@@ -30,6 +30,8 @@ class Pair(NamedTuple):
 
 
 class YamlDocument(NamedTuple):
+    """A parsed YAML file, both as data and as nodes that know their places."""
+
     source: Source
     root: Node | None
     data: Any
@@ -55,11 +57,9 @@ def span_of(node: Node) -> Span:
 
 def pairs(node: Node | None) -> dict[str, Pair]:
     """List the pairs of a mapping, with merge keys applied. Any other node has none."""
-    return (
-        {str(key.value): Pair(key, value) for key, value in node.value}
-        if isinstance(node, MappingNode)
-        else {}
-    )
+    if not isinstance(node, MappingNode):
+        return {}
+    return {str(key.value): Pair(key, value) for key, value in node.value}
 
 
 def _item(node: Node, index: object) -> Pair | None:
@@ -67,6 +67,7 @@ def _item(node: Node, index: object) -> Pair | None:
 
 
 def parse_yaml(source: Source) -> YamlDocument:
+    """Parse a file, or raise `InvalidYamlError` with the place of its fault."""
     if len(source.text) > _MOST_CHARACTERS:
         raise TollintError(f"{source.path}: the file is larger than the limit of 1 MiB for a tier file")
     try:
@@ -97,6 +98,8 @@ def _too_deep(source: Source) -> TollintError:
 
 
 class _Measure:
+    """Counts the values of a document, with each alias counted as what it stands for."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.sizes: dict[Node, int] = {}
@@ -120,6 +123,7 @@ class _Measure:
 
 
 def _repeats(mapping: MappingNode) -> Iterator[tuple[Node, Node]]:
+    """Yield each key of a mapping that a later one replaces, with that later one."""
     seen: dict[str, Node] = {}
     for key, _ in mapping.value:
         if isinstance(key, ScalarNode) and key.value != "<<":
@@ -129,6 +133,7 @@ def _repeats(mapping: MappingNode) -> Iterator[tuple[Node, Node]]:
 
 
 def _comments(text: str, scalars: list[Span]) -> Iterator[Span]:
+    """Yield the span of each comment. A `#` inside one of the scalars starts none."""
     reached = 0
     for mark in re.finditer(r"(?<!\S)#", text):
         before = bisect_right(scalars, mark.start(), key=lambda span: span.start)

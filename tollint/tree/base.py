@@ -21,7 +21,7 @@ _MOST_FOLDER_LINKS = 10_000
 
 
 class Tree(ABC):
-    """Every method reads through links and submodules."""
+    """The files at one place in time. Every method reads through links and submodules."""
 
     label: str
     """The place in time, for messages: `the work tree`, `the index`, `HEAD~2`."""
@@ -34,33 +34,32 @@ class Tree(ABC):
 
     @abstractmethod
     def children(self, folder: Path) -> Mapping[str, EntryKind]:
-        """Give what lies directly in a folder, by name. A missing folder holds nothing."""
+        """Return what lies directly in a folder, by name. A missing folder holds nothing."""
 
     @abstractmethod
     def real(self, path: Path) -> Path:
-        """Give the path with all its links resolved."""
+        """Return the path with all its links resolved."""
 
     @abstractmethod
     def read(self, path: Path, limit: int) -> bytes:
-        """Give a file's content. Raises `TollintError` if it is unreadable or longer than `limit` bytes."""
+        """Return a file's content. Raises `TollintError` if it is unreadable or longer than `limit` bytes."""
 
     @abstractmethod
     def content_id(self, path: Path) -> Hashable:
-        """Give a value that is equal in two trees only if the file's content is."""
+        """Return a value that is equal in two trees only if the file's content is."""
 
     def folder_id(self, folder: Path) -> Hashable | None:
-        """Give a value that is equal in two trees only if all below a folder is.
-
-        None if that takes a walk.
+        """Return a value that is equal in two trees only if all below a folder is, or None if that takes a
+        walk.
         """
         return None
 
     def missing_submodules(self, path: Path) -> dict[Path, str]:
-        """Give the submodules in or around a path that this clone does not hold, each with its commit."""
+        """Return the submodules in or around a path that this clone does not hold, each with its commit."""
         return {}
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
-        """Give a test for the paths below a folder that can never be part of a commit."""
+        """Return a test for the paths below a folder that can never be part of a commit."""
         return lambda path: False
 
     def exists(self, path: Path) -> bool:
@@ -77,7 +76,7 @@ class Tree(ABC):
 
     @memoized
     def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """List such files, less what a build or a tool has put there, and none twice through a link."""
+        """List what `files` does, less what a build or a tool made, and none twice through a link."""
         top, may_hold = self.real(folder), self._may_hold(folder, suffixes)
 
         def enters(path: Path, kind: EntryKind) -> bool:
@@ -90,13 +89,16 @@ class Tree(ABC):
         return self._walk(folder, suffixes, enters)
 
     def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
-        """Give a test that is false only of folders below `top` in which a walk would find no such file."""
+        """Return a test that is false only of folders below `top` in which a walk would find no such file."""
         return lambda folder: True
 
     def _walk(
         self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool]
     ) -> list[Path]:
-        """A link is not followed to a folder around a link that led there, so a loop ends."""
+        """List the files below `top` that have one of the suffixes, in the folders that `enters` accepts.
+
+        A link is not followed to a folder around a link that led there, so a loop ends.
+        """
         found: list[Path] = []
         pending: list[tuple[Path, tuple[Path, ...]]] = [(top, ())]
         links = 0
@@ -110,10 +112,10 @@ class Tree(ABC):
                     if enters(folder / name, kind):
                         pending.append((folder / name, came_through))
                 else:
-                    through, target = (*came_through, self.real(folder)), self.real(folder / name)
-                    if not any(place.is_relative_to(target) for place in through) and enters(
-                        folder / name, kind
-                    ):
+                    through = (*came_through, self.real(folder))
+                    target = self.real(folder / name)
+                    is_loop = any(place.is_relative_to(target) for place in through)
+                    if not is_loop and enters(folder / name, kind):
                         pending.append((folder / name, through))
                         links += 1
             if links > _MOST_FOLDER_LINKS:
@@ -126,14 +128,22 @@ class Tree(ABC):
 def absolute(path: str | Path) -> Path:
     """Make a path absolute. Links within a repository are kept, since each revision has its own."""
     full = Path(os.getcwd(), path)
-    root = next((folder for folder in [full, *full.parents] if os.path.exists(folder / ".git")), None)
-    if root and ".." not in (rest := full.relative_to(root)).parts:
-        return Path(os.path.realpath(root), rest)
-    return (
-        Path(os.path.realpath(full))
-        if os.path.isdir(full)
-        else Path(os.path.realpath(full.parent), full.name)
-    )
+    root = repository_root(full)
+    if root:
+        rest = full.relative_to(root)
+        if ".." not in rest.parts:
+            return Path(os.path.realpath(root), rest)
+    if os.path.isdir(full):
+        return Path(os.path.realpath(full))
+    return Path(os.path.realpath(full.parent), full.name)
+
+
+def repository_root(path: Path) -> Path | None:
+    """Return the nearest folder at or above a path that holds a `.git`, if there is one."""
+    for folder in [path, *path.parents]:
+        if os.path.exists(folder / ".git"):
+            return folder
+    return None
 
 
 def shown(path: Path, start: Path | None = None) -> str:
@@ -152,6 +162,7 @@ def _real(folder: str) -> Path:
 
 
 def too_large(place: str, limit: int) -> TollintError:
+    """Return the error for a file that has more than `limit` bytes."""
     return TollintError(
         f"{place}: the file is larger than the limit of {limit // MIB:,} MiB for its kind",
         "check that this is the file you meant",
@@ -159,7 +170,10 @@ def too_large(place: str, limit: int) -> TollintError:
 
 
 def read_stream(stream: BinaryIO, limit: int) -> bytes:
-    """Stops soon after `limit` bytes. It goes by pieces, since `read(limit)` would reserve all of them."""
+    """Return a stream's content, cut soon after `limit` bytes.
+
+    It goes by pieces, since `read(limit)` would reserve all of them.
+    """
     content = bytearray()
     while len(content) <= limit and (piece := stream.read(MIB)):
         content += piece

@@ -10,7 +10,7 @@ from tollint.tree.base import EntryKind, Tree, read_stream, shown, too_large
 
 
 class Disk(Tree):
-    """Needs no git."""
+    """The files on disk, read without git."""
 
     label = "the work tree"
 
@@ -37,10 +37,12 @@ class Disk(Tree):
         try:
             with open(path, "rb") as file:
                 size = os.fstat(file.fileno()).st_size
-                content = b"" if size > limit else file.read() if size else read_stream(file, limit)
+                if size > limit:
+                    raise too_large(shown(path), limit)
+                content = file.read() if size else read_stream(file, limit)  # a pipe has no size
         except OSError as error:
             raise TollintError(f"cannot read {shown(path)}: {error.strerror}") from None
-        if max(size, len(content)) > limit:
+        if len(content) > limit:
             raise too_large(shown(path), limit)
         return content
 
@@ -49,7 +51,11 @@ class Disk(Tree):
 
 
 def _kind(entry: os.DirEntry[str]) -> EntryKind | None:
-    """Give None for a broken link, a pipe or a device."""
-    if entry.is_symlink():
-        return "link" if os.path.isdir(entry) else "file" if os.path.isfile(entry) else None
-    return "folder" if entry.is_dir() else "file" if entry.is_file() else None
+    """Return the kind of a folder's entry, or None for a broken link, a pipe or a device."""
+    if entry.is_dir(follow_symlinks=False):
+        return "folder"
+    if entry.is_file(follow_symlinks=False):
+        return "file"
+    if os.path.isdir(entry):
+        return "link"
+    return "file" if os.path.isfile(entry) else None

@@ -26,9 +26,10 @@ class Touch(NamedTuple):
 
 
 def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
-    """One line of descent from `start` down, so that each version was made from the next.
+    """Yield each version of a file from the commit `start` back, along one line of descent.
 
-    At a merge it follows the parent whose version was kept, and the first parent if none was.
+    So each version was made from the next. At a merge it follows the parent whose version was kept, and the
+    first parent if none was.
     """
     flags = ("--parents", "--topo-order", "--encoding=UTF-8", "--format=%aI %s%x00")
     wanted = None
@@ -46,6 +47,7 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
 
 
 def _revision_list(repo: Repo, *arguments: str) -> list[str]:
+    """Return the records that `git rev-list` prints."""
     from git import Git
 
     reply = Git(repo.root).rev_list(
@@ -60,7 +62,7 @@ def parents(repo: Repo, commit: str) -> list[str]:
 
 
 def recorded_parents(repo: Repo, commit: str) -> list[str]:
-    """Also those beyond the edge of a shallow clone."""
+    """List all the parents that a commit names, also those beyond the edge of a shallow clone."""
     header = repo.read(commit).partition(b"\n\n")[0].decode(errors="replace")
     return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
 

@@ -8,14 +8,20 @@ from tollint.tree.base import EntryKind, Tree
 
 
 class Layered(Tree):
+    """A tree that takes from a second one some of the files that it lacks."""
+
     def __init__(self, top: Tree, under: Tree, admits: Callable[[Path], bool]) -> None:
-        """`admits` must be true of the paths that may come from `under`, and of the folders above them."""
+        """Lay `top` over `under`.
+
+        `admits` must be true of the paths that may come from `under`, and of the folders above them.
+        """
         self.label = top.label
         self._top = top
         self._under = under
         self._admits = admits
 
     def _holder(self, path: Path) -> Tree:
+        """Return the one of the two trees from which a path is read."""
         is_lent = not self._top.exists(path) and self._admits(path) and self._under.exists(path)
         return self._under if is_lent else self._top
 
@@ -27,10 +33,12 @@ class Layered(Tree):
 
     def children(self, folder: Path) -> Mapping[str, EntryKind]:
         own = self._top.children(folder)
-        others = self._under.children(folder) if self._admits(folder) else {}
-        return {
-            name: kind for name, kind in others.items() if name not in own and self._admits(folder / name)
-        } | dict(own)
+        lent = {}
+        if self._admits(folder):
+            for name, kind in self._under.children(folder).items():
+                if name not in own and self._admits(folder / name):
+                    lent[name] = kind
+        return {**lent, **own}
 
     def real(self, path: Path) -> Path:
         return self._holder(path).real(path)
@@ -75,7 +83,7 @@ def among(paths: Collection[Path]) -> Callable[[Path], bool]:
 
 
 def _key(path: Path) -> tuple[str, ...]:
-    """It compares as the path does, but is many times quicker to cut and to hash."""
+    """Return the parts of a path, which compare as the path does but are much quicker to cut and to hash."""
     return tuple(os.path.normcase(path).rstrip(os.sep).split(os.sep))
 
 

@@ -8,10 +8,14 @@ from tollint.tree.base import Tree, absolute
 
 
 class PathPattern:
+    """A path with wildcards, relative to a folder. `base` is the part before the first wildcard."""
+
     def __init__(self, folder: Path, text: str) -> None:
         self.text = text
         parts = Path(text.replace("\\", "/")).parts
-        fixed = next((i for i, part in enumerate(parts) if any(char in part for char in "*?[")), len(parts))
+        fixed = 0
+        while fixed < len(parts) and not _has_wildcard(parts[fixed]):
+            fixed += 1
         self.base = absolute(os.path.normpath(os.path.join(folder, *parts[:fixed])))
         self._rest = parts[fixed:]
 
@@ -33,25 +37,27 @@ class PathPattern:
         return not self._rest
 
     def expand(self, tree: Tree) -> list[Path]:
-        """List the files and folders of a tree that it names."""
+        """List the files and folders of a tree that the pattern names."""
         if "**" in self._rest:
             found = (self._named_part(path) for path in tree.project_files(self.base, ("",)))
             return sorted({path for path in found if path})
         paths = [self.base]
         for part in self._rest:
-            if any(char in part for char in "*?["):
-                paths = [
-                    path / name for path in paths for name in sorted(tree.children(path)) if _fits(name, part)
-                ]
-            else:
-                paths = [path / part for path in paths]
+            deeper = []
+            for path in paths:
+                if _has_wildcard(part):
+                    deeper += [path / name for name in sorted(tree.children(path)) if _fits(name, part)]
+                else:
+                    deeper.append(path / part)
+            paths = deeper
         return [path for path in paths if tree.exists(path)]
 
     def covers(self, path: Path) -> bool:
-        """Tell whether it names the path or a folder above it. The path need not exist."""
+        """Tell whether the pattern names a path or a folder above it. The path need not exist."""
         return self._named_part(path) is not None
 
     def _named_part(self, path: Path) -> Path | None:
+        """Return the shortest start of a path that the pattern names, or None if there is none."""
         depth = len(self.base.parts)
         if path.parts[:depth] != self.base.parts:
             return None
@@ -60,11 +66,12 @@ class PathPattern:
 
 
 def _fits(name: str, part: str) -> bool:
+    """Tell whether a name matches one part of a pattern. As in a shell, a wildcard skips hidden names."""
     return fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
 
 
 def _taken(parts: tuple[str, ...], names: tuple[str, ...]) -> int | None:
-    """Count how many leading names the parts match, at the least."""
+    """Return the least number of leading names that the parts of a pattern match, or None if they do not."""
     ends = {0}
     for part in parts:
         if part == "**":
@@ -74,3 +81,7 @@ def _taken(parts: tuple[str, ...], names: tuple[str, ...]) -> int | None:
         if not ends:
             return None
     return min(ends)
+
+
+def _has_wildcard(part: str) -> bool:
+    return any(char in part for char in "*?[")

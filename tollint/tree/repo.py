@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tollint.errors import TollintError, UnavailableError
 from tollint.memo import memoized
+from tollint.tree.base import repository_root
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -28,19 +29,24 @@ ENVIRONMENT = {
 
 
 class GitReply(NamedTuple):
+    """What a git command returned and printed."""
+
     status: int
     output: bytes
     complaint: str
 
     def records(self, command: str) -> list[str]:
-        """Give the NUL-ended records of the output. A failure is an error."""
+        """Return the NUL-ended records of the output. A failure is an error."""
         if self.status != 0:
             raise TollintError(f"git {command} failed: {self.complaint.strip() or f'status {self.status}'}")
         return [record for record in self.output.decode(errors="surrogateescape").split("\0") if record]
 
 
 def start(root: Path, arguments: Sequence[str], *, is_quiet: bool, **environment: str) -> "Popen[bytes]":
-    """`is_quiet` drops git's complaints. With a single pipe, a long output is read many times faster."""
+    """Start git in a folder, and return its process.
+
+    `is_quiet` drops git's complaints. With a single pipe, a long output is read many times faster.
+    """
     from subprocess import DEVNULL, PIPE, Popen
 
     program = _git_program()
@@ -57,6 +63,7 @@ def start(root: Path, arguments: Sequence[str], *, is_quiet: bool, **environment
 
 
 def run(root: Path, arguments: Sequence[str], given: str = "", *, is_quiet: bool = False) -> GitReply:
+    """Run git to its end, with `given` as its input, and return its reply."""
     with start(root, arguments, is_quiet=is_quiet) as process:
         if not given and process.stdin:  # or `communicate` would count it as a second pipe
             process.stdin.close()
@@ -70,10 +77,16 @@ def has_git() -> bool:
 
 
 def _git_program() -> str | None:
-    """`shutil.which` would look in the current folder first on Windows, and that is the checkout."""
+    """Return the path of git, or None if it is not on PATH.
+
+    `shutil.which` would look in the current folder first on Windows, and that is the checkout.
+    """
     name = "git.exe" if os.name == "nt" else "git"
-    found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next((path for path in found if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+    for folder in os.get_exec_path():
+        path = os.path.join(folder, name)
+        if os.path.isabs(folder) and os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None
 
 
 class GitObject(NamedTuple):
@@ -82,6 +95,8 @@ class GitObject(NamedTuple):
 
 
 class ObjectReader:
+    """Reads git's objects from one lasting `git cat-file`."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self.other_stores: list[str] = []
@@ -89,7 +104,7 @@ class ObjectReader:
         self._process: Any = None
 
     def read(self, name: str, limit: int) -> GitObject | None:
-        """Give None for an object that is not there. The content is cut soon after `limit` bytes."""
+        """Return an object, or None if it is not there. The content is cut soon after `limit` bytes."""
         if self._process is None:
             stores = os.pathsep.join(
                 [*self.other_stores, os.environ.get("GIT_ALTERNATE_OBJECT_DIRECTORIES", "")]
@@ -123,7 +138,7 @@ class ObjectReader:
 
 
 def checked_out(path: Path, blob_id: str, limit: int) -> bytes | None:
-    """Give a file on disk if it is that blob.
+    """Return the content of a file on disk if it is that blob, and else None.
 
     To hash it takes a third of the time that git needs to unpack it.
     """
@@ -146,11 +161,15 @@ FOLDER, LINK, SUBMODULE = "40000", "120000", "160000"
 
 
 class GitEntry(NamedTuple):
+    """The mode and the object of one name in a git tree."""
+
     mode: str
     id: str
 
 
 class FileChange(NamedTuple):
+    """One path that differs between two sides."""
+
     path: Path
     status: str
     """Git's letter, such as `D` for deleted and `U` for unmerged."""
@@ -168,12 +187,17 @@ class Repo:
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
-        """Looks for `.git`, since git itself names the wrong root when a hook has inherited `GIT_DIR`."""
-        if work_tree := os.environ.get("GIT_WORK_TREE"):
-            root = Path(os.path.realpath(work_tree))
-            if path.is_relative_to(root) and os.path.isabs(work_tree):
-                return cls(root)
-        return next((cls(top) for top in [path, *path.parents] if os.path.exists(top / ".git")), None)
+        """Return the repository that holds a path, if any does.
+
+        It looks for `.git`, since git itself names the wrong root when a hook has inherited `GIT_DIR`.
+        """
+        work_tree = os.environ.get("GIT_WORK_TREE")
+        if work_tree and os.path.isabs(work_tree):
+            named_root = Path(os.path.realpath(work_tree))
+            if path.is_relative_to(named_root):
+                return cls(named_root)
+        root = repository_root(path)
+        return cls(root) if root else None
 
     def close(self) -> None:
         self.objects.close()
@@ -211,7 +235,7 @@ class Repo:
     # Content
 
     def read(self, name: str, limit: int = 1 << 30, likely_next: Iterable[str] = ()) -> bytes:
-        """Give an object's content, cut soon after `limit` bytes. A partial clone fetches what it lacks."""
+        """Return an object's content, cut soon after `limit` bytes. A partial clone fetches what it lacks."""
         found = self.objects.read(name, limit)
         if found is None and self._fetch([name, *likely_next]):
             found = self.objects.read(name, limit)
@@ -223,12 +247,13 @@ class Repo:
         return found.content
 
     def object_id(self, name: str) -> str | None:
+        """Return the id of the object that a name such as `HEAD` stands for, if this clone holds it."""
         found = self.objects.read(name, 1 << 30)
         return found.id if found else None
 
     @memoized
     def folder(self, object_id: str) -> dict[str, GitEntry]:
-        """Give the entries of a tree, or of a commit's root. Revisions share the folders that are alike."""
+        """Return the entries of a tree, or of a commit's root. Revisions share the folders that are alike."""
         content = self.read(object_id)
         if content.startswith(b"tree "):  # a commit; a partial clone can fetch its root only by that id
             return self.folder(content.split(maxsplit=2)[1].decode())
@@ -241,11 +266,12 @@ class Repo:
     @memoized
     def is_plain(self, tree_id: str) -> bool:
         """Tell whether a tree holds no link and no submodule, at any depth."""
-        entries = self.folder(tree_id).values()
-        return all(
-            self.is_plain(one.id) if one.mode == FOLDER else one.mode not in (LINK, SUBMODULE)
-            for one in entries
-        )
+        for entry in self.folder(tree_id).values():
+            if entry.mode in (LINK, SUBMODULE):
+                return False
+            if entry.mode == FOLDER and not self.is_plain(entry.id):
+                return False
+        return True
 
     @memoized
     def leads(self, object_id: str, suffixes: tuple[str, ...]) -> list[str] | None:
@@ -264,21 +290,20 @@ class Repo:
         return self.object_id(commit) is not None
 
     def _fetch(self, object_ids: Iterable[str]) -> bool:
-        """Fetch objects in one round trip, as git does in a partial clone. A failure is final."""
+        """Fetch objects in one round trip, as a partial clone does, and tell whether that worked.
+
+        After a failure it is not tried again.
+        """
         if not self._may_fetch:
             return False
-        remote = re.match(
-            r"remote\.(.*)\.promisor", self.answer("config", "--get-regexp", r"^remote\..*\.promisor$") or ""
-        )
-        flags = (
-            "--no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --filter=blob:none --stdin"
-        )
-        command = (
-            ["-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags.split(), "--", remote[1]]
-            if remote
-            else []
-        )
-        self._may_fetch = bool(command) and run(self.root, command, "\n".join(set(object_ids)))[0] == 0
+        promisors = self.answer("config", "--get-regexp", r"^remote\..*\.promisor$") or ""
+        remote = re.match(r"remote\.(.*)\.promisor", promisors)
+        self._may_fetch = False
+        if remote:
+            flags = "--no-tags --no-write-fetch-head --no-auto-gc --recurse-submodules=no --filter=blob:none"
+            command = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", *flags.split(), "--stdin"]
+            reply = run(self.root, [*command, "--", remote[1]], "\n".join(set(object_ids)))
+            self._may_fetch = reply.status == 0
         self.close()
         return self._may_fetch
 
@@ -289,7 +314,7 @@ class Repo:
         return self._ignored(folder, "--exclude-standard")
 
     def ignored_by_project(self, folder: Path) -> list[Path]:
-        """List those that a `.gitignore` names, and not those that only this clone or this user ignores."""
+        """List the paths that a `.gitignore` names, and not those that only this clone or user ignores."""
         return self._ignored(folder, "--exclude-per-directory=.gitignore")
 
     @memoized
@@ -307,7 +332,7 @@ class Repo:
         return [self.root / name for name in self.records("ls-files", "-z", "--others", "--exclude-standard")]
 
     def staged_modes(self, suffixes: Iterable[str]) -> dict[Path, str]:
-        """Give the mode of each file in the index whose name ends in one of some suffixes."""
+        """Return the mode of each file in the index whose name ends in one of some suffixes."""
         command = ["--no-literal-pathspecs", "ls-files", "-z", "--stage", "--recurse-submodules", "--"]
         reply = run(self.root, [*command, *(f"*{suffix}" for suffix in suffixes)])
         modes = {}
@@ -319,23 +344,22 @@ class Repo:
     def links_below(self, places: Iterable[Path]) -> list[Path]:
         """List the links that are staged at or below some paths."""
         inside = [self.relative(place) for place in places if place.is_relative_to(self.root)]
-        output = run(self.root, ["ls-files", "-z", "--stage", "--", *inside]).output if inside else b""
-        return [
-            self.root / os.fsdecode(name)
-            for name in re.findall(rb"\x00120000 [^\t]*\t([^\0]*)", b"\0" + output)
-        ]
+        if not inside:
+            return []
+        output = run(self.root, ["ls-files", "-z", "--stage", "--", *inside]).output
+        names = re.findall(rb"\x00120000 [^\t]*\t([^\0]*)", b"\0" + output)
+        return [self.root / os.fsdecode(name) for name in names]
 
     @memoized
     def changes(self, *sides: str) -> list[FileChange]:
         """List what differs between two sides, which are given as to `git diff`."""
         flags = "-z --raw --no-abbrev --no-renames --no-ext-diff --ita-invisible-in-index"
         records = self.records("diff", *flags.split(), "--ignore-submodules=none", *sides, "--")
-        return [
-            FileChange(self.root / name, status, GitEntry(mode, object_id))
-            for (_, mode, _, object_id, status), name in zip(
-                map(str.split, records[::2]), records[1::2], strict=True
-            )
-        ]
+        changes = []
+        for header, name in zip(records[::2], records[1::2], strict=True):
+            _, mode, _, object_id, status = header.split()
+            changes.append(FileChange(self.root / name, status, GitEntry(mode, object_id)))
+        return changes
 
 
 def _holding(output: bytes, marks: Iterable[bytes]) -> Iterator[bytes]:

@@ -14,6 +14,8 @@ from tollint.wording import command_line
 
 
 class Sides(NamedTuple):
+    """The two trees that a diff compares."""
+
     old: Tree
     new: Tree
 
@@ -22,18 +24,23 @@ class Sides(NamedTuple):
         old, new = self
         if not isinstance(old, CommitTree) or old.commit is None:
             return []
-        staged = ["--cached"] if isinstance(new, IndexTree) else []
-        commits = [old.commit, *([new.commit] if isinstance(new, CommitTree) and new.commit else [])]
-        found = [
-            one.path
-            for one in old.repo.changes(*staged, *commits)
-            if one.status == ("D" if tree is old else "A")
-        ]
-        return found + (old.repo.untracked() if tree is new and not isinstance(new, CommitTree) else [])
+        arguments = [old.commit]
+        if isinstance(new, IndexTree):
+            arguments.insert(0, "--cached")
+        elif isinstance(new, CommitTree) and new.commit:
+            arguments.append(new.commit)
+        status = "D" if tree is old else "A"
+        found = [change.path for change in old.repo.changes(*arguments) if change.status == status]
+        if tree is new and not isinstance(new, CommitTree):
+            found += old.repo.untracked()
+        return found
 
 
 def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> Sides:
-    """Read none, `A`, `A..B` or `A...B`. With `staged`, the new side is the index."""
+    """Return the trees that no revision, `A`, `A..B` or `A...B` compares.
+
+    With `staged`, the new side is the index.
+    """
     left, dots, right = _split(revisions or "HEAD")
     if not dots:
         return Sides(commit_tree(repo, left), IndexTree(repo) if staged else WorkTree(repo, ask_git=True))
@@ -46,6 +53,10 @@ def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> 
 
 
 def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> CommitTree:
+    """Return the tree of a revision, or raise an error that says how to fetch it.
+
+    `with_history` says that the caller needs its ancestors too.
+    """
     if revision.startswith("-"):
         raise TollintError(f"{revision} is not a revision", "a revision cannot start with `-`")
     commit = find_commit(repo, revision)
@@ -99,21 +110,25 @@ def _merge_base(repo: Repo, left: CommitTree, right: CommitTree) -> CommitTree:
 
 
 def _how_to_get(repo: Repo, revision: str, with_history: bool) -> str:
+    """Return the hint for a revision that this clone does not know."""
     name = re.split(r"[~^]", revision)[0]
     remote, _, branch = name.partition("/")
     shallow = is_shallow(repo)
+    fetch = ["git", "fetch"]
     if is_commit_id(revision):
-        depth = ["--unshallow" if with_history else "--depth=1"] if shallow else []
-        return f"run {command_line('git', 'fetch', *depth, 'origin', revision)}"
+        if shallow:
+            fetch.append("--unshallow" if with_history else "--depth=1")
+        return f"run {command_line(*fetch, 'origin', revision)}"
     if branch and remote in (repo.answer("remote") or "").split() and find_commit(repo, name) is None:
-        depth = ["--unshallow"] if shallow else []
-        return f"run {command_line('git', 'fetch', *depth, remote, f'{branch}:refs/remotes/{name}')}"
+        if shallow:
+            fetch.append("--unshallow")
+        return f"run {command_line(*fetch, remote, f'{branch}:refs/remotes/{name}')}"
     if shallow:
         return "this clone is shallow: run `git fetch --unshallow`"
     return "check its spelling; paths go after `--`"
 
 
 def hook_range(repo: Repo, start: str, end: str) -> str:
-    """Read two refs as pre-commit does: from their merge base, or directly where they have none."""
+    """Return the range that pre-commit means by two refs: from their merge base, if they have one."""
     old, new = commit_tree(repo, start), commit_tree(repo, end)
     return f"{_ancestor(repo, old, new) or old.commit}..{new.commit}"

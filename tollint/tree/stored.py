@@ -33,9 +33,10 @@ class _Node(NamedTuple):
 
 
 class CommitTree(Tree):
-    """Reads only the folders that it is asked about, because the repository may be huge.
+    """The files of a commit.
 
-    What lies outside the repository has no history, and is read from the disk.
+    It reads only the folders that it is asked about, because the repository may be huge. What lies outside
+    the repository has no history, and is read from the disk.
     """
 
     def __init__(self, repo: Repo, commit: str | None, label: str) -> None:
@@ -48,24 +49,24 @@ class CommitTree(Tree):
         self._listed: dict[Path, Mapping[str, GitEntry]] = {}
 
     def _node(self, path: Path, links: int = 0) -> _Node:
-        if (known := self._nodes.get(path)) is None:
-            folder = path.parent
-            if folder not in self._nodes and self._is_outside(path):
-                real = self._disk.real(path)
-                is_ours = not self._is_outside(real) and links < _MOST_LINKS
-                return (
-                    self._node(real, links + 1) if is_ours else _Node(real if real.exists() else path, None)
-                )
-            parent = self._node(folder, links)
-            node = _Node(
-                path if parent.real == folder else parent.real / path.name,
-                self._entries(parent).get(path.name),
-            )
-            if node.entry and node.entry.mode == LINK:
-                target = os.path.normpath(parent.real / os.fsdecode(self._content(path, node.entry, 4096)))
-                node = self._node(Path(target), links + 1) if links < _MOST_LINKS else _Node(path, None)
-            known = self._nodes[path] = node
-        return known
+        """Return what a path leads to. `links` counts the links that were followed on the way."""
+        known = self._nodes.get(path)
+        if known is not None:
+            return known
+        folder = path.parent
+        if folder not in self._nodes and self._is_outside(path):
+            real = self._disk.real(path)
+            if not self._is_outside(real) and links < _MOST_LINKS:
+                return self._node(real, links + 1)
+            return _Node(real if real.exists() else path, None)
+        parent = self._node(folder, links)
+        real = path if parent.real == folder else parent.real / path.name
+        node = _Node(real, self._entries(parent).get(path.name))
+        if node.entry and node.entry.mode == LINK:
+            target = os.path.normpath(parent.real / os.fsdecode(self._content(path, node.entry, 4096)))
+            node = self._node(Path(target), links + 1) if links < _MOST_LINKS else _Node(path, None)
+        self._nodes[path] = node
+        return node
 
     def _is_outside(self, path: Path) -> bool:
         return not path.is_relative_to(self.repo.root)
@@ -78,11 +79,13 @@ class CommitTree(Tree):
         return self._listed[node.real]
 
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
+        """Read a folder's entries from git. A submodule that this clone does not hold has none."""
         if entry.mode == SUBMODULE and not self._holds(folder, entry):
             return {}
         return self.repo.folder(entry.id) if entry.id else {}
 
     def _holds(self, submodule: Path, entry: GitEntry) -> bool:
+        """Tell whether this clone holds the commit of a submodule."""
         return self.repo.holds_submodule(submodule, self._submodules.get(submodule), entry.id)
 
     @cached_property
@@ -92,11 +95,16 @@ class CommitTree(Tree):
 
     def _content(self, path: Path, entry: GitEntry, limit: int) -> bytes:
         def siblings() -> Iterator[str]:
-            """A partial clone fetches these along with it, since they will be asked for next."""
+            """Yield the known files with the same suffix.
+
+            A partial clone fetches them along with this one.
+            """
+            if not path.suffix:
+                return
             for entries in self._listed.values():
-                yield from (
-                    one.id for name, one in entries.items() if path.suffix and name.endswith(path.suffix)
-                )
+                for name, sibling in entries.items():
+                    if name.endswith(path.suffix):
+                        yield sibling.id
 
         try:
             content = self.repo.read(entry.id, limit, siblings())
@@ -126,17 +134,15 @@ class CommitTree(Tree):
 
     def is_file(self, path: Path) -> bool:
         node = self._node(path)
-        return (
-            not node.is_folder
-            if node.entry
-            else self._is_outside(node.real) and self._disk.is_file(node.real)
-        )
+        if node.entry:
+            return not node.is_folder
+        return self._is_outside(node.real) and self._disk.is_file(node.real)
 
     def is_folder(self, path: Path) -> bool:
         node = self._node(path)
-        return (
-            node.is_folder if node.entry else self._is_outside(node.real) and self._disk.is_folder(node.real)
-        )
+        if node.entry:
+            return node.is_folder
+        return self._is_outside(node.real) and self._disk.is_folder(node.real)
 
     @memoized
     def children(self, folder: Path) -> Mapping[str, EntryKind]:
@@ -211,7 +217,7 @@ class IndexTree(CommitTree):
 
     @cached_property
     def _staged(self) -> dict[Path, dict[str, FileChange | None]]:
-        """By folder and name. None stands for a folder with changes below it."""
+        """The staged changes, by folder and name. None stands for a folder with changes below it."""
         found: dict[Path, dict[str, FileChange | None]] = defaultdict(dict)
         for change in self.repo.changes("--cached"):
             found[change.path.parent][change.path.name] = change
@@ -225,15 +231,17 @@ class IndexTree(CommitTree):
         return GitEntry(FOLDER, self.repo.object_id("HEAD") or "")
 
     def _leads(self, folder: _Node, suffixes: tuple[str, ...]) -> list[str] | None:
-        is_root = folder.real == self.repo.root
-        committed = super()._leads(folder._replace(entry=self._head) if is_root else folder, suffixes)
-        staged = [
-            str(path.relative_to(folder.real))
-            for path, _, (mode, _) in self.repo.changes("--cached")
-            if (path.name.endswith(suffixes) or mode in (LINK, SUBMODULE))
-            and path.is_relative_to(folder.real)
-        ]
-        return None if committed is None else committed + staged
+        if folder.real == self.repo.root:
+            folder = folder._replace(entry=self._head)
+        leads = super()._leads(folder, suffixes)
+        if leads is None:
+            return None
+        staged = []
+        for path, _, entry in self.repo.changes("--cached"):
+            is_lead = path.name.endswith(suffixes) or entry.mode in (LINK, SUBMODULE)
+            if is_lead and path.is_relative_to(folder.real):
+                staged.append(str(path.relative_to(folder.real)))
+        return leads + staged
 
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
         entries = dict(super()._list(folder, self._head if folder == self.repo.root else entry))
@@ -251,7 +259,8 @@ class IndexTree(CommitTree):
 
     def read(self, path: Path, limit: int) -> bytes:
         real = self.real(path)
-        if (change := self._staged.get(real.parent, {}).get(real.name)) and change.status == "U":
+        change = self._staged.get(real.parent, {}).get(real.name)
+        if change and change.status == "U":
             raise TollintError(
                 f"{shown(path)} has an unresolved merge conflict", "resolve it and `git add` it"
             )
@@ -259,7 +268,7 @@ class IndexTree(CommitTree):
 
 
 def submodules(root: Path, gitmodules: bytes) -> dict[Path, str]:
-    """Read the name of each submodule, by its folder."""
+    """Return the name of each submodule that `.gitmodules` lists, by its folder."""
     sections = re.findall(
         r'\[submodule "(.*)"\][^\[]*?^\s*path\s*=\s*"?(.*?)"?\s*(?:[#;].*)?$',
         os.fsdecode(gitmodules),

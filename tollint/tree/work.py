@@ -13,10 +13,13 @@ from tollint.tree.stored import IndexTree, submodules
 
 
 class WorkTree(Layered):
-    """Reads from the index what is not checked out: the rest of a sparse checkout, and submodules."""
+    """The files on disk in a repository.
+
+    What is not checked out comes from the index: the rest of a sparse checkout, and submodules.
+    """
 
     def __init__(self, repo: Repo, *, ask_git: bool) -> None:
-        """Without `ask_git`, git is not started where it only helps. A plain `check` is quicker so."""
+        """Open a work tree. Without `ask_git`, git is started only where it must be, which is quicker."""
         self.repo = repo
         self.index = IndexTree(repo)
         self._ask_git = ask_git
@@ -36,6 +39,7 @@ class WorkTree(Layered):
         return {self.repo.root / name for name in names}
 
     def _is_left_out(self, path: Path) -> bool:
+        """Tell whether git may track a path without having checked it out."""
         if self._is_sparse:
             return path.is_relative_to(self.repo.root) and path not in self._edited
         return any(map(path.is_relative_to, self._unfilled))

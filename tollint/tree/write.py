@@ -46,6 +46,7 @@ def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> N
 
 
 def _require_writable(path: Path, *, must_exist: bool) -> None:
+    """Raise an error unless a path is a regular file that may be written, or may be made."""
     if not path.exists():
         if must_exist:
             raise TollintError(

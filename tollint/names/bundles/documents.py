@@ -12,11 +12,12 @@ _ANYTHING = msgspec.json.Decoder()
 
 
 class BadJson(Exception):
-    """Holds the cause, worded to follow a file's name."""
+    """A file is not the JSON that it should be. The message is the cause, worded to follow its name."""
 
 
 def decode(content: bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
-    """A decoder with a type skips the keys that the type lacks, several times faster than it builds them.
+    """Return the value in a JSON file, or raise `BadJson`. A decoder with a type skips the keys that the type
+    lacks, several times faster than it builds them.
 
     A document that does not fit the type is returned whole. One nested too deeply raises `RecursionError`.
     """
@@ -56,7 +57,7 @@ def why_unreadable(content: bytes, form: object) -> str | None:
 
 
 def fingerprint(value: object) -> bytes | None:
-    """Equal for equal JSON, whatever its layout and the order of its keys."""
+    """Return a hash of a JSON value that ignores the order of keys, or None if it nests too deeply."""
     from hashlib import blake2b
 
     try:
@@ -66,6 +67,7 @@ def fingerprint(value: object) -> bytes | None:
 
 
 def _cause(content: bytes, complaint: str) -> str:
+    """Reword msgspec's complaint about a file, with a line number in place of an offset."""
     if found := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", complaint):
         return f"line {_line(content, int(found[2]))} is not JSON ({found[1]})"
     if "truncated" in complaint:

@@ -19,10 +19,11 @@ KEYS_READ = {
 
 
 class UnloadableError(Exception):
-    """The harness would leave the test out. Holds the reason."""
+    """The harness would leave a test out. The message is the reason."""
 
 
 def read_graph(document: object) -> Graph:
+    """Return the node types and the compared outputs of a graph, or raise `UnloadableError`."""
     if not isinstance(document, dict):
         raise UnloadableError("its graph is not a JSON object")
     nodes, tensors = objects(document.get("nodes"), "nodes"), by_uid(document.get("tensors"))
@@ -34,7 +35,11 @@ def read_graph(document: object) -> Graph:
         for key, uid in _ports(node):
             if is_uid(uid):
                 ports.setdefault(uid, f"{types[index]} {types[:index].count(types[index])} {key}")
-    outputs = {uid: output for uid in ports if (output := _output(uid, tensors.get(uid, {})))}
+    outputs = {}
+    for uid in ports:
+        output = _output(uid, tensors.get(uid, {}))
+        if output:
+            outputs[uid] = output
     return Graph(frozenset(types), tuple(outputs.values()), tuple((uid, ports[uid]) for uid in outputs))
 
 
@@ -45,7 +50,9 @@ def oddities(document: object) -> dict[str, UnknownKey]:
     uids, pending = set(), [document]
     while pending:
         part = pending.pop()
-        for key, value in part.items() if isinstance(part, dict) else ():
+        if not isinstance(part, dict):
+            continue
+        for key, value in part.items():
             pending += value if isinstance(value, list) else [value]
             if isinstance(value, str) and "${" in value:
                 if not (value.startswith("${case.") and value.endswith("}")):
@@ -60,7 +67,8 @@ def oddities(document: object) -> dict[str, UnknownKey]:
     if isinstance(nodes, list):
         found |= {f"{key}, which names no tensor": uid for key, uid in ports if uid not in uids}
         types = (str(node.get("type")) for node in nodes if isinstance(node, dict))
-        if odd := [one for one in types if node_name(one) == one and "${" not in one]:
+        odd = [name for name in types if node_name(name) == name and "${" not in name]
+        if odd:
             found["type, which names no node"] = odd
     return {key: UnknownKey(value, risk=1) for key, value in found.items()}
 
@@ -70,12 +78,14 @@ def is_uid(value: object) -> bool:
 
 
 def objects(items: object, key: str) -> list[dict[str, Any]]:
+    """Return the value of `key` if it is an array of objects, or raise `UnloadableError`."""
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise UnloadableError(f"`{key}` is not an array of objects")
     return items
 
 
 def by_uid(tensors: object) -> dict[int, dict[str, Any]]:
+    """Return an array of tensors by their uids, or raise `UnloadableError` unless each has its own."""
     listed = objects(tensors, "tensors")
     found = {tensor["uid"]: tensor for tensor in listed if is_uid(tensor.get("uid"))}
     if len(found) < len(listed):
@@ -84,9 +94,12 @@ def by_uid(tensors: object) -> dict[int, dict[str, Any]]:
 
 
 def _ports(node: dict[str, Any]) -> Iterable[tuple[object, Any]]:
-    if isinstance(outputs := node.get("outputs"), dict):
+    """Return the name and the tensor's uid for each output of a node."""
+    outputs = node.get("outputs")
+    if isinstance(outputs, dict):
         return ((key, outputs[key]) for key in sorted(outputs) if "_tensor_uid" in key)  # nlohmann sorts keys
-    if isinstance(uids := node.get("output_tensor_uids"), list):
+    uids = node.get("output_tensor_uids")
+    if isinstance(uids, list):
         return enumerate(uids)
     return ((key, node.get(key)) for key in _FLAT_OUTPUT_KEYS)
 
@@ -102,19 +115,26 @@ def _output(uid: int, tensor: dict[str, Any]) -> Output | None:
 
 _PLACEHOLDER = re.compile(r"\$\{case\.(.+)\}", re.DOTALL)
 _MISSING = object()
+_TEMPLATE_IS_NO_OBJECT = "its template is not a JSON object"
+_TEMPLATE_IS_TOO_DEEP = "its template is nested too deeply"
+TEMPLATE_FAULTS = (_TEMPLATE_IS_NO_OBJECT, _TEMPLATE_IS_TOO_DEEP)
+"""The reasons not to load a case for which the template is to blame, and not the sweep."""
 _CONTAINERS = (dict, list)
 
 
 class Placeholder(NamedTuple):
+    """A `${case.a.b}` in a template, as the keys that lead to its value."""
+
     path: tuple[str, ...]
     uid: int | None
     """That of the tensor which it describes."""
 
 
 class Template:
-    """Keeps only the outline that `read_graph` reads.
+    """A sweep's `graph.template.json`, from which each case makes its graph.
 
-    Of the other placeholders, only a value's presence counts.
+    It keeps only the outline that `read_graph` reads. Of the other placeholders, only a value's presence
+    counts.
     """
 
     def __init__(self, document: object) -> None:
@@ -124,14 +144,14 @@ class Template:
         asked = {part: _placeholders(outline) for part, outline in self._outline.items()}
         self._open_parts = {part: self._outline[part] for part, found in asked.items() if found}
         self._placeholders = _placeholders(document)
-        self.values_read = frozenset(one.path for found in asked.values() for one in found)
+        self.values_read = frozenset(placeholder.path for found in asked.values() for placeholder in found)
         """The paths to those of a case's values, or of its tensors' values, that can change the graph."""
-        self.values_needed = frozenset(one.path for one in self._placeholders)
+        self.values_needed = frozenset(placeholder.path for placeholder in self._placeholders)
 
     def graph(self, case: dict[str, Any], version: object) -> Graph:
-        """Raises `UnloadableError` where the harness would leave the case out."""
+        """Return the graph of a case, or raise `UnloadableError` where the harness would leave it out."""
         if not self._is_object:
-            raise UnloadableError("its template is not a JSON object")
+            raise UnloadableError(_TEMPLATE_IS_NO_OBJECT)
         values = _member(case, "values", dict)
         tensors = by_uid(values.get("tensors", []))
         absent = _member(case, "absent_tensors", list) if version == 2 else []
@@ -144,7 +164,7 @@ class Template:
                 {part: outline[part] for part in self._open_parts}, values, tensors, None
             )
         except RecursionError:
-            raise UnloadableError("its template is nested too deeply") from None
+            raise UnloadableError(_TEMPLATE_IS_TOO_DEEP) from None
         declared = by_uid([*objects(document["tensors"], "tensors"), *_member(case, "add_tensors", list)])
         if stray := tensors.keys() - declared.keys() - set(absent):
             raise UnloadableError(f"it has values for the uid {min(stray)}, which its template lacks")
@@ -160,6 +180,7 @@ class Template:
 
 
 def _with_only(keys: tuple[str, ...], items: object) -> object:
+    """Return an array in which each object has only some keys. Any other value stays as it is."""
     if not isinstance(items, list):
         return items
     return [
@@ -168,6 +189,7 @@ def _with_only(keys: tuple[str, ...], items: object) -> object:
 
 
 def _placeholders(document: object) -> list[Placeholder]:
+    """List the placeholders at any depth of a document, each once."""
     found: dict[Placeholder, None] = {}
     pending: list[tuple[Any, int | None]] = [([document], None)]
     while pending:
@@ -185,13 +207,13 @@ def _placeholders(document: object) -> list[Placeholder]:
 
 @cache
 def _path(text: str) -> tuple[str, ...]:
-    """Give the keys that a placeholder names, or none for other text."""
+    """Return the keys that a placeholder names, or none for other text."""
     match = _PLACEHOLDER.fullmatch(text)
     return tuple(match[1].split(".")) if match else ()
 
 
 def _without(absent: list[Any], outline: dict[str, object]) -> dict[str, object]:
-    """Drop some tensors, and null the ports that name them."""
+    """Return an outline without the absent tensors, and with null in the ports that name them."""
 
     def nulled(part: object) -> object:
         if isinstance(part, dict):
@@ -203,7 +225,7 @@ def _without(absent: list[Any], outline: dict[str, object]) -> dict[str, object]
     tensors = objects(outline["tensors"], "tensors")
     return {
         "nodes": nulled(outline["nodes"]),
-        "tensors": [one for one in tensors if one.get("uid") not in absent],
+        "tensors": [tensor for tensor in tensors if tensor.get("uid") not in absent],
     }
 
 
@@ -221,6 +243,7 @@ def _filled(part: object, values: object, tensors: dict[int, dict[str, Any]], ui
 
 
 def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str, Any]]) -> object:
+    """Return a placeholder's value, from its tensor's values or else from the case's own."""
     path, uid = placeholder
     for value in (None if uid is None else tensors.get(uid), values):
         for key in path:
@@ -231,25 +254,26 @@ def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str
 
 
 def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
-    """Of a node's sections, only the outputs bear on how the test is graded."""
+    """Apply one of a case's `node_patches` to the list of nodes.
+
+    Of a node's sections, only the outputs bear on how the test is graded.
+    """
     wanted = patch.get("node")
-    found = [
-        at
-        for at, node in enumerate(nodes)
-        if (at if is_uid(wanted) else node.get("name", _MISSING)) == wanted
-    ]
-    if not found:
-        raise UnloadableError("one of its `node_patches` names no node")
-    if patch.get("section") == "outputs":
-        node = nodes[found[0]]
-        nodes[found[0]] = node | {"outputs": _patched(_member(node, "outputs", dict), patch)}
+    for index, node in enumerate(nodes):
+        identity = index if is_uid(wanted) else node.get("name", _MISSING)
+        if identity == wanted:
+            if patch.get("section") == "outputs":
+                nodes[index] = node | {"outputs": _patched(_member(node, "outputs", dict), patch)}
+            return
+    raise UnloadableError("one of its `node_patches` names no node")
 
 
 def _patched(table: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
+    """Return a table with the `set` and the `remove` of a patch applied."""
     removed = _member(patch, "remove", list)
     return {key: value for key, value in (table | _member(patch, "set", dict)).items() if key not in removed}
 
 
 def _member(owner: dict[str, Any], key: str, kind: type) -> Any:
-    """The harness takes a member of another type for an empty one."""
+    """Return an object's member if it has the expected type, or else an empty one, as the harness does."""
     return owner[key] if isinstance(owner.get(key), kind) else kind()

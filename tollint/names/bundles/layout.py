@@ -15,6 +15,8 @@ _TO_WORD_BYTES = re.sub(rb"\W", b"_", bytes(range(256)))
 
 
 class SweepFiles(NamedTuple):
+    """The files of one sweep, and the suite that its tests are in."""
+
     suite: str
     path: Path
     template: Path
@@ -23,6 +25,8 @@ class SweepFiles(NamedTuple):
 
 
 class SingleFiles(NamedTuple):
+    """The files of one single graph, and the name of its test."""
+
     name: str
     path: Path
     metadata: Path | None
@@ -31,13 +35,17 @@ class SingleFiles(NamedTuple):
 
 
 def sanitized(text: str) -> str:
-    """The harness works on bytes, so an `é` becomes two underscores."""
+    """Return a text as it stands in a test's name, with `_` for each byte that is no letter or digit.
+
+    So an `é` becomes two underscores.
+    """
     if text.isascii() and text.replace("_", "").isalnum():
         return text
     return text.encode(errors="surrogateescape").translate(_TO_WORD_BYTES).decode()
 
 
 def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
+    """Yield the files of each bundle below a root."""
     depth = len(root.parts)
     folders: dict[tuple[str, ...], dict[str, Path]] = {}
     for path in tree.files(root, ("",)):
@@ -51,9 +59,8 @@ def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
         )
     golden: dict[tuple[str, ...], list[Path]] = {folder: [] for folder in sweeps}
     for folder, files in folders.items():
-        if around := next(
-            (folder[:end] for end in range(len(folder), 0, -1) if folder[:end] in sweeps), None
-        ):
+        around = _nearest_sweep(folder, sweeps)
+        if around:
             golden[around] += (
                 path for name, path in files.items() if ".tensor" in name or "golden" in folder
             )
@@ -63,17 +70,23 @@ def find_bundles(tree: Tree, root: Path) -> Iterator[SweepFiles | SingleFiles]:
             yield SweepFiles(
                 suite, files[_SWEEP], files[_TEMPLATE], files.get("support.json"), tuple(golden[folder])
             )
-        elif not any(folder[:end] in sweeps for end in range(len(folder))):
+        elif not _nearest_sweep(folder, sweeps):
             for name in filter(_is_graph, files):
                 stem = name.removesuffix(".json")
-                companions = (files.get(f"{stem}.{kind}.json") for kind in _COMPANIONS)
+                metadata = files.get(f"{stem}.meta.json")
+                support = files.get(f"{stem}.support.json")
                 data = tuple(path for other, path in files.items() if other.startswith(f"{stem}.tensor"))
-                yield SingleFiles(
-                    f"{suite}.{sanitized(stem)}", files[name], next(companions), next(companions), data
-                )
+                yield SingleFiles(f"{suite}.{sanitized(stem)}", files[name], metadata, support, data)
 
 
 def _is_graph(file_name: str) -> bool:
     # To std::filesystem, `.json` is a stem without an extension.
     is_json = file_name.endswith(".json") and file_name not in (_SWEEP, _TEMPLATE, ".json")
     return is_json and file_name.split(".")[-2] not in _COMPANIONS
+
+
+def _nearest_sweep(folder: tuple[str, ...], sweeps: set[tuple[str, ...]]) -> tuple[str, ...]:
+    """Return the innermost sweep at or above a folder, or an empty path if there is none."""
+    while folder and folder not in sweeps:
+        folder = folder[:-1]
+    return folder

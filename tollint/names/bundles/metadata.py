@@ -32,22 +32,29 @@ _ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?>(?:DISABLED_)?)[^\W_]+)
 
 
 def metadata_facts(metadata: object) -> Facts:
+    """Return what a test's metadata says about whether it loads, runs and compares its outputs."""
     if not isinstance(metadata, dict) or not metadata:
         return Facts(metadata_fault="it has no metadata with a `format_version`")
-    level, arch, vram = map(metadata.get, ("enforcement_level", "gpu_architecture", "minimum_vram_mb"))
-    rejection = "`expected_rejection` is true" if metadata.get("expected_rejection") is True else None
+    fault = None
+    if type(metadata.get("format_version")) is not int:
+        fault = "its metadata has no `format_version`"
+    level = metadata.get("enforcement_level")
+    uncompared = None
+    if level in ENFORCEMENT_LEVELS[1:]:
+        uncompared = f"`enforcement_level` is {level}"
+    elif metadata.get("expected_rejection") is True:
+        uncompared = "`expected_rejection` is true"
+    vram = metadata.get("minimum_vram_mb")
     return Facts(
-        metadata_fault=None
-        if type(metadata.get("format_version")) is int
-        else "its metadata has no `format_version`",
-        uncompared=f"`enforcement_level` is {level}" if level in ENFORCEMENT_LEVELS[1:] else rejection,
-        only_arch=_text(arch) or None,
+        metadata_fault=fault,
+        uncompared=uncompared,
+        only_arch=_text(metadata.get("gpu_architecture")) or None,
         least_vram_mb=vram if isinstance(vram, int | float) else 0,
     )
 
 
 def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
-    """Give the keys that `metadata_facts` does not read, and those that hold something unusual."""
+    """Return the keys that `metadata_facts` does not read, and those that hold something unusual."""
     found = leftovers(metadata, DESCRIPTIVE_METADATA, "metadata.")
     for key, (value, *_) in list(found.items()):
         match key.removeprefix("metadata."), value:
@@ -61,12 +68,13 @@ def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
 
 
 def input_fingerprint(metadata: object) -> bytes | None:
-    """Give a value that changes with the keys that choose a test's random inputs."""
+    """Return a value that changes with the keys that choose a test's random inputs."""
     keys = metadata if isinstance(metadata, dict) else {}
     return fingerprint([keys.get(key) for key in _INPUT_KEYS])
 
 
 def former_name(metadata: object) -> str | None:
+    """Return the name that a test had as a C++ test, if its metadata records one."""
     if not isinstance(metadata, dict):
         return None
     if noted := _NOTE.search(_text(metadata.get("notes"))):
@@ -77,7 +85,10 @@ def former_name(metadata: object) -> str | None:
 
 
 def _with_last_slash(name: str) -> str:
-    """Undo `Test/3` to `Test_3`. A name left as recorded still serves the filters that name its suite."""
+    """Return a recorded name with `Test_3` turned back into `Test/3`, where that is certain.
+
+    A name left as recorded still serves the filters that name its suite.
+    """
     parts = _ONE_PLACE_FOR_A_SLASH.fullmatch(name)
     return f"{parts[1]}/{parts[2]}" if parts else name
 
@@ -104,12 +115,15 @@ class SingleSupport(TypedDict, total=False):
 
 
 def single_claims(document: object) -> frozenset[Claim]:
-    """Read `X.support.json`."""
-    return frozenset(claim for engine, support in _engines(document) for claim in _claims(engine, support))
+    """Return the claims in a single graph's `X.support.json`."""
+    claims: set[Claim] = set()
+    for engine, support in _engines(document):
+        claims.update(_claims(engine, support))
+    return frozenset(claims)
 
 
 def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
-    """Read a sweep's `support.json`, by the ids of its cases."""
+    """Return the claims in a sweep's `support.json`, by the ids of its cases."""
     groups: dict[str, list[frozenset[Claim]]] = defaultdict(list)
     for engine, written in _engines(document):
         for group in _array(written):
@@ -122,6 +136,7 @@ def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
 
 
 def unknown_support_keys(document: object) -> dict[str, UnknownKey]:
+    """Return the keys of a file of claims that tollint does not read, and any unusual `version`."""
     is_usual = _object(document).get("version") == 1
     return leftovers(document, ["claims", "version"] if is_usual else ["claims"], "support.")
 
@@ -131,8 +146,11 @@ def _engines(document: object) -> Iterable[tuple[str, object]]:
 
 
 def _claims(engine: str, support: object) -> Iterator[Claim]:
+    """Yield an engine's claim for each arch and platform in a `support` table."""
     for arch, platforms in _object(support).items():
-        yield from (Claim(engine, arch, platform) for platform in PLATFORMS if platform in _array(platforms))
+        for platform in PLATFORMS:
+            if platform in _array(platforms):
+                yield Claim(engine, arch, platform)
 
 
 def _object(value: object) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.names.bundles.documents import decode_or_none, fingerprint, why_unreadable
-from tollint.names.bundles.graph import Template, UnloadableError, oddities, read_graph
+from tollint.names.bundles.graph import TEMPLATE_FAULTS, Template, UnloadableError, oddities, read_graph
 from tollint.names.bundles.layout import SingleFiles, SweepFiles, find_bundles
 from tollint.names.bundles.metadata import (
     SingleSupport,
@@ -51,7 +51,7 @@ class BundleFiles:
         return tuple(path and self.tree.content_id(path) for path in paths)
 
     def remembered(self, what: Hashable, paths: Sequence[Path | None], work_out: Callable[[], T]) -> T:
-        """Work out, once, what follows from the content of these files alone."""
+        """Return the result of `work_out`, which is called only once for the content of these files."""
         key = (what, *self.ids(*paths))
         if key not in self._cache:
             self._cache[key] = work_out()
@@ -70,12 +70,11 @@ class BundleFiles:
         return cause and f"{self.tree.place(path)}: {cause}"
 
     def fingerprint(self, path: Path) -> bytes | None:
+        """Return the hash of a JSON file's value, or None if it is no JSON."""
         document = self.document(path)
-        return (
-            None
-            if document is None
-            else self.remembered("fingerprint", [path], lambda: fingerprint(document))
-        )
+        if document is None:
+            return None
+        return self.remembered("fingerprint", [path], lambda: fingerprint(document))
 
     def oddities(self, path: Path) -> dict[str, UnknownKey]:
         return self.remembered("oddities", [path], lambda: oddities(self.document(path)))
@@ -99,6 +98,8 @@ class BundleFiles:
 
 
 class SweepBundle:
+    """One sweep. Each method answers for the test at an index, or with an item for each test."""
+
     def __init__(self, files: BundleFiles, found: SweepFiles) -> None:
         self.found = found
         self._files = files
@@ -126,17 +127,18 @@ class SweepBundle:
         self.has_metadata = not all(facts.metadata_fault for facts in self.facts)
 
     def origin(self, index: int) -> str:
+        """Name the case and its file, for a message."""
         return f"case {quoted(self.ids[index])} of {self._files.tree.place(self.found.path)}"
 
     def faulty_file(self, index: int) -> Path:
-        return (
-            self.found.template
-            if "its template is" in (self.facts[index].load_fault or "")
-            else self.found.path
-        )
+        """Return the file to blame for a test that does not load."""
+        if self.facts[index].load_fault in TEMPLATE_FAULTS:
+            return self.found.template
+        return self.found.path
 
     @cached_property
     def stamp(self) -> Hashable:
+        """A value that changes whenever one of the sweep's files does."""
         _, path, template, support, golden = self.found
         return self._files.ids(path, template, support, *golden)
 
@@ -156,17 +158,28 @@ class SweepBundle:
         )
 
     def content(self, index: int) -> Hashable | None:
-        template, case = (
-            self._files.fingerprint(self.found.template),
-            self._whole.fingerprint(self.ids[index]),
-        )
+        """Return a value that is equal for two tests that compute the same thing, or None if unknown."""
+        template = self._files.fingerprint(self.found.template)
+        case = self._whole.fingerprint(self.ids[index])
         return (template, case) if template and case else None
 
+    def _golden_data(self, case: str) -> list[Path]:
+        """List the files in the folder of golden data that a case cites, by the folder or by a file in it."""
+        cited = self._whole.golden_path(case)
+        if not cited:
+            return []
+        cited_path = self.found.path.parent / cited
+        for file in self.found.golden:
+            if cited_path in (file, file.parent):
+                return [other for other in self.found.golden if other.parent == file.parent]
+        return []
+
     def details(self, index: int) -> Details:
-        files, (_, path, template, support, golden), case = self._files, self.found, self.ids[index]
-        graph, cited = self.facts[index].graph, self._whole.golden_path(case)
-        data = [file for file in golden if path.parent / cited in (file, file.parent)] if cited else []
-        data = [file for file in golden if file.parent == data[0].parent] if data else []
+        files = self._files
+        _, path, template, support, golden = self.found
+        case = self.ids[index]
+        graph = self.facts[index].graph
+        data = self._golden_data(case)
         unread = self._whole.unread(case) | unknown_support_keys(files.document(support))
         inputs = {
             "graph": Input(template, files.fingerprint(template)),
@@ -190,6 +203,8 @@ class SweepBundle:
 
 
 class SingleBundle:
+    """One single graph. It has the methods of `SweepBundle`, for its one test."""
+
     def __init__(self, files: BundleFiles, found: SingleFiles) -> None:
         self.found = found
         self._files = files
@@ -239,7 +254,9 @@ class SingleBundle:
         return self._files.fingerprint(self.found.path)
 
     def details(self, index: int) -> Details:
-        files, (_, path, metadata, support, golden), graph = self._files, self.found, self.facts[index].graph
+        files = self._files
+        _, path, metadata, support, golden = self.found
+        graph = self.facts[index].graph
         unread = unknown_metadata_keys(files.document(metadata)) | unknown_support_keys(
             files.document(support)
         )
@@ -263,11 +280,15 @@ class SingleBundle:
 
 
 def _has_pointer(golden: Sequence[Path]) -> bool:
+    """Tell whether some golden data is only a DVC pointer, whose files are not in git."""
     return any(file.suffix == ".dvc" for file in golden)
 
 
 def _golden_keys(golden: Sequence[Path]) -> dict[str, UnknownKey]:
-    """Fewer files are a risk. A pointer stands for any number of them."""
+    """Return a test's golden files as a key that a diff compares, so that their loss is a risk.
+
+    A pointer stands for any number of files.
+    """
     amount = math.inf if _has_pointer(golden) else len(golden)
     return {"golden files": UnknownKey([file.name for file in golden], risk=-amount)} if golden else {}
 
@@ -286,6 +307,8 @@ def read_bundles(tree: Tree, root: Path, cache: dict[Hashable, Any]) -> NameSour
 
 
 class _BundleTree(NameSource):
+    """The tests of all the bundles below one root."""
+
     def __init__(self, place: str, files: BundleFiles, bundles: Sequence[Bundle]) -> None:
         super().__init__("bundles", place, [name for bundle in bundles for name in bundle.names])
         self._files = files
@@ -316,9 +339,11 @@ class _BundleTree(NameSource):
     def unreadable_files(self) -> Sequence[str]:
         remarks = []
         for bundle in self._bundles:
-            if fault := bundle.claims_fault:
+            fault = bundle.claims_fault
+            if fault:
                 remarks.append(f"{fault}; until you correct it, the claims of its tests are unknown")
-            if isinstance(bundle, SingleBundle) and (fault := bundle.unheeded_metadata_fault):
+            fault = bundle.unheeded_metadata_fault if isinstance(bundle, SingleBundle) else None
+            if fault:
                 remarks.append(f"{fault}; until you correct it, its test counts as having no metadata")
         return remarks
 
@@ -341,10 +366,10 @@ class _BundleTree(NameSource):
         first_ids: dict[Path, str] = {}
         for bundle in self._bundles:
             for index, facts in enumerate(bundle.facts):
-                doubt = (
-                    facts.doubt if facts.doubt and (needs_metadata or _has_metadata_file(bundle)) else None
-                )
-                if why := facts.why_unloadable(needs_metadata=needs_metadata) or doubt:
+                why = facts.why_unloadable(needs_metadata=needs_metadata)
+                if not why and facts.doubt and (needs_metadata or _has_metadata_file(bundle)):
+                    why = facts.doubt
+                if why:
                     file = bundle.faulty_file(index)
                     reasons[file][bundle.names[index]] = why
                     first_ids.setdefault(file, f'"{bundle.ids[index]}"')
@@ -361,6 +386,7 @@ class _BundleTree(NameSource):
         return _locate(self._bundles)
 
     def _by_name(self, ask: Callable[[Bundle], Sequence[T]]) -> dict[str, T]:
+        """Return, by test name, the items that `ask` returns for each bundle."""
         return dict(zip(self.names, chain.from_iterable(map(ask, self._bundles)), strict=True))
 
 
@@ -369,6 +395,7 @@ def _has_metadata_file(bundle: Bundle) -> bool:
 
 
 def _locate(bundles: Sequence[Bundle]) -> dict[str, tuple[Bundle, int]]:
+    """Return the bundle and the index of each test, or raise an error if two tests have one name."""
     locations: dict[str, tuple[Bundle, int]] = {}
     for bundle in bundles:
         for index, name in enumerate(bundle.names):

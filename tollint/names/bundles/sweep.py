@@ -30,7 +30,10 @@ _Paths = frozenset[tuple[str, ...]]
 
 
 class Sweep:
-    """Raises `TollintError` where the harness would not start. Only then is `place` asked."""
+    """The ids of a sweep's cases, and as much of each case as decides its graph.
+
+    It raises `TollintError` where the harness would not start. Only then is `place` called.
+    """
 
     def __init__(self, content: bytes, place: Callable[[], str], read: _Paths, needed: _Paths) -> None:
         try:
@@ -49,12 +52,16 @@ class Sweep:
             raise TollintError(f"{place()}: {cause}", hint) from None
         except RecursionError:
             raise TollintError(f"{place()}: it is nested too deeply", "no real sweep nests so") from None
-        is_plain = sanitized(joined := "".join(self.ids)) == joined
+        joined = "".join(self.ids)
+        is_plain = sanitized(joined) == joined
         self.tests = self.ids if is_plain else list(map(sanitized, self.ids))
 
 
 def _take_former_name(metadata: object) -> str | None:
-    """Take out what makes each case's metadata unique, and leave a sign that there was some."""
+    """Return the former name in a case's metadata, and blank the keys that record it.
+
+    Those keys make each case unique, and without them many cases share their work.
+    """
     former = former_name(metadata)
     if isinstance(metadata, dict) and metadata:
         for key in PORT_KEYS:
@@ -73,11 +80,11 @@ class WholeSweep:
         self._cases = {case["id"]: case for case in self._document["cases"]}
 
     def fingerprint(self, case_id: str) -> bytes | None:
-        """Give a value that is equal for two cases that compute the same thing."""
+        """Return a value that is equal for two cases that compute the same thing."""
         case = self._cases.get(case_id)
-        return (
-            None if case is None else fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
-        )
+        if case is None:
+            return None
+        return fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
 
     def metadata(self, case_id: str) -> object:
         return self._cases.get(case_id, {}).get("metadata")
@@ -88,24 +95,28 @@ class WholeSweep:
         return path if isinstance(path, str) else None
 
     def unread(self, case_id: str) -> dict[str, UnknownKey]:
+        """Return the keys of a case and of its sweep that tollint does not interpret."""
         case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
         found = leftovers(self._document, ["cases", "version"] if is_usual else ["cases"])
         found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM])
         found |= unknown_metadata_keys(case.get("metadata")) | oddities(case.get("values"))
         for key, known in _PATCH_KEYS.items():
-            for patch in case[key] if isinstance(case.get(key), list) else ():
-                found |= leftovers(patch, known, f"{key}.")
-        if golden := case.get("golden"):  # its path holds the case's id, so only its loss counts
+            if isinstance(case.get(key), list):
+                for patch in case[key]:
+                    found |= leftovers(patch, known, f"{key}.")
+        golden = case.get("golden")
+        if golden:  # its path holds the case's id, so only its loss counts
             found |= {"golden": UnknownKey(golden, risk=-1), **leftovers(golden, ["path", "id"], "golden.")}
         return found
 
 
 class _AnyArray(msgspec.Struct, array_like=True, gc=False):
-    """Takes an array without building its items."""
+    """A type for msgspec that accepts any array without building its items."""
 
 
 @cache
 def _decoder(read: _Paths, needed: _Paths) -> msgspec.json.Decoder[Any]:
+    """Return a decoder that keeps only the values that a template reads, or needs to be there."""
     members = _members(read, needed)
     tensors = Any if "tensors" in members else _array(_struct({**members, "uid": Any}))
     patch = _object("uid", "remove", set=_object(*KEYS_READ["tensors"]))
@@ -122,22 +133,25 @@ def _decoder(read: _Paths, needed: _Paths) -> msgspec.json.Decoder[Any]:
 
 
 def _members(read: _Paths, needed: _Paths) -> dict[str, Any]:
-    """Give the types for an object's keys. A value that is only needed keeps no array or object in it."""
+    """Return the types for an object's keys. A value that is only needed keeps no array or object in it."""
     members: dict[str, Any] = {}
     for key in sorted({path[0] for path in needed}):
         below = frozenset(path[1:] for path in needed if path[0] == key and path[1:])
         is_read = any(path[0] == key for path in read)
-        members[key] = (
-            Any if is_read else _shape(_members(frozenset(), below)) | _AnyArray | str | int | float | bool
-        )
+        if is_read:
+            members[key] = Any
+        else:
+            members[key] = _shape(_members(frozenset(), below)) | _AnyArray | str | int | float | bool
     return members
 
 
 def _object(*keys: str, **typed_keys: Any) -> Any:
+    """Return the type of an object of which only some keys are decoded."""
     return _shape(dict.fromkeys(keys, Any) | typed_keys)
 
 
 def _shape(members: dict[str, Any]) -> Any:
+    """Return the type of an object with some typed members, all optional, or of null."""
     return TypedDict("Object", members, total=False) | None  # type: ignore[operator]
 
 
@@ -162,6 +176,7 @@ def _cases(document: object) -> list[Any]:
 
 
 def _take_ids(cases: list[Any]) -> list[str]:
+    """Take the id out of each case, and return them. A missing or repeated one raises `BadJson`."""
     ids: list[str] = []
     for case in cases:
         if not isinstance(case, dict) or not isinstance(case.get("id"), str):

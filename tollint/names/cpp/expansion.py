@@ -19,6 +19,8 @@ BUILT_IN: dict[str, Definitions] = {"__LINE__": (ANY_DIGITS,), "__COUNTER__": (A
 
 
 class _Arms:
+    """What the arms of one open conditional have done to the macros."""
+
     def __init__(self) -> None:
         self.finished = 0
         self.before: dict[str, Definitions] = {}
@@ -28,7 +30,10 @@ class _Arms:
 
 
 class Macros:
-    """A macro that only some arms define counts as defined: code that uses it relies on those arms."""
+    """The macros in force at one point of a translation unit.
+
+    A macro that only some arms define counts as defined, since code that uses it relies on those arms.
+    """
 
     def __init__(self) -> None:
         self.defined = dict(BUILT_IN)
@@ -43,6 +48,7 @@ class Macros:
         self._conditionals.append(_Arms())
 
     def next_arm(self) -> None:
+        """End an arm of a conditional: keep what it defined, and go back to the macros before it."""
         arms = self._conditionals[-1]
         for name in arms.before:
             arms.after[name].append(self.defined[name])
@@ -51,6 +57,7 @@ class Macros:
         arms.finished += 1
 
     def join_arms(self) -> None:
+        """End a conditional, so that each macro has every definition that some arm left it with."""
         self.next_arm()
         arms = self._conditionals.pop()
         for name, outcomes in arms.after.items():
@@ -69,6 +76,8 @@ class TooComplex(Exception):
 
 
 class Expander:
+    """Expands the calls of one translation unit, within a budget of work."""
+
     def __init__(self, budget: int) -> None:
         self._budget = budget
         """The tokens that all calls of one translation unit together may still make."""
@@ -96,7 +105,7 @@ class Expander:
 
 
 class _Undecided(Exception):
-    """Holds the name of a macro with several definitions."""
+    """An expansion met a macro with several definitions. The argument is its name."""
 
 
 class _Final(str):
@@ -123,6 +132,8 @@ def _parsed(definition: str) -> _Macro:
 
 
 class _Expansion:
+    """One expansion of a call, with one definition chosen for each macro that has several."""
+
     def __init__(self, macros: Mapping[str, Definitions], chosen: Mapping[str, str], left: int) -> None:
         self.left = left
         self._macros = macros
@@ -130,6 +141,7 @@ class _Expansion:
         self._active: set[str] = set()
 
     def of(self, source: list[str]) -> list[str]:
+        """Return some tokens with all their macros expanded."""
         pending = source[::-1]
         done: list[str] = []
         while pending:
@@ -154,7 +166,7 @@ class _Expansion:
             raise TooComplex
 
     def _replacement(self, name: str, pending: list[str]) -> list[str] | None:
-        """Give what replaces a name, or None if it stays. Any arguments are taken off `pending`."""
+        """Return what replaces a name, or None if it stays. Any arguments are taken off `pending`."""
         if isinstance(name, _Final):
             return None
         definitions = self._macros[name]
@@ -191,6 +203,7 @@ class _Expansion:
         raise TooComplex  # the arguments go on in code that follows the call
 
     def _substituted(self, macro: _Macro, arguments: dict[str, list[str]]) -> list[str]:
+        """Return a macro's body with the arguments put in, and with `#` and `##` applied."""
         self._spend(len(macro.body) + 1)
         body = macro.body
         if macro.variadic and "__VA_OPT__" in body:
@@ -218,6 +231,7 @@ class _Expansion:
         return list(filter(None, result))
 
     def _pasted(self, left: str, right: str) -> list[str]:
+        """Return the tokens that `left ## right` makes."""
         self._spend(len(left) + len(right))
         if (left, right) == (",", ""):  # `, ## __VA_ARGS__` drops its comma
             return [""]

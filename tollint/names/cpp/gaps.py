@@ -23,6 +23,8 @@ class CodePlace(NamedTuple):
 
 
 class Gap(Enum):
+    """A reason why the sources make tests that they do not name."""
+
     RUN_TIME = "RegisterTest names tests at run time"
     MACRO = "a macro makes tests whose names cannot be worked out"
     NO_INSTANTIATION = "parameterised tests have no instantiation in the sources"
@@ -45,14 +47,17 @@ class Gaps:
         """What is known of the names that are missing."""
 
     def add(self, gap: Gap, place: CodePlace, globs: Iterable[str] = ("*",)) -> None:
+        """Record a place that makes unnamed tests, with globs for what is known of their names."""
         if not _GOOGLETEST_FILE.fullmatch(place.path.name) and self._vendored.isdisjoint(place.path.parents):
             self.globs |= dict.fromkeys(globs)
             self._places[gap].add(place)
 
     def remarks(self, show: Callable[[CodePlace], str]) -> dict[Gap, str]:
-        """Give one line for each cause."""
+        """Return a remark for each kind of gap, which names its first few places."""
         lines = {}
-        for gap in filter(self._places.__contains__, Gap):
+        for gap in Gap:
+            if gap not in self._places:
+                continue
             places = sorted(self._places[gap])
             # Counting lines takes time, so the places that `listed` only counts are not shown first.
             shown = [*map(show, places[: _MOST_PLACES + 1]), *places[_MOST_PLACES + 1 :]]

@@ -45,6 +45,8 @@ class Instance(NamedTuple):
 
 
 class Declaration(NamedTuple):
+    """Where a test is declared, and the parts of its name."""
+
     place: CodePlace
     prefix: str
     suite: str
@@ -53,7 +55,10 @@ class Declaration(NamedTuple):
 
 
 class Registry:
-    """Takes declarations in any order: a suite's tests and instantiations may be in different files."""
+    """Collects the declarations of tests, and builds their names.
+
+    They may come in any order, since a suite's tests and instantiations may be in different files.
+    """
 
     def __init__(self, gaps: Gaps) -> None:
         self.names: set[str] = set()
@@ -76,14 +81,15 @@ class Registry:
             if token == "(" and previous in _AT_RUN_TIME:
                 self._gaps.add(Gap.RUN_TIME, place, [_registered(previous, stream)])
             elif token == "(" and previous in PRIMITIVES:
-                if (arguments := _arguments(stream)) is None:
+                arguments = _arguments(stream)
+                if arguments is None:
                     self._gaps.add(Gap.MACRO, place, globs_near(tokens[1:]))
                 else:
                     self._declare(previous, arguments, place)
             previous = token
 
     def finish(self) -> list[Family]:
-        """Pair tests with instantiations. Half a pair shows that the other half could not be read."""
+        """Pair tests with instantiations, and return the families. Half a pair is recorded as a gap."""
         for suite, place in self._places.items():
             macro, name = suite
             tests, prefixes = self._tests[suite], self._prefixes[suite]
@@ -93,7 +99,8 @@ class Registry:
                 globs = (_family(macro, prefix, name, _UNKNOWN).label for prefix in prefixes)
                 self._gaps.add(Gap.NO_TESTS, place, map(_as_glob, globs))
             elif not prefixes and name not in self._may_stay_unused:
-                globs = (_family(macro, one, name, test).label for one in ("", _UNKNOWN) for test in tests)
+                pairs = product(("", _UNKNOWN), tests)
+                globs = (_family(macro, prefix, name, test).label for prefix, test in pairs)
                 self._gaps.add(Gap.NO_INSTANTIATION, place, map(_as_glob, globs))
             for (prefix, generated), (test, where) in product(prefixes.items(), tests.items()):
                 family = _family(macro, prefix, name, test, generated=generated)
@@ -101,6 +108,7 @@ class Registry:
         return sorted(self._families)
 
     def _add(self, tests: str | Family, declaration: Declaration) -> None:
+        """Record a test or a family, or else a gap if a part of its name is unknown."""
         label = tests if isinstance(tests, str) else tests.label
         if _UNKNOWN in label:
             self._gaps.add(Gap.MACRO, declaration.place, [_as_glob(label)])
@@ -115,6 +123,7 @@ class Registry:
         self.declared[label] = declaration
 
     def _declare(self, macro: str, arguments: list[list[str]], place: CodePlace) -> None:
+        """Record what one call of a GoogleTest macro declares."""
         match arguments:
             case [suite] if macro == _MAY_STAY_UNUSED:
                 self._may_stay_unused.add(_name(suite))
@@ -135,14 +144,16 @@ class Registry:
         return suite
 
     def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]], place: CodePlace) -> None:
-        prefixes, is_generated = self._prefixes[suite], _has_name_generator(arguments)
-        if (is_typed := suite[0] != "TEST_P") or is_generated:
+        prefixes = self._prefixes[suite]
+        is_generated = _has_name_generator(arguments)
+        is_typed = suite[0] != "TEST_P"
+        if is_typed or is_generated:
             self._instances[suite, prefix].append(Instance(place, is_typed, arguments))
         prefixes[prefix] = prefixes.get(prefix, False) or is_generated
 
 
 def _name(argument: list[str]) -> str:
-    """Give a name with `*` for any digits, and `_UNKNOWN` for each part that cannot be worked out."""
+    """Return a name with `*` for any digits, and `_UNKNOWN` for each part that cannot be worked out."""
     text = " ".join(argument)
     if not WORD.fullmatch(text):
         return _UNKNOWN
@@ -154,7 +165,7 @@ def _as_glob(label: str) -> str:
 
 
 def _registered(function: str, stream: Iterator[str]) -> str:
-    """Give the gap that a call leaves which makes tests at run time."""
+    """Return the gap that a call leaves which makes tests at run time."""
     match _arguments(stream):
         case [[suite, *more], *_] if "Register" in function and suite.startswith('"') and suite.strip('"'):
             start = _as_glob("/".join(_name([part]) for part in suite.strip('"').split("/")))
@@ -163,7 +174,7 @@ def _registered(function: str, stream: Iterator[str]) -> str:
 
 
 def _arguments(stream: Iterator[str]) -> list[list[str]] | None:
-    """Read a call's arguments, without what nested parentheses hold. Give None if they do not close."""
+    """Read a call's arguments, without what nested parentheses hold. Return None if they do not close."""
     arguments: list[list[str]] = [[]]
     depth = 0
     for token in stream:
@@ -188,6 +199,7 @@ def _has_name_generator(arguments: list[list[str]]) -> bool:
 
 
 def _family(macro: str, prefix: str, suite: str, test: str, *, generated: bool = False) -> Family:
+    """Return the family that one test of a parameterised or typed suite makes under a prefix."""
     parameter: Literal["digits", "word"] = "word" if generated else "digits"
     suite = f"{prefix}/{suite}" if prefix else suite
     if macro == "TEST_P":

@@ -18,6 +18,8 @@ TEMPLATE_SUFFIX = ".in"
 
 
 class Includes:
+    """Tells which of the files at hand an `#include` means, though the compiler's search path is unknown."""
+
     def __init__(self, files: Mapping[Path, SourceFile]) -> None:
         self._files = files
         self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
@@ -55,9 +57,10 @@ class Includes:
         if not namesakes:
             return []
         beside = Path(os.path.normpath(includer.parent / written))
-        return [path for path in namesakes if path.parent == beside.parent] or [
-            path for path in namesakes if path.parts[-len(ending) : -1] == ending[:-1]
-        ]
+        neighbours = [path for path in namesakes if path.parent == beside.parent]
+        if neighbours:
+            return neighbours
+        return [path for path in namesakes if path.parts[-len(ending) : -1] == ending[:-1]]
 
 
 _UNITS = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
@@ -77,7 +80,8 @@ _MORE_TOKENS_PER_CALL = 200
 def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps: Gaps) -> None:
     """Record what the files declare. Includes are followed only for the few whose calls use a macro."""
     macros = [macro for file in files.values() for macro in file.rough_macros]
-    makers, defined = Makers(macros), {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
+    makers = Makers(macros)
+    defined = {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
     waiting: dict[Path, list[Call]] = {}
     for path in track(list(files), "reading C++"):
         calls = files[path].calls(makers)
@@ -91,6 +95,7 @@ def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps
 
 
 def _record(call: Call, expansion: list[str], place: CodePlace, registry: Registry, gaps: Gaps) -> None:
+    """Record what an expanded call declares, or a gap if it looks like tests and could not be expanded."""
     registry.read(expansion, place)
     unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
     if not call.tokens or (unknown_macro and call.looks_like_tests):
@@ -98,6 +103,8 @@ def _record(call: Call, expansion: list[str], place: CodePlace, registry: Regist
 
 
 class _Preprocessor:
+    """Follows the includes and directives of translation units, and expands the calls in them."""
+
     def __init__(
         self, files: Mapping[Path, SourceFile], calls: dict[Path, list[Call]], registry: Registry, gaps: Gaps
     ) -> None:
@@ -125,7 +132,9 @@ class _Preprocessor:
 
     def _read_unit(self, path: Path) -> set[Path]:
         """Read one translation unit, and return the files that were part of it."""
-        self._macros, self._entries, self._expander = Macros(), Counter(), Expander(self._budget)
+        self._macros = Macros()
+        self._entries = Counter()
+        self._expander = Expander(self._budget)
         self._enter(path, depth=0, done=self._open(path))
         return set(self._entries)
 
@@ -141,18 +150,21 @@ class _Preprocessor:
                 self._macros.defined, self._entries = known[0].copy(), known[1].copy()
             else:
                 self._include(directive, path, depth=0)
-                is_repeated = key in self._openings
-                self._openings[key] = (
-                    (self._macros.defined.copy(), self._entries.copy()) if is_repeated else None
-                )
+                if key in self._openings:
+                    self._openings[key] = (self._macros.defined.copy(), self._entries.copy())
+                else:
+                    self._openings[key] = None
             done += 1
         return done
 
     def _enter(self, path: Path, depth: int, done: int = 0) -> None:
+        """Go through a file's directives and calls in order, after the first `done` directives."""
+        calls = self._calls.get(path)
         self._entries[path] += 1
-        directives, calls = self._files[path].directives[done:], self._calls.get(path)
-        steps: Iterable[Directive | Call] = directives
-        for step in merge(steps, calls, key=attrgetter("offset")) if calls else steps:
+        steps: Iterable[Directive | Call] = self._files[path].directives[done:]
+        if calls:
+            steps = merge(steps, calls, key=attrgetter("offset"))
+        for step in steps:
             if isinstance(step, Call):
                 self._expand(step, CodePlace(path, step.offset))
             else:

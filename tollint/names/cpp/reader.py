@@ -10,7 +10,7 @@ from typing import Any
 from tollint.memo import memoized
 from tollint.names.cpp.bodies import definitions, words_of_test
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
-from tollint.names.cpp.googletest import PRIMITIVES, Declaration, Registry
+from tollint.names.cpp.googletest import PRIMITIVES, Declaration, Instance, Registry
 from tollint.names.cpp.preprocessor import SUFFIXES, TEMPLATE_SUFFIX, UNIT_SUFFIXES, read_declarations
 from tollint.names.cpp.skips import SKIP, Skips
 from tollint.names.cpp.source import SourceFile
@@ -44,6 +44,8 @@ def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) 
 
 
 class _Sources(NameSource):
+    """The tests that some C++ files declare."""
+
     def __init__(
         self, place: str, families: Sequence[Family], files: Mapping[Path, SourceFile], registry: Registry
     ) -> None:
@@ -53,7 +55,7 @@ class _Sources(NameSource):
 
     @property
     def labels(self) -> list[str]:
-        """In the order of the code, by which a diff pairs renamed tests that are otherwise alike."""
+        """The names and families in the order of the code, by which a diff pairs renamed tests."""
         return sorted(self._declared, key=lambda label: (self._declared[label].place, label))
 
     def code(self) -> Mapping[Path, object]:
@@ -61,10 +63,11 @@ class _Sources(NameSource):
 
     @memoized
     def stamps(self) -> Mapping[str, object]:
-        return {
-            label: (self._files[one.place.path], self._skips.stamp(one.place.path), self._unread(label))
-            for label, one in self._declared.items()
-        }
+        stamps = {}
+        for label, declaration in self._declared.items():
+            path = declaration.place.path
+            stamps[label] = (self._files[path], self._skips.stamp(path), self._unread(label))
+        return stamps
 
     def details(self, label: str) -> Details | None:
         if label not in self._declared:
@@ -84,13 +87,14 @@ class _Sources(NameSource):
         return Details(path, path, path, unread=unread, likenesses=likenesses)
 
     def stray_changes(self, old: NameSource) -> Iterable[tuple[Path, Difference]]:
-        tests = {one.place for one in self._declared.values()}
+        tests = {declaration.place for declaration in self._declared.values()}
         return self._skips.strays(old._skips, tests) if isinstance(old, _Sources) else ()
 
     def _unread(self, label: str) -> dict[str, UnknownKey]:
-        one = self._declared[label]
-        found = unread_instances(one, self._files) if one.instances else {}
-        if (one.place, label) in self._disabled:
+        """Return what a diff compares of a test besides its skips: types, name generator and `DISABLED_`."""
+        declaration = self._declared[label]
+        found = unread_instances(declaration, self._files)
+        if (declaration.place, label) in self._disabled:
             found["DISABLED_"] = UnknownKey("in some builds", risk=1)
         return found
 
@@ -106,6 +110,7 @@ class _Sources(NameSource):
 
 
 def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:
+    """List the C++ files at or below some roots, each once."""
     return list(dict.fromkeys(path for root in roots for path in _paths(tree, root)))
 
 
@@ -117,6 +122,7 @@ def _paths(tree: Tree, root: Path) -> list[Path]:
 
 
 def _source_file(tree: Tree, path: Path, cache: dict[Hashable, Any]) -> SourceFile:
+    """Return a file from the cache, or read it. Files with the same text are one object."""
     known: dict[Hashable, SourceFile] = cache.setdefault("C++ files by id", {})
     by_text: dict[str, SourceFile] = cache.setdefault("C++ files by text", {})
     is_template = path.suffix == TEMPLATE_SUFFIX
@@ -132,23 +138,31 @@ _MOST_ALIASES = 4
 
 
 def unread_instances(test: Declaration, files: Mapping[Path, SourceFile]) -> dict[str, UnknownKey]:
+    """Return the types and any name generator of a test's instantiations, as keys that a diff compares."""
     found = {}
-    for (path, offset), is_typed, arguments in test.instances:
-        marked = files[path].marked
-        written = marked.spelled(words_of_test(marked.code, offset))
-        if written[0] in PRIMITIVES:  # as it is written, it still has its literals and all its arguments
-            skipped = 2 if written[0].startswith("INSTANTIATE") else 1
-            parts = divided(written[2 : end_of_group(written, 1) - 1], ",", angles=True)[skipped:]
-        else:
-            parts = divided([word for one in arguments for word in (*one, ",")], ",", angles=True)
-        if generator := [word for part in parts[1:] for word in part]:
-            found["name generator"] = UnknownKey(
-                joined("Suite" if one == test.suite else one for one in generator)
-            )
-        for one in _types(parts[0], path, files) if is_typed and parts else ():
-            name = re.sub(r"\w*::", "", joined(one))
-            found[f"types[{name}]"] = UnknownKey(name, risk=-1)
+    for instance in test.instances:
+        arguments = _arguments_of(instance, files[instance.place.path])
+        generator = list(chain.from_iterable(arguments[1:]))
+        if generator:
+            text = joined("Suite" if word == test.suite else word for word in generator)
+            found["name generator"] = UnknownKey(text)
+        if instance.is_typed and arguments:
+            for words in _types(arguments[0], instance.place.path, files):
+                name = re.sub(r"\w*::", "", joined(words))
+                found[f"types[{name}]"] = UnknownKey(name, risk=-1)
     return found
+
+
+def _arguments_of(instance: Instance, file: SourceFile) -> list[Words]:
+    """Return the arguments of an instantiation that follow its prefix and its suite."""
+    written = file.marked.spelled(words_of_test(file.marked.code, instance.place.offset))
+    if written[0] in PRIMITIVES:  # as it is written, it still has its literals and all its arguments
+        skipped = 2 if written[0].startswith("INSTANTIATE") else 1
+        return divided(written[2 : end_of_group(written, 1) - 1], ",", angles=True)[skipped:]
+    expanded = []
+    for argument in instance.arguments:
+        expanded += [*argument, ","]
+    return divided(expanded, ",", angles=True)
 
 
 def _types(words: Words, path: Path, files: Mapping[Path, SourceFile]) -> list[Words]:
@@ -163,13 +177,19 @@ def _types(words: Words, path: Path, files: Mapping[Path, SourceFile]) -> list[W
 
 
 def _aliased(name: str, path: Path, files: Mapping[Path, SourceFile]) -> Words:
+    """Return what a macro, `using` or `typedef` of some name stands for, in a file or in any header."""
     headers = (file for other, file in files.items() if not other.name.endswith(UNIT_SUFFIXES))
     for file in chain([files[path]], headers):
-        for one in definitions(file) if file.mentions([name]) else ():
-            if one.name == name and one.is_macro:
-                return one.words
-            if one.name == name and not one.member and "using" in one.words:
-                return divided(one.words, "=")[-1]
-            if one.name == name and not one.member and "typedef" in one.words:
-                return one.words[one.words.index("typedef") + 1 : -1]
+        if not file.mentions([name]):
+            continue
+        for definition in definitions(file):
+            if definition.name != name:
+                continue
+            words = definition.words
+            if definition.is_macro:
+                return words
+            if not definition.member and "using" in words:
+                return divided(words, "=")[-1]
+            if not definition.member and "typedef" in words:
+                return words[words.index("typedef") + 1 : -1]
     return ()

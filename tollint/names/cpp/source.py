@@ -21,6 +21,8 @@ _LIKE_A_TEST_MACRO = re.compile(r"\n((?:[A-Z0-9]++_){0,8}TESTS?(?:_[A-Z0-9_]++)?
 
 
 class Call(NamedTuple):
+    """A call of a macro or a function that may make tests."""
+
     offset: int
     tokens: list[str]
     """A name and its arguments. Empty where the parentheses do not close."""
@@ -38,7 +40,8 @@ class Makers:
                 users[word].append(name)
         names, pending = set(), list(PRIMITIVES)
         while pending:
-            names.add(name := pending.pop())
+            name = pending.pop()
+            names.add(name)
             pending += users.pop(name, ())
         self.names = frozenset(names)
         initials = "".join(sorted({name[0] for name in names}))
@@ -46,10 +49,12 @@ class Makers:
         """It finds these names and some other words, much sooner than one alternative for each would."""
 
     def may_be_in(self, text: str) -> bool:
+        """Tell whether a text may hold a call that makes tests, without parsing it."""
         return "TEST" in text or not self.names.isdisjoint(self.pattern.findall(text))
 
 
 def find_calls(code: str, makers: Makers) -> list[Call]:
+    """List the calls in some code that may make tests, in order."""
     names = {found.span() for found in makers.pattern.finditer(code) if found[0] in makers.names}
     names.update(found.span(1) for found in _LIKE_A_TEST_MACRO.finditer(code))
     calls: list[Call] = []
@@ -60,7 +65,9 @@ def find_calls(code: str, makers: Makers) -> list[Call]:
             continue
         if not _OPENING.match(code, name_end):  # perhaps an argument, as in FOR_EACH_TYPE(MAKE_TEST)
             outer = _ENCLOSING_CALL.search(code, max(done, start - _LOOK_BACK), start)
-            start, name_end = (outer.start(), code.index("(", outer.start())) if outer else (start, name_end)
+            if outer:
+                start = outer.start()
+                name_end = code.index("(", start)
         end = _end_of_arguments(code, name_end, unclosed)
         if end is None:
             calls.append(Call(start, [], looks_like_tests=True))
@@ -73,7 +80,7 @@ def find_calls(code: str, makers: Makers) -> list[Call]:
 
 
 def _end_of_arguments(code: str, position: int, unclosed: set[int]) -> int | None:
-    """Give the offset past any lists in parentheses. `unclosed` remembers those that never close."""
+    """Return the offset past any lists in parentheses. `unclosed` remembers those that never close."""
     while opening := _OPENING.match(code, position):
         if opening.end() in unclosed:
             return None
@@ -106,33 +113,44 @@ class Marked:
         code, directives = split(only_code(text, lambda literal: f"{self._mark(literal)} "))
         self.macros: list[tuple[str, Directive]] = []
         """Each after the marks of the conditionals that it stands in."""
-        pieces, at = [], 0
+        guard = None
+        if len(directives) > 1 and directives[0] == Directive(0, "once"):
+            guard = directives[1]
+        pieces = []
+        done = 0
         arms: list[str] = []
-        guard = directives[1] if directives[:1] == [Directive(0, "once")] and directives[1:] else None
-        for one, following in zip(directives, [*directives[1:], None], strict=False):
-            if one.kind == "define":
-                self.macros.append(("".join(arms), one))
-            elif one.kind in ("if", "else", "endif"):
-                mark = " " if one is guard else self._mark(f"#{one.kind}", " ".join(one.name.split()))
-                outer, inner = (arms, "") if one.kind == "if" else (arms[:-1], "".join(arms[-1:]))
-                arms = outer if one.kind == "endif" else [*outer, inner + mark]
-                if at < one.offset <= len(code) and not (following and following.offset == one.offset):
-                    pieces += [code[at : one.offset - 1], mark]
-                    at = one.offset
-        self.code = "".join(pieces) + code[at:]
+        for directive, following in zip(directives, [*directives[1:], None], strict=False):
+            if directive.kind == "define":
+                self.macros.append(("".join(arms), directive))
+            if directive.kind not in ("if", "else", "endif"):
+                continue
+            mark = " "
+            if directive is not guard:
+                mark = self._mark(f"#{directive.kind}", " ".join(directive.name.split()))
+            earlier_arms = ""
+            if directive.kind != "if" and arms:
+                earlier_arms = arms.pop()
+            if directive.kind != "endif":
+                arms.append(earlier_arms + mark)
+            is_last_here = not following or following.offset != directive.offset
+            if done < directive.offset <= len(code) and is_last_here:
+                pieces += [code[done : directive.offset - 1], mark]
+                done = directive.offset
+        self.code = "".join(pieces) + code[done:]
 
     def _mark(self, *words: str) -> str:
+        """Return a new character that stands for some words."""
         mark = chr(_FIRST_MARK + len(self._meanings) % _MARKS)
         self._meanings[mark] = words
         return mark
 
     def spelled(self, words: Iterable[str]) -> tuple[str, ...]:
-        """Put back what the marks stand for."""
+        """Return some words with each mark replaced by what it stands for."""
         return tuple(part for word in words for part in self._meanings.get(word, (word,)))
 
 
 class SourceFile:
-    """Parses a file only on demand. The `rough_` facts need no parsing, and take comments for code."""
+    """One C++ file, parsed only on demand. The `rough_` facts need no parsing, and take comments for code."""
 
     def __init__(self, text: str) -> None:
         self._text = text

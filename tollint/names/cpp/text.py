@@ -42,11 +42,12 @@ WORD = re.compile(r"\w+")
 
 
 def decoded(content: bytes) -> str:
+    """Return a file's text, with a line end in front and with each continued line joined to the next."""
     return _SPLICE.sub("\r", "\n" + open_text(io.BytesIO(content)).read())
 
 
 def configured(template: str) -> str:
-    """Do what CMake's `configure_file` does, with a marked word for the value of each variable."""
+    """Return a template as CMake's `configure_file` fills it, with a marked word for each variable."""
     text = _CMAKE_DEFINE.sub(
         lambda found: f"#define {found[1]} {ANY_DIGITS}" if found[1] else "#define", template
     )
@@ -54,9 +55,10 @@ def configured(template: str) -> str:
 
 
 def only_code(text: str, literal: Callable[[str], str] | None = None) -> str:
-    """Comments become a space, and literals an empty string, except the suite that `RegisterTest` is given.
+    """Return a text with a space for each comment, and an empty string for each literal.
 
-    A literal that is left open ends as it does in GCC.
+    The suite that `RegisterTest` is given stays. If there is a `literal` function, it says what replaces a
+    literal. A literal that is left open ends as it does in GCC.
     """
     registers = "RegisterTest" in text
 
@@ -65,14 +67,19 @@ def only_code(text: str, literal: Callable[[str], str] | None = None) -> str:
         is_suite = registers and _REGISTRATION.search(text, max(0, start - _LOOK_BACK), start)
         return found[0] if is_suite and _SUITE_LITERAL.fullmatch(found[0]) else '""'
 
-    def stand_in(found: re.Match[str]) -> str:
+    def replacement(found: re.Match[str]) -> str:
         part = found[0]
         if part[0] == "#":
             return part
-        kept = " " if part[0] == "/" else literal(part) if literal else emptied(found)
+        if part[0] == "/":
+            kept = " "
+        elif literal:
+            kept = literal(part)
+        else:
+            kept = emptied(found)
         return kept + "\r" * line_breaks(part)
 
-    return _NOT_CODE.sub(stand_in, text)
+    return _NOT_CODE.sub(replacement, text)
 
 
 def line_breaks(text: str) -> int:
@@ -94,6 +101,8 @@ DirectiveKind = Literal["define", "undef", "include", "once", "if", "else", "end
 
 
 class Directive(NamedTuple):
+    """One preprocessor line that bears on which macros are defined."""
+
     offset: int
     """In the code that is left."""
     kind: DirectiveKind
@@ -103,6 +112,8 @@ class Directive(NamedTuple):
 
 
 class _Conditional:
+    """An open `#if`, and whether its current arm may be compiled."""
+
     def __init__(self, *, reachable: bool) -> None:
         self.settled = not reachable
         """Whether no later arm can be compiled."""
@@ -119,7 +130,7 @@ class _Conditional:
 
 
 def split(text: str) -> tuple[str, list[Directive]]:
-    """Give the code that may be compiled, with every line where it was, and the directives among it."""
+    """Return the code that may be compiled, with every line where it was, and the directives among it."""
     pieces: list[str] = []
     directives = [Directive(0, "once")] if _GUARD.match(text) else []
     conditionals: list[_Conditional] = []
@@ -128,8 +139,10 @@ def split(text: str) -> tuple[str, list[Directive]]:
         live = not conditionals or conditionals[-1].live
         code = text[start : found.start()]
         pieces.append((code if live else _blank(code)) + _blank(found[0]))
-        offset, start = offset + len(pieces[-1]), found.end()
-        keyword, rest = found[1], found[2].replace("\r", "").strip()
+        offset += len(pieces[-1])
+        start = found.end()
+        keyword = found[1]
+        rest = found[2].replace("\r", "").strip()
         if keyword.startswith(("if", "el", "endif")):
             kinds = _branch(conditionals, keyword, rest)
             directives += (Directive(offset, kind, f"{keyword} {rest}") for kind in kinds)
@@ -146,6 +159,7 @@ def _blank(text: str) -> str:
 
 
 def _branch(conditionals: list[_Conditional], keyword: str, rest: str) -> Iterator[DirectiveKind]:
+    """Apply an `#if`, `#elif`, `#else` or `#endif` to the open conditionals, and yield what it amounts to."""
     opens = keyword.startswith("if")
     if opens:
         conditionals.append(_Conditional(reachable=not conditionals or conditionals[-1].live))
@@ -164,6 +178,7 @@ def _branch(conditionals: list[_Conditional], keyword: str, rest: str) -> Iterat
 
 
 def _plain(offset: int, keyword: str, rest: str) -> Directive | None:
+    """Return the directive for a line that is no conditional, or None if it does not matter."""
     match keyword:
         case "define" if name := WORD.match(rest):
             return Directive(offset, "define", name[0], rest[name.end() :])

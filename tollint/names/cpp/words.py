@@ -6,7 +6,7 @@ Words = tuple[str, ...]
 
 
 def end_of_group(words: Sequence[str], at: int) -> int:
-    """Give the index after the bracket that closes the one at `at`."""
+    """Return the index after the bracket that closes the one at `at`."""
     depth = 0
     for index in range(at, len(words)):
         depth += (words[index] in ("(", "{")) - (words[index] in (")", "}"))
@@ -31,13 +31,17 @@ def divided(words: Sequence[str], mark: str, *, angles: bool = False) -> list[Wo
 
 
 def arguments_at(words: Words, at: int) -> list[Words]:
-    """Give what stands in the parentheses that open at an index, if any do."""
-    return divided(words[at + 1 : end_of_group(words, at) - 1], ",") if words[at : at + 1] == ("(",) else []
+    """Return what stands in the parentheses that open at an index, if any do."""
+    if words[at : at + 1] != ("(",):
+        return []
+    return divided(words[at + 1 : end_of_group(words, at) - 1], ",")
 
 
 def joined(words: Iterable[str]) -> str:
     """Write tokens as code, with a space only between two words."""
     text = ""
     for word in words:
-        text += f" {word}" if f"{text[-1:] or '.'}{word[0]}".replace("_", "a").isalnum() else word
+        if text and (text[-1] + word[0]).replace("_", "a").isalnum():
+            text += " "
+        text += word
     return text

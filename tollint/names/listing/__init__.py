@@ -20,6 +20,8 @@ def read_listing(content: bytes, place: str) -> NameSource:
 
 
 class _Listing(NameSource):
+    """The tests in one listing, log or report."""
+
     def __init__(self, content: bytes, place: str) -> None:
         found = _read(content, place, Collector())
         super().__init__(
@@ -36,13 +38,17 @@ class _Listing(NameSource):
 
     @cached_property
     def _parameters(self) -> Mapping[str, str]:
-        """Takes a second reading, since these texts outweigh the names and few commands want them."""
+        """The text of each test's parameter.
+
+        It takes a second reading, since it is large and seldom wanted.
+        """
         if self._content is None:
             return {}
         return _read(self._content, self.place, Collector(wants_parameters=True)).parameters
 
 
 def _read(content: bytes, place: str, collector: Collector) -> Collector:
+    """Fill a collector from a file's content, and return it."""
     try:
         check_bytes(content)
         _reader_for(opening(content))(decoded(io.BytesIO(content)), collector)

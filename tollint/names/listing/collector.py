@@ -16,10 +16,12 @@ HOW_TO_LIST = "save the output of `PROGRAM --gtest_list_tests`"
 
 
 def no_names(why: str) -> TollintError:
+    """Return the error for a file that holds no test names."""
     return TollintError(f"no test names: {why}", HOW_TO_LIST)
 
 
 def no_gpu() -> TollintError:
+    """Return the error for a listing that is empty because its machine had no GPU."""
     return TollintError(
         f'no test names: the listing was made without a GPU ("{NO_GPU}")',
         "list the tests on a machine with a GPU, or use --bundles and --sources, which need none",
@@ -27,6 +29,7 @@ def no_gpu() -> TollintError:
 
 
 def ctest_names(what: str) -> TollintError:
+    """Return the error for a file that names CTest's tests in place of GoogleTest's."""
     return TollintError(
         f"{what} holds CTest's names for the tests, which are not GoogleTest's",
         f"{HOW_TO_LIST}, or of `ctest --show-only=json-v1`",
@@ -47,6 +50,8 @@ def refusal_of(place: str, error: TollintError) -> TollintError:
 
 
 class Collector:
+    """The names, families and remarks that a reader has found so far."""
+
     def __init__(self, wants_parameters: bool = False) -> None:
         self.size = 0
         """How many names were added, repeats included."""
@@ -63,7 +68,7 @@ class Collector:
         self._characters = 0
 
     def add(self, tests: list[str], prefix: str = "") -> None:
-        """Takes the names `prefix + test`, once it knows that there is room for them."""
+        """Add `prefix + test` for each test, or raise an error if a name is invalid or over a limit."""
         if not tests:
             return
         self.size += len(tests)
@@ -81,7 +86,7 @@ class Collector:
         self._by_suite[prefix.partition(".")[0]] += [prefix + test for test in tests] if prefix else tests
 
     def doubt(self, reason: str) -> None:
-        """Notes that a file which the user may take for complete is not."""
+        """Note that a file which the user may take for complete is not, and why."""
         self.partial = True
         self.remarks.append(f"{reason}, so tests may be missing from it")
 
@@ -97,11 +102,13 @@ class Collector:
 
 
 def check_count(names: int) -> None:
+    """Raise an error if a listing has too many names."""
     if names > limits.MAX_NAMES:
         raise OverLimitError(f"more than {limits.MAX_NAMES:,} names")
 
 
 def _distinct(names: list[str]) -> Iterable[str]:
+    """Return the names without repeats, in their order."""
     # Repeats are rare, and either test shows that there are none sooner than a dict could drop them.
     if all(map(lt, names, islice(names, 1, None))) or len(set(names)) == len(names):
         return names

@@ -106,6 +106,7 @@ class _Names(reports.ReportHandler):
 
 
 def _refuse_unprintable(names: list[str]) -> None:
+    """Raise an error if a name holds a control character."""
     if _UNPRINTABLE.search("".join(names)):
         name = ascii(next(filter(_UNPRINTABLE.search, names)))[1:-1]
         raise TollintError(f"the name {quoted(name, 60)} holds a control character", HOW_TO_LIST)
@@ -126,12 +127,17 @@ _SWALLOWED_LINE = ";  "
 
 
 def _read_ctest(tests: list[object], collector: Collector) -> None:
-    names = [name for test in tests if (name := _true_name(test))]
+    """Collect the names in CTest's JSON.
+
+    CTest's own names for the tests can mean other tests, but each command holds the true name.
+    """
+    names = [name for name in map(_true_name, tests) if name]
     if not names:
         raise no_names("no command in CTest's JSON runs a single GoogleTest test")
     _refuse_unprintable(names)
     collector.add(names)
-    if others := len(tests) - len(names):
+    others = len(tests) - len(names)
+    if others:
         collector.doubt(f"CTest has {count(others, 'command')} that may run more than one test")
     for test in tests:
         if isinstance(test, dict) and _SWALLOWED_LINE in str(test.get("name")):
@@ -140,6 +146,7 @@ def _read_ctest(tests: list[object], collector: Collector) -> None:
 
 
 def _true_name(test: object) -> str:
+    """Return the one GoogleTest test that a CTest test runs, or "" if it may run more."""
     match test:
         case {"command": list(command)}:
             filters = [word for word in command if isinstance(word, str) and word.startswith(_FLAG)]

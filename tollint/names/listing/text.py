@@ -22,6 +22,7 @@ from tollint.wording import quoted
 
 
 def read_text(pieces: Iterable[str], collector: Collector) -> None:
+    """Collect the names in a text: those of a list, and from the first sign of a run on, those of its log."""
     listed = NameList(collector)
     remaining = passages(pieces, has_comments=True)
     for writer, passage in remaining:
@@ -72,6 +73,8 @@ _SAMPLE = 100
 
 
 class NameList:
+    """Reads a list of tests, passage by passage."""
+
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._full_names: list[str] = []
@@ -82,6 +85,7 @@ class NameList:
         self._has_suite_as_printed = False
 
     def feed(self, passage: str, writer: str) -> None:
+        """Read a passage. `writer` is the number of the CTest test that printed it, or ""."""
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
@@ -96,6 +100,7 @@ class NameList:
         self._open_suites[writer] = suite
 
     def finish(self) -> None:
+        """Add the names that were held back, or refuse the file if it is mostly noise."""
         collector = self._collector
         # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
         # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
@@ -111,7 +116,7 @@ class NameList:
         self._noise.raise_doubts(collector, is_plain_list)
 
     def _read_block(self, block: str, suite: str) -> None:
-        """Reads the lines between two suite lines."""
+        """Read the lines between two suite lines."""
         if suite:
             self._note_values(_TEST_AND_VALUE, block, suite)
             tests, block = _take_tests(block)
@@ -124,10 +129,12 @@ class NameList:
             self._noise.feed(_FAMILY_LINE.sub(self._take_family, block))
 
     def _hold(self, names: list[str]) -> None:
+        """Keep full names until the end of the file shows whether they are noise."""
         self._full_names += names
         check_count(len(self._full_names) + len(self._collector.families))
 
     def _take_family(self, line: re.Match[str]) -> str:
+        """Collect the family on a line and return "", or return the line if it holds none."""
         head, tail = line.groups()
         if not _FULL_NAME_LINE.fullmatch(f"\n{head}0{tail}".replace("*", "0")):
             return line[0]
@@ -135,6 +142,7 @@ class NameList:
         return ""
 
     def _note_values(self, pattern: re.Pattern[str], block: str, prefix: str) -> None:
+        """Collect the text after each `# GetParam() =` in a block, if that is wanted."""
         if self._collector.wants_parameters:
             values = {prefix + test: value.strip() for test, value in pattern.findall(block)}
             self._collector.parameters.update(values)
@@ -153,7 +161,7 @@ def _is_clean_plain_list(passage: str) -> bool:
 
 
 def _take_tests(block: str) -> tuple[list[str], str]:
-    """Do as `_take` does, but without a pattern where each line is a usual, indented test."""
+    """Return the tests in a block, and its other lines. Usual, indented tests need no pattern."""
     if "#" not in block and "\n  /" not in block:
         before, *tests = block.split("\n  ")
         punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
@@ -169,6 +177,7 @@ def _take(pattern: re.Pattern[str], block: str) -> tuple[list[str], str]:
 
 
 def _refuse_file_names(names: list[str]) -> None:
+    """Raise an error if most of the names look like those of files."""
     files = list(filter(_FILE_OR_VERSION.search, names))
     if len(files) > len(names) / 2:
         raise no_names(f"this is a list of files, such as {quoted(files[0], 60)}")
@@ -182,6 +191,8 @@ _ALMOST_A_NAME = re.compile(r"""\n[ \t"'*-]*+([\w/*]++\.[\w*].*)""")
 
 
 class Noise:
+    """The lines of a list that name no test, and what they tell about the list."""
+
     def __init__(self) -> None:
         self.lines = 0
         """Blank lines and comments aside."""
@@ -205,6 +216,7 @@ class Noise:
         self._is_from_ctest |= bool(_CTEST_LINE.search(passage))
 
     def raise_doubts(self, collector: Collector, is_plain_list: bool) -> None:
+        """Tell the collector each reason that the noise gives to think that tests are missing."""
         if self._selection:
             collector.doubt(f"the listing was made {self._selection}")
         if self._lacks_gpu:
@@ -216,7 +228,7 @@ class Noise:
             )
 
     def refusal(self) -> TollintError:
-        """Why a file that holds little else is no listing."""
+        """Return the error that says why a file of little but noise is no listing."""
         if self._lacks_gpu:
             return no_gpu()
         if self._is_from_ctest:
@@ -227,6 +239,8 @@ class Noise:
 
 
 class RunLog:
+    """Collects the names in the log of a run, which has only the tests that the run reached."""
+
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._tests_run = 0

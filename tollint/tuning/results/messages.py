@@ -66,12 +66,16 @@ def add_message(failure: Failure, message: str) -> None:
 
 
 def add_symptom(failure: Failure, symptom: Symptom, text: str = "") -> None:
+    """Add a symptom to a failure, with the first line of `text` as its sign, unless it is there already."""
     failure.symptoms.setdefault(symptom, text.lstrip()[:_LINE_LENGTH].partition("\n")[0].rstrip())
 
 
 def _add_block(failure: Failure, block: str) -> None:
-    tensor, dtype = _found(_TENSOR, block, 1), _found(_DTYPE, block, 1).lower()
-    if not_finite := _found(_NOT_FINITE, block):
+    """Add what one `Comparison FAILED` block says to a failure."""
+    tensor = _found(_TENSOR, block, 1)
+    dtype = _found(_DTYPE, block, 1).lower()
+    not_finite = _found(_NOT_FINITE, block)
+    if not_finite:
         add_symptom(failure, "nan", not_finite)
     errors = None
     if rms := _RMS.search(block):
@@ -86,7 +90,7 @@ def _add_block(failure: Failure, block: str) -> None:
 
 
 def _errors(block: str, has_nan: bool) -> Errors | None:
-    """Return None unless every row is there, since a lost one may be the worst."""
+    """Return the errors that a block prints, or None if a row is lost, since that may be the worst."""
     counts = _COUNTS.search(block, max(0, block.rfind("Total elements:")))
     rows = [Element(float(ref), float(diff)) for ref, _, diff in _ROW.findall(block)]
     if not counts or not rows or not math.isfinite(sum(map(sum, rows))):
@@ -95,16 +99,18 @@ def _errors(block: str, has_nan: bool) -> Errors | None:
     printed = block.count("]: ref=") if has_nan else len(rows)
     if not min(mismatched, _ROWS_PRINTED) <= printed <= mismatched <= total:
         return None
-    return Errors(worst_elements(rows), rows[-1].diff if mismatched > printed else 0.0, mismatched / total)
+    unlisted = rows[-1].diff if mismatched > printed else 0.0
+    return Errors(worst_elements(rows), unlisted, mismatched / total)
 
 
 def _found(pattern: re.Pattern[str], text: str, group: int = 0) -> str:
+    """Return a group of a pattern's first match, or "" if there is none."""
     match = pattern.search(text)
     return match[group] if match else ""
 
 
 def worst_elements(elements: Iterable[Element]) -> tuple[Element, ...]:
-    """Keep the elements that decide the atol at some rtol."""
+    """Return those of the elements that decide the atol at some rtol, in rising order."""
     kept: list[Element] = []
     for element in sorted(elements):
         if not kept or element.diff > kept[-1].diff:
@@ -119,6 +125,7 @@ def worst_elements(elements: Iterable[Element]) -> tuple[Element, ...]:
 
 
 def add_comparison(failure: Failure, comparison: FailedOutput, errors: Errors | None) -> None:
+    """Add a failed output to a failure, and join its errors with those of earlier runs."""
     known = failure.comparisons.get(comparison)
     if known and errors:
         errors = Errors(

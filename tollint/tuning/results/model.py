@@ -94,11 +94,13 @@ class PackedNames:
             self._loose, self._loose_size = [], 0
 
     def absorb(self, other: "PackedNames") -> None:
+        """Add all the names of another list."""
         self._packed += other._packed
         self._packed_size += other._packed_size
         self.extend(other._loose)
 
     def batches(self) -> Iterator[list[str]]:
+        """Yield the names in lists that are each small enough to unpack."""
         yield from (zlib.decompress(packed).decode().split("\n") for packed in self._packed)
         if self._loose:
             yield self._loose
@@ -165,6 +167,8 @@ class Runs:
 
 
 class Results(NamedTuple):
+    """All that some logs and reports say."""
+
     runs: list[Runs]
     remarks: list[str]
     """What the user must know about the files, such as that one is cut short. Each names its file."""

@@ -65,6 +65,8 @@ START_IS_MISSING = "the start of a run is missing"
 
 
 class Round(Run):
+    """One run of the tests in a text log. A program has several with `--gtest_repeat`."""
+
     def __init__(self, selection: str | None = None, has_start: bool = False) -> None:
         super().__init__()
         self.selection = selection
@@ -85,10 +87,14 @@ class Round(Run):
 
     @property
     def is_brief(self) -> bool:
-        """Tests may print markers of their own, but no run reaches its end without a banner unless brief."""
+        """Whether the run was made with `--gtest_brief`.
+
+        Tests may print markers of their own, but only a brief run reaches its end without a banner.
+        """
         return not self.has_banners and (self.total is not None or not self._has_names)
 
     def doubt(self, problem: str) -> None:
+        """Mark the run as incomplete. The first reason is kept."""
         self.problem = self.problem or problem
 
     def start_test(self, name: str) -> None:
@@ -113,6 +119,7 @@ class Round(Run):
             self.add_passes(names)
 
     def end_test(self, verdict: str, line: str) -> None:
+        """Take a result line: `OK`, `FAILED` or `SKIPPED`, and the text after it."""
         name = _AFTER_NAME.sub("", line).rstrip()
         if self._outer and name == self._outer.name:
             self.test, self._outer = self._outer, None
@@ -128,7 +135,10 @@ class Round(Run):
             self.test, self._inner = Test(), []
 
     def note_closing_line(self, verdict: str, line: str) -> None:
-        """Only these lines tell a brief run's passes and skips, and the failures in a part that is lost."""
+        """Take a line of the summary after a run.
+
+        Only these lines tell a brief run's passes and skips, and the failures in a part that is lost.
+        """
         if verdict == "FAILED":
             self._add_listed_failure(_AFTER_NAME.sub("", line).rstrip())
         if self.is_brief and (number := _COUNT.fullmatch(line)):
@@ -139,7 +149,7 @@ class Round(Run):
                 self.skips = int(number[1])
 
     def close(self, *, is_out_of_time: bool = False) -> None:
-        """Take it that no more is to come."""
+        """End the run: fail any test that is still running, and note what the log lacks."""
         if is_out_of_time and self.total is None:
             self.doubt("the job ran out of time before a run ended")
         self._give_up("out-of-time" if is_out_of_time else "crash")
@@ -154,7 +164,10 @@ class Round(Run):
             self.doubt(f"a run of {count(self.total, 'test')} shows {count(self.results, 'result')}")
 
     def _end_unannounced(self, verdict: str, name: str, is_timed: bool) -> None:
-        """This is how a brief log gives every failure. Elsewhere the test's first lines are lost."""
+        """Take the result of a test that the log did not show starting.
+
+        This is how a brief log gives every failure. Elsewhere the test's first lines are lost.
+        """
         if verdict == "FAILED" and name and (is_timed or (self.test.has_failed and not self.test.name)):
             self._give_up()
             if not self.test.has_failed:
@@ -200,6 +213,7 @@ class Round(Run):
         self._outer, self._inner = None, []
 
     def _check_between_tests(self) -> None:
+        """Mark the run as incomplete if something failed while no test was running."""
         if self.test.has_failed:
             self.doubt(outside_tests(self.test))
 
@@ -217,7 +231,10 @@ NO_VERDICT = "no verdict"
 
 
 class Program:
-    """Its rounds are held back until it ends, since only then does it name its target."""
+    """Reads what test programs print, one program after the other.
+
+    A program's rounds are held back until it ends, since only then does it name its target.
+    """
 
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
@@ -259,6 +276,7 @@ class Program:
         self.add_aftermath(passage[done:])
 
     def add_aftermath(self, text: str) -> None:
+        """Keep text that came after the program's last sign of life, since it may tell how that ended."""
         if self._round:
             self._aftermath = (self._aftermath + text)[-_MAX_AFTERMATH:]
 
@@ -322,6 +340,7 @@ class Program:
                 self._handle_between_runs(marker)
 
     def _handle_between_runs(self, marker: re.Match[str]) -> None:
+        """Take a marker that tells how a program was started, or for which target."""
         kind = marker.lastgroup or ""
         text = marker[kind]
         match kind:
@@ -355,6 +374,7 @@ class Program:
             self.flags.pop(name, None)
 
     def _end_message(self) -> None:
+        """Hand the text that was gathered since a failure or a skip to whatever waits for it."""
         if self._take_message:
             self._take_message(self._message)
         self._take_message, self._message = None, ""
@@ -388,6 +408,7 @@ class Program:
         return self._round
 
     def _hold(self) -> None:
+        """Close the current round, and keep its results until the program ends."""
         run, self._round = self._round, None
         if not run:
             return
@@ -430,14 +451,16 @@ class Program:
             self.flags, self._unclear_flags = {}, set()
 
     def _hand_over(self) -> None:
+        """Move the held rounds to the file's results, with the target that the program named."""
         target = self._target
+        platform = next((known for known in PLATFORMS if known == target.get("platform")), None)
         is_complete = all(tally.runs.setup.is_complete for tally in self._held)
         for tally in self._held:
             own = tally.runs.setup
             setup = own._replace(
                 engine=target.get("engine") or self.flags.get("engine") or own.engine,
                 device=own.device or target.get("arch"),
-                platform=next((one for one in PLATFORMS if one == target.get("platform")), None),
+                platform=platform,
                 is_complete=is_complete,
             )
             self._contents.ledger.add(setup, tally)
@@ -445,4 +468,5 @@ class Program:
 
 
 def _line_of(marker: re.Match[str]) -> str:
+    """Return the line of a marker, up to the marker's end."""
     return marker.string[marker.string.rfind("\n", 0, marker.start()) + 1 : marker.end()]

@@ -20,9 +20,12 @@ from tollint.tuning.results.text_log import read_text
 
 _READERS = {"text": read_text, "json": read_json, "xml": read_xml}
 
+_Mark = tuple[str | None, int]
+"""The device and the fingerprint of a run."""
+
 
 def read_results(paths: Sequence[str]) -> Results:
-    """Read logs and reports. `-` is standard input."""
+    """Return the results in some logs and reports. `-` is standard input."""
     by_digest: dict[bytes, Contents] = {}
     for path in track(list(dict.fromkeys(paths)), "Reading results"):
         digest = hashlib.sha1(usedforsecurity=False)
@@ -30,17 +33,22 @@ def read_results(paths: Sequence[str]) -> Results:
         by_digest.setdefault(digest.digest(), contents)
     files = list(by_digest.values())
     repeats = _repeated_reports(files)
-    return Results(
-        _counted_once([tally.runs for file in files if file not in repeats for tally in file.ledger]),
-        [f"{file.log}: {remark}" for file in files for remark in file.remarks],
-    )
+    runs = []
+    remarks = []
+    for file in files:
+        if file not in repeats:
+            runs += [tally.runs for tally in file.ledger]
+        remarks += [f"{file.log}: {remark}" for remark in file.remarks]
+    return Results(_counted_once(runs), remarks)
 
 
 def _read(path: str, see: Callable[[bytes], None]) -> Contents:
+    """Return what one file holds. `see` is called with each piece of its text."""
     log = "standard input" if path == "-" else path
     try:
         pieces = dropwhile(lambda piece: not piece.strip(), _shown_to(see, _pieces(path)))
-        if not (start := next(pieces, "")):
+        start = next(pieces, "")
+        if not start:
             raise no_results("the file is empty")
         contents = Contents(log, form_of(start.lstrip()))
         _READERS[contents.form](chain([start], pieces), contents)
@@ -99,6 +107,7 @@ def _counted_once(every: list[Runs]) -> list[Runs]:
 
 
 def _identity(setup: Setup) -> tuple[object, ...]:
+    """Return the fields of a setup on which two copies of one run must agree."""
     return (
         setup.engine,
         setup.device and arch_of(setup.device),
@@ -116,23 +125,35 @@ def _may_be_copy(copy: Setup, original: Setup) -> bool:
 
 def _repeated_reports(files: list[Contents]) -> set[Contents]:
     """Find the reports of runs that a log, or a report in the other format, gives too."""
-    wanted = {mark for file in files if file.form != "text" for _, mark in file.marks()}
-    known = Counter(
-        pair for file in files if file.form == "text" for pair in file.marks() if pair[1] in wanted
-    )
+    logs = [file for file in files if file.form == "text"]
+    reports = [file for file in files if file.form != "text"]
+    wanted = {fingerprint for report in reports for _, fingerprint in report.marks()}
+    known: Counter[_Mark] = Counter()
+    for log in logs:
+        known.update(mark for mark in log.marks() if mark[1] in wanted)
     repeats = set()
     for form in ("xml", "json"):
         unclaimed = known.copy()
-        for file in (file for file in files if file.form == form):
-            marks = list(file.marks())
-            if twin := next((one for one in +unclaimed if any(_agree(one, own) for own in marks)), None):
-                unclaimed[twin] -= 1
-                repeats.add(file)
+        for report in reports:
+            if report.form != form:
+                continue
+            marks = list(report.marks())
+            original = _same_run(marks, +unclaimed)
+            if original:
+                unclaimed[original] -= 1
+                repeats.add(report)
             else:
                 known[marks[0]] += 1
     return repeats
 
 
-def _agree(one: tuple[str | None, int], other: tuple[str | None, int]) -> bool:
-    """The JSON of an older GoogleTest has no reasons for skips, and so no device."""
-    return one[1] == other[1] and (one[0] == other[0] or None in (one[0], other[0]))
+def _same_run(marks: list[_Mark], candidates: Iterable[_Mark]) -> _Mark | None:
+    """Return the first candidate that agrees with one of a report's marks.
+
+    A missing device agrees with any, since the JSON of an older GoogleTest has no reasons for skips.
+    """
+    for device, fingerprint in candidates:
+        for own_device, own_fingerprint in marks:
+            if fingerprint == own_fingerprint and (device == own_device or None in (device, own_device)):
+                return device, fingerprint
+    return None

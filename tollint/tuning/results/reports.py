@@ -64,6 +64,7 @@ class _Report(Run, reports.ReportHandler):
         check_size(self.size)
 
     def _add_unfailed(self, test: Test, status: str, result: str) -> None:
+        """Count a test without failures as passed or skipped, by its `status` and `result`."""
         match status.lower(), result.lower():
             case "run", "completed" | "":
                 self.add_passes([test.name])
@@ -76,6 +77,7 @@ class _Report(Run, reports.ReportHandler):
                 raise damaged("report", f"{quoted(test.name)} has {outcome}")
 
     def finish(self) -> None:
+        """Add the run to the contents of its file, or refuse a report in which nothing ran."""
         if not self.results:
             raise no_results(next(iter(self._contents.remarks), "the report holds no test that ran"))
         self.tally.runs.count = 1

@@ -21,21 +21,24 @@ MAX_VALUE = 16 << 20
 
 
 def no_results(why: str, remedy: str = HOW_TO_SAVE) -> TollintError:
+    """Return the error for a file that holds no results of tests."""
     return TollintError(f"no test results: {why}", remedy)
 
 
 def check_size(size: int) -> None:
+    """Raise an error if the results of one file take too many bytes of memory."""
     if size > MAX_KEPT:
         raise OverLimitError("the file holds too many different tests, failures or kinds of run")
 
 
 def size_of(failure: Failure) -> int:
     """Estimate the bytes that a failure takes."""
-    comparisons = sum(
-        400 + len(comparison.tensor) + (110 * len(errors.elements) if errors else 0)
-        for comparison, errors in failure.comparisons.items()
-    )
-    return 450 + 250 * len(failure.symptoms) + comparisons
+    size = 450 + 250 * len(failure.symptoms)
+    for comparison, errors in failure.comparisons.items():
+        size += 400 + len(comparison.tensor)
+        if errors:
+            size += 110 * len(errors.elements)
+    return size
 
 
 class Tally:
@@ -52,6 +55,7 @@ class Tally:
         return self._size + 40 * len(self.runs.stamps) + sum(names.size for names in self.runs.name_lists)
 
     def fail(self, name: str, failure: Failure) -> None:
+        """Add a test's failure, and join it with its earlier ones."""
         known = self.runs.failures.setdefault(name, failure)
         if known is failure:
             self._size += len(name)
@@ -69,6 +73,7 @@ class Tally:
         self.runs.skipped[name] = reason
 
     def absorb(self, other: Runs) -> None:
+        """Add the results of other runs that have the same setup."""
         self.runs.count += other.count
         self.runs.stamps += other.stamps
         for own, more in zip(self.runs.name_lists, other.name_lists, strict=True):
@@ -80,7 +85,7 @@ class Tally:
 
 
 class Ledger:
-    """One tally for each setup."""
+    """The results of one file or one program, with a tally for each setup."""
 
     def __init__(self) -> None:
         self._tallies: dict[Setup, Tally] = {}
@@ -118,6 +123,8 @@ class Test:
 
 
 class Run:
+    """The results of one run, as the reader of a log or of a report finds them."""
+
     def __init__(self) -> None:
         self.tally = Tally()
         self.device: str | None = None
@@ -141,15 +148,21 @@ class Run:
         return hash((self._hash_of_failures, self.passes, self.skips, is_brief or self._hash_of_others))
 
     def note_skip(self, test: Test, message: str) -> None:
-        if skip := config_skip(message):
+        """Take from a skip's message who skipped the test, and the device or engine that it names."""
+        skip = config_skip(message)
+        if skip:
             self.device, reason = skip
-            self._size_of_reasons += 0 if reason in self.reasons else 200 + len(reason)
+            if reason not in self.reasons:
+                self._size_of_reasons += 200 + len(reason)
             test.reason = self.reasons.setdefault(reason, reason)
-        elif (engine := declining_engine(message)) is not None:
+            return
+        engine = declining_engine(message)
+        if engine is not None:
             self.engine = engine or self.engine
             test.is_declined = True
 
     def add_passes(self, names: list[str], are_idle: bool = False) -> None:
+        """Count some tests as passed. Idle ones compared nothing."""
         self.passes += len(names)
         self.last_passed = names[-1]
         self._hash_of_others += sum(map(hash, names))
@@ -174,6 +187,7 @@ class Run:
 
 
 def outside_tests(test: Test) -> str:
+    """Return the remark on a failure that belongs to no test."""
     line = next(iter(test.failure.symptoms.values()), "")
     return "something failed outside any test, as in a set-up" + (f": {quoted(line)}" if line else "")
 
@@ -182,6 +196,8 @@ _MAX_REMARKS = 10
 
 
 class Contents:
+    """What one file turns out to hold."""
+
     def __init__(self, log: str, form: str) -> None:
         self.log = log
         self.form = form
@@ -195,6 +211,7 @@ class Contents:
         return ((device, mark) for device, marks in self.fingerprints.items() for mark in marks)
 
     def remark(self, text: str) -> None:
+        """Add a remark on the file, unless it has that one or too many already."""
         if len(self.remarks) == _MAX_REMARKS:
             self.remarks.append("more runs are incomplete than are listed here")
         elif len(self.remarks) < _MAX_REMARKS and text not in self.remarks:

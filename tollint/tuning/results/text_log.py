@@ -22,18 +22,20 @@ _CHECK_EVERY = 1 << 20
 
 
 def read_text(pieces: Iterable[str], contents: Contents) -> None:
+    """Add the results in a text log to the contents of its file."""
     log = _Log(contents)
     unchecked = 0
     for number, passage in passages(_without_middles(pieces)):
         log.feed(number, passage)
-        if (unchecked := unchecked + len(passage)) > _CHECK_EVERY:
+        unchecked += len(passage)
+        if unchecked > _CHECK_EVERY:
             check_size(log.size)
             unchecked = 0
     log.finish()
 
 
 def _without_middles(pieces: Iterable[str]) -> Iterator[str]:
-    """Of the pieces that lie wholly inside one line, keep only the first and the last."""
+    """Pass the pieces on, less the middle of any line that is several pieces long."""
     inside: list[str] = []
     for piece in pieces:
         if "\n" in piece:
@@ -45,6 +47,8 @@ def _without_middles(pieces: Iterable[str]) -> Iterator[str]:
 
 
 class _Log:
+    """Hands each passage of a log to the program that printed it, and follows CTest's own lines."""
+
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
         self._started: dict[str, str] = {}
@@ -78,6 +82,7 @@ class _Log:
             raise self._refusal()
 
     def _feed_plain(self, passage: str) -> None:
+        """Read a passage that has no CTest number: CTest's own lines, or a program's between them."""
         if self._numbered and (time_limit := OUT_OF_TIME.search(passage)):
             for program in self._numbered.values():
                 program.add_aftermath(f"\n{time_limit[0]}\n")
@@ -98,6 +103,7 @@ class _Log:
             self._plain.feed(passage[done:])
 
     def _end_test(self, number: str, name: str, verdict: str) -> None:
+        """Take the line on which CTest says how one of its tests ended."""
         self._started.pop(number, None)
         if program := self._numbered.pop(number, None):
             self._end_program(program, name, verdict)
@@ -118,12 +124,14 @@ class _Log:
             self._end_unfinished(number)
 
     def _end_unfinished(self, number: str) -> None:
+        """End a CTest test of which the log does not say how it ended."""
         if number in self._started or number in self._numbered:
             program = self._numbered.pop(number, None) or Program(self._contents)
             verdict = NO_VERDICT if number in self._started else None
             self._end_program(program, self._started.pop(number, ""), verdict)
 
     def _end_program(self, program: Program, name: str, verdict: str | None) -> None:
+        """Finish a program, and remark on one that should have shown results and did not."""
         program.finish(verdict)
         engine, config = program.flags.get("engine"), program.flags.get("config")
         if not program.has_runs and (engine or config or "integration" in name.lower()):
@@ -133,6 +141,7 @@ class _Log:
             self._contents.ledger.add(setup, Tally())
 
     def _refusal(self) -> TollintError:
+        """Return the error that says why the log holds no results."""
         if self._lacks_gpu:
             return no_results(f'the run had no GPU ("{NO_GPU}")', "run the tests on a machine with a GPU")
         if self._has_ctest:
