@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import IO
 
 from tollint.errors import TollintError
+from tollint.googletest.limits import MAX_PROGRAM_OUTPUT
+from tollint.googletest.markers import NO_GPU
 from tollint.names.listing import read_listing
-from tollint.names.listing.limits import MAX_PROGRAM_OUTPUT
-from tollint.names.listing.refusals import NO_GPU, no_gpu
+from tollint.names.listing.collector import no_gpu, refusal_of
 from tollint.names.model import NameSource
 from tollint.tree.base import MIB
 from tollint.wording import quoted
@@ -44,7 +45,7 @@ def list_binary(program: str, seconds: float) -> NameSource:
         stderr.seek(0)
         output, complaints = stdout.read(), stderr.read()
     if NO_GPU.encode() in complaints:
-        raise no_gpu().at(program)
+        raise refusal_of(program, no_gpu())
     if status != 0:
         # What it printed until then may look like a whole listing.
         last_words = (complaints.strip() or output)[-MIB:].decode(errors="replace").strip().splitlines()
@@ -59,6 +60,7 @@ def _failure(program: str, what: str) -> TollintError:
 
 
 def _ending(status: int) -> str:
+    """Say how a program ended, given an exit status that is not 0."""
     if status < 0:
         return f"crashed ({signal.strsignal(-status)})"
     return f"exited with status {status}" if status < 256 else f"crashed (status {status:#x})"
@@ -94,6 +96,7 @@ def _limit_file_size() -> None:
 
 
 def _why_not_started(program: str, error: OSError) -> tuple[str, str]:
+    """Return the message and the hint for a program that the system could not start."""
     if not os.path.exists(program):
         return f"cannot run {program}: there is no such program", "build it, or check its path"
     if os.path.isdir(program):

@@ -8,16 +8,18 @@ from pathlib import Path
 from tollint.tree.base import Tree
 from tollint.tree.disk import Disk
 from tollint.tree.layered import Layered
-from tollint.tree.program import has_git
-from tollint.tree.repo import Repo
+from tollint.tree.repo import Repo, has_git
 from tollint.tree.stored import IndexTree, submodules
 
 
 class WorkTree(Layered):
-    """Reads from the index what is not checked out: the rest of a sparse checkout, and submodules."""
+    """The files on disk in a repository.
+
+    What is not checked out comes from the index: the rest of a sparse checkout, and submodules.
+    """
 
     def __init__(self, repo: Repo, *, ask_git: bool) -> None:
-        """Without `ask_git`, git is not started where it only helps. A plain `check` is quicker so."""
+        """Open a work tree. Without `ask_git`, git is started only where it must be, which is quicker."""
         self.repo = repo
         self.index = IndexTree(repo)
         self._ask_git = ask_git
@@ -37,6 +39,7 @@ class WorkTree(Layered):
         return {self.repo.root / name for name in names}
 
     def _is_left_out(self, path: Path) -> bool:
+        """Tell whether git may track a path without having checked it out."""
         if self._is_sparse:
             return path.is_relative_to(self.repo.root) and path not in self._edited
         return any(map(path.is_relative_to, self._unfilled))
@@ -52,16 +55,22 @@ class WorkTree(Layered):
         return self.index.content_id(real) if is_as_staged else super().content_id(path)
 
     def missing_submodules(self, path: Path) -> dict[Path, str]:
-        near = [
-            submodule
-            for submodule in self._unfilled
-            if submodule.is_relative_to(path) or path.is_relative_to(submodule)
-        ]
-        return {
-            submodule: commit
-            for one in near
-            for submodule, commit in self.index.missing_submodules(one).items()
-        }
+        if not self._ask_git and not self._may_meet_submodule(path):
+            return {}
+        missing = self.index.missing_submodules(path)
+        return {folder: commit for folder, commit in missing.items() if not os.path.exists(folder / ".git")}
+
+    def _may_meet_submodule(self, path: Path) -> bool:
+        """Tell without git whether a submodule that is not checked out may lie in or around a path.
+
+        Where `.gitmodules` does not list one, its only sign on disk is an empty folder.
+        """
+        if any(folder.is_relative_to(path) or path.is_relative_to(folder) for folder in self._unfilled):
+            return True
+        for folder in [path, *path.parents]:
+            if os.path.exists(folder):
+                return os.path.isdir(folder) and not self._top.children(folder) and self.repo.is_usable
+        return False
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
         """Make a test for what git ignores, and for other repositories that are not submodules."""

@@ -1,10 +1,17 @@
-"""What a bundle's metadata says about its fate, and about the name that it had as a C++ test."""
+"""Reads what a bundle says about its test: the metadata, and the engines' claims to support it.
+
+A malformed part of the claims gives no claim, so a diff that breaks one shows it as withdrawn.
+"""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, TypedDict
 
-from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS
+from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS, PLATFORMS
 from tollint.names.bundles.documents import fingerprint
-from tollint.names.model import Facts
+from tollint.names.model import Claim, Facts
 from tollint.unknown_keys import UnknownKey, leftovers
 
 FATE_KEYS = (
@@ -25,22 +32,29 @@ _ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?>(?:DISABLED_)?)[^\W_]+)
 
 
 def metadata_facts(metadata: object) -> Facts:
+    """Return what a test's metadata says about whether it loads, runs and compares its outputs."""
     if not isinstance(metadata, dict) or not metadata:
         return Facts(metadata_fault="it has no metadata with a `format_version`")
-    level, arch, vram = map(metadata.get, ("enforcement_level", "gpu_architecture", "minimum_vram_mb"))
-    rejection = "`expected_rejection` is true" if metadata.get("expected_rejection") is True else None
+    fault = None
+    if type(metadata.get("format_version")) is not int:
+        fault = "its metadata has no `format_version`"
+    level = metadata.get("enforcement_level")
+    uncompared = None
+    if level in ENFORCEMENT_LEVELS[1:]:
+        uncompared = f"`enforcement_level` is {level}"
+    elif metadata.get("expected_rejection") is True:
+        uncompared = "`expected_rejection` is true"
+    vram = metadata.get("minimum_vram_mb")
     return Facts(
-        metadata_fault=None
-        if type(metadata.get("format_version")) is int
-        else "its metadata has no `format_version`",
-        uncompared=f"`enforcement_level` is {level}" if level in ENFORCEMENT_LEVELS[1:] else rejection,
-        only_arch=_text(arch) or None,
+        metadata_fault=fault,
+        uncompared=uncompared,
+        only_arch=_text(metadata.get("gpu_architecture")) or None,
         least_vram_mb=vram if isinstance(vram, int | float) else 0,
     )
 
 
 def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
-    """Give the keys that `metadata_facts` does not read, and those that hold something unusual."""
+    """Return the keys that `metadata_facts` does not read, and those that hold something unusual."""
     found = leftovers(metadata, DESCRIPTIVE_METADATA, "metadata.")
     for key, (value, *_) in list(found.items()):
         match key.removeprefix("metadata."), value:
@@ -54,12 +68,13 @@ def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
 
 
 def input_fingerprint(metadata: object) -> bytes | None:
-    """Give a value that changes with the keys that choose a test's random inputs."""
+    """Return a value that changes with the keys that choose a test's random inputs."""
     keys = metadata if isinstance(metadata, dict) else {}
     return fingerprint([keys.get(key) for key in _INPUT_KEYS])
 
 
 def former_name(metadata: object) -> str | None:
+    """Return the name that a test had as a C++ test, if its metadata records one."""
     if not isinstance(metadata, dict):
         return None
     if noted := _NOTE.search(_text(metadata.get("notes"))):
@@ -70,10 +85,77 @@ def former_name(metadata: object) -> str | None:
 
 
 def _with_last_slash(name: str) -> str:
-    """Undo `Test/3` to `Test_3`. A name left as recorded still serves the filters that name its suite."""
+    """Return a recorded name with `Test_3` turned back into `Test/3`, where that is certain.
+
+    A name left as recorded still serves the filters that name its suite.
+    """
     parts = _ONE_PLACE_FOR_A_SLASH.fullmatch(name)
     return f"{parts[1]}/{parts[2]}" if parts else name
 
 
 def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+class _Group(TypedDict):
+    cases: list[str]
+    support: dict[str, list[str]]
+
+
+class SweepSupport(TypedDict, total=False):
+    """The form of a sweep's `support.json`."""
+
+    claims: dict[str, list[_Group]]
+
+
+class SingleSupport(TypedDict, total=False):
+    """The form of `X.support.json`."""
+
+    claims: dict[str, dict[str, list[str]]]
+
+
+def single_claims(document: object) -> frozenset[Claim]:
+    """Return the claims in a single graph's `X.support.json`."""
+    claims: set[Claim] = set()
+    for engine, support in _engines(document):
+        claims.update(_claims(engine, support))
+    return frozenset(claims)
+
+
+def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
+    """Return the claims in a sweep's `support.json`, by the ids of its cases."""
+    groups: dict[str, list[frozenset[Claim]]] = defaultdict(list)
+    for engine, written in _engines(document):
+        for group in _array(written):
+            claims = frozenset(_claims(engine, _object(group).get("support")))
+            for case in _array(_object(group).get("cases")):
+                if isinstance(case, str):
+                    groups[case].append(claims)
+    joined = cache(frozenset[Claim]().union)  # most cases are in the same groups, and then share one set
+    return {case: joined(*some) for case, some in groups.items()}
+
+
+def unknown_support_keys(document: object) -> dict[str, UnknownKey]:
+    """Return the keys of a file of claims that tollint does not read, and any unusual `version`."""
+    is_usual = _object(document).get("version") == 1
+    return leftovers(document, ["claims", "version"] if is_usual else ["claims"], "support.")
+
+
+def _engines(document: object) -> Iterable[tuple[str, object]]:
+    return _object(_object(document).get("claims")).items()
+
+
+def _claims(engine: str, support: object) -> Iterator[Claim]:
+    """Yield an engine's claim for each arch and platform in a `support` table."""
+    for arch, platforms in _object(support).items():
+        for platform in PLATFORMS:
+            if platform in _array(platforms):
+                yield Claim(engine, arch, platform)
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _array(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

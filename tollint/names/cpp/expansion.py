@@ -1,12 +1,71 @@
-"""Expands macros as the preprocessor does, except that `#` keeps the text only of a single word."""
+"""Keeps the macros in force under every setting of the conditionals, and expands them.
 
+It does as the preprocessor does, except that `#` keeps the text only of a single word.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from tollint.names.cpp.googletest import QUOTES_WITHOUT_EXPANDING
-from tollint.names.cpp.macros import MOST_DEFINITIONS, Definitions
-from tollint.names.cpp.text import WORD, tokens
+from tollint.names.cpp.text import ANY_DIGITS, WORD, tokens
+
+Definitions = tuple[str, ...]
+"""What may follow a macro's name in its `#define`. More than one where arms differ; none if undefined."""
+
+MOST_DEFINITIONS = 256
+BUILT_IN: dict[str, Definitions] = {"__LINE__": (ANY_DIGITS,), "__COUNTER__": (ANY_DIGITS,)}
+
+
+class _Arms:
+    """What the arms of one open conditional have done to the macros."""
+
+    def __init__(self) -> None:
+        self.finished = 0
+        self.before: dict[str, Definitions] = {}
+        """What the current arm has replaced."""
+        self.after: defaultdict[str, list[Definitions]] = defaultdict(list)
+        """How each finished arm left a macro, if it changed it."""
+
+
+class Macros:
+    """The macros in force at one point of a translation unit.
+
+    A macro that only some arms define counts as defined, since code that uses it relies on those arms.
+    """
+
+    def __init__(self) -> None:
+        self.defined = dict(BUILT_IN)
+        self._conditionals: list[_Arms] = []
+
+    def set(self, name: str, definitions: Definitions) -> None:
+        if self._conditionals:
+            self._conditionals[-1].before.setdefault(name, self.defined.get(name, ()))
+        self.defined[name] = definitions
+
+    def start_arms(self) -> None:
+        self._conditionals.append(_Arms())
+
+    def next_arm(self) -> None:
+        """End an arm of a conditional: keep what it defined, and go back to the macros before it."""
+        arms = self._conditionals[-1]
+        for name in arms.before:
+            arms.after[name].append(self.defined[name])
+        self.defined |= arms.before
+        arms.before = {}
+        arms.finished += 1
+
+    def join_arms(self) -> None:
+        """End a conditional, so that each macro has every definition that some arm left it with."""
+        self.next_arm()
+        arms = self._conditionals.pop()
+        for name, outcomes in arms.after.items():
+            if len(outcomes) < arms.finished:
+                outcomes.append(self.defined[name])
+            possible = dict.fromkeys(definition for outcome in outcomes for definition in outcome)
+            self.set(name, tuple(possible)[:MOST_DEFINITIONS])
+
 
 _MOST_TOKENS_FOR_A_CALL = 200_000
 _REST = "__VA_ARGS__"
@@ -17,6 +76,8 @@ class TooComplex(Exception):
 
 
 class Expander:
+    """Expands the calls of one translation unit, within a budget of work."""
+
     def __init__(self, budget: int) -> None:
         self._budget = budget
         """The tokens that all calls of one translation unit together may still make."""
@@ -44,7 +105,7 @@ class Expander:
 
 
 class _Undecided(Exception):
-    """Holds the name of a macro with several definitions."""
+    """An expansion met a macro with several definitions. The argument is its name."""
 
 
 class _Final(str):
@@ -71,6 +132,8 @@ def _parsed(definition: str) -> _Macro:
 
 
 class _Expansion:
+    """One expansion of a call, with one definition chosen for each macro that has several."""
+
     def __init__(self, macros: Mapping[str, Definitions], chosen: Mapping[str, str], left: int) -> None:
         self.left = left
         self._macros = macros
@@ -78,6 +141,7 @@ class _Expansion:
         self._active: set[str] = set()
 
     def of(self, source: list[str]) -> list[str]:
+        """Return some tokens with all their macros expanded."""
         pending = source[::-1]
         done: list[str] = []
         while pending:
@@ -102,7 +166,7 @@ class _Expansion:
             raise TooComplex
 
     def _replacement(self, name: str, pending: list[str]) -> list[str] | None:
-        """Give what replaces a name, or None if it stays. Any arguments are taken off `pending`."""
+        """Return what replaces a name, or None if it stays. Any arguments are taken off `pending`."""
         if isinstance(name, _Final):
             return None
         definitions = self._macros[name]
@@ -139,6 +203,7 @@ class _Expansion:
         raise TooComplex  # the arguments go on in code that follows the call
 
     def _substituted(self, macro: _Macro, arguments: dict[str, list[str]]) -> list[str]:
+        """Return a macro's body with the arguments put in, and with `#` and `##` applied."""
         self._spend(len(macro.body) + 1)
         body = macro.body
         if macro.variadic and "__VA_OPT__" in body:
@@ -166,6 +231,7 @@ class _Expansion:
         return list(filter(None, result))
 
     def _pasted(self, left: str, right: str) -> list[str]:
+        """Return the tokens that `left ## right` makes."""
         self._spend(len(left) + len(right))
         if (left, right) == (",", ""):  # `, ## __VA_ARGS__` drops its comma
             return [""]

@@ -1,20 +1,67 @@
 """Goes through translation units in order, so that each call is expanded with the macros then in force."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
 
-from tollint.names.cpp.calls import Call, Makers
-from tollint.names.cpp.directives import Directive
-from tollint.names.cpp.expansion import Expander, TooComplex
+from tollint.names.cpp.expansion import BUILT_IN, Definitions, Expander, Macros, TooComplex
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps, globs_near
 from tollint.names.cpp.googletest import PRIMITIVES, Registry
-from tollint.names.cpp.includes import TEMPLATE_SUFFIX, Includes
-from tollint.names.cpp.macros import BUILT_IN, Definitions, Macros
-from tollint.names.cpp.source import SourceFile
+from tollint.names.cpp.source import Call, Makers, SourceFile
+from tollint.names.cpp.text import Directive
 from tollint.progress import track
+
+TEMPLATE_SUFFIX = ".in"
+
+
+class Includes:
+    """Tells which of the files at hand an `#include` means, though the compiler's search path is unknown."""
+
+    def __init__(self, files: Mapping[Path, SourceFile]) -> None:
+        self._files = files
+        self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
+        for path in files:
+            self._by_name[path.name].append(path)
+            if path.suffix == TEMPLATE_SUFFIX:  # CMake makes the file that is included
+                self._by_name[path.stem].append(path)
+        self._known: dict[tuple[tuple[str, ...], str], list[Path]] = {}
+
+    def candidates(self, includer: Path, written: str) -> list[Path]:
+        """List the file beside the includer, or else all whose paths end as written."""
+        key = includer.parts[:-1], written
+        if key not in self._known:
+            self._known[key] = self._search(includer, written.replace("\\", "/"))
+        return self._known[key]
+
+    def reaching(self, paths: Iterable[Path]) -> dict[Path, bool]:
+        """Find some files and all that include them at any remove, and tell of each if it is included."""
+        includers = defaultdict(list)
+        for path, file in self._files.items():
+            for written in file.rough_includes:
+                for included in self.candidates(path, written):
+                    includers[included].append(path)
+        found: dict[Path, bool] = {}
+        pending = list(paths)
+        while pending:
+            path = pending.pop()
+            found.setdefault(path, path in includers)
+            pending += includers.pop(path, ())
+        return found
+
+    def _search(self, includer: Path, written: str) -> list[Path]:
+        ending = tuple(part for part in written.split("/") if part not in ("", ".", ".."))
+        namesakes = self._by_name.get(ending[-1]) if ending else None
+        if not namesakes:
+            return []
+        beside = Path(os.path.normpath(includer.parent / written))
+        neighbours = [path for path in namesakes if path.parent == beside.parent]
+        if neighbours:
+            return neighbours
+        return [path for path in namesakes if path.parts[-len(ending) : -1] == ending[:-1]]
+
 
 _UNITS = (".cpp", ".cc", ".cxx", ".c++", ".C", ".cu", ".hip", ".mm")
 _HEADERS = (".h", ".hpp", ".hh", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".def")
@@ -33,7 +80,8 @@ _MORE_TOKENS_PER_CALL = 200
 def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps: Gaps) -> None:
     """Record what the files declare. Includes are followed only for the few whose calls use a macro."""
     macros = [macro for file in files.values() for macro in file.rough_macros]
-    makers, defined = Makers(macros), {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
+    makers = Makers(macros)
+    defined = {*BUILT_IN, *(name for name, _ in macros)} - PRIMITIVES
     waiting: dict[Path, list[Call]] = {}
     for path in track(list(files), "reading C++"):
         calls = files[path].calls(makers)
@@ -47,6 +95,7 @@ def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps
 
 
 def _record(call: Call, expansion: list[str], place: CodePlace, registry: Registry, gaps: Gaps) -> None:
+    """Record what an expanded call declares, or a gap if it looks like tests and could not be expanded."""
     registry.read(expansion, place)
     unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
     if not call.tokens or (unknown_macro and call.looks_like_tests):
@@ -54,6 +103,8 @@ def _record(call: Call, expansion: list[str], place: CodePlace, registry: Regist
 
 
 class _Preprocessor:
+    """Follows the includes and directives of translation units, and expands the calls in them."""
+
     def __init__(
         self, files: Mapping[Path, SourceFile], calls: dict[Path, list[Call]], registry: Registry, gaps: Gaps
     ) -> None:
@@ -81,7 +132,9 @@ class _Preprocessor:
 
     def _read_unit(self, path: Path) -> set[Path]:
         """Read one translation unit, and return the files that were part of it."""
-        self._macros, self._entries, self._expander = Macros(), Counter(), Expander(self._budget)
+        self._macros = Macros()
+        self._entries = Counter()
+        self._expander = Expander(self._budget)
         self._enter(path, depth=0, done=self._open(path))
         return set(self._entries)
 
@@ -97,18 +150,21 @@ class _Preprocessor:
                 self._macros.defined, self._entries = known[0].copy(), known[1].copy()
             else:
                 self._include(directive, path, depth=0)
-                is_repeated = key in self._openings
-                self._openings[key] = (
-                    (self._macros.defined.copy(), self._entries.copy()) if is_repeated else None
-                )
+                if key in self._openings:
+                    self._openings[key] = (self._macros.defined.copy(), self._entries.copy())
+                else:
+                    self._openings[key] = None
             done += 1
         return done
 
     def _enter(self, path: Path, depth: int, done: int = 0) -> None:
+        """Go through a file's directives and calls in order, after the first `done` directives."""
+        calls = self._calls.get(path)
         self._entries[path] += 1
-        directives, calls = self._files[path].directives[done:], self._calls.get(path)
-        steps: Iterable[Directive | Call] = directives
-        for step in merge(steps, calls, key=attrgetter("offset")) if calls else steps:
+        steps: Iterable[Directive | Call] = self._files[path].directives[done:]
+        if calls:
+            steps = merge(steps, calls, key=attrgetter("offset"))
+        for step in steps:
             if isinstance(step, Call):
                 self._expand(step, CodePlace(path, step.offset))
             else:

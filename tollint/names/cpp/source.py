@@ -1,12 +1,103 @@
-"""One C++ file. Nothing here depends on where it lies, so two revisions can share it."""
+"""One C++ file, and the few calls in it that may make tests, so that nothing else needs expanding.
+
+Nothing here depends on where the file lies, so two revisions can share it.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
-from tollint.names.cpp.calls import Call, Makers, find_calls
-from tollint.names.cpp.directives import Directive, split
-from tollint.names.cpp.text import WORD, line_breaks, only_code
+from tollint.names.cpp.googletest import PRIMITIVES
+from tollint.names.cpp.text import WORD, Directive, line_breaks, only_code, split, tokens
+
+_OPENING = re.compile(r"\s*+\(")
+_BODY = re.compile(r"\s*+\{")
+_PARENTHESIS = re.compile(r"[()]")
+_ENCLOSING_CALL = re.compile(r"\b\w++\s*+\([^()]*+\Z")
+_LOOK_BACK = 200
+_LIKE_A_TEST_MACRO = re.compile(r"\n((?:[A-Z0-9]++_){0,8}TESTS?(?:_[A-Z0-9_]++)?)(?= ?\()")
+
+
+class Call(NamedTuple):
+    """A call of a macro or a function that may make tests."""
+
+    offset: int
+    tokens: list[str]
+    """A name and its arguments. Empty where the parentheses do not close."""
+    looks_like_tests: bool
+    """Whether to speak up if it turns out that the macro's definition is not at hand."""
+
+
+class Makers:
+    """GoogleTest's own names, and the macros that lead to one of them."""
+
+    def __init__(self, macros: Iterable[tuple[str, list[str]]]) -> None:
+        users = defaultdict(list)
+        for name, words in macros:
+            for word in words:
+                users[word].append(name)
+        names, pending = set(), list(PRIMITIVES)
+        while pending:
+            name = pending.pop()
+            names.add(name)
+            pending += users.pop(name, ())
+        self.names = frozenset(names)
+        initials = "".join(sorted({name[0] for name in names}))
+        self.pattern = re.compile(rf"[{initials}](?<!\w.)\w*")
+        """It finds these names and some other words, much sooner than one alternative for each would."""
+
+    def may_be_in(self, text: str) -> bool:
+        """Tell whether a text may hold a call that makes tests, without parsing it."""
+        return "TEST" in text or not self.names.isdisjoint(self.pattern.findall(text))
+
+
+def find_calls(code: str, makers: Makers) -> list[Call]:
+    """List the calls in some code that may make tests, in order."""
+    names = {found.span() for found in makers.pattern.finditer(code) if found[0] in makers.names}
+    names.update(found.span(1) for found in _LIKE_A_TEST_MACRO.finditer(code))
+    calls: list[Call] = []
+    unclosed: set[int] = set()
+    done = 0
+    for start, name_end in sorted(names):
+        if start < done:
+            continue
+        if not _OPENING.match(code, name_end):  # perhaps an argument, as in FOR_EACH_TYPE(MAKE_TEST)
+            outer = _ENCLOSING_CALL.search(code, max(done, start - _LOOK_BACK), start)
+            if outer:
+                start = outer.start()
+                name_end = code.index("(", start)
+        end = _end_of_arguments(code, name_end, unclosed)
+        if end is None:
+            calls.append(Call(start, [], looks_like_tests=True))
+        else:
+            call = tokens(code[start:end])
+            telling = call[0].startswith("INSTANTIATE_") or call[0] in makers.names or _BODY.match(code, end)
+            calls.append(Call(start, call, looks_like_tests=bool(telling) and code[start - 1] == "\n"))
+        done = end or name_end
+    return calls
+
+
+def _end_of_arguments(code: str, position: int, unclosed: set[int]) -> int | None:
+    """Return the offset past any lists in parentheses. `unclosed` remembers those that never close."""
+    while opening := _OPENING.match(code, position):
+        if opening.end() in unclosed:
+            return None
+        open_ones = []
+        for found in _PARENTHESIS.finditer(code, position):
+            if found[0] == "(":
+                open_ones.append(found.end())
+            else:
+                open_ones.pop()
+            if not open_ones:
+                position = found.end()
+                break
+        else:
+            unclosed.update(open_ones)
+            return None
+    return position
+
 
 _DEFINE = re.compile(r"#\s*+define\s++(\w+)([^\n]*)")
 _INCLUDE = re.compile(r'#\s*+include\s*+[<"]([^>"\n]*)')
@@ -22,33 +113,44 @@ class Marked:
         code, directives = split(only_code(text, lambda literal: f"{self._mark(literal)} "))
         self.macros: list[tuple[str, Directive]] = []
         """Each after the marks of the conditionals that it stands in."""
-        pieces, at = [], 0
+        guard = None
+        if len(directives) > 1 and directives[0] == Directive(0, "once"):
+            guard = directives[1]
+        pieces = []
+        done = 0
         arms: list[str] = []
-        guard = directives[1] if directives[:1] == [Directive(0, "once")] and directives[1:] else None
-        for one, following in zip(directives, [*directives[1:], None], strict=False):
-            if one.kind == "define":
-                self.macros.append(("".join(arms), one))
-            elif one.kind in ("if", "else", "endif"):
-                mark = " " if one is guard else self._mark(f"#{one.kind}", " ".join(one.name.split()))
-                outer, inner = (arms, "") if one.kind == "if" else (arms[:-1], "".join(arms[-1:]))
-                arms = outer if one.kind == "endif" else [*outer, inner + mark]
-                if at < one.offset <= len(code) and not (following and following.offset == one.offset):
-                    pieces += [code[at : one.offset - 1], mark]
-                    at = one.offset
-        self.code = "".join(pieces) + code[at:]
+        for directive, following in zip(directives, [*directives[1:], None], strict=False):
+            if directive.kind == "define":
+                self.macros.append(("".join(arms), directive))
+            if directive.kind not in ("if", "else", "endif"):
+                continue
+            mark = " "
+            if directive is not guard:
+                mark = self._mark(f"#{directive.kind}", " ".join(directive.name.split()))
+            earlier_arms = ""
+            if directive.kind != "if" and arms:
+                earlier_arms = arms.pop()
+            if directive.kind != "endif":
+                arms.append(earlier_arms + mark)
+            is_last_here = not following or following.offset != directive.offset
+            if done < directive.offset <= len(code) and is_last_here:
+                pieces += [code[done : directive.offset - 1], mark]
+                done = directive.offset
+        self.code = "".join(pieces) + code[done:]
 
     def _mark(self, *words: str) -> str:
+        """Return a new character that stands for some words."""
         mark = chr(_FIRST_MARK + len(self._meanings) % _MARKS)
         self._meanings[mark] = words
         return mark
 
     def spelled(self, words: Iterable[str]) -> tuple[str, ...]:
-        """Put back what the marks stand for."""
+        """Return some words with each mark replaced by what it stands for."""
         return tuple(part for word in words for part in self._meanings.get(word, (word,)))
 
 
 class SourceFile:
-    """Parses a file only on demand. The `rough_` facts need no parsing, and take comments for code."""
+    """One C++ file, parsed only on demand. The `rough_` facts need no parsing, and take comments for code."""
 
     def __init__(self, text: str) -> None:
         self._text = text

@@ -1,25 +1,222 @@
-"""Reads what test programs print, one program after the other."""
+"""Follows a test program and each of its rounds through the markers in a log, and notices what is missing."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 
+from tollint.googletest.markers import GOLDEN_NAME, MARKER, PASSED_NAME
 from tollint.harness import PLATFORMS
-from tollint.tuning.results.contents import Contents
-from tollint.tuning.results.markers import (
-    DEATH,
-    FAILED_IN_CTEST,
-    GOLDEN_NAME,
-    MARKER,
-    OUT_OF_TIME,
-    PASSED_NAME,
-    read_command,
-    read_target,
+from tollint.tuning.results.messages import add_message, add_symptom
+from tollint.tuning.results.model import PackedNames, Setup, Symptom
+from tollint.tuning.results.tally import Contents, Ledger, Run, Test, outside_tests, size_of
+from tollint.wording import count, quoted
+
+OUT_OF_TIME = re.compile(
+    r"has timed out after|exceeded the maximum execution time|operation was canceled|took longer than"
+    r"|Build timed out|Timeout has been exceeded|due to timeout|DUE TO TIME LIMIT|Exceeded job timeout"
+    r"|ran longer than the maximum time|[Ee]xit (?:code|status):? 124\b"
 )
-from tollint.tuning.results.merging import Ledger, size_of
-from tollint.tuning.results.messages import add_message
-from tollint.tuning.results.model import Setup
-from tollint.tuning.results.round import START_IS_MISSING, Round
+"""What CI services, job schedulers and `timeout` leave in a log when they end a job."""
+
+DEATH = re.compile(
+    r"Segmentation fault|core dumped|Aborted *$|Bus error|Illegal instruction|Floating point exception"
+    r"|Killed *$|Memory access fault|terminate called|double free|ERROR: \w+Sanitizer"
+    r"|[Ee]xit (?:code|status):? (?:13[2-9]|-1073\d{6}|3221\d{6})\b",
+    re.MULTILINE,
+)
+"""What a shell, a runtime or a CI service prints when a program dies."""
+
+FAILED_IN_CTEST = "\nTest Failed."
+"""CTest's `LastTest.log` says this of a program that failed in any way."""
+
+_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^\s"'])+""")
+_TARGET_FIELD = re.compile(r'"(arch|engine|platform)": ?"([^"\n]++)"')
+_FLAGS = {
+    "--test-engine": "engine",
+    "--te": "engine",
+    "--test-config": "config",
+    "--tc": "config",
+    "--gtest_filter": "filter",
+}
+
+
+def read_command(command: str) -> dict[str, str]:
+    """Return the `config` that a command gives, and its `engine` and `filter` if it has them."""
+    found = {"config": ""}
+    words = (re.sub("[\"']", "", word) for word in _WORD.findall(command))
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in _FLAGS:
+            found[_FLAGS[flag]] = value if equals else next(words, "")
+    return found
+
+
+def read_target(text: str) -> dict[str, str]:
+    """Return the `arch`, `engine` and `platform` in the text after a claim summary's `"run": {`."""
+    return dict(_TARGET_FIELD.findall(text.partition("}")[0]))
+
+
+_AFTER_NAME = re.compile(r", where (?:GetParam\(\)|TypeParam) = .*| \(\d+ ms\).*")
+_COUNT = re.compile(r"(\d{1,12})(?: tests?\.)?\s*")
+_NAME = re.compile(r"[^\s.]+\.\S+")
+_MAX_INNER = 10
+
+START_IS_MISSING = "the start of a run is missing"
+
+
+class Round(Run):
+    """One run of the tests in a text log. A program has several with `--gtest_repeat`."""
+
+    def __init__(self, selection: str | None = None, has_start: bool = False) -> None:
+        super().__init__()
+        self.selection = selection
+        self.has_start = has_start
+        self.has_banners = has_start
+        self._has_names = False
+        self.total: int | None = None
+        """GoogleTest's closing count."""
+        self.closing_line = ""
+        """What follows that count, which is how long the run took."""
+        self.problem = ""
+        """The first reason why the run is incomplete."""
+        self.test = Test()
+        self._unannounced = ""
+        self._outer: Test | None = None
+        self._inner: list[tuple[str, Test]] = []
+        """Results that came while a test was running. If that test ends, it only printed them."""
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the run was made with `--gtest_brief`.
+
+        Tests may print markers of their own, but only a brief run reaches its end without a banner.
+        """
+        return not self.has_banners and (self.total is not None or not self._has_names)
+
+    def doubt(self, problem: str) -> None:
+        """Mark the run as incomplete. The first reason is kept."""
+        self.problem = self.problem or problem
+
+    def start_test(self, name: str) -> None:
+        self._has_names = True
+        if self._outer:
+            self._give_up()
+        if self.test.name:
+            self._outer = self.test
+        else:
+            self._check_between_tests()
+        self.test = Test(name)
+
+    def pass_tests(self, names: list[str], golden: list[str]) -> None:
+        """Start and pass each of the tests. Those in `golden` were compared with golden data."""
+        self.tally.runs.golden.extend(golden)
+        if self.test.name or self.test.has_failed:
+            for name in names:
+                self.start_test(name)
+                self.end_test("OK", name)
+        else:
+            self._has_names = True
+            self.add_passes(names)
+
+    def end_test(self, verdict: str, line: str) -> None:
+        """Take a result line: `OK`, `FAILED` or `SKIPPED`, and the text after it."""
+        name = _AFTER_NAME.sub("", line).rstrip()
+        if self._outer and name == self._outer.name:
+            self.test, self._outer = self._outer, None
+        if not name or name != self.test.name:
+            self._end_unannounced(verdict, name, is_timed=line.rstrip().endswith(" ms)"))
+        elif self._outer:
+            self._inner.append((verdict, self.test))
+            self.test, self._outer = self._outer, None
+            if len(self._inner) > _MAX_INNER:
+                self._give_up()
+        else:
+            self._record(verdict, self.test)
+            self.test, self._inner = Test(), []
+
+    def note_closing_line(self, verdict: str, line: str) -> None:
+        """Take a line of the summary after a run.
+
+        Only these lines tell a brief run's passes and skips, and the failures in a part that is lost.
+        """
+        if verdict == "FAILED":
+            self._add_listed_failure(_AFTER_NAME.sub("", line).rstrip())
+        if self.is_brief and (number := _COUNT.fullmatch(line)):
+            if verdict == "PASSED":
+                self.passes, self.skips = int(number[1]), 0
+                self.tally.runs.passed = PackedNames()
+            elif verdict == "SKIPPED":
+                self.skips = int(number[1])
+
+    def close(self, *, is_out_of_time: bool = False) -> None:
+        """End the run: fail any test that is still running, and note what the log lacks."""
+        if is_out_of_time and self.total is None:
+            self.doubt("the job ran out of time before a run ended")
+        self._give_up("out-of-time" if is_out_of_time else "crash")
+        if self._unannounced and not self.is_brief:
+            add_symptom(self.tally.runs.failures[self._unannounced], "no-numbers")
+        if not self.has_start and not self.is_brief:
+            self.doubt(START_IS_MISSING)
+        if self.total is None:
+            self.doubt("a run ends before GoogleTest's closing count, so it crashed or the log is cut short")
+        self._check_between_tests()
+        if self.total is not None and self.total != self.results:
+            self.doubt(f"a run of {count(self.total, 'test')} shows {count(self.results, 'result')}")
+
+    def _end_unannounced(self, verdict: str, name: str, is_timed: bool) -> None:
+        """Take the result of a test that the log did not show starting.
+
+        This is how a brief log gives every failure. Elsewhere the test's first lines are lost.
+        """
+        if verdict == "FAILED" and name and (is_timed or (self.test.has_failed and not self.test.name)):
+            self._give_up()
+            if not self.test.has_failed:
+                self.doubt("the lines before a test's failure are missing")
+            self.test.name = self._unannounced = name
+            self.add_failure(self.test)
+            self.test = Test()
+        elif not self.test.name:
+            self._has_names = True
+            if verdict == "FAILED":
+                self._add_listed_failure(name)
+
+    def _add_listed_failure(self, name: str) -> None:
+        """Add a test from GoogleTest's closing list of failures, if the log lacks the test's own lines."""
+        if _NAME.fullmatch(name) and name not in self.tally.runs.failures and not self.has_start:
+            lost = Test(name)
+            add_symptom(lost.failure, "no-numbers")
+            self.doubt(START_IS_MISSING)
+            self.add_failure(lost)
+
+    def _record(self, verdict: str, test: Test) -> None:
+        if test.reference == "golden":
+            self.tally.runs.golden.extend([test.name])
+        if verdict == "OK":
+            self.add_passes([test.name], are_idle=test.reference in ("none", "rejected"))
+        elif verdict == "SKIPPED":
+            self.add_skip(test)
+        else:
+            self.add_failure(test)
+
+    def _give_up(self, symptom: Symptom = "crash") -> None:
+        """Count each test that is still running as a failure."""
+        for test in (self._outer, self.test):
+            if test and test.name:
+                self.doubt(f"{quoted(test.name)} has no result, so it crashed, hung or the log is cut short")
+                add_symptom(test.failure, symptom)
+                if symptom == "crash" and self.last_passed:
+                    self.tally.runs.suspects.extend([self.last_passed])
+                self.add_failure(test)
+                self.test = Test()
+        for verdict, test in self._inner:
+            self._record(verdict, test)
+        self._outer, self._inner = None, []
+
+    def _check_between_tests(self) -> None:
+        """Mark the run as incomplete if something failed while no test was running."""
+        if self.test.has_failed:
+            self.doubt(outside_tests(self.test))
+
 
 _MAX_MESSAGE = 1 << 16
 """A message has no end of its own, so what lies further than this behind its head is taken for noise."""
@@ -34,7 +231,10 @@ NO_VERDICT = "no verdict"
 
 
 class Program:
-    """Its rounds are held back until it ends, since only then does it name its target."""
+    """Reads what test programs print, one program after the other.
+
+    A program's rounds are held back until it ends, since only then does it name its target.
+    """
 
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
@@ -76,6 +276,7 @@ class Program:
         self.add_aftermath(passage[done:])
 
     def add_aftermath(self, text: str) -> None:
+        """Keep text that came after the program's last sign of life, since it may tell how that ended."""
         if self._round:
             self._aftermath = (self._aftermath + text)[-_MAX_AFTERMATH:]
 
@@ -139,6 +340,7 @@ class Program:
                 self._handle_between_runs(marker)
 
     def _handle_between_runs(self, marker: re.Match[str]) -> None:
+        """Take a marker that tells how a program was started, or for which target."""
         kind = marker.lastgroup or ""
         text = marker[kind]
         match kind:
@@ -172,6 +374,7 @@ class Program:
             self.flags.pop(name, None)
 
     def _end_message(self) -> None:
+        """Hand the text that was gathered since a failure or a skip to whatever waits for it."""
         if self._take_message:
             self._take_message(self._message)
         self._take_message, self._message = None, ""
@@ -205,6 +408,7 @@ class Program:
         return self._round
 
     def _hold(self) -> None:
+        """Close the current round, and keep its results until the program ends."""
         run, self._round = self._round, None
         if not run:
             return
@@ -247,14 +451,16 @@ class Program:
             self.flags, self._unclear_flags = {}, set()
 
     def _hand_over(self) -> None:
+        """Move the held rounds to the file's results, with the target that the program named."""
         target = self._target
+        platform = next((known for known in PLATFORMS if known == target.get("platform")), None)
         is_complete = all(tally.runs.setup.is_complete for tally in self._held)
         for tally in self._held:
             own = tally.runs.setup
             setup = own._replace(
                 engine=target.get("engine") or self.flags.get("engine") or own.engine,
                 device=own.device or target.get("arch"),
-                platform=next((one for one in PLATFORMS if one == target.get("platform")), None),
+                platform=platform,
                 is_complete=is_complete,
             )
             self._contents.ledger.add(setup, tally)
@@ -262,4 +468,5 @@ class Program:
 
 
 def _line_of(marker: re.Match[str]) -> str:
+    """Return the line of a marker, up to the marker's end."""
     return marker.string[marker.string.rfind("\n", 0, marker.start()) + 1 : marker.end()]
