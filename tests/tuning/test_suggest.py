@@ -283,6 +283,7 @@ def test_a_run_gives_a_rule_only_if_it_is_known_to_be_of_this_engine(project, he
             arch=None,
             head='Command: "t" "--test-engine" "OTHER_ENGINE" "--tc" "o.toml"\n',
         ),
+        log(needs("S.a", 3e-5), arch=None, head=f"t --test-engine OTHER_ENGINE --test-config {CONFIG}\n"),
         log(needs("S.a", 3e-5), skips("S.b", "Engine OTHER_ENGINE does not support this graph"), arch=None),
     ],
 )

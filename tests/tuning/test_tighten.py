@@ -74,7 +74,7 @@ def test_the_filter_takes_the_tests_under_a_rule_and_the_canary(project):
     assert trial.probe["skips"] == [{"line": 9, "filter": "L.b:Free.one"}]
     printed = project.run("probe", CONFIG, "-o", "trial.toml").out.splitlines()
     [command] = (shlex.split(line) for line in printed if "hipdnn_" in line)
-    assert command == [*trial.probe["command"], ">>", "trial.log", "2>&1"]
+    assert command[:-7] == trial.probe["command"]
     assert "--gtest_repeat=100" in command
 
 
@@ -82,6 +82,10 @@ def test_if_every_test_is_under_a_rule_the_canary_holds_that_rule_back(project):
     trial = Trial(project, override("*"))
     others = {"S.a", "S.b", "S.c", "Free.one", "L.a", "L.b"} - {trial.probe["canary"]}
     assert trial.ran(*map(passes, sorted(others))).tightened() == [(["*"], 0.1, 0.1)]
+    assert "--canary" in trial.document["left"][0]["why"]
+    first = trial.probe["canary"]
+    trial.probe = project.json("probe", CONFIG, "-o", "trial.toml", "--canary", "L.a")
+    assert trial.ran(passes(first)).tightened() == [(["*"], 0.01, 0.01)]
 
 
 @pytest.mark.parametrize("output", [CONFIG, "tests.txt", "b", "absent/trial.toml"])
@@ -191,6 +195,7 @@ def test_devices_of_one_arch_differ_only_for_a_skip_that_names_a_feature(project
     trial = Trial(project, skip("S.a", archs=["xnack+"]), skip("S.b"), override("S.c"))
     trial.ran(*map(passes, ["S.a", "S.b", "S.c"]), arch="gfx942:sramecc+:xnack-")
     assert trial.tightened() == [(["S.a"], ["xnack+"])]
+    assert "xnack+/linux; run one there" in trial.document["left"][0]["why"]
 
 
 def test_without_archs_in_the_settings_a_skip_does_not_become_a_list_of_all_others(project):
@@ -320,12 +325,14 @@ def test_a_declined_test_holds_a_skip_but_no_override(project, others):
     "spoil",
     [
         lambda text: f"{text}Segmentation fault (core dumped)\n",
+        lambda text: f"{text}free(): invalid pointer\n",
+        lambda text: f"{text}exit status 3\n",
         lambda text: f"{text}##[error]Process completed with exit code 139.\n",
         lambda text: f"{text}<end of output>\nTest Failed.\n",
         lambda text: text.partition("[==========] 2 tests")[0] + "[ RUN      ] L.a\n",
         lambda text: f"    Start 1: t\n{numbered(text)}1/1 Test #1: t ...***Exception: SegFault  1 sec\n",
     ],
-    ids=["shell", "github", "last-test-log", "next-test", "ctest"],
+    ids=["shell", "glibc", "status", "github", "last-test-log", "next-test", "ctest"],
 )
 def test_a_program_that_dies_after_a_test_counts_against_its_skip(project, spoil):
     trial = Trial(project, skip("S.a")).ran(passes("S.a"))
@@ -339,6 +346,13 @@ def test_a_program_that_dies_after_a_test_counts_against_its_skip(project, spoil
 
 def numbered(text):
     return "".join(f"1: {line}\n" for line in text.splitlines())
+
+
+@pytest.mark.parametrize(("status", "other"), [(0, passes("S.b")), (1, needs("S.b", 1, **HALF))])
+def test_an_exit_status_that_the_results_explain_does_no_harm(project, status, other):
+    trial = Trial(project, skip("S.a")).ran(passes("S.a"), other)
+    project.write("0.log", f"{project.read('0.log')}exit status {status}\n")
+    assert trial.tightened() == []
 
 
 def test_no_round_counts_if_a_later_one_is_cut(project):

@@ -24,11 +24,13 @@ from tollint.tree.write import replace_file
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.filters import exact_filter
 from tollint.tuning.trial import NO_ARCHS, canary_reason, canary_test, is_trial, trial_overrides, trial_text
-from tollint.wording import command_line, count, listed
+from tollint.wording import command_line, count, listed, quoted
 
 _MOST_TARGETS = 6
 _ROUNDS = 100
 """A test that fails 3% of the time fails in at least one of so many rounds 19 times out of 20."""
+_KEEP_OUTPUT = ' >> trial.log 2>&1; echo "exit status $?" >> trial.log'
+"""The exit status shows a program that dies without a word after its last test."""
 
 
 class Probe(NamedTuple):
@@ -61,8 +63,9 @@ class Probe(NamedTuple):
 @click.argument("config")
 @options.shared(options.NAMES, options.TARGET)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The trial config to write.")
+@click.option("--canary", metavar="TEST", help="The test that the trial skips, in place of tollint's choice.")
 @options.formats()
-def command(shared: Options, config: str, output: str, form: str) -> None:
+def command(shared: Options, config: str, output: str, canary: str | None, form: str) -> None:
     """Write a config without the skips and with stricter tolerances, for a trial run.
 
     CONFIG is a config or an engine's name. The command prints how to run the trial. Give its logs to
@@ -71,7 +74,7 @@ def command(shared: Options, config: str, output: str, form: str) -> None:
     if output == "-":
         raise click.UsageError("-o takes the name of a file, since the harness must read it")
     with Workspace(shared, [config]) as workspace:
-        result = _probe(TunedConfig.of(workspace.now, workspace.now.file(config, CONFIGS)), output)
+        result = _probe(TunedConfig.of(workspace.now, workspace.now.file(config, CONFIGS)), output, canary)
     console.remark(result.remarks)
     if form == "json":
         console.emit(dump(_json(result)))
@@ -81,7 +84,7 @@ def command(shared: Options, config: str, output: str, form: str) -> None:
     console.show(page)
 
 
-def _probe(config: TunedConfig, output: str) -> Probe:
+def _probe(config: TunedConfig, output: str, canary: str | None) -> Probe:
     """Write the trial config, and work out how to run it."""
     file, evaluation = config.file, config.evaluation
     rules, known_tests = file.rules, need_names(config.known_tests)
@@ -89,7 +92,11 @@ def _probe(config: TunedConfig, output: str) -> Probe:
         raise TollintError(
             f"{file.shown} has no skip and no tolerance override, so there is nothing to take back"
         )
-    test = canary_test(evaluation)
+    if canary and not known_tests.holds(canary):
+        raise TollintError(
+            f"the name sources hold no test named {quoted(canary)}", "`tollint names` lists them"
+        )
+    test = canary or canary_test(evaluation)
     if test is None:
         raise TollintError("no known test can run, so none can be the canary", "give more names with --tests")
     _refuse_to_overwrite(absolute(output), output)
@@ -141,7 +148,7 @@ def _add_instructions(page: Page, result: Probe) -> None:
     page.line((f"Run the trial on {where}.", "bold"))
     page.line("Put the engine's library in the place of PLUGIN. Keep stderr too, since it names the target:")
     for engine in result.engines:
-        page.line("  ", shlex.join(result.command(engine)), " >> trial.log 2>&1")
+        page.line("  ", shlex.join(result.command(engine)), _KEEP_OUTPUT)
     if result.skip_filters:
         page.gap()
         page.line("A skip may hide a device fault, which spoils the run. So also give each its own process:")

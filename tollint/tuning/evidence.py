@@ -56,14 +56,12 @@ class JudgedRuns:
     @cached_property
     def engine(self) -> str | None:
         """Which of the config's engines ran. None if another one did, or if that is not known."""
-        only_engine = self._engines[0] if len(self._engines) == 1 else None
         if self.setup.engine:
-            for name in self._engines:
-                if name.replace(":", "_") == self.setup.engine.replace(":", "_"):
-                    return name
+            spellings = {name.replace(":", "_"): name for name in self._engines}
+            return spellings.get(self.setup.engine.replace(":", "_"))
         was_given_the_config = PureWindowsPath(self.setup.config or "").name == self._config.file.path.name
-        if was_given_the_config or (self.shows_canary and not self.setup.engine):
-            return only_engine
+        if len(self._engines) == 1 and (was_given_the_config or self.shows_canary):
+            return self._engines[0]
         return None
 
     @property

@@ -130,7 +130,9 @@ class Outcomes:
         The `excused` tests need not have been compared.
         """
         if not self.has_log(target):
-            return NO_LOG
+            is_special_device = target not in self.missing and ":" in target.arch
+            why = f"no trial ran on {target}; run one there"
+            return KeepReason("no-evidence", why) if is_special_device else NO_LOG
         results = self.on(target)
         unseen = (rows & self.runnable(target)) - results.compared - results.failed - excused
         if unseen:
@@ -153,6 +155,9 @@ class Outcomes:
         """Say why some tests have no result that counts, and what to run."""
         if declined := unseen & self.on(target).declined:
             return f"the engine declined {self.some(declined)} on {target}"
+        if canaries := unseen & union(self._rows(trial.runs.skipped) for trial in self.trials):
+            why = f"{self.some(canaries)} is the canary, which the trial skips"
+            return f"{why}; add the logs of a second trial, from `tollint probe --canary OTHER_TEST`"
         ran, idle = self._ran_and_idle(target)
         if uncompared := unseen & idle:
             return f"{self.some(uncompared)} compared nothing on {target}"

@@ -226,7 +226,7 @@ def _outermost(blocks: Sequence[Span]) -> list[Span]:
 def _without_item(source: Source, item: Span) -> Iterable[Edit]:
     """Remove an item. A comment beside it stays, and is marked so that it does not read as the next one's."""
     line = source.line_span(source.position(item.start).line)
-    beside = re.match(r"[ \t]*,[ \t]*(?=#)", source.text[item.end : line.end])
+    beside = re.match(r"[ \t]*,?[ \t]*(?=#)", source.text[item.end : line.end])
     if not beside or source[Span(line.start, item.start)].strip():
         return remove_item(source, item)
     return [Edit(Span(item.start, item.end + beside.end()), "# On an item that was removed: ")]

@@ -14,20 +14,21 @@ from tollint.wording import count, quoted
 OUT_OF_TIME = re.compile(
     r"has timed out after|exceeded the maximum execution time|operation was canceled|took longer than"
     r"|Build timed out|Timeout has been exceeded|due to timeout|DUE TO TIME LIMIT|Exceeded job timeout"
-    r"|ran longer than the maximum time|[Ee]xit (?:code|status):? 124\b"
+    r"|ran longer than the maximum time|Too long with no output|[Ee]xit (?:code|status):? 124\b"
 )
 """What CI services, job schedulers and `timeout` leave in a log when they end a job."""
 
 DEATH = re.compile(
-    r"Segmentation fault|core dumped|Aborted *$|Bus error|Illegal instruction|Floating point exception"
-    r"|Killed *$|Memory access fault|terminate called|double free|ERROR: \w+Sanitizer"
-    r"|[Ee]xit (?:code|status):? (?:13[2-9]|-1073\d{6}|3221\d{6})\b",
-    re.MULTILINE,
+    r"segmentation fault|core dumped|aborted *$|bus error|illegal instruction|floating point exception"
+    r"|killed *$|memory access fault|terminate called|pure virtual method called|ERROR: \w+Sanitizer"
+    r"|double free|corrupted (?:size|double-linked|top)|stack smashing"
+    r"|(?:free|alloc|_chunk|_consolidate)\(\): |exit (?:code|status):? (?:13[2-9]|-1073\d{6}|3221\d{6})\b",
+    re.MULTILINE | re.IGNORECASE,
 )
 """What a shell, a runtime or a CI service prints when a program dies."""
 
-FAILED_IN_CTEST = "\nTest Failed."
-"""CTest's `LastTest.log` says this of a program that failed in any way."""
+_FAILED = re.compile(r"^(?:Test Failed\.|exit status (?!0$|124$)-?\d+$)", re.MULTILINE)
+"""CTest's `LastTest.log`, or the command that `probe` prints, says this of a program that failed."""
 
 _WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^\s"'])+""")
 _TARGET_FIELD = re.compile(r'"(arch|engine|platform)": ?"([^"\n]++)"')
@@ -290,14 +291,15 @@ class Program:
 
     def _judge_ending(self, run: Round) -> None:
         """Close the program's last round, and mark it as incomplete if the program did not end well."""
-        verdict = "Failed" if FAILED_IN_CTEST in self._aftermath else self._verdict
+        failed = _FAILED.search(self._aftermath)
+        verdict = "Failed" if failed else self._verdict
         death = DEATH.search(self._aftermath)
         is_stopped = verdict == "Timeout" or OUT_OF_TIME.search(self._aftermath) is not None
         run.close(is_out_of_time=is_stopped and not death)
 
         is_explained = verdict == "Failed" and (self._has_failures or run.failures)
         if verdict not in (None, "Passed", "Skipped", NO_VERDICT) and not is_explained:
-            sign = f"CTest says: {verdict}"
+            sign = f"the log says: {failed[0]}" if failed else f"CTest says: {verdict}"
         elif death:
             sign = f"the log says: {death[0].strip()}"
         else:
@@ -421,7 +423,7 @@ class Program:
         self._has_failures |= run.failures > 0
         self._contents.fingerprints[run.device].append(run.fingerprint(run.is_brief))
         run.tally.runs.count = 1 if run.results else 0
-        run.tally.runs.stamps.append(hash((run.fingerprint(), run.closing_line)))
+        run.tally.runs.stamps.append(hash((run.fingerprint(), run.closing_line, run.tally.runs.golden.size)))
         self._held.add(self._setup_of(run), run.tally)
 
     def _setup_of(self, run: Round) -> Setup:
