@@ -1,14 +1,15 @@
-"""Records what the released tollint offers, for `test_released.py`. From the repository's root:
+"""Records what `test_released.py` holds tollint to. Run it as `python -m tests.released.record`.
 
-    git worktree add ../released 8455065
-    python -m venv ../released/.venv && ../released/.venv/bin/pip install ../released
-    python -m tests.released.record ../released/.venv/bin/python
+It takes two commits out of git and runs them. `recording.json` gets the interface that the manual and the
+schemas of RELEASE document. `stored.json` gets what FIRST_RELEASE made of files that users keep: settings,
+ignore comments, and the marker of a posted comment.
 
-Never record from later code. Record again only to cover more, and leave what is here as it stands. Where a
-recorded result was wrong and has been corrected, say so in `CORRECTED` in the test.
+Never record from later code. Record again only to cover more. Where a recorded result was wrong and has been
+corrected, say so in `CORRECTED` in the test.
 """
 
 import csv
+import io
 import json
 import os
 import re
@@ -16,16 +17,19 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
 
-RELEASE = "8455065"
+RELEASE = "ce67205"
+FIRST_RELEASE = "8455065"
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 RECORDING = HERE / "recording.json"
+STORED = HERE / "stored.json"
 
 ALPHA, BETA, TIERS = "config/ALPHA.toml", "config/BETA.toml", "test_categories_integration.yaml"
 NEW_SKIP = '"Hangs"\n\n[[test_skips]]\nfilters = ["Smoke/Scan.Sum/1"]\narchs = ["gfx942"]\nreason = "Faults"'
@@ -43,10 +47,17 @@ STAGED = [
 ]
 UNSTAGED = [(TIERS, '["Pool.Launch"]', '["Pool.Launch", "*.large_*"]')]
 
-COMMANDS = "check diff explain resolve names tiers log report comment init hook checks schema".split()  # noqa: SIM905
+COMMANDS = (  # noqa: SIM905
+    "check diff explain resolve coverage names tiers suggest probe tighten log report comment init hook "
+    "checks schema"
+).split()
+SCHEMAS = (  # noqa: SIM905
+    "check checks config coverage diff explain log names probe resolve settings suggest tier-file tiers "
+    "tighten"
+).split()
 KINDS = (
-    "loosened,mixed,skipped,deselected,overridden,validator,restored,undecided,added,removed,unskipped,"
-    "selected,tightened,weakened,never,none"
+    "dropped,uncompared,unclaimed,loosened,mixed,skipped,deselected,overridden,validator,restored,undecided,"
+    "added,removed,unskipped,selected,tightened,weakened,never"
 )
 NO_NAMES = "--settings nameless.toml"
 IN_PYPROJECT = "check --format json --fail-on error"
@@ -65,6 +76,10 @@ LINES = {
         "diff HEAD~2..HEAD --max-factor 4 --format json",
         f"diff --staged {NO_NAMES} --max-factor 2 --format json -- {ALPHA}",
         f"explain {ALPHA} quick_Gemm_Plain.large_fp16 --format json",
+        "explain Pool.Launch --rev HEAD --format json",
+        "coverage --format json",
+        "coverage ALPHA --tier quick --arch gfx90a --format json",
+        f"probe {ALPHA} -o ../trial.toml --format json",
         f"resolve {ALPHA} --arch gfx90a --platform windows --format json",
         f"resolve {BETA} --format json",
         f"names {NO_NAMES} --bundles bundles --sources src --format json",
@@ -72,10 +87,11 @@ LINES = {
         f"log {ALPHA} --format json",
     ],
     "sarif": [f"check {ALPHA} --format sarif"],
-    "kinds": ["schema diff"],
+    "schema": [f"schema {name}" for name in SCHEMAS],
     "csv": [f"resolve {ALPHA} --arch gfx942 --format csv"],
     "lines": [
         "names",
+        "coverage --nowhere",
         "tiers --tier quick --list",
         f"tiers {TIERS} --tier quick --arch gfx1201 --platform windows --gtest-filter",
         f"resolve {ALPHA} --arch gfx90a --skipped --format gtest-filter",
@@ -85,8 +101,14 @@ LINES = {
     "help": ["--help", *(f"{command} --help" for command in COMMANDS)],
 }
 
+STORED_LINES = {
+    "findings": ["check --format json", IN_PYPROJECT],
+    "marker": LINES["marker"],
+}
+"""These read the project's settings and ignore comments, which were written for the first release."""
+
 PROSE = {"message", "remarks", "why", "summary", "explanation", "title", "description"}
-PROSE |= {"remedy", "sentence", "hint"}
+PROSE |= {"remedy", "hint", "why_not"}
 SARIF_PROSE = {"text", "markdown", "toolExecutionNotifications"}
 
 
@@ -119,15 +141,45 @@ def _help(text):
     return offered | dict.fromkeys(commands + arguments, True)
 
 
-def _kinds(text):
-    """Wherever the schema lists them."""
-    return dict.fromkeys(json.loads(re.search(r'\[[^\[\]]*"loosened"[^\[\]]*\]', text)[0]), True)
+def _fields(node, schema):
+    """Return the fields that a part of a schema names, each with its own fields and its allowed values."""
+    if not isinstance(node, dict):
+        return {}
+    found = {name: _fields(field, schema) for name, field in node.get("properties", {}).items()}
+    found |= {f"={value}": True for value in node.get("enum", ())}
+    parts = [node.get(key) for key in ("items", "additionalProperties", "then", "else")]
+    for key in ("allOf", "anyOf", "oneOf"):
+        parts += node.get(key, ())
+    if "$ref" in node:
+        _, section, name = node["$ref"].split("/")
+        parts.append(schema[section][name])
+    for part in parts:
+        found = _merged(found, _fields(part, schema))
+    return found
+
+
+def _merged(first, second):
+    if not isinstance(first, dict):
+        return second
+    return first | {key: _merged(first.get(key), value) for key, value in second.items()}
+
+
+def _schema(text):
+    schema = json.loads(text)
+    return _fields(schema, schema)
+
+
+def _findings(text):
+    """Return what each finding is and where, which shows the settings and ignore comments at work."""
+    keys = ("check", "severity", "path", "line")
+    return [{key: finding[key] for key in keys} for finding in json.loads(text)["findings"]]
 
 
 READERS = {
     "json": lambda text: masked(json.loads(text)),
     "sarif": _sarif,
-    "kinds": _kinds,
+    "schema": _schema,
+    "findings": _findings,
     "csv": lambda text: [dict(enumerate(row)) for row in csv.reader(text.splitlines())],
     "lines": str.splitlines,
     "marker": lambda text: text.splitlines()[0],
@@ -170,14 +222,15 @@ def build(folder):
     return folder
 
 
-def observe(python, folder, env, script_arguments=()):
-    """What each command line and the script give. A run that breaks shows as that, and stops no other."""
+def observe(source, folder, lines_by_reader):
+    """Run the tollint in `source`, and return what each command line gives. A broken run stops no other."""
+    env = environment() | {"PYTHONPATH": str(source)}
     project = build(folder / "project")
     variant = shutil.copytree(project, folder / "variant", ignore=shutil.ignore_patterns("tollint.toml"))
 
     def run(arguments, reader, cwd):
         done = subprocess.run(
-            [python, *arguments],
+            [sys.executable, *arguments],
             cwd=cwd,
             env=env,
             input="",
@@ -192,8 +245,10 @@ def observe(python, folder, env, script_arguments=()):
         except (ValueError, LookupError, TypeError) as error:
             return {"broken": f"{error}\n{done.stderr}"}
 
-    jobs = {"script": ([HERE / "script.py", *script_arguments], "json", project)}
-    for reader, lines in LINES.items():
+    jobs = {}
+    if lines_by_reader is LINES:
+        jobs["script"] = ([HERE / "script.py"], "json", project)
+    for reader, lines in lines_by_reader.items():
         for line in lines:
             cwd = variant if line == IN_PYPROJECT else project
             jobs[line] = (["-m", "tollint", *shlex.split(line)], reader, cwd)
@@ -219,19 +274,43 @@ def manifests(read):
     }
 
 
-def main(python):
-    with tempfile.TemporaryDirectory() as folder:
-        # Not resolved, since a link leads out of its virtual environment.
-        results = observe(os.path.abspath(python), Path(folder).resolve(), environment(), ["--complete"])
-    for name, result in results.items():
+def _documented(value, fields):
+    """Return a JSON value without the fields that its schema does not name."""
+    if isinstance(value, list):
+        return [_documented(item, fields) for item in value]
+    if isinstance(value, dict) and fields:
+        return {key: _documented(member, fields[key]) for key, member in value.items() if key in fields}
+    return value
+
+
+def _observe_commit(commit, lines_by_reader):
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as name, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        folder = Path(name).resolve()
+        files.extractall(folder / "source")
+        results = observe(folder / "source", folder, lines_by_reader)
+    for line, result in results.items():
         if "broken" in result:
-            sys.exit(f"{name}: {result['broken']}")
-    results |= manifests(lambda name: _git(ROOT, "show", f"{RELEASE}:{name}"))
+            sys.exit(f"{commit}: {line}: {result['broken']}")
+    return results
+
+
+def _write(path, results):
     rows = [
         f"{json.dumps(name)}:{json.dumps(value, separators=(',', ':'))}" for name, value in results.items()
     ]
-    RECORDING.write_bytes(("{\n" + ",\n".join(rows) + "\n}\n").encode())
+    path.write_bytes(("{\n" + ",\n".join(rows) + "\n}\n").encode())
+
+
+def main():
+    results = _observe_commit(RELEASE, LINES)
+    for line in LINES["json"]:
+        if "--format json" in line:
+            fields = results[f"schema {line.split()[0]}"]["out"]
+            results[line]["out"] = _documented(results[line]["out"], fields)
+    _write(RECORDING, results | manifests(lambda name: _git(ROOT, "show", f"{RELEASE}:{name}")))
+    _write(STORED, _observe_commit(FIRST_RELEASE, STORED_LINES))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
+    main()

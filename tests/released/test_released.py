@@ -1,10 +1,9 @@
-"""Whatever the release offered still works: today's output holds all that `record.py` took from it.
+"""Whatever the release documented still works, and files that were stored with the first release still open.
 
 Fields, flags, checks, kinds and trailing CSV columns may be added, and prose may be reworded.
 """
 
 import json
-import sys
 
 import pytest
 
@@ -13,14 +12,14 @@ from tests.released import record
 from tests.support import ROOT, Project
 
 RECORDED = json.loads(record.RECORDING.read_text("utf-8"))
+STORED = json.loads(record.STORED.read_text("utf-8"))
 CHECKS = {check["name"] for check in RECORDED["checks --format json"]["out"]["checks"]}
-KINDS = set(RECORDED["schema diff"]["out"])
+KINDS = {value.removeprefix("=") for value in RECORDED["schema diff"]["out"]["changes"]["kind"]}
 
+PROBE = f"probe {record.ALPHA} -o ../trial.toml --format json"
 CORRECTED = {
-    ("script", ".out.diff.files[0].changes[2].factor"): "a new rms_threshold has a factor",
-    ("explain config/ALPHA.toml quick_Gemm_Plain.large_fp16 --format json", ".out.rules[0].comment"): (
-        "a rule without a comment shares that of the entry before it"
-    ),
+    (PROBE, ".out.reason"): "the canary has changed, so that no trial under the old rule of evidence counts",
+    (PROBE, ".out.command"): "the trial repeats each test 100 times",
 }
 """Results that the release got wrong, which are no break: the reason, by the name and place in a failure."""
 
@@ -57,34 +56,39 @@ def losses(old, new, place=""):
         yield place, f"was {old!r}, and is {new!r}"
 
 
-@pytest.fixture(scope="module")
-def today(tmp_path_factory):
-    env = record.environment() | {"PYTHONPATH": str(ROOT)}
-    results = record.observe(sys.executable, tmp_path_factory.mktemp("released").resolve(), env)
-    return results | record.manifests(lambda name: (ROOT / name).read_text("utf-8"))
+def all_losses(recorded, today):
+    """Return a line for each run that broke, and for each loss that is no listed correction."""
+    assert today.keys() == recorded.keys()
+    lost = [f"{name}: {result['broken']}" for name, result in today.items() if "broken" in result]
+    for name, old in recorded.items():
+        for place, how in losses(old, today[name]):
+            if (name, place) not in CORRECTED:
+                lost.append(f"{name}: {place} {how}")
+    return lost
 
 
-def test_all_that_was_recorded_still_holds(today):
+def test_all_that_was_documented_still_holds(tmp_path):
     """One test, so that the commands run once however many workers there are."""
-    assert today.keys() == RECORDED.keys()
-    lost = [f"{name}: {result['broken']}" for name, result in today.items() if "broken" in result] + [
-        f"{name}: {place} {how}"
-        for name, old in RECORDED.items()
-        for place, how in losses(old, today[name])
-        if (name, place) not in CORRECTED
-    ]
+    today = record.observe(ROOT, tmp_path.resolve(), record.LINES)
+    today |= record.manifests(lambda name: (ROOT / name).read_text("utf-8"))
+    lost = all_losses(RECORDED, today)
     assert not lost, "\n".join(lost)
 
 
-def test_comments_that_the_release_posted_are_edited_in_place(tmp_path):
+def test_settings_and_ignore_comments_of_the_first_release_mean_the_same(tmp_path):
+    lost = all_losses(STORED, record.observe(ROOT, tmp_path.resolve(), record.STORED_LINES))
+    assert not lost, "\n".join(lost)
+
+
+def test_comments_that_the_first_release_posted_are_edited_in_place(tmp_path):
     project = Project(record.build(tmp_path.resolve() / "project"))
     with GitHub() as github:
         env = {"GITHUB_API_URL": github.url, "GITHUB_TOKEN": TOKEN, "no_proxy": "127.0.0.1"}
         for line in record.LINES["marker"]:
-            comment = github.add_comment(f"{RECORDED[line]['out']}\nAs it was.", BOT)
+            comment = github.add_comment(f"{STORED[line]['out']}\nAs it was.", BOT)
             arguments = line.replace(" --dry-run", "").split()
             run = project.run(*arguments, "--repo", REPOSITORY, "--pr", NUMBER, env=env)
-            assert run.status == RECORDED[line]["status"], run.err
+            assert run.status == STORED[line]["status"], run.err
             assert "As it was." not in comment["body"]
         assert github.writes == ["PATCH", "PATCH"]
 
