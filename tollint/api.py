@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypedDict, Unpack, cast
 
-from tollint.commands.resolve.work import Resolved, Treatment
-from tollint.commands.resolve.work import resolve as _resolve
+from tollint.commands.resolve import Resolved, Treatment
+from tollint.commands.resolve import resolve as _resolve
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import Finding

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import config, override, skip
 from tollint import api
-from tollint.commands.resolve.work import skipped_filter
+from tollint.commands.resolve import skipped_filter
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
 

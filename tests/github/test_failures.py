@@ -6,9 +6,8 @@ import pytest
 
 from tests.github.server import BOT, COMMENTS, NUMBER, TOKEN, Fault, GitHub
 from tollint.errors import TollintError
-from tollint.github.api import Api
-from tollint.github.payloads import Comment
-from tollint.github.transport import Transport
+from tollint.github.api import Api, Transport
+from tollint.github.comments import Comment
 
 NOW = {"Retry-After": "0"}
 SPENT = {"X-RateLimit-Remaining": "0"}

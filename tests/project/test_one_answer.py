@@ -9,9 +9,10 @@ import pytest
 
 from tests.support import config, override, skip, sweep
 from tollint import api
+from tollint.commands.explain.document import explanation_fields
 from tollint.commands.explain.work import explain
 from tollint.commands.log.work import log
-from tollint.output import documents
+from tollint.output.json_writer import dump
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
 
@@ -82,7 +83,7 @@ def fates(state):
     with Workspace(Options(archs=["gfx942"], platforms=["linux"]), [path]) as workspace:
         for name, (grading, skipped) in api.resolve(path, **TARGET).tests:
             tolerance = grading.grade(*grading.outputs).tolerance
-            told = json.loads("".join(documents.dump(documents.explain(explain(workspace.now, path, name)))))
+            told = json.loads("".join(dump(explanation_fields(explain(workspace.now, path, name)))))
             assert bool(told["skipped_on"]) == bool(skipped)
             assert (told["outputs"] or [told["override"] or {}])[0].get("atol") == (
                 tolerance and tolerance.atol

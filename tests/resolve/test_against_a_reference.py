@@ -10,9 +10,9 @@ import pytest
 
 from tests.support import config, override, skip, validator
 from tollint import harness
-from tollint.commands.resolve.work import resolve
-from tollint.output import documents
+from tollint.commands.resolve import resolve, resolved_fields
 from tollint.output.edits import fields
+from tollint.output.json_writer import dump
 from tollint.project.checking import check
 from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
@@ -137,7 +137,7 @@ def skip_changes(old, new, name, dialect=None):
 
 
 def as_json(fields):
-    return json.loads("".join(documents.dump(fields)))
+    return json.loads("".join(dump(fields)))
 
 
 def changes_between(project, old, new, settings=""):
@@ -152,7 +152,7 @@ def changes_between(project, old, new, settings=""):
 
 def resolved(arch, platform):
     with Workspace(Options(archs=[arch], platforms=[platform])) as workspace:
-        return as_json(documents.resolve(resolve(workspace.now, "E.toml")))["tests"]
+        return as_json(resolved_fields(resolve(workspace.now, "E.toml")))["tests"]
 
 
 @pytest.mark.parametrize("seed", range(30))

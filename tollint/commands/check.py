@@ -1,17 +1,24 @@
+"""`tollint check` lints rule files, and with --fix mends them."""
+
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from tollint.commands import options
 from tollint.output import console
-from tollint.output.text.check import add_report, add_summary, concise
-from tollint.project.checking import Report, check, check_filter, check_standard_input
+from tollint.output.findings import show_report
+from tollint.output.page import Page
+from tollint.project.checking import check, check_filter, check_standard_input
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
+from tollint.wording import count
+
+if TYPE_CHECKING:
+    from tollint.project.fixes import Fixed
 
 
 @click.command("check")
@@ -82,7 +89,6 @@ def command(
             report = check(workspace, paths, since)
         if fix:
             from tollint.output.patch import patch
-            from tollint.output.text.fix import add_fixes
             from tollint.project.fixes import plan_fixes, write_fixes
 
             planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
@@ -100,35 +106,18 @@ def command(
     return int(report.fails(fail_on))
 
 
-def show_report(
-    report: Report, form: str, *, verbose: bool, with_notes: bool, root: Path | None = None
-) -> None:
-    console.remark(report.remarks)
-    if form == "json":
-        from tollint.output import documents
+def add_fixes(page: Page, planned: "Sequence[Fixed]", *, written: bool) -> None:
+    from tollint.output.edits.text import add_files
 
-        console.emit(documents.dump(documents.check(report)))
-    elif form == "concise":
-        console.emit_lines(concise(report, with_notes=verbose or with_notes))
-    elif form == "text":
-        add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
-        console.show(page)
-    else:
-        _show_to_site(report, form, root, with_notes=verbose or with_notes)
-
-
-def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: bool) -> None:
-    import json
-
-    from tollint.lint.fingerprints import place
-    from tollint.output import annotations as github
-    from tollint.output import documents, gitlab, sarif
-
-    placed = list(place(report.findings, root))
-    if form == "github":
-        console.emit(github.annotations(placed, with_notes=with_notes))
-        add_summary(page := console.page(), report, notes_listed=with_notes)
-        console.show(page)
-    else:
-        document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
-        console.emit([documents.inert_json(json.dumps(document, indent=2)), "\n"])
+    for fixed in planned:
+        findings = count(len(fixed.findings), "finding")
+        page.line((f"{'Fixed' if written else 'Would fix'} {findings} in {fixed.before.shown}:", "bold"))
+        for finding in fixed.findings:
+            page.line(f"  line {finding.position.line}: {finding.check}: {finding.fix and finding.fix.title}")
+        page.gap()
+        if fixed.effect and fixed.effect.changes:
+            page.line(("What that does to tests:", "bold"))
+            add_files(page, [fixed.effect], verbose=False)
+        elif fixed.effect:
+            page.line(f"That changes no {'known test' if fixed.effect.has_names else 'test'}.")
+        page.gap()

@@ -7,13 +7,10 @@ from tollint.commands.diff import base_tests_option, enforce, fail_on_option, ma
 from tollint.diff.gate import Gate, factor_named, kinds_named
 from tollint.errors import TollintError
 from tollint.github import site
-from tollint.github.api import Api
-from tollint.github.comments import MOST_CHARACTERS, marked
-from tollint.github.job import Token, add_to_summary, read_event
-from tollint.github.payloads import Event
-from tollint.github.posting import post, saved_body, too_long
-from tollint.github.sides import merge_group_sides, pull_request_sides
-from tollint.github.transport import Transport
+from tollint.github.api import Api, Transport
+from tollint.github.comments import MOST_CHARACTERS, marked, post, saved_body, too_long
+from tollint.github.job import Event, Token, add_to_summary, read_event
+from tollint.github.pull_request import merge_group_sides, pull_request_sides
 from tollint.output import console
 from tollint.output.markdown.comment import NO_NEWS, comment_body
 from tollint.project.checkout import Options

@@ -1,14 +1,18 @@
-"""Options that several commands share. They reach a command as one `Options`."""
+"""Options and arguments that several commands share. The options reach a command as one `Options`."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
+from tollint.errors import TollintError
 from tollint.harness import ARCHS, PLATFORMS, arch_of
 from tollint.output import console
 from tollint.project.checkout import Options
+
+_AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -120,3 +124,11 @@ def seconds(name: str, default: float, least: float, text: str) -> Decorator:
     return click.option(
         name, type=float, default=default, show_default=True, metavar="SECONDS", callback=checked, help=text
     )
+
+
+def pasted_name(text: str) -> str:
+    """Take the name alone, from a line of GoogleTest's output that may have been copied whole."""
+    name = _AROUND_A_NAME.sub("", text).strip()
+    if not name:
+        raise TollintError("the test's name is empty", "`tollint names` lists the names")
+    return name

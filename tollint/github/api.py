@@ -1,15 +1,146 @@
-"""GitHub's REST API with typed answers, pages, and retries within bounds."""
+"""GitHub's REST API, with typed answers, pages and bounded retries. The token goes to no other host."""
 
+import json
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.message import Message
 from functools import partial
-from typing import TypeVar
+from http.client import HTTPException
+from typing import NamedTuple, TypeVar
+from urllib.error import URLError
+from urllib.parse import urljoin, urlsplit
+from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 import msgspec
 
+from tollint import __version__
 from tollint.errors import TollintError
-from tollint.github.transport import Reply, TransientError, Transport
+
+_MOST_REDIRECTS = 5
+_HINTS = {
+    401: "check that GITHUB_TOKEN holds a token for this server, and has not expired",
+    403: "the token needs the permission `pull-requests: write`",
+    404: "check the repository and the number, and that the token may read that pull request",
+}
+
+
+class RefusedError(TollintError):
+    """Asking again is of no use."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message, _HINTS.get(status, ""))
+        self.status = status
+
+
+class TransientError(Exception):
+    """Asking again may help. The request may have been carried out, unless it met a rate limit."""
+
+    def __init__(self, cause: str, asked_wait: int | None = None, *, is_rate_limit: bool = False) -> None:
+        super().__init__(cause)
+        self.asked_wait = asked_wait
+        self.is_rate_limit = is_rate_limit
+
+
+class Reply(NamedTuple):
+    url: str
+    status: int
+    headers: Message
+    content: bytes
+
+
+class Transport:
+    def __init__(self, url: str, token: str, timeout: float) -> None:
+        if _origin(url) is None:
+            raise TollintError(
+                "GITHUB_API_URL is not a usable address", "give one such as https://HOST/api/v3, with no user"
+            )
+        self.url = url
+        self._timeout = timeout
+        self._headers = {
+            "Accept": "application/vnd.github+json",
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+            "User-Agent": f"tollint/{__version__}",
+            "X-GitHub-Api-Version": "2022-11-28",
+        }
+        # Without the usual redirect handler, which would take the token along to any host.
+        self._opener = OpenerDirector()
+        for handler in (ProxyHandler(), HTTPHandler(), HTTPSHandler()):
+            self._opener.add_handler(handler)
+
+    def send(self, method: str, url: str, fields: object = None) -> Reply:
+        for _ in range(_MOST_REDIRECTS):
+            reply = self._exchange(method, url, fields)
+            if reply.status not in (301, 302, 307, 308) or "location" not in reply.headers:
+                return _accepted(method, reply)
+            url = self.followed(reply, reply.headers["location"])
+        raise TollintError(f"GitHub redirected {_MOST_REDIRECTS} times in a row", "check GITHUB_API_URL")
+
+    def followed(self, reply: Reply, reference: str) -> str:
+        """Return the address that a reply refers to, which must have the API's scheme, host and port."""
+        with suppress(ValueError):
+            if _origin(url := urljoin(reply.url, reference)) == _origin(self.url):
+                return url
+        raise TollintError(
+            f"the API points at {reference}, but the token goes only to {self.url}",
+            "if that is your server's real address, set GITHUB_API_URL to it",
+        )
+
+    def _exchange(self, method: str, url: str, fields: object) -> Reply:
+        content = None if fields is None else json.dumps(fields).encode()
+        request = Request(url, content, self._headers, method=method)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as response:
+                return Reply(url, response.status, response.headers, response.read())
+        except (OSError, HTTPException) as error:
+            cause = error.reason if isinstance(error, URLError) else error
+            raise TransientError(f"no answer from {urlsplit(url).netloc}: {cause}") from None
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    """Return the scheme, host and port of an address, or None if it is unfit for a token."""
+    with suppress(ValueError, KeyError):
+        parts = urlsplit(url)
+        usual_port = {"http": 80, "https": 443}[parts.scheme]
+        if parts.hostname and "@" not in parts.netloc and re.fullmatch("[!-~]+", url):
+            return parts.scheme, parts.hostname.encode("idna").decode(), parts.port or usual_port
+    return None
+
+
+def _accepted(method: str, reply: Reply) -> Reply:
+    if 200 <= reply.status < 300:
+        return reply
+    said, wait = _complaint(reply), _asked_wait(reply.headers)
+    cause = f"GitHub answered {method} {urlsplit(reply.url).path} with {reply.status}"
+    cause += f" ({said})" if said else ""
+    if reply.status == 429 or (reply.status == 403 and (wait is not None or "rate limit" in said.lower())):
+        raise TransientError(cause, wait, is_rate_limit=True)
+    if reply.status >= 500 or reply.status == 408:
+        raise TransientError(cause, wait)
+    raise RefusedError(cause, reply.status)
+
+
+def _asked_wait(headers: Message) -> int | None:
+    def whole(name: str) -> int | None:
+        value = headers.get(name, "").strip()
+        return int(value) if re.fullmatch("[0-9]{1,12}", value) else None
+
+    if (delay := whole("retry-after")) is not None:
+        return delay
+    if whole("x-ratelimit-remaining") == 0 and (reset := whole("x-ratelimit-reset")) is not None:
+        return max(0, math.ceil(reset - time.time()))
+    return None
+
+
+def _complaint(reply: Reply) -> str:
+    try:
+        return " ".join(json.loads(reply.content)["message"].split())
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return ""
+
 
 T = TypeVar("T")
 

@@ -6,9 +6,47 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec import Struct
 
 from tollint.errors import TollintError
-from tollint.github.payloads import Event
+
+
+class Repository(Struct):
+    full_name: str = ""
+
+
+class Branch(Struct):
+    sha: str = ""
+    repo: Repository | None = None
+
+
+class PullRequest(Struct):
+    number: int = 0
+    head: Branch | None = None
+    base: Branch | None = None
+
+
+class WorkflowRun(Struct):
+    head_sha: str
+    head_branch: str | None = None
+    head_repository: Repository | None = None
+    pull_requests: list[PullRequest] = []
+    """Empty for a fork."""
+
+
+class MergeGroup(Struct):
+    """What a merge queue is about to merge."""
+
+    base_sha: str = ""
+    head_sha: str = ""
+
+
+class Event(Struct):
+    number: int = 0
+    pull_request: PullRequest | None = None
+    workflow_run: WorkflowRun | None = None
+    merge_group: MergeGroup | None = None
+
 
 _SHORTEST_TOKEN = 8
 """A shorter one is a sample, and masking it would garble ordinary words."""

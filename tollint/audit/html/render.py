@@ -1,7 +1,8 @@
-"""Fills the templates, and gives them words for figures."""
+"""Fills the templates, and gives them words for figures and data for the search box."""
 
 import base64
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,14 +13,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tollint import __version__
+from tollint.audit.figures import Audit, ConfigAudit, RuleAudit
 from tollint.audit.html.plots import error_plot, history_plot
-from tollint.audit.html.search import reach
 from tollint.audit.statistics import Standing
-from tollint.commands.report.work import Audit, ConfigAudit, RuleAudit
 from tollint.findings import SEVERITIES, Finding
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import Pattern
 from tollint.output import phrases
 from tollint.output.page import visible
-from tollint.rules.targets import describe
+from tollint.rules.model import Skip
+from tollint.rules.targets import describe, known_devices
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"
@@ -138,3 +141,27 @@ def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, R
         return SEVERITIES.index(finding.severity), gravity, totals[finding.check], finding.check
 
     return sorted(found, key=lambda entry: rank(entry[0]))
+
+
+def reach(item: RuleAudit) -> str:
+    """Give JSON with the filters as regular expressions for JavaScript, and the archs of a skip."""
+    globs = [parse(text, dialect) for dialect in item.dialects for text, _ in item.rule.filters]
+    filters = [[_regex(pattern), "i" if glob.folds else ""] for glob in globs for pattern in glob.patterns]
+    archs = [text for text, _ in item.rule.archs] if isinstance(item.rule, Skip) else []
+    features = [text for text in archs if not text.startswith("gfx")]
+    devices = [device for device in known_devices() if any(text in device for text in features)]
+    return json.dumps({"filters": filters, "archs": [*archs, *devices]})
+
+
+def _regex(pattern: Pattern) -> str:
+    """Write a regex for byte text. A lookahead keeps each star from backtracking and freezing the page."""
+    first, *others = ("".join(map(_one_of, segment)) for segment in pattern.segments)
+    middle = "".join(rf"(?=(.*?{part}))(?:\{group})" for group, part in enumerate(others[:-1], 1))
+    return f"^{first}{middle}.*{others[-1]}$" if others else f"^{first}$"
+
+
+def _one_of(chars: str | frozenset[str]) -> str:
+    text = "".join(
+        char if char.isascii() and char.isalnum() else rf"\x{ord(char):02x}" for char in sorted(chars)
+    )
+    return text if len(chars) == 1 else f"[{text}]"

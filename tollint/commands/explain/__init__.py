@@ -3,9 +3,11 @@ from collections.abc import Sequence
 import click
 
 from tollint.commands import options
+from tollint.commands.explain.document import engines_fields, explanation_fields
 from tollint.commands.explain.text import add_engines, add_explanation
 from tollint.commands.explain.work import Explanation, explain, explain_engines, pasteable
-from tollint.output import console, documents
+from tollint.output import console
+from tollint.output.json_writer import dump
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
 
@@ -34,7 +36,7 @@ def command(
         found = [explain(snapshot, config[0], test, tiers)] if config else explain_engines(snapshot, test)
     console.remark({text: None for explanation in found for text in explanation.remarks})
     if form == "json":
-        console.emit(documents.dump(documents.explain(found[0]) if config else documents.engines(found)))
+        console.emit(dump(explanation_fields(found[0]) if config else engines_fields(found)))
         return
     page = console.page()
     if len(found) == 1:

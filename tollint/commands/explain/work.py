@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tollint.commands.tiers.work import open_tier_file
+from tollint.commands.options import pasted_name
 from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
@@ -15,6 +15,7 @@ from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
+from tollint.project.tier_files import open_tier_file
 from tollint.resolve.dtypes import name_dtype
 from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
@@ -26,8 +27,6 @@ from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.syntax.comments import comment_above
 from tollint.tree.base import absolute
-
-_AROUND_A_NAME = re.compile(r"^.*\[ *(RUN|OK|FAILED|SKIPPED) *\]|(, where |\s+#|\s+\(\d+ ms\)).*", re.DOTALL)
 
 
 class Match(NamedTuple):
@@ -176,14 +175,6 @@ def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Members
     for scope in evaluation.rules.scopes(settings):
         for selection in evaluation.selections(scope).parts:
             yield Membership(evaluation.rules.source.path, scope.target.platform, selection)
-
-
-def pasted_name(text: str) -> str:
-    """Take the name alone, from a line of GoogleTest's output that may have been copied whole."""
-    name = _AROUND_A_NAME.sub("", text).strip()
-    if not name:
-        raise TollintError("the test's name is empty", "`tollint names` lists the names")
-    return name
 
 
 def _grades(grading: Grading) -> object:

@@ -48,8 +48,8 @@ def _run(workspace: Workspace, paths: Sequence[str], show_change: bool, fail_on:
     if not (is_range or wants_everything or (staged and concerns_us(workspace, staged, paths))):
         return 0
 
-    from tollint.commands.check import show_report
     from tollint.commands.hook import commit as hook
+    from tollint.output.findings import show_report
     from tollint.tree.revisions import hook_range
 
     comparison = hook.hook_comparison(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.commands.explain.work import pasted_name
+from tollint.commands.options import pasted_name
 from tollint.diff.compare import compare
 from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError

@@ -5,7 +5,7 @@ import math
 from typing import TYPE_CHECKING
 
 from tollint.harness import PLATFORMS
-from tollint.output.documents.fates import grade_fields, tolerance_fields
+from tollint.output.grades import grade_fields, tolerance_fields
 from tollint.output.json_writer import Json, present
 from tollint.resolve.grading import Grade
 

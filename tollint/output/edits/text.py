@@ -9,9 +9,9 @@ from tollint.output.edits.blocks import Block, Effect, blocks_of
 from tollint.output.edits.statements import Citation, Statement, statements
 from tollint.output.edits.titles import title
 from tollint.output.edits.verdict import verdict
+from tollint.output.grades import add_steps
 from tollint.output.markup import PLAIN
 from tollint.output.page import Page
-from tollint.output.text.steps import add_steps
 from tollint.resolve.dtypes import name_dtype
 from tollint.wording import count, listed
 

@@ -1,11 +1,16 @@
-"""`names`: the tests that the sources give, and where the sources disagree."""
+"""`tollint names` lists the tests that the name sources hold, and says where the sources disagree."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import click
+
+from tollint.commands import options
 from tollint.matching.dialects import FNMATCH
 from tollint.names.known_tests import KnownTests, family_stems, need_names
 from tollint.names.model import NameSource
+from tollint.output import console
+from tollint.project.checkout import Options
 from tollint.project.name_sources import Wanted
 from tollint.project.workspace import Workspace
 from tollint.resolve.match_table import MatchTable
@@ -97,3 +102,36 @@ def _disagreements(sources: Sequence[NameSource]) -> Iterator[str]:
             if extra := [name for name in extra if not any(family.holds_any([name]) for family in odd)]:
                 places = " or ".join(source.place for source in others)
                 yield f"{listing.place} has {count(len(extra), 'test')} not in {places}, such as {min(extra)}"
+
+
+@click.command("names")
+@click.argument("globs", nargs=-1, metavar="[GLOB]...")
+@options.shared(options.NAMES)
+@click.option(
+    "--from-binary",
+    "programs",
+    multiple=True,
+    metavar="EXE",
+    help="Ask a test program for its names, with --gtest_list_tests.",
+)
+@options.seconds("--timeout", 60, 0.1, "How long EXE may take.")
+@options.formats()
+def command(
+    shared: Options, globs: Sequence[str], programs: Sequence[str], timeout: float, form: str
+) -> None:
+    """Print the names of all tests, or of those that a glob matches.
+
+    A GLOB matches whole names, as a config's filter does on Linux. Put it in quotes: '*Conv*_fp16'.
+
+    The names are sorted, one to a line, and --tests can read them back. A * in a name stands for a
+    parameter that only a build can tell.
+    """
+    with Workspace(shared) as workspace:
+        found = list_names(workspace, programs, timeout, globs)
+    console.remark(found.remarks)
+    if form == "json":
+        from tollint.output.json_writer import dump
+
+        console.emit(dump({"names": found.names, "remarks": found.remarks, "unmatched": found.unmatched}))
+    else:
+        console.emit_lines(found.names)

@@ -1,5 +1,6 @@
-"""`report`: every concession that some configs make, and how each grew."""
+"""Gathers what the audit shows: every rule of some configs, what it allows, and how it grew."""
 
+import hashlib
 import os
 import re
 from bisect import bisect_left
@@ -10,22 +11,21 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.audit.addresses import address, unique
 from tollint.audit.lineage import Lineage, lineages
 from tollint.audit.statistics import Baseline, Shares, baselines, shares
-from tollint.commands.coverage.work import Coverage, coverage_of
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
 from tollint.lint.run import run_checks
 from tollint.matching.dialects import Dialect
 from tollint.names.known_tests import has_names
+from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
 from tollint.project.history import History, read_history
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
-from tollint.rules.model import Override, Rule, Skip
+from tollint.rules.model import Override, Rule, Skip, ValidatorOverride
 from tollint.rules.ruleset import RuleSet
 from tollint.syntax.comments import comment_above, described_block
 
@@ -201,3 +201,17 @@ def _issues(text: str) -> list[Issue]:
         for match in _ISSUE.finditer(text)
     }
     return [Issue(*pair) for pair in found.items()]
+
+
+def address(engine: str, rule: Rule) -> str:
+    scope = (*rule.archs, *rule.platforms) if isinstance(rule, Skip) else ()
+    tensors = rule.tensors if isinstance(rule, ValidatorOverride) else ()
+    texts = sorted({text for text, _ in (*rule.filters, *scope, *tensors)})
+    digest = hashlib.sha256(ascii(texts).encode()).hexdigest()
+    return f"{re.sub('[^0-9A-Za-z_]+', '-', engine)}-{rule.noun.split()[0]}-{digest[:8]}"
+
+
+def unique(name: str, taken: Counter[str]) -> str:
+    """Number the second and later uses of an address."""
+    taken[name] += 1
+    return name if taken[name] == 1 else f"{name}-{taken[name]}"

@@ -1,11 +1,74 @@
-"""`coverage` for people: a few rows for each engine, and a column for each set of alike targets."""
+"""`tollint coverage` prints how many tests each engine runs on each target."""
 
 from collections.abc import Mapping, Sequence
 
-from tollint.commands.coverage.work import Coverage
+import click
+
+from tollint.commands import options
+from tollint.formats.hipdnn import CONFIGS
+from tollint.output import console
+from tollint.output.json_writer import Json, dump
 from tollint.output.page import Page
 from tollint.output.text.targets import briefly
+from tollint.project.checkout import Options
+from tollint.project.coverage import Coverage, coverage_of
+from tollint.project.engines import engine_of
+from tollint.project.snapshot import Snapshot
+from tollint.project.workspace import Workspace
+from tollint.tree.base import absolute
 from tollint.wording import count, listed, quoted
+
+
+@click.command("coverage")
+@click.argument("paths", nargs=-1, metavar="[CONFIG]...")
+@options.shared(options.NAMES, options.TARGET)
+@click.option("--tier", metavar="LABEL", help="Count only what CI runs when it asks for this label.")
+@click.option("--nowhere", is_flag=True, help="Print the tests that no engine runs on any target.")
+@click.option(
+    "--unclaimed",
+    is_flag=True,
+    help="Print the bundle tests that run only where no engine claims to support them.",
+)
+@options.revision
+@options.formats()
+def command(
+    shared: Options,
+    paths: Sequence[str],
+    tier: str | None,
+    nowhere: bool,
+    unclaimed: bool,
+    rev: str | None,
+    form: str,
+) -> None:
+    """Count the tests that each engine runs on each target.
+
+    CONFIG is a config or an engine's name. Without it, every engine counts. A target is an arch on a
+    platform, and targets with the same counts share a column. With --arch it also lists each skip that
+    applies on that GPU.
+    """
+    with Workspace(shared, paths) as workspace:
+        result = coverage(workspace.at(rev), paths, tier)
+    console.remark(result.remarks)
+    if form == "json":
+        console.emit(dump(_coverage_fields(result)))
+    elif nowhere and unclaimed:
+        console.emit_lines(["# nowhere", *result.nowhere, "# unclaimed", *result.unclaimed])
+    elif nowhere or unclaimed:
+        console.emit_lines(result.nowhere if nowhere else result.unclaimed)
+    else:
+        tiers = [f"the tier {tier}"] if tier else []
+        asked = listed([*paths, *tiers, *shared.archs, *map(str.title, shared.platforms)], most=50)
+        add_coverage(page := console.page(), result, asked=asked, tier=tier, with_skips=bool(shared.archs))
+        console.show(page)
+
+
+def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
+    for path in paths:
+        if snapshot.tree.is_file(absolute(path)):
+            snapshot.file(path, CONFIGS)  # refuses a tier file by name
+    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
+    return coverage_of(snapshot.evaluate_engines(engines), tier)
+
 
 _MEASURES = {
     "runs": "run",
@@ -89,3 +152,27 @@ def _add_list(page: Page, names: Sequence[str], what: str, flag: str) -> None:
     page.line((f"{count(len(names), 'test')} {what}.", "bold"), more)
     for name in names[:_MOST_EXAMPLES]:
         page.line("  ", name)
+
+
+def _coverage_fields(result: Coverage) -> Json:
+    return {
+        "engines": [
+            {"engine": engine.name, "config": engine.config, "target": str(target), "in_ci": engine.is_in_ci}
+            | counts._asdict()
+            for engine in result.engines
+            for target, counts in engine.counts.items()
+        ],
+        "skips": [
+            {
+                "engine": engine.name,
+                "config": engine.config,
+                "line": skip.line,
+                "reason": skip.reason,
+                "tests": tests,
+            }
+            for engine in result.engines
+            for skip, _, tests in engine.skips
+        ],
+        "nowhere": list(result.nowhere),
+        "unclaimed": list(result.unclaimed),
+    }

@@ -1,4 +1,4 @@
-"""`coverage`: how many tests each engine runs on each target, and which tests nobody runs or claims."""
+"""Counts the tests that each engine runs on each target, and finds those that nobody runs or claims."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,14 +6,11 @@ from typing import Literal, NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.commands.tiers.work import no_such_tier
-from tollint.formats.hipdnn import CONFIGS
 from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.memo import memoized
 from tollint.names.known_tests import need_names
-from tollint.project.engines import engine_of
-from tollint.project.snapshot import Snapshot
+from tollint.project.tier_files import no_such_tier
 from tollint.resolve.engine_fates import alike_targets, claims, reasons_not_to_run
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.match_table import MatchTable
@@ -22,7 +19,6 @@ from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target
 from tollint.settings.model import Settings
-from tollint.tree.base import absolute
 
 
 class Counts(NamedTuple):
@@ -73,14 +69,6 @@ class Coverage(NamedTuple):
         return group_by(
             self.targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines)
         )
-
-
-def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
-    for path in paths:
-        if snapshot.tree.is_file(absolute(path)):
-            snapshot.file(path, CONFIGS)  # refuses a tier file by name
-    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
-    return coverage_of(snapshot.evaluate_engines(engines), tier)
 
 
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:

@@ -1,20 +1,25 @@
-"""`init`: finds a project's rule files and name sources, and writes the settings."""
+"""`tollint init` finds a project's rule files and name sources, and writes the settings."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
+
 from tollint.errors import TollintError
 from tollint.formats.hipdnn import CONFIGS
 from tollint.grouping import group_by
 from tollint.harness import BUNDLE_ROOT, OWN_TIER_FILES
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
+from tollint.output import console
+from tollint.output.page import Page
+from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
 from tollint.project.name_sources import readings
 from tollint.project.workspace import Workspace
-from tollint.settings.model import listings_beside
+from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.settings.write import settings_file
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
@@ -204,3 +209,46 @@ def _nearest_tests(tree: Tree, code: list[Path], anchor: Path, root: Path) -> It
 def _outermost(folders: Iterable[Path]) -> list[Path]:
     distinct = set(folders)
     return sorted(folder for folder in distinct if distinct.isdisjoint(folder.parents))
+
+
+@click.command("init")
+@click.option("--dry-run", is_flag=True, help="Print the settings and write nothing.")
+def command(dry_run: bool) -> None:
+    """Find this repository's test files, and write tollint's settings.
+
+    It looks for configs, tier files, lists of test names, bundles and C++ tests. In a repository of several
+    libraries, each tier file gets the tests of its own library.
+
+    If the repository's root has a pyproject.toml, the settings are added to its end. Otherwise they go into
+    a new tollint.toml.
+    """
+    with Workspace(Options()) as workspace:
+        written = init(workspace, dry_run=dry_run)
+    add_settings(page := console.page(), written, dry_run=dry_run)
+    console.show(page)
+
+
+_ON_SOURCES = (
+    "tollint counts every C++ test under `sources`, even one that CI does not build, and a filter",
+    "for such a test never looks dead. To leave those tests out, list only the files and folders",
+    "that CI builds under `sources`.",
+)
+
+
+def add_settings(page: Page, written: Initialised, *, dry_run: bool) -> None:
+    page.line((f"{'Would write' if dry_run else 'Wrote'} to {written.path}:", "bold"))
+    page.gap()
+    for line in written.text.splitlines():
+        page.line(line)
+    page.gap()
+    for remark in written.remarks:
+        page.line(remark)
+    if written.remarks:
+        page.gap()
+    if not any(map(written.names, SOURCE_FIELDS)):
+        page.line("No test names were found. Add `tests`, `bundles` or `sources` to find dead filters.")
+    if written.names("sources"):
+        for line in _ON_SOURCES:
+            page.line(line)
+        page.gap()
+    page.line("Next: `tollint check`.")

@@ -1,0 +1,57 @@
+"""`tollint report` writes the audit as one HTML file."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import click
+
+from tollint.audit.figures import audit
+from tollint.commands import options
+from tollint.errors import TollintError
+from tollint.output import console
+from tollint.project.checkout import Options
+from tollint.project.workspace import Workspace
+from tollint.tree.write import replace_file
+from tollint.wording import count
+
+
+@click.command("report")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.shared(options.NAMES, options.TARGET)
+@click.option("-o", "--output", required=True, metavar="FILE", help="The file to write; - is stdout.")
+def command(shared: Options, paths: Sequence[str], output: str) -> None:
+    """Write an audit of configs as one HTML file.
+
+    A PATH is a config, or a folder to search. The file works offline.
+    """
+    from tollint.audit.html.render import render
+
+    with Workspace(shared, paths) as workspace:
+        result = audit(workspace, paths)
+    console.remark(result.remarks)
+    content = render(result).encode()
+    if output == "-":
+        console.emit_bytes(content)
+        return
+    write_report(output, content, result.files)
+    page = console.page()
+    page.line(f"Wrote the audit of {count(len(result.configs), 'config')} to {output}.")
+    console.show(page)
+
+
+def write_report(path: str, page: bytes, configs: Collection[Path]) -> None:
+    """A slip such as `-o *.toml` must cost no one a file, so only a page is replaced."""
+    target = Path(os.path.realpath(path))
+    if target.suffix.lower() == ".toml" or (target.exists() and not _is_page(target, configs)):
+        raise TollintError(f"will not write over {path}, which is no HTML file", "try `-o audit.html`")
+    if not target.parent.is_dir():
+        raise TollintError(f"cannot write {path}: its folder does not exist")
+    replace_file(target, page)
+
+
+def _is_page(file: Path, configs: Collection[Path]) -> bool:
+    if not file.is_file() or any(config.exists() and config.samefile(file) for config in configs):
+        return False
+    with file.open("rb") as stream:
+        return file.suffix.lower() in (".html", ".htm") or stream.read(14).lower() in (b"", b"<!doctype html")
