@@ -1,4 +1,4 @@
-"""The command line: a thin module for each command, imported only when that command runs."""
+"""The command line: finds the command, runs it, and turns errors into exit statuses."""
 
 import errno
 import gc
@@ -36,12 +36,15 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
+    """The group of all commands, which imports a command's module only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            if meant := nearest(cmd_name, COMMANDS):
+            meant = nearest(cmd_name, COMMANDS)
+            if meant:
                 ctx.fail(f"No such command {cmd_name!r}. Did you mean {meant!r}?")
             return None
         command: click.Command = import_module(f"tollint.commands.{cmd_name}").command
@@ -85,7 +88,7 @@ def main() -> int:
 
 
 def _run() -> int:
-    """Run the command. click's own `main` would give a closed pipe the status of a finding."""
+    """Run the command and return its status. click's own `main` would give a closed pipe status 1."""
     try:
         with tollint.make_context("tollint", _arguments()) as context:
             return int(tollint.invoke(context) or 0)
@@ -102,24 +105,29 @@ def _arguments() -> list[str]:
         return sys.argv[1:]
     from glob import glob
 
-    return [found for word in sys.argv[1:] for found in sorted(glob(word)) or [word]]
+    arguments: list[str] = []
+    for word in sys.argv[1:]:
+        arguments += sorted(glob(word)) or [word]
+    return arguments
 
 
 def _is_closed_pipe(error: Exception) -> bool:
     """Tell whether the reader has closed the pipe. Windows reports that as an invalid argument."""
-    on_windows = (
-        os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
-    )
-    return on_windows or isinstance(error, BrokenPipeError)
+    if isinstance(error, BrokenPipeError):
+        return True
+    if os.name == "nt" and isinstance(error, OSError):
+        return error.errno == errno.EINVAL and not error.filename
+    return False
 
 
 def _explained(error: Exception) -> TollintError:
+    """Return any exception as an error with a message for the user."""
     if isinstance(error, TollintError):
         return error
     if isinstance(error, OSError):
-        return TollintError(
-            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-        )
+        if error.filename:
+            return TollintError(f"{error.filename}: {error.strerror}")
+        return TollintError(error.strerror or str(error))
     if isinstance(error, MemoryError):
         return TollintError("out of memory", "give fewer test names at once")
     return TollintError(

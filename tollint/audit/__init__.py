@@ -1,1 +1,1 @@
-"""The figures behind the audit page."""
+"""The figures and the HTML page of the audit. Only the command `report` imports this package."""

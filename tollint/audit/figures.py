@@ -39,31 +39,36 @@ _ISSUE = re.compile(
 
 
 class Issue(NamedTuple):
+    """A reference to an issue, in a rule's comment or reason."""
+
     text: str
     url: str | None
-    """None for a bare `#12`, which could be in any tracker."""
+    """Its address. None for a bare `#12`, which could be in any tracker."""
 
 
 class RuleAudit(NamedTuple):
+    """All that the audit shows of one rule."""
+
     rule: Rule
     address: str
     former_addresses: Sequence[str]
     dialects: Sequence[Dialect]
     """How its filters are read on the platforms where it applies."""
     tests: int | None
-    """How many it wins on some target. None without names."""
+    """How many tests it wins on some target. None without names."""
     may_win_others: bool
     """Whether the name sources may lack tests that it wins."""
     examples: Sequence[str]
     baselines: Sequence[Baseline]
-    """For an override, from the one that it exceeds most down."""
+    """The defaults that an override replaces, starting with the one that it exceeds most."""
     comment: str
     issues: Sequence[Issue]
     lineage: Lineage | None
-    """None outside git."""
+    """Its history, or None outside git."""
 
     @property
     def factors(self) -> list[float]:
+        """How many times its defaults an override allows, sorted."""
         return sorted({baseline.factor for baseline in self.baselines if baseline.factor is not None})
 
     @property
@@ -83,37 +88,43 @@ class RuleAudit(NamedTuple):
 
 
 class ConfigAudit(NamedTuple):
+    """All that the audit shows of one config."""
+
     engine: str
     path: str
     findings: Sequence[Finding]
     is_broken: bool = False
-    """If so, it has only findings."""
+    """Whether the harness would refuse the file. If so, it has only findings."""
     shares: Shares | None = None
-    """None without names."""
+    """How many tests it loosens or skips. None without test names."""
     rules: Sequence[RuleAudit] = ()
     remarks: Sequence[str] = ()
 
 
 class Audit(NamedTuple):
+    """All that the audit's page shows."""
+
     configs: Sequence[ConfigAudit]
-    """From the one that concedes the most tests down."""
+    """The configs, starting with the one that loosens or skips the most tests."""
     coverage: Coverage
-    """Of the engines that have test names, in the same order."""
+    """The coverage of the engines that have test names, in the same order."""
     now: datetime
     files: Collection[Path]
     remarks: Sequence[str]
 
 
 def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
-    snapshot, now = workspace.now, _now()
+    """Return the audit of the configs at `paths`, or of all configs."""
+    snapshot = workspace.now
+    now = _now()
     files = snapshot.files(paths, CONFIGS)
     counted = [
-        one for one in files if not one.rules.fatal_faults and has_names(snapshot.known_tests(one.path))
+        file for file in files if not file.rules.fatal_faults and has_names(snapshot.known_tests(file.path))
     ]
     evaluations = snapshot.evaluate_engines([engine_of(snapshot, file) for file in counted])
     by_file = dict(zip(counted, evaluations, strict=True))
     taken: Counter[str] = Counter()
-    configs = [_config(workspace, file, by_file.get(file), taken) for file in files]
+    configs = [_audit_config(workspace, file, by_file.get(file), taken) for file in files]
     configs.sort(key=lambda config: (-config.shares.conceded if config.shares else 0, -len(config.rules)))
     remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
     order = [config.path for config in configs]
@@ -130,34 +141,48 @@ def _now() -> datetime:
         raise TollintError(f"SOURCE_DATE_EPOCH is {epoch!r}, not a time in seconds") from None
 
 
-def _config(
+def _audit_config(
     workspace: Workspace, file: RuleFile, whole: Evaluation | None, taken: Counter[str]
 ) -> ConfigAudit:
-    """`whole` is the config along with its engine's tier files, if there are test names."""
+    """Return the audit of one config, and count its rules' addresses in `taken`.
+
+    `whole` is the config along with its engine's tier files, if there are test names.
+    """
     context = workspace.now.lint_context(file, workspace.now.known_tests(file.path))
-    config, engine = context.rules, engine_of(workspace.now, file).name
+    config = context.rules
+    engine = engine_of(workspace.now, file).name
     findings = run_checks(context, file.path).findings
     if config.fatal_faults:
         return ConfigAudit(engine, file.shown, findings or config.fatal_faults, is_broken=True)
     history, remarks = _history(workspace, file.path) if config.rules else (None, ())
-    lines = lineages(config, history) if history else {}
-    defaults, table = baselines(context.evaluation), context.evaluation.table
+    lineage_of = lineages(config, history) if history else {}
+    defaults = baselines(context.evaluation)
+    table = context.evaluation.table
 
     def audited(rule: Rule) -> RuleAudit:
-        won = context.evaluation.won_by(rule) if whole else None
-        comment, lineage = _comment(config, rule), lines.get(rule)
+        tests = None
+        may_win_others = False
+        examples: Sequence[str] = ()
+        if whole:
+            won = context.evaluation.won_by(rule)
+            tests = len(won)
+            may_win_others = won.intersect(table.sample_rows) or not context.knows_all_tests_of(rule)
+            examples = table.named(won[:_EXAMPLES])
+        lineage = lineage_of.get(rule)
+        versions = lineage.versions if lineage else ()
+        comment = _comment(config, rule)
+        reason = rule.reason if isinstance(rule, Skip) else ""
         return RuleAudit(
             rule,
-            unique(address(engine, rule), taken),
-            sorted({address(engine, former) for former in lineage.selves}) if lineage else (),
+            _numbered(_address(engine, rule), taken),
+            sorted({_address(engine, version) for version in versions}),
             context.dialects_on(context.platforms_for(rule)),
-            tests=None if won is None else len(won),
-            may_win_others=won is not None
-            and (won.intersect(table.sample_rows) or not context.knows_all_tests_of(rule)),
-            examples=table.named(won[:_EXAMPLES]) if won else (),
+            tests=tests,
+            may_win_others=may_win_others,
+            examples=examples,
             baselines=defaults.get(rule, ()) if isinstance(rule, Override) else (),
             comment=comment,
-            issues=_issues(f"{rule.reason if isinstance(rule, Skip) else ''}\n{comment}"),
+            issues=_issues(f"{reason}\n{comment}"),
             lineage=lineage,
         )
 
@@ -183,35 +208,44 @@ def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence
 
 
 def _comment(config: RuleSet, rule: Rule) -> str:
-    """Give the paragraph above the entry, then the comments that lie in it or hang on its end."""
-    source, blocks = config.source, config.blocks
+    """Return the paragraph above the entry, then the comments that lie in it or hang on its end."""
+    source = config.source
+    blocks = config.blocks
     own = next((block for block in blocks if block.holds(rule.header)), None)
     later = config.comments[bisect_left(config.comments, rule.header) :]
     spans = takewhile(lambda span: described_block(source, blocks, span) == own, later)
-    return "\n".join(
-        [comment_above(source, rule.line), *(source[span][1:].strip() for span in spans)]
-    ).strip()
+    lines = [comment_above(source, rule.line)]
+    lines += [source[span][1:].strip() for span in spans]
+    return "\n".join(lines).strip()
 
 
 def _issues(text: str) -> list[Issue]:
-    """`owner/repo#12` is GitHub's shorthand, and GitHub sends a pull request's number on to it."""
-    found = {
-        match[0]: match["url"]
-        or (match["project"] and f"https://github.com/{match['project']}/issues/{match['number']}")
-        for match in _ISSUE.finditer(text)
-    }
+    """Return the references to issues in a text.
+
+    `owner/repo#12` is GitHub's shorthand, and GitHub sends a pull request's number on to it.
+    """
+    found: dict[str, str | None] = {}
+    for match in _ISSUE.finditer(text):
+        if match["project"]:
+            found[match[0]] = f"https://github.com/{match['project']}/issues/{match['number']}"
+        else:
+            found[match[0]] = match["url"]
     return [Issue(*pair) for pair in found.items()]
 
 
-def address(engine: str, rule: Rule) -> str:
-    scope = (*rule.archs, *rule.platforms) if isinstance(rule, Skip) else ()
-    tensors = rule.tensors if isinstance(rule, ValidatorOverride) else ()
-    texts = sorted({text for text, _ in (*rule.filters, *scope, *tensors)})
+def _address(engine: str, rule: Rule) -> str:
+    """Return a rule's name for links, which owes nothing to its place in the file or to its values."""
+    written = list(rule.filters)
+    if isinstance(rule, Skip):
+        written += [*rule.archs, *rule.platforms]
+    elif isinstance(rule, ValidatorOverride):
+        written += rule.tensors
+    texts = sorted({text for text, _ in written})
     digest = hashlib.sha256(ascii(texts).encode()).hexdigest()
     return f"{re.sub('[^0-9A-Za-z_]+', '-', engine)}-{rule.noun.split()[0]}-{digest[:8]}"
 
 
-def unique(name: str, taken: Counter[str]) -> str:
-    """Number the second and later uses of an address."""
+def _numbered(name: str, taken: Counter[str]) -> str:
+    """Return an address, with a number after it if it has been used before."""
     taken[name] += 1
     return name if taken[name] == 1 else f"{name}-{taken[name]}"

@@ -21,11 +21,13 @@ class Step(NamedTuple):
 
 
 class Lineage(NamedTuple):
+    """The history of one rule."""
+
     steps: Sequence[Step]
     """Its first appearance and each later edit, the oldest first."""
     is_whole: bool
-    """If not, the rule may be older than its first step."""
-    selves: Sequence[Rule] = ()
+    """Whether the history goes back far enough. If not, the rule may be older than its first step."""
+    versions: Sequence[Rule] = ()
     """Every version of it, and of the rules that were merged into it."""
 
     @property
@@ -35,18 +37,31 @@ class Lineage(NamedTuple):
 
 
 def lineages(config: RuleSet, history: History) -> dict[Rule, Lineage]:
-    """Broken versions are passed over, and a deletion of the file ends every line."""
-    versions = [(one.commit, one.rules.rules) for one in reversed(history.versions) if not one.fault]
+    """Return the history of each of a config's rules.
+
+    Broken versions are passed over, and a deletion of the file ends every history.
+    """
+    versions = [
+        (version.commit, version.rules.rules) for version in reversed(history.versions) if not version.fault
+    ]
     lines: dict[Rule, Lineage] = {}
     for index, (commit, rules) in enumerate([*versions, (None, config.rules)]):
         lines = _continued(lines, commit, rules, is_whole=history.is_whole or index > 0)
     return lines
 
 
+def _birth(lineage: Lineage) -> float:
+    """Return when a rule was first committed, as a key that sorts uncommitted rules last."""
+    return lineage.born.timestamp() if lineage.born else inf
+
+
 def _continued(
     lines: dict[Rule, Lineage], commit: Commit | None, rules: Sequence[Rule], *, is_whole: bool
 ) -> dict[Rule, Lineage]:
-    """A rule that took over from several others continues the oldest of them."""
+    """Return the histories of the rules in one commit, given those of the version before.
+
+    A rule that took over from several others continues the oldest of them.
+    """
     former = former_selves(rules, list(lines))
     kept = set(former.values())
     gone = [old for old in lines if old not in kept]
@@ -57,11 +72,10 @@ def _continued(
             found[rule] = parents[0]
             continue
         parents += [lines[old] for old in gone if former_selves([rule], [old])]
-        oldest = min(
-            parents,
-            key=lambda line: line.born.timestamp() if line.born else inf,
-            default=Lineage([], is_whole),
-        )
-        selves = dict.fromkeys([rule, *(one for parent in parents for one in parent.selves)])
-        found[rule] = Lineage([*oldest.steps, Step(commit, rule)], oldest.is_whole, list(selves))
+        oldest = min(parents, key=_birth, default=Lineage([], is_whole))
+        versions = [rule]
+        for parent in parents:
+            versions += parent.versions
+        steps = [*oldest.steps, Step(commit, rule)]
+        found[rule] = Lineage(steps, oldest.is_whole, list(dict.fromkeys(versions)))
     return found

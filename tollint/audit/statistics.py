@@ -1,4 +1,4 @@
-"""Sums up what an engine concedes: over the tests that it runs, and for each override."""
+"""Sums up what an engine loosens or skips: over the tests that it runs, and for each override."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,21 +21,23 @@ from tollint.rules.ruleset import Scope
 
 Standing = Literal["loosened", "validator", "overridden", "tightened", "default"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
-"""A test counts under the first that fits it on any target. The first three are concessions."""
+"""A test counts under the first that fits it on any target. The first three weaken it."""
 
 _MOST_NAMES_READ = 2_000
-"""Of each class of tests, to find its dtypes."""
+"""How many names of each class of tests are read to find its dtypes."""
 
 
 class Shares(NamedTuple):
+    """How many of an engine's tests are loosened, tightened, skipped or left at the default."""
+
     counts: dict[Standing, int]
-    """Of the tests that the engine runs on some target."""
+    """How many have each standing, of the tests that the engine runs on some target."""
     skipped: int
     """How many tests a skip keeps from running on some target."""
     never_run: int
     """How many of those run on no other target."""
     conceded: int
-    """How many are skipped or have a concession, each counted once."""
+    """How many are skipped or have a standing that weakens them, each counted once."""
     samples: int
     """How many of the tests each stand for several, whose parameters are unknown."""
 
@@ -52,11 +54,13 @@ class Baseline(NamedTuple):
 
 
 def shares(evaluation: Evaluation) -> Shares:
+    """Count an engine's tests by what its rules do to them, over all targets."""
     rows: dict[str, BitMap] = defaultdict(BitMap)
     for targets in alike_targets(evaluation):
-        for fate, some in fates(evaluation, Scope(targets[0])).parts.items():
-            rows[fate.cause or _standing(fate.grading)] |= some
-    running, skipped = Partition((standing, rows[standing]) for standing in STANDINGS), rows["skipped"]
+        for fate, tests in fates(evaluation, Scope(targets[0])).parts.items():
+            rows[fate.cause or _standing(fate.grading)] |= tests
+    running = Partition((standing, rows[standing]) for standing in STANDINGS)
+    skipped = rows["skipped"]
     return Shares(
         {standing: len(running[standing]) for standing in STANDINGS},
         len(skipped),
@@ -67,45 +71,57 @@ def shares(evaluation: Evaluation) -> Shares:
 
 
 def _standing(grading: Grading) -> Standing:
+    """Return the class that the audit counts a grading under, such as `loosened` or `default`."""
     grades = [(grading.default(output), grading.grade(output)) for output in grading.outputs or [None]]
     has_validator = any(grade.validator.name not in (ALLCLOSE, EXACT.name) for _, grade in grades)
     if grading.concession != "loosened" and (has_validator or (grading.validators and not grading.outputs)):
         return "validator"
-    differs = any(
-        default and grade.tolerance and direction(default, grade.tolerance) for default, grade in grades
-    )
-    return grading.concession or ("tightened" if differs else "default")
+    if grading.concession:
+        return grading.concession
+    for default, grade in grades:
+        if default and grade.tolerance and direction(default, grade.tolerance):
+            return "tightened"
+    return "default"
 
 
 def baselines(evaluation: Evaluation) -> dict[Override, list[Baseline]]:
     """Return the defaults of each override that wins a test on the first platform."""
     found: dict[Override, set[Baseline]] = defaultdict(set)
     for grading, rows in evaluation.gradings(evaluation.platforms[0]).parts.items():
-        if rule := grading.override:
+        rule = grading.override
+        if rule:
             found[rule].update(_baselines(rule, grading, rows, evaluation.table))
     for rule, baseline in _inferred(evaluation):
         if baseline.default and baseline._replace(is_inferred=False) not in found[rule]:
             found[rule].add(baseline)
-    return {
-        rule: sorted(some, key=lambda one: (-(one.factor or 0), one.dtype or "~", one.default or ()))
-        for rule, some in found.items()
-    }
+    return {rule: sorted(defaults, key=_most_exceeded_first) for rule, defaults in found.items()}
+
+
+def _most_exceeded_first(baseline: Baseline) -> tuple[float, str, tuple[float, ...]]:
+    return -(baseline.factor or 0), baseline.dtype or "~", baseline.default or ()
 
 
 def _inferred(evaluation: Evaluation) -> Iterator[tuple[Override, Baseline]]:
-    """Lend the C++ tests that have no known default those of the bundles that were ported from them."""
-    successors, platform = ported(evaluation.liveness.known_tests)[1], evaluation.platforms[0]
-    for before, rows in (
-        replace(evaluation, table=evaluation.liveness.former).gradings(platform).parts.items()
-    ):
-        if (rule := before.override) and not before.default():
-            for grading, some in evaluation.gradings(platform).split(BitMap(successors[row] for row in rows)):
-                for baseline in _baselines(rule, grading, some, evaluation.table) if grading else ():
+    """Yield defaults for overrides on C++ tests that have none, from the bundles ported from those tests."""
+    successors = ported(evaluation.liveness.known_tests)[1]
+    platform = evaluation.platforms[0]
+    on_former_names = replace(evaluation, table=evaluation.liveness.former)
+    for before, rows in on_former_names.gradings(platform).parts.items():
+        rule = before.override
+        if not rule or before.default():
+            continue
+        bundles = BitMap(successors[row] for row in rows)
+        for grading, tests in evaluation.gradings(platform).split(bundles):
+            if grading:
+                for baseline in _baselines(rule, grading, tests, evaluation.table):
                     yield rule, baseline._replace(is_inferred=True)
 
 
 def _baselines(rule: Override, grading: Grading, rows: BitMap, table: MatchTable) -> Iterator[Baseline]:
-    """The graph tells the dtypes, or else the names do."""
+    """Yield the default that an override replaces, for each dtype of some tests.
+
+    The graph tells the dtypes, or else the names do.
+    """
     if grading.outputs:
         graded = (output for output in grading.outputs if grading.grade(output).takes_tolerance)
         defaults = {(output.dtype, grading.default(output)) for output in graded}

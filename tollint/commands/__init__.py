@@ -1,1 +1,1 @@
-"""What each command does, one module each. They return data and print nothing."""
+"""A module or small package for each command, with its options, its work, its text and its JSON."""

@@ -12,7 +12,7 @@ from tollint.commands import options
 from tollint.output import console
 from tollint.output.findings import show_report
 from tollint.output.page import Page
-from tollint.project.checking import check, check_filter, check_standard_input
+from tollint.project.checking import Report, check, check_filter, check_standard_input
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
 from tollint.wording import count
@@ -63,14 +63,7 @@ def command(
     files that the settings name, or else searches the current folder. Under GitHub Actions, the default
     format is `github`.
     """
-    if stdin_filename and (paths or since or fix or "-" in shared.tests):
-        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
-    if gtest_filter is not None and (paths or since or fix or stdin_filename):
-        raise click.UsageError(
-            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
-        )
-    if gtest_filter == "-" and "-" in shared.tests:
-        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
+    _require_one_input(shared, paths, since, stdin_filename, gtest_filter, fix=fix)
     if stdin_filename:
         paths = [stdin_filename]
     if (unsafe_fixes or preview) and not fix:
@@ -88,30 +81,62 @@ def command(
         else:
             report = check(workspace, paths, since)
         if fix:
-            from tollint.output.patch import patch
-            from tollint.project.fixes import plan_fixes, write_fixes
-
-            planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
-            stream = sys.stdout if form == "text" and not preview else sys.stderr
-            if preview:
-                console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
-            elif planned:
-                write_fixes(planned)
+            was_written = _fix(workspace, report, form, unsafe=unsafe_fixes, preview=preview)
+            if was_written:
                 report = check(workspace, paths, since)
-            add_fixes(page := console.page(stream), planned, written=not preview)
-            console.show(page if planned or not preview else "Nothing to fix.\n", stream)
     if not preview:
         root = workspace.repo.root if workspace.repo else None
         show_report(report, form, verbose=verbose, with_notes=fail_on == "note", root=root)
     return int(report.fails(fail_on))
 
 
-def add_fixes(page: Page, planned: "Sequence[Fixed]", *, written: bool) -> None:
+def _require_one_input(
+    shared: Options,
+    paths: Sequence[str],
+    since: str | None,
+    stdin_filename: str | None,
+    gtest_filter: str | None,
+    *,
+    fix: bool,
+) -> None:
+    """Raise a usage error if the flags name more than one thing to lint, or read standard input twice."""
+    if stdin_filename and (paths or since or fix or "-" in shared.tests):
+        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
+    if gtest_filter is not None and (paths or since or fix or stdin_filename):
+        raise click.UsageError(
+            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
+        )
+    if gtest_filter == "-" and "-" in shared.tests:
+        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
+
+
+def _fix(workspace: Workspace, report: Report, form: str, *, unsafe: bool, preview: bool) -> bool:
+    """Write the report's fixes, or print them as a patch, and tell whether a file was written."""
+    from tollint.output.patch import patch
+    from tollint.project.fixes import plan_fixes, write_fixes
+
+    planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe)
+    if preview:
+        console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
+    elif planned:
+        write_fixes(planned)
+    stream = sys.stdout if form == "text" and not preview else sys.stderr
+    page = console.page(stream)
+    if preview and not planned:
+        page.line("Nothing to fix.")
+    _add_fixes(page, planned, written=not preview)
+    console.show(page, stream)
+    return bool(planned) and not preview
+
+
+def _add_fixes(page: Page, planned: "Sequence[Fixed]", *, written: bool) -> None:
+    """Add each file's fixes, and what they do to its tests."""
     from tollint.output.edits.text import add_files
 
+    verb = "Fixed" if written else "Would fix"
     for fixed in planned:
         findings = count(len(fixed.findings), "finding")
-        page.line((f"{'Fixed' if written else 'Would fix'} {findings} in {fixed.before.shown}:", "bold"))
+        page.line((f"{verb} {findings} in {fixed.before.shown}:", "bold"))
         for finding in fixed.findings:
             page.line(f"  line {finding.position.line}: {finding.check}: {finding.fix and finding.fix.title}")
         page.gap()

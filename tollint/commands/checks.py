@@ -23,14 +23,17 @@ def command(name: str | None, form: str) -> None:
     if form == "json":
         console.emit(dump(_checks_fields(checks)))
     elif name:
-        console.emit([section(checks[0])])
+        console.emit([_section(checks[0])])
+    elif form == "markdown":
+        console.emit([_manual(checks)])
     else:
-        console.emit([manual(checks) if form == "markdown" else table(checks)])
+        console.emit([_table(checks)])
 
 
-def _checks_fields(some: Iterable[Check]) -> Json:
+def _checks_fields(checks: Iterable[Check]) -> Json:
+    """Return the JSON fields that describe some checks."""
     fields = ("name", "severity", "summary", "explanation", "names")
-    return {"checks": [{field: getattr(check, field).strip() for field in fields} for check in some]}
+    return {"checks": [{field: getattr(check, field).strip() for field in fields} for check in checks]}
 
 
 _NAMES = {"unused": "not needed", "helpful": "optional", "needed": "needed"}
@@ -51,12 +54,14 @@ The examples of configs leave out the first two lines, `[meta]` and `version = 1
 """
 
 
-def table(checks: Collection[Check]) -> str:
+def _table(checks: Collection[Check]) -> str:
+    """Return a line for each check, with its name, level and summary."""
     width = max(len(check.name) for check in checks)
     return "".join(f"{check.name:<{width}}  {check.severity:<7}  {check.summary}\n" for check in checks)
 
 
-def section(check: Check) -> str:
+def _section(check: Check) -> str:
+    """Return one check's explanation and example, in Markdown."""
     files = listed(f"{form.noun}s" for form in FORMATS if check.is_for(form))
     facts = f"Level: {check.severity}. Files: {files}. Test names: {_NAMES[check.names]}."
     example = "\n\n".join(_paragraphs(check.example))
@@ -64,17 +69,24 @@ def section(check: Check) -> str:
 
 
 def _paragraphs(example: Example) -> Iterator[str]:
+    """Yield the paragraphs that show an example's tests and files, the bad one and the good one."""
+
     def block(title: str, path: str, text: str) -> str:
         return f"{title}:\n\n```{path.rpartition('.')[2]}\n{dedent(text).strip()}\n```"
 
     if example.tests:
         names = listed(f"`{name}`" for name in example.tests)
         yield f"In this example, the {'tests are' if example.tests[1:] else 'only test is'} {names}."
-    yield from (block(f"Given this `{path}`", path, text) for path, text in example.beside.items())
+    for path, text in example.beside.items():
+        yield block(f"Given this `{path}`", path, text)
     yield block(f"Bad, in `{example.path}`" if example.beside else "Bad", example.path, example.bad)
     yield block("Good", example.path, example.good)
 
 
-def manual(checks: Collection[Check]) -> str:
-    rows = (f"| [`{c.name}`](#{c.name}) | {c.severity} | {_NAMES[c.names]} | {c.summary} |\n" for c in checks)
-    return "\n".join([_INTRODUCTION + "".join(rows), *map(section, checks)])
+def _manual(checks: Collection[Check]) -> str:
+    """Return the manual's page of checks, in Markdown."""
+    overview = _INTRODUCTION
+    for check in checks:
+        link = f"[`{check.name}`](#{check.name})"
+        overview += f"| {link} | {check.severity} | {_NAMES[check.names]} | {check.summary} |\n"
+    return "\n".join([overview, *map(_section, checks)])

@@ -15,6 +15,7 @@ from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.engines import engine_of
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
+from tollint.rules.targets import Target
 from tollint.tree.base import absolute
 from tollint.wording import count, listed, quoted
 
@@ -47,22 +48,26 @@ def command(
     applies on that GPU.
     """
     with Workspace(shared, paths) as workspace:
-        result = coverage(workspace.at(rev), paths, tier)
+        result = _count_tests(workspace.at(rev), paths, tier)
     console.remark(result.remarks)
     if form == "json":
         console.emit(dump(_coverage_fields(result)))
     elif nowhere and unclaimed:
         console.emit_lines(["# nowhere", *result.nowhere, "# unclaimed", *result.unclaimed])
-    elif nowhere or unclaimed:
-        console.emit_lines(result.nowhere if nowhere else result.unclaimed)
+    elif nowhere:
+        console.emit_lines(result.nowhere)
+    elif unclaimed:
+        console.emit_lines(result.unclaimed)
     else:
         tiers = [f"the tier {tier}"] if tier else []
         asked = listed([*paths, *tiers, *shared.archs, *map(str.title, shared.platforms)], most=50)
-        add_coverage(page := console.page(), result, asked=asked, tier=tier, with_skips=bool(shared.archs))
+        page = console.page()
+        _add_coverage(page, result, asked=asked, tier=tier, with_skips=bool(shared.archs))
         console.show(page)
 
 
-def coverage(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
+def _count_tests(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
+    """Return the coverage of the engines that `paths` name, or of all engines."""
     for path in paths:
         if snapshot.tree.is_file(absolute(path)):
             snapshot.file(path, CONFIGS)  # refuses a tier file by name
@@ -83,12 +88,18 @@ _WIDEST_HEADINGS = 70
 _MOST_EXAMPLES = 3
 
 
-def add_coverage(page: Page, coverage: Coverage, *, asked: str, tier: str | None, with_skips: bool) -> None:
-    """`asked` holds the arguments that narrowed the question, if any did."""
+def _add_coverage(page: Page, coverage: Coverage, *, asked: str, tier: str | None, with_skips: bool) -> None:
+    """Add the table of counts, then the tests that nobody runs or claims.
+
+    `asked` holds the arguments that narrowed the question, if any did.
+    """
     if asked:
         page.line(f"These counts are only for {asked}.")
         page.gap()
-    _add_table(page, coverage, _MEASURES | ({"deselected": f"not in {tier}"} if tier else {}))
+    measures = dict(_MEASURES)
+    if tier:
+        measures["deselected"] = f"not in {tier}"
+    _add_table(page, coverage, measures)
     for engine in coverage.engines:
         if not engine.is_in_ci:
             page.gap()
@@ -97,28 +108,37 @@ def add_coverage(page: Page, coverage: Coverage, *, asked: str, tier: str | None
         _add_skips(page, coverage)
     page.gap()
     there = " there" if asked else ""
-    if nowhere := coverage.nowhere:
+    nowhere = coverage.nowhere
+    if nowhere:
         verb = "runs" if len(nowhere) == 1 else "run"
-        _add_list(page, nowhere, f"{'never ' if asked else ''}{verb}{there or ' nowhere'}", "--nowhere")
+        what = f"never {verb} there" if asked else f"{verb} nowhere"
+        _add_list(page, nowhere, what, "--nowhere")
     else:
         page.line((f"Every test runs{there or ' somewhere'}.", "good"))
-    if unclaimed := coverage.unclaimed:
+    unclaimed = coverage.unclaimed
+    if unclaimed:
         verb, them = ("runs", "it") if len(unclaimed) == 1 else ("run", "them")
         what = f"{verb}{there} without a support claim, so an engine could skip {them} silently"
         _add_list(page, unclaimed, what, "--unclaimed")
 
 
 def _add_table(page: Page, coverage: Coverage, measures: Mapping[str, str]) -> None:
-    """Put the small columns first, so that a large one can be named as the rest of its family."""
+    """Add a few rows for each engine, with a column for each group of targets that have the same counts.
+
+    Small columns come first, so that a large one can be named as the rest of its family.
+    """
     columns = sorted(coverage.columns, key=len)
-    places = [
-        briefly(column, coverage.targets, [target for earlier in columns[:at] for target in earlier])
-        for at, column in enumerate(columns)
-    ]
+    places = []
+    named_before: list[Target] = []
+    for column in columns:
+        places.append(briefly(column, coverage.targets, named_before))
+        named_before += column
     is_lettered = len(columns) > 1 and len("  ".join(places)) > _WIDEST_HEADINGS
     letters = [chr(ord("A") + at) if at < 26 else str(at + 1) for at in range(len(columns))]
     rows = [["engine", "tests", *(letters if is_lettered else places)]]
-    for engine in (engine for engine in coverage.engines if engine.is_in_ci):
+    for engine in coverage.engines:
+        if not engine.is_in_ci:
+            continue
         cells = [engine.counts.get(column[0]) for column in columns]
         for field, measure in measures.items():
             if field == "runs" or any(cell and getattr(cell, field) for cell in cells):
@@ -134,20 +154,24 @@ def _add_table(page: Page, coverage: Coverage, measures: Mapping[str, str]) -> N
 
 
 def _add_skips(page: Page, coverage: Coverage) -> None:
+    """Add a line for each skip that applies on the arch which was asked for."""
     page.gap()
-    arch, uses = coverage.targets[0].arch, [(one, use) for one in coverage.engines for use in one.skips]
+    arch = coverage.targets[0].arch
+    uses = [(engine, use) for engine in coverage.engines for use in engine.skips]
     page.line((f"These skips apply on {arch}:" if uses else f"No config has a skip for {arch}.", "bold"))
     for engine, (skip, platforms, tests) in uses:
         archs = listed((quoted(text) for text, _ in skip.archs), most=50) or "every arch"
         only = f" on {platforms[0].title()}" if len(skip.platforms) == 1 else ""
+        skipped = count(tests, "test") if tests else "no further test"
         page.line(
             "  ",
             (f"{engine.config}:{skip.line}", "frame"),
-            f" ({archs}{only}) skips {count(tests, 'test') if tests else 'no further test'}: {skip.reason}",
+            f" ({archs}{only}) skips {skipped}: {skip.reason}",
         )
 
 
 def _add_list(page: Page, names: Sequence[str], what: str, flag: str) -> None:
+    """Add how many tests do `what`, with a few examples and the flag that lists them all."""
     more = f" Add {flag} to list them all." if len(names) > _MOST_EXAMPLES else ""
     page.line((f"{count(len(names), 'test')} {what}.", "bold"), more)
     for name in names[:_MOST_EXAMPLES]:
@@ -155,24 +179,18 @@ def _add_list(page: Page, names: Sequence[str], what: str, flag: str) -> None:
 
 
 def _coverage_fields(result: Coverage) -> Json:
+    """Return the JSON fields of `coverage`."""
+    rows = []
+    skips = []
+    for engine in result.engines:
+        whose = {"engine": engine.name, "config": engine.config}
+        for target, counts in engine.counts.items():
+            rows.append({**whose, "target": str(target), "in_ci": engine.is_in_ci, **counts._asdict()})
+        for skip, _, tests in engine.skips:
+            skips.append({**whose, "line": skip.line, "reason": skip.reason, "tests": tests})
     return {
-        "engines": [
-            {"engine": engine.name, "config": engine.config, "target": str(target), "in_ci": engine.is_in_ci}
-            | counts._asdict()
-            for engine in result.engines
-            for target, counts in engine.counts.items()
-        ],
-        "skips": [
-            {
-                "engine": engine.name,
-                "config": engine.config,
-                "line": skip.line,
-                "reason": skip.reason,
-                "tests": tests,
-            }
-            for engine in result.engines
-            for skip, _, tests in engine.skips
-        ],
+        "engines": rows,
+        "skips": skips,
         "nowhere": list(result.nowhere),
         "unclaimed": list(result.unclaimed),
     }

@@ -31,6 +31,8 @@ _TIER_FOLDERS = ("quick", "standard", "comprehensive", "full", "smoke", "nightly
 
 
 class Initialised(NamedTuple):
+    """The settings that `init` wrote or would write, and where."""
+
     path: str
     table: dict[str, Any]
     text: str
@@ -38,12 +40,13 @@ class Initialised(NamedTuple):
     remarks: list[str]
     """What was left out, and why."""
 
-    def names(self, key: str) -> bool:
+    def has_paths(self, key: str) -> bool:
         """Tell whether the settings give some path under a key, for any file."""
         return any(table.get(key) for table in [self.table, *self.table.get("per-config", ())])
 
 
 def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
+    """Find the project's files, write settings for them unless `dry_run`, and return those."""
     if workspace.settings.main.file:
         raise TollintError(
             f"{shown(workspace.settings.main.file)} already has settings", "edit them, or remove them first"
@@ -59,42 +62,57 @@ def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
 
 
 class _Survey:
+    """A search of a whole repository for rule files, listings, bundles and C++ tests."""
+
     def __init__(self, workspace: Workspace, tree: Tree, root: Path) -> None:
-        self.workspace, self.tree, self.root = workspace, tree, root
+        self.workspace = workspace
+        self.tree = tree
+        self.root = root
         self.remarks: list[str] = []
         is_stranger = tree.strangers(root)
         files = [path for path in tree.project_files(root, ("",)) if not is_stranger(path)]
         self.code = [path for path in files if path.name.endswith(CPP_SUFFIXES)]
-        swept = (_bundle_root(path.parent, root) for path in files if path.name == "sweep.json")
-        self.bundles = _outermost(
-            [*swept, *(p for file in files for p in file.parents if p.name == BUNDLE_ROOT)]
-        )
-        self.listings = [one for one in files if _LISTING_NAME.fullmatch(one.name) and _is_listing(tree, one)]
+        bundle_roots = []
+        for path in files:
+            if path.name == "sweep.json":
+                bundle_roots.append(_bundle_root(path.parent, root))
+            bundle_roots += [folder for folder in path.parents if folder.name == BUNDLE_ROOT]
+        self.bundles = _outermost(bundle_roots)
+        self.listings = [
+            path for path in files if _LISTING_NAME.fullmatch(path.name) and _is_listing(tree, path)
+        ]
 
     def table(self) -> dict[str, Any]:
-        """The harness's files share the top level. Every other file gets the tests of its own library."""
+        """Return the settings for all that was found.
+
+        The harness's files share the top level. Every other file gets the tests of its own library.
+        """
         found = self._rule_files()
         ours = [file for file in found if file.format is CONFIGS or file.path.name.endswith(OWN_TIER_FILES)]
         table = self._of_harness(ours) if ours else {}
         others = [file for file in found if file not in ours]
         homes = libraries_of([file.path for file in others], self.code, self.root)
         entries = [
-            self._of_library(homes[some[0].path], some, table)
-            for some in group_by(others, lambda file: homes[file.path])
+            self._of_library(homes[files[0].path], files, table)
+            for files in group_by(others, lambda file: homes[file.path])
         ]
         if len(entries) == 1 and not table:
             return entries[0]
         entries = [*table.pop("per-config", ()), *entries]
-        return table | ({"per-config": entries} if entries else {})
+        if entries:
+            table["per-config"] = entries
+        return table
 
     def _rule_files(self) -> list[RuleFile]:
-        search, everything = Search(self.tree, self.root), SearchPlace(PathPattern.literal(self.root))
+        """Return the rule files to check, and add a remark for each one that is left out."""
+        search = Search(self.tree, self.root)
+        everything = SearchPlace(PathPattern.literal(self.root))
         search.add(everything)
         search.widen(everything.pattern)
         found = []
         for path, file in sorted(search.files.items()):
-            if kind := file.rules.foreign:
-                self.remarks.append(f"{file.shown} is left out, because it holds {kind}.")
+            if file.rules.foreign:
+                self.remarks.append(f"{file.shown} is left out, because it holds {file.rules.foreign}.")
             elif file.format is not CONFIGS and is_vendored(path, self.root):
                 self.remarks.append(f"{file.shown} is left out, because it lies in another project's code.")
             else:
@@ -103,63 +121,81 @@ class _Survey:
             self.remarks.append(f"{shown(path, self.root)} is left out, because this clone does not hold it.")
         if not found:
             error = nothing_found([everything])
-            raise TollintError(error.message, " ".join(self.remarks)) if self.remarks else error
+            if self.remarks:
+                raise TollintError(error.message, " ".join(self.remarks))
+            raise error
         return found
 
     def _spelled(self, paths: Iterable[Path]) -> list[str]:
+        """Return paths as the settings write them: sorted, from the root, and with wildcards escaped."""
         return sorted({re.sub(r"([*?\[])", r"[\1]", shown(path, self.root)) for path in paths})
 
     def _of_harness(self, files: list[RuleFile]) -> dict[str, Any]:
-        spelled, listings, root = self._spelled, self.listings, self.root
+        """Return the top-level settings, which are for the harness's configs and tier files."""
         configs = [file.path for file in files if file.format is CONFIGS]
-        own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
-        anchors = self.bundles or [file.path for file in files]
-        sources = (
-            folder for anchor in anchors for folder in _nearest_tests(self.tree, self.code, anchor, root)
-        )
+        configs_by_listing: dict[Path, list[Path]] = {}
+        for config in configs:
+            listing = _own_listing(config, self.listings, configs)
+            if listing:
+                configs_by_listing.setdefault(listing, []).append(config)
+        sources: list[Path] = []
+        for anchor in self.bundles or [file.path for file in files]:
+            sources += _nearest_tests(self.tree, self.code, anchor, self.root)
+        tier_patterns = []
+        for ending in OWN_TIER_FILES:
+            for folder in self._spelled(
+                file.path.parent for file in files if file.path.name.endswith(ending)
+            ):
+                tier_patterns.append(f"{folder}/*{ending}".removeprefix("./"))
+        config_places = [path if path.parent == self.root else path.parent for path in configs]
         table = {
-            "configs": _widened(spelled(path if path.parent == root else path.parent for path in configs)),
-            "tiers": _widened(
-                f"{folder}/*{ending}".removeprefix("./")
-                for ending in OWN_TIER_FILES
-                for folder in spelled(file.path.parent for file in files if file.path.name.endswith(ending))
-            ),
-            "tests": spelled(path for path in listings if path not in own.values()),
-            "bundles": spelled(self.bundles),
-            "sources": spelled(_outermost(sources)),
+            "configs": _widened(self._spelled(config_places)),
+            "tiers": _widened(tier_patterns),
+            "tests": self._spelled(path for path in self.listings if path not in configs_by_listing),
+            "bundles": self._spelled(self.bundles),
+            "sources": self._spelled(_outermost(sources)),
             "per-config": [
-                {
-                    "configs": spelled(config for config in own if own[config] == path),
-                    "tests": spelled([path]),
-                }
-                for path in dict.fromkeys(own.values())
+                {"configs": self._spelled(users), "tests": self._spelled([listing])}
+                for listing, users in configs_by_listing.items()
             ],
         }
         return {key: values for key, values in table.items() if values}
 
     def _of_library(self, library: Path, files: list[RuleFile], top: dict[str, Any]) -> dict[str, list[str]]:
-        """An empty list keeps the top level's tests away from the library's files."""
+        """Return the `per-config` entry for one library's rule files.
+
+        An empty list keeps the top level's tests away from the library's files.
+        """
         found = {
             "tests": [path for path in self.listings if path.is_relative_to(library)],
             "bundles": [path for path in self.bundles if path.is_relative_to(library)],
             "sources": self._sources_of(library),
         }
         if not any(found.values()):
-            self.remarks += (
-                f"{file.shown} is checked without test names, because tollint can read no GoogleTest "
-                f"test in {'this repository' if library == self.root else shown(library, self.root)}."
-                for file in files
-            )
-        return {
-            some[0].format.setting: self._spelled(file.path for file in some)
-            for some in group_by(files, lambda file: file.format)
-        } | {key: self._spelled(paths) for key, paths in found.items() if paths or key in top}
+            place = "this repository" if library == self.root else shown(library, self.root)
+            for file in files:
+                self.remarks.append(
+                    f"{file.shown} is checked without test names, because tollint can read no GoogleTest "
+                    f"test in {place}."
+                )
+        entry = {}
+        for group in group_by(files, lambda file: file.format):
+            entry[group[0].format.setting] = self._spelled(file.path for file in group)
+        for key, paths in found.items():
+            if paths or key in top:
+                entry[key] = self._spelled(paths)
+        return entry
 
     def _sources_of(self, library: Path) -> list[Path]:
-        """Whole folders are taken, since macros in headers make many of the names."""
+        """Return the folders that hold a library's C++ tests.
+
+        Whole folders are taken, since macros in headers make many of the names.
+        """
         depth = len(library.parts)
         code = [
-            one for one in self.code if one.parts[:depth] == library.parts and not is_vendored(one, library)
+            path
+            for path in self.code
+            if path.parts[:depth] == library.parts and not is_vendored(path, library)
         ]
         found = folders_with_tests(self.tree, code, library)
         folders = sorted(found) if found.isdisjoint(code) else [library]
@@ -171,18 +207,24 @@ class _Survey:
 
 
 def _widened(paths: Iterable[str]) -> list[str]:
-    """`providers/one/config` becomes `providers/*/config`, so that the next provider is checked too."""
+    """Return the paths with a wildcard for the provider's folder.
+
+    `providers/one/config` becomes `providers/*/config`, so that the next provider is checked too.
+    """
     return sorted({re.sub(r"^(.+)/[^/]+/(configs?|\*[^/]*)$", r"\1/*/\2", path) for path in paths})
 
 
 def _own_listing(config: Path, listings: list[Path], configs: list[Path]) -> Path | None:
-    """Give the listing beside a config, unless it is the only one and so serves all."""
+    """Return the listing beside a config, unless it is the only one and so serves all."""
     beside = listings_beside(config)
     found = next((path for path in beside if path in listings), None)
-    return None if listings == [found] and (found == beside[1] or len(configs) == 1) else found
+    if listings == [found] and (found == beside[1] or len(configs) == 1):
+        return None
+    return found
 
 
 def _is_listing(tree: Tree, path: Path) -> bool:
+    """Tell whether a file's content reads as a list of test names."""
     try:
         return read_listing(tree.read(path, MAX_LISTING_BYTES), shown(path)).kind == "listing"
     except TollintError:
@@ -192,21 +234,29 @@ def _is_listing(tree: Tree, path: Path) -> bool:
 def _bundle_root(sweep: Path, root: Path) -> Path:
     """Find the root of a sweep's bundles, by its name or by the tier folder below it."""
     folders = [folder for folder in [sweep, *sweep.parents] if folder.is_relative_to(root) and folder != root]
-    named = (folder for folder in folders[1:] if "bundle" in folder.name.lower())
-    above_tier = (folder.parent for folder in reversed(folders) if folder.name in _TIER_FOLDERS)
-    return next(named, None) or next(above_tier, None) or (folders[-1] if folders[1:] else root)
+    for folder in folders[1:]:
+        if "bundle" in folder.name.lower():
+            return folder
+    for folder in reversed(folders):
+        if folder.name in _TIER_FOLDERS:
+            return folder.parent
+    return folders[-1] if len(folders) > 1 else root
 
 
 def _nearest_tests(tree: Tree, code: list[Path], anchor: Path, root: Path) -> Iterable[Path]:
     """Find the C++ tests nearest to the bundles or a config: a monorepo has many others."""
-    for around in (folder for folder in anchor.parents if folder.is_relative_to(root)):
-        if found := folders_with_tests(tree, code, around):
+    for around in anchor.parents:
+        if not around.is_relative_to(root):
+            break
+        found = folders_with_tests(tree, code, around)
+        if found:
             # Where `src` holds tests, the folders beside it test the harness itself.
             return [around / "src"] if around / "src" in found else found
     return []
 
 
 def _outermost(folders: Iterable[Path]) -> list[Path]:
+    """Return those of the folders that lie in none of the others, sorted."""
     distinct = set(folders)
     return sorted(folder for folder in distinct if distinct.isdisjoint(folder.parents))
 
@@ -224,7 +274,8 @@ def command(dry_run: bool) -> None:
     """
     with Workspace(Options()) as workspace:
         written = init(workspace, dry_run=dry_run)
-    add_settings(page := console.page(), written, dry_run=dry_run)
+    page = console.page()
+    _add_settings(page, written, dry_run=dry_run)
     console.show(page)
 
 
@@ -235,7 +286,8 @@ _ON_SOURCES = (
 )
 
 
-def add_settings(page: Page, written: Initialised, *, dry_run: bool) -> None:
+def _add_settings(page: Page, written: Initialised, *, dry_run: bool) -> None:
+    """Add the settings, what was left out, and what to do next."""
     page.line((f"{'Would write' if dry_run else 'Wrote'} to {written.path}:", "bold"))
     page.gap()
     for line in written.text.splitlines():
@@ -245,9 +297,9 @@ def add_settings(page: Page, written: Initialised, *, dry_run: bool) -> None:
         page.line(remark)
     if written.remarks:
         page.gap()
-    if not any(map(written.names, SOURCE_FIELDS)):
+    if not any(map(written.has_paths, SOURCE_FIELDS)):
         page.line("No test names were found. Add `tests`, `bundles` or `sources` to find dead filters.")
-    if written.names("sources"):
+    if written.has_paths("sources"):
         for line in _ON_SOURCES:
             page.line(line)
         page.gap()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import chain
 from typing import Any
 
 import click
@@ -19,16 +20,20 @@ Decorator = Callable[[Command], Command]
 
 
 def comma_separated(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+    """Return the names from all uses of an option, each of which may hold several between commas."""
+    names = [name.strip() for name in ",".join(values).split(",")]
+    return [name for name in names if name]
 
 
 def _device(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    """Return the value of --arch as a list, with a remark if it is no known GPU."""
     if value and value.startswith("gfx") and arch_of(value) not in ARCHS:
         console.remark([f"{value} is no GPU that tollint knows"])
     return _listed(context, parameter, value)
 
 
 def _listed(context: click.Context, parameter: click.Parameter, value: str | None) -> list[str]:
+    """Return an option's value as a list, which is empty if the option was not given."""
     return [] if value is None else [value]
 
 
@@ -102,7 +107,7 @@ def shared(*groups: Sequence[Decorator]) -> Decorator:
             return function(options._replace(all_remarks=values.get("verbose", False)), **values)
 
         decorated: Command = command
-        for option in reversed([*(option for group in groups for option in group), _SETTINGS]):
+        for option in reversed([*chain.from_iterable(groups), _SETTINGS]):
             decorated = option(decorated)
         return decorated
 
@@ -110,12 +115,15 @@ def shared(*groups: Sequence[Decorator]) -> Decorator:
 
 
 def formats(*names: str) -> Decorator:
+    """Return the option --format, which offers text, JSON and the formats in `names`."""
     return click.option(
         "--format", "form", type=click.Choice(["text", "json", *names]), default="text", show_default=True
     )
 
 
 def seconds(name: str, default: float, least: float, text: str) -> Decorator:
+    """Return an option that takes from `least` to 3600 seconds. `text` is its help."""
+
     def checked(context: click.Context, parameter: click.Parameter, value: float) -> float:
         if not least <= value <= 3600:  # click's own range lets NaN through
             raise click.BadParameter(f"give from {least} to 3600 seconds")
@@ -127,7 +135,7 @@ def seconds(name: str, default: float, least: float, text: str) -> Decorator:
 
 
 def pasted_name(text: str) -> str:
-    """Take the name alone, from a line of GoogleTest's output that may have been copied whole."""
+    """Return the test's name from an argument, which may be a whole line of GoogleTest's output."""
     name = _AROUND_A_NAME.sub("", text).strip()
     if not name:
         raise TollintError("the test's name is empty", "`tollint names` lists the names")

@@ -34,14 +34,17 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
     if output == "-":
         console.emit_bytes(content)
         return
-    write_report(output, content, result.files)
+    _write_page(output, content, result.files)
     page = console.page()
     page.line(f"Wrote the audit of {count(len(result.configs), 'config')} to {output}.")
     console.show(page)
 
 
-def write_report(path: str, page: bytes, configs: Collection[Path]) -> None:
-    """A slip such as `-o *.toml` must cost no one a file, so only a page is replaced."""
+def _write_page(path: str, page: bytes, configs: Collection[Path]) -> None:
+    """Write the page, but over no file other than a page.
+
+    A slip such as `-o *.toml` must cost no one a file.
+    """
     target = Path(os.path.realpath(path))
     if target.suffix.lower() == ".toml" or (target.exists() and not _is_page(target, configs)):
         raise TollintError(f"will not write over {path}, which is no HTML file", "try `-o audit.html`")
@@ -51,6 +54,7 @@ def write_report(path: str, page: bytes, configs: Collection[Path]) -> None:
 
 
 def _is_page(file: Path, configs: Collection[Path]) -> bool:
+    """Tell whether a file is HTML or empty, and is none of the audited configs."""
     if not file.is_file() or any(config.exists() and config.samefile(file) for config in configs):
         return False
     with file.open("rb") as stream:

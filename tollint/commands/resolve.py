@@ -35,34 +35,36 @@ from tollint.wording import number
 
 
 class Treatment(NamedTuple):
-    """Shared by all the tests that are treated alike."""
+    """How a test's outputs are compared, and the skip that wins. Tests that are treated alike share one."""
 
     grading: Grading
     skip: Skip | None
 
 
 class Resolved(NamedTuple):
+    """What one config does to every test on one target."""
+
     config: Config
     target: Target
     tests: Sequence[tuple[str, Treatment]]
-    """By name."""
+    """Each test's name and treatment, sorted by name."""
     remarks: Sequence[str] = ()
     fates: Mapping[str, Fate] = {}
-    """By name, all that decides whether the same tests run and are compared."""
+    """For each of the same names, whether the test runs and is compared, and why not."""
     engine: str | None = None
 
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
+    """Return what the config at `path` does to each test, or only to those that it skips."""
     evaluation, remarks = _on_target(snapshot, path, about_skips=only_skipped)
-    [scope], names = evaluation.scopes, evaluation.table.names
-    parts = {
-        fate: rows for fate, rows in fates(evaluation, scope).parts.items() if fate.skip or not only_skipped
-    }
-    treatments = {fate: Treatment(fate.grading, fate.skip) for fate in parts}
-    tests = sorted(
-        ((names[row], fate, treatments[fate]) for fate, rows in parts.items() for row in rows),
-        key=itemgetter(0),
-    )
+    [scope] = evaluation.scopes
+    names = evaluation.table.names
+    tests: list[tuple[str, Fate, Treatment]] = []
+    for fate, rows in fates(evaluation, scope).parts.items():
+        if fate.skip or not only_skipped:
+            treatment = Treatment(fate.grading, fate.skip)
+            tests += [(names[row], fate, treatment) for row in rows]
+    tests.sort(key=itemgetter(0))
     return Resolved(
         cast(Config, evaluation.rules),
         scope.target,
@@ -74,9 +76,13 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
 
 
 def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
-    """Apply a config on the first platform in use. Without `--arch`, skips with `archs` do not apply."""
+    """Return the config applied on the first platform in use, and remarks on that choice.
+
+    Without `--arch`, skips with `archs` do not apply.
+    """
     file = snapshot.file(path, CONFIGS)
-    evaluation, settings = snapshot.evaluate_engine(file), snapshot.settings.for_file(file.path)
+    evaluation = snapshot.evaluate_engine(file)
+    settings = snapshot.settings.for_file(file.path)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, settings.platforms_in_use[0], device)
     remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates]
@@ -90,7 +96,7 @@ def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tu
 
 
 def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]]:
-    """Give a `--gtest_filter` that selects the skipped tests, and remarks on it."""
+    """Return a `--gtest_filter` that selects the skipped tests, and remarks on it."""
     from tollint.resolve.gtest_filter import filter_for_skipped
 
     evaluation, remarks = _on_target(snapshot, path, about_skips=True)
@@ -125,30 +131,38 @@ def command(shared: Options, config: str | None, skipped: bool, rev: str | None,
     console.remark(resolved.remarks)
     if form == "json":
         console.emit(dump(resolved_fields(resolved)))
+    elif form == "csv":
+        console.emit(_csv(resolved))
     else:
-        console.emit(as_csv(resolved) if form == "csv" else _lines(resolved))
+        console.emit(_lines(resolved))
 
 
 def _lines(resolved: Resolved) -> Iterator[str]:
-    width = min(80, max(len(name) for name, _ in resolved.tests)) if resolved.tests else 0
+    """Yield a line of text for each test."""
+    width = min(80, max(map(len, resolved.fates), default=0))
     described = cache(lambda fate: visible(_describe(fate)))
-    return (inert(f"{visible(name):<{width}}  {described(fate)}\n") for name, fate in resolved.fates.items())
+    for name, fate in resolved.fates.items():
+        yield inert(f"{visible(name):<{width}}  {described(fate)}\n")
 
 
 def _describe(fate: Fate) -> str:
+    """Say in one line whether a test runs, and how it is compared."""
     if fate.cause == "skipped" and fate.skip:
         return f"skipped (line {fate.skip.line}): {fate.skip.reason}"
     if fate.unloadable:
         return f"does not run: {fate.why_not}"
-    graded = (
-        describe_grading(fate.grading)
-        if fate.is_compared
-        else f"not compared: {phrases.why_uncompared(fate)}"
-    )
-    return f"does not run: {fate.why_not}; if it ran, {graded}" if fate.why_not else graded
+    if fate.is_compared:
+        comparison = describe_grading(fate.grading)
+    else:
+        comparison = f"not compared: {phrases.why_uncompared(fate)}"
+    if fate.why_not:
+        return f"does not run: {fate.why_not}; if it ran, {comparison}"
+    return comparison
 
 
 def resolved_fields(resolved: Resolved) -> Json:
+    """Return the JSON fields of `resolve`. What several tests have in common is encoded only once."""
+
     @cache
     def shared(fate: Fate) -> str:
         skip = fate.skip and {"reason": fate.skip.reason, "line": fate.skip.line}
@@ -168,37 +182,39 @@ def resolved_fields(resolved: Resolved) -> Json:
 _COLUMNS = "test tensor dtype validator atol rtol rms_threshold source override_line skip_reason skip_line"
 
 
-def as_csv(resolved: Resolved) -> Iterator[str]:
-    """Write a row for each output, or for each test whose outputs are unknown."""
+def _csv(resolved: Resolved) -> Iterator[str]:
+    """Yield CSV in pieces, with a row for each output, or for each test whose outputs are unknown."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(_COLUMNS.split())
-    rows = cache(lambda treatment: list(_rows(treatment)))
+    rows = cache(lambda treatment: list(_csv_rows(treatment)))
     for name, treatment in resolved.tests:
-        writer.writerows([_cell(name), *row] for row in rows(treatment))
+        writer.writerows([_csv_cell(name), *row] for row in rows(treatment))
         if buffer.tell() > 1 << 16:
             yield buffer.getvalue()
             buffer.seek(buffer.truncate(0))
     yield buffer.getvalue()
 
 
-def _rows(treatment: Treatment) -> Iterator[list[object]]:
+def _csv_rows(treatment: Treatment) -> Iterator[list[object]]:
+    """Yield the cells that follow a test's name, once for each of its outputs."""
     grading, skip = treatment
+    override_line = grading.override.line if grading.override else ""
+    skip_cells = (_csv_cell(skip.reason), skip.line) if skip else ("", "")
     for output in grading.outputs or [None]:
         validator, tolerance, source = grading.grade(output)
-        yield [
-            _cell(output.tensor) if output else "",
-            _cell(output.dtype or "") if output else "",
-            validator.name if output or not grading.validators else "",
-            *(map(number, tolerance) if tolerance else ("", "")),
-            number(validator.rms_threshold) if validator.rms_threshold else "",
-            source,
-            grading.override.line if grading.override else "",
-            *((_cell(skip.reason), skip.line) if skip else ("", "")),
-        ]
+        tensor = dtype = atol = rtol = ""
+        if output:
+            tensor = _csv_cell(output.tensor)
+            dtype = _csv_cell(output.dtype or "")
+        if tolerance:
+            atol, rtol = map(number, tolerance)
+        name = validator.name if output or not grading.validators else ""
+        threshold = number(validator.rms_threshold) if validator.rms_threshold else ""
+        yield [tensor, dtype, name, atol, rtol, threshold, source, override_line, *skip_cells]
 
 
-def _cell(text: str) -> str:
-    """Put an apostrophe before a cell that starts like a formula, or a spreadsheet would run it."""
+def _csv_cell(text: str) -> str:
+    """Return a user's text as a cell, with an apostrophe if a spreadsheet would run it as a formula."""
     shown = "\n".join(map(visible, text.split("\n")))
     return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown

@@ -24,54 +24,68 @@ from tollint.rules.ruleset import Ranking, TierRun
 from tollint.wording import listed, quoted
 
 
+class _ChosenRun(NamedTuple):
+    """One run of a tier on a platform, with the ranking that selects its tests."""
+
+    tier_run: TierRun
+    ranking: Ranking
+    platform: Platform
+
+
 class TierRow(NamedTuple):
+    """The tests that one run of a tier selects on one platform."""
+
     tier_run: TierRun
     platform: Platform
     size: int | None
-    """None if the tier selects tests that only a build can name."""
+    """How many tests it selects. None if it selects tests that only a build can name."""
     tests: Sequence[str] | None
-    """Sorted, if they were asked for."""
+    """Their sorted names, if they were asked for."""
 
 
 class Tiers(NamedTuple):
+    """The counts for one tier file."""
+
     path: str
     rows: Sequence[TierRow]
     remarks: Sequence[str]
 
 
-def chosen_suites(
-    snapshot: Snapshot, file: RuleFile, name: str | None, arch: str | None
-) -> list[tuple[Ranking, Platform]]:
-    """List the suites of all tiers, or of those with a key or label.
+def _chosen_runs(snapshot: Snapshot, file: RuleFile, name: str | None, arch: str | None) -> list[_ChosenRun]:
+    """List the runs of all tiers, or of those with a key or label.
 
     With an arch, list only what CI would pick for it.
     """
-    scopes = file.rules.scopes(snapshot.settings.for_file(file.path)._replace(devices=[arch] if arch else []))
-    suites = [
-        (ranking, scope.target.platform, (ranking.tier_run.tier, *ranking.tier_run.labels))
-        for scope in scopes
-        for ranking in file.rules.rankings("selection", scope)
-        if ranking.tier_run
-    ]
-    known = dict.fromkeys(one for _, _, names in suites for one in names)
+    settings = snapshot.settings.for_file(file.path)._replace(devices=[arch] if arch else [])
+    known: dict[str, None] = {}
+    chosen = []
+    for scope in file.rules.scopes(settings):
+        for ranking in file.rules.rankings("selection", scope):
+            if not ranking.tier_run:
+                continue
+            names = (ranking.tier_run.tier, *ranking.tier_run.labels)
+            known |= dict.fromkeys(names)
+            if name is None or name in names:
+                chosen.append(_ChosenRun(ranking.tier_run, ranking, scope.target.platform))
     if name is not None and name not in known:
         raise no_such_tier(file.shown, name, known)
-    return [(ranking, platform) for ranking, platform, names in suites if name in (None, *names)]
+    return chosen
 
 
-def tiers(
-    snapshot: Snapshot, file: RuleFile, suites: Sequence[tuple[Ranking, Platform]], *, with_tests: bool
+def _count_tests(
+    snapshot: Snapshot, file: RuleFile, runs: Sequence[_ChosenRun], *, with_tests: bool
 ) -> Tiers:
+    """Return how many tests each run selects, and with `with_tests` their names too."""
     evaluation = snapshot.evaluate(file)
     remarks = need_names(evaluation.liveness.known_tests).remarks
-    rows = [
-        TierRow(ranking.tier_run, platform, size, evaluation.table.named(run) if with_tests else None)
-        for ranking, platform in suites
-        if ranking.tier_run
-        for run in [evaluation.run_by(ranking)]
-        for size in [evaluation.liveness.count(run, [ranking])]
-    ]
-    if unseen := evaluation.liveness.unseen_selectors(ranking for ranking, _ in suites):
+    rows = []
+    for tier_run, ranking, platform in runs:
+        selected = evaluation.run_by(ranking)
+        size = evaluation.liveness.count(selected, [ranking])
+        names = evaluation.table.named(selected) if with_tests else None
+        rows.append(TierRow(tier_run, platform, size, names))
+    unseen = evaluation.liveness.unseen_selectors(run.ranking for run in runs)
+    if unseen:
         remarks.append(
             f"only a build can tell which tests match {listed(map(quoted, sorted(unseen)))}; "
             "to count them, give the output of --gtest_list_tests with --tests"
@@ -118,42 +132,44 @@ def command(
     shared = shared._replace(platforms=[platform] if platform else [])
     with Workspace(shared, [file] if file else []) as workspace:
         opened = open_tier_file(workspace.now, file)
-        suites = chosen_suites(workspace.now, opened, tier, arch)
-        if one_cell:  # the first cell of each tier that has the label
-            suites = [
-                some[0] for some in group_by(suites, lambda one: one[0].tier_run and one[0].tier_run.tier)
-            ]
+        runs = _chosen_runs(workspace.now, opened, tier, arch)
+        if one_cell:  # the first run of each tier that has the label
+            runs = [group[0] for group in group_by(runs, lambda run: run.tier_run.tier)]
         if gtest_filter:
-            filters = [
-                one.tier_run.gtest_filter for one, _ in suites if one.tier_run and one.tier_run.gtest_filter
-            ]
+            filters = [run.tier_run.gtest_filter for run in runs if run.tier_run.gtest_filter]
             if not filters:
                 raise TollintError(
                     f"{tier} has no filter on {arch}: the arch's blocks leave it out, so it runs nothing"
                 )
             console.emit(f"{text}\n" for text in filters)
             return
-        result = tiers(workspace.now, opened, suites, with_tests=with_tests)
+        result = _count_tests(workspace.now, opened, runs, with_tests=with_tests)
     console.remark(result.remarks)
     if form == "json":
         console.emit(dump(_tiers_fields(result)))
     elif with_tests:
         console.emit_lines(sorted({name for row in result.rows for name in row.tests or ()}))
     else:
-        add_tiers(page := console.page(), result)
+        page = console.page()
+        _add_table(page, result)
         console.show(page)
 
 
-def add_tiers(page: Page, tiers: Tiers) -> None:
+def _add_table(page: Page, tiers: Tiers) -> None:
+    """Add a table with a row for each tier and arch label, and a column for each platform."""
     platforms = sorted({row.platform for row in tiers.rows})
-    rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for suite, platform, size, _ in tiers.rows:
-        shown = "unknown" if size is None else f"{size:,}"
-        rows[suite.tier, suite.arch or "(any)"][platform] = shown if suite.gtest_filter else "0 (left out)"
-    table = [
-        ["tier", "arch", *platforms],
-        *([*key, *(sizes.get(p, "-") for p in platforms)] for key, sizes in rows.items()),
-    ]
+    cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for tier_run, platform, size, _ in tiers.rows:
+        if not tier_run.gtest_filter:
+            cell = "0 (left out)"
+        elif size is None:
+            cell = "unknown"
+        else:
+            cell = f"{size:,}"
+        cells[tier_run.tier, tier_run.arch or "(any)"][platform] = cell
+    table = [["tier", "arch", *platforms]]
+    for (tier, arch), sizes in cells.items():
+        table.append([tier, arch, *(sizes.get(platform, "-") for platform in platforms)])
     page.table(table, words=2)
     if any("-" in row[2:] for row in table):
         page.gap()
@@ -161,12 +177,11 @@ def add_tiers(page: Page, tiers: Tiers) -> None:
 
 
 def _tiers_fields(result: Tiers) -> Json:
-    return {
-        "path": result.path,
-        "tiers": [
-            tier_run_fields(suite, platform)
-            | {"count": size, "filter": suite.gtest_filter}
-            | ({} if tests is None else {"tests": tests})
-            for suite, platform, size, tests in result.rows
-        ],
-    }
+    """Return the JSON fields of `tiers`."""
+    rows = []
+    for tier_run, platform, size, tests in result.rows:
+        fields = tier_run_fields(tier_run, platform) | {"count": size, "filter": tier_run.gtest_filter}
+        if tests is not None:
+            fields["tests"] = tests
+        rows.append(fields)
+    return {"path": result.path, "tiers": rows}

@@ -28,7 +28,7 @@ _HINTS = {
 
 
 class RefusedError(TollintError):
-    """Asking again is of no use."""
+    """The server refused a request, and asking again is of no use."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message, _HINTS.get(status, ""))
@@ -36,7 +36,10 @@ class RefusedError(TollintError):
 
 
 class TransientError(Exception):
-    """Asking again may help. The request may have been carried out, unless it met a rate limit."""
+    """A request failed, and asking again may help.
+
+    It may have been carried out, unless it met a rate limit.
+    """
 
     def __init__(self, cause: str, asked_wait: int | None = None, *, is_rate_limit: bool = False) -> None:
         super().__init__(cause)
@@ -45,6 +48,8 @@ class TransientError(Exception):
 
 
 class Reply(NamedTuple):
+    """The server's answer to one request."""
+
     url: str
     status: int
     headers: Message
@@ -52,6 +57,8 @@ class Reply(NamedTuple):
 
 
 class Transport:
+    """Sends single requests with the token, to the API's own host only."""
+
     def __init__(self, url: str, token: str, timeout: float) -> None:
         if _origin(url) is None:
             raise TollintError(
@@ -72,6 +79,7 @@ class Transport:
             self._opener.add_handler(handler)
 
     def send(self, method: str, url: str, fields: object = None) -> Reply:
+        """Send a request, follow redirects within the host, and return the reply if it is a success."""
         for _ in range(_MOST_REDIRECTS):
             reply = self._exchange(method, url, fields)
             if reply.status not in (301, 302, 307, 308) or "location" not in reply.headers:
@@ -82,7 +90,8 @@ class Transport:
     def followed(self, reply: Reply, reference: str) -> str:
         """Return the address that a reply refers to, which must have the API's scheme, host and port."""
         with suppress(ValueError):
-            if _origin(url := urljoin(reply.url, reference)) == _origin(self.url):
+            url = urljoin(reply.url, reference)
+            if _origin(url) == _origin(self.url):
                 return url
         raise TollintError(
             f"the API points at {reference}, but the token goes only to {self.url}",
@@ -90,6 +99,7 @@ class Transport:
         )
 
     def _exchange(self, method: str, url: str, fields: object) -> Reply:
+        """Send one request, and return the reply whatever its status."""
         content = None if fields is None else json.dumps(fields).encode()
         request = Request(url, content, self._headers, method=method)
         try:
@@ -111,11 +121,14 @@ def _origin(url: str) -> tuple[str, str, int] | None:
 
 
 def _accepted(method: str, reply: Reply) -> Reply:
+    """Return a reply that is a success, or raise the error that says whether to try again."""
     if 200 <= reply.status < 300:
         return reply
-    said, wait = _complaint(reply), _asked_wait(reply.headers)
+    said = _complaint(reply)
+    wait = _asked_wait(reply.headers)
     cause = f"GitHub answered {method} {urlsplit(reply.url).path} with {reply.status}"
-    cause += f" ({said})" if said else ""
+    if said:
+        cause += f" ({said})"
     if reply.status == 429 or (reply.status == 403 and (wait is not None or "rate limit" in said.lower())):
         raise TransientError(cause, wait, is_rate_limit=True)
     if reply.status >= 500 or reply.status == 408:
@@ -124,18 +137,23 @@ def _accepted(method: str, reply: Reply) -> Reply:
 
 
 def _asked_wait(headers: Message) -> int | None:
+    """Return how many seconds the server asks us to wait, or None if it does not say."""
+
     def whole(name: str) -> int | None:
         value = headers.get(name, "").strip()
         return int(value) if re.fullmatch("[0-9]{1,12}", value) else None
 
-    if (delay := whole("retry-after")) is not None:
+    delay = whole("retry-after")
+    if delay is not None:
         return delay
-    if whole("x-ratelimit-remaining") == 0 and (reset := whole("x-ratelimit-reset")) is not None:
+    reset = whole("x-ratelimit-reset")
+    if whole("x-ratelimit-remaining") == 0 and reset is not None:
         return max(0, math.ceil(reset - time.time()))
     return None
 
 
 def _complaint(reply: Reply) -> str:
+    """Return the message in the body of an error, on one line, or an empty string."""
     try:
         return " ".join(json.loads(reply.content)["message"].split())
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -150,13 +168,18 @@ _NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 
 
 class Api:
+    """Calls the API, and tries again after a failure that may pass.
+
+    `max_wait` bounds the sum of all pauses, and `tell` hears of each.
+    """
+
     def __init__(self, transport: Transport, max_wait: float, tell: Callable[[str], None]) -> None:
-        """`max_wait` bounds the sum of all pauses, and `tell` hears of each."""
         self._transport = transport
         self._wait_left = max_wait
         self.tell = tell
 
     def get(self, path: str, shape: type[T]) -> T:
+        """Fetch one object, and return it as the type `shape`."""
         return _decoded(self._request("GET", self._transport.url + path), shape)
 
     def items(self, path: str, shape: type[list[T]]) -> Iterator[T]:
@@ -165,7 +188,8 @@ class Api:
         for _ in range(_MOST_PAGES):
             reply = self._request("GET", url)
             yield from _decoded(reply, shape)
-            if not (link := _NEXT_PAGE.search(", ".join(reply.headers.get_all("link", [])))):
+            link = _NEXT_PAGE.search(", ".join(reply.headers.get_all("link", [])))
+            if not link:
                 return
             url = self._transport.followed(reply, link[1])
         raise TollintError(f"GitHub's list goes on for more than {_MOST_PAGES} pages")
@@ -175,13 +199,19 @@ class Api:
         self._request(method, self._transport.url + path, fields)
 
     def create(self, path: str, fields: object, shape: type[T], look_for_it: Callable[[], T | None]) -> T:
-        """Send a POST. One that got no clear answer may have worked, so it is repeated only after a look."""
+        """Send a POST, and return what it made.
+
+        One that got no clear answer may have worked, so it is repeated only if `look_for_it` finds
+        nothing.
+        """
         is_in_doubt = False
 
         def attempt() -> T:
             nonlocal is_in_doubt
-            if is_in_doubt and (found := look_for_it()):
-                return found
+            if is_in_doubt:
+                found = look_for_it()
+                if found:
+                    return found
             try:
                 return _decoded(self._transport.send("POST", self._transport.url + path, fields), shape)
             except TransientError as error:
@@ -194,6 +224,7 @@ class Api:
         return self._retried(partial(self._transport.send, method, url, fields))
 
     def _retried(self, attempt: Callable[[], T]) -> T:
+        """Return the result of `attempt`, which is called again after each transient failure."""
         failures = 0
         while True:
             try:
@@ -203,10 +234,13 @@ class Api:
                 self._pause(error, failures)
 
     def _pause(self, error: TransientError, failures: int) -> None:
+        """Sleep before the next attempt, or raise if the attempts or the time to wait are used up."""
         if failures == _ATTEMPTS:
             raise TollintError(f"{error}; gave up after {_ATTEMPTS} attempts", "run the job again")
-        usual = (60 if error.is_rate_limit else 1) * 2 ** (failures - 1)
-        seconds = usual if error.asked_wait is None else error.asked_wait
+        seconds = error.asked_wait
+        if seconds is None:
+            first_pause = 60 if error.is_rate_limit else 1
+            seconds = first_pause * 2 ** (failures - 1)
         if seconds > self._wait_left:
             raise TollintError(
                 f"{error}; a wait of {seconds:,} s is more than --max-wait leaves", "run the job again later"
@@ -217,6 +251,7 @@ class Api:
 
 
 def _decoded(reply: Reply, shape: type[T]) -> T:
+    """Return a reply's JSON as the type `shape`, or raise if it does not fit."""
     try:
         return msgspec.json.decode(reply.content, type=shape)
     except ValueError as error:

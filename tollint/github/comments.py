@@ -14,14 +14,18 @@ from tollint.tree.base import read_stream
 
 
 class User(Struct):
+    """An account, as GitHub's API gives it."""
+
     login: str
 
 
 class Comment(Struct):
+    """A comment on a pull request, as GitHub's API gives it."""
+
     id: int
     body: str | None = None
     user: User | None = None
-    """None once the account is deleted."""
+    """Its author, or None once that account is deleted."""
 
 
 MOST_CHARACTERS = 65_536
@@ -36,7 +40,9 @@ def marked(body: str, name: str) -> str:
     if not re.fullmatch(r"[\w./-]{1,100}", name, re.ASCII):
         raise TollintError(f"`{name}` cannot be an --id", "use up to 100 letters, digits and `_ . / -`")
     earlier = _MARKER.match(body)
-    return f"<!-- tollint:{name} -->\n{body[earlier.end() if earlier else 0 :]}"
+    if earlier:
+        body = body[earlier.end() :]
+    return f"<!-- tollint:{name} -->\n{body}"
 
 
 class Thread:
@@ -54,9 +60,9 @@ class Thread:
         own = list(filter(self._is_ours, known))
         for copy in own[1:]:  # a POST that an earlier run gave up on has landed after all
             self._delete(copy)
-        ours = next(iter(own), None)
-        if ours is None:
+        if not own:
             return self._create(body, known) if has_news else "not needed"
+        ours = own[0]
         if _is_equal(ours, body):
             return "unchanged"
         try:
@@ -68,6 +74,7 @@ class Thread:
         return "updated"
 
     def _create(self, body: str, known: list[Comment]) -> Outcome:
+        """Post a new comment, and delete the copies that a repeated request may have made."""
         was_in_doubt = False
 
         def landed() -> list[Comment]:
@@ -81,7 +88,8 @@ class Thread:
 
         created = self._api.create(self._path, {"body": body}, Comment, look_for_it)
         if was_in_doubt:  # a request that seemed lost may have landed after the look
-            for copy in [found for found in landed() if found.user == created.user][1:]:
+            copies = [found for found in landed() if found.user == created.user]
+            for copy in copies[1:]:
                 self._delete(copy)
         if created.user and not self._is_ours(created):
             login = created.user.login
@@ -89,6 +97,7 @@ class Thread:
         return "created"
 
     def _delete(self, comment: Comment) -> None:
+        """Delete a comment, unless it is gone already."""
         try:
             self._api.change("DELETE", f"{self._issues}/comments/{comment.id}")
         except RefusedError as error:
@@ -96,6 +105,7 @@ class Thread:
                 raise
 
     def _marked_as(self, body: str) -> list[Comment]:
+        """Return the comments, by any author, that start with the same marker as `body`."""
         comments = self._api.items(f"{self._path}?per_page=100", list[Comment])
         return [comment for comment in comments if _first_line(comment.body or "") == _first_line(body)]
 
@@ -104,6 +114,7 @@ class Thread:
 
 
 def _login(api: Api) -> str:
+    """Return the name of the account that the token writes as."""
     try:
         return api.get("/user", User).login
     except RefusedError as error:
@@ -117,7 +128,7 @@ def _first_line(body: str) -> str:
 
 
 def _is_equal(comment: Comment, body: str) -> bool:
-    """Compare a comment with a body. The server may store other line ends, or none at the end."""
+    """Tell whether a comment has this body. The server may store other line ends, or none at the end."""
     return (comment.body or "").replace("\r\n", "\n").strip() == body.replace("\r\n", "\n").strip()
 
 
@@ -132,6 +143,10 @@ _OUTCOMES = {
 def post(
     api: Api, repo: str | None, pr: int | None, event: Event, author: str | None, body: str, *, has_news: bool
 ) -> None:
+    """Post or update the comment on the job's pull request.
+
+    If the token may not write, put it in the job's summary.
+    """
     repository = site.repository(repo)
     if repository is None:
         raise TollintError("the repository is unknown", "give --repo OWNER/NAME, or set GITHUB_REPOSITORY")
@@ -150,6 +165,7 @@ def post(
 
 
 def saved_body(path: str) -> str:
+    """Read a comment that an earlier step wrote to a file, and raise if it is empty or too long."""
     limit = 4 * MOST_CHARACTERS
     with open(path, "rb") as file:
         content = read_stream(file, limit)
@@ -165,6 +181,7 @@ def saved_body(path: str) -> str:
 
 
 def too_long(what: str) -> TollintError:
+    """Return the error for a comment that is longer than GitHub takes."""
     return TollintError(
         f"{what} is longer than the {MOST_CHARACTERS:,} characters that GitHub takes",
         "`tollint comment --dry-run` writes one that fits",

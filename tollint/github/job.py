@@ -16,6 +16,8 @@ class Repository(Struct):
 
 
 class Branch(Struct):
+    """The head or the base of a pull request: a commit, and the repository that holds it."""
+
     sha: str = ""
     repo: Repository | None = None
 
@@ -27,11 +29,13 @@ class PullRequest(Struct):
 
 
 class WorkflowRun(Struct):
+    """The finished run of another workflow, which started this job."""
+
     head_sha: str
     head_branch: str | None = None
     head_repository: Repository | None = None
     pull_requests: list[PullRequest] = []
-    """Empty for a fork."""
+    """The pull requests that it ran for. GitHub leaves out those from forks."""
 
 
 class MergeGroup(Struct):
@@ -42,6 +46,8 @@ class MergeGroup(Struct):
 
 
 class Event(Struct):
+    """The fields that tollint reads from the event that started a job."""
+
     number: int = 0
     pull_request: PullRequest | None = None
     workflow_run: WorkflowRun | None = None
@@ -49,7 +55,7 @@ class Event(Struct):
 
 
 _SHORTEST_TOKEN = 8
-"""A shorter one is a sample, and masking it would garble ordinary words."""
+"""A shorter one is a placeholder, and masking it would garble ordinary words."""
 
 
 class Token:
@@ -69,6 +75,7 @@ class Token:
             error.message, error.hint = self.masked(error.message), self.masked(error.hint)
 
     def reveal(self) -> str:
+        """Return the token itself, or raise if it is missing or malformed."""
         if not self._value:
             raise TollintError(
                 "GITHUB_TOKEN is not set", "in a workflow, give the step `GITHUB_TOKEN: ${{ github.token }}`"
@@ -78,15 +85,20 @@ class Token:
         return self._value
 
     def masked(self, text: str) -> str:
-        """Hide the token. A server may echo it, and a pull request may name a file that holds it."""
+        """Return text with the token hidden.
+
+        A server may echo it, and a pull request may name a file that holds it.
+        """
         return text.replace(self._value, "***") if len(self._value) >= _SHORTEST_TOKEN else text
 
 
 def read_event() -> Event | None:
     """Read the event that started the job. Outside a job there is none."""
     path = os.environ.get("GITHUB_EVENT_PATH")
+    if not path:
+        return None
     try:
-        return msgspec.json.decode(Path(path).read_bytes(), type=Event) if path else None
+        return msgspec.json.decode(Path(path).read_bytes(), type=Event)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise TollintError(f"cannot read the event in {path}: {cause}", "check GITHUB_EVENT_PATH") from None
@@ -94,7 +106,8 @@ def read_event() -> Event | None:
 
 def add_to_summary(body: str) -> bool:
     """Append to the job's summary, and tell whether there is one."""
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+    path = os.environ.get("GITHUB_STEP_SUMMARY")
+    if path:
         with open(path, "ab") as summary:
             summary.write(f"\n{body}".encode())
     return bool(path)

@@ -15,7 +15,8 @@ def pull_number(api: Api, repository: str, event: Event, given: int | None) -> i
     """Find the pull request. A `workflow_run` has none if its commit is no longer the head of an open one."""
     if event.workflow_run:
         return _of_run(api, repository, event.workflow_run, given)
-    if number := given or (event.pull_request and event.pull_request.number) or event.number:
+    number = given or (event.pull_request and event.pull_request.number) or event.number
+    if number:
         return number
     raise TollintError("this is no pull-request job, so the pull request is unknown", "give --pr NUMBER")
 
@@ -32,11 +33,10 @@ def _of_run(api: Api, repository: str, run: WorkflowRun, given: int | None) -> i
     if not (run.head_repository and run.head_branch):
         if len(run.pull_requests) != 1:
             raise TollintError("the event does not say which branch the workflow ran on", "give --pr NUMBER")
-        return (
-            _of_run(api, repository, run, run.pull_requests[0].number)
-            if run.pull_requests[0].number
-            else None
-        )
+        number = run.pull_requests[0].number
+        if not number:
+            return None
+        return _of_run(api, repository, run, number)
     owner = run.head_repository.full_name.partition("/")[0]
     query = urlencode({"state": "open", "head": f"{owner}:{run.head_branch}", "per_page": 100})
     pulls = api.items(f"/repos/{repository}/pulls?{query}", list[PullRequest])
@@ -56,7 +56,7 @@ def _was_tested(pull: PullRequest, run: WorkflowRun) -> bool:
 
 
 def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
-    """Give the two sides. If the job checked out the head merged into the base, two commits suffice."""
+    """Return the two sides of a pull request. If the job checked out their merge, two commits suffice."""
     checked_out = find_commit(repo, "HEAD")
     head = head or checked_out or ""
     _require_ids(base, head)
@@ -74,7 +74,7 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
 
 
 def merge_group_sides(repo: Repo, base: str, head: str) -> Sides:
-    """Give the two sides of a merge queue. Its head lies on its base, so no commit between is needed."""
+    """Return the two sides of a merge queue. Its head lies on its base, so no commit between is needed."""
     _require_ids(base, head)
     missing = [commit for commit in (base, head) if find_commit(repo, commit) is None]
     if missing and is_shallow(repo):
@@ -83,11 +83,13 @@ def merge_group_sides(repo: Repo, base: str, head: str) -> Sides:
 
 
 def _require_ids(base: str, head: str) -> None:
+    """Raise an error unless both values from the event are commit ids."""
     if not (is_commit_id(base) and is_commit_id(head)):
         raise TollintError("the event's base and head are not commit ids", "give REVS")
 
 
 def _too_shallow(command: str, depth: int) -> TollintError:
+    """Return the error for a clone that lacks commits, with two ways to get them."""
     return TollintError(
         "this clone is too shallow to show what the pull request changes",
         f"run `{command}`, or give actions/checkout `fetch-depth: {depth}`",

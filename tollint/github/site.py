@@ -11,10 +11,12 @@ _PUBLIC_API = "https://api.github.com"
 
 
 def api_url() -> str:
+    """Return the address of GitHub's API, without a slash at its end."""
     return (os.environ.get("GITHUB_API_URL") or _PUBLIC_API).rstrip("/")
 
 
 def repository(given: str | None = None) -> str | None:
+    """Return OWNER/NAME, from the flag or else from the job, or None if neither tells it."""
     name = given or os.environ.get("GITHUB_REPOSITORY")
     if name and not _REPOSITORY.fullmatch(name):
         raise TollintError(f"{name} is not the name of a repository", "write it as OWNER/NAME")
@@ -23,7 +25,8 @@ def repository(given: str | None = None) -> str | None:
 
 def blobs_url(given: str | None = None) -> str | None:
     """Return the address below which `COMMIT/PATH` shows a file, on GitHub or GitLab."""
-    if name := repository(given):
+    name = repository(given)
+    if name:
         api = api_url()
         enterprise = api.removesuffix("/api/v3") if api.endswith("/api/v3") else None
         server = os.environ.get("GITHUB_SERVER_URL") or enterprise or "https://github.com"
@@ -33,4 +36,5 @@ def blobs_url(given: str | None = None) -> str | None:
 
 
 def _in_link(url: str) -> str:
+    """Escape an address so that it can stand in a Markdown link."""
     return quote(url.rstrip("/"), safe=":/%", errors="surrogateescape")

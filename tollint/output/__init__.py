@@ -1,1 +1,1 @@
-"""One renderer for each format. A renderer makes no decisions, and keeps users' text as text."""
+"""The output that several commands share. It makes no decisions, and keeps users' text as text."""

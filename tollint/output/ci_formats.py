@@ -20,16 +20,20 @@ _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _SHOWN_PER_LEVEL = 10
 
 
-def annotations(placed: Sequence[Placed], *, with_notes: bool) -> Iterator[str]:
-    listed = [item for item in placed if with_notes or item.finding.severity != "note"]
-    yield from map(_annotation, listed)
-    if max(Counter(item.finding.severity for item in listed).values(), default=0) > _SHOWN_PER_LEVEL:
+def github_annotations(placed: Sequence[Placed], *, with_notes: bool) -> Iterator[str]:
+    """Yield GitHub Actions' workflow commands, which put each finding beside its line."""
+    shown = [item for item in placed if with_notes or item.finding.severity != "note"]
+    yield from map(_annotation, shown)
+    totals = Counter(item.finding.severity for item in shown)
+    if max(totals.values(), default=0) > _SHOWN_PER_LEVEL:
         yield f"GitHub annotates only {_SHOWN_PER_LEVEL} findings of each level. This log has them all.\n"
 
 
 def _annotation(item: Placed) -> str:
+    """Return the workflow command for one finding."""
     finding, path, _ = item
-    start, end = finding.position, finding.source.position(finding.span.end)
+    start = finding.position
+    end = finding.source.position(finding.span.end)
     properties = {"title": f"tollint {finding.check}", "file": path, "line": start.line, "endLine": end.line}
     if start.line == end.line:  # columns are refused on an annotation of several lines
         properties |= {"col": start.column, "endColumn": end.column}
@@ -38,16 +42,20 @@ def _annotation(item: Placed) -> str:
         f"{path}:{start.line}:{start.column}: {finding.sentence} [{finding.check}]",
         *(f"line {finding.source.position(span.start).line}: {text}" for span, text in finding.related),
     ]
-    fields = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
-    return f"::{_COMMANDS[finding.severity]} {fields}::{'%0A'.join(map(_data, lines))}\n"
+    fields = ",".join(f"{key}={_annotation_property(str(value))}" for key, value in properties.items())
+    return f"::{_COMMANDS[finding.severity]} {fields}::{'%0A'.join(map(_annotation_text, lines))}\n"
 
 
-def _data(text: str) -> str:
+def _annotation_text(text: str) -> str:
+    """Escape a line of an annotation's message."""
     return inert(visible(text)).replace("%", "%25")
 
 
-def _property(text: str) -> str:
-    """A line end is escaped and not spelled out, so that the path still names its file."""
+def _annotation_property(text: str) -> str:
+    """Escape the value of an annotation's property.
+
+    A line end is escaped and not spelled out, so that the path still names its file.
+    """
     escapes = {ord(character): f"%{ord(character):02X}" for character in "%\r\n:,"}
     return inert(visible(text.translate(escapes)))
 
@@ -55,11 +63,12 @@ def _property(text: str) -> str:
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
 
 
-def issues(placed: Sequence[Placed]) -> list[Json]:
-    return [_issue(item) for item in placed]
+def gitlab_issues(placed: Sequence[Placed]) -> list[Json]:
+    """Return the findings as a GitLab code quality report."""
+    return [_gitlab_issue(item) for item in placed]
 
 
-def _issue(item: Placed) -> Json:
+def _gitlab_issue(item: Placed) -> Json:
     finding, path, fingerprint = item
     # GitLab reads no field for further locations, so they go into the description.
     related = [
@@ -78,25 +87,27 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _LONGEST_DESCRIPTION = 1024
 
 
-def log(report: Report, placed: Sequence[Placed]) -> Json:
+def sarif_log(report: Report, placed: Sequence[Placed]) -> Json:
+    """Return a report as SARIF 2.1.0, with all that GitHub's code scanning requires."""
     remarks = list(report.remarks)
     if report.left_out:
         remarks.append(
             f"No test names for {listed(report.without_names)}, "
             f"so these did not run: {', '.join(report.left_out)}."
         )
-    notifications = [{"level": "note", "message": {"text": _plain(remark)}} for remark in remarks]
-    rules = [_rule(check) for check in CHECKS.values()]
+    notifications = [{"level": "note", "message": {"text": _sarif_text(remark)}} for remark in remarks]
+    rules = [_sarif_rule(check) for check in CHECKS.values()]
     run = {
         "tool": {"driver": {"name": "tollint", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(item) for item in placed],
+        "results": [_sarif_result(item) for item in placed],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _rule(check: Check) -> Json:
+def _sarif_rule(check: Check) -> Json:
+    """Return SARIF's description of one check."""
     explanation = check.explanation.strip()
     opening = " ".join(explanation.partition("\n\n")[0].split())
     return {
@@ -109,18 +120,22 @@ def _rule(check: Check) -> Json:
     }
 
 
-def _result(item: Placed) -> Json:
+def _sarif_result(item: Placed) -> Json:
+    """Return SARIF's result for one finding."""
     finding = item.finding
     related = list(enumerate(finding.related, start=1))
     # Code scanning shows a related location only where the message links to it.
     links = [f"[line {finding.source.position(span.start).line}]({key})" for key, (span, _) in related]
+    message = _sarif_text(finding.sentence)
+    if links:
+        message += f" (see {listed(links)})"
     return {
         "ruleId": finding.check,
         "level": finding.severity,
-        "message": {"text": _plain(finding.sentence) + (f" (see {listed(links)})" if links else "")},
-        "locations": [_location(item, finding.span)],
+        "message": {"text": message},
+        "locations": [_sarif_location(item, finding.span)],
         "relatedLocations": [
-            {"id": key, **_location(item, span), "message": {"text": _plain(text)}}
+            {"id": key, **_sarif_location(item, span), "message": {"text": _sarif_text(text)}}
             for key, (span, text) in related
         ],
         # Code scanning reads no other key than this one.
@@ -128,7 +143,8 @@ def _result(item: Placed) -> Json:
     }
 
 
-def _location(item: Placed, span: Span) -> Json:
+def _sarif_location(item: Placed, span: Span) -> Json:
+    """Return SARIF's location of a span in the finding's file."""
     path = Path(item.path)
     uri = path.as_uri() if path.is_absolute() else quote(item.path, errors="surrogateescape")
     start, end = map(item.finding.source.position, span)
@@ -138,11 +154,11 @@ def _location(item: Placed, span: Span) -> Json:
     }
 
 
-def _plain(text: str) -> str:
-    """In a message, `[text](1)` would be a link."""
+def _sarif_text(text: str) -> str:
+    """Escape text for a SARIF message, in which `[text](1)` would be a link."""
     return _braced(re.sub(r"[\\\[\]]", r"\\\g<0>", visible(text)))
 
 
 def _braced(text: str) -> str:
-    """In a message, `{0}` would be a placeholder."""
+    """Double the braces in text, since `{0}` in a SARIF message would be a placeholder."""
     return text.replace("{", "{{").replace("}", "}}")

@@ -17,6 +17,7 @@ _PATIENCE = 0.5
 
 
 def prepare() -> None:
+    """Make stdout and stderr take any text, and show progress if stderr is a terminal."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller closed it, and wants only the exit status
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
@@ -28,7 +29,10 @@ def prepare() -> None:
 
 
 def finish() -> None:
-    """Drop what a closed or full stream cannot take, or Python would complain about it on its way out."""
+    """Flush both streams, and drop what a closed or full one cannot take.
+
+    Otherwise Python would complain about it on its way out.
+    """
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -41,12 +45,13 @@ def page(stream: TextIO | None = None) -> Page:
     if os.environ.get("NO_COLOR"):
         return Page()
     is_capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
-    return Page(
-        colour=bool(os.environ.get("FORCE_COLOR")) or ((stream or sys.stdout).isatty() and is_capable)
-    )
+    if os.environ.get("FORCE_COLOR"):
+        return Page(colour=True)
+    return Page(colour=is_capable and (stream or sys.stdout).isatty())
 
 
 def show(content: Page | str, stream: TextIO | None = None) -> None:
+    """Write text for people, to stdout or another stream."""
     (stream or sys.stdout).write(str(content))
 
 
@@ -63,11 +68,13 @@ def emit_lines(lines: Iterable[str]) -> None:
 
 
 def emit_bytes(content: bytes) -> None:
+    """Write bytes to stdout as they are, after any text that is still buffered."""
     sys.stdout.flush()
     sys.stdout.buffer.write(content)
 
 
 def remark(texts: Iterable[str]) -> None:
+    """Print each text as a note on stderr."""
     lines = page(sys.stderr)
     for text in texts:
         lines.line(("note: ", "note"), text)
@@ -75,6 +82,7 @@ def remark(texts: Iterable[str]) -> None:
 
 
 def error(cause: TollintError) -> None:
+    """Print an error and its hint on stderr."""
     lines = page(sys.stderr)
     for text in cause.message.split("\n"):
         lines.line(("error: ", "error"), text)
@@ -84,6 +92,8 @@ def error(cause: TollintError) -> None:
 
 
 class _ProgressLine:
+    """A line on stderr that shows the percentage done of a long step, and is wiped at its end."""
+
     def __init__(self) -> None:
         self._not_before = time.monotonic() + _PATIENCE
         self._width = 0
@@ -95,4 +105,5 @@ class _ProgressLine:
         if text or self._width:
             sys.stderr.write(f"\r{text:<{self._width}}\r")
             sys.stderr.flush()
-            self._width, self._not_before = len(text), time.monotonic() + 0.1
+            self._width = len(text)
+            self._not_before = time.monotonic() + 0.1

@@ -10,7 +10,7 @@ VERSION = 1
 
 
 def dump(fields: Json) -> Iterator[str]:
-    """Write JSON in ASCII, which no console garbles, with each item of a top-level array on a line."""
+    """Yield a JSON document in ASCII, which no console garbles. Each item of a top-level array is a line."""
     return map(inert_json, _pieces(fields))
 
 
@@ -20,13 +20,15 @@ def inert_json(text: str) -> str:
 
 
 def _pieces(fields: Json) -> Iterator[str]:
+    """Yield a JSON object piece by piece, with the format's version as its first field."""
     yield f'{{\n  "version": {VERSION}'
     for key, value in fields.items():
         yield f",\n  {json.dumps(key)}: "
         if isinstance(value, list | Iterator):
             opening = "["
             for item in value:
-                yield f"{opening}\n    {item if isinstance(item, Encoded) else encode(item)}"
+                text = item if isinstance(item, Encoded) else encode(item)
+                yield f"{opening}\n    {text}"
                 opening = ","
             yield "[]" if opening == "[" else "\n  ]"
         else:
@@ -42,5 +44,5 @@ class Encoded(str):
 
 
 def present(**fields: object) -> Json:
-    """Keep only the fields that say something."""
+    """Return the fields without those that are None, False or empty. A zero stays."""
     return {key: value for key, value in fields.items() if value or type(value) in (int, float)}

@@ -38,11 +38,14 @@ def inert(line: str) -> str:
 
 
 class Page:
+    """Collects lines of text, in which a user's words can neither steer a terminal nor command CI."""
+
     def __init__(self, colour: bool = False) -> None:
         self.colour = colour
         self._lines: list[str] = []
 
     def line(self, *parts: Styled) -> None:
+        """Add one line, made of plain and styled parts."""
         self._lines.append(inert("".join(map(self._painted, parts)).rstrip(" ")))
 
     def gap(self) -> None:
@@ -59,15 +62,20 @@ class Page:
         """Add a table under its bold header. The first `words` columns hold words, and the others numbers."""
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for index, row in enumerate(rows):
-            cells = (
-                text.ljust(widths[at]) if at < words else text.rjust(widths[at])
-                for at, text in enumerate(row)
-            )
+            cells = []
+            for column, text in enumerate(row):
+                align = str.ljust if column < words else str.rjust
+                cells.append(align(text, widths[column]))
             self.line(" " * indent, ("  ".join(cells).rstrip(), "" if index else "bold"))
 
     def _painted(self, part: Styled) -> str:
-        text, style = (part, "") if isinstance(part, str) else part
-        return _STYLES[style](visible(text)) if style and self.colour else visible(text)
+        """Return a part's text, made safe to print, and in its style if the page has colour."""
+        if isinstance(part, str):
+            return visible(part)
+        text, style = part
+        if style and self.colour:
+            return _STYLES[style](visible(text))
+        return visible(text)
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in self._lines)

@@ -13,7 +13,8 @@ def patch(edited: Iterable[tuple[RuleFile, RuleFile]]) -> bytes:
     lines: list[bytes] = []
     for before, after in edited:
         path = before.shown.encode(errors="surrogateescape")
-        old, new = (io.BytesIO(file.content).readlines() for file in (before, after))
+        old = io.BytesIO(before.content).readlines()
+        new = io.BytesIO(after.content).readlines()
         if old != new:
             lines += [b"--- a/%s\n" % path, b"+++ b/%s\n" % path, *_hunks(old, new)]
     return b"".join(
@@ -25,7 +26,8 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
     """Aligns lines with rapidfuzz, since difflib's own search takes many seconds on thousands of rules."""
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
 
     def get_opcodes(self) -> list[Any]:
         from rapidfuzz.distance import Indel
@@ -34,8 +36,10 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
 
 
 def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[bytes]:
+    """Yield the lines of the hunks that turn `old` into `new`."""
     for hunk in _Matcher(old, new).get_grouped_opcodes():
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+        _, old_start, _, new_start, _ = hunk[0]
+        _, _, old_end, _, new_end = hunk[-1]
         yield b"@@ -%s +%s @@\n" % (_range(old_start, old_end), _range(new_start, new_end))
         added: list[bytes] = []
         for action, old_from, old_to, new_from, new_to in hunk:
@@ -50,4 +54,5 @@ def _hunks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[bytes]:
 
 
 def _range(start: int, end: int) -> bytes:
+    """Return a range of lines as a hunk's header writes it: the first line, and how many."""
     return b"%d,%d" % (start + 1 if end > start else start, end - start)

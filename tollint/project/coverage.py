@@ -20,9 +20,15 @@ from tollint.rules.ruleset import Scope
 from tollint.rules.targets import Target
 from tollint.settings.model import Settings
 
+_Outcome = Literal["stopped", "unclaimed", "covered"]
+"""A test does not run, runs without the support claim that it could have, or runs and lacks no claim."""
+
 
 class Counts(NamedTuple):
-    """The first four add up to all the tests. The others count among those that run."""
+    """The numbers of an engine's tests on one target.
+
+    The first four add up to all the tests. The others count among those that run.
+    """
 
     runs: int
     skipped: int
@@ -36,6 +42,8 @@ class Counts(NamedTuple):
 
 
 class SkipUse(NamedTuple):
+    """What one skip does on the targets that were asked about."""
+
     skip: Skip
     platforms: Sequence[Platform]
     tests: int
@@ -43,6 +51,8 @@ class SkipUse(NamedTuple):
 
 
 class EngineCoverage(NamedTuple):
+    """One engine's counts on each target, and its skips."""
+
     name: str
     config: str
     is_in_ci: bool
@@ -52,6 +62,8 @@ class EngineCoverage(NamedTuple):
 
 
 class Coverage(NamedTuple):
+    """Which tests the engines run, on every target in use."""
+
     engines: Sequence[EngineCoverage]
     nowhere: Sequence[str]
     """The tests that no engine runs on any target."""
@@ -65,52 +77,72 @@ class Coverage(NamedTuple):
 
     @property
     def columns(self) -> list[list[Target]]:
-        """The targets, with those together on which every engine has the same counts."""
+        """Return the targets in groups, within each of which every engine has the same counts."""
         return group_by(
             self.targets, lambda target: tuple(engine.counts.get(target) for engine in self.engines)
         )
 
 
+class _Outcomes:
+    """The names of the tests, by what some engine does with them on some target."""
+
+    def __init__(self) -> None:
+        self._rows: dict[tuple[MatchTable, _Outcome], BitMap] = defaultdict(BitMap)
+
+    def add(self, outcome: _Outcome, table: MatchTable, rows: BitMap) -> None:
+        self._rows[table, outcome] |= rows
+
+    def names(self, wanted: _Outcome) -> set[str]:
+        """Return the names of the tests that have this outcome anywhere."""
+        found: set[str] = set()
+        for (table, outcome), rows in self._rows.items():
+            if outcome == wanted:
+                found.update(table.names[row] for row in rows)
+        return found
+
+
 def coverage_of(evaluations: Sequence[Evaluation], tier: str | None = None) -> Coverage:
+    """Count what each engine runs, in all tiers or in the one with a label or key."""
     test_sets = [need_names(evaluation.liveness.known_tests) for evaluation in evaluations]
     remarks = {text: None for known_tests in test_sets for text in known_tests.remarks_on_fates}
     goes_by = "key" if tier is None else _label_or_key(evaluations, tier)
-    standings: dict[tuple[MatchTable, str], BitMap] = defaultdict(BitMap)
-    engines = [_engine_coverage(one, Scope(one.targets[0], tier, goes_by), standings) for one in evaluations]
-    idle, exposed, safe = (
-        {table.names[row] for (table, its), some in standings.items() if its == standing for row in some}
-        for standing in ("idle", "exposed", "safe")
-    )
-    return Coverage(engines, sorted(idle - exposed - safe), sorted(exposed - safe), list(remarks))
+    outcomes = _Outcomes()
+    engines = []
+    for evaluation in evaluations:
+        tier_scope = Scope(evaluation.targets[0], tier, goes_by)
+        engines.append(_engine_coverage(evaluation, tier_scope, outcomes))
+    covered = outcomes.names("covered")
+    unclaimed = outcomes.names("unclaimed") - covered
+    nowhere = outcomes.names("stopped") - unclaimed - covered
+    return Coverage(engines, sorted(nowhere), sorted(unclaimed), list(remarks))
 
 
-def _engine_coverage(
-    engine: Evaluation, tier: Scope, standings: dict[tuple[MatchTable, str], BitMap]
-) -> EngineCoverage:
-    """Count an engine's tests on each target, and add to `standings` which of them run and are claimed."""
+def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> EngineCoverage:
+    """Count an engine's tests on each target, and add to `outcomes` which of them run and are claimed."""
     counts: dict[Target, Counts] = {}
     stopped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
     for targets in alike_targets(engine):
         target = targets[0]
-        hindered, claimed = reasons_not_to_run(engine, tier._replace(target=target)), claims(engine, target)
-        running, skipped = engine.rows - hindered.taken, hindered["skipped"]
-        conceded = _concessions(engine, target.platform) if running else Partition([])
+        not_run = reasons_not_to_run(engine, tier._replace(target=target))
+        claimed = claims(engine, target)
+        running = engine.rows - not_run.taken
+        skipped = not_run["skipped"]
+        relaxed = _relaxed_tests(engine, target.platform) if running else Partition([])
         own = Counts(
-            len(running),
-            len(skipped) + len(hindered["metadata"]),
-            len(hindered["deselected"]),
-            len(hindered["unloadable"]) + len(hindered["disabled"]),
-            *map(
-                running.intersection_cardinality,
-                (claimed[True], conceded["loosened"], conceded["overridden"]),
-            ),
+            runs=len(running),
+            skipped=len(skipped) + len(not_run["metadata"]),
+            deselected=len(not_run["deselected"]),
+            dropped=len(not_run["unloadable"]) + len(not_run["disabled"]),
+            claimed=running.intersection_cardinality(claimed[True]),
+            loosened=running.intersection_cardinality(relaxed["loosened"]),
+            overridden=running.intersection_cardinality(relaxed["overridden"]),
         )
         counts |= dict.fromkeys(targets, own)
         for skip in engine.skips_on(target):
             stopped[skip][target.platform] |= skipped and skipped & engine.skips(target)[skip]
-        standings[engine.table, "idle"] |= hindered.taken
-        standings[engine.table, "exposed"] |= running & claimed[False]
-        standings[engine.table, "safe"] |= running - claimed[False]
+        outcomes.add("stopped", engine.table, not_run.taken)
+        outcomes.add("unclaimed", engine.table, running & claimed[False])
+        outcomes.add("covered", engine.table, running - claimed[False])
     uses = [
         SkipUse(skip, sorted(stopped[skip]), len(union(stopped[skip].values())))
         for skip in engine.rules.skips
@@ -121,14 +153,20 @@ def _engine_coverage(
 
 
 @memoized
-def _concessions(engine: Evaluation, platform: Platform) -> Partition[str]:
-    gradings = engine.gradings(platform).parts.items()
-    ruled = ((grading, rows) for grading, rows in gradings if grading.override or grading.validators)
-    return Partition((kind, rows) for grading, rows in ruled if (kind := grading.concession))
+def _relaxed_tests(engine: Evaluation, platform: Platform) -> Partition[str]:
+    """Return the tests that a rule makes `loosened`, and those that it makes `overridden`."""
+    parts: list[tuple[str, BitMap]] = []
+    for grading, rows in engine.gradings(platform).parts.items():
+        if (grading.override or grading.validators) and grading.concession:
+            parts.append((grading.concession, rows))
+    return Partition(parts)
 
 
 def _label_or_key(evaluations: Sequence[Evaluation], tier: str) -> Literal["label", "key"]:
-    """CI asks for labels. So where one engine has the label, another's key of that name does not count."""
+    """Tell whether `tier` is a label or a key, and raise if it is neither.
+
+    CI asks for labels. So where one engine has the label, another's key of that name does not count.
+    """
     files = [file for evaluation in evaluations for file in evaluation.tier_evaluations]
     labels = dict.fromkeys(scope.tier or "" for file in files for scope in file.tier_scopes)
     keys = dict.fromkeys(scope.tier or "" for file in files for scope in file.rules.scopes(Settings()))

@@ -23,17 +23,23 @@ Point = tuple[float, float]
 
 
 class Tick(NamedTuple):
+    """A label on an axis, and its coordinate."""
+
     at: float
     label: str
 
 
 class Curve(NamedTuple):
+    """One line of a plot: its CSS classes, its label in the legend, and its SVG path."""
+
     style: str
     label: str
     path: str
 
 
 class Plot(NamedTuple):
+    """All that a template needs to draw one plot."""
+
     bottom: int
     x_ticks: Sequence[Tick]
     y_ticks: Sequence[Tick]
@@ -44,16 +50,18 @@ class Plot(NamedTuple):
 
 
 class _LogAxis:
-    """Spans whole decades. If there is a zero, it gets a line of its own below them."""
+    """A logarithmic y axis that spans whole decades. A zero gets a line of its own below them."""
 
     def __init__(self, values: Iterable[float], bottom: int) -> None:
         distinct = set(values)
         powers = [math.log10(value) for value in distinct if value] or [0]
-        self.low, self.high = math.floor(min(powers) - 0.05), math.ceil(max(powers) + 0.05)
+        self.low = math.floor(min(powers) - 0.05)
+        self.high = math.ceil(max(powers) + 0.05)
         self.bottom = bottom
         self.has_zero = 0 in distinct
 
     def at(self, value: float) -> float:
+        """Return the y coordinate of a value."""
         return self._at_power(math.log10(value)) if value else self.bottom
 
     def _at_power(self, power: float) -> float:
@@ -82,24 +90,26 @@ def error_plot(tolerance: Tolerance, baselines: Sequence[Baseline]) -> Plot:
     lines = [("rule", f"this rule: {tolerance}", allowed(tolerance))]
     defaults = list(dict.fromkeys(baseline.default for baseline in baselines if baseline.default))
     for index, default in enumerate(defaults[:_MOST_DEFAULTS]):
-        own = [one for one in baselines if one.default == default]
-        dtypes = ", ".join(dict.fromkeys(one.dtype for one in own if one.dtype))
-        noun = "inferred default" if all(one.is_inferred for one in own) else "default"
-        label = f"{noun}{f' for {dtypes}' if dtypes else ''}: {default}"
+        own = [baseline for baseline in baselines if baseline.default == default]
+        label = f"{_default_name(own)}: {default}"
         lines.append((f"default default-{index}", label, allowed(default)))
     for dtype in dict.fromkeys(baseline.dtype for baseline in baselines if baseline.dtype):
         stairs = [(edge, step(dtype, size)) for size in sizes[:-1] for edge in (size, 2 * size)]
         lines.append((f"step step-{dtype}", f"one rounding step of {dtype}", stairs))
     axis = _LogAxis((error for *_, points in lines for _, error in points), _ERROR_BOTTOM)
-    return Plot(
-        _ERROR_BOTTOM,
-        [Tick(x(10.0**power), _decade(power)) for power in range(-3, 4)],
-        axis.ticks,
-        [
-            Curve(style, label, _path((x(size), axis.at(error)) for size, error in points))
-            for style, label, points in lines
-        ],
-    )
+    curves = []
+    for style, label, points in lines:
+        path = _path((x(size), axis.at(error)) for size, error in points)
+        curves.append(Curve(style, label, path))
+    x_ticks = [Tick(x(10.0**power), _decade(power)) for power in range(-3, 4)]
+    return Plot(_ERROR_BOTTOM, x_ticks, axis.ticks, curves)
+
+
+def _default_name(baselines: Sequence[Baseline]) -> str:
+    """Name the default that some baselines share, such as `inferred default for half`."""
+    noun = "inferred default" if all(baseline.is_inferred for baseline in baselines) else "default"
+    dtypes = ", ".join(dict.fromkeys(baseline.dtype for baseline in baselines if baseline.dtype))
+    return f"{noun} for {dtypes}" if dtypes else noun
 
 
 def history_plot(steps: Sequence[Step], now: datetime) -> Plot:
@@ -109,10 +119,10 @@ def history_plot(steps: Sequence[Step], now: datetime) -> Plot:
     *dates, end = accumulate([*(commit.date if commit else now for commit, _ in steps), now], max)
     span = (end - dates[0]).total_seconds()
     room = _RIGHT - _LEFT - 16  # so that today's values show, however new
-    starts = [
-        round(_LEFT + room * ((date - dates[0]).total_seconds() / span if span else index / len(dates)), 1)
-        for index, date in enumerate(dates)
-    ]
+    starts = []
+    for index, date in enumerate(dates):
+        share = (date - dates[0]).total_seconds() / span if span else index / len(dates)
+        starts.append(round(_LEFT + room * share, 1))
     axis = _LogAxis((value for tolerance in tolerances for value in tolerance.narrowed), _HISTORY_BOTTOM)
     curves = []
     for key in Tolerance._fields:
@@ -127,8 +137,10 @@ def history_plot(steps: Sequence[Step], now: datetime) -> Plot:
 
 
 def _decade(power: int) -> str:
+    """Write a power of ten as a tick's label."""
     return number(10.0**power) if -3 <= power <= 3 else f"1e{power}"
 
 
 def _path(points: Iterable[Point]) -> str:
+    """Return the SVG path that joins some points."""
     return "M" + " ".join(f"{x:g},{y:g}" for x, y in points)

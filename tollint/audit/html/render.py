@@ -37,10 +37,11 @@ _STANDINGS: dict[Standing, str] = {
     "tightened": "tightened",
     "default": "at the default",
 }
-"""In the order of the bar."""
+"""The words for each standing, in the order of the bar."""
 
 
 def render(audit: Audit) -> str:
+    """Return the audit as one HTML page, with its style and script inside it."""
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "templates"),
         autoescape=True,
@@ -59,7 +60,7 @@ def render(audit: Audit) -> str:
         age=_age,
         tally=_tally,
         with_code=_with_code,
-        reach=reach,
+        search_data=_search_data,
     )
     environment.tests["under"] = lambda target, skip: skip.applies(target.device, target.platform)
     environment.globals.update(
@@ -69,13 +70,13 @@ def render(audit: Audit) -> str:
         history_plot=history_plot,
         describe=describe,
     )
-    style, script = (
-        (files(_PACKAGE) / "templates" / name).read_text("utf-8") for name in ("style.css", "script.js")
-    )
+    templates = files(_PACKAGE) / "templates"
+    style = (templates / "style.css").read_text("utf-8")
+    script = (templates / "script.js").read_text("utf-8")
     return environment.get_template("page.html").render(
         audit=audit,
         worst=_worst(audit.configs),
-        targets=list({target: None for engine in audit.coverage.engines for target in engine.counts}),
+        targets=audit.coverage.targets,
         version=__version__,
         style=Markup(style),
         script=Markup(script),
@@ -95,21 +96,30 @@ def _percent(part: int, whole: int) -> str:
     if part in (0, whole):
         return "100%" if part else "0%"
     share = 100 * part / whole
-    return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
+    if share < 0.1:
+        return "<0.1%"
+    if share > 99.9:
+        return ">99.9%"
+    return f"{share:.1f}%"
 
 
 def _factor(factor: float) -> str:
+    """Word how many times its default an override allows."""
     return "the same" if factor == 1 else phrases.times(factor)
 
 
 def _age(then: datetime, now: datetime) -> str:
+    """Word the time between two dates in days, months or years."""
     days = max(0, (now - then).days)
     if days < 60:
         return count(days, "day")
-    return count(int(days / 30.44), "month") if days < 731 else count(int(days / 365.25), "year")
+    if days < 731:
+        return count(int(days / 30.44), "month")
+    return count(int(days / 365.25), "year")
 
 
 def _tally(findings: Sequence[Finding]) -> str:
+    """Say how many findings there are of each level."""
     totals = Counter(finding.severity for finding in findings)
     return listed(count(totals[severity], severity) for severity in SEVERITIES if totals[severity]) or "none"
 
@@ -143,10 +153,17 @@ def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, R
     return sorted(found, key=lambda entry: rank(entry[0]))
 
 
-def reach(item: RuleAudit) -> str:
-    """Give JSON with the filters as regular expressions for JavaScript, and the archs of a skip."""
-    globs = [parse(text, dialect) for dialect in item.dialects for text, _ in item.rule.filters]
-    filters = [[_regex(pattern), "i" if glob.folds else ""] for glob in globs for pattern in glob.patterns]
+def _search_data(item: RuleAudit) -> str:
+    """Return JSON that tells the search box which tests and archs a rule applies to.
+
+    It lists no test: it holds the filters as regular expressions for JavaScript, and the archs of a skip.
+    """
+    filters = []
+    for dialect in item.dialects:
+        for text, _ in item.rule.filters:
+            glob = parse(text, dialect)
+            flags = "i" if glob.folds else ""
+            filters += [[_regex(pattern), flags] for pattern in glob.patterns]
     archs = [text for text, _ in item.rule.archs] if isinstance(item.rule, Skip) else []
     features = [text for text in archs if not text.startswith("gfx")]
     devices = [device for device in known_devices() if any(text in device for text in features)]
@@ -161,6 +178,7 @@ def _regex(pattern: Pattern) -> str:
 
 
 def _one_of(chars: str | frozenset[str]) -> str:
+    """Return a regex that matches any one of some characters."""
     text = "".join(
         char if char.isascii() and char.isalnum() else rf"\x{ord(char):02x}" for char in sorted(chars)
     )

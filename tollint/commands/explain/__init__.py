@@ -1,3 +1,5 @@
+"""`tollint explain` says whether one test runs, why, and how its outputs are compared."""
+
 from collections.abc import Sequence
 
 import click
@@ -36,7 +38,8 @@ def command(
         found = [explain(snapshot, config[0], test, tiers)] if config else explain_engines(snapshot, test)
     console.remark({text: None for explanation in found for text in explanation.remarks})
     if form == "json":
-        console.emit(dump(explanation_fields(found[0]) if config else engines_fields(found)))
+        fields = explanation_fields(found[0]) if config else engines_fields(found)
+        console.emit(dump(fields))
         return
     page = console.page()
     if len(found) == 1:
@@ -47,8 +50,9 @@ def command(
 
 
 def _next_command(explanations: Sequence[Explanation], shared: Options, rev: str | None) -> str:
-    first = max(explanations, key=lambda one: one.runs)
-    is_unique = [one.engine for one in explanations].count(first.engine) == 1
+    """Return the command that explains the test for one engine, if possible one that runs it."""
+    first = max(explanations, key=lambda explanation: explanation.runs)
+    is_unique = [explanation.engine for explanation in explanations].count(first.engine) == 1
     config = first.engine if first.engine and is_unique else first.config.source.path
     flags = {"arch": shared.archs, "platform": shared.platforms, "rev": [rev] if rev else []}
     return pasteable("explain", [config, first.test], shared, flags)

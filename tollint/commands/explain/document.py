@@ -8,6 +8,7 @@ from tollint.rules.model import Override, ValidatorOverride
 
 
 def explanation_fields(explanation: Explanation) -> Json:
+    """Return the JSON fields that explain a test under one rule file."""
     first, *others = explanation.gradings
     winners = sorted({fate.skip for fate in explanation.fates if fate.skip}, key=lambda skip: skip.header)
     return {
@@ -40,14 +41,16 @@ def explanation_fields(explanation: Explanation) -> Json:
 
 
 def engines_fields(explanations: list[Explanation]) -> Json:
+    """Return the JSON fields that explain a test under every engine."""
     return {
         "test": explanations[0].test,
-        "runs": any(one.runs for one in explanations),
-        "engines": [explanation_fields(one) for one in explanations],
+        "runs": any(explanation.runs for explanation in explanations),
+        "engines": [explanation_fields(explanation) for explanation in explanations],
     }
 
 
 def _match_fields(match: Match) -> Json:
+    """Return the JSON fields of a rule that matches the test."""
     rule = match.rule
     if isinstance(rule, Override):
         own = {"table": "tolerance_overrides", **rule.tolerance._asdict()}

@@ -1,4 +1,4 @@
-"""`explain`: whether one test runs, why, and how its outputs are compared."""
+"""Works out whether one test runs, why, and how its outputs are compared."""
 
 import re
 import shlex
@@ -36,14 +36,14 @@ class Match(NamedTuple):
     filter: str
     comment: str
     platforms: Sequence[Platform]
-    """Those on which the filter matches."""
+    """The platforms on which the filter matches."""
     wins: Sequence[Target]
-    """For a validator override, where it wins for some tensor."""
+    """The targets on which it beats the other rules. A validator override need win only one tensor."""
     applies: Sequence[Target]
 
 
 class Membership(NamedTuple):
-    """Whether one suite of a tier file runs the test."""
+    """Whether one run of a tier selects the test."""
 
     path: str
     platform: Platform
@@ -51,15 +51,17 @@ class Membership(NamedTuple):
 
 
 class Explanation(NamedTuple):
+    """All that `explain` says of one test under one rule file."""
+
     config: RuleSet
     test: str
     targets: Sequence[Target]
     gradings: Sequence[Grading]
-    """For the first platform, and for the second if the test is graded otherwise there."""
+    """How it is compared on the first platform, and on the second if that differs."""
     matches: Sequence[Match]
-    """Of each kind, from the one that beats all others down."""
+    """The rules that match it. Within each kind, the one that beats all others comes first."""
     dtype: str | None
-    """As the name tells it."""
+    """The dtype that the test's name tells, if any."""
     is_known: bool | None
     """Whether the name sources hold the test. None without any."""
     similar: Sequence[str] = ()
@@ -68,7 +70,7 @@ class Explanation(NamedTuple):
     former_name: str | None = None
     tiers: Sequence[Membership] = ()
     fates: Sequence[Fate] = ()
-    """One for each target."""
+    """Whether it runs and why not, for each target."""
     engine: str | None = None
     is_in_ci: bool = True
     is_absent: bool = False
@@ -85,21 +87,24 @@ class Explanation(NamedTuple):
 
 
 def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
-    test, file = pasted_name(test), snapshot.file(path)
-    whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, one) for one in tier_paths])
+    """Explain a test under the rule file at `path`, with its engine's tier files or those given."""
+    test = pasted_name(test)
+    file = snapshot.file(path)
+    whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, tier_path) for tier_path in tier_paths])
     _refuse_glob(snapshot, file, [whole], test)
     return _explain(snapshot, file, whole, test)
 
 
 def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
-    """In a project whose only rule file is no config, explain the test under that file."""
+    """Explain a test under each engine, or under the project's only rule file if that is no config."""
     first, *others = snapshot.files()
     if not others and not first.rules.decides("tolerance"):
         return [explain(snapshot, str(first.path), test)]
     engines = [engine_of(snapshot, file) for file in snapshot.files((), CONFIGS)]
     if snapshot.tree.is_file(absolute(test)) or any(test == engine.name for engine in engines):
         raise TollintError(f"{test} is a file or an engine, not a test", "give a test's name after it")
-    test, evaluations = pasted_name(test), snapshot.evaluate_engines(engines)
+    test = pasted_name(test)
+    evaluations = snapshot.evaluate_engines(engines)
     _refuse_glob(snapshot, engines[0].config, evaluations, test)
     return [
         _explain(snapshot, engine.config, whole, test)
@@ -108,17 +113,20 @@ def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
 
 
 def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evaluation], test: str) -> None:
-    """Let through the names with a `*` that `names` and `resolve` print for a parameterised test."""
-    if not re.search(r"[*?[]", test) or any(
-        test in one.table.known or test in one.samples_near(test).names for one in evaluations
-    ):
+    """Raise an error if `test` is a glob and not a name.
+
+    The names with a `*` that `names` and `resolve` print for a parameterised test pass.
+    """
+    if not re.search(r"[*?[]", test):
         return
+    for evaluation in evaluations:
+        if test in evaluation.table.known or test in evaluation.samples_near(test).names:
+            return
     flags: dict[str, list[str]] = {}
     if snapshot.wanted_sources(file.path) != snapshot.wanted_sources(None):  # `names` would not find them
         for source in evaluations[0].liveness.known_tests.sources:
-            flags.setdefault(source.kind if source.kind in SOURCE_FIELDS else "tests", []).append(
-                source.place
-            )
+            flag = source.kind if source.kind in SOURCE_FIELDS else "tests"
+            flags.setdefault(flag, []).append(source.place)
     command = pasteable("names", [test], snapshot.checkout.options, flags)
     raise TollintError(
         f"{test} is a glob, and explain takes one test's name",
@@ -129,59 +137,87 @@ def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evalu
 def pasteable(
     command: str, arguments: Sequence[str], given: Options, more: Mapping[str, Sequence[str]]
 ) -> str:
-    """Write a command for a shell, with the name sources and the settings that this one was given."""
+    """Return a command for a shell, with the name sources and the settings that this one was given."""
     flags = {field: getattr(given, field) for field in SOURCE_FIELDS} | dict(more)
     flags["settings"] = [given.settings_file] if given.settings_file else []
-    words = [word for flag, values in flags.items() for value in values for word in (f"--{flag}", value)]
+    words = []
+    for flag, values in flags.items():
+        for value in values:
+            words += [f"--{flag}", value]
     if any(argument.startswith("-") for argument in arguments):
         return shlex.join(["tollint", command, *words, "--", *arguments])
     return shlex.join(["tollint", command, *arguments, *words])
 
 
 def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -> Explanation:
-    known_tests, settings = snapshot.known_tests(file.path), snapshot.settings.for_file(file.path)
+    """Explain a test under one rule file. `whole` is that file's evaluation on all tests."""
+    known_tests = snapshot.known_tests(file.path)
+    settings = snapshot.settings.for_file(file.path)
     evaluation = whole.on_test(test)
-    first, *others = (
-        next(iter(evaluation.gradings(platform).parts)) for platform in settings.platforms_in_use
-    )
     targets = evaluation.targets if file.rules.decides("skip") else targets_for((), settings)
-    is_known = known_tests.holds(test) if known_tests else None
-    unseen = [*known_tests.unknown_tests(test), *settings.external_tests] if known_tests else []
-    return Explanation(
+    variants = [name for name in whole.samples_near(test).names if name != test and "*" in test]
+    explanation = Explanation(
         file.rules,
         test,
         targets,
-        gradings=[first, *(other for other in others if _grades(other) != _grades(first))],
-        matches=[
-            match for ranked in file.rules.ranked for rule in ranked if (match := _match(evaluation, rule))
-        ],
+        gradings=_distinct_gradings(evaluation, settings),
+        matches=list(_matches(evaluation)),
         dtype=name_dtype(test),
-        is_known=is_known,
-        similar=_similar(known_tests, test) if known_tests and not is_known else (),
-        variants=[name for name in whole.samples_near(test).names if name != test and "*" in test],
-        former_name=known_tests.former_names.get(test) if known_tests else None,
-        tiers=[
-            membership for one in evaluation.tier_evaluations for membership in _memberships(one, settings)
-        ],
+        is_known=None,
+        variants=variants,
+        tiers=list(_memberships(evaluation, settings)),
         fates=[fate for target in targets for fate in fates(evaluation, Scope(target)).parts],
         engine=evaluation.engine,
         is_in_ci=evaluation.is_in_ci,
-        is_absent=is_known is False and not any(parse(glob).matches(test) for glob in unseen),
-        remarks=known_tests.unreadable_files if known_tests else (),
     )
+    if not known_tests:
+        return explanation
+    explanation = explanation._replace(
+        is_known=known_tests.holds(test),
+        former_name=known_tests.former_names.get(test),
+        remarks=known_tests.unreadable_files,
+    )
+    if explanation.is_known:
+        return explanation
+    unseen = [*known_tests.unknown_tests(test), *settings.external_tests]
+    may_exist = any(parse(glob).matches(test) for glob in unseen)
+    return explanation._replace(similar=_similar(known_tests, test), is_absent=not may_exist)
+
+
+def _distinct_gradings(evaluation: Evaluation, settings: Settings) -> list[Grading]:
+    """Return the test's grading on the first platform in use, and on another if it differs there."""
+    gradings: list[Grading] = []
+    for platform in settings.platforms_in_use:
+        grading = next(iter(evaluation.gradings(platform).parts))
+        if not gradings or _grades(grading) != _grades(gradings[0]):
+            gradings.append(grading)
+    return gradings
+
+
+def _matches(evaluation: Evaluation) -> Iterator[Match]:
+    """Yield the rules that match the evaluation's one test, the strongest of each kind first."""
+    for ranked in evaluation.rules.ranked:
+        for rule in ranked:
+            match = _match(evaluation, rule)
+            if match:
+                yield match
 
 
 def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Membership]:
-    for scope in evaluation.rules.scopes(settings):
-        for selection in evaluation.selections(scope).parts:
-            yield Membership(evaluation.rules.source.path, scope.target.platform, selection)
+    """Yield what each run of a tier, in each of the engine's tier files, does with the test."""
+    for tier_file in evaluation.tier_evaluations:
+        for scope in tier_file.rules.scopes(settings):
+            for selection in tier_file.selections(scope).parts:
+                yield Membership(tier_file.rules.source.path, scope.target.platform, selection)
 
 
 def _grades(grading: Grading) -> object:
+    """Return a value that is equal for two gradings which compare the outputs alike."""
     return [grading.grade(output).narrowed for output in grading.outputs or [None]], grading.validators
 
 
 def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
+    """Return where a rule matches the evaluation's one test and where it wins, or None if nowhere."""
     dialects = evaluation.rules.dialects
     platforms = [
         platform for platform in evaluation.platforms if evaluation.matches(rule, dialects[platform])
@@ -198,6 +234,7 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
 
 
 def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
+    """Tell whether a rule decides something for the evaluation's one test on a target."""
     if isinstance(rule, Skip):
         return rule in evaluation.skips(target, SkipAction.NONE).parts
     [fate] = fates(evaluation, Scope(target)).parts
@@ -209,6 +246,7 @@ def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
 
 
 def _similar(known_tests: KnownTests, test: str) -> list[str]:
+    """Return up to three known names that the user may have meant."""
     from rapidfuzz import fuzz, process
 
     names = known_tests.labels
