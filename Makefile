@@ -11,13 +11,28 @@ endif
 OLDEST_PYTHON ?= /usr/bin/python3
 READER_TESTS := tests/names tests/formats tests/matching tests/tuning/results tests/test_regexes.py
 
-.PHONY: demo test test-oldest lint bench
+# The tests fork each command from a server that has imported all of tollint, which hides faults of import order.
+# These run every command, and `test-processes` runs them again with a new process for each.
+PROCESS_TESTS := tests/cli/test_commands.py tests/cli/test_engines.py tests/cli/test_hook.py \
+	tests/github/test_posting.py \
+	tests/checks/test_adoption.py::test_the_checks_describe_themselves \
+	tests/cli/test_log.py::test_text \
+	tests/cli/test_report.py::test_the_whole_audit \
+	tests/formats/tiers/test_tiers.py::test_the_table \
+	tests/project/test_libraries.py::test_a_single_library_needs_no_config \
+	tests/tuning/test_suggest.py::test_the_whole_output_is_a_patch_that_git_applies \
+	tests/tuning/test_tighten.py::test_both_commands_in_full
+
+.PHONY: demo test test-processes test-oldest lint bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+test-processes: .venv/installed-dev
+	TOLLINT_TEST_PROCESSES=1 $(BIN)/python -m pytest -q -n auto $(PROCESS_TESTS) $(ARGS)
 
 test-oldest: build/oldest/installed
 	build/oldest/bin/python -m pytest -q -n auto $(READER_TESTS) $(ARGS)
