@@ -1,17 +1,24 @@
+"""`tollint check` lints rule files, and with --fix mends them."""
+
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from tollint.commands import options
 from tollint.output import console
-from tollint.output.text.check import add_report, add_summary, concise
+from tollint.output.findings import show_report
+from tollint.output.page import Page
 from tollint.project.checking import Report, check, check_filter, check_standard_input
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
+from tollint.wording import count
+
+if TYPE_CHECKING:
+    from tollint.project.fixes import Fixed
 
 
 @click.command("check")
@@ -56,14 +63,7 @@ def command(
     files that the settings name, or else searches the current folder. Under GitHub Actions, the default
     format is `github`.
     """
-    if stdin_filename and (paths or since or fix or "-" in shared.tests):
-        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
-    if gtest_filter is not None and (paths or since or fix or stdin_filename):
-        raise click.UsageError(
-            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
-        )
-    if gtest_filter == "-" and "-" in shared.tests:
-        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
+    _require_one_input(shared, paths, since, stdin_filename, gtest_filter, fix=fix)
     if stdin_filename:
         paths = [stdin_filename]
     if (unsafe_fixes or preview) and not fix:
@@ -81,62 +81,76 @@ def command(
         else:
             report = _check(workspace, paths, since)
         if fix:
-            from tollint.output.patch import patch
-            from tollint.output.text.fix import add_fixes
-            from tollint.project.fixes import plan_fixes, write_fixes
-
-            planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe_fixes)
-            stream = sys.stdout if form == "text" and not preview else sys.stderr
-            if preview:
-                console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
-            elif planned:
-                write_fixes(planned)
+            was_written = _fix(workspace, report, form, unsafe=unsafe_fixes, preview=preview)
+            if was_written:
                 report = _check(workspace, paths, since)
-            add_fixes(page := console.page(stream), planned, written=not preview)
-            console.show(page if planned or not preview else "Nothing to fix.\n", stream)
     if not preview:
         root = workspace.repo.root if workspace.repo else None
         show_report(report, form, verbose=verbose, with_notes=fail_on == "note", root=root)
     return int(report.fails(fail_on))
 
 
-def show_report(
-    report: Report, form: str, *, verbose: bool, with_notes: bool, root: Path | None = None
+def _require_one_input(
+    shared: Options,
+    paths: Sequence[str],
+    since: str | None,
+    stdin_filename: str | None,
+    gtest_filter: str | None,
+    *,
+    fix: bool,
 ) -> None:
-    console.remark(report.remarks)
-    if form == "json":
-        from tollint.output import documents
-
-        console.emit(documents.dump(documents.check(report)))
-    elif form == "concise":
-        console.emit_lines(concise(report, with_notes=verbose or with_notes))
-    elif form == "text":
-        add_report(page := console.page(), report, verbose=verbose, with_notes=with_notes)
-        console.show(page)
-    else:
-        _show_to_site(report, form, root, with_notes=verbose or with_notes)
-
-
-def _show_to_site(report: Report, form: str, root: Path | None, *, with_notes: bool) -> None:
-    import json
-
-    from tollint.lint.fingerprints import place
-    from tollint.output import annotations as github
-    from tollint.output import documents, gitlab, sarif
-
-    placed = list(place(report.findings, root))
-    if form == "github":
-        console.emit(github.annotations(placed, with_notes=with_notes))
-        add_summary(page := console.page(), report, notes_listed=with_notes)
-        console.show(page)
-    else:
-        document = sarif.log(report, placed) if form == "sarif" else gitlab.issues(placed)
-        console.emit([documents.inert_json(json.dumps(document, indent=2)), "\n"])
+    """Raise a usage error if the flags name more than one thing to lint, or read standard input twice."""
+    if stdin_filename and (paths or since or fix or "-" in shared.tests):
+        raise click.UsageError("--stdin-filename cannot be used with a PATH, --since, --fix or `--tests -`")
+    if gtest_filter is not None and (paths or since or fix or stdin_filename):
+        raise click.UsageError(
+            "--gtest-filter cannot be used with a PATH, --since, --fix or --stdin-filename"
+        )
+    if gtest_filter == "-" and "-" in shared.tests:
+        raise click.UsageError("--gtest-filter and --tests cannot both read standard input")
 
 
 def _check(workspace: Workspace, paths: Sequence[str], since: str | None) -> Report:
     if since is None:
         return check(workspace, paths)
-    from tollint.project.new_findings import check_since  # a plain check does without git's history
+    from tollint.project.new_findings import check_since  # a plain check does without the comparison
 
     return check_since(workspace, paths, since)
+
+
+def _fix(workspace: Workspace, report: Report, form: str, *, unsafe: bool, preview: bool) -> bool:
+    """Write the report's fixes, or print them as a patch, and tell whether a file was written."""
+    from tollint.output.patch import patch
+    from tollint.project.fixes import plan_fixes, write_fixes
+
+    planned = plan_fixes(workspace.now, report.findings, unsafe=unsafe)
+    if preview:
+        console.emit_bytes(patch((fixed.before, fixed.after) for fixed in planned))
+    elif planned:
+        write_fixes(planned)
+    stream = sys.stdout if form == "text" and not preview else sys.stderr
+    page = console.page(stream)
+    if preview and not planned:
+        page.line("Nothing to fix.")
+    _add_fixes(page, planned, written=not preview)
+    console.show(page, stream)
+    return bool(planned) and not preview
+
+
+def _add_fixes(page: Page, planned: "Sequence[Fixed]", *, written: bool) -> None:
+    """Add each file's fixes, and what they do to its tests."""
+    from tollint.output.edits.text import add_files
+
+    verb = "Fixed" if written else "Would fix"
+    for fixed in planned:
+        findings = count(len(fixed.findings), "finding")
+        page.line((f"{verb} {findings} in {fixed.before.shown}:", "bold"))
+        for finding in fixed.findings:
+            page.line(f"  line {finding.position.line}: {finding.check}: {finding.fix and finding.fix.title}")
+        page.gap()
+        if fixed.effect and fixed.effect.changes:
+            page.line(("What that does to tests:", "bold"))
+            add_files(page, [fixed.effect], verbose=False)
+        elif fixed.effect:
+            page.line(f"That changes no {'known test' if fixed.effect.file.has_names else 'test'}.")
+        page.gap()

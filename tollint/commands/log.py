@@ -8,7 +8,6 @@ from typing import NamedTuple
 import click
 
 from tollint.commands import options
-from tollint.commands.explain.work import pasted_name
 from tollint.diff.edits import edits_in
 from tollint.diff.model import ComparedFile, FileDiff, Status
 from tollint.diff.rule_files import compare_rules
@@ -83,7 +82,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
     """Apply every version of a file to today's tests and settings, and compare each with the last."""
     snapshot = workspace.now
     if test is not None:
-        test = pasted_name(test)
+        test = options.pasted_name(test)
     is_file = path and (os.path.splitext(path)[1] or os.path.dirname(path) or os.path.exists(path))
     file = absolute(path) if path and is_file else snapshot.file(path).path
     form = format_for(file, snapshot.settings.main)

@@ -1,7 +1,8 @@
-"""Fills the templates, and gives them words for figures."""
+"""Fills the templates, and gives them words for figures and data for the search box."""
 
 import base64
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,14 +13,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tollint import __version__
+from tollint.audit.figures import Audit, ConfigAudit, RuleAudit
 from tollint.audit.html.plots import error_plot, history_plot
-from tollint.audit.html.search import reach
 from tollint.audit.statistics import Standing
-from tollint.commands.report.work import Audit, ConfigAudit, RuleAudit
 from tollint.findings import SEVERITIES, Finding
+from tollint.matching.dialects import parse
+from tollint.matching.pattern import Pattern
 from tollint.output import phrases
 from tollint.output.page import visible
-from tollint.rules.targets import describe
+from tollint.rules.model import Skip
+from tollint.rules.targets import describe, known_devices
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"
@@ -34,10 +37,11 @@ _STANDINGS: dict[Standing, str] = {
     "tightened": "tightened",
     "default": "at the default",
 }
-"""In the order of the bar."""
+"""The words for each standing, in the order of the bar."""
 
 
 def render(audit: Audit) -> str:
+    """Return the audit as one HTML page, with its style and script inside it."""
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "templates"),
         autoescape=True,
@@ -56,7 +60,7 @@ def render(audit: Audit) -> str:
         age=_age,
         tally=_tally,
         with_code=_with_code,
-        reach=reach,
+        search_data=_search_data,
     )
     environment.tests["under"] = lambda target, skip: skip.applies(target.device, target.platform)
     environment.globals.update(
@@ -66,13 +70,13 @@ def render(audit: Audit) -> str:
         history_plot=history_plot,
         describe=describe,
     )
-    style, script = (
-        (files(_PACKAGE) / "templates" / name).read_text("utf-8") for name in ("style.css", "script.js")
-    )
+    templates = files(_PACKAGE) / "templates"
+    style = (templates / "style.css").read_text("utf-8")
+    script = (templates / "script.js").read_text("utf-8")
     return environment.get_template("page.html").render(
         audit=audit,
         worst=_worst(audit.configs),
-        targets=list({target: None for engine in audit.coverage.engines for target in engine.counts}),
+        targets=audit.coverage.targets,
         version=__version__,
         style=Markup(style),
         script=Markup(script),
@@ -92,21 +96,30 @@ def _percent(part: int, whole: int) -> str:
     if part in (0, whole):
         return "100%" if part else "0%"
     share = 100 * part / whole
-    return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
+    if share < 0.1:
+        return "<0.1%"
+    if share > 99.9:
+        return ">99.9%"
+    return f"{share:.1f}%"
 
 
 def _factor(factor: float) -> str:
+    """Word how many times its default an override allows."""
     return "the same" if factor == 1 else phrases.times(factor)
 
 
 def _age(then: datetime, now: datetime) -> str:
+    """Word the time between two dates in days, months or years."""
     days = max(0, (now - then).days)
     if days < 60:
         return count(days, "day")
-    return count(int(days / 30.44), "month") if days < 731 else count(int(days / 365.25), "year")
+    if days < 731:
+        return count(int(days / 30.44), "month")
+    return count(int(days / 365.25), "year")
 
 
 def _tally(findings: Sequence[Finding]) -> str:
+    """Say how many findings there are of each level."""
     totals = Counter(finding.severity for finding in findings)
     return listed(count(totals[severity], severity) for severity in SEVERITIES if totals[severity]) or "none"
 
@@ -138,3 +151,35 @@ def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, R
         return SEVERITIES.index(finding.severity), gravity, totals[finding.check], finding.check
 
     return sorted(found, key=lambda entry: rank(entry[0]))
+
+
+def _search_data(item: RuleAudit) -> str:
+    """Return JSON that tells the search box which tests and archs a rule applies to.
+
+    It lists no test: it holds the filters as regular expressions for JavaScript, and the archs of a skip.
+    """
+    filters = []
+    for dialect in item.dialects:
+        for text, _ in item.rule.filters:
+            glob = parse(text, dialect)
+            flags = "i" if glob.folds else ""
+            filters += [[_regex(pattern), flags] for pattern in glob.patterns]
+    archs = [text for text, _ in item.rule.archs] if isinstance(item.rule, Skip) else []
+    features = [text for text in archs if not text.startswith("gfx")]
+    devices = [device for device in known_devices() if any(text in device for text in features)]
+    return json.dumps({"filters": filters, "archs": [*archs, *devices]})
+
+
+def _regex(pattern: Pattern) -> str:
+    """Write a regex for byte text. A lookahead keeps each star from backtracking and freezing the page."""
+    first, *others = ("".join(map(_one_of, segment)) for segment in pattern.segments)
+    middle = "".join(rf"(?=(.*?{part}))(?:\{group})" for group, part in enumerate(others[:-1], 1))
+    return f"^{first}{middle}.*{others[-1]}$" if others else f"^{first}$"
+
+
+def _one_of(chars: str | frozenset[str]) -> str:
+    """Return a regex that matches any one of some characters."""
+    text = "".join(
+        char if char.isascii() and char.isalnum() else rf"\x{ord(char):02x}" for char in sorted(chars)
+    )
+    return text if len(chars) == 1 else f"[{text}]"

@@ -1,11 +1,15 @@
+"""`tollint explain` says whether one test runs, why, and how its outputs are compared."""
+
 from collections.abc import Sequence
 
 import click
 
 from tollint.commands import options
+from tollint.commands.explain.document import engines_fields, explanation_fields
 from tollint.commands.explain.text import add_engines, add_explanation
 from tollint.commands.explain.work import Explanation, explain, explain_engines, pasteable
-from tollint.output import console, documents
+from tollint.output import console
+from tollint.output.json_writer import dump
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
 
@@ -34,7 +38,8 @@ def command(
         found = [explain(snapshot, config[0], test, tiers)] if config else explain_engines(snapshot, test)
     console.remark({text: None for explanation in found for text in explanation.remarks})
     if form == "json":
-        console.emit(documents.dump(documents.explain(found[0]) if config else documents.engines(found)))
+        fields = explanation_fields(found[0]) if config else engines_fields(found)
+        console.emit(dump(fields))
         return
     page = console.page()
     if len(found) == 1:
@@ -45,8 +50,9 @@ def command(
 
 
 def _next_command(explanations: Sequence[Explanation], shared: Options, rev: str | None) -> str:
-    first = max(explanations, key=lambda one: one.runs)
-    is_unique = [one.engine for one in explanations].count(first.engine) == 1
+    """Return the command that explains the test for one engine, if possible one that runs it."""
+    first = max(explanations, key=lambda explanation: explanation.runs)
+    is_unique = [explanation.engine for explanation in explanations].count(first.engine) == 1
     config = first.engine if first.engine and is_unique else first.config.source.path
     flags = {"arch": shared.archs, "platform": shared.platforms, "rev": [rev] if rev else []}
     return pasteable("explain", [config, first.test], shared, flags)

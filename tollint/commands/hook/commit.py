@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tollint.commands.check import show_report
 from tollint.errors import TollintError
+from tollint.output.findings import show_report
 from tollint.project.affected_files import is_affected
 from tollint.project.checking import Report, check_all
 from tollint.project.comparison import Comparison, compare_trees

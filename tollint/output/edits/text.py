@@ -11,9 +11,9 @@ from tollint.output.edits.headline import headline, notes_on, what_was_compared,
 from tollint.output.edits.sentences import Citation, Statement, statements
 from tollint.output.edits.subjects import test_lines
 from tollint.output.edits.titles import title
+from tollint.output.grades import add_steps
 from tollint.output.markup import PLAIN
 from tollint.output.page import Page
-from tollint.output.text.steps import add_steps
 from tollint.resolve.dtypes import count_dtypes, name_dtype
 from tollint.wording import count, listed, number
 

@@ -1,0 +1,220 @@
+"""`tollint resolve` prints whether each test runs, and how its outputs are compared."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import NamedTuple, cast
+
+import click
+
+from tollint.commands import options
+from tollint.formats.hipdnn import CONFIGS
+from tollint.formats.hipdnn.model import Config
+from tollint.names.known_tests import need_names
+from tollint.output import console, phrases
+from tollint.output.fates import (
+    describe_grading,
+    fate_fields,
+    grading_fields,
+)
+from tollint.output.json_writer import Encoded, Json, dump, encode
+from tollint.output.page import inert, visible
+from tollint.project.checkout import Options
+from tollint.project.snapshot import Snapshot
+from tollint.project.workspace import Workspace
+from tollint.resolve.engine_fates import fates
+from tollint.resolve.evaluation import Evaluation
+from tollint.resolve.fate import Fate
+from tollint.resolve.grading import Grading
+from tollint.rules.model import Skip
+from tollint.rules.ruleset import Scope
+from tollint.rules.targets import ANY_ARCH, Target
+from tollint.wording import number
+
+
+class Treatment(NamedTuple):
+    """How a test's outputs are compared, and the skip that wins. Tests that are treated alike share one."""
+
+    grading: Grading
+    skip: Skip | None
+
+
+class Resolved(NamedTuple):
+    """What one config does to every test on one target."""
+
+    config: Config
+    target: Target
+    tests: Sequence[tuple[str, Treatment]]
+    """Each test's name and treatment, sorted by name."""
+    remarks: Sequence[str] = ()
+    fates: Mapping[str, Fate] = {}
+    """For each of the same names, whether the test runs and is compared, and why not."""
+    engine: str | None = None
+
+
+def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
+    """Return what the config at `path` does to each test, or only to those that it skips."""
+    evaluation, remarks = _on_target(snapshot, path, about_skips=only_skipped)
+    [scope] = evaluation.scopes
+    names = evaluation.table.names
+    tests: list[tuple[str, Fate, Treatment]] = []
+    for fate, rows in fates(evaluation, scope).parts.items():
+        if fate.skip or not only_skipped:
+            treatment = Treatment(fate.grading, fate.skip)
+            tests += [(names[row], fate, treatment) for row in rows]
+    tests.sort(key=itemgetter(0))
+    return Resolved(
+        cast(Config, evaluation.rules),
+        scope.target,
+        [(name, treatment) for name, _, treatment in tests],
+        remarks,
+        {name: fate for name, fate, _ in tests},
+        evaluation.engine,
+    )
+
+
+def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
+    """Return the config applied on the first platform in use, and remarks on that choice.
+
+    Without `--arch`, skips with `archs` do not apply.
+    """
+    file = snapshot.file(path, CONFIGS)
+    evaluation = snapshot.evaluate_engine(file)
+    settings = snapshot.settings.for_file(file.path)
+    device = next(iter(settings.devices), ANY_ARCH)
+    target = Target(device, settings.platforms_in_use[0], device)
+    remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates]
+    if target.platform != "linux" and not snapshot.checkout.options.platforms:
+        remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
+    if about_skips and device == ANY_ARCH and any(skip.archs for skip in file.rules.skips):
+        remarks.append("without --arch, the skips that have `archs` do not apply")
+    elif about_skips and not evaluation.skips(target).taken:
+        remarks.append("no known test is skipped on this target")
+    return evaluation.with_rules(file.rules, [Scope(target)]), remarks
+
+
+def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]]:
+    """Return a `--gtest_filter` that selects the skipped tests, and remarks on it."""
+    from tollint.resolve.gtest_filter import filter_for_skipped
+
+    evaluation, remarks = _on_target(snapshot, path, about_skips=True)
+    text, doubts = filter_for_skipped(evaluation)
+    return text, [*remarks, *doubts]
+
+
+@click.command("resolve")
+@click.argument("config", required=False)
+@options.shared(options.NAMES, options.TARGET)
+@click.option("--skipped", is_flag=True, help="Print only the tests that the config skips on the target.")
+@options.revision
+@options.formats("csv", "gtest-filter")
+def command(shared: Options, config: str | None, skipped: bool, rev: str | None, form: str) -> None:
+    """Print whether each test runs, and how its outputs are compared.
+
+    CONFIG is a config or an engine's name. You can leave it out if the project has only one.
+    Without --platform it answers for Linux, or for Windows if the settings name only that.
+    Without --arch it applies only the skips that have no `archs`.
+
+    To retry the skipped tests, `--skipped --format gtest-filter` prints a value for --gtest_filter.
+    """
+    if form == "gtest-filter" and not skipped:
+        raise click.UsageError("--format gtest-filter goes with --skipped")
+    with Workspace(shared, [config] if config else []) as workspace:
+        if form == "gtest-filter":
+            text, remarks = skipped_filter(workspace.at(rev), config)
+            console.remark(remarks)
+            console.emit([f"{text}\n"])
+            return
+        resolved = resolve(workspace.at(rev), config, only_skipped=skipped)
+    console.remark(resolved.remarks)
+    if form == "json":
+        console.emit(dump(resolved_fields(resolved)))
+    elif form == "csv":
+        console.emit(_csv(resolved))
+    else:
+        console.emit(_lines(resolved))
+
+
+def _lines(resolved: Resolved) -> Iterator[str]:
+    """Yield a line of text for each test."""
+    width = min(80, max(map(len, resolved.fates), default=0))
+    described = cache(lambda fate: visible(_describe(fate)))
+    for name, fate in resolved.fates.items():
+        yield inert(f"{visible(name):<{width}}  {described(fate)}\n")
+
+
+def _describe(fate: Fate) -> str:
+    """Say in one line whether a test runs, and how it is compared."""
+    if fate.cause == "skipped" and fate.skip:
+        return f"skipped (line {fate.skip.line}): {fate.skip.reason}"
+    if fate.unloadable:
+        return f"does not run: {fate.why_not}"
+    if fate.is_compared:
+        comparison = describe_grading(fate.grading)
+    else:
+        comparison = f"not compared: {phrases.why_uncompared(fate)}"
+    if fate.why_not:
+        return f"does not run: {fate.why_not}; if it ran, {comparison}"
+    return comparison
+
+
+def resolved_fields(resolved: Resolved) -> Json:
+    """Return the JSON fields of `resolve`. What several tests have in common is encoded only once."""
+
+    @cache
+    def shared(fate: Fate) -> str:
+        skip = fate.skip and {"reason": fate.skip.reason, "line": fate.skip.line}
+        return encode(grading_fields(fate.grading) | {"skip": skip} | fate_fields(fate))[1:]
+
+    return {
+        "config": resolved.config.source.path,
+        "engine": resolved.engine,
+        "arch": resolved.target.arch or None,
+        "platform": resolved.target.platform,
+        "tests": (
+            Encoded(f'{{"name": {encode(name)}, {shared(how)}') for name, how in resolved.fates.items()
+        ),
+    }
+
+
+_COLUMNS = "test tensor dtype validator atol rtol rms_threshold source override_line skip_reason skip_line"
+
+
+def _csv(resolved: Resolved) -> Iterator[str]:
+    """Yield CSV in pieces, with a row for each output, or for each test whose outputs are unknown."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(_COLUMNS.split())
+    rows = cache(lambda treatment: list(_csv_rows(treatment)))
+    for name, treatment in resolved.tests:
+        writer.writerows([_csv_cell(name), *row] for row in rows(treatment))
+        if buffer.tell() > 1 << 16:
+            yield buffer.getvalue()
+            buffer.seek(buffer.truncate(0))
+    yield buffer.getvalue()
+
+
+def _csv_rows(treatment: Treatment) -> Iterator[list[object]]:
+    """Yield the cells that follow a test's name, once for each of its outputs."""
+    grading, skip = treatment
+    override_line = grading.override.line if grading.override else ""
+    skip_cells = (_csv_cell(skip.reason), skip.line) if skip else ("", "")
+    for output in grading.outputs or [None]:
+        validator, tolerance, source = grading.grade(output)
+        tensor = dtype = atol = rtol = ""
+        if output:
+            tensor = _csv_cell(output.tensor)
+            dtype = _csv_cell(output.dtype or "")
+        if tolerance:
+            atol, rtol = map(number, tolerance)
+        name = validator.name if output or not grading.validators else ""
+        threshold = number(validator.rms_threshold) if validator.rms_threshold else ""
+        yield [tensor, dtype, name, atol, rtol, threshold, source, override_line, *skip_cells]
+
+
+def _csv_cell(text: str) -> str:
+    """Return a user's text as a cell, with an apostrophe if a spreadsheet would run it as a formula."""
+    shown = "\n".join(map(visible, text.split("\n")))
+    return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown
