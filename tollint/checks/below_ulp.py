@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from tollint.findings import Finding
 from tollint.harness import FLOAT_FORMATS
 from tollint.lint.context import Check, Context, Example
-from tollint.lint.won_dtypes import won_dtypes
+from tollint.lint.wins import won_dtypes
 from tollint.resolve.arithmetic import ranges_below_one_step
 from tollint.rules.model import Override
 from tollint.wording import number

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping
 from tollint.findings import Finding
 from tollint.harness import float32
 from tollint.lint.context import Check, Context, Example
-from tollint.lint.won_dtypes import won_dtypes
+from tollint.lint.wins import won_dtypes
 from tollint.rules.model import Override
 from tollint.wording import listed, number
 

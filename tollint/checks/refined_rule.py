@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
-from tollint.lint.overlaps import takings
+from tollint.lint.wins import takings
 from tollint.resolve.partition import union
 from tollint.wording import count
 

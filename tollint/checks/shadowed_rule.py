@@ -9,8 +9,7 @@ from tollint.matching.pattern import Pattern
 from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
 from tollint.memo import memoized
 from tollint.resolve.partition import union
-from tollint.rules.model import Rule, Skip
-from tollint.rules.patterns import rule_patterns
+from tollint.rules.model import Rule, Skip, rule_patterns
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.wording import count, listed, quoted

@@ -19,8 +19,7 @@ from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import Aspect
-from tollint.rules.model import Rule, Tolerance, Validator
-from tollint.rules.patterns import JOINT, rule_patterns
+from tollint.rules.model import JOINT, Rule, Tolerance, Validator, rule_patterns
 from tollint.rules.ruleset import Scope
 
 _BY_SCOPE = ("skip", "selection")

@@ -13,9 +13,8 @@ from tollint.matching.dialects import FNMATCH, Dialect, parse
 from tollint.matching.pattern import byte_text, from_byte_text
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests, family_stems
-from tollint.resolve.defaults import Defaults
 from tollint.resolve.fate import Selection
-from tollint.resolve.grading import Grading, for_tensor
+from tollint.resolve.grading import Defaults, Grading, for_tensor
 from tollint.resolve.liveness import Liveness
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import NameIndex, index_of

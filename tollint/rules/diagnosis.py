@@ -1,10 +1,11 @@
-"""Why a value in a rule file can never match. Each format knows its own causes."""
+"""Explains why a value in a rule file can never match, and finds the faults that several formats share."""
 
+import re
 from typing import NamedTuple
 
 from tollint.findings import Finding
 from tollint.rules.model import Written
-from tollint.source import Source
+from tollint.source import Source, Span
 from tollint.syntax.edits import replacement
 from tollint.wording import listed, quoted
 
@@ -27,3 +28,22 @@ class Diagnosis(NamedTuple):
             suggestions=tuple(self.meant),
             fix=replacement(written.span, self.meant) if self.meant else None,
         )
+
+
+def diagnose_dotless(text: str) -> Diagnosis | None:
+    """Give None unless the pattern has neither a `.` nor a wildcard."""
+    if not text or any(char in text for char in ".*?"):
+        return None
+    return Diagnosis(
+        "a pattern must match a whole name, and every GoogleTest name has a `.` after its suite",
+        [],
+        f"write {quoted(f'{text}.*')} for a suite, or {quoted(f'*.{text}')} for a test",
+    )
+
+
+def bare_returns(source: Source) -> list[Finding]:
+    """Report the first carriage return that stands between two lines without a line feed."""
+    found = re.search(r"\r(?=[^\r\n])", source.text)
+    message = "this line ends in a carriage return alone, so the test program joins it to the next"
+    remedy = "save the file with LF or CRLF line ends"
+    return [Finding("invalid-config", source, Span(*found.span()), message, remedy, "CR")] if found else []

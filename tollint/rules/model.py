@@ -1,10 +1,12 @@
-"""The kinds of rule."""
+"""The kinds of rule, and the patterns by which a proof sees one."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
 from tollint.harness import ALLCLOSE, RMS, float32
+from tollint.matching.dialects import Dialect, filter_patterns
+from tollint.matching.pattern import Pattern
 from tollint.source import Span
 from tollint.wording import number
 
@@ -178,3 +180,22 @@ class Selector(Rule):
     @property
     def effect(self) -> bool:
         return self.runs
+
+
+JOINT = "\u0100"
+"""Joins a test's name to a tensor's. It is no byte, so no name holds it and no wildcard gives it."""
+
+
+def rule_patterns(rule: Rule, dialect: Dialect) -> list[tuple[Pattern, Written]]:
+    """Return a rule's patterns, each with its filter. A validator override's join test and tensor."""
+    tests = [
+        (pattern, written) for written in rule.filters for pattern in filter_patterns(written.text, dialect)
+    ]
+    if not isinstance(rule, ValidatorOverride):
+        return tests
+    tensors = [pattern for written in rule.tensors for pattern in filter_patterns(written.text, dialect)]
+    return [
+        (Pattern.of([*test.tokens, JOINT, *tensor.tokens]), written)
+        for test, written in tests
+        for tensor in tensors
+    ]

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from tollint.findings import Finding, Related
 from tollint.formats.expectations.model import RESULTS, Expectation, Expectations
 from tollint.grouping import group_by
-from tollint.rules.line_ends import bare_returns
+from tollint.rules.diagnosis import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently

@@ -4,7 +4,7 @@ import re
 
 from tollint.findings import Finding
 from tollint.formats.filters.model import Exclude, Filter, Include
-from tollint.rules.line_ends import bare_returns
+from tollint.rules.diagnosis import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently

@@ -8,8 +8,7 @@ from tollint.findings import Finding
 from tollint.formats.filters import FILTERS
 from tollint.harness import PLATFORMS, Platform
 from tollint.matching.dialects import GOOGLETEST
-from tollint.rules.diagnosis import Diagnosis
-from tollint.rules.dotless import diagnose_dotless
+from tollint.rules.diagnosis import Diagnosis, diagnose_dotless
 from tollint.rules.format import Aspect
 from tollint.rules.model import Rule, Skip, SkipAction, Written
 from tollint.rules.ruleset import Ranking, RuleSet, Scope

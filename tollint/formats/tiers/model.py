@@ -18,8 +18,7 @@ from tollint.harness import (
 )
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
-from tollint.rules.diagnosis import Diagnosis
-from tollint.rules.dotless import diagnose_dotless
+from tollint.rules.diagnosis import Diagnosis, diagnose_dotless
 from tollint.rules.format import Aspect
 from tollint.rules.model import Rule, Selector, Written
 from tollint.rules.ruleset import Ranking, RuleSet, Scope, TierRun

@@ -1,14 +1,16 @@
-"""Finds where a later override takes tests from an earlier one. Two checks report on it."""
+"""What each override wins: the tests that it takes from earlier ones, and the dtypes that it applies to."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from tollint.lint.context import Context
 from tollint.memo import memoized
+from tollint.resolve.dtypes import any_has_dtype, name_dtype
 from tollint.resolve.partition import Partition
-from tollint.rules.model import Rule, Written
+from tollint.rules.model import Override, Rule, Written
 
 
 class Taking(NamedTuple):
@@ -44,4 +46,43 @@ def takings(context: Context) -> dict[Rule, list[Taking]]:
                         crosses = not evaluation.matches(earlier, dialect) <= matched
                         if is_inside or (crosses and not rows <= evaluation.table.guessed_rows):
                             found[rule].append(Taking(written, earlier, rows, is_inside))
+    return found
+
+
+class WonDtypes:
+    """The dtypes of one override's tests: from the graph, else from the name, else None.
+
+    It may have a million tests. To ask for one dtype is quicker than to list them all.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.of_graphs: set[str | None] = set()
+        self.without_graph = BitMap()
+        self._names = names
+
+    def __contains__(self, dtype: str) -> bool:
+        return dtype in self.of_graphs or any_has_dtype(self._telling_names(), dtype)
+
+    def __iter__(self) -> Iterator[str | None]:
+        return iter(self.of_graphs.union(map(name_dtype, self._telling_names())))
+
+    def __bool__(self) -> bool:
+        return bool(self.of_graphs or self.without_graph)
+
+    def _telling_names(self) -> Iterator[str]:
+        return map(self._names.__getitem__, self.without_graph)
+
+
+def won_dtypes(context: Context, wanted: Callable[[Override], bool]) -> dict[Override, WonDtypes]:
+    rules = list(filter(wanted, context.rules.overrides))
+    if not rules:
+        return {}
+    found = {rule: WonDtypes(context.evaluation.table.names) for rule in rules}
+    for grading, rows in context.evaluation.gradings(context.evaluation.platforms[0]).parts.items():
+        if grading.override not in found:
+            continue
+        won = found[grading.override]
+        won.of_graphs.update(out.dtype for out in grading.outputs if grading.grade(out).takes_tolerance)
+        if not grading.outputs:
+            won.without_graph |= rows
     return found
