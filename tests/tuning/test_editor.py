@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from tollint.formats import loader_of
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.hipdnn.editor import Editor
 from tollint.rules.model import Tolerance
@@ -16,10 +17,10 @@ NEW = '# why\n[[tolerance_overrides]]\nfilters = ["N.n"]\natol = 0.5\nrtol = 1e-
 
 
 def edited(text, edit):
-    rules = CONFIGS.load("E.toml", text.encode())
+    rules = loader_of(CONFIGS)("E.toml", text.encode())
     editor = Editor(rules.source)
     edit(editor, rules)
-    assert not CONFIGS.load("E.toml", editor.text().encode()).fatal_faults
+    assert not loader_of(CONFIGS)("E.toml", editor.text().encode()).fatal_faults
     return editor.text()
 
 

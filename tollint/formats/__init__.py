@@ -1,25 +1,64 @@
-"""The formats of rule files, one folder each, and the table that lists them."""
+"""The formats of rule files, one folder each, and the table that lists them.
 
+A folder's `__init__.py` describes its format and is quick to import. Its loader is imported only when needed.
+"""
+
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tollint.formats.expectations import EXPECTATIONS
-from tollint.formats.filters import FILTERS
+from tollint.formats.filters import FILTER_STRINGS, FILTERS
 from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.rules.format import RuleFormat
+
+if TYPE_CHECKING:
+    from tollint.rules.ruleset import RuleSet
 
 FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS, FILTERS, EXPECTATIONS)
 SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
 """The search of a folder looks at files whose names end in one of these."""
 
+Loader = Callable[[str, bytes | None], "RuleSet"]
+"""Reads a file from its path and content, going on past its faults. No content stands for a missing file."""
+
+_LOADERS = {
+    CONFIGS: ("hipdnn", "load_config"),
+    TIERS: ("tiers", "load_tier_file"),
+    FILTERS: ("filters", "load_file"),
+    FILTER_STRINGS: ("filters", "load_string"),
+    EXPECTATIONS: ("expectations", "load_expectations"),
+}
+"""For each format, its folder and the function in that folder's `load.py`."""
+
+
+def loader_of(form: RuleFormat) -> Loader:
+    """Import and return the function that reads the files of a format."""
+    folder, function = _LOADERS[form]
+    loader: Loader = getattr(import_module(f"{__name__}.{folder}.load"), function)
+    return loader
+
 
 def format_that_seeks(path: Path) -> RuleFormat | None:
-    """A format for which no folder is searched is sought by its suffixes."""
-    if (named := format_by_name(path)) and not named.searched:
+    """Return the format that takes a file which the usual search of a folder passes over, if any does.
+
+    A format for which no folder is searched seeks all files that have its suffixes.
+    """
+    named = format_by_name(path)
+    if named and not named.searched:
         return named
-    return next((form for form in FORMATS if fnmatchcase(path.name, form.sought)), None)
+    for form in FORMATS:
+        if fnmatchcase(path.name, form.sought):
+            return form
+    return None
 
 
 def format_by_name(path: Path) -> RuleFormat | None:
-    return next((form for form in FORMATS if path.name.lower().endswith(form.suffixes)), None)
+    """Return the format that a file's suffix stands for, or None if it stands for none."""
+    for form in FORMATS:
+        if path.name.lower().endswith(form.suffixes):
+            return form
+    return None

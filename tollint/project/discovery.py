@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
+from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks, loader_of
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -31,7 +31,7 @@ class RuleFile:
 
     @cached_property
     def rules(self) -> RuleSet:
-        return _loaded(self.format.load, self.shown, self.content)
+        return _loaded(loader_of(self.format), self.shown, self.content)
 
     @property
     def has_tiers(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
+from tollint.formats import loader_of
 from tollint.progress import track
 from tollint.project.discovery import RuleFile, Search, first_fault
 from tollint.project.renames import pair_files
@@ -90,11 +91,11 @@ def _origin(repo: Repo, touch: Touch, form: RuleFormat) -> tuple[str, Path] | No
 
 def _version(repo: Repo, touch: Touch, form: RuleFormat) -> Version:
     path = repo.relative(touch.path)
-    empty = form.load(path, None)
+    empty = loader_of(form)(path, None)
     if not touch.tree.is_file(touch.path):
         return Version(touch.commit, empty, exists=False)
     try:
-        rules = form.load(path, touch.tree.read(touch.path, toml.MAX_BYTES))
+        rules = loader_of(form)(path, touch.tree.read(touch.path, toml.MAX_BYTES))
     except UnavailableError:
         raise
     except TollintError as error:

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from tollint.matching.dialects import Dialect
-    from tollint.rules.ruleset import RuleSet
 
 Aspect = Literal["tolerance", "validator", "skip", "selection"]
 """A part of a test's fate that rules can decide."""
@@ -15,7 +14,9 @@ Globs = tuple[Sequence[str], Collection["Dialect"]]
 """Some filters, and the ways in which they are read."""
 
 
-class RuleFormat(Protocol):
+class RuleFormat:
+    """A kind of rule file, and how to recognise one. `tollint.formats.loader_of` gives its loader."""
+
     noun: str
     """What messages call one of its files."""
     setting: str
@@ -30,15 +31,24 @@ class RuleFormat(Protocol):
     sought: str = ""
     """A pattern for the names of its other files. `init` takes them, as does an otherwise empty search."""
     aspects: tuple[Aspect, ...]
+    """What its rules can decide."""
+    defines_engine: bool = False
+    """Whether each of its files stands for one engine, which tier files and support claims can belong to."""
     siblings: str = ""
     """A pattern for the names of the files beside one of its files that bear on how that one is used."""
 
+    @property
+    def has_tiers(self) -> bool:
+        """Whether its files sort tests into the tiers that CI runs."""
+        return "selection" in self.aspects
+
     def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
         """Tell whether a file is really one of this format's. Without content, whether it may be."""
-
-    def load(self, path: str, content: bytes | None) -> "RuleSet":
-        """Read a file, going on past its faults. No content stands for a file that does not exist."""
+        return True
 
     def quick_globs(self, content: bytes) -> Globs | None:
-        """Give strings among which is each filter that a usual name can match, if that is quick to do."""
+        """Return strings that include each of a file's filters that a usual name can match, without a load.
+
+        Return None if there is no such quick way.
+        """
         return None

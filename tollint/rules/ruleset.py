@@ -150,9 +150,9 @@ class RuleSet(ABC):
         """Every glob that an entry or a ranking holds."""
         return list(dict.fromkeys(written.text for entry in self.entries for written in entry.filters))
 
-    def emptied(self) -> "RuleSet":
+    def emptied(self) -> Self:
         """Give a file of the same name and format that has no rules."""
-        return self.format.load(self.source.path, None)
+        return type(self)(Source(self.source.path, ""))
 
     def line_of(self, span: Span) -> int:
         return self.source.position(span.start).line

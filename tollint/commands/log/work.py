@@ -9,7 +9,7 @@ from tollint.commands.explain.work import pasted_name
 from tollint.diff.compare import compare
 from tollint.diff.model import FileDiff, Status
 from tollint.errors import TollintError
-from tollint.formats import FORMATS
+from tollint.formats import FORMATS, loader_of
 from tollint.names.known_tests import has_names
 from tollint.progress import track
 from tollint.project.discovery import format_for
@@ -56,7 +56,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
         remarks.append(f"the name sources hold no test named {quoted(test)}")
 
     # The names are matched once, against the filters of all the versions.
-    versions, empty = [version.rules for version in history.versions], form.load("", None)
+    versions, empty = [version.rules for version in history.versions], loader_of(form)("", None)
     evaluation = Evaluation.of(empty, settings, known_tests, versions)
     if test:
         newest = next((rules for rules in versions if rules.entries), empty)

@@ -1,12 +1,6 @@
 """ANGLE's test expectations: lines of the form `BUG TAG... : PATTERN = RESULT`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from tollint.rules.format import RuleFormat
-
-if TYPE_CHECKING:
-    from tollint.formats.expectations.model import Expectations
 
 
 class _Expectations(RuleFormat):
@@ -15,14 +9,6 @@ class _Expectations(RuleFormat):
     suffixes = ("expectations.txt",)
     searched = ()
     aspects = ("skip",)
-
-    def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
-        return True
-
-    def load(self, path: str, content: bytes | None) -> "Expectations":
-        from tollint.formats.expectations.load import load_expectations
-
-        return load_expectations(path, content or b"")
 
 
 EXPECTATIONS = _Expectations()

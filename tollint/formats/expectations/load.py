@@ -20,8 +20,8 @@ _CONFORMANCE_TESTS = ("dEQP", "KHR-")
 _FORM = "write `BUG TAG... : PATTERN = RESULT`"
 
 
-def load_expectations(path: str, content: bytes) -> Expectations:
-    source = Source(path, decode_leniently(content))
+def load_expectations(path: str, content: bytes | None) -> Expectations:
+    source = Source(path, decode_leniently(content or b""))
     if unsplit := bare_returns(source):
         return Expectations(source, faults=unsplit, fatal_faults=unsplit)
     lines, comments, voided, refused = [], [], [], []

@@ -14,8 +14,8 @@ _STRING = re.compile(r"(?:--gtest_filter=)?(?P<positive>[^-]*)-?(?P<negative>.*)
 _PATTERN = re.compile(r"[^:]+")
 
 
-def load_file(path: str, content: bytes) -> Filter:
-    source = Source(path, decode_leniently(content))
+def load_file(path: str, content: bytes | None) -> Filter:
+    source = Source(path, decode_leniently(content or b""))
     if unsplit := bare_returns(source):
         return Filter(source, faults=unsplit, fatal_faults=unsplit)
     rules, comments, faults = [], [], []
@@ -33,9 +33,9 @@ def load_file(path: str, content: bytes) -> Filter:
     return Filter(source, skips=rules, blocks=blocks, comments=comments, faults=faults, fatal_faults=faults)
 
 
-def load_string(path: str, content: bytes) -> Filter:
+def load_string(path: str, content: bytes | None) -> Filter:
     """Only the first `-` divides the string. It may start with the flag's name, and end with a line end."""
-    source = Source(path, decode_leniently(content).rstrip("\r\n"))
+    source = Source(path, decode_leniently(content or b"").rstrip("\r\n"))
     rules = [
         kind.of(source, Written(found[0], Span(*found.span())))
         for halves in _STRING.finditer(source.text)

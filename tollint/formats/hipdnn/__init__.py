@@ -1,13 +1,9 @@
 """The hipDNN harness's engine configs: TOML files of tolerance overrides, validator overrides and skips."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
-
-if TYPE_CHECKING:
-    from tollint.formats.hipdnn.model import Config
 
 
 class _Configs(RuleFormat):
@@ -15,6 +11,7 @@ class _Configs(RuleFormat):
     setting = "configs"
     suffixes = searched = (".toml",)
     aspects = ("tolerance", "validator", "skip")
+    defines_engine = True
 
     def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
         from tollint.formats.hipdnn.recognise import is_other_tools, looks_like_config
@@ -24,11 +21,6 @@ class _Configs(RuleFormat):
         if is_named or content is None:
             return not is_other_tools(path.stem) or looks_like_config(path.stem, content or b"")
         return looks_like_config(path.stem, content)
-
-    def load(self, path: str, content: bytes | None) -> "Config":
-        from tollint.formats.hipdnn.load import load_config
-
-        return load_config(path, content)
 
     def quick_globs(self, content: bytes) -> Globs | None:
         from tollint.matching.dialects import HARNESS_DIALECTS

@@ -1,14 +1,9 @@
 """Tier files: the YAML files from which CI makes a GoogleTest filter for each tier."""
 
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
-
-if TYPE_CHECKING:
-    from tollint.formats.tiers.model import TierFile
 
 _MAY_SELECT_ALL = re.compile(r"""["']["'-]|(?<!\w)-(?! )|[!|>]|gtest_filter""")
 """A filter selects every test if nothing comes before its first `-`.
@@ -24,14 +19,6 @@ class _Tiers(RuleFormat):
     searched = (TIER_FILE_SUFFIX,)
     aspects = ("selection",)
     siblings = sought = "*test_categories*.yaml"
-
-    def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
-        return True
-
-    def load(self, path: str, content: bytes | None) -> "TierFile":
-        from tollint.formats.tiers.load import load_tier_file
-
-        return load_tier_file(path, content)
 
     def quick_globs(self, content: bytes) -> Globs | None:
         """Without escapes, each pattern that a usual name can match is a word of the text, or is implied."""
