@@ -146,7 +146,7 @@ def test_a_tier_file_gains_a_finding_when_its_fellow_goes(repo, also_adds_a_test
     assert "untiered-tests" in repo.run("hook").out
 
 
-def test_a_digit_after_the_dtype_makes_no_false_twin(repo):
+def test_a_digit_after_the_dtype_makes_no_false_equivalent(repo):
     repo.write("E.toml", config(override("*fp16*")))
     repo.names("Conv.fp163x3")
     repo.commit()

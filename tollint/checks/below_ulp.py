@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.harness import FLOAT_FORMATS
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.wins import won_dtypes
 from tollint.resolve.arithmetic import ranges_below_one_step
@@ -69,5 +70,6 @@ between 1 and 1.2, between 2 and 3.2, and so on.
         mend=("4e-3", "8e-3"),
     ),
     names="helpful",
+    reads=(traits.facts, traits.dtype),
     aspects=("tolerance",),
 )

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH
 from tollint.resolve.partition import union
@@ -83,5 +84,6 @@ matches them.
         tests=["Gemm.a_fp16_nn", "Gemm.a_bfp16_nn"],
     ),
     names="needed",
+    reads=(traits.facts, traits.dtype),
     aspects=("tolerance", "validator"),
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterable, Iterator
 from tollint.findings import Finding
 from tollint.grouping import group_by
 from tollint.harness import TIER_FILE_SUFFIX, Platform
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, loader_faults
 from tollint.rules.ruleset import Ranking, TierRun
 from tollint.rules.targets import ANY_ARCH, targets_for
@@ -103,5 +104,6 @@ To switch a tier off on purpose, exclude `"*"`. tollint does not report that.
         path=TIER_FILE_SUFFIX,
     ),
     names="helpful",
+    reads=(traits.facts, traits.disabled),
     aspects=("selection",),
 )

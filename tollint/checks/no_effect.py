@@ -2,6 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.partition import union
@@ -111,5 +112,6 @@ An override that undoes an earlier one, and so brings tests back to their defaul
         tests=["Conv.Forward"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator, Mapping
 
 from tollint.findings import Finding
 from tollint.harness import float32
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.wins import won_dtypes
 from tollint.rules.model import Override
@@ -59,5 +60,6 @@ names, it looks for such a word in the filter.
         beside={"tollint.toml": "ceiling = { float = { atol = 0.05, rtol = 0.01 }, any = { rtol = 0.5 } }"},
     ),
     names="helpful",
+    reads=(traits.facts, traits.dtype),
     aspects=("tolerance",),
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.lint.wins import takings
 from tollint.resolve.partition import union
@@ -52,5 +53,6 @@ tests.
         tests=["Conv.fp16", "Conv.fp32", "Gemm.fp16"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

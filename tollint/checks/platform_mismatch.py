@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pyroaring import BitMap
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.rules.model import Rule, Written
@@ -123,5 +124,6 @@ If you do not run on Windows, write `platforms = ["linux"]` in the settings.
         tests=["ConvFp16.Run", "ConvBfp16.Run"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.lint.wins import takings
 from tollint.resolve.partition import union
@@ -45,5 +46,6 @@ where it happens. If you prefer entries that do not overlap, narrow the first on
         tests=["Conv.fp16", "Conv.fp32"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tollint.findings import Finding
 from tollint.harness import Platform
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.matching.dialects import Dialect, parse
 from tollint.matching.pattern import Pattern
@@ -207,5 +208,6 @@ If one entry is meant to replace another, such as a generated one, put an ignore
         mend=('"Conv.*"', '"Conv.small_*"'),
     ),
     names="helpful",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator", "skip"),
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.source import Source
 from tollint.tree.base import shown
@@ -53,4 +54,5 @@ If none of your bundles has such metadata, tollint does not ask for it. It repor
         },
     ),
     names="needed",
+    reads=(traits.facts,),
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pyroaring import BitMap
 
 from tollint.findings import Finding, Fix
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import filters_for
 from tollint.resolve.name_index import ported
@@ -109,5 +110,6 @@ finding is then only a note, and has no fix.
         },
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

@@ -7,6 +7,7 @@ from pyroaring import BitMap
 
 from tollint.findings import Finding
 from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
@@ -118,5 +119,6 @@ excludes by name on every platform, or tests that another engine's tiers run.
         path=TIER_FILE_SUFFIX,
     ),
     names="needed",
+    reads=(traits.suite, traits.facts, traits.disabled),
     aspects=("selection",),
 )

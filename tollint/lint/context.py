@@ -10,6 +10,7 @@ from tollint.findings import MOST_RELATED, Finding, Related, Severity
 from tollint.harness import PLATFORMS, Platform
 from tollint.lint.ignores import Ignore, find_ignores
 from tollint.lint.successors import Renames
+from tollint.lint.traits import Trait
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
@@ -55,6 +56,11 @@ class Check:
     example: Example
     names: Literal["unused", "helpful", "needed"] = "unused"
     """Whether test names let it find more, or anything at all."""
+    reads: tuple[Trait, ...] = ()
+    """All by which it tells two tests apart, besides the filters that match them.
+
+    A change to a test is not checked if an unchanged test is the same in all of these.
+    """
     aspects: tuple[Aspect, ...] = ()
     """It runs on the formats that decide any of these. Without any, it runs on all."""
 
