@@ -11,9 +11,9 @@ from tollint.harness import Platform
 from tollint.output import console
 from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
+from tollint.output.targets import describe
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace
-from tollint.rules.targets import describe
 from tollint.tuning.config import Proposal
 from tollint.tuning.decisions import KeptRule
 from tollint.tuning.evidence import Stated

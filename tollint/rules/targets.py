@@ -8,12 +8,10 @@ from typing import NamedTuple, Self
 from tollint.harness import ARCHS, Platform, arch_of, device_names
 from tollint.rules.model import Skip
 from tollint.settings.model import Settings
-from tollint.wording import listed
 
 ANY_ARCH = ""
 """The device on which only skips without `archs` apply."""
 
-_WELL_KNOWN = ("gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1201")
 _ARCH = re.compile(r"gfx[0-9a-f]+")
 
 
@@ -42,14 +40,6 @@ class Tagged(Target):
 
 def are_tagged(targets: Sequence[Target]) -> bool:
     return bool(targets) and isinstance(targets[0], Tagged)
-
-
-def broadest(some: Iterable[Target], every: Sequence[Target]) -> tuple[list[str], bool]:
-    """Name the tagged targets that no other one stands for, and tell whether they stand for just `some`."""
-    tags, chosen = {target: set(target.arch.split()) for target in every}, set(some)
-    kept = [one for one in every if one in chosen and not any(tags[other] < tags[one] for other in chosen)]
-    is_exact = not any(tags[one] <= tags[other] for one in kept for other in every if other not in chosen)
-    return [one.arch for one in kept], is_exact
 
 
 @cache
@@ -95,45 +85,6 @@ def _family(arch: str) -> list[str]:
     return [known for known in ARCHS if known.startswith(arch)] or [arch]
 
 
-def best_known(archs: Sequence[str]) -> list[str]:
-    """Pick two members of a family by which readers will know it."""
-    return sorted(sorted(archs, key=lambda arch: arch not in _WELL_KNOWN)[:2], key=archs.index)
-
-
 def platforms_of(targets: Iterable[Target]) -> list[Platform]:
     """List the platforms of some targets, with Linux first."""
     return sorted({target.platform for target in targets})
-
-
-def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -> str:
-    """`every target`, `gfx90a and gfx942`, `every arch on Windows`."""
-    chosen = set(some)
-    if are_tagged(every):
-        if (names := broadest(chosen, every)[0]) != [ANY_ARCH]:
-            return listed(names, most)
-        others = broadest(set(every) - chosen, every)[0]
-        return f"every target but {listed(others, most)}" if others else "every target"
-    if len(chosen) == len(every) > 2:
-        return "every target"
-    platforms = platforms_of(every)
-    archs = list(dict.fromkeys(target.arch for target in every))
-    groups: dict[tuple[Platform, ...], list[str]] = {}
-    for arch in archs:
-        on = tuple(sorted(target.platform for target in chosen if target.arch == arch))
-        groups.setdefault(on, []).append(arch)
-
-    def named(group: list[str]) -> str:
-        others = [arch for arch in archs if arch not in group]
-        if group == [ANY_ARCH] or (not others and len(group) > 1):
-            return "every arch"
-        return (
-            f"every arch but {listed(others, most)}"
-            if len(group) > 3 * len(others) > 0
-            else listed(group, most)
-        )
-
-    return "; ".join(
-        named(group) + ("" if len(on) == len(platforms) else f" on {on[0].title()}")
-        for on, group in groups.items()
-        if on
-    )

@@ -19,7 +19,7 @@ from tollint.commands.report.work import Audit, ConfigAudit, RuleAudit
 from tollint.findings import SEVERITIES, Finding
 from tollint.output import phrases
 from tollint.output.page import visible
-from tollint.rules.targets import describe
+from tollint.output.targets import describe
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"

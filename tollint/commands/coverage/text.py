@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tollint.commands.coverage.work import Coverage
 from tollint.output.page import Page
-from tollint.output.text.targets import briefly
+from tollint.output.targets import briefly
 from tollint.wording import count, listed, quoted
 
 _MEASURES = {

@@ -8,8 +8,8 @@ from tollint.commands.resolve.text import grades
 from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.page import Page
+from tollint.output.targets import briefly, skip_archs
 from tollint.output.text.steps import add_steps
-from tollint.output.text.targets import briefly, skip_archs
 from tollint.output.text.verdict import overall_verdict, verdict
 from tollint.resolve.fate import Selection
 from tollint.resolve.grading import Grading

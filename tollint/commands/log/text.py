@@ -6,7 +6,7 @@ from tollint.commands.log.work import Log, LogEntry
 from tollint.diff.model import WEAKENING, Change, FileDiff
 from tollint.output import phrases
 from tollint.output.page import Page
-from tollint.rules.targets import describe
+from tollint.output.targets import describe
 from tollint.wording import count, listed, quoted
 
 _MOST_GROUPS = 8

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from tollint.commands.explain.work import Explanation
 from tollint.grouping import group_by
 from tollint.output import phrases
-from tollint.output.text.targets import briefly, skip_archs
+from tollint.output.targets import briefly, describe, skip_archs
 from tollint.resolve.fate import Fate
 from tollint.rules.model import Skip, SkipAction
-from tollint.rules.targets import Target, are_tagged, describe, platforms_of
+from tollint.rules.targets import Target, are_tagged, platforms_of
 from tollint.wording import count, listed
 
 _LET_OFF = {SkipAction.FAIL: "lets it fail", SkipAction.RETRY: "gives it a second try if it fails"}
