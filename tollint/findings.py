@@ -46,7 +46,9 @@ class Finding(NamedTuple):
     plural: str = ""
     """Ends the sentence "3 filters of this entry ...", if such findings can share one excerpt."""
     causes: tuple[Span, ...] = ()
-    """The filters that it follows from. If each is reported as useless, those findings carry its message."""
+    """The filters that it follows from. If each is reported as useless, those findings take its place."""
+    consequence: str = ""
+    """What those findings then add to their own message, such as "the tier quick runs nothing"."""
     is_note: bool = False
     """Whether it may well be meant, and so is a note whatever its check's level."""
 
@@ -70,4 +72,4 @@ class Finding(NamedTuple):
     @property
     def sentence(self) -> str:
         """Message and remedy in one, for formats that have a single field."""
-        return f"{self.message}; {self.remedy}" if self.remedy else self.message
+        return self.message + "; " + self.remedy if self.remedy else self.message

@@ -5,7 +5,7 @@ from tollint.harness import PLATFORMS
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import Offer, after_renames
 from tollint.rules.model import Written
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 _PLURAL = "match no test"
 
@@ -20,16 +20,18 @@ def find(context: Context) -> Iterator[Finding]:
     table, dialects = context.evaluation.table, context.rules.dialects
     useless: set[Written] = set()
     for written in dead:
-        message = f"{quoted(written.text)} matches no test"
+        message = phrase("{} matches no test", quoted(written.text))
         if platforms := [p for p in PLATFORMS if table.matching(written.text, dialects[p])]:
-            remedy = (
-                f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` differently"
+            remedy = phrase(
+                "it would on {}, which reads letter case, brackets and `;` differently", platforms[0].title()
             )
-            yield context.about_filter(CHECK, written, f"{message} where its entry applies", remedy)
+            yield context.about_filter(CHECK, written, phrase("{} where its entry applies", message), remedy)
         elif offer := offers.get(written.text):
             yield _renamed(context, written, offer)
         elif repair := repairs.get(written.text):
-            remedy = f"did you mean {quoted(repair.text)}? It matches {count(repair.tests, 'test')}"
+            remedy = phrase(
+                "did you mean {}? It matches {}", quoted(repair.text), count(repair.tests, "test")
+            )
             yield context.about_filter(
                 CHECK, written, message, remedy, suggestions=(repair.text,), plural=_PLURAL
             )
@@ -43,8 +45,8 @@ def _renamed(context: Context, written: Written, offer: Offer) -> Finding:
     return context.about_filter(
         CHECK,
         written,
-        f"{quoted(written.text)} matches no test, because this change renames {tests}",
-        f"write {listed(map(quoted, offer.filters), most=3)} instead, to match {min(offer.tests)}"
+        phrase("{} matches no test, because this change renames {}", quoted(written.text), tests),
+        phrase("write {} instead, to match {}", listed(map(quoted, offer.filters), most=3), min(offer.tests))
         + (f" and {len(offer.tests) - 1:,} more" if offer.tests[1:] else ""),
         suggestions=tuple(offer.filters),
         plural="match no test, because this change renames their tests",
@@ -57,7 +59,9 @@ def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
     mendable = {finding.span for findings in others for finding in findings if finding.suggestions}
     for entry in context.rules.entries:
         findings = [
-            context.about_filter(CHECK, written, f"{quoted(written.text)} matches no test", plural=_PLURAL)
+            context.about_filter(
+                CHECK, written, phrase("{} matches no test", quoted(written.text)), plural=_PLURAL
+            )
             for written in entry.distinct_filters
             if written in useless
         ]
@@ -68,7 +72,9 @@ def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
         removal = "remove the filter" if going == 1 else "remove each dead filter"
         if going == len(entry.distinct_filters):
             removal = entry.how_to_remove
-        remedy = f"{removal}, or if the tests do exist, list them under `external-tests` in the settings"
+        remedy = phrase(
+            "{}, or if the tests do exist, list them under `external-tests` in the settings", removal
+        )
         yield from (finding._replace(remedy=remedy) for finding in findings)
 
 

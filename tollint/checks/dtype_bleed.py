@@ -7,7 +7,7 @@ from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Written
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 _OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")
 
@@ -38,8 +38,7 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     if not bled or not halves:
         return None
     longer = ("b" if token[0].islower() else "B") + token[0]
-    message = (
-        f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
+    message = phrase("`{}` in {} also matches inside `{}`, ", token[0], quoted(text), longer) + (
         f"so this {rule.noun} applies to {count(len(bled), 'bfloat16 test')}, "
         f"such as {table.example(bled)}, as well as to {count(len(halves), 'fp16 test')}"
     )
@@ -51,13 +50,13 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
         f"{before}/{after}",
     ):
         if table.select(halves, repaired) == halves:
-            remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
+            remedy = phrase("write {}, or add a filter for bfloat16 if both are meant", quoted(repaired))
             return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
     return context.about_filter(
         CHECK,
         written,
         message,
-        f"put the character before `{token[0]}` into the filter, or add an entry for bfloat16",
+        phrase("put the character before `{}` into the filter, or add an entry for bfloat16", token[0]),
     )
 
 

@@ -7,7 +7,7 @@ from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, loader_faults
 from tollint.rules.ruleset import Ranking, TierRun
 from tollint.rules.targets import ANY_ARCH, targets_for
-from tollint.wording import listed
+from tollint.wording import listed, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -32,10 +32,22 @@ def find(context: Context) -> Iterator[Finding]:
         ]
         cause, remedy = _cause(context, ranking, suite, names)
         subject = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
-        message = f"{subject} nothing{' on ' if where else ''}{'/'.join(where)}: {cause}"
+        consequence = f"{subject} nothing"
+        if where:
+            consequence += f" on {'/'.join(where)}"
+        message = phrase("{}: {}", consequence, cause)
         about = " ".join([*names, *where])
         patterns = tuple(one.span for rule in ranking.rules if rule.effect for one in rule.filters)
-        yield Finding(CHECK.name, rules.source, suite.places[0], message, remedy, about, causes=patterns)
+        yield Finding(
+            CHECK.name,
+            rules.source,
+            suite.places[0],
+            message,
+            remedy,
+            about,
+            causes=patterns,
+            consequence=consequence,
+        )
 
 
 def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
@@ -63,11 +75,15 @@ def _runs_nothing(context: Context, ranking: Ranking, suite: TierRun) -> bool:
 
 def _cause(context: Context, ranking: Ranking, suite: TierRun, names: list[str]) -> tuple[str, str]:
     if suite.gtest_filter is None:
-        return "no block for this arch lists it in `labels`", f"add {listed(names)} to `labels`"
+        return phrase("no block for this arch lists it in `labels`"), phrase(
+            "add {} to `labels`", listed(names)
+        )
     if not context.evaluation.offered(ranking):
-        return "its patterns match no test", "if its tests were renamed, update `test_patterns`"
+        return "its patterns match no test", phrase("if its tests were renamed, update `test_patterns`")
     hint = (
-        'narrow the excludes, or exclude "*" if nothing should run' if suite.arch else "narrow the excludes"
+        phrase('narrow the excludes, or exclude "*" if nothing should run')
+        if suite.arch
+        else "narrow the excludes"
     )
     return "every test that its patterns match is excluded or disabled", hint
 

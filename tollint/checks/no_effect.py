@@ -7,6 +7,7 @@ from tollint.lint.context import Check, Context, Example
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.partition import union
 from tollint.rules.model import Override, ValidatorOverride
+from tollint.wording import phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -30,7 +31,7 @@ def find(context: Context) -> Iterator[Finding]:
             yield context.about_entry(
                 CHECK,
                 rule,
-                f"this {rule.noun} has no effect: {why}",
+                phrase("this {} has no effect: {}", rule.noun, why),
                 "remove it, unless you expect that to change",
             )
 
@@ -79,7 +80,7 @@ def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
         for dialect in evaluation.dialects
     ):
         return None
-    return "`tensors` matches no output of its tests"
+    return phrase("`tensors` matches no output of its tests")
 
 
 CHECK = Check(

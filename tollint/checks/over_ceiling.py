@@ -6,7 +6,7 @@ from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.wins import won_dtypes
 from tollint.rules.model import Override
-from tollint.wording import listed, number
+from tollint.wording import listed, number, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def find(context: Context) -> Iterator[Finding]:
             for excess in _excesses(rule, ceiling)
         ]
         if excesses:
-            remedy = "lower the tolerance, narrow the filters, or raise `ceiling` in the settings"
+            remedy = phrase("lower the tolerance, narrow the filters, or raise `ceiling` in the settings")
             yield context.about_entry(CHECK, rule, listed(excesses), remedy, extent=rule.effect._asdict())
 
 

@@ -5,7 +5,7 @@ from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
 from tollint.lint.wins import takings
 from tollint.resolve.partition import union
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -19,7 +19,10 @@ def find(context: Context) -> Iterator[Finding]:
                 rule,
                 f"this {rule.noun} takes {count(shared, 'test')} from {on_lines(losers)} "
                 f"only because it comes later, such as {example}",
-                f"narrow {quoted(crossing[0].by.text)}, or give the shared tests an entry of their own below",
+                phrase(
+                    "narrow {}, or give the shared tests an entry of their own below",
+                    quoted(crossing[0].by.text),
+                ),
                 related=pointing_at(losers, lambda loser: f"this would give them {loser}"),
             )
 

@@ -8,7 +8,7 @@ from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.rules.model import Rule, Written
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -33,9 +33,15 @@ def _in_filters(context: Context) -> Iterator[Finding]:
                 yield context.about_filter(
                     CHECK,
                     written,
-                    f"{quoted(written.text)} matches {count(len(linux), 'test')} on Linux "
-                    f"and {len(windows):,} on Windows, {cause}: "
-                    f"{table.example(own)} gets this {rule.noun} only on "
+                    phrase(
+                        "{} matches {} on Linux and {} on Windows, {}: {} gets this {} only on ",
+                        quoted(written.text),
+                        count(len(linux), "test"),
+                        f"{len(windows):,}",
+                        cause,
+                        table.example(own),
+                        rule.noun,
+                    )
                     + ("Windows" if own.min() in windows else "Linux"),
                     remedy,
                 )
@@ -80,7 +86,9 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
             if gains != parse(written.text, FNMATCH).matches(output.tensor):
                 cause, remedy = _cause(written.text, gains=gains, dead=True)
                 verb = "matches" if gains else "does not match"
-                message = f"{quoted(written.text)} {verb} the output {output.tensor} on Windows, {cause}"
+                message = phrase(
+                    "{} {} the output {} on Windows, {}", quoted(written.text), verb, output.tensor, cause
+                )
                 found.setdefault(
                     written,
                     Finding(CHECK.name, context.rules.source, written.span, message, remedy, written.text),
@@ -90,9 +98,11 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
 
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
     if gains and ";" in text:
-        return "where `;` separates alternatives", "give each alternative as a filter of its own"
+        return phrase("where `;` separates alternatives"), "give each alternative as a filter of its own"
     if not gains:
-        return "where brackets and backslashes are literal", "use `?`, or a filter for each alternative"
+        return "where brackets and backslashes are literal", phrase(
+            "use `?`, or a filter for each alternative"
+        )
     if dead:
         return "where letter case is ignored", "use the same upper and lower case as the real names"
     return (

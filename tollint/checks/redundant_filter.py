@@ -7,7 +7,7 @@ from tollint.lint.ignores import DIRECTIVE
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.prove import Budget, UndecidedError, find_name, suspects
 from tollint.rules.model import Rule, Written
-from tollint.wording import listed, quoted
+from tollint.wording import listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -35,7 +35,11 @@ def _in_entry(context: Context, entry: Rule, budget: Budget) -> Iterator[Finding
             del kept[written.text]  # two filters that cover each other must not both go
             named = listed((quoted(other.text) for other in covering), most=2)
             yield _finding(
-                context, entry, written, f"adds nothing to {named}, whatever the tests are called", covering
+                context,
+                entry,
+                written,
+                phrase("adds nothing to {}, whatever the tests are called", named),
+                covering,
             )
 
 
@@ -70,7 +74,7 @@ def _finding(context: Context, entry: Rule, written: Written, why: str, covering
     return context.about_filter(
         CHECK,
         written,
-        f"{quoted(written.text)} {why} (proved)",
+        phrase("{} {} (proved)", quoted(written.text), why),
         "remove the filter",
         related=tuple(
             Related(other.span, "this already matches its tests") for other in covering[:MOST_RELATED]
@@ -85,7 +89,7 @@ def _removal(context: Context, entry: Rule, written: Written) -> Fix | None:
     if DIRECTIVE.search(source.line_text(source.position(span.end).line)):
         return None  # an ignore comment for this filter would stay behind, and then hold for the whole entry
     edits = context.rules.removal(entry, written)
-    return Fix(f"remove {quoted(written.text)}", edits, safe=True) if edits else None
+    return Fix(phrase("remove {}", quoted(written.text)), edits, safe=True) if edits else None
 
 
 CHECK = Check(

@@ -13,7 +13,7 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip, rule_patterns
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -77,8 +77,8 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
     return context.about_entry(
         CHECK,
         rule,
-        f"{message} ({basis})",
-        f"{remedy}, or remove it"
+        phrase("{} ({})", message, basis),
+        phrase("{}, or remove it", remedy)
         if differs and not is_twin
         else "remove it, or add an ignore comment if you want to keep it",
         related=pointing_at(
@@ -90,11 +90,13 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
 
 def _in_any_order(context: Context, rule: Rule, winners: set[Rule], what: str, *, proved: bool) -> Finding:
     """Name the rules by their filters, since they may share a line. A mere repeat is harmless."""
-    named = listed(sorted(f"the {one.noun} {quoted(one.filters[0].text)}" for one in winners), most=3)
+    named = listed(
+        sorted(phrase("the {} {}", one.noun, quoted(one.filters[0].text)) for one in winners), most=3
+    )
     return context.about_entry(
         CHECK,
         rule,
-        f"the {rule.noun} {quoted(rule.filters[0].text)} never wins: {named} {what}",
+        phrase("the {} {} never wins: {} {}", rule.noun, quoted(rule.filters[0].text), named, what),
         rule.how_to_remove,
         related=pointing_at(winners, lambda _: "this wins"),
         proved=proved,

@@ -4,7 +4,7 @@ from tollint.findings import Finding
 from tollint.harness import ARCHS
 from tollint.lint.context import Check, Context, Example
 from tollint.rules.targets import unknown_arch
-from tollint.wording import quoted
+from tollint.wording import phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -15,13 +15,13 @@ def find(context: Context) -> Iterator[Finding]:
                 arch in device for device in [*context.settings.archs, *context.settings.devices]
             ):
                 meant = [known for known in ARCHS if sorted(known) == sorted(arch) or known == arch[:-1]][:1]
-                lead = f"did you mean {quoted(meant[0])}? If" if meant else "if"
+                lead = phrase("did you mean {}? If", quoted(meant[0])) if meant else "if"
                 yield Finding(
                     CHECK.name,
                     context.rules.source,
                     span,
-                    f"no GPU that tollint knows has {quoted(arch)} in its name",
-                    f"{lead} the arch is new, list it under `archs` in the settings",
+                    phrase("no GPU that tollint knows has {} in its name", quoted(arch)),
+                    phrase("{} the arch is new, list it under `archs` in the settings", lead),
                     subject=text,
                     suggestions=tuple(meant),
                 )

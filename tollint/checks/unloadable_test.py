@@ -5,7 +5,7 @@ from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.source import Source
 from tollint.tree.base import shown
-from tollint.wording import count
+from tollint.wording import count, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -17,7 +17,7 @@ def find(context: Context) -> Iterator[Finding]:
                 CHECK.name,
                 Source(shown(file, context.start), text),
                 span,
-                f"the harness leaves out {name}{others}: {reason}",
+                phrase("the harness leaves out {}{}: {}", name, others, reason),
                 "correct the file, because CI stays green when a test is left out",
                 subject=file.name,
                 extent={name.partition(".")[2]: 0 for name in reasons},

@@ -12,17 +12,23 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
 from tollint.syntax.edits import toml_strings
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
     table = context.evaluation.table
     for rule, written, heirs, rows in _left_behind(context):
         names, example = list(table.named(rows)), table.example(rows)
-        start = f"{quoted(written.text)} matches the old name of {count(len(heirs), 'ported test')}"
+        start = phrase(
+            "{} matches the old name of {}", quoted(written.text), count(len(heirs), "ported test")
+        )
         if rows != heirs:
-            message = (
-                f"{start}, and {len(rows):,} of them now {'has' if len(rows) == 1 else 'have'} no {rule.noun}"
+            message = phrase(
+                "{}, and {} of them now {} no {}",
+                start,
+                f"{len(rows):,}",
+                "has" if len(rows) == 1 else "have",
+                rule.noun,
             )
             message += f", such as {example}"
             remedy = f"that is fine if only the others still need the {rule.noun}"
@@ -37,11 +43,16 @@ def find(context: Context) -> Iterator[Finding]:
         yield context.about_filter(
             CHECK,
             written,
-            f"{start}, but no {rule.noun} matches {new_names} {example}",
-            f"add {added}, which {'matches' if len(offer) == 1 else 'match'} {count(len(rows), 'test')}",
+            phrase("{}, but no {} matches {} {}", start, rule.noun, new_names, example),
+            phrase(
+                "add {}, which {} {}",
+                added,
+                "matches" if len(offer) == 1 else "match",
+                count(len(rows), "test"),
+            ),
             suggestions=tuple(offer),
             extent=dict.fromkeys(names, 0),
-            fix=Fix(f"add {added}", (Edit(end, f", {toml_strings(offer)}"),)),
+            fix=Fix(phrase("add {}", added), (Edit(end, f", {toml_strings(offer)}"),)),
         )
 
 

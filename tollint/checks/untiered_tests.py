@@ -18,7 +18,7 @@ from tollint.resolve.partition import union
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import ANY_ARCH
 from tollint.settings.model import Settings
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -37,8 +37,10 @@ def find(context: Context) -> Iterator[Finding]:
             context.rules.source,
             rules.headline,
             f"no tier's patterns match {count(len(names), 'test')}, such as {example}",
-            f"add {listed(map(quoted, patterns[:3]), last='or')} to a tier's `test_patterns`, "
-            "or to its `exclude` if CI should not run them",
+            phrase(
+                "add {} to a tier's `test_patterns`, or to its `exclude` if CI should not run them",
+                listed(map(quoted, patterns[:3]), last="or"),
+            ),
             suggestions=tuple(patterns[:3]),
             extent=dict.fromkeys(patterns, 0),  # one more test of an old kind is no new mistake
         )

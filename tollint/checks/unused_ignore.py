@@ -5,7 +5,7 @@ from tollint.lint.context import Check, Context, Example
 from tollint.lint.ignores import Ignore
 from tollint.source import Edit, Source, Span
 from tollint.syntax.edits import remove_text
-from tollint.wording import listed, nearest
+from tollint.wording import listed, nearest, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -42,15 +42,15 @@ def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collect
     finding = Finding(CHECK.name, source, ignore.directive, "", subject=" ".join(ignore.checks))
     if not ignore.checks:
         mark = _mark(source, ignore)
-        remedy = f"write `{mark} tollint: ignore[dead-filter] reason`, with the check that you mean"
+        remedy = phrase("write `{} tollint: ignore[dead-filter] reason`, with the check that you mean", mark)
         return finding._replace(message="this ignore comment names no check", remedy=remedy)
     if unknown := next((name for name in ignore.checks if name not in known), None):
         finding = finding._replace(
-            message=f"there is no check `{unknown}`", remedy="`tollint checks` lists them"
+            message=phrase("there is no check `{}`", unknown), remedy=phrase("`tollint checks` lists them")
         )
         if meant := nearest(unknown, known):
             fix = _naming(source, ignore, [meant if name == unknown else name for name in ignore.checks])
-            return finding._replace(remedy=f"did you mean `{meant}`?", suggestions=(meant,), fix=fix)
+            return finding._replace(remedy=phrase("did you mean `{}`?", meant), suggestions=(meant,), fix=fix)
         return finding
     if not idle:
         return None
@@ -67,7 +67,7 @@ def _naming(source: Source, ignore: Ignore, checks: list[str]) -> Fix:
     """Leave the comment with just these checks. With none, its reason stays as a plain comment."""
     if checks:
         directive = f"{_mark(source, ignore)} tollint: ignore[{', '.join(checks)}]"
-        return Fix(f"write `{directive}`", (Edit(ignore.directive, directive),))
+        return Fix(phrase("write `{}`", directive), (Edit(ignore.directive, directive),))
     has_reason = source.text[ignore.directive.end : ignore.comment.end].strip()
     edit = (
         Edit(ignore.directive, _mark(source, ignore))

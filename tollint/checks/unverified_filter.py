@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tollint.findings import Finding
 from tollint.lint.context import Check, Context, Example
-from tollint.wording import quoted
+from tollint.wording import phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -13,12 +13,12 @@ def find(context: Context) -> Iterator[Finding]:
     suspect = [text for (text, _), _ in unverified if text in context.evaluation.table.may_match]
     repairs = context.repairs(suspect)
     for written, reason in unverified:
-        message = (
-            f"{quoted(written.text)} matches no test that tollint can see, but may match others: {reason}"
+        message = phrase(
+            "{} matches no test that tollint can see, but may match others: {}", quoted(written.text), reason
         )
-        plural = f"match no test that tollint can see, but may match others: {reason}"
+        plural = phrase("match no test that tollint can see, but may match others: {}", reason)
         if repair := repairs.get(written.text):
-            remedy = f"did you mean {quoted(repair.text)}?"
+            remedy = phrase("did you mean {}?", quoted(repair.text))
             yield context.about_filter(
                 CHECK, written, message, remedy, suggestions=(repair.text,), plural=plural
             )

@@ -21,7 +21,7 @@ from tollint.rules.model import Rule, Written
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import Settings
 from tollint.source import Span
-from tollint.wording import listed
+from tollint.wording import listed, phrase
 
 if TYPE_CHECKING:
     from tollint.lint.suggestions import Repair
@@ -167,7 +167,7 @@ class Context:
         message = (
             f"tollint gave up on the check {check.name} here, since the proof was undecided after many steps"
         )
-        remedy = "use fewer `?` and brackets in the filters"
+        remedy = phrase("use fewer `?` and brackets in the filters")
         return Finding(
             "unverified-filter", self.rules.source, span, message, remedy, f"{check.name} {subject}"
         )

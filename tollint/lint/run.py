@@ -76,7 +76,7 @@ def _one_per_cause(findings: list[Finding]) -> list[Finding]:
 
 def _with_effect(cause: Finding, effect: Finding) -> Finding:
     """The effect adds to its extent, so that an old dead filter is new again once its tier is empty."""
-    ending = f", and {effect.message.rpartition(': ')[0]}"
+    ending = f", and {effect.consequence}"
     return cause._replace(
         message=cause.message + ending,
         plural=cause.plural and cause.plural + ending,

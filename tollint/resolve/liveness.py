@@ -20,6 +20,7 @@ from tollint.names.known_tests import KnownTests
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import ported
 from tollint.rules.ruleset import Ranking
+from tollint.wording import phrase
 
 
 class Verdict(NamedTuple):
@@ -96,7 +97,7 @@ class Liveness:
             if self._is_external(text):
                 return Verdict("alive")
         except UndecidedError:
-            return Verdict("unverified", "whether it lies inside `external-tests` is undecided")
+            return Verdict("unverified", phrase("whether it lies inside `external-tests` is undecided"))
         if reason := self.known_tests.blind_spot(text):
             return Verdict("unverified", reason)
         if gap := self._gap_of(text):

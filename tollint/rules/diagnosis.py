@@ -7,7 +7,7 @@ from tollint.findings import Finding
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.edits import replacement
-from tollint.wording import listed, quoted
+from tollint.wording import listed, phrase, quoted
 
 
 class Diagnosis(NamedTuple):
@@ -21,8 +21,8 @@ class Diagnosis(NamedTuple):
             "unmatchable",
             source,
             written.span,
-            f"the {what} {quoted(written.text)} can never match: {self.cause}",
-            f"did you mean {listed(map(quoted, self.meant))}?" if self.meant else self.remedy,
+            phrase("the {} {} can never match: {}", what, quoted(written.text), self.cause),
+            phrase("did you mean {}?", listed(map(quoted, self.meant))) if self.meant else self.remedy,
             subject=f"{what} {written.text}",
             filter=written.text if is_filter else None,
             suggestions=tuple(self.meant),
@@ -35,9 +35,9 @@ def diagnose_dotless(text: str) -> Diagnosis | None:
     if not text or any(char in text for char in ".*?"):
         return None
     return Diagnosis(
-        "a pattern must match a whole name, and every GoogleTest name has a `.` after its suite",
+        phrase("a pattern must match a whole name, and every GoogleTest name has a `.` after its suite"),
         [],
-        f"write {quoted(f'{text}.*')} for a suite, or {quoted(f'*.{text}')} for a test",
+        phrase("write {} for a suite, or {} for a test", quoted(f"{text}.*"), quoted(f"*.{text}")),
     )
 
 

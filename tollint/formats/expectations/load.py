@@ -11,13 +11,13 @@ from tollint.rules.diagnosis import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently
-from tollint.wording import listed, quoted
+from tollint.wording import listed, phrase, quoted
 
 _LINE = re.compile(r"^(?P<words>.*?)(?P<comment>(?<!\S)//[^\r\n]*)?\r?$", re.MULTILINE)
 _WORD = re.compile(r"\S+", re.ASCII)
 _CONFORMANCE_FILE = re.compile(r"deqp|opencl|clcts", re.IGNORECASE)
 _CONFORMANCE_TESTS = ("dEQP", "KHR-")
-_FORM = "write `BUG TAG... : PATTERN = RESULT`"
+_FORM = phrase("write `BUG TAG... : PATTERN = RESULT`")
 
 
 def load_expectations(path: str, content: bytes | None) -> Expectations:
@@ -66,7 +66,9 @@ def _is_conformance(path: str, pattern: str) -> bool:
 
 
 def _refusal(source: Source, span: Span, cause: str, remedy: str) -> Finding:
-    return Finding("invalid-config", source, span, f"ANGLE refuses the file: {cause}", remedy, source[span])
+    return Finding(
+        "invalid-config", source, span, phrase("ANGLE refuses the file: {}", cause), remedy, source[span]
+    )
 
 
 def _fault(words: Sequence[str]) -> tuple[str, str] | None:
@@ -76,14 +78,14 @@ def _fault(words: Sequence[str]) -> tuple[str, str] | None:
         return "this line does not start with a bug", _FORM
     if words.count(":") != 1 or words.count("=") != 1:
         if words[0].startswith("#"):
-            return "`#` does not start a comment", "write `//` instead"
-        return "this line needs one `:` and one `=`, each with spaces around it", _FORM
+            return phrase("`#` does not start a comment"), phrase("write `//` instead")
+        return phrase("this line needs one `:` and one `=`, each with spaces around it"), _FORM
     if words.index("=") != words.index(":") + 2:
-        return "this line needs exactly one pattern between `:` and `=`", _FORM
+        return phrase("this line needs exactly one pattern between `:` and `=`"), _FORM
     if words[-2] != "=":
-        return "this line needs exactly one result after `=`", f"write one of {results}"
+        return phrase("this line needs exactly one result after `=`"), f"write one of {results}"
     if words[-1].upper() not in RESULTS:
-        return f"{quoted(words[-1])} is not a result", f"write {results}"
+        return phrase("{} is not a result", quoted(words[-1])), f"write {results}"
     return None
 
 

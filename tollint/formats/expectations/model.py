@@ -20,6 +20,7 @@ from tollint.rules.model import Rule, Skip, SkipAction
 from tollint.rules.ruleset import Ranking, RuleSet, Scope
 from tollint.rules.targets import Tagged
 from tollint.settings.model import Settings
+from tollint.wording import phrase
 
 RESULTS = {
     "SKIP": SkipAction.SKIP,
@@ -93,7 +94,7 @@ class Expectations(RuleSet):
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
         for [written] in (line.filters for line in self.skips):
             if "?" in written.text:
-                diagnosis = Diagnosis("only `*` is a wildcard here", [written.text.replace("?", "*")])
+                diagnosis = Diagnosis(phrase("only `*` is a wildcard here"), [written.text.replace("?", "*")])
                 yield diagnosis.finding(self.source, "pattern", written, is_filter=True)._replace(fix=None)
 
 

@@ -8,6 +8,7 @@ from tollint.rules.diagnosis import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently
+from tollint.wording import phrase
 
 _LINE = re.compile(r"^[^\S\n]*(?P<sign>-?)(?P<pattern>[^#\n]*)(?P<comment>#[^\r\n]*)?", re.MULTILINE)
 _STRING = re.compile(r"(?:--gtest_filter=)?(?P<positive>[^-]*)-?(?P<negative>.*)", re.DOTALL)
@@ -25,8 +26,8 @@ def load_file(path: str, content: bytes | None) -> Filter:
         if line["comment"]:
             comments.append(Span(*line.span("comment")))
         if text.startswith("//"):
-            message = "`//` does not start a comment in a filter file"
-            faults.append(Finding("invalid-config", source, span, message, "write `#` instead", text))
+            message = phrase("`//` does not start a comment in a filter file")
+            faults.append(Finding("invalid-config", source, span, message, phrase("write `#` instead"), text))
         elif text:
             rules.append((Exclude if line["sign"] else Include).of(source, Written(text, span)))
     blocks = [rule.header for rule in rules]

@@ -15,6 +15,7 @@ from tollint.rules.ruleset import Ranking, RuleSet, Scope
 from tollint.rules.targets import Tagged
 from tollint.settings.model import Settings
 from tollint.source import Source
+from tollint.wording import phrase
 
 
 class _Pattern(Skip):
@@ -97,7 +98,11 @@ def _diagnosis(text: str) -> Diagnosis | None:
     if any(map(str.isspace, text)):
         return Diagnosis("no test name holds a space, a tab or a line end", [], "remove the white space")
     if text.startswith("-"):
-        return Diagnosis("only the first `-` excludes, and this one is read as part of a name", [text[1:]])
+        return Diagnosis(
+            phrase("only the first `-` excludes, and this one is read as part of a name"), [text[1:]]
+        )
     if ":" in text:
-        return Diagnosis("`:` does not separate patterns in a file", [], "write one pattern on each line")
+        return Diagnosis(
+            phrase("`:` does not separate patterns in a file"), [], "write one pattern on each line"
+        )
     return diagnose_dotless(text)

@@ -21,7 +21,7 @@ from tollint.harness import LARGEST_EXACT_INTEGER, RMS, float32
 from tollint.source import Edit
 from tollint.syntax.spans import KeyPath
 from tollint.syntax.toml import Document
-from tollint.wording import listed, nearest
+from tollint.wording import listed, nearest, phrase
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -64,7 +64,7 @@ def _at(document: Document, path: KeyPath, check: str, message: str, remedy: str
 
 
 def _replacing(finding: Finding, text: str) -> Finding:
-    fix = Fix(f"write `{text}`", (Edit(finding.span, text),))
+    fix = Fix(phrase("write `{}`", text), (Edit(finding.span, text),))
     return finding._replace(remedy=fix.title, suggestions=(text,), fix=fix)
 
 
@@ -75,12 +75,16 @@ def _value_fault(document: Document, path: KeyPath, error: "ValidationError") ->
         case "type", _:
             return _type_fault(document, path, key, _instance(error), _WANTED[str(error.validator_value)])
         case "not", _:
-            message = f"`rms_threshold` is set but the validator is not `{RMS}`, {REFUSED}"
-            remedy = f'remove it, or write `validator = "{RMS}"`'
+            message = phrase("`rms_threshold` is set but the validator is not `{}`, {}", RMS, REFUSED)
+            remedy = phrase('remove it, or write `validator = "{}"`', RMS)
             return _at(document, (*path, "rms_threshold"), "invalid-config", message, remedy)
         case "enum", "version":
             return _at(
-                document, path, "invalid-config", f"`version` is not 1, {REFUSED}", "write `version = 1`"
+                document,
+                path,
+                "invalid-config",
+                phrase("`version` is not 1, {}", REFUSED),
+                phrase("write `version = 1`"),
             )
         case "enum", "validator":
             return _unknown_validator(document, path, error)
@@ -88,12 +92,12 @@ def _value_fault(document: Document, path: KeyPath, error: "ValidationError") ->
             remedy = (
                 "say why the tests are skipped"
                 if key == "reason"
-                else 'add a glob, or "*" to match everything'
+                else phrase('add a glob, or "*" to match everything')
             )
-            return _at(document, path, "invalid-config", f"`{key}` is empty, {REFUSED}", remedy)
+            return _at(document, path, "invalid-config", phrase("`{}` is empty, {}", key, REFUSED), remedy)
         case "minLength", "archs":
             message = f"every device name contains the empty string, {unlimited(SKIPS, key)}"
-            return _at(document, path, "ignored-setting", message, "name an arch, or remove `archs`")
+            return _at(document, path, "ignored-setting", message, phrase("name an arch, or remove `archs`"))
     return None
 
 
@@ -101,18 +105,28 @@ def _type_fault(document: Document, path: KeyPath, key: str, value: object, want
     written = document.source[document.place(path).value]
     kind = _KINDS.get(type(value), "a date")
     if len(path) == 1 and key in RULE_TABLES:
-        message = (
-            f"`{key}` is {kind}, not an array of tables, so the harness ignores it: no rule in it applies"
+        message = phrase(
+            "`{}` is {}, not an array of tables, so the harness ignores it: no rule in it applies", key, kind
         )
-        fault = _at(document, path, "ignored-setting", message, f"write each entry under `[[{key}]]`")
+        fault = _at(
+            document, path, "ignored-setting", message, phrase("write each entry under `[[{}]]`", key)
+        )
         return _replacing(fault, f"[{written}]") if written.replace(" ", "") == f"[{key}]" else fault
     if len(path) == 3 and key in ("archs", "platforms"):
-        message = f"the harness ignores `{key}` because it is {kind}, not an array, {unlimited(SKIPS, key)}"
+        message = phrase(
+            "the harness ignores `{}` because it is {}, not an array, {}", key, kind, unlimited(SKIPS, key)
+        )
         fault = _at(document, path, "ignored-setting", message, "write an array of strings")
     else:
-        what = f"an item of `{key}`" if isinstance(path[-1], int) else f"`{key}`"
-        remedy = f"write {table_title(path)}" if wanted == "a table" else f"write {wanted}"
-        fault = _at(document, path, "invalid-config", f"{what} is {kind}, not {wanted}, {REFUSED}", remedy)
+        what = phrase("an item of `{}`", key) if isinstance(path[-1], int) else phrase("`{}`", key)
+        remedy = f"write {table_title(path)}" if wanted == "a table" else phrase("write {}", wanted)
+        fault = _at(
+            document,
+            path,
+            "invalid-config",
+            phrase("{} is {}, not {}, {}", what, kind, wanted, REFUSED),
+            remedy,
+        )
     if isinstance(value, str) and wanted == "an array":
         return _replacing(fault, f"[{written}]")
     if isinstance(value, str) and wanted == "a number" and (spelled := _as_number(value)):
@@ -135,7 +149,7 @@ def _unknown_validator(document: Document, path: KeyPath, error: "ValidationErro
     fault = _at(document, path, "invalid-config", message, f"choose {listed(choices, last='or')}")
     if meant := nearest(str(error.instance), choices):
         return _replacing(fault, f'"{meant}"')._replace(
-            remedy=f'did you mean "{meant}"?', suggestions=(meant,)
+            remedy=phrase('did you mean "{}"?', meant), suggestions=(meant,)
         )
     return fault
 
@@ -154,14 +168,14 @@ def _number_faults(document: Document) -> Iterator[tuple[KeyPath, Finding]]:
 def _number_fault(key: str, value: float) -> tuple[str, str] | None:
     held = float32(value)
     if isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER:
-        return f"`{key}` is an integer beyond 2^53, {REFUSED}", "write a smaller number"
+        return phrase("`{}` is an integer beyond 2^53, {}", key, REFUSED), "write a smaller number"
     if key == "rms_threshold" and not held > 0:
         narrowed = " in float32" if value > 0 else ""
-        return f"`{key}` is not positive{narrowed}, {REFUSED}", "write a number above 0"
+        return phrase("`{}` is not positive{}, {}", key, narrowed, REFUSED), "write a number above 0"
     if math.isfinite(held) and held >= 0:
         return None
     state = "NaN" if math.isnan(held) else "negative" if held < 0 else "infinite in float32"
     return (
-        f"`{key}` is {state}, so every test that this entry wins throws",
+        phrase("`{}` is {}, so every test that this entry wins throws", key, state),
         "write a finite number, 0 or more",
     )

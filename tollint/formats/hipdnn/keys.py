@@ -9,7 +9,7 @@ from tollint.harness import RMS
 from tollint.source import Edit, Span
 from tollint.syntax.spans import KeyPath
 from tollint.syntax.toml import Document
-from tollint.wording import listed, nearest
+from tollint.wording import listed, nearest, phrase
 
 OVERRIDES, VALIDATORS, SKIPS = RULE_TABLES = ("tolerance_overrides", "validator_overrides", "test_skips")
 
@@ -89,24 +89,26 @@ class TableKeys:
     def _stray(self, key: str) -> Finding:
         if key == "version" and "meta" in self.missing:
             self.missing.remove("meta")
-            message = f"`version` is not in a [meta] table, {REFUSED}"
-            return self._finding("invalid-config", key, message, "put a line `[meta]` above it")
+            message = phrase("`version` is not in a [meta] table, {}", REFUSED)
+            return self._finding("invalid-config", key, message, phrase("put a line `[meta]` above it"))
         if meant := meant_key(key, self.missing):
             self.missing.remove(meant)
-            message = f"`{meant}` is missing, {REFUSED}"
+            message = phrase("`{}` is missing, {}", meant, REFUSED)
             return self._renamed(self._finding("invalid-config", key, message, ""), key, meant)
         elsewhere = (
             [*_rule_keys(), *RULE_TABLES, "version"] if len(self.path) > 1 else [*RULE_TABLES, "version"]
         )
         if key not in elsewhere and (meant := meant_key(key, self.own, self.table if self.path else ())):
-            message = f"the harness ignores `{key}`{self._instead(meant)}"
+            message = phrase("the harness ignores `{}`", key) + self._instead(meant)
             return self._renamed(self._finding("ignored-setting", key, message, ""), key, meant)
         if key in elsewhere:
             return self._misplaced(key, key)
         if len(self.path) > 1 and (meant := meant_key(key, ["archs", "platforms"])):
             return self._misplaced(key, meant)
-        message = (
-            f"tollint does not know `{key}` in {table_title(self.path)}, and the harness probably ignores it"
+        message = phrase(
+            "tollint does not know `{}` in {}, and the harness probably ignores it",
+            key,
+            table_title(self.path),
         )
         remedy = f"the known keys are {listed(self.own)}; if your harness is newer, add an ignore comment"
         return self._finding("unknown-key", key, message, remedy)
@@ -126,11 +128,13 @@ class TableKeys:
         headers_only = self.document.source[self.document.place((*self.path, key)).value].startswith("[[")
         fixable = meant not in self.table or (not self.path and headers_only)
         return finding._replace(
-            remedy=f"did you mean `{meant}`"
-            + (f" for `{key}`?" if finding.check == "invalid-config" else "?"),
+            remedy=phrase("did you mean `{}`", meant)
+            + (phrase(" for `{}`?", key) if finding.check == "invalid-config" else "?"),
             suggestions=(meant,),
             related=tuple(Related(span, "spelt the same way") for span in spans[1 : MOST_RELATED + 1]),
-            fix=Fix(f"rename to `{meant}`", tuple(Edit(span, meant) for span in spans)) if fixable else None,
+            fix=Fix(phrase("rename to `{}`", meant), tuple(Edit(span, meant) for span in spans))
+            if fixable
+            else None,
         )
 
     def _spellings(self, key: str) -> list[Span]:
@@ -142,41 +146,56 @@ class TableKeys:
         return [item.key for item in items if item.key != item.value] or [self.document.place(path).key]
 
     def _misplaced(self, key: str, meant: str) -> Finding:
-        message = f"the harness ignores `{key}` in {table_title(self.path)}"
+        message = phrase("the harness ignores `{}` in {}", key, table_title(self.path))
         if meant in _SCOPES and self.path[0] != SKIPS:
             message += f", {unlimited(self.path[0], meant)}"
         elif meant == "tensors":
             message += ", so the whole test is skipped"
         homes = [f"[[{table}]]" for table in RULE_TABLES if meant in table_keys((table, 0))[0]]
-        remedy = f"only {listed(homes)} can have `{meant}`" if homes else "it belongs in [meta]"
+        remedy = phrase("only {} can have `{}`", listed(homes), meant) if homes else "it belongs in [meta]"
         if meant in RULE_TABLES:
-            message, remedy = f"{message}, so no rule in it applies", f"write each entry under `[[{meant}]]`"
+            message, remedy = (
+                phrase("{}, so no rule in it applies", message),
+                phrase("write each entry under `[[{}]]`", meant),
+            )
         elif meant == "reason":
             remedy = "write it as a comment above the entry"
         return self._finding("ignored-setting", key, message, remedy)
 
     def _without_entry(self, keys: list[str]) -> Finding:
-        named = listed(f"`{key}`" for key in keys)
-        message = f"the harness ignores {named} in {table_title(self.path)}, outside any rule"
+        named = listed(phrase("`{}`", key) for key in keys)
+        message = phrase("the harness ignores {} in {}, outside any rule", named, table_title(self.path))
         table = max(RULE_TABLES, key=lambda table: len({*keys} & {*table_keys((table, 0))[0]}))
-        return self._finding("ignored-setting", keys[0], message, f"is a header `[[{table}]]` missing above?")
+        return self._finding(
+            "ignored-setting", keys[0], message, phrase("is a header `[[{}]]` missing above?", table)
+        )
 
     def _missing(self) -> Finding:
         header = self.document.place(self.path).value
         if not self.path:
-            message, remedy = "[meta] is missing", "start the file with the lines `[meta]` and `version = 1`"
+            message, remedy = (
+                "[meta] is missing",
+                phrase("start the file with the lines `[meta]` and `version = 1`"),
+            )
         else:
-            message = (
-                f"{table_title(self.path)} has no {listed((f'`{key}`' for key in self.missing), last='or')}"
+            message = phrase(
+                "{} has no {}",
+                table_title(self.path),
+                listed((phrase("`{}`", key) for key in self.missing), last="or"),
             )
             remedy = (
-                "add `version = 1`"
+                phrase("add `version = 1`")
                 if self.missing == ["version"]
                 else "add " + ("them" if self.missing[1:] else "it")
             )
         subject = f"{table_title(self.path)} {' '.join(self.missing)}"
         return Finding(
-            "invalid-config", self.document.source, header, f"{message}, {REFUSED}", remedy, subject
+            "invalid-config",
+            self.document.source,
+            header,
+            phrase("{}, {}", message, REFUSED),
+            remedy,
+            subject,
         )
 
 
@@ -194,16 +213,22 @@ def dialect_faults(document: Document) -> Iterator[Finding]:
     dialect = table_keys((VALIDATORS, 0))[1]
     for index, entry in document.entries(VALIDATORS):
         if keys := [key for key in entry if key in dialect]:
-            span, named = document.place((VALIDATORS, index, keys[0])).key, listed(f"`{key}`" for key in keys)
+            span, named = (
+                document.place((VALIDATORS, index, keys[0])).key,
+                listed(phrase("`{}`", key) for key in keys),
+            )
             if entry.get("validator") == RMS:
-                message = (
-                    f"the harness ignores {named} here, and grades these tensors by `rms_threshold` alone"
+                message = phrase(
+                    "the harness ignores {} here, and grades these tensors by `rms_threshold` alone", named
                 )
-                yield Finding("ignored-setting", document.source, span, message, f"remove {named}", RMS)
+                yield Finding(
+                    "ignored-setting", document.source, span, message, phrase("remove {}", named), RMS
+                )
             else:
-                message = (
-                    f"only some branches of the harness read {named} in a validator override; "
-                    "on the main line the tests keep their usual tolerance"
+                message = phrase(
+                    "only some branches of the harness read {} in a validator override; on the main line the "
+                    "tests keep their usual tolerance",
+                    named,
                 )
-                advice = f"use [[{OVERRIDES}]] or, {remedy}"
+                advice = phrase("use [[{}]] or, {}", OVERRIDES, remedy)
                 yield Finding("dialect-key", document.source, span, message, advice, VALIDATORS)

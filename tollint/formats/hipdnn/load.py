@@ -15,6 +15,7 @@ from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
 from tollint.unknown_keys import UnknownKey, leftovers
+from tollint.wording import phrase
 
 _LONGEST_GLOB = 4096
 _CONVOLUTION_TABLES = ("conv_fwd_tolerance", "conv_dgrad_tolerance", "conv_wrw_tolerance")
@@ -30,7 +31,11 @@ def load_config(path: str, content: bytes | None) -> Config:
     except toml.InvalidTomlError as error:
         faults = [
             Finding(
-                "invalid-toml", error.source, span, f"the harness cannot parse this file: {message}", remedy
+                "invalid-toml",
+                error.source,
+                span,
+                phrase("the harness cannot parse this file: {}", message),
+                remedy,
             )
             for span, message, remedy in error.refusals
         ]

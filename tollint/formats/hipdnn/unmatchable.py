@@ -10,7 +10,7 @@ from tollint.matching.pattern import Pattern
 from tollint.rules.diagnosis import Diagnosis
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import known_devices, unknown_arch
-from tollint.wording import nearest
+from tollint.wording import nearest, phrase
 
 _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
 
@@ -24,7 +24,7 @@ def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterat
     for rule in config.validators:
         for written in rule.tensors:
             if not written.text:
-                yield Diagnosis("it is empty", [], '"*" matches every output').finding(
+                yield Diagnosis("it is empty", [], phrase('"*" matches every output')).finding(
                     source, "tensor", written
                 )
     for skip in config.skips:
@@ -57,14 +57,14 @@ def _is_possible(pattern: Pattern) -> bool:
 
 def _diagnose_filter(text: str) -> Diagnosis:
     if not text.strip():
-        return Diagnosis("it is empty", [], 'remove it, or write "*" for every test')
+        return Diagnosis("it is empty", [], phrase('remove it, or write "*" for every test'))
     if text.startswith("-") or ":-" in text:
         remedy = "name the tests that the rule is for, or add a later entry for the exceptions"
-        return Diagnosis("a `-` does not exclude here, as it does in --gtest_filter", [], remedy)
+        return Diagnosis(phrase("a `-` does not exclude here, as it does in --gtest_filter"), [], remedy)
     if ":" in text:
         parts = [] if "::" in text else [part.strip() for part in text.split(":") if part.strip()]
         return Diagnosis(
-            "a `:` does not divide filters here, as it does in --gtest_filter", parts, "remove it"
+            phrase("a `:` does not divide filters here, as it does in --gtest_filter"), parts, "remove it"
         )
     if text != text.strip():
         return Diagnosis("no test name starts or ends with a space", [text.strip()])
@@ -73,7 +73,7 @@ def _diagnose_filter(text: str) -> Diagnosis:
         return Diagnosis("no test name holds a space", parts, "give each glob as a string of its own")
     if "\\" in text:
         return Diagnosis(
-            "no test name holds a backslash", [], "remove it; the parts of a name are joined by `/`"
+            "no test name holds a backslash", [], phrase("remove it; the parts of a name are joined by `/`")
         )
     return Diagnosis("its brackets match no character that a test name can have", [], "correct the brackets")
 
@@ -88,7 +88,7 @@ def _can_match_a_device(value: str) -> bool:
 def _diagnose_arch(value: str) -> Diagnosis:
     cause = "archs are plain substrings of a name such as gfx942:sramecc+:xnack-, and case matters"
     if value.lower() in ("*", "all", "any", "gfx*"):
-        return Diagnosis(cause, [], "for every arch, remove `archs`")
+        return Diagnosis(cause, [], phrase("for every arch, remove `archs`"))
     meant = [arch for part in re.split(r"[,;|\s]+", value.strip()) for arch in _meant_archs(part.lower())]
     if not all(arch and _can_match_a_device(arch) for arch in meant):
         meant = []
@@ -115,4 +115,6 @@ def _diagnose_platform(value: str) -> Diagnosis:
     parts = re.split(r"[,;|\s]+", value.strip().lower())
     meant = ["windows" if part.startswith("win") else nearest(part, PLATFORMS) for part in parts]
     known = [platform for platform in meant if platform] if all(meant) else []
-    return Diagnosis('a platform is exactly "linux" or "windows"', known, "for both, remove `platforms`")
+    return Diagnosis(
+        phrase('a platform is exactly "linux" or "windows"'), known, phrase("for both, remove `platforms`")
+    )

@@ -11,7 +11,7 @@ from tollint.findings import Finding, Related
 from tollint.harness import OWN_TIER_FILES
 from tollint.source import Source, Span
 from tollint.syntax.yaml import Pair, YamlDocument, pairs, span_of
-from tollint.wording import nearest, quoted
+from tollint.wording import nearest, phrase, quoted
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -39,7 +39,7 @@ _SYNONYMS = {
 
 
 def vanishing(source: Source, span: Span, cause: str, remedy: str = "", subject: str = "") -> Finding:
-    message = f"{cause}, so the parser fails, CMake only warns, and all of this file's tiers vanish"
+    message = phrase("{}, so the parser fails, CMake only warns, and all of this file's tiers vanish", cause)
     return Finding("invalid-config", source, span, message, remedy, subject)
 
 
@@ -70,7 +70,7 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
     is_key = "propertyNames" in error.absolute_schema_path
     found = document.node_at((*path, value) if is_key else path)
     if found is None or not path:
-        cause = "there is no `test_categories` mapping, so the file has no tiers"
+        cause = phrase("there is no `test_categories` mapping, so the file has no tiers")
         return Finding("invalid-config", source, Span(0, 0), cause, "is this a tier file?", "test_categories")
     key = next(str(step) for step in reversed(path) if not isinstance(step, int) or len(path) < 3)
     span = span_of(found.key if is_key or error.validator == "type" else found.value)
@@ -78,19 +78,28 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
         is_filter = not is_key and ("patterns" in key or key.startswith("exclude"))
         is_joined = is_filter and re.search(str(error.validator_value), str(value).replace(":", ""))
         if is_joined and not source.path.endswith(OWN_TIER_FILES):
-            message = (
-                f"{quoted(str(value))} joins patterns with `:`, which works in ROCm/rocm-systems, "
-                "but the parser of ROCm/rocm-libraries then drops all of this file's tiers"
+            message = phrase(
+                "{} joins patterns with `:`, which works in ROCm/rocm-systems, but the parser of "
+                "ROCm/rocm-libraries then drops all of this file's tiers",
+                quoted(str(value)),
             )
             remedy = "give each pattern as an item of its own"
             return Finding("dialect-key", source, span, message, remedy, str(value))
         allowed = "letters, digits and _ * . - /" if is_filter else "letters, digits and _ . -"
         return vanishing(
-            source, span, f"{quoted(str(value))} is not allowed here", f"use only {allowed}", str(value)
+            source,
+            span,
+            phrase("{} is not allowed here", quoted(str(value))),
+            f"use only {allowed}",
+            str(value),
         )
     if isinstance(value, str) and len(path) == 3 and key in ("test_patterns", "labels"):
-        message = f"`{key}` is a string, not a list, so each of its characters counts as one item"
-        return None if len(value) == 1 else ignored(source, found.key, message, f"write [{quoted(value)}]")
+        message = phrase("`{}` is a string, not a list, so each of its characters counts as one item", key)
+        return (
+            None
+            if len(value) == 1
+            else ignored(source, found.key, message, phrase("write [{}]", quoted(value)))
+        )
     types: Any = error.validator_value
     wanted = _TYPES[types if isinstance(types, str) else types[0]]
     if (
@@ -98,23 +107,29 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
         and not is_key
         and (value is None if len(path) == 1 else len(path) == 2 and not BLOCK_KEY.fullmatch(key))
     ):
-        message = (
-            f"`{key}` is not {wanted}, and some versions of the parser then drop all of this file's tiers"
+        message = phrase(
+            "`{}` is not {}, and some versions of the parser then drop all of this file's tiers", key, wanted
         )
         return Finding("dialect-key", source, span, message, "remove it, or move it to the top level", key)
     if isinstance(path[-1], int) and isinstance(value, list) and (outer := document.node_at(path[:-1])):
         # An alias has the place of its anchor, which is not where the mistake is.
         span = span if span_of(outer.value).holds(span) else span_of(outer.key)
         remedy = "copy the inner list's items here, since YAML does not join lists"
-        return vanishing(source, span, f"`{key}` has a list inside its list", remedy, key)
-    what = "this key" if is_key else f"an item of `{key}`" if isinstance(path[-1], int) else f"`{key}`"
-    return vanishing(source, span, f"{what} is not {wanted}", f"write {wanted}", key)
+        return vanishing(source, span, phrase("`{}` has a list inside its list", key), remedy, key)
+    what = (
+        "this key"
+        if is_key
+        else phrase("an item of `{}`", key)
+        if isinstance(path[-1], int)
+        else phrase("`{}`", key)
+    )
+    return vanishing(source, span, phrase("{} is not {}", what, wanted), phrase("write {}", wanted), key)
 
 
 def _repeated_keys(document: YamlDocument) -> Iterator[Finding]:
     for discarded, key in document.repeats:
         line = document.source.position(span_of(discarded).start).line
-        message = f"`{key.value}` is repeated, so all that line {line} gave it is discarded"
+        message = phrase("`{}` is repeated, so all that line {} gave it is discarded", key.value, line)
         related = (Related(span_of(discarded), "discarded"),)
         yield ignored(document.source, key, message, "merge the two", related=related)
 
@@ -132,12 +147,15 @@ def _misspelt_keys(document: YamlDocument) -> Iterator[Finding]:
     for name, (key, value) in top.items():
         if BLOCK_KEY.fullmatch(name) and "labels" in pairs(value) and not has_anchor(document.source, value):
             yield ignored(
-                document.source, key, f"the parser ignores `{name}` here", "move it under `exclude_gpu`"
+                document.source,
+                key,
+                phrase("the parser ignores `{}` here", name),
+                phrase("move it under `exclude_gpu`"),
             )
     for name, (key, value) in pairs(top["exclude_gpu"].value if "exclude_gpu" in top else None).items():
         is_block = isinstance(value, MappingNode) and ("gfx" in name.lower() or "labels" in pairs(value))
         if is_block and not BLOCK_KEY.fullmatch(name) and not has_anchor(document.source, value):
-            message = f"the parser ignores `{name}`, so these tests still run"
+            message = phrase("the parser ignores `{}`, so these tests still run", name)
             yield ignored(
                 document.source, key, message, "name it exclude_gpu_<arch>, as in exclude_gpu_gfx90a"
             )
@@ -157,8 +175,8 @@ def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> I
             finding = ignored(
                 source,
                 key,
-                f"the parser ignores `{name}`{instead}",
-                f"did you mean `{meant}`?",
+                phrase("the parser ignores `{}`", name) + instead,
+                phrase("did you mean `{}`?", meant),
                 suggestions=(meant,),
             )
             yield (

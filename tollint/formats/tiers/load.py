@@ -16,7 +16,7 @@ from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax import toml
 from tollint.syntax.yaml import InvalidYamlError, Pair, YamlDocument, pairs, parse_yaml, span_of
-from tollint.wording import listed
+from tollint.wording import listed, phrase
 
 _LIST_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows")
 _BARE_RETURN = re.compile(rb"\r(?!\n)")
@@ -33,7 +33,7 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
     except toml.InvalidTomlError as error:
         return _refused(vanishing(error.source, *error.refusals[0]))
     except InvalidYamlError as error:
-        remedy = "quote a pattern that starts with `*`" if "alias" in error.message else ""
+        remedy = phrase("quote a pattern that starts with `*`") if "alias" in error.message else ""
         return _refused(vanishing(source, error.span, f"invalid YAML ({error.message})", remedy))
     if kind := foreign_kind(document.data, named_as_ours=path.endswith(OWN_TIER_FILES)):
         return TierFile(source, foreign=kind, sections=lambda: list(sections(document, None)))
@@ -72,7 +72,7 @@ def _refused(fault: Finding) -> TierFile:
 
 
 def _dropped(source: Source, tier: Tier) -> Finding:
-    message = f"the tier {tier.name} has no `test_patterns`, so it runs nothing "
+    message = phrase("the tier {} has no `test_patterns`, so it runs nothing ", tier.name)
     message += "and newer parsers refuse the whole file"
     return Finding("empty-tier", source, tier.key, message, "give it patterns, or remove it", tier.name)
 
@@ -83,11 +83,12 @@ def _unreachable(file: TierFile) -> Iterator[Finding]:
     for tier in file.tiers:
         meant = (_ci_label(name) for name in [tier.name, *tier.labels])
         if lacking := list(dict.fromkeys(label for label in meant if label and label not in carried)):
-            labels = [f"`{label}`" for label in lacking]
-            message = (
-                f"no tier has the label {listed(labels, last='or')}, so CI runs nothing when it asks for that"
+            labels = [phrase("`{}`", label) for label in lacking]
+            message = phrase(
+                "no tier has the label {}, so CI runs nothing when it asks for that",
+                listed(labels, last="or"),
             )
-            remedy = f"add {listed(labels)} to the `labels` of {tier.name}"
+            remedy = phrase("add {} to the `labels` of {}", listed(labels), tier.name)
             yield Finding(
                 "unreachable-tier",
                 file.source,
@@ -213,8 +214,10 @@ class _TierReader:
             yield ignored(
                 self.source,
                 key,
-                f"`{key.value}` grows the shared `exclude` list, so it leaks into {listed(victims)}",
-                "give this tier an `exclude` list of its own, without the alias",
+                phrase(
+                    "`{}` grows the shared `exclude` list, so it leaks into {}", key.value, listed(victims)
+                ),
+                phrase("give this tier an `exclude` list of its own, without the alias"),
                 related=tuple(
                     Related(span_of(victim), "loses these tests too") for victim in victims.values()
                 )[:MOST_RELATED],

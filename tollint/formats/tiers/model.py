@@ -26,6 +26,7 @@ from tollint.rules.targets import ANY_ARCH, Target
 from tollint.settings.model import Settings
 from tollint.source import START, Edit, Span
 from tollint.syntax.edits import remove_item, remove_yaml_item
+from tollint.wording import phrase
 
 ARCH_LABEL = "ex_gpu_"
 
@@ -38,7 +39,7 @@ class PatternList(Rule):
     """One list of patterns where it is written, however many aliases it has."""
 
     noun = "list"
-    how_to_remove = "remove the whole list (for `test_patterns`, its whole tier or block)"
+    how_to_remove = phrase("remove the whole list (for `test_patterns`, its whole tier or block)")
 
     @property
     def has_independent_filters(self) -> bool:
@@ -260,7 +261,9 @@ def _quoted_alias(text: str) -> Diagnosis:
 
 def _stray_minus(text: str, *, is_exclude: bool) -> Diagnosis:
     if is_exclude:
-        cause = "GoogleTest reads this `-` as part of a name, so the tests still run"
-        return Diagnosis(cause, [text[1:]] if text.rfind("-") == 0 else [], "remove the `-`")
-    cause = "GoogleTest reads everything after a `-` as excludes, including this tier's later patterns"
-    return Diagnosis(cause, [], "put the tests to leave out under `exclude`, without the `-`")
+        cause = phrase("GoogleTest reads this `-` as part of a name, so the tests still run")
+        return Diagnosis(cause, [text[1:]] if text.rfind("-") == 0 else [], phrase("remove the `-`"))
+    cause = phrase(
+        "GoogleTest reads everything after a `-` as excludes, including this tier's later patterns"
+    )
+    return Diagnosis(cause, [], phrase("put the tests to leave out under `exclude`, without the `-`"))

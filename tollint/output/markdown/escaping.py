@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tollint.output.page import visible
+from tollint.wording import parts_of
 
 _LONGEST = 300
 _TOO_MANY_TICKS = re.compile("(`{40})`+")
@@ -16,7 +17,9 @@ _TOO_MANY_TICKS = re.compile("(`{40})`+")
 _WORD = r"(?![0-9a-fA-F]{7}|www\.)[A-Za-z0-9]+(?:['-][a-z]+)*"
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})*(?:\.[0-9]{1,6})?(?:e-?[0-9]{1,3})?"
 _PLAIN = re.compile(rf"\(?(?:{_WORD}|{_NUMBER})?[,.;:?)]*")
-_QUOTED = re.compile(r"""(?<![^ ])(\(?)(["`])((?:(?!\2).)+)\2([,.;:?)]*)(?![^ ])""")
+_BEFORE_CODE = re.compile(r"(?:\A| )\(?\Z")
+_AFTER_CODE = re.compile(r"[,.;:?)]*(?: |\Z)")
+"""Code must stand as a word of its own, or its backticks could join those of the prose beside it."""
 
 
 def code(value: str, most: int = _LONGEST) -> str:
@@ -39,12 +42,18 @@ def _span(words: str, most: int) -> str:
 
 
 def sentence(value: str) -> str:
-    """Escape one of tollint's own messages. What it has put in quotes becomes code."""
-    shown, parts, done = _shortened(value, 3 * _LONGEST), [], 0
-    for quote in _QUOTED.finditer(shown):
-        parts += [text(shown[done : quote.start()], len(shown)), quote[1], code(quote[3]), quote[4]]
-        done = quote.end()
-    return "".join([*parts, text(shown[done:], len(shown))])
+    """Escape one of tollint's own messages. The marked parts of a `Message` become code."""
+    most = 3 * _LONGEST
+    escaped = []
+    prose_start = end = 0
+    for part in parts_of(value):
+        start = end
+        end += len(part.text) + 2 * len(part.mark)
+        prose = value[prose_start:start]
+        if part.mark and end <= most and _BEFORE_CODE.search(prose) and _AFTER_CODE.match(value, end):
+            escaped += [text(prose, most), code(part.text)]
+            prose_start = end
+    return "".join([*escaped, text(value[prose_start:], most - prose_start)])
 
 
 def block(lines: Sequence[str]) -> str:
