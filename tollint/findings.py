@@ -20,6 +20,8 @@ class Related(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """The edits that mend a finding, with a title that says what they do."""
+
     title: str
     edits: tuple[Edit, ...]
     safe: bool = False
@@ -27,6 +29,8 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """One mistake that a check found, at one place in a file."""
+
     check: str
     source: Source
     span: Span
@@ -71,5 +75,5 @@ class Finding(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """Message and remedy in one, for formats that have a single field."""
+        """The message and the remedy in one, for outputs that have a single field."""
         return self.message + "; " + self.remedy if self.remedy else self.message

@@ -54,7 +54,7 @@ ARCH_NICKNAMES = {
 
 
 def arch_of(device: str) -> str:
-    """Give a device's raw name without its features: `gfx942` for `gfx942:sramecc+:xnack-`."""
+    """Return a device's raw name without its features: `gfx942` for `gfx942:sramecc+:xnack-`."""
     return device.partition(":")[0]
 
 
@@ -68,6 +68,8 @@ def device_names(arch: str) -> tuple[str, ...]:
 
 
 class FloatFormat(NamedTuple):
+    """The precision and the range of a floating-point type."""
+
     fraction_bits: int
     min_exponent: int
     max_exponent: int
@@ -94,6 +96,7 @@ DTYPE_TOKENS = {
 
 
 def is_compared_exactly(dtype: str | None) -> bool:
+    """Tell whether the harness compares outputs of a dtype without any tolerance."""
     return dtype is not None and dtype.startswith(("int", "uint", "bool"))
 
 
@@ -159,6 +162,7 @@ DISABLED_GLOBS = ("DISABLED_*", "*/DISABLED_*", "*.DISABLED_*")
 
 
 def is_disabled(name: str) -> bool:
+    """Tell whether GoogleTest leaves a test out because its suite or its name starts with `DISABLED_`."""
     return "DISABLED_" in name and any(fnmatchcase(name, glob) for glob in DISABLED_GLOBS)
 
 
@@ -174,7 +178,7 @@ CI_LABELS = tuple(
 """TheRock's runner asks for exactly one of these."""
 
 LABEL_EXCLUSIONS = ("_exclude", "_therock_ci_exclude")
-"""A suite that carries a label with one of these endings is left out of that label's run."""
+"""A tier that carries a label with one of these endings is left out of that label's run."""
 
 RUNNER_ARCHS = _archs("94X 101X 103X 110X 120X 125X 900 906 908 90a 90c 950 1150 1151 1152 1153")
 """What the runner passes as the arch."""

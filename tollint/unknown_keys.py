@@ -8,7 +8,7 @@ _DESCRIPTIVE = ("description", "notes", "comment")
 
 
 class UnknownKey(NamedTuple):
-    """The value of a key."""
+    """The value of a key that tollint does not model, and which changes to it count."""
 
     value: object
     risk: float | None = None
@@ -18,6 +18,8 @@ class UnknownKey(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """An unknown key whose value differs between two versions."""
+
     key: str
     old: object
     """None where the key is absent."""
@@ -25,13 +27,18 @@ class Difference(NamedTuple):
 
 
 def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, UnknownKey]:
-    """Give the keys of a table that match none of the `known` globs. Nested tables give dotted keys."""
+    """Return the keys of a table that match none of the `known` globs. Nested tables give dotted keys."""
     found: dict[str, UnknownKey] = {}
-    for key, value in table.items() if isinstance(table, dict) else ():
+    if not isinstance(table, dict):
+        return found
+    for key, value in table.items():
         if key in known or value in (None, [], {}) or _matches(str(key), (*known, *_DESCRIPTIVE)):
             continue
         name = f"{prefix}{key}"
-        found |= leftovers(value, (), f"{name}.") if isinstance(value, dict) else {name: UnknownKey(value)}
+        if isinstance(value, dict):
+            found |= leftovers(value, (), f"{name}.")
+        else:
+            found[name] = UnknownKey(value)
     return found
 
 

@@ -151,7 +151,7 @@ def test_without_any_tier_file_every_engine_runs(engines):
         ("FAST quick_Gemm.hangs --arch gfx1100", "Runs on gfx1100."),
         (
             "FAST quick_Gemm.hangs",
-            'Does not run on "gfx9", which includes gfx942 and gfx950: skipped by line 9.',
+            'Does not run on "gfx9" (including gfx942 and gfx950): skipped by line 9.',
         ),
         ("FAST quick_Gemm.never", "Does not run on any target."),
         ("FAST quick_Gemm.locked", "Does not run on any arch but gfx950: its metadata allows only gfx950."),

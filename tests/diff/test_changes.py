@@ -107,7 +107,7 @@ def test_a_family_of_archs_is_spelt_out(project):
     [change] = changes(project, [], [skip("A.*", archs=["gfx12"], platforms=["linux"])])
     assert change["targets"] == ["gfx1200/linux", "gfx1201/linux", "gfx1250/linux", "gfx1251/linux"]
     assert project.run("explain", "new.toml", "A.x").out.startswith(
-        'Does not run on "gfx12" on Linux, which includes gfx1200 and gfx1201: skipped by line 4.\n'
+        'Does not run on "gfx12" (including gfx1200 and gfx1201) on Linux: skipped by line 4.\n'
     )
 
 

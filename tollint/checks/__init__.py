@@ -20,6 +20,7 @@ CHECKS: dict[str, Check] = {
 
 
 def check_named(name: str) -> Check:
+    """Return the check with a name, or raise an error that suggests the nearest one."""
     if name not in CHECKS:
         meant = nearest(name, CHECKS)
         raise TollintError(

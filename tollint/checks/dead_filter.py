@@ -11,13 +11,15 @@ _PLURAL = "match no test"
 
 
 def find(context: Context) -> Iterator[Finding]:
-    dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
+    dead = [written for written, status in context.filter_statuses() if status.state == "dead"]
     if not (dead and context.known_tests):
         return
-    texts, renames = [written.text for written in dead], context.renames()
+    texts = [written.text for written in dead]
+    renames = context.renames()
     offers = after_renames(texts, renames, context.known_tests) if renames and renames.old_names else {}
     repairs = context.repairs([text for text in texts if text not in offers])
-    table, dialects = context.evaluation.table, context.rules.dialects
+    table = context.evaluation.table
+    dialects = context.rules.dialects
     useless: set[Written] = set()
     for written in dead:
         message = phrase("{} matches no test", quoted(written.text))
@@ -41,6 +43,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _renamed(context: Context, written: Written, offer: Offer) -> Finding:
+    """Report a filter that is dead because the change renames its tests, with filters for the new names."""
     tests = "its test" if len(offer.tests) == 1 else f"its {len(offer.tests):,} tests"
     return context.about_filter(
         CHECK,

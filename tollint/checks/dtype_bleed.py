@@ -13,15 +13,18 @@ _OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for rule in context.rules.rules if FNMATCH in context.evaluation.dialects else ():
+    if FNMATCH not in context.evaluation.dialects:
+        return
+    for rule in context.rules.rules:
         for written in rule.filters:
-            if (token := _OPEN_TOKEN.search(written.text)) and (
-                finding := _bleed(context, rule, written, token)
-            ):
+            token = _OPEN_TOKEN.search(written.text)
+            finding = _bleed(context, rule, written, token) if token else None
+            if finding:
                 yield finding
 
 
 def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str]) -> Finding | None:
+    """Report a filter whose `fp16` wins both half and bfloat16 tests. Return None if it does not."""
     table, text = context.evaluation.table, written.text
     won = context.evaluation.wins(FNMATCH)[rule] & table.matching(text, FNMATCH)
     meant = union(table.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)

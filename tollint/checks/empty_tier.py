@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from tollint.findings import Finding
 from tollint.grouping import group_by
@@ -10,44 +11,59 @@ from tollint.rules.targets import ANY_ARCH, targets_for
 from tollint.wording import listed, phrase
 
 
+class _EmptyRun(NamedTuple):
+    """A run of a tier that selects no test on a platform."""
+
+    ranking: Ranking
+    tier_run: TierRun
+    platform: Platform
+
+
 def find(context: Context) -> Iterator[Finding]:
-    rules, settings = context.rules, context.settings
+    """Report each tier that runs nothing, and each arch's variant that does so unlike its plain tier."""
     yield from loader_faults(CHECK.name)(context)
-    if rules.fatal_faults:
+    if context.rules.fatal_faults:
         return
-    empty = [
-        (ranking, suite, platform)
-        for ranking, platform in _in_use(context)
-        if (suite := ranking.tier_run) and _runs_nothing(context, ranking, suite)
+    empty = []
+    for ranking, platform in _in_use(context):
+        if ranking.tier_run and _runs_nothing(context, ranking, ranking.tier_run):
+            empty.append(_EmptyRun(ranking, ranking.tier_run, platform))
+    plain = {(run.tier_run.tier, run.platform) for run in empty if run.tier_run.arch is None}
+    own = [
+        run for run in empty if run.tier_run.arch is None or (run.tier_run.tier, run.platform) not in plain
     ]
-    plain = {(suite.tier, platform) for _, suite, platform in empty if suite.arch is None}
-    own = (one for one in empty if one[1].arch is None or (one[1].tier, one[2]) not in plain)
-    for some in group_by(own, lambda one: (one[1].places[0], one[1].arch, one[1].gtest_filter is None)):
-        ranking, suite, _ = some[0]
-        names = list(dict.fromkeys(suite.tier for _, suite, _ in some))
-        platforms = {platform for _, _, platform in some}
-        where = [
-            *filter(None, [suite.arch]),
-            *(platforms if len(platforms) < len(settings.platforms_in_use) else ()),
-        ]
-        cause, remedy = _cause(context, ranking, suite, names)
-        subject = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
-        consequence = f"{subject} nothing"
-        if where:
-            consequence += f" on {'/'.join(where)}"
-        message = phrase("{}: {}", consequence, cause)
-        about = " ".join([*names, *where])
-        patterns = tuple(one.span for rule in ranking.rules if rule.effect for one in rule.filters)
-        yield Finding(
-            CHECK.name,
-            rules.source,
-            suite.places[0],
-            message,
-            remedy,
-            about,
-            causes=patterns,
-            consequence=consequence,
-        )
+    for runs in group_by(own, _place_and_cause):
+        yield _finding(context, runs)
+
+
+def _place_and_cause(run: _EmptyRun) -> tuple[object, ...]:
+    """Return a key that is equal for the runs that one finding can report."""
+    return run.tier_run.places[0], run.tier_run.arch, run.tier_run.gtest_filter is None
+
+
+def _finding(context: Context, runs: list[_EmptyRun]) -> Finding:
+    ranking, tier_run, _ = runs[0]
+    names = list(dict.fromkeys(run.tier_run.tier for run in runs))
+    platforms = {run.platform for run in runs}
+    where = [tier_run.arch] if tier_run.arch else []
+    if len(platforms) < len(context.settings.platforms_in_use):
+        where += platforms
+    tiers_run = f"the tier {names[0]} runs" if len(names) == 1 else f"the tiers {listed(names)} run"
+    consequence = f"{tiers_run} nothing"
+    if where:
+        consequence += f" on {'/'.join(where)}"
+    cause, remedy = _cause(context, ranking, tier_run, names)
+    patterns = tuple(written.span for rule in ranking.rules if rule.effect for written in rule.filters)
+    return Finding(
+        CHECK.name,
+        context.rules.source,
+        tier_run.places[0],
+        phrase("{}: {}", consequence, cause),
+        remedy,
+        subject=" ".join([*names, *where]),
+        causes=patterns,
+        consequence=consequence,
+    )
 
 
 def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
@@ -62,10 +78,11 @@ def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
     )
 
 
-def _runs_nothing(context: Context, ranking: Ranking, suite: TierRun) -> bool:
+def _runs_nothing(context: Context, ranking: Ranking, tier_run: TierRun) -> bool:
+    """Tell whether a run of a tier surely selects no test, and was not switched off on purpose."""
     if any(rule.filters[0].text == "*" and not rule.effect for rule in ranking.rules):
         return False
-    if suite.gtest_filter is None:
+    if tier_run.gtest_filter is None:
         return True
     if context.known_tests is None:
         return False
@@ -73,19 +90,17 @@ def _runs_nothing(context: Context, ranking: Ranking, suite: TierRun) -> bool:
     return knows_all and not context.evaluation.run_by(ranking)
 
 
-def _cause(context: Context, ranking: Ranking, suite: TierRun, names: list[str]) -> tuple[str, str]:
-    if suite.gtest_filter is None:
-        return phrase("no block for this arch lists it in `labels`"), phrase(
-            "add {} to `labels`", listed(names)
-        )
+def _cause(context: Context, ranking: Ranking, tier_run: TierRun, names: list[str]) -> tuple[str, str]:
+    """Return why a run of a tier selects nothing, and the remedy."""
+    if tier_run.gtest_filter is None:
+        cause = phrase("no block for this arch lists it in `labels`")
+        return cause, phrase("add {} to `labels`", listed(names))
     if not context.evaluation.offered(ranking):
         return "its patterns match no test", phrase("if its tests were renamed, update `test_patterns`")
-    hint = (
-        phrase('narrow the excludes, or exclude "*" if nothing should run')
-        if suite.arch
-        else "narrow the excludes"
-    )
-    return "every test that its patterns match is excluded or disabled", hint
+    remedy = "narrow the excludes"
+    if tier_run.arch:
+        remedy += phrase(', or exclude "*" if nothing should run')
+    return "every test that its patterns match is excluded or disabled", remedy
 
 
 CHECK = Check(

@@ -37,6 +37,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str | None:
+    """Say why an override changes nothing for the tests that it wins, or return None if it may."""
     # Of a test whose graph is unknown, only a validator for "*" is sure to take every output.
     defaults = [
         grading.default(output)
@@ -59,6 +60,7 @@ def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str 
 
 
 def _all_rms(grading: Grading) -> bool:
+    """Tell whether every output of a test is compared by rms, whatever the outputs are called."""
     for rule in grading.validators:
         if not rule.validator.rms_threshold:
             return False
@@ -68,6 +70,7 @@ def _all_rms(grading: Grading) -> bool:
 
 
 def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
+    """Say why a validator override applies to no output, or return None if it may apply to one."""
     evaluation = context.evaluation
     tensors = {
         output.tensor if output else None

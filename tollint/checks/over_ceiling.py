@@ -29,6 +29,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _excesses(rule: Override, ceiling: Mapping[str, float]) -> list[str]:
+    """Describe each of an override's values that is above a ceiling."""
     return [
         f"{key} {number(value)} exceeds the ceiling of {number(ceiling[key])}"
         for key, value in rule.tolerance._asdict().items()

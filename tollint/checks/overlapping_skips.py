@@ -9,9 +9,14 @@ def find(context: Context) -> Iterator[Finding]:
     evaluation = context.evaluation
     reported: set[Rule] = set()
     for ranking in evaluation.contests:
+        if ranking.aspect != "skip":
+            continue
         winners = evaluation.winners(ranking)
-        for skip in ranking.rules if ranking.aspect == "skip" else ():
-            if skip in reported or not (lost := evaluation.matches(skip, ranking.dialect) - winners[skip]):
+        for skip in ranking.rules:
+            if skip in reported:
+                continue
+            lost = evaluation.matches(skip, ranking.dialect) - winners[skip]
+            if not lost:
                 continue
             reported.add(skip)
             if evaluation.won_by(skip):  # otherwise it is shadowed

@@ -18,15 +18,14 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _in_filters(context: Context) -> Iterator[Finding]:
+    """Report the filters through which a test gets a rule on only one platform."""
     table = context.evaluation.table
     if not table.dialects_differ:
         return
     for rule, rows in _treated_differently(context).items():
         for written in rule.filters:
-            linux, windows = (
-                table.matching(written.text, FNMATCH),
-                table.matching(written.text, WINDOWS),
-            )
+            linux = table.matching(written.text, FNMATCH)
+            windows = table.matching(written.text, WINDOWS)
             if own := rows & (linux ^ windows):
                 rows -= own
                 cause, remedy = _cause(written.text, gains=own.min() in windows, dead=not linux)
@@ -55,17 +54,13 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
         ranked = ranking.rules
         if ranking.dialect != WINDOWS:
             continue
-        with_linux_globs, on_windows = (
-            evaluation.winners(ranking._replace(dialect=FNMATCH)),
-            evaluation.winners(ranking),
-        )
+        with_linux_globs = evaluation.winners(ranking._replace(dialect=FNMATCH))
+        on_windows = evaluation.winners(ranking)
         for rule in ranked:
             if with_linux_globs[rule] == on_windows[rule] or not rule.applies_on("linux"):
                 continue
-            for dialect in (FNMATCH, WINDOWS):
-                here, there = (
-                    (on_windows, with_linux_globs) if dialect == FNMATCH else (with_linux_globs, on_windows)
-                )
+            directions = (FNMATCH, on_windows, with_linux_globs), (WINDOWS, with_linux_globs, on_windows)
+            for dialect, here, there in directions:
                 for other, rows in there.split(here[rule] - evaluation.matches(rule, dialect)):
                     if other is None or (
                         other.effect != rule.effect and ranked.index(other) > ranked.index(rule)
@@ -75,6 +70,7 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
 
 
 def _in_tensors(context: Context) -> Iterator[Finding]:
+    """Report the `tensors` globs through which an output is graded differently on Windows."""
     found: dict[Written, Finding] = {}
     gradings = context.evaluation.gradings("linux").parts if context.rules.validators else ()
     for linux, output in ((grading, output) for grading in gradings for output in grading.outputs):
@@ -97,6 +93,7 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
 
 
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
+    """Return why Windows reads a glob differently, and the remedy. `gains` means it matches more there."""
     if gains and ";" in text:
         return phrase("where `;` separates alternatives"), "give each alternative as a filter of its own"
     if not gains:

@@ -18,6 +18,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _in_entry(context: Context, entry: Rule, budget: Budget) -> Iterator[Finding]:
+    """Report each filter of an entry that repeats another, or that the others cover."""
     kept: dict[str, Written] = {}
     for written in entry.filters:
         if (first := kept.setdefault(written.text, written)) is not written:
@@ -47,18 +48,19 @@ def _candidates(filters: list[Written], dialect: Dialect) -> list[Written]:
     """List the filters that share a name with another filter, the last first."""
     patterns = {written: filter_patterns(written.text, dialect) for written in filters}
     every = [pattern for some in patterns.values() for pattern in some]
-    suspected, has_twins = suspects(every), len(set(every)) < len(every)
+    suspected = suspects(every)
+    has_repeats = len(set(every)) < len(every)
     return [
         written
         for written in reversed(filters)
-        if has_twins or all(len(suspected[pattern]) > 1 for pattern in patterns[written])
+        if has_repeats or all(len(suspected[pattern]) > 1 for pattern in patterns[written])
     ]
 
 
 def _covering(
     written: Written, others: Sequence[Written], dialects: Sequence[Dialect], budget: Budget
 ) -> list[Written]:
-    """Some of `others` that together match every name that `written` does. Empty if there are none."""
+    """Return some of `others` that together match every name that `written` does, or else none."""
     covering: set[Written] = set()
     for dialect in dialects:
         owners = {p: other for other in reversed(others) for p in filter_patterns(other.text, dialect)}
@@ -85,6 +87,7 @@ def _finding(context: Context, entry: Rule, written: Written, why: str, covering
 
 
 def _removal(context: Context, entry: Rule, written: Written) -> Fix | None:
+    """Return the fix that takes a filter out, or None if that is not safe."""
     source, span = context.rules.source, written.span
     if DIRECTIVE.search(source.line_text(source.position(span.end).line)):
         return None  # an ignore comment for this filter would stay behind, and then hold for the whole entry

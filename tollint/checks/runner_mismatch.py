@@ -11,7 +11,8 @@ from tollint.wording import listed
 
 
 def find(context: Context) -> Iterator[Finding]:
-    rules, own = context.rules, _arch_labels(context.rules, context.settings)
+    rules = context.rules
+    own = _arch_labels(rules, context.settings)
     pickable = {label for arch in RUNNER_ARCHS for label in runner_labels(arch)}
     for label, span in {label: span for (label, _), span in own.items() if label not in pickable}.items():
         families = [arch for arch in RUNNER_ARCHS if arch.endswith("X") and label.startswith(arch[:-1])]
@@ -31,12 +32,12 @@ def find(context: Context) -> Iterator[Finding]:
     lacking: dict[str, RuleSet] = {}
     for arch, platform in product(RUNNER_ARCHS, context.settings.platforms_in_use):
         tried = ((label, platform) for label in runner_labels(arch))
-        if (
-            picked := next((key for key in tried if key in own or key in theirs), None)
-        ) and picked not in own:
+        picked = next((key for key in tried if key in own or key in theirs), None)
+        if picked and picked not in own:
             lacking.setdefault(picked[0], theirs[picked])
     if lacking and rules.entries:
-        labels, other = listed(f"ex_gpu_{label}" for label in lacking), next(iter(lacking.values()))
+        labels = listed(f"ex_gpu_{label}" for label in lacking)
+        other = next(iter(lacking.values()))
         yield Finding(
             CHECK.name,
             rules.source,
@@ -50,6 +51,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _arch_labels(rules: RuleSet, settings: Settings) -> dict[tuple[str, Platform], Span]:
+    """Return where a tier file sets up each of its arch labels, on each platform."""
     return {
         (ranking.tier_run.arch, scope.target.platform): ranking.tier_run.places[0]
         for scope in rules.scopes(settings._replace(devices=()))

@@ -17,7 +17,8 @@ from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
-    misread, budget = _misread(context.rules), Budget()
+    misread = _misread(context.rules)
+    budget = Budget()
     refused = {fault.span for fault in context.rules.faults if fault.check == "invalid-config"}
     for ranked in context.rules.ranked:
         prover = _Prover(ranked, context.rules.dialects, budget)
@@ -43,44 +44,44 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _misread(config: RuleSet) -> set[Rule]:
-    """Find the rules that reach further than was meant. What they shadow is no second mistake."""
+    """Find the rules that apply more widely than was meant. What they shadow is no second mistake."""
     faults = [fault.span for fault in config.faults if fault.check == "ignored-setting"]
     starts = {block.start for block in config.blocks if any(map(block.holds, faults))}
     return {rule for rule in config.rules if rule.header.start in starts}
 
 
 def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, proved: bool) -> Finding:
-    verb, basis = "takes" if len(winners) == 1 else "take", "proved" if proved else "true of today's tests"
+    """Report a rule that never wins. `taken` names what the winners take from it."""
+    verb = "takes" if len(winners) == 1 else "take"
+    basis = "proved" if proved else "true of today's tests"
     message = f"this {rule.noun} never wins: {on_lines(winners)} {verb} {taken}"
     if not rule.is_movable:
         return _in_any_order(context, rule, winners, f"{verb} {taken} ({basis})", proved=proved)
     lines = [winner.line for winner in winners]
     if isinstance(rule, Skip):
-        differs, remedy = (
-            any(str(winner) != str(rule) for winner in winners),
-            f"move it above line {min(lines)}",
-        )
+        differs = any(str(winner) != str(rule) for winner in winners)
+        move = f"move it above line {min(lines)}"
         if any(winner.effect != rule.effect for winner in winners):
             message += ", with another outcome"
         else:
             message += ", with another reason" if differs else ", with the same reason"
     else:
-        differs, remedy = (
-            any(winner.effect != rule.effect for winner in winners),
-            f"move it below line {max(lines)}",
-        )
+        differs = any(winner.effect != rule.effect for winner in winners)
+        move = f"move it below line {max(lines)}"
         message += ", with different values" if differs else ", with the same values"
     # Moving it past a rule with the same filters would only shadow that one instead.
-    is_twin = any(
+    has_same_filters = any(
         {text for text, _ in winner.filters} <= {text for text, _ in rule.filters} for winner in winners
     )
+    if differs and not has_same_filters:
+        remedy = f"{move}, or remove it"
+    else:
+        remedy = "remove it, or add an ignore comment if you want to keep it"
     return context.about_entry(
         CHECK,
         rule,
-        phrase("{} ({})", message, basis),
-        phrase("{}, or remove it", remedy)
-        if differs and not is_twin
-        else "remove it, or add an ignore comment if you want to keep it",
+        f"{message} ({basis})",
+        remedy,
         related=pointing_at(
             winners, lambda winner: f"this wins, with {'its reason' if isinstance(winner, Skip) else winner}"
         ),
@@ -89,9 +90,12 @@ def _finding(context: Context, rule: Rule, winners: set[Rule], taken: str, *, pr
 
 
 def _in_any_order(context: Context, rule: Rule, winners: set[Rule], what: str, *, proved: bool) -> Finding:
-    """Name the rules by their filters, since they may share a line. A mere repeat is harmless."""
+    """Report a shadowed rule in a format where the order of the rules means nothing.
+
+    The rules are named by their filters, since they may share a line. A mere repeat is only a note.
+    """
     named = listed(
-        sorted(phrase("the {} {}", one.noun, quoted(one.filters[0].text)) for one in winners), most=3
+        sorted(phrase("the {} {}", winner.noun, quoted(winner.filters[0].text)) for winner in winners), most=3
     )
     return context.about_entry(
         CHECK,
@@ -105,6 +109,7 @@ def _in_any_order(context: Context, rule: Rule, winners: set[Rule], what: str, *
 
 
 def _winners_today(context: Context, rule: Rule) -> set[Rule]:
+    """Return the rules that take all of a rule's known tests. Return none if it may still win some."""
     evaluation = context.evaluation
     if evaluation.won_by(rule) or not context.knows_all_tests_of(rule):
         return set()
@@ -120,7 +125,7 @@ def _winners_today(context: Context, rule: Rule) -> set[Rule]:
 
 
 class _Prover:
-    """For the rules of one kind, from the one that beats all others down."""
+    """Proves that a rule can never win, among the rules of one kind in the order of their rank."""
 
     def __init__(self, ranked: Sequence[Rule], dialects: Mapping[Platform, Dialect], budget: Budget) -> None:
         self.ranked = ranked
@@ -134,6 +139,7 @@ class _Prover:
 
     @memoized
     def index(self, platform: Platform) -> tuple[dict[Pattern, list[Rule]], dict[Pattern, list[Pattern]]]:
+        """Return the rules that hold each pattern, and the patterns that may cover each."""
         owners: dict[Pattern, list[Rule]] = defaultdict(list)
         for rule in self.ranked:
             for pattern in self.patterns(rule, platform):
@@ -141,7 +147,7 @@ class _Prover:
         return owners, suspects(owners)
 
     def winners_over(self, rule: Rule, platforms: Sequence[Platform]) -> set[Rule]:
-        """Rules that together beat `rule` for every name on every device. Empty if there are none."""
+        """Return rules that together beat `rule` for every name on every device, or else none."""
         devices = rule.devices if isinstance(rule, Skip) else [ANY_ARCH]
         winners: set[Rule] = set()
         for platform in platforms:
@@ -154,6 +160,7 @@ class _Prover:
         return winners
 
     def _blockers(self, rule: Rule, pattern: Pattern, device: str, platform: Platform) -> set[Rule]:
+        """Return stronger rules that together match all that one pattern does, or else none."""
         owners, suspected = self.index(platform)
 
         def rivals(patterns: Sequence[Pattern]) -> dict[Pattern, Rule]:

@@ -9,7 +9,9 @@ from tollint.wording import count, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for source in context.known_tests.sources if context.known_tests else ():
+    if not context.known_tests:
+        return
+    for source in context.known_tests.sources:
         for text, span, file, reasons in source.load_faults():
             name, reason = next(iter(reasons.items()))
             others = f" and {count(len(reasons) - 1, 'more test')} of this file" if len(reasons) > 1 else ""

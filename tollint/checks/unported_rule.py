@@ -18,7 +18,8 @@ from tollint.wording import count, listed, phrase, quoted
 def find(context: Context) -> Iterator[Finding]:
     table = context.evaluation.table
     for rule, written, heirs, rows in _left_behind(context):
-        names, example = list(table.named(rows)), table.example(rows)
+        names = table.named(rows)
+        example = table.example(rows)
         start = phrase(
             "{} matches the old name of {}", quoted(written.text), count(len(heirs), "ported test")
         )
@@ -60,16 +61,20 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitM
     """Yield each filter that won old names, with their successors and those that no such rule covers."""
     if not context.known_tests or not context.known_tests.former_names or not context.rules.ranked:
         return
-    now, dialect = context.evaluation, context.evaluation.dialects[0]
+    now = context.evaluation
+    dialect = now.dialects[0]
     before = replace(now, table=now.liveness.former)
     successors = ported(context.known_tests)[1]
     if not any(before.table.matching(text, dialect) for text in context.rules.filter_texts):
         return
     for ranked in context.rules.ranked:
         covered = union(now.matches(rule, dialect) for rule in ranked)
-        is_all_covered = len(covered) == len(now.rows) and not any(isinstance(one, Skip) for one in ranked)
-        for rule in () if is_all_covered else ranked:
-            if not (won := before.won_by(rule)):
+        is_all_covered = len(covered) == len(now.rows) and not any(isinstance(rule, Skip) for rule in ranked)
+        if is_all_covered:
+            continue
+        for rule in ranked:
+            won = before.won_by(rule)
+            if not won:
                 continue
             if isinstance(rule, Skip):
                 targets = [target for target in now.targets if rule.applies(target.device, target.platform)]

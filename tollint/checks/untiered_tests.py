@@ -49,7 +49,10 @@ def find(context: Context) -> Iterator[Finding]:
 def _run_by_no_other(
     context: Context, untiered: BitMap, others: Sequence[tuple[RuleSet, KnownTests]]
 ) -> tuple[Evaluation, BitMap]:
-    """With the same filters in every table, a part of a family has the same name in each."""
+    """Return those untiered tests that no other tier file runs, with the evaluation that numbers them.
+
+    Every table gets the same filters, so that a part of a family has the same name in each.
+    """
     own, files = context.evaluation, [file for file, _ in others]
     if own.table.families:
         own = Evaluation.of(context.rules, context.settings, context.known_tests, files)
@@ -71,20 +74,21 @@ def _run_by_no_other(
 
 @memoized
 def _run_alone(tests: KnownTests, file: RuleSet) -> BitMap:
+    """Return the tests that any tier of a file runs."""
     return Evaluation.of(file, Settings(), tests).run_anywhere
 
 
 def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
-    """Give the tests that the file neither puts into a tier nor excludes by name on every platform."""
+    """Return the tests that the file neither puts into a tier nor excludes by name on every platform."""
     table = evaluation.table
     excluded = table.rows
     for platform in context.settings.platforms_in_use:
-        plain = evaluation.suite_rankings(Settings(platforms=[platform], devices=[ANY_ARCH]))
+        plain = evaluation.tier_rankings(Settings(platforms=[platform], devices=[ANY_ARCH]))
         excludes = {rule for ranking in plain for rule in ranking.rules if not rule.effect}
         by_name = (rule for rule in excludes if rule.filters[0].text.strip("*."))
         excluded = excluded & union(evaluation.matches(rule, GOOGLETEST) for rule in by_name)
     disabled = (table.matching(text, GOOGLETEST) for text in DISABLED_GLOBS)
-    rankings = evaluation.suite_rankings(Settings())
+    rankings = evaluation.tier_rankings(Settings())
     by_parameter = table.may_be_matched(evaluation.liveness.unseen_selectors(rankings))
     offered = [by_parameter, *map(evaluation.offered, rankings)]
     return table.rows - union([excluded, *disabled, *offered])
@@ -92,7 +96,7 @@ def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
 
 @cache
 def _start(suite: str) -> str:
-    """Up to the end of the instantiation prefix, the bundle's tier folder, or the suite."""
+    """Return a suite's instantiation prefix or tier folder, or else the suite, with the mark that ends it."""
     mark = next((mark for mark in "/_" if mark in suite), ".")
     return suite.partition(mark)[0] + mark
 

@@ -24,7 +24,9 @@ def find(context: Context) -> Iterator[Finding]:
 def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
     """Tell whether a check could decide in a comment's scope, and found nothing there."""
     for other in context.running:
-        for finding in context.findings_of(other) if other is not CHECK else ():
+        if other is CHECK:
+            continue
+        for finding in context.findings_of(other):
             is_undecided = other is check and finding.check != check.name and ignore.scope.holds(finding.span)
             if is_undecided or (finding.check == check.name and ignore.silences(finding)):
                 return False
@@ -39,6 +41,7 @@ def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
 
 
 def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collection[str]) -> Finding | None:
+    """Report an ignore comment that names no check, an unknown one or an `idle` one. Else return None."""
     finding = Finding(CHECK.name, source, ignore.directive, "", subject=" ".join(ignore.checks))
     if not ignore.checks:
         mark = _mark(source, ignore)
@@ -64,16 +67,15 @@ def _mark(source: Source, ignore: Ignore) -> str:
 
 
 def _naming(source: Source, ignore: Ignore, checks: list[str]) -> Fix:
-    """Leave the comment with just these checks. With none, its reason stays as a plain comment."""
+    """Return the fix that leaves a comment with just these checks. With none, its reason stays."""
     if checks:
         directive = f"{_mark(source, ignore)} tollint: ignore[{', '.join(checks)}]"
         return Fix(phrase("write `{}`", directive), (Edit(ignore.directive, directive),))
     has_reason = source.text[ignore.directive.end : ignore.comment.end].strip()
-    edit = (
-        Edit(ignore.directive, _mark(source, ignore))
-        if has_reason
-        else remove_text(source, Span(ignore.directive.start, ignore.comment.end))
-    )
+    if has_reason:
+        edit = Edit(ignore.directive, _mark(source, ignore))
+    else:
+        edit = remove_text(source, Span(ignore.directive.start, ignore.comment.end))
     return Fix("remove the ignore comment", (edit,))
 
 

@@ -7,7 +7,7 @@ from tollint.wording import phrase, quoted
 
 def find(context: Context) -> Iterator[Finding]:
     unverified = [
-        (written, reason) for written, (state, reason) in context.verdicts() if state == "unverified"
+        (written, reason) for written, (state, reason) in context.filter_statuses() if state == "unverified"
     ]
     # A filter that only a made-up parameter name could match is more often a typo than not.
     suspect = [text for (text, _), _ in unverified if text in context.evaluation.table.may_match]

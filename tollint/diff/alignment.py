@@ -41,7 +41,7 @@ def align(
         return Alignment(old, new, new)
     plan = _plan(new_tests, old_tests, same_rules)
     before, after = (
-        replace(new.table, name_index=name_index, families=own, twins=twins)
+        replace(new.table, name_index=name_index, families=own, counterparts=twins)
         for name_index, own, twins in zip(plan.name_indexes, plan.families, plan.families[::-1], strict=True)
     )
 

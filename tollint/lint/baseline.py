@@ -7,45 +7,48 @@ from tollint.findings import Finding
 
 
 def introduced(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
-    """Each old finding excuses one new one, so a second copy of an old mistake is still reported."""
-    if unparsed := next((finding for finding in before if finding.check == "invalid-toml"), None):
+    """Return the findings that are new. Each old one excuses only one, so a copied mistake is new."""
+    unparsed = [finding for finding in before if finding.check == "invalid-toml"]
+    if unparsed:
         # The old findings cannot be known. Whoever mends the syntax answers only for the lines they wrote.
-        text = _squeezed(unparsed.source.text)
-        return [f for f in after if _squeezed(_subject_text(f)) not in text or _breaks_anew(f, before)]
+        text = _squeezed(unparsed[0].source.text)
+        return [
+            finding
+            for finding in after
+            if _squeezed(_subject_text(finding)) not in text or _breaks_anew(finding, before)
+        ]
     old: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in before:
         old[finding.check, finding.subject].append(finding)
 
-    def unexcused(findings: Sequence[Finding], alike: Callable[[Finding, Finding], bool]) -> list[Finding]:
+    def unexcused(findings: Sequence[Finding], is_same: Callable[[Finding, Finding], bool]) -> list[Finding]:
         left = []
         for finding in findings:
             candidates = old[finding.check, finding.subject]
-            twin = next(
-                (
-                    index
-                    for index, other in enumerate(candidates)
-                    if alike(other, finding) and not _has_grown(other, finding)
-                ),
-                None,
-            )
-            if twin is None:
-                left.append(finding)
+            for index, other in enumerate(candidates):
+                if is_same(other, finding) and not _has_grown(other, finding):
+                    del candidates[index]
+                    break
             else:
-                del candidates[twin]
+                left.append(finding)
         return left
 
-    return unexcused(unexcused(after, lambda old, new: old.entry == new.entry), _in_related_entries)
+    not_in_same_entry = unexcused(after, lambda old, new: old.entry == new.entry)
+    return unexcused(not_in_same_entry, _in_related_entries)
 
 
 def _in_related_entries(old: Finding, new: Finding) -> bool:
+    """Tell whether two findings may be one, though the filters of their entry have changed."""
     return new.filter is not None or not set(old.entry).isdisjoint(new.entry)
 
 
 def _has_grown(old: Finding, new: Finding) -> bool:
+    """Tell whether a finding has become worse than it was."""
     return any(key not in old.extent or value > old.extent[key] for key, value in new.extent.items())
 
 
 def _subject_text(finding: Finding) -> str:
+    """Return the text that a finding is about: its whole entry, or else its line."""
     return finding.source[finding.block] if finding.block and finding.filter is None else _line(finding)
 
 
@@ -59,4 +62,5 @@ def _line(finding: Finding) -> str:
 
 
 def _breaks_anew(finding: Finding, before: Sequence[Finding]) -> bool:
+    """Tell whether a finding is a syntax error on a line that had none before."""
     return finding.check == "invalid-toml" and all(_line(old) != _line(finding) for old in before)

@@ -15,7 +15,7 @@ from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.liveness import Verdict
+from tollint.resolve.liveness import FilterStatus
 from tollint.rules.format import Aspect, RuleFormat
 from tollint.rules.model import Rule, Written
 from tollint.rules.ruleset import RuleSet
@@ -47,6 +47,8 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Check:
+    """One kind of mistake: its name, its page in the manual, and the function that finds it."""
+
     name: str
     severity: Severity
     summary: str
@@ -65,6 +67,7 @@ class Check:
     """It runs on the formats that decide any of these. Without any, it runs on all."""
 
     def is_for(self, form: RuleFormat) -> bool:
+        """Tell whether the check runs on the files of a format."""
         return not self.aspects or not set(self.aspects).isdisjoint(form.aspects)
 
 
@@ -106,7 +109,7 @@ class Context:
 
     @memoized
     def findings_of(self, check: Check) -> list[Finding]:
-        """Give what a check finds, before any ignore comment is applied."""
+        """Return what a check finds, before any ignore comment is applied."""
         return list(check.find(self))
 
     @cached_property
@@ -135,12 +138,14 @@ class Context:
         """Yield each entry's filters, without repeats."""
         return ((entry, written) for entry in self.rules.entries for written in entry.distinct_filters)
 
-    def verdicts(self) -> Iterator[tuple[Written, Verdict]]:
-        """Tell whether each filter is alive, but for those that the format keeps on purpose."""
-        for entry, written in self.filters() if self.known_tests else ():
+    def filter_statuses(self) -> Iterator[tuple[Written, FilterStatus]]:
+        """Yield each filter with whether it is alive, but for those that the format keeps on purpose."""
+        if not self.known_tests:
+            return
+        for entry, written in self.filters():
             if written.text not in self.rules.kept_filters:
                 dialects = self.dialects_on(self.platforms_for(entry) or PLATFORMS)
-                yield written, self.evaluation.liveness.verdict(written.text, dialects)
+                yield written, self.evaluation.liveness.status(written.text, dialects)
 
     def repairs(self, texts: Sequence[str]) -> "dict[str, Repair]":
         """Guess what dead filters were meant to be. Those without a good guess are left out."""
@@ -151,14 +156,17 @@ class Context:
         return best_repairs(texts, self.evaluation.table)
 
     def knows_all_tests_of(self, rule: Rule) -> bool:
+        """Tell whether none of a rule's filters seems to mean tests that tollint cannot see."""
         return not any(self.evaluation.liveness.may_match_others(written.text) for written in rule.filters)
 
     def about_entry(self, check: Check, rule: Rule, message: str, remedy: str = "", **more: Any) -> Finding:
+        """Make a finding that points at an entry's header. `more` holds other fields of `Finding`."""
         return Finding(check.name, self.rules.source, rule.header, message, remedy, rule.noun, **more)
 
     def about_filter(
         self, check: Check, written: Written, message: str, remedy: str = "", **more: Any
     ) -> Finding:
+        """Make a finding that points at one filter. `more` holds other fields of `Finding`."""
         text, span = written
         return Finding(check.name, self.rules.source, span, message, remedy, text, filter=text, **more)
 
@@ -179,12 +187,13 @@ def loader_faults(name: str) -> Callable[[Context], Iterable[Finding]]:
 
 
 def on_lines(rules: Iterable[Rule]) -> str:
-    """`the override on line 4`, `the skips on lines 4 and 9`."""
+    """Name rules by their lines: `the override on line 4`, `the skips on lines 4 and 9`."""
     ordered = sorted(rules, key=lambda rule: rule.line)
     plural = "s" if ordered[1:] else ""
     return f"the {ordered[0].noun}{plural} on line{plural} {listed(rule.line for rule in ordered)}"
 
 
 def pointing_at(rules: Iterable[Rule], message: Callable[[Rule], str]) -> tuple[Related, ...]:
+    """Return the places of the first few rules, each with a message, for a finding's `related`."""
     ordered = sorted(rules, key=lambda rule: rule.line)
     return tuple(Related(rule.header, message(rule)) for rule in ordered[:MOST_RELATED])

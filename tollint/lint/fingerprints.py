@@ -13,6 +13,8 @@ from tollint.tree.base import absolute
 
 
 class Placed(NamedTuple):
+    """A finding with its path from the repository's root and its fingerprint."""
+
     finding: Finding
     path: str
     """Absolute for a file outside the root."""
@@ -21,7 +23,7 @@ class Placed(NamedTuple):
 
 
 def place(findings: Iterable[Finding], root: Path | None) -> Iterator[Placed]:
-    """Without a repository, the current folder is the root."""
+    """Yield each finding with its path and fingerprint. Without a root, paths start at the current folder."""
     top = root or absolute(".")
 
     @cache

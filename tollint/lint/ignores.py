@@ -15,6 +15,8 @@ DIRECTIVE = re.compile(
 
 
 class Ignore(NamedTuple):
+    """One ignore comment, with the checks that it names and the part of the file that it covers."""
+
     comment: Span
     directive: Span
     """From the comment's mark to the `]`."""
@@ -22,7 +24,11 @@ class Ignore(NamedTuple):
     scope: Span
 
     def silences(self, finding: Finding) -> bool:
-        """A shadowed entry may be generated and so unable to keep a comment. One on its winner does too."""
+        """Tell whether this comment covers a finding.
+
+        A comment on the winner covers a shadowed entry too, since that may be generated and unable to keep
+        one.
+        """
         others = finding.related if finding.check == "shadowed-rule" else ()
         return finding.check in self.checks and any(
             self.scope.holds(span) for span in [finding.span, *(related.span for related in others)]
@@ -30,24 +36,27 @@ class Ignore(NamedTuple):
 
 
 def find_ignores(rules: RuleSet) -> Iterator[Ignore]:
-    source, comments, blocks = rules.source, rules.comments, rules.blocks
-    filters = (written.span for entry in rules.entries for written in entry.filters)
-    directives = [
-        (comment, found) for comment in comments if (found := DIRECTIVE.search(source.text, *comment))
-    ]
+    """Yield a file's ignore comments. Each covers the filters beside it, or else its entry."""
+    source = rules.source
+    directives = []
+    for comment in rules.comments:
+        directive = DIRECTIVE.search(source.text, *comment)
+        if directive:
+            directives.append((comment, directive))
+    if not directives:
+        return
     by_line: dict[int, list[Span]] = {}
-    for span in filters if directives else ():
-        by_line.setdefault(source.position(span.end).line, []).append(span)
+    for entry in rules.entries:
+        for _, span in entry.filters:
+            by_line.setdefault(source.position(span.end).line, []).append(span)
     for comment, directive in directives:
         checks = tuple(re.findall(r"[^\s,]+", directive[1] or ""))
-        scope = (
-            _filters_beside(source, comment, by_line) or described_block(source, blocks, comment) or comment
-        )
-        yield Ignore(comment, Span(*directive.span()), checks, scope)
+        scope = _filters_beside(source, comment, by_line) or described_block(source, rules.blocks, comment)
+        yield Ignore(comment, Span(*directive.span()), checks, scope or comment)
 
 
 def _filters_beside(source: Source, comment: Span, by_line: dict[int, list[Span]]) -> Span | None:
-    """List the filters on the comment's line, if their array has more lines than that one."""
+    """Return the span of the filters on a comment's line, if their array has more lines than that."""
     line = source.position(comment.start).line
     if stands_alone(source, comment) or line not in by_line:
         return None

@@ -13,6 +13,8 @@ _USELESS_FILTER = ("unmatchable", "unported-rule", "dead-filter", "redundant-fil
 
 
 class Checked(NamedTuple):
+    """The result of checking one file."""
+
     findings: list[Finding]
     left_out: list[str]
     """The checks that were selected, but need test names."""
@@ -21,25 +23,33 @@ class Checked(NamedTuple):
 
 
 def run_checks(context: Context, file: Path) -> Checked:
-    rules, levels = context.rules, {**context.rules.severities, **context.settings.severity}
+    """Run the chosen checks on one file, and return the findings that no ignore comment silences."""
+    rules = context.rules
     if rules.foreign:
         return Checked([], [], f"{rules.source.path} holds {rules.foreign}, and is passed over")
     running = {check.name: check for check in context.running}
-    found = (one for check in context.running for one in context.findings_of(check) if one.check in running)
-    findings = [
-        finding._replace(
-            severity="note"
-            if finding.is_note
-            else levels.get(finding.check, running[finding.check].severity),
-            file=finding.file or file,
+    found: list[Finding] = []
+    for check in context.running:
+        found += [finding for finding in context.findings_of(check) if finding.check in running]
+
+    levels = {**rules.severities, **context.settings.severity}
+    findings = []
+    for finding in sorted(_one_per_filter(found), key=lambda finding: finding.span):
+        if _is_silenced(context, finding):
+            continue
+        level = levels.get(finding.check, running[finding.check].severity)
+        findings.append(
+            finding._replace(severity="note" if finding.is_note else level, file=finding.file or file)
         )
-        for finding in sorted(_one_per_filter(found), key=lambda finding: finding.span)
-        if finding.file
-        or finding.check == "unused-ignore"
-        or not any(ignore.silences(finding) for ignore in context.ignores)
-    ]
     left_out = [check.name for check in context.chosen if check.name not in running]
     return Checked(list(_with_entries(context, _one_per_cause(findings))), left_out)
+
+
+def _is_silenced(context: Context, finding: Finding) -> bool:
+    """Tell whether an ignore comment covers a finding. None covers one in another file, or about itself."""
+    if finding.file or finding.check == "unused-ignore":
+        return False
+    return any(ignore.silences(finding) for ignore in context.ignores)
 
 
 def checks_behind(findings: Iterable[Finding], checks: list[Check]) -> list[Check]:
@@ -50,6 +60,7 @@ def checks_behind(findings: Iterable[Finding], checks: list[Check]) -> list[Chec
 
 
 def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep only the first finding that calls a filter useless, with the fix of a later one if needed."""
     kept: dict[object, Finding] = {}
     for index, finding in enumerate(findings):
         key = finding.span if finding.check in _USELESS_FILTER and not finding.is_note else index
@@ -62,7 +73,7 @@ def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
 def _one_per_cause(findings: list[Finding]) -> list[Finding]:
     """Fold each finding into those of its causes, unless some cause has none that is as severe."""
     kept = dict(enumerate(findings))
-    useless = {one.span: index for index, one in kept.items() if one.check in _USELESS_FILTER}
+    useless = {finding.span: index for index, finding in kept.items() if finding.check in _USELESS_FILTER}
     for index, effect in enumerate(findings):
         enough = SEVERITIES[: SEVERITIES.index(effect.severity) + 1]
         if effect.causes and all(
@@ -75,7 +86,10 @@ def _one_per_cause(findings: list[Finding]) -> list[Finding]:
 
 
 def _with_effect(cause: Finding, effect: Finding) -> Finding:
-    """The effect adds to its extent, so that an old dead filter is new again once its tier is empty."""
+    """Return a useless filter's finding with what follows from it added to its message.
+
+    The effect adds to its extent too, so that an old dead filter is new again once its tier is empty.
+    """
     ending = f", and {effect.consequence}"
     return cause._replace(
         message=cause.message + ending,
@@ -85,14 +99,14 @@ def _with_effect(cause: Finding, effect: Finding) -> Finding:
 
 
 def _with_entries(context: Context, findings: list[Finding]) -> Iterator[Finding]:
+    """Yield each finding with the entry that it lies in, and that entry's filters, filled in."""
     blocks = context.rules.blocks
     filters = {
         entry.header.start: tuple(text for text, _ in entry.filters) for entry in context.rules.entries
     }
     for finding in findings:
         index = bisect_right(blocks, finding.span.start, key=lambda block: block.start) - 1
-        yield (
-            finding._replace(block=blocks[index], entry=filters.get(blocks[index].start, ()))
-            if index >= 0 and finding.source is context.rules.source
-            else finding
-        )
+        if index >= 0 and finding.source is context.rules.source:
+            yield finding._replace(block=blocks[index], entry=filters.get(blocks[index].start, ()))
+        else:
+            yield finding

@@ -29,10 +29,11 @@ class Offer(NamedTuple):
 
 
 def after_renames(texts: Sequence[str], renames: Renames, known_tests: KnownTests) -> dict[str, Offer]:
-    """For each filter that matched tests before they were renamed, give filters for their new names."""
+    """Return, for each filter that matched tests before their rename, filters for the new names."""
     pairs = [(old, new) for new, old in renames.old_names.items() if known_tests.former_names.get(new) != old]
     before = MatchTable((), (), NameIndex([old for old, _ in pairs])).match([parse(text) for text in texts])
-    table, offers = MatchTable((), (), NameIndex(known_tests.labels)), {}
+    table = MatchTable((), (), NameIndex(known_tests.labels))
+    offers = {}
     for text, rows in zip(texts, before, strict=True):
         if names := [pairs[row][1] for row in rows]:
             likeliest = [[guess] for guess in _reworded(text, *pairs[rows.min()])]
@@ -45,7 +46,9 @@ def after_renames(texts: Sequence[str], renames: Renames, known_tests: KnownTest
 def _for_some_parameters(text: str, pairs: list[tuple[str, str]]) -> Iterator[str]:
     """Follow a filter such as `*Conv.Run/14`, where the sources give only `Smoke/Conv.Run/*`."""
     parameter = text.rpartition("/")[2]
-    for old, new in pairs if "/" in text else ():
+    if "/" not in text:
+        return
+    for old, new in pairs:
         if old.endswith("/*") and parse(text).matches(old[:-1] + parameter):
             yield new[:-1] + parameter
 
@@ -53,13 +56,16 @@ def _for_some_parameters(text: str, pairs: list[tuple[str, str]]) -> Iterator[st
 def filters_for(
     names: list[str], table: MatchTable, allowed: Collection[str] = (), likeliest: Sequence[list[str]] = ()
 ) -> list[str]:
-    """Give the simplest filters that match all of `names`, and beyond those only tests that are `allowed`."""
+    """Return the simplest filters that match all of `names`, and beyond those only `allowed` tests."""
     options = [*likeliest, *filter_options(names)]
     texts = list({text: None for option in options for text in option})
     matched = dict(zip(texts, table.match([parse(text) for text in texts]), strict=True))
     least, most = set(names), {*names, *allowed}
-    reaches = (set(table.named(union(matched[text] for text in option))) for option in options)
-    return next((one for one, reach in zip(options, reaches, strict=True) if least <= reach <= most), names)
+    for option in options:
+        tests = set(table.named(union(matched[text] for text in option)))
+        if least <= tests <= most:
+            return option
+    return names
 
 
 def _reworded(text: str, old: str, new: str) -> list[str]:
@@ -75,7 +81,7 @@ def _reworded(text: str, old: str, new: str) -> list[str]:
 
 
 def filter_options(names: list[str]) -> list[list[str]]:
-    """Lists of filters that each cover all the names, from the simplest to the tightest."""
+    """Return lists of filters that each cover all the names, from the simplest to the tightest."""
     suites: dict[str, list[str]] = defaultdict(list)
     for name in names:
         suite, _, test = name.partition(".")
@@ -101,7 +107,8 @@ def _common_glob(tests: list[str]) -> str:
         return tests[0]
     words = [re.findall(r"[^_]+_?|_", test) for test in tests]
     head = _common_start(words)
-    rests, glob = [some[len(head) :] for some in words], "".join(head) + "*"
+    rests = [some[len(head) :] for some in words]
+    glob = "".join(head) + "*"
     for word in list(rests[0]):
         if not word[0].isdigit() and all(word in rest[1:] for rest in rests):
             rests = [rest[rest.index(word, 1) + 1 :] for rest in rests]

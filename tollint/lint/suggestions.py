@@ -28,11 +28,14 @@ _REGEX_SIGNS = re.compile(r"^\.\*|^\^|\$$|\\[.dw]|\.\+")
 
 
 class Repair(NamedTuple):
+    """A filter that a dead one was probably meant to be, and the number of tests that it matches."""
+
     text: str
     tests: int
 
 
 def best_repairs(texts: Sequence[str], table: MatchTable) -> dict[str, Repair]:
+    """Return, for each dead filter, the likeliest guess that matches a test, if there is one."""
     vocabulary = _Vocabulary(table.names)
     guesses = {text: [guess for guess in _guesses(text, vocabulary) if _WORD.search(guess)] for text in texts}
     tried = list(dict.fromkeys(guess for some in guesses.values() for guess in some))
@@ -62,6 +65,7 @@ def _guesses(text: str, vocabulary: "_Vocabulary") -> Iterator[str]:
 
 
 def _from_regex(text: str) -> str:
+    """Turn a regular expression into the glob that was probably meant."""
     for regex, glob in (
         (r"^\^|\$$", ""),
         (r"(?<!\\)\.[*+]|\\[dw][*+]", "*"),
@@ -85,7 +89,7 @@ def _completed(text: str) -> Iterator[str]:
 
 
 def _is_typo_of(written: str, real: str) -> bool:
-    """A change of digits is not taken for a typo: it is far more often another test."""
+    """Tell whether a word is within a typo or two of a real one. Other digits mean another test."""
     allowed = 1 if len(written) <= 5 else 2
     close = OSA.distance(written.lower(), real.lower(), score_cutoff=allowed) <= allowed
     return close and sorted(re.findall("[0-9]", written)) == sorted(re.findall("[0-9]", real))
@@ -100,11 +104,13 @@ def _is_slip(written: str, real: str) -> bool:
 
 
 def _parts(text: str) -> set[str]:
-    """Its words and CamelCase parts in lower case, with one spelling for bfloat16."""
+    """Return the words and CamelCase parts of a text in lower case, with one spelling for bfloat16."""
     return {"bfp" if part == "bf" else part for part in map(str.lower, _PART.findall(text))}
 
 
 class _Vocabulary:
+    """The words and suites of the known tests, from which to correct a filter's spelling."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
 
@@ -154,7 +160,7 @@ class _Vocabulary:
 
     @memoized
     def _corrections(self, word: str) -> list[str]:
-        """Real words, or runs of their CamelCase parts, that `word` may be a typo of."""
+        """Return the real words, or runs of their CamelCase parts, that `word` may be a typo of."""
         if len(word) < 3 or _NOISE.fullmatch(word):
             return []
         if self._occurs(word):  # a typo only if it is a word cut short, as in `Suite.Chec/0`
@@ -174,6 +180,7 @@ class _Vocabulary:
         return [real for real, _, _ in found]
 
     def _typos(self, word: str, reals: list[str]) -> list[str]:
+        """Return the three of some real words that `word` is most likely a typo of."""
         close = (real for real in reals if real != word and _is_typo_of(word, real))
         typos = [real for real in close if not self._names_another_test(word, real)]
         typos.sort(key=lambda real: (OSA.distance(word.lower(), real.lower()), -len(real), real))

@@ -14,6 +14,8 @@ from tollint.rules.model import Override, Rule, Written
 
 
 class Taking(NamedTuple):
+    """The tests that one filter of an override takes from an earlier override."""
+
     by: Written
     earlier: Rule
     rows: BitMap
@@ -27,7 +29,8 @@ def takings(context: Context) -> dict[Rule, list[Taking]]:
 
     A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
     """
-    evaluation, dialect = context.evaluation, context.evaluation.dialects[0]
+    evaluation = context.evaluation
+    dialect = evaluation.dialects[0]
     found: dict[Rule, list[Taking]] = defaultdict(list)
     for ranking in evaluation.contests:
         if ranking.dialect != dialect or ranking.aspect == "skip":
@@ -74,6 +77,7 @@ class WonDtypes:
 
 
 def won_dtypes(context: Context, wanted: Callable[[Override], bool]) -> dict[Override, WonDtypes]:
+    """Return, for each override that is `wanted`, the dtypes of the tests that it wins."""
     rules = list(filter(wanted, context.rules.overrides))
     if not rules:
         return {}

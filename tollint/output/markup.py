@@ -10,6 +10,8 @@ _LETTERS_PER_ITEM = 35
 
 
 class Markup(NamedTuple):
+    """The functions with which one output, such as Markdown, marks and escapes users' text."""
+
     code: Callable[[str], str]
     """Marks a name, a filter or a value."""
     text: Callable[[str], str]

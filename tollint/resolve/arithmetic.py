@@ -12,18 +12,24 @@ MAGNITUDES = (0.01, 1, 16, 256)
 
 
 def direction(before: Tolerance, after: Tolerance) -> Literal["loosened", "tightened", "mixed"] | None:
+    """Tell which way a tolerance has moved, or return None if it is the same in float32."""
     pairs = list(zip(before.narrowed, after.narrowed, strict=True))
-    rose, fell = any(new > old for old, new in pairs), any(new < old for old, new in pairs)
-    return "mixed" if rose and fell else "loosened" if rose else "tightened" if fell else None
+    rose = any(new > old for old, new in pairs)
+    fell = any(new < old for old, new in pairs)
+    if rose:
+        return "mixed" if fell else "loosened"
+    return "tightened" if fell else None
 
 
 def ratio(before: float, after: float) -> float:
     """Divide the new value by the old. A rise from zero is infinite."""
-    return after / before if before else math.inf if after else 1.0
+    if before:
+        return after / before
+    return math.inf if after else 1.0
 
 
 def ratios(before: Tolerance, after: Tolerance) -> tuple[float, float]:
-    """Give the ratios of atol and rtol as written, unless float32 cannot tell them from each other or 0."""
+    """Return the ratios of atol and rtol as written, unless float32 makes them equal or 0."""
     atol, rtol = (
         ratio(old, new) if held_old and held_new and held_old != held_new else ratio(held_old, held_new)
         for old, new, held_old, held_new in zip(before, after, before.narrowed, after.narrowed, strict=True)
@@ -37,6 +43,7 @@ def crossover(before: Tolerance, after: Tolerance) -> float:
 
 
 def looks_swapped(before: Tolerance, after: Tolerance) -> bool:
+    """Tell whether a change only exchanges atol and rtol."""
     atol, rtol = before.narrowed
     return atol != rtol and after.narrowed == (rtol, atol)
 
@@ -60,7 +67,8 @@ def allowed_steps(tolerance: Tolerance, dtype: str) -> dict[float, float]:
 @cache
 def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float, float]]:
     """List the half-open ranges of normal `|ref|` in which being one rounding step off fails."""
-    form, (atol, rtol) = FLOAT_FORMATS[dtype], tolerance.narrowed
+    form = FLOAT_FORMATS[dtype]
+    atol, rtol = tolerance.narrowed
     ranges: list[tuple[float, float]] = []
     if rtol >= 2.0**-form.fraction_bits:
         return ranges
@@ -69,7 +77,9 @@ def ranges_below_one_step(tolerance: Tolerance, dtype: str) -> list[tuple[float,
         lacking = math.ldexp(low, -form.fraction_bits) - atol
         if lacking > rtol * low:
             high = min(2 * low, lacking / rtol if rtol else math.inf)
-            ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
+            if ranges and ranges[-1][1] == low:  # it continues the range before
+                low = ranges.pop()[0]
+            ranges.append((low, high))
     if ranges and ranges[-1][1] == 2 * 2.0**form.max_exponent:
         ranges[-1] = (ranges[-1][0], math.inf)
     return ranges

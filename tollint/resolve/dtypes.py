@@ -24,13 +24,16 @@ def name_dtype(name: str) -> str | None:
 
 @cache
 def _dtype_ending(text: str) -> str | None:
-    """A token starts after a character that is no letter, or with a capital: `cdtfp32` holds none."""
+    """Return the dtype whose token ends a text, or None.
+
+    A token starts after a character that is no letter, or with a capital: `cdtfp32` holds none.
+    """
     token = _TOKEN.search(text)
     return DTYPE_TOKENS.get(token[0].lower()) if token else None
 
 
 def any_has_dtype(names: Iterable[str], dtype: str) -> bool:
-    """Passes quickly over names that lack the dtype's tokens."""
+    """Tell whether any name tells a dtype. This passes quickly over names that lack its tokens."""
     tokens = [token for token, meant in DTYPE_TOKENS.items() if meant == dtype]
     remaining = iter(names)
     while batch := list(islice(remaining, _BATCH)):
@@ -41,11 +44,12 @@ def any_has_dtype(names: Iterable[str], dtype: str) -> bool:
 
 
 def count_dtypes(names: Iterable[str]) -> dict[str | None, int]:
+    """Count the names by the dtype that they tell, the commonest first."""
     return dict(Counter(map(name_dtype, names)).most_common())
 
 
 def dtype_words(name: str) -> Hashable:
-    """Give a value that two names share only if they spell a dtype alike.
+    """Return a value that two names share only if they spell a dtype alike.
 
     One with several shares with none.
     """

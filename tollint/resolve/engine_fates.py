@@ -21,7 +21,9 @@ from tollint.rules.targets import ANY_ARCH, Target
 
 def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
     """Divide the tests by their fate on a target. If the scope has a tier, no other tier counts."""
-    target, table, tiers = scope.target, engine.table, _tiers(engine, scope)
+    target = scope.target
+    table = engine.table
+    tiers = _tiers(engine, scope)
     aspects: list[Partition[Any]] = [
         engine.gradings(target.platform),
         engine.skips(target),
@@ -33,7 +35,8 @@ def fates(engine: Evaluation, scope: Scope) -> Partition[Fate]:
     ]
     found = []
     for (grading, skip, facts, disabled, claimed, cause, *names), rows in classes(engine.rows, aspects):
-        facts, labels = facts or Facts(), None if tiers is None else tuple(filter(None, names))
+        facts = facts or Facts()
+        labels = None if tiers is None else tuple(filter(None, names))
         unloadable = facts.why_unloadable(needs_metadata=table.name_index.needs_metadata)
         found.append(
             (Fate(target, grading, skip, facts, unloadable, bool(disabled), labels, claimed, cause), rows)
@@ -49,7 +52,8 @@ def reasons_not_to_run(engine: Evaluation, scope: Scope) -> Partition[WhyNotRun]
 def _reasons_not_to_run(
     engine: Evaluation, target: Target, tiers: Mapping[str, BitMap] | None
 ) -> Partition[WhyNotRun]:
-    table, in_tiers = engine.table, union((tiers or {}).values())
+    table = engine.table
+    in_tiers = union((tiers or {}).values())
     runs_any = tiers is None or bool(in_tiers)
     return Partition[WhyNotRun](
         [
@@ -68,7 +72,7 @@ def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
         return None
     runs: dict[str, BitMap] = defaultdict(BitMap)
     for file in engine.tier_evaluations:
-        scopes = [one for one in file.tier_scopes if scope.tier in (None, one.tier)]
+        scopes = [asked for asked in file.tier_scopes if scope.tier in (None, asked.tier)]
         if scope.tier and scope.goes_by != "label":
             scopes = [scope._replace(goes_by="either")]
         for asked in scopes:
@@ -78,7 +82,8 @@ def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
 
 def claims(engine: Evaluation, target: Target) -> Partition[bool]:
     """Divide the bundles by whether the engine claims them. Without an arch, a claim for any arch counts."""
-    arch, (own, claimable) = arch_of(target.device), _own_claims(engine)
+    arch = arch_of(target.device)
+    own, claimable = _own_claims(engine)
     held = (
         rows
         for claim, rows in own.items()
@@ -89,7 +94,7 @@ def claims(engine: Evaluation, target: Target) -> Partition[bool]:
 
 @memoized
 def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
-    """Give the tests under each of the engine's claims, and all that it could claim."""
+    """Return the tests under each of the engine's claims, and all that it could claim."""
     if not engine.engine:
         return {}, BitMap()
     every, claimable = _claimed(engine.table.name_index, engine.liveness.known_tests)
@@ -99,7 +104,8 @@ def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
 
 @memoized
 def _claimed(name_index: NameIndex, known_tests: KnownTests) -> tuple[Mapping[Claim, BitMap], BitMap]:
-    by_claims, found = name_index.by(known_tests.claims), defaultdict[Claim, BitMap](BitMap)
+    by_claims = name_index.by(known_tests.claims)
+    found = defaultdict[Claim, BitMap](BitMap)
     for some, rows in by_claims.parts.items():
         for claim in some:
             found[claim] |= rows

@@ -29,6 +29,8 @@ from tollint.settings.model import Settings
 
 @dataclass(eq=False)
 class Evaluation:
+    """A rule file applied to a table of tests. It tells which rule wins each test on each target."""
+
     rules: RuleSet
     scopes: Sequence[Scope]
     table: MatchTable
@@ -58,7 +60,9 @@ class Evaluation:
             *defaults.filter_texts,
         ]
         known = known_tests or KnownTests([])
-        dialects = tuple(dict.fromkeys(one for file in (rules, *others) for one in file.dialects.values()))
+        dialects = tuple(
+            dict.fromkeys(dialect for file in (rules, *others) for dialect in file.dialects.values())
+        )
         table = MatchTable(tuple(dict.fromkeys(texts)), dialects, index_of(known), known.families)
         liveness = Liveness(table, known, settings.external_tests)
         return cls(rules, rules.scopes(settings), table, defaults, liveness)
@@ -83,20 +87,20 @@ class Evaluation:
         return replace(self, table=replace(self.table, name_index=name_index, families=()))
 
     def samples_near(self, name: str) -> MatchTable:
-        """Give the samples of the families that a name could belong to."""
+        """Return the samples of the families that a name could belong to."""
         stems = family_stems(name)
         return replace(
             self.table,
             name_index=NameIndex([]),
-            families=[one for one in self.table.families if one.stem in stems],
+            families=[family for family in self.table.families if family.stem in stems],
         )
 
     def text_of(self, name: str) -> str:
-        """Give the byte text that is matched for a test's name."""
-        family = self.samples_near(name)
-        if name in family.names:
-            return family.texts[family.names.index(name)]
-        return typical_member(name) if family.families else byte_text(name)
+        """Return the byte text that is matched for a test's name."""
+        samples = self.samples_near(name)
+        if name in samples.names:
+            return samples.texts[samples.names.index(name)]
+        return typical_member(name) if samples.families else byte_text(name)
 
     @cached_property
     def rows(self) -> BitMap:
@@ -112,19 +116,20 @@ class Evaluation:
 
     @cached_property
     def dialects(self) -> list[Dialect]:
-        """Those of the platforms in use, with Linux's first."""
+        """The dialects of the platforms in use, with Linux's first."""
         return list(dict.fromkeys(self.rules.dialects[platform] for platform in self.platforms or PLATFORMS))
 
     # Which rule wins
 
     @memoized
     def matches(self, rule: Rule, dialect: Dialect) -> BitMap:
-        """Give the tests that any of a rule's filters match."""
+        """Return the tests that any of a rule's filters match."""
         matched = [self.table.matching(written.text, dialect) for written in rule.filters]
         return matched[0] if len(matched) == 1 else union(matched)
 
     @memoized
     def winners(self, ranking: Ranking) -> Partition[Rule]:
+        """Divide the tests by the first rule of a ranking that matches them."""
         return Partition((rule, self.matches(rule, ranking.dialect)) for rule in ranking.rules)
 
     @memoized
@@ -132,17 +137,17 @@ class Evaluation:
         return tuple(self.rules.rankings(aspect, scope))
 
     def _ranking(self, aspect: Aspect, scope: Scope) -> Ranking:
-        """Give the one ranking of an aspect other than selection."""
+        """Return the one ranking of an aspect other than selection."""
         found = self.rankings(aspect, scope)
         return found[0] if found else Ranking(aspect, self.rules.dialects[scope.target.platform], ())
 
     def _on_platform(self, aspect: Aspect, platform: Platform) -> Ranking:
-        """Give the ranking of an aspect that does not depend on the arch."""
+        """Return the ranking of an aspect that does not depend on the arch."""
         return self._ranking(aspect, Scope(Target(ANY_ARCH, platform, ANY_ARCH)))
 
     @cached_property
     def _skip_rankings(self) -> dict[Ranking, Target]:
-        """Each with one of the targets on which it holds."""
+        """The distinct rankings of skips, each with one of the targets on which it holds."""
         return {
             ranking: scope.target for scope in self.scopes for ranking in self.rules.rankings("skip", scope)
         }
@@ -156,12 +161,10 @@ class Evaluation:
             globs = {parse(written.text, ranking.dialect) for rule in validators for written in rule.tensors}
             tensors = {from_byte_text(pattern.word) for glob in globs for pattern in glob.patterns}
             judged = union(self.matches(rule, ranking.dialect) for rule in validators)
-            graphs = (
-                (graph for graph, _ in self.table.name_index.by_graph.split(judged) if graph)
-                if judged
-                else ()
-            )
-            tensors.update(output.tensor for graph in graphs for output in graph.outputs)
+            if judged:
+                for graph, _ in self.table.name_index.by_graph.split(judged):
+                    if graph:
+                        tensors.update(output.tensor for output in graph.outputs)
             found += [
                 ranking._replace(rules=for_tensor(validators, tensor, ranking.dialect))
                 for tensor in sorted(tensors)
@@ -171,15 +174,17 @@ class Evaluation:
 
     @memoized
     def wins(self, dialect: Dialect) -> dict[Rule, BitMap]:
-        """Give, for each rule, the tests that it wins on some arch or for some tensor."""
+        """Return, for each rule, the tests that it wins on some arch or for some tensor."""
         found = {rule: BitMap() for rule in self.rules.rules}
         for ranking in self.contests:
-            for rule, rows in self.winners(ranking).parts.items() if ranking.dialect == dialect else ():
+            if ranking.dialect != dialect:
+                continue
+            for rule, rows in self.winners(ranking).parts.items():
                 found[rule] |= rows
         return found
 
     def won_by(self, rule: Rule) -> BitMap:
-        """Give the tests that a rule wins on any target."""
+        """Return the tests that a rule wins on any target."""
         return union(self.wins(dialect)[rule] for dialect in self.dialects)
 
     # The aspects of a fate
@@ -196,6 +201,7 @@ class Evaluation:
         return self.rules.asked_scopes(Settings(platforms=["linux"], devices=[ANY_ARCH]), self.rules)
 
     def skips_on(self, target: Target) -> tuple[Skip, ...]:
+        """Return the skips that apply on a target, the strongest first."""
         return cast(tuple[Skip, ...], self._ranking("skip", Scope(target)).rules)
 
     @memoized
@@ -211,39 +217,43 @@ class Evaluation:
         return BitMap.intersection(self.rows, *(self.skips(target).taken for target in targets))
 
     def offered(self, ranking: Ranking) -> BitMap:
-        """Give the tests that a suite's patterns match, before any is excluded."""
+        """Return the tests that a tier run's patterns match, before any is excluded."""
         return union(self.matches(rule, ranking.dialect) for rule in ranking.rules if rule.effect)
 
     @memoized
     def run_by(self, ranking: Ranking) -> BitMap:
-        """Give the tests that one suite runs."""
+        """Return the tests that one run of a tier selects."""
         chosen = union(rows for rule, rows in self.winners(ranking).parts.items() if rule.effect)
         return chosen - self.absent - self.table.name_index.unloadable
 
     @cached_property
     def run_anywhere(self) -> BitMap:
-        """The tests that any suite runs, on any target."""
-        return union(map(self.run_by, self.suite_rankings(Settings())))
+        """The tests that any tier runs, on any target."""
+        return union(map(self.run_by, self.tier_rankings(Settings())))
 
-    def suite_rankings(self, settings: Settings) -> set[Ranking]:
-        """Give the rules of every tier's suites, on the targets that the settings have in use."""
-        return {one for scope in self.rules.scopes(settings) for one in self.rankings("selection", scope)}
+    def tier_rankings(self, settings: Settings) -> set[Ranking]:
+        """Return the rules of every tier run, on the targets that the settings have in use."""
+        return {
+            ranking for scope in self.rules.scopes(settings) for ranking in self.rankings("selection", scope)
+        }
 
     def selected(self, scope: Scope) -> BitMap:
-        """Give the tests that any suite of a tier runs."""
+        """Return the tests that any run of a tier selects."""
         return union(map(self.run_by, self.rankings("selection", scope)))
 
     def selections(self, scope: Scope) -> Partition[Selection]:
-        """Divide the tests by why a tier runs them or does not. One suite that runs a test is enough."""
+        """Divide the tests by why a tier runs them or does not. One run that selects a test is enough."""
         claims = []
         for ranking in self.rankings("selection", scope):
-            suite, offered = cast(TierRun, ranking.tier_run), self.offered(ranking)
+            tier_run = cast(TierRun, ranking.tier_run)
+            offered = self.offered(ranking)
             winners = cast(Partition[Selector], self.winners(ranking))
-            claims += [(Selection(suite, rule), rows & offered) for rule, rows in winners.parts.items()]
-            claims.append((Selection(suite, None), self.rows))
+            claims += [(Selection(tier_run, rule), rows & offered) for rule, rows in winners.parts.items()]
+            claims.append((Selection(tier_run, None), self.rows))
         return Partition(sorted(claims, key=lambda claim: (not claim[0].runs, claim[0].selector is None)))
 
     def overrides(self, platform: Platform) -> Partition[Rule]:
+        """Divide the tests by the tolerance override that wins them on a platform."""
         return self.winners(self._on_platform("tolerance", platform))
 
     @memoized

@@ -58,6 +58,7 @@ class Fate(NamedTuple):
 
     @property
     def why_not(self) -> str | None:
+        """The reason why the test does not run, in words, or None if it runs."""
         return {
             "unloadable": f"it does not load, because {self.unloadable}",
             "disabled": "its name disables it",

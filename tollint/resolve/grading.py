@@ -14,7 +14,7 @@ from tollint.settings.model import Default
 
 
 class Defaults:
-    """The harness's table, as the settings amend it."""
+    """The default tolerances: the harness's table, as the settings amend it."""
 
     def __init__(self, amendments: Sequence[Default] = (), unknown: frozenset[str] = frozenset()) -> None:
         self._amendments = amendments
@@ -46,10 +46,8 @@ class Defaults:
                 return Tolerance(entry.atol, entry.rtol)
         if node in self._unknown:
             return None
-        row, column = (
-            harness.DEFAULTS.get(node, harness.OTHER_NODES_DEFAULT),
-            harness.DEFAULT_COLUMNS.get(dtype),
-        )
+        row = harness.DEFAULTS.get(node, harness.OTHER_NODES_DEFAULT)
+        column = harness.DEFAULT_COLUMNS.get(dtype)
         return None if row is None or column is None else Tolerance(row[column], row[column])
 
 
@@ -65,7 +63,7 @@ class Misapplied(Validator):
 
 
 class Grade(NamedTuple):
-    """The effective setting of one output."""
+    """The validator and the tolerance with which one output is compared."""
 
     validator: Validator
     tolerance: Tolerance | None
@@ -102,12 +100,13 @@ class Grading(NamedTuple):
         return self.graph.outputs if self.graph else ()
 
     def default(self, output: Output | None = None) -> Tolerance | None:
-        from_graph = (
-            self.defaults.of_output(self.graph.nodes, output.dtype) if self.graph and output else None
-        )
-        return from_graph or self.named_default
+        """Return the tolerance that an output has without any override, or None if it is unknown."""
+        if self.graph and output:
+            return self.defaults.of_output(self.graph.nodes, output.dtype) or self.named_default
+        return self.named_default
 
     def validator_rule(self, tensor: str) -> ValidatorOverride | None:
+        """Return the validator override that wins an output tensor, if any names it."""
         return next(iter(for_tensor(self.validators, tensor, HARNESS_DIALECTS[self.platform])), None)
 
     @property
@@ -125,10 +124,9 @@ class Grading(NamedTuple):
         rule = self.validator_rule(output.tensor) if output else None
         validator = rule.validator if rule else Validator()
         if output and is_compared_exactly(output.dtype):
-            is_plain = validator.name == ALLCLOSE
-            return (
-                Grade(EXACT, None, "default") if is_plain else Grade(Misapplied(*validator), None, "override")
-            )
+            if validator.name == ALLCLOSE:
+                return Grade(EXACT, None, "default")
+            return Grade(Misapplied(*validator), None, "override")
         if validator.name == RMS:
             return Grade(validator, None, "override")
         if self.override:
@@ -139,6 +137,7 @@ class Grading(NamedTuple):
 def for_tensor(
     rules: Iterable[ValidatorOverride], tensor: str, dialect: Dialect
 ) -> tuple[ValidatorOverride, ...]:
+    """Return those validator overrides whose `tensors` match an output's name."""
     return tuple(
         rule for rule in rules if any(parse(glob.text, dialect).matches(tensor) for glob in rule.tensors)
     )

@@ -32,10 +32,11 @@ _NOT_LITERAL = "-:*?"
 
 
 def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
-    """Give the filter for an evaluation's one target, and remarks on it."""
-    table, liveness, target = evaluation.table, evaluation.liveness, evaluation.targets[0]
+    """Return the filter for an evaluation's one target, and remarks on it."""
+    table = evaluation.table
+    target = evaluation.targets[0]
     texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
-    own, unspelled, _ = _own_patterns(table, texts, target.platform, liveness.may_match_others)
+    own, unspelled, _ = _own_patterns(table, texts, target.platform, evaluation.liveness.may_match_others)
     skipped = evaluation.skips(target).taken
     wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(table, own))]
     selected = _selected(table, wanted)
@@ -48,8 +49,9 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
 
 
 def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) -> tuple[str, list[str]]:
-    """Give a filter for the tests that some rules match and for one more test, and remarks on it."""
-    table, texts = evaluation.table, [text for rule in rules for text, _ in rule.filters]
+    """Return a filter for the tests that some rules match and for one more test, and remarks on it."""
+    table = evaluation.table
+    texts = [text for rule in rules for text, _ in rule.filters]
     own, unspelled, covered = _own_patterns(table, texts, "linux", evaluation.liveness.may_reach_others)
     matched = union(evaluation.matches(rule, dialect) for rule in rules for dialect in evaluation.dialects)
     rest = table.named(matched - covered)
@@ -59,19 +61,22 @@ def filter_for_rules(evaluation: Evaluation, rules: Sequence[Rule], extra: str) 
 
 
 def _remarks(text: str, unspelled: Sequence[str], verb: str) -> list[str]:
-    remarks = [
-        f"{quoted(one)} may {verb} tests that the sources lack, which are not selected" for one in unspelled
-    ]
+    """Warn of the filters that GoogleTest cannot spell, and of a filter that is too long."""
+    remarks = []
+    for glob in unspelled:
+        remarks.append(f"{quoted(glob)} may {verb} tests that the sources lack, which are not selected")
     if len(text) > _LONGEST_ARGUMENT:
         remarks.append("the filter may be too long for a command line: pass it in a --gtest_flagfile")
     return remarks
 
 
 def _selected(table: MatchTable, patterns: Sequence[str]) -> BitMap:
+    """Return the tests that any of some GoogleTest patterns match."""
     return union(table.match([parse(text, GOOGLETEST) for text in patterns])) if patterns else BitMap()
 
 
 def _inexact(table: MatchTable, wrong: BitMap) -> TollintError:
+    """Return the error for tests that no filter can tell from others."""
     if opened := wrong & table.sample_rows:
         return _needs_listing(table.example(opened))
     return TollintError(
@@ -96,7 +101,8 @@ def _own_patterns(
     """Return the patterns that add something, the filters that have none, and the tests that are selected."""
     patterns, unspelled, covered = [], [], BitMap()
     for text in dict.fromkeys(texts):
-        spellings, rows = _translated(text, platform), table.matching(text, FNMATCH)
+        spellings = _translated(text, platform)
+        rows = table.matching(text, FNMATCH)
         if spellings is None and reaches_further(text):
             unspelled.append(text)
         elif spellings and (reaches_further(text) or rows - covered or rows & table.sample_rows):
@@ -106,7 +112,7 @@ def _own_patterns(
 
 
 def _translated(text: str, platform: Platform) -> list[str] | None:
-    """GoogleTest patterns for what a filter matches, letter case aside. None if there are none, or many."""
+    """Return GoogleTest patterns for what a filter matches, or None if there are none, or many."""
     if platform == "windows" and (re.search(r"[\[\\;]", text) or text.startswith(" ")):
         return None
     spellings: list[str] = []
@@ -132,6 +138,7 @@ def _choices(token: Token) -> Sequence[str]:
 
 
 def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[str]:
+    """Yield patterns for `rows`: a common start where all its tests are skipped, and else the names."""
     table = evaluation.table
     others = table.named(table.rows - skipped) if rows else []
     groups: dict[str, list[str]] = {}
@@ -150,7 +157,7 @@ def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[
 
 
 def _starts(name: str) -> Iterator[str]:
-    """Its suite, and then its test without the parameter."""
+    """Yield the starts of a name: its suite, and then its test without the parameter."""
     suite, dot, test = name.partition(".")
     if dot:
         yield suite + dot

@@ -23,13 +23,17 @@ from tollint.rules.ruleset import Ranking
 from tollint.wording import phrase
 
 
-class Verdict(NamedTuple):
+class FilterStatus(NamedTuple):
+    """Whether a filter matches a test, matches none, or may match one that tollint cannot see."""
+
     state: Literal["alive", "unverified", "dead"]
     reason: str = ""
     """Why it is unverified."""
 
 
 class Liveness:
+    """Answers whether filters match any test, allowing for the tests that the sources cannot name."""
+
     def __init__(self, table: MatchTable, known_tests: KnownTests, external_tests: Sequence[str]) -> None:
         self.table = table
         self.known_tests = known_tests
@@ -41,16 +45,17 @@ class Liveness:
         """The names that tests had before their port."""
         return replace(self.table, name_index=ported(self.known_tests)[0], families=())
 
-    def verdict(self, text: str, dialects: Sequence[Dialect]) -> Verdict:
+    def status(self, text: str, dialects: Sequence[Dialect]) -> FilterStatus:
+        """Return whether a filter is alive in any of some dialects, dead, or unverified."""
         if any(self.table.matching(text, dialect) for dialect in dialects):
-            return Verdict("alive")
+            return FilterStatus("alive")
         # Without a source of C++ tests, a recorded former name is the best sign that one exists.
         if not self.known_tests.knows_cpp_tests and any(self.former.matching(text, d) for d in dialects):
-            return Verdict("alive")
+            return FilterStatus("alive")
         return self._beyond_the_sources(text)
 
     def unseen_selectors(self, rankings: Iterable[Ranking]) -> set[str]:
-        """Give the tiers' patterns that select only by generated parameter names, or only from a gap."""
+        """Return the tiers' patterns that select only by generated parameter names, or only from a gap."""
         return {
             text
             for ranking in rankings
@@ -68,10 +73,11 @@ class Liveness:
         return not (has_data_file or self.unseen_selectors(rankings))
 
     def count(self, run: Sized, rankings: Sequence[Ranking]) -> int | None:
+        """Return how many tests a tier runs, or None if tollint does not know them all."""
         return len(run) if self.is_countable(rankings) else None
 
     def may_match_others(self, text: str) -> bool:
-        """Whether a filter shows signs of meaning tests that are not in the table."""
+        """Tell whether a filter shows signs of meaning tests that are not in the table."""
         return self._beyond_the_sources(text).state != "dead"
 
     @memoized
@@ -81,7 +87,7 @@ class Liveness:
             return True
         unknown = [
             *self._external,
-            *(one for glob in self.known_tests.unknown_tests(text) for one in filter_patterns(glob)),
+            *(pattern for glob in self.known_tests.unknown_tests(text) for pattern in filter_patterns(glob)),
         ]
         try:
             return any(
@@ -92,28 +98,31 @@ class Liveness:
             return True
 
     @memoized
-    def _beyond_the_sources(self, text: str) -> Verdict:
+    def _beyond_the_sources(self, text: str) -> FilterStatus:
+        """Return the status that a filter has if it matches no test in the table."""
         try:
             if self._is_external(text):
-                return Verdict("alive")
+                return FilterStatus("alive")
         except UndecidedError:
-            return Verdict("unverified", phrase("whether it lies inside `external-tests` is undecided"))
+            return FilterStatus("unverified", phrase("whether it lies inside `external-tests` is undecided"))
         if reason := self.known_tests.blind_spot(text):
-            return Verdict("unverified", reason)
+            return FilterStatus("unverified", reason)
         if gap := self._gap_of(text):
-            return Verdict(
+            return FilterStatus(
                 "unverified", f"the C++ sources may make tests like {gap}, which tollint cannot name"
             )
         if text in self.table.may_match:
-            return Verdict("unverified", "it could match a parameter name that only a build can tell")
-        return Verdict("dead")
+            return FilterStatus("unverified", "it could match a parameter name that only a build can tell")
+        return FilterStatus("dead")
 
     @memoized
     def _gap_of(self, text: str) -> str | None:
+        """Return the first gap that a filter points at, or None."""
         pairs = product(filter_patterns(text), self.known_tests.gaps) if self.known_tests.gaps else ()
         return next((gap for pattern, gap in pairs if points_at(pattern, gap)), None)
 
     def _is_external(self, text: str) -> bool:
+        """Tell whether all that a filter can match lies inside the setting `external-tests`."""
         patterns = filter_patterns(text) if self._external else []
         return bool(patterns) and all(
             find_name([p], self._external, self._budget).name is None for p in patterns
@@ -125,7 +134,10 @@ _ANY_PREFIX = "*/"
 
 
 def points_at(pattern: Pattern, gap: str) -> bool:
-    """A filter such as `Smoke/*` also points at a gap whose instantiation prefix is unknown."""
+    """Tell whether a pattern overlaps a gap, with some of its own text on the gap's known text.
+
+    A filter such as `Smoke/*` also points at a gap whose instantiation prefix is unknown.
+    """
     if not _may_meet_at_the_dot(pattern, gap):
         return False
     by_prefix = gap.startswith(_ANY_PREFIX) and "/" in pattern.literals[0]
@@ -139,7 +151,7 @@ def points_at(pattern: Pattern, gap: str) -> bool:
 
 
 def _may_meet_at_the_dot(pattern: Pattern, gap: str) -> bool:
-    """A name has one dot, so the known text on each side of it must agree.
+    """Tell whether a pattern and a gap agree in the known text on each side of a name's one dot.
 
     This rules most gaps out at once.
     """
@@ -151,7 +163,7 @@ def _may_meet_at_the_dot(pattern: Pattern, gap: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _around_dot(literals: tuple[str, ...]) -> tuple[str, str] | None:
-    """Give the text before the dot, backwards, and that after it. None unless there is just one dot."""
+    """Return the text before the dot, backwards, and that after it. None unless there is just one dot."""
     if "".join(literals).count(".") != 1:
         return None
     before, after = next(literal for literal in literals if "." in literal).split(".")

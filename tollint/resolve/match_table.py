@@ -18,17 +18,17 @@ from tollint.resolve.samples import SingledOut, samples, singled_out
 
 @dataclass(eq=False)
 class MatchTable:
-    """The name_index's names come first, and then the samples of each family.
+    """The tests that one file's filters are tried on, and the rows that each filter matches.
 
-    Nothing is matched until asked.
+    The tests that have names come first, and then the samples of each family. Nothing is matched until asked.
     """
 
     filters: tuple[str, ...]
     dialects: tuple[Dialect, ...]
     name_index: NameIndex
     families: Sequence[Family] = ()
-    twins: Sequence[Family] = ()
-    """In a diff, each family's other self. The two get the same samples, so that their rows agree."""
+    counterparts: Sequence[Family] = ()
+    """In a diff, each family as the other side has it. The two get the same samples and so the same rows."""
     reads_all_alike: bool = False
     """Whether the first dialect serves for all, as it must for the names that a proof makes up."""
 
@@ -39,30 +39,30 @@ class MatchTable:
     @cached_property
     def _singled_out(self) -> SingledOut:
         # A filter that spells a whole family singles nothing out, and a file can hold thousands of those.
-        families = frozenset([*self.families, *self.twins])
+        families = frozenset([*self.families, *self.counterparts])
         whole = {family.label for family in families if not family.tail}
         return singled_out(families, tuple(text for text in self.filters if text not in whole), self.dialects)
 
     @cached_property
     def _samples(self) -> list[list[tuple[str, str]]]:
-        known = set(self.known) if self.families and not self.twins else ()
-        parameters, variants, _ = self._singled_out
-        pooled = (
-            samples(
-                family, chain(*map(parameters.__getitem__, both)), chain(*map(variants.__getitem__, both))
+        """For each family, the name and the byte text of each of its samples."""
+        known = set(self.known) if self.families and not self.counterparts else ()
+        singled = self._singled_out
+        found = []
+        for family, counterpart in zip(self.families, self.counterparts or self.families, strict=True):
+            both = sorted({family, counterpart})
+            parameters = chain.from_iterable(singled.parameters[side] for side in both)
+            variants = chain.from_iterable(singled.variants[side] for side in both)
+            found.append(
+                [(name, text) for name, text in samples(family, parameters, variants) if name not in known]
             )
-            for family, twin in zip(self.families, self.twins or self.families, strict=True)
-            for both in [sorted({family, twin})]
-        )
-        return [[(name, text) for name, text in some if name not in known] for some in pooled]
+        return found
 
     @cached_property
     def names(self) -> Sequence[str]:
-        return (
-            [*self.known, *(name for some in self._samples for name, _ in some)]
-            if self.families
-            else self.known
-        )
+        if not self.families:
+            return self.known
+        return [*self.known, *(name for some in self._samples for name, _ in some)]
 
     @cached_property
     def texts(self) -> Sequence[str]:
@@ -78,7 +78,7 @@ class MatchTable:
         return BitMap(range(len(self.names)))
 
     def family_rows(self, start: int = 0, end: int | None = None) -> BitMap:
-        """Give the samples of a slice of the families."""
+        """Return the samples of a slice of the families."""
         first, last = (len(self.known) + sum(map(len, self._samples[:stop])) for stop in (start, end))
         return BitMap(range(first, last))
 
@@ -98,7 +98,7 @@ class MatchTable:
         return self._singled_out.may_match
 
     def may_be_matched(self, texts: Iterable[str]) -> BitMap:
-        """Give the samples of the families in which some filters could match such a parameter.
+        """Return the samples of the families in which some filters could match such a parameter.
 
         A family also counts once any filter spells its `__LINE__`, since that may be the only number it has.
         """
@@ -123,36 +123,40 @@ class MatchTable:
         asked = list(product(self.filters, self.dialects[:1] if self.reads_all_alike else self.dialects))
         found = self.name_index.matching(asked)
         if self.families:
-            more = match_byte_texts([parse(*one) for one in asked], self._sample_texts)
-            found = {
-                one: found[one] | rows.shift(len(self.known)) if rows else found[one]
-                for one, rows in zip(asked, more, strict=True)
-            }
+            more = match_byte_texts([parse(*question) for question in asked], self._sample_texts)
+            found = {question: found[question] for question in asked}
+            for question, rows in zip(asked, more, strict=True):
+                if rows:
+                    found[question] = found[question] | rows.shift(len(self.known))
         if self.reads_all_alike:
             return {(text, dialect): found[text, first] for text, first in asked for dialect in self.dialects}
         return found
 
     def matching(self, text: str, dialect: Dialect) -> BitMap:
-        """Give the tests that one of the table's own filters matches. Do not change the bitmap."""
+        """Return the tests that one of the table's own filters matches. Do not change the bitmap."""
         return self._matches[text, dialect]
 
     def match(self, globs: Sequence[Glob]) -> list[BitMap]:
-        """Give the tests that any other globs match. One call for many is far quicker than many calls."""
+        """Return the tests that any other globs match. One call for many is far quicker than many calls."""
         return match_byte_texts(globs, self.texts)
 
     def select(self, rows: Sequence[int] | BitMap, text: str) -> BitMap:
-        """Give those of `rows` that one fnmatch glob matches."""
+        """Return those of `rows` that one fnmatch glob matches."""
         return union(BitMap(pattern.select(rows, self.texts)) for pattern in parse(text).patterns)
 
     @cached_property
     def dialects_differ(self) -> bool:
         first, *others = self.dialects
         return any(
-            self.matching(text, first) != self.matching(text, one) for text in self.filters for one in others
+            self.matching(text, first) != self.matching(text, other)
+            for text in self.filters
+            for other in others
         )
 
     def named(self, rows: Iterable[int]) -> list[str]:
+        """Return the names of some rows, sorted."""
         return sorted(map(self.names.__getitem__, rows))
 
     def example(self, rows: BitMap) -> str:
+        """Return the name of the first of some rows."""
         return self.names[rows.min()]

@@ -24,6 +24,8 @@ Question = tuple[str, Dialect]
 
 @dataclass(eq=False)
 class NameIndex:
+    """The names of some tests, numbered as rows, with the rows that each filter matches."""
+
     names: Sequence[str]
     facts: Mapping[str, Facts] = field(default_factory=dict)
     needs_metadata: bool = False
@@ -47,15 +49,17 @@ class NameIndex:
         self.expected |= dict.fromkeys(product(texts, dict.fromkeys(dialects)))
 
     def matching(self, questions: Collection[Question]) -> Mapping[Question, BitMap]:
-        """Give the rows that some filters match, among those of others. Do not change the bitmaps."""
-        if not all(map(self._matches.__contains__, questions)):
-            new = [one for one in {**dict.fromkeys(questions), **self.expected} if one not in self._matches]
-            firsts: dict[str, BitMap] = {}
-            for one, rows in zip(
-                new, match_byte_texts([parse(*one) for one in new], self.texts), strict=True
-            ):
-                first = firsts.setdefault(one[0], rows)
-                self._matches[one] = first if first == rows else rows  # as is usual, so it halves the memory
+        """Return the rows that some filters match, among those of others. Do not change the bitmaps."""
+        if all(map(self._matches.__contains__, questions)):
+            return self._matches
+        wanted = {**dict.fromkeys(questions), **self.expected}
+        new = [question for question in wanted if question not in self._matches]
+        answers = match_byte_texts([parse(*question) for question in new], self.texts)
+        firsts: dict[str, BitMap] = {}
+        for (text, dialect), rows in zip(new, answers, strict=True):
+            first = firsts.setdefault(text, rows)
+            # Dialects mostly agree, so sharing their bitmap halves the memory.
+            self._matches[text, dialect] = first if first == rows else rows
         return self._matches
 
     def by(self, values: Mapping[str, K]) -> Partition[K]:
@@ -84,7 +88,7 @@ class NameIndex:
         )
 
     def locked_out_of(self, device: str) -> BitMap:
-        """Give the tests whose metadata does not allow a device."""
+        """Return the tests whose metadata does not allow a device."""
         return union(rows for facts, rows in self._locked if facts.is_locked_out_of(device))
 
     @cached_property
@@ -98,12 +102,13 @@ class NameIndex:
 
 @memoized
 def index_of(known_tests: KnownTests) -> NameIndex:
+    """Return the index that all rule files with these tests share."""
     return NameIndex(known_tests.names, known_tests.facts, known_tests.has_metadata)
 
 
 @memoized
 def ported(known_tests: KnownTests) -> tuple[NameIndex, list[int]]:
-    """Give the names that tests had before their port, and for each the row that the test has now."""
+    """Return the names that tests had before their port, and for each the row that the test has now."""
     now, former = index_of(known_tests), known_tests.former_names
     rows = [row for row, name in enumerate(now.names) if name in former] if former else []
     return NameIndex([former[now.names[row]] for row in rows], expected=now.expected), rows

@@ -9,7 +9,7 @@ K = TypeVar("K", bound=Hashable)
 
 
 class Partition(Generic[K]):
-    """Gives each row to the first key that claims it."""
+    """Rows divided into parts that do not overlap. Each row goes to the first key that claims it."""
 
     def __init__(self, claims: Iterable[tuple[K, BitMap]]) -> None:
         self.parts: dict[K, BitMap] = {}
@@ -31,6 +31,7 @@ class Partition(Generic[K]):
         return self.parts.get(key) or BitMap()
 
     def owner(self, row: int) -> K | None:
+        """Return the key of the part that holds a row, or None if none does."""
         return next((key for key, rows in self.parts.items() if row in rows), None)
 
     def split(self, rows: BitMap) -> Iterator[tuple[K | None, BitMap]]:
@@ -47,7 +48,7 @@ class Partition(Generic[K]):
 
 
 def classes(rows: BitMap, partitions: Iterable[Partition[Any]]) -> list[tuple[tuple[Any, ...], BitMap]]:
-    """`rows` by their owners in each of several partitions."""
+    """Divide `rows` by their owners in several partitions. Return each tuple of owners with its rows."""
     found: list[tuple[tuple[Any, ...], BitMap]] = [((), rows)] if rows else []
     for partition in partitions:
         if not partition.parts:

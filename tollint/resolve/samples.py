@@ -34,6 +34,8 @@ _MOST_VARIANTS = 64
 
 
 class SingledOut(NamedTuple):
+    """The parts of families that a file's filters treat differently from the rest."""
+
     parameters: Mapping[Family, Iterable[Pattern]]
     """The parameters that some filter tells from the rest of their family."""
     variants: Mapping[Family, Iterable[tuple[str, ...]]]
@@ -43,6 +45,8 @@ class SingledOut(NamedTuple):
 
 
 class _Fit(NamedTuple):
+    """The part of a pattern that falls on a family's parameter."""
+
     parameter: Pattern
     anchored: bool
     """Whether some of the filter's text falls outside the parameter, and so points at this family."""
@@ -62,22 +66,30 @@ class _Heads:
         """List those whose names can start with some byte text, each with its head and tail."""
         first, last = (bisect_left(self._sorted, text) for text in (start, f"{start}\u0100"))
         shorter = (start[:size] for size in range(len(start)))
-        return [one for head in [*shorter, *self._sorted[first:last]] for one in self._families.get(head, ())]
+        found: list[tuple[Family, str, str]] = []
+        for head in [*shorter, *self._sorted[first:last]]:
+            found += self._families.get(head, ())
+        return found
 
 
 @lru_cache(maxsize=4)  # the tables of a diff's two sides ask the same
 def singled_out(
     families: frozenset[Family], filters: tuple[str, ...], dialects: tuple[Dialect, ...]
 ) -> SingledOut:
+    """Find the parameters and line numbers that some filters tell from the rest of their families."""
     parameters: dict[Family, dict[Pattern, None]] = {family: {} for family in families}
     variants: dict[Family, dict[tuple[str, ...], None]] = {family: {} for family in families}
     may_match: dict[str, list[Family]] = {}
     numbered = [family for family in families if "*" in family.head + family.tail]
     heads = {folds: _Heads(families, folds=folds) for folds in {dialect.folds for dialect in dialects}}
-    for text in filters if families else ():
+    if not families:
+        return SingledOut(parameters, variants, may_match)
+    for text in filters:
         globs = [parse(text, dialect) for dialect in dialects]
-        fits = (list(_fits(glob.patterns, heads[glob.folds])) for glob in globs)
-        for family, fit in next(filter(None, fits), ()):
+        fits: list[tuple[Family, _Fit]] = []
+        for glob in globs:  # the first dialect that finds any decides
+            fits = fits or list(_fits(glob.patterns, heads[glob.folds]))
+        for family, fit in fits:
             if fit.anchored:
                 parameters[family][fit.parameter] = None
             else:
@@ -94,10 +106,10 @@ def samples(
 ) -> Iterator[tuple[str, str]]:
     """Yield the name of each sample, with the byte text that is matched in its place."""
     patterns = tuple(dict.fromkeys(parameters))
-    for one in [family, *(_numbered(family, numbers) for numbers in dict.fromkeys(variants))]:
-        head, tail = _ends(one, folds=False)
+    for variant in [family, *(_numbered(family, numbers) for numbers in dict.fromkeys(variants))]:
+        head, tail = _ends(variant, folds=False)
         for label, text in (_numbers if family.parameter == "digits" else _words)(patterns).items():
-            yield one.head + label + one.tail, head + text + tail
+            yield variant.head + label + variant.tail, head + text + tail
 
 
 def _numbered(family: Family, numbers: tuple[str, ...]) -> Family:
@@ -112,10 +124,10 @@ def _variants(
 ) -> Iterator[tuple[tuple[str, ...], list[Pattern]]]:
     """Yield the numbers that a pattern needs to meet a family, with any parameter that it singles out."""
 
-    def meets(pattern: Pattern, one: Family) -> list[Pattern] | None:
-        if pattern.matches(_ANY_TEXT.join(_ends(one, folds))):
+    def meets(pattern: Pattern, variant: Family) -> list[Pattern] | None:
+        if pattern.matches(_ANY_TEXT.join(_ends(variant, folds))):
             return []
-        return [fit.parameter for _, fit in _fits([pattern], _Heads([one], folds=folds))] or None
+        return [fit.parameter for _, fit in _fits([pattern], _Heads([variant], folds=folds))] or None
 
     for pattern in patterns:
         spelled = re.findall(r"[0-9]+", f"{pattern.word} {pattern.word.replace(FRESH, '1')}")
@@ -128,13 +140,13 @@ def _variants(
 
 
 def typical_member(name: str) -> str:
-    """Give the byte text of a test that `Conv.Run/{1,10,11,...}` or `Conv.Run/*` stands for."""
+    """Return the byte text of a test that `Conv.Run/{1,10,11,...}` or `Conv.Run/*` stands for."""
     return re.sub(r"\{(\d+),[\d,.]*\}", r"\1", byte_text(name)).replace("*", _ANY_TEXT)
 
 
 @lru_cache(maxsize=1024)
 def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
-    """By label, the first index of each set that the patterns tell apart. `*` is the largest set."""
+    """Return, by label, the first index of each set that the patterns tell apart. `*` is the largest."""
     if all(pattern.is_exact for pattern in patterns):
         return {"*": _ANY_TEXT} | {pattern.word: pattern.word for pattern in patterns}
     spelled = (pattern.word.replace(FRESH, digit) for pattern in patterns for digit in ("", *string.digits))
@@ -146,14 +158,14 @@ def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
 
 
 def _label(indices: list[str]) -> str:
-    """`14`, or `{1,10,11,...}`."""
+    """Spell a set of indices: `14`, or `{1,10,11,...}`."""
     shown = [*indices[:3], "..."] if indices[3:] else indices
     return f"{{{','.join(shown)}}}" if len(indices) > 1 else indices[0]
 
 
 @lru_cache(maxsize=1024)
 def _words(patterns: tuple[Pattern, ...]) -> dict[str, str]:
-    """By label, a name for each pattern, and for each two that one name can match."""
+    """Return, by label, a parameter name for each pattern, and for each two that one name can match."""
     found = {"*": _ANY_TEXT} | {"".join(map(_spelled, p.tokens)): _filled(p.tokens) for p in patterns}
     for two in combinations([pattern for pattern in patterns if not pattern.is_exact][:_MOST_PAIRED], 2):
         if word := shared_word(two):
@@ -168,13 +180,16 @@ def _filled(tokens: Sequence[Token]) -> str:
 def _spelled(token: Token) -> str:
     if token == STAR:
         return "*"
-    return token if isinstance(token, str) else "?" if token == BYTES else f"[{''.join(sorted(token))}]"
+    if isinstance(token, str):
+        return token
+    return "?" if token == BYTES else f"[{''.join(sorted(token))}]"
 
 
 def _fits(patterns: Sequence[Pattern], heads: _Heads) -> Iterator[tuple[Family, _Fit]]:
-    """The families of which a pattern matches some members, but not all."""
+    """Yield the families of which a pattern matches some members, but not all."""
     for pattern in patterns:
-        start, first = pattern.literals[0], next(filter(None, pattern.literals), "")
+        start = pattern.literals[0]
+        first = next((literal for literal in pattern.literals if literal), "")
         needed = {kind: _needed(pattern, kind) for kind in _ALPHABETS}
         inside: dict[str, _Fit | None] = {kind: _fit(pattern.tokens, "", kind, "") for kind in _ALPHABETS}
         for family, head, tail in heads.starting(start):
@@ -192,7 +207,7 @@ def _fits(patterns: Sequence[Pattern], heads: _Heads) -> Iterator[tuple[Family, 
 
 
 def _needed(pattern: Pattern, kind: str) -> tuple[str, str]:
-    """Give the longest run of text that no parameter can hold, and the longest up to the last such text.
+    """Return the longest run of text that no parameter can hold, and the longest up to the last such text.
 
     A family without a tail must have both in its head.
     """
@@ -204,20 +219,24 @@ def _needed(pattern: Pattern, kind: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1 << 16)
 def _ends(family: Family, folds: bool) -> tuple[str, str]:
+    """Return the byte text before and after a family's parameter."""
     head, tail = (byte_text(part).replace("*", _ANY_TEXT) for part in family.stem)
     return (fold(head), fold(tail)) if folds else (head, tail)
 
 
 def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | None:
-    """Leaves as few tokens to the parameter as can be."""
+    """Return the fit that leaves the fewest tokens to the parameter, or None if there is none."""
     ends = [len(tokens) - done for done in _done_after(tokens[::-1], tail[::-1])]
-    splits = (_split(tokens, start, end, kind) for start in _done_after(tokens, head) for end in ends)
-    return next(filter(None, splits), None)
+    for start in _done_after(tokens, head):
+        for end in ends:
+            if fit := _split(tokens, start, end, kind):
+                return fit
+    return None
 
 
 @lru_cache(maxsize=1024)
 def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit | None:
-    """The fit that leaves `tokens[start:end]` to the parameter, if a parameter can match those."""
+    """Return the fit that leaves `tokens[start:end]` to the parameter, if a parameter can match those."""
     parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
     if not (parameter and all(token == STAR or token for token in parameter)):
         return None
@@ -227,16 +246,16 @@ def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit |
 
 
 def _within(token: Token, alphabet: frozenset[str]) -> Token:
-    """The token, less what a parameter cannot hold. That may leave it empty."""
+    """Return a token less what a parameter cannot hold. That may leave it empty."""
     if token in (STAR, BYTES):
         return token
-    return (
-        (token if token in alphabet else "") if isinstance(token, str) else alphabet.intersection(token or ())
-    )
+    if isinstance(token, str):
+        return token if token in alphabet else ""
+    return alphabet.intersection(token or ())
 
 
 def _done_after(tokens: tuple[Token, ...], text: str) -> list[int]:
-    """How many tokens can be done with after `text`, most first. A star that may go on is not."""
+    """List how many tokens `text` can use up, most first. A star that may go on does not count."""
     automaton, done = _automaton(tokens)
     states = reduce(automaton.after, text, automaton.start)
     return [done[state] for state in reversed(range(states.bit_length())) if states >> state & 1]
@@ -244,5 +263,5 @@ def _done_after(tokens: tuple[Token, ...], text: str) -> list[int]:
 
 @lru_cache(maxsize=32)
 def _automaton(tokens: tuple[Token, ...]) -> tuple[Automaton, list[int]]:
-    """With it, for each state, the number of tokens that lead there."""
+    """Return the automaton for some tokens, and for each state the number of tokens that lead there."""
     return Automaton([Pattern.of(tokens)]), [0, *(at for at, token in enumerate(tokens, 1) if token != STAR)]

@@ -11,12 +11,15 @@ from tollint.wording import listed, phrase, quoted
 
 
 class Diagnosis(NamedTuple):
+    """Why a value can never match, and the values that were probably meant."""
+
     cause: str
     meant: list[str]
     remedy: str = ""
     """For when nothing in particular seems to be meant."""
 
     def finding(self, source: Source, what: str, written: Written, *, is_filter: bool = False) -> Finding:
+        """Return the `unmatchable` finding for a value. `what` is its noun, such as "filter"."""
         return Finding(
             "unmatchable",
             source,
@@ -31,7 +34,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose_dotless(text: str) -> Diagnosis | None:
-    """Give None unless the pattern has neither a `.` nor a wildcard."""
+    """Diagnose a GoogleTest pattern that has neither a `.` nor a wildcard. Return None for any other."""
     if not text or any(char in text for char in ".*?"):
         return None
     return Diagnosis(
@@ -44,6 +47,8 @@ def diagnose_dotless(text: str) -> Diagnosis | None:
 def bare_returns(source: Source) -> list[Finding]:
     """Report the first carriage return that stands between two lines without a line feed."""
     found = re.search(r"\r(?=[^\r\n])", source.text)
+    if not found:
+        return []
     message = "this line ends in a carriage return alone, so the test program joins it to the next"
     remedy = "save the file with LF or CRLF line ends"
-    return [Finding("invalid-config", source, Span(*found.span()), message, remedy, "CR")] if found else []
+    return [Finding("invalid-config", source, Span(*found.span()), message, remedy, "CR")]

@@ -19,13 +19,14 @@ class Written(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """Values as written. Compare `narrowed` ones."""
+    """An atol and an rtol as they are written. Compare `narrowed` ones."""
 
     atol: float
     rtol: float
 
     @property
     def narrowed(self) -> "Tolerance":
+        """The same values as the harness holds them, in float32."""
         return Tolerance(float32(self.atol), float32(self.rtol))
 
     def __str__(self) -> str:
@@ -33,6 +34,8 @@ class Tolerance(NamedTuple):
 
 
 class Validator(NamedTuple):
+    """The way in which an output is compared with its reference."""
+
     name: str = ALLCLOSE
     rms_threshold: float | None = None
 
@@ -45,7 +48,7 @@ class Validator(NamedTuple):
 
 
 class SkipAction(IntEnum):
-    """How far a skip lets a test off, from the least up."""
+    """What a skip does to its tests, from the strictest to the most lenient."""
 
     NONE = 0
     """The test runs and must pass. Such a rule exempts it from the skips below."""
@@ -56,7 +59,7 @@ class SkipAction(IntEnum):
 
 @dataclass(eq=False, repr=False)
 class Rule:
-    """One entry. Of a plain `Rule`, only the filters are known."""
+    """One entry of a rule file. Of a plain `Rule`, only the filters are known."""
 
     noun: ClassVar[str] = "entry"
     how_to_remove: ClassVar[str] = "remove the whole entry"
@@ -69,7 +72,7 @@ class Rule:
 
     @property
     def effect(self) -> object:
-        """Equal for two rules of one kind that treat a test alike."""
+        """A value that is equal for two rules of one kind if they treat a test alike."""
         return None
 
     @property
@@ -97,6 +100,8 @@ class Rule:
 
 @dataclass(eq=False, repr=False)
 class Override(Rule):
+    """A rule that gives its tests another tolerance."""
+
     noun = "override"
 
     tolerance: Tolerance
@@ -111,6 +116,8 @@ class Override(Rule):
 
 @dataclass(eq=False, repr=False)
 class ValidatorOverride(Rule):
+    """A rule that gives some outputs of its tests another validator."""
+
     noun = "validator override"
 
     tensors: tuple[Written, ...]
@@ -157,6 +164,7 @@ class Skip(Rule):
         return f"skipped by line {self.line}"
 
     def applies(self, device: str, platform: str) -> bool:
+        """Tell whether the skip holds on a device, given by its raw name, and on a platform."""
         return self.applies_on(platform) and (
             not self.archs or any(arch.text in device for arch in self.archs)
         )

@@ -51,7 +51,7 @@ class Ranking(NamedTuple):
     dialect: Dialect
     rules: tuple[Rule, ...]
     tier_run: TierRun | None = None
-    """The suite that a selection is for."""
+    """The tier run that a selection is for."""
 
 
 class Section(NamedTuple):
@@ -74,7 +74,7 @@ class Section(NamedTuple):
 
 @dataclass(eq=False)
 class RuleSet(ABC):
-    """Each format has a subclass. Each kind of rule is in the file's order."""
+    """A loaded rule file, with each kind of rule in the file's order. Each format has a subclass."""
 
     format: ClassVar[RuleFormat]
     dialects: ClassVar[Mapping[Platform, Dialect]]
@@ -111,7 +111,7 @@ class RuleSet(ABC):
 
     @abstractmethod
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
-        """Give the rules that decide an aspect. A selection has one ranking for each suite of the tier."""
+        """Return the rules that decide an aspect. A selection has one ranking for each run of the tier."""
 
     @abstractmethod
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
@@ -126,10 +126,11 @@ class RuleSet(ABC):
         return None
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:
-        """Give the edits that take a filter out of its entry, or none if that cannot be done safely."""
+        """Return the edits that take a filter out of its entry, or none if that cannot be done safely."""
         return ()
 
     def decides(self, aspect: Aspect) -> bool:
+        """Tell whether files of this format have rules for an aspect."""
         return aspect in self.format.aspects
 
     @property
@@ -139,10 +140,12 @@ class RuleSet(ABC):
 
     @property
     def rules(self) -> list[Rule]:
+        """All the rules that can win a test."""
         return [*self.overrides, *self.validators, *self.skips]
 
     @property
     def entries(self) -> list[Rule]:
+        """Everything in the file that has filters, whether or not it can win a test."""
         return [*self.rules, *self.lists]
 
     @cached_property
@@ -151,7 +154,7 @@ class RuleSet(ABC):
         return list(dict.fromkeys(written.text for entry in self.entries for written in entry.filters))
 
     def emptied(self) -> Self:
-        """Give a file of the same name and format that has no rules."""
+        """Return a file of the same name and format that has no rules."""
         return type(self)(Source(self.source.path, ""))
 
     def line_of(self, span: Span) -> int:

@@ -16,6 +16,8 @@ _ARCH = re.compile(r"gfx[0-9a-f]+")
 
 
 class Target(NamedTuple):
+    """A device and a platform on which tests run."""
+
     arch: str
     """As shown: the arch alone, unless the rules tell its devices apart."""
     platform: Platform
@@ -39,18 +41,18 @@ class Tagged(Target):
 
 
 def are_tagged(targets: Sequence[Target]) -> bool:
+    """Tell whether a file's targets are sets of tags, and so have no arch or platform to speak of."""
     return bool(targets) and isinstance(targets[0], Tagged)
 
 
 @cache
 def known_devices() -> tuple[str, ...]:
+    """Return every raw name that a device of a known arch can report."""
     return tuple(device for arch in ARCHS for device in device_names(arch))
 
 
 def unknown_arch(value: str) -> str | None:
-    """Return the arch that a value names, if it is well-formed, unknown, and can have the value's
-    features.
-    """
+    """Return the arch that a value names, if tollint does not know it but it could exist."""
     arch = arch_of(value)
     if not _ARCH.fullmatch(arch) or any(arch in known for known in ARCHS):
         return None
@@ -58,7 +60,7 @@ def unknown_arch(value: str) -> str | None:
 
 
 def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
-    """One target for each device that the skips can tell apart, on each platform.
+    """List one target for each device that the skips can tell apart, on each platform.
 
     Unless the settings narrow it, that is every known arch and any newer one that a skip names.
     """
@@ -70,18 +72,25 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
 def _targets(
     values: frozenset[str], archs: tuple[str, ...], given: tuple[str, ...], platforms: tuple[Platform, ...]
 ) -> list[Target]:
+    """List the given devices, or else those of the archs that some `archs` values tell apart."""
+    if given:
+        return [Target(name, platform, name) for name in given for platform in platforms]
     in_use = [member for arch in archs for member in _family(arch)]
-    devices = [(name, name) for name in given]
-    for arch in (
-        () if given else dict.fromkeys(in_use or [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))])
-    ):
+    if not in_use:
+        in_use = [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))]
+    devices = []
+    for arch in dict.fromkeys(in_use):
         names = (arch,) if ":" in arch else device_names(arch)
-        alike = len({tuple(value in name for value in values) for name in names}) == 1
-        devices += [(arch, names[0])] if alike else [(name, name) for name in names]
+        outcomes = {tuple(value in name for value in values) for name in names}
+        if len(outcomes) == 1:
+            devices.append((arch, names[0]))
+        else:
+            devices += [(name, name) for name in names]
     return [Target(arch, platform, device) for arch, device in devices for platform in platforms]
 
 
 def _family(arch: str) -> list[str]:
+    """List the known archs that start with some text, or else that text alone."""
     return [known for known in ARCHS if known.startswith(arch)] or [arch]
 
 

@@ -21,13 +21,14 @@ _FORM = phrase("write `BUG TAG... : PATTERN = RESULT`")
 
 
 def load_expectations(path: str, content: bytes | None) -> Expectations:
+    """Read an expectations file with all its faults. No content counts as an empty file."""
     source = Source(path, decode_leniently(content or b""))
     if unsplit := bare_returns(source):
         return Expectations(source, faults=unsplit, fatal_faults=unsplit)
     lines, comments, voided, refused = [], [], [], []
     for line in _LINE.finditer(source.text):
         words = [
-            Written(one[0], Span(*one.span())) for one in _WORD.finditer(source.text, *line.span("words"))
+            Written(word[0], Span(*word.span())) for word in _WORD.finditer(source.text, *line.span("words"))
         ]
         if not words:
             if line["comment"]:
@@ -42,7 +43,8 @@ def load_expectations(path: str, content: bytes | None) -> Expectations:
             voided.append(Finding("ignored-setting", source, span, message, remedy, source[span]))
         else:
             bug, *tags, _, _, _, result = (text for text, _ in words)
-            upper, number = tuple(map(str.upper, tags)), source.position(span.start).line
+            upper = tuple(map(str.upper, tags))
+            number = source.position(span.start).line
             reason = f"{result.upper()} for bug {bug}"
             pattern = words[-3]
             is_conformance = _is_conformance(path, pattern.text)
@@ -72,7 +74,7 @@ def _refusal(source: Source, span: Span, cause: str, remedy: str) -> Finding:
 
 
 def _fault(words: Sequence[str]) -> tuple[str, str] | None:
-    """Give the cause and the remedy for a line that does not have the form of an expectation."""
+    """Return the cause and the remedy for a line that does not have the form of an expectation."""
     results = listed(RESULTS, last="or")
     if words[0] == ":":
         return "this line does not start with a bug", _FORM
@@ -90,7 +92,7 @@ def _fault(words: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
-    """A word that another line has as a tag is no bug."""
+    """Report each line that starts with a word which another line has as a tag, and so has no bug."""
     tags = {tag for line in lines for tag in line.tags if not tag.isdigit()}
     for line in lines:
         if (first := source[line.header].split()[0]).upper() in tags:
@@ -100,11 +102,13 @@ def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Find
 
 
 def _conflicts(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
-    """Two lines must not have the same pattern if one has all the tags of the other."""
+    """Report each line that has an earlier one's pattern, where one has all the tags of the other."""
     for same in group_by(lines, lambda line: line.filters[0].text):
         for index, line in enumerate(same):
             rivals = (
-                one for one in same[:index] if one.tag_set <= line.tag_set or line.tag_set <= one.tag_set
+                other
+                for other in same[:index]
+                if other.tag_set <= line.tag_set or line.tag_set <= other.tag_set
             )
             if rival := next(rivals, None):
                 cause = f"line {rival.line} has the same pattern, and one of the two has all the other's tags"

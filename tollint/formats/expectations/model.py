@@ -12,6 +12,7 @@ from tollint.formats.expectations.dialect import ANGLE
 from tollint.grouping import group_by
 from tollint.harness import PLATFORMS, Platform
 from tollint.matching.dialects import parse
+from tollint.matching.pattern import Pattern
 from tollint.matching.prove import may_overlap
 from tollint.memo import memoized
 from tollint.rules.diagnosis import Diagnosis
@@ -33,6 +34,8 @@ RESULTS = {
 
 @dataclass(eq=False, repr=False)
 class Expectation(Skip):
+    """One line: what is expected of the tests that a pattern matches, where all its tags hold."""
+
     noun = "expectation"
     how_to_remove = "remove the line"
 
@@ -64,6 +67,8 @@ class Expectation(Skip):
 
 @dataclass(eq=False)
 class Expectations(RuleSet):
+    """A loaded expectations file."""
+
     format = EXPECTATIONS
     dialects: ClassVar = dict.fromkeys(PLATFORMS, ANGLE)
     comment_mark = "//"
@@ -99,12 +104,19 @@ class Expectations(RuleSet):
 
 
 def _where_lines_disagree(lines: Sequence[Expectation]) -> Iterator[tuple[str, ...]]:
+    """Yield the joint tags of each two lines that have different results and may match the same test."""
     groups = group_by(lines, lambda line: line.action)
     for index, group in enumerate(groups):
-        for one, other in product(group, (line for later in groups[index + 1 :] for line in later)):
-            patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (one, other))
-            if any(
-                a.matches(b.word) if b.is_exact else b.matches(a.word) if a.is_exact else may_overlap(a, b)
-                for a, b in product(*patterns)
-            ):
-                yield tuple(dict.fromkeys([*one.tags, *other.tags]))
+        later_lines = [line for later in groups[index + 1 :] for line in later]
+        for first, second in product(group, later_lines):
+            patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (first, second))
+            if any(_may_share_a_name(*pair) for pair in product(*patterns)):
+                yield tuple(dict.fromkeys([*first.tags, *second.tags]))
+
+
+def _may_share_a_name(first: Pattern, second: Pattern) -> bool:
+    if second.is_exact:
+        return bool(first.matches(second.word))
+    if first.is_exact:
+        return bool(second.matches(first.word))
+    return may_overlap(first, second)

@@ -16,6 +16,7 @@ _PATTERN = re.compile(r"[^:]+")
 
 
 def load_file(path: str, content: bytes | None) -> Filter:
+    """Read a filter file, which has a pattern on each line and a `-` before each exclude."""
     source = Source(path, decode_leniently(content or b""))
     if unsplit := bare_returns(source):
         return Filter(source, faults=unsplit, fatal_faults=unsplit)
@@ -35,7 +36,10 @@ def load_file(path: str, content: bytes | None) -> Filter:
 
 
 def load_string(path: str, content: bytes | None) -> Filter:
-    """Only the first `-` divides the string. It may start with the flag's name, and end with a line end."""
+    """Read the value of `--gtest_filter`, in which only the first `-` starts the excludes.
+
+    It may start with the flag's name, and end with a line end.
+    """
     source = Source(path, decode_leniently(content or b"").rstrip("\r\n"))
     rules = [
         kind.of(source, Written(found[0], Span(*found.span())))

@@ -29,6 +29,8 @@ class _Pattern(Skip):
 
 
 class Include(_Pattern):
+    """A positive pattern: its tests run, unless an exclude matches them."""
+
     noun = "pattern"
     how_to_remove = "remove it (without any positive pattern, all tests run)"
     action = SkipAction.NONE
@@ -36,6 +38,8 @@ class Include(_Pattern):
 
 
 class Exclude(_Pattern):
+    """A negative pattern: its tests do not run."""
+
     noun = "exclude"
     why = "excluded by the filter"
 
@@ -52,6 +56,8 @@ class _Rest(_Pattern):
 
 
 class Filter(RuleSet):
+    """A loaded GoogleTest filter, from a file or from a string."""
+
     format = FILTERS
     dialects: ClassVar = dict.fromkeys(PLATFORMS, GOOGLETEST)
 
@@ -63,7 +69,10 @@ class Filter(RuleSet):
 
     @property
     def ranked(self) -> list[tuple[Rule, ...]]:
-        """The order of the lines means nothing, so a pattern is ranked above those that it contains."""
+        """The excludes and then the positive patterns, each above those that contain it.
+
+        The order of the lines means nothing.
+        """
 
         def rank(skip: Skip) -> tuple[int, int, int]:
             text = skip.filters[0].text
@@ -95,6 +104,7 @@ class Filter(RuleSet):
 
 
 def _diagnosis(text: str) -> Diagnosis | None:
+    """Explain why a pattern can never match, or return None if it can."""
     if any(map(str.isspace, text)):
         return Diagnosis("no test name holds a space, a tab or a line end", [], "remove the white space")
     if text.startswith("-"):

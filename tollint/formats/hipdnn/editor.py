@@ -61,11 +61,13 @@ class Editor:
             self._removed_items.append(item.span)
 
     def set_tolerance(self, rule: Rule, old: Tolerance, new: Tolerance) -> None:
+        """Rewrite those of an override's values that differ."""
         for key, before, after in zip(Tolerance._fields, old, new, strict=True):
             if before != after:
                 self._set(rule, key, number(after))
 
     def set_strings(self, rule: Rule, key: str, texts: Sequence[str]) -> None:
+        """Give one of a rule's keys an array of strings."""
         self._set(rule, key, f"[{toml_strings(texts)}]")
 
     def remove(self, rule: Rule) -> None:
@@ -110,6 +112,7 @@ class Editor:
         self._replacements[span] = self._replacements.get(span, "") + text.replace("\n", self._newline)
 
     def _set(self, rule: Rule, key: str, value: str) -> None:
+        """Replace the value of one of a rule's keys, or add the key before `filters`."""
         path, places = self._paths[rule.header], self._document.layout.places
         if place := places.get((*path, key)):
             self._put(place.value, value)
@@ -120,6 +123,7 @@ class Editor:
         self._put(Span(at, at), f"{key} = {value}{separator}")
 
     def _close_with_comma(self, item: Span, array_end: int) -> None:
+        """Put a comma after an array's last item, unless it has one."""
         has_comma = "," in re.sub("#.*", "", self._source[Span(item.end, array_end)])
         if not has_comma and Span(item.end, item.end) not in self._replacements:
             self._put(Span(item.end, item.end), ",")
@@ -197,6 +201,7 @@ class Editor:
             yield other
 
     def _end_with_comments(self, header: Span) -> int:
+        """Return the offset at which an entry ends, with the comments just below it."""
         last = self._line_of(self._lines_around(header).end - 1)
         return self._source.line_span(last + len(self._comment_below(last))).end
 

@@ -59,11 +59,13 @@ def _instance(error: "ValidationError") -> Any:
 
 
 def _at(document: Document, path: KeyPath, check: str, message: str, remedy: str) -> Finding:
+    """Make a finding that points at the value with a path."""
     subject = " ".join(step for step in path if isinstance(step, str))
     return Finding(check, document.source, document.place(path).value, message, remedy, subject)
 
 
 def _replacing(finding: Finding, text: str) -> Finding:
+    """Return a finding with the advice, and the fix, to write some text in its place."""
     fix = Fix(phrase("write `{}`", text), (Edit(finding.span, text),))
     return finding._replace(remedy=fix.title, suggestions=(text,), fix=fix)
 
@@ -102,6 +104,7 @@ def _value_fault(document: Document, path: KeyPath, error: "ValidationError") ->
 
 
 def _type_fault(document: Document, path: KeyPath, key: str, value: object, wanted: str) -> Finding | None:
+    """Report a value of the wrong type, with a fix where it is plain what was meant."""
     written = document.source[document.place(path).value]
     kind = _KINDS.get(type(value), "a date")
     if len(path) == 1 and key in RULE_TABLES:
@@ -145,7 +148,10 @@ def _as_number(text: str) -> str | None:
 
 def _unknown_validator(document: Document, path: KeyPath, error: "ValidationError") -> Finding:
     choices: Any = error.validator_value
-    message = f"{document.source[document.place(path).value]} is not a validator, {REFUSED}"
+    written = document.source[document.place(path).value]
+    if len(written) > 1 and written[0] == written[-1] == '"':
+        written = phrase('"{}"', written[1:-1])
+    message = phrase("{} is not a validator, {}", written, REFUSED)
     fault = _at(document, path, "invalid-config", message, f"choose {listed(choices, last='or')}")
     if meant := nearest(str(error.instance), choices):
         return _replacing(fault, f'"{meant}"')._replace(
@@ -155,7 +161,7 @@ def _unknown_validator(document: Document, path: KeyPath, error: "ValidationErro
 
 
 def _number_faults(document: Document) -> Iterator[tuple[KeyPath, Finding]]:
-    """JSON Schema knows neither NaN nor float32, so ranges are checked here."""
+    """Report the numbers that are out of range. JSON Schema knows neither NaN nor float32."""
     for table, keys in ((OVERRIDES, ("atol", "rtol")), (VALIDATORS, ("rms_threshold",))):
         for index, entry in document.entries(table):
             if table == VALIDATORS and entry.get("validator") != RMS:
@@ -166,6 +172,7 @@ def _number_faults(document: Document) -> Iterator[tuple[KeyPath, Finding]]:
 
 
 def _number_fault(key: str, value: float) -> tuple[str, str] | None:
+    """Return the message and the remedy for a number that is out of range, or None."""
     held = float32(value)
     if isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER:
         return phrase("`{}` is an integer beyond 2^53, {}", key, REFUSED), "write a smaller number"

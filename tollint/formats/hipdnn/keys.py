@@ -36,9 +36,7 @@ _SCOPES = {
 
 
 def table_keys(path: KeyPath) -> tuple[list[str], list[str]]:
-    """Return the keys that the main line of the harness reads in a table, and those that only branches
-    read.
-    """
+    """Return the keys that the harness's main line reads in a table, and those that only branches read."""
     table = schema.load("config")
     for step in path:
         table = table["items"] if isinstance(step, int) else table["properties"][step]
@@ -47,7 +45,10 @@ def table_keys(path: KeyPath) -> tuple[list[str], list[str]]:
 
 
 def table_title(path: KeyPath) -> str:
-    return "the top level" if not path else f"[[{path[0]}]]" if len(path) > 1 else f"[{path[0]}]"
+    """Name a table for a message: `[meta]`, `[[test_skips]]` or `the top level`."""
+    if not path:
+        return "the top level"
+    return f"[[{path[0]}]]" if len(path) > 1 else f"[{path[0]}]"
 
 
 def unlimited(table: str | int, key: str) -> str:
@@ -56,7 +57,10 @@ def unlimited(table: str | int, key: str) -> str:
 
 
 def meant_key(key: str, choices: Collection[str], present: Collection[str] = ()) -> str | None:
-    """Another word for a key counts only where the key itself is not `present`."""
+    """Return the choice that a stray key misspells or is another word for, or None.
+
+    Another word for a key counts only where the key itself is not `present`.
+    """
     synonym = (c for c in choices if c not in present and key.lower() in _SYNONYMS.get(c, "").split())
     return nearest(key, choices) or next(synonym, None)
 
@@ -72,6 +76,7 @@ class TableKeys:
         self.own, self.dialect = table_keys(path)
 
     def faults(self) -> Iterator[Finding]:
+        """Report each stray key, and then the missing keys that no stray one explains."""
         strays = [key for key in self.table if key not in self.own and key not in self.dialect]
         if len(self.path) < 2 and (homeless := [key for key in strays if key in _rule_keys()]):
             strays = [key for key in strays if key not in homeless]
@@ -87,6 +92,7 @@ class TableKeys:
         return Finding(check, self.document.source, span, message, remedy, subject)
 
     def _stray(self, key: str) -> Finding:
+        """Report a key that does not belong here, with what it was probably meant to be."""
         if key == "version" and "meta" in self.missing:
             self.missing.remove("meta")
             message = phrase("`version` is not in a [meta] table, {}", REFUSED)
@@ -114,13 +120,12 @@ class TableKeys:
         return self._finding("unknown-key", key, message, remedy)
 
     def _instead(self, meant: str) -> str:
+        """Return the end of a message: what the harness does for lack of the key that was meant."""
         if meant in RULE_TABLES:
             return " whole, so no rule in it applies"
-        return (
-            f", {unlimited(SKIPS, meant)}"
-            if meant in ("archs", "platforms") and meant not in self.table
-            else ""
-        )
+        if meant in ("archs", "platforms") and meant not in self.table:
+            return f", {unlimited(SKIPS, meant)}"
+        return ""
 
     def _renamed(self, finding: Finding, key: str, meant: str) -> Finding:
         """Add the suggestion, and the fix where it cannot make a duplicate key."""
@@ -138,7 +143,7 @@ class TableKeys:
         )
 
     def _spellings(self, key: str) -> list[Span]:
-        """Every place that spells the key: a table of entries has a header for each."""
+        """Return every place that spells a key. A table of entries has a header for each."""
         path, value = (*self.path, key), self.table[key]
         items = (
             [self.document.place((*path, i)) for i in range(len(value))] if isinstance(value, list) else []
@@ -146,6 +151,7 @@ class TableKeys:
         return [item.key for item in items if item.key != item.value] or [self.document.place(path).key]
 
     def _misplaced(self, key: str, meant: str) -> Finding:
+        """Report a key that the harness reads only in another table."""
         message = phrase("the harness ignores `{}` in {}", key, table_title(self.path))
         if meant in _SCOPES and self.path[0] != SKIPS:
             message += f", {unlimited(self.path[0], meant)}"
@@ -154,15 +160,14 @@ class TableKeys:
         homes = [f"[[{table}]]" for table in RULE_TABLES if meant in table_keys((table, 0))[0]]
         remedy = phrase("only {} can have `{}`", listed(homes), meant) if homes else "it belongs in [meta]"
         if meant in RULE_TABLES:
-            message, remedy = (
-                phrase("{}, so no rule in it applies", message),
-                phrase("write each entry under `[[{}]]`", meant),
-            )
+            message += ", so no rule in it applies"
+            remedy = phrase("write each entry under `[[{}]]`", meant)
         elif meant == "reason":
             remedy = "write it as a comment above the entry"
         return self._finding("ignored-setting", key, message, remedy)
 
     def _without_entry(self, keys: list[str]) -> Finding:
+        """Report the keys of a rule that stand outside any entry."""
         named = listed(phrase("`{}`", key) for key in keys)
         message = phrase("the harness ignores {} in {}, outside any rule", named, table_title(self.path))
         table = max(RULE_TABLES, key=lambda table: len({*keys} & {*table_keys((table, 0))[0]}))
@@ -173,10 +178,8 @@ class TableKeys:
     def _missing(self) -> Finding:
         header = self.document.place(self.path).value
         if not self.path:
-            message, remedy = (
-                "[meta] is missing",
-                phrase("start the file with the lines `[meta]` and `version = 1`"),
-            )
+            message = "[meta] is missing"
+            remedy = phrase("start the file with the lines `[meta]` and `version = 1`")
         else:
             message = phrase(
                 "{} has no {}",
@@ -204,7 +207,10 @@ def _rule_keys() -> list[str]:
 
 
 def dialect_faults(document: Document) -> Iterator[Finding]:
-    """The schema allows these keys, so that editors accept the files of every branch."""
+    """Report the keys that only some branches of the harness read.
+
+    The schema allows them, so that editors accept the files of every branch.
+    """
     remedy = "if your branch reads it, add an ignore comment"
     for key in table_keys(())[1]:
         if key in document.data:
@@ -213,10 +219,8 @@ def dialect_faults(document: Document) -> Iterator[Finding]:
     dialect = table_keys((VALIDATORS, 0))[1]
     for index, entry in document.entries(VALIDATORS):
         if keys := [key for key in entry if key in dialect]:
-            span, named = (
-                document.place((VALIDATORS, index, keys[0])).key,
-                listed(phrase("`{}`", key) for key in keys),
-            )
+            span = document.place((VALIDATORS, index, keys[0])).key
+            named = listed(phrase("`{}`", key) for key in keys)
             if entry.get("validator") == RMS:
                 message = phrase(
                     "the harness ignores {} here, and grades these tensors by `rms_threshold` alone", named

@@ -24,6 +24,7 @@ _CONVOLUTIONS = frozenset(["ConvolutionFwd", "ConvolutionBwd", "ConvolutionWrw"]
 
 
 def load_config(path: str, content: bytes | None) -> Config:
+    """Read a config with all its faults. No content stands for a file that does not exist."""
     if content is None:
         return Config(Source(path, ""))
     try:
@@ -62,7 +63,10 @@ def load_config(path: str, content: bytes | None) -> Config:
 def _sections(
     document: toml.Document, entries: Sequence[Rule], faults: Sequence[Finding]
 ) -> Iterator[Section]:
-    """A key that the harness is known to drop, such as a misspelt one, is modelled as dropped."""
+    """Yield the top level and each entry, with the keys in it that tollint does not model.
+
+    A key that the harness is known to drop, such as a misspelt one, is modelled as dropped.
+    """
     dropped = {fault.span for fault in faults if fault.check == "ignored-setting"}
 
     def unread(path: KeyPath, table: object, prefix: str) -> dict[str, UnknownKey]:
@@ -90,6 +94,8 @@ def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:
 
 
 def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refused: bool) -> Rule:
+    """Make the rule of one entry. Of an entry that the harness refuses, only the filters are kept."""
+
     def strings(key: str) -> tuple[Written, ...]:
         """Return the strings of an array. Any other value counts as absent."""
         items = entry[key] if isinstance(entry.get(key), list) else ()

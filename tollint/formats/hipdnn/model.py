@@ -33,18 +33,16 @@ class Config(RuleSet):
         if aspect == "skip":
             return [Ranking(aspect, self.dialects[platform], self.skips_on(device, platform))]
         entries = {"tolerance": self.overrides, "validator": self.validators}
-        return (
-            [Ranking(aspect, self.dialects[platform], tuple(entries[aspect][::-1]))]
-            if aspect in entries
-            else []
-        )
+        if aspect not in entries:
+            return []
+        return [Ranking(aspect, self.dialects[platform], tuple(entries[aspect][::-1]))]
 
     @property
     def ranked(self) -> list[tuple[Rule, ...]]:
         return [tuple(reversed(self.overrides)), tuple(reversed(self.validators)), tuple(self.skips)]
 
     def skips_on(self, device: str, platform: str) -> tuple[Skip, ...]:
-        """There are some eighty targets, but the `archs` tell few of them apart."""
+        """Return the skips that apply on a device. Devices that no `archs` tell apart share the answer."""
         key = platform, *filter(device.__contains__, self._arch_values)
         if key not in self._skips_by_kind:
             self._skips_by_kind[key] = tuple(skip for skip in self.skips if skip.applies(device, platform))

@@ -19,6 +19,7 @@ _HEADER = re.compile(r"^[ \t]*\[+[\w. \t\"'-]+\]", re.MULTILINE)
 
 
 def is_other_tools(stem: str) -> bool:
+    """Tell whether a TOML file's name, such as `pyproject`, belongs to some other tool."""
     return bool(_OTHER_TOOLS.fullmatch(stem))
 
 

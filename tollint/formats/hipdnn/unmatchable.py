@@ -16,6 +16,7 @@ _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
 
 
 def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[Finding]:
+    """Report each filter, tensor, arch and platform of a config that can never match."""
     source = config.source
     for entry in config.entries:
         for written in entry.distinct_filters:
@@ -52,6 +53,7 @@ def _is_unmatchable(text: str, platforms: Sequence[Platform]) -> bool:
 
 
 def _is_possible(pattern: Pattern) -> bool:
+    """Tell whether a pattern can match a name that holds only the usual characters."""
     return bool(pattern.word) and not _NEVER_IN_A_NAME.search("*".join(pattern.literals))
 
 
@@ -98,6 +100,7 @@ def _diagnose_arch(value: str) -> Diagnosis:
 
 
 def _meant_archs(value: str) -> list[str]:
+    """Guess which archs a product name or a misspelt arch was meant to be."""
     plain = re.sub("[-_]", "", value)
     if nicknamed := [arch for start, arch in ARCH_NICKNAMES.items() if plain.startswith(start)]:
         return nicknamed

@@ -39,15 +39,18 @@ _SYNONYMS = {
 
 
 def vanishing(source: Source, span: Span, cause: str, remedy: str = "", subject: str = "") -> Finding:
+    """Report a fault on which the parser fails, so that all of the file's tiers vanish."""
     message = phrase("{}, so the parser fails, CMake only warns, and all of this file's tiers vanish", cause)
     return Finding("invalid-config", source, span, message, remedy, subject)
 
 
 def ignored(source: Source, node: Node, message: str, remedy: str, **more: Any) -> Finding:
+    """Report something that the parser drops without a word."""
     return Finding("ignored-setting", source, span_of(node), message, remedy, str(node.value), **more)
 
 
 def find_faults(document: YamlDocument) -> list[Finding]:
+    """Return a tier file's departures from the schema, and its misspelt and repeated keys."""
     keys = pairs(document.root)
     explained = "test_categories" not in keys and any(
         meant_key(key, ["test_categories"]) for key in keys if key[:1] != "_"
@@ -66,7 +69,10 @@ def find_faults(document: YamlDocument) -> list[Finding]:
 
 
 def _violation(document: YamlDocument, error: "ValidationError") -> Finding | None:
-    source, path, value = document.source, tuple(error.absolute_path), error.instance
+    """Turn a departure from the schema into a finding, or return None if it does no harm."""
+    source = document.source
+    path = tuple(error.absolute_path)
+    value = error.instance
     is_key = "propertyNames" in error.absolute_schema_path
     found = document.node_at((*path, value) if is_key else path)
     if found is None or not path:
@@ -95,11 +101,9 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
         )
     if isinstance(value, str) and len(path) == 3 and key in ("test_patterns", "labels"):
         message = phrase("`{}` is a string, not a list, so each of its characters counts as one item", key)
-        return (
-            None
-            if len(value) == 1
-            else ignored(source, found.key, message, phrase("write [{}]", quoted(value)))
-        )
+        if len(value) == 1:
+            return None
+        return ignored(source, found.key, message, phrase("write [{}]", quoted(value)))
     types: Any = error.validator_value
     wanted = _TYPES[types if isinstance(types, str) else types[0]]
     if (
@@ -116,13 +120,12 @@ def _violation(document: YamlDocument, error: "ValidationError") -> Finding | No
         span = span if span_of(outer.value).holds(span) else span_of(outer.key)
         remedy = "copy the inner list's items here, since YAML does not join lists"
         return vanishing(source, span, phrase("`{}` has a list inside its list", key), remedy, key)
-    what = (
-        "this key"
-        if is_key
-        else phrase("an item of `{}`", key)
-        if isinstance(path[-1], int)
-        else phrase("`{}`", key)
-    )
+    if is_key:
+        what = "this key"
+    elif isinstance(path[-1], int):
+        what = phrase("an item of `{}`", key)
+    else:
+        what = phrase("`{}`", key)
     return vanishing(source, span, phrase("{} is not {}", what, wanted), phrase("write {}", wanted), key)
 
 
@@ -135,7 +138,7 @@ def _repeated_keys(document: YamlDocument) -> Iterator[Finding]:
 
 
 def _misspelt_keys(document: YamlDocument) -> Iterator[Finding]:
-    """Unknown keys are common and harmless. Those that are nearly a known one are not."""
+    """Report the keys that are nearly a known one. Other unknown keys are common and harmless."""
     known = schema.load("tier-file")["properties"]
     top = pairs(document.root)
     yield from _strays(document.source, top, list(known))
@@ -168,6 +171,7 @@ def meant_key(key: str, known: Sequence[str]) -> str | None:
 
 
 def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> Iterator[Finding]:
+    """Report those keys of one mapping that seem to be meant as a known key that matters."""
     for name, (key, value) in entries.items():
         meant = None if name.startswith("_") or has_anchor(source, value) else meant_key(name, known)
         if meant in _INSTEAD:
@@ -179,13 +183,11 @@ def _strays(source: Source, entries: dict[str, Pair], known: Sequence[str]) -> I
                 phrase("did you mean `{}`?", meant),
                 suggestions=(meant,),
             )
-            yield (
-                finding._replace(check="invalid-config")
-                if meant == "test_categories" and instead
-                else finding
-            )
+            if meant == "test_categories" and instead:
+                finding = finding._replace(check="invalid-config")
+            yield finding
 
 
 def has_anchor(source: Source, node: Node) -> bool:
-    """Whether the value is there to be used elsewhere."""
+    """Tell whether a value has a YAML anchor, and so is there to be used elsewhere."""
     return source.text.startswith("&", span_of(node).start)

@@ -15,7 +15,10 @@ _BARE_NAME = re.compile(r"\w+")
 
 
 def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
-    """A stray regex in a file of ours must be reported, so that takes more evidence than one."""
+    """Name what a file holds in place of GoogleTest patterns, or return None if it holds those.
+
+    A stray regex in a file that is named as ours must be reported, so one is not enough evidence there.
+    """
     tiers = data.get("test_categories") if isinstance(data, dict) else None
     entries = (
         [entry for entry in tiers.values() if isinstance(entry, dict)] if isinstance(tiers, dict) else []

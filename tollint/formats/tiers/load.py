@@ -25,6 +25,7 @@ _FILTER_FLAG = re.compile(r"""--gtest_filter=["']?([^\s"']*)""")
 
 
 def load_tier_file(path: str, content: bytes | None) -> TierFile:
+    """Read a tier file with all its faults. No content stands for a file that does not exist."""
     if content is None:
         return TierFile(Source(path, ""))
     try:
@@ -56,22 +57,25 @@ def load_tier_file(path: str, content: bytes | None) -> TierFile:
         anchors=document.anchors,
     )
     file.sections = lambda: list(sections(document, file.patterns_by_tier()))
-    dropped = [] if file.fatal_faults else [tier for tier in read.tiers if not tier.patterns]
-    file.faults = [
-        *faults,
-        *read.leaks(),
-        *([] if file.fatal_faults else _unreachable(file)),
-        *([] if any(map(_has_bad_labels, blocks.values())) else _idle_blocks(file)),
-        *(_dropped(source, tier) for tier in dropped if not _is_excused(tiers[tier.name])),
-    ]
+    faults += read.leaks()
+    if not file.fatal_faults:
+        faults += _unreachable(file)
+    if not any(map(_has_bad_labels, blocks.values())):
+        faults += _idle_blocks(file)
+    for tier in read.tiers:
+        if not (file.fatal_faults or tier.patterns or _is_excused(tiers[tier.name])):
+            faults.append(_dropped(source, tier))
+    file.faults = faults
     return file
 
 
 def _refused(fault: Finding) -> TierFile:
+    """Return a tier file that holds nothing but the fault for which it cannot be parsed."""
     return TierFile(fault.source, faults=[fault], fatal_faults=[fault])
 
 
 def _dropped(source: Source, tier: Tier) -> Finding:
+    """Report a tier that the parser drops because it has no patterns."""
     message = phrase("the tier {} has no `test_patterns`, so it runs nothing ", tier.name)
     message += "and newer parsers refuse the whole file"
     return Finding("empty-tier", source, tier.key, message, "give it patterns, or remove it", tier.name)
@@ -101,7 +105,7 @@ def _unreachable(file: TierFile) -> Iterator[Finding]:
 
 
 def _ci_label(name: str) -> str | None:
-    """Give the label that a name is, or misses only by case, separators or one letter."""
+    """Return the label that a name is, or misses only by case, separators or one letter."""
     if name in CI_LABELS:
         return name
     from rapidfuzz.distance import OSA
@@ -124,7 +128,7 @@ def _has_bad_labels(block: Pair) -> bool:
 
 
 def _strings(node: Node | None) -> list[Written]:
-    """What iterating over the value gives: for a string, its characters."""
+    """Return what the parser gets by iterating over a value: a list's items or a string's characters."""
     if isinstance(node, SequenceNode):
         return [Written(item.value, span_of(item)) for item in node.value if isinstance(item, ScalarNode)]
     is_string = isinstance(node, ScalarNode) and node.tag.endswith(":str")
@@ -132,7 +136,7 @@ def _strings(node: Node | None) -> list[Written]:
 
 
 def _split(source: Source, items: Iterable[Written]) -> Iterator[Written]:
-    """Give each of the patterns that an item joins with `:` a place of its own."""
+    """Yield each of the patterns that an item joins with `:`, with a place of its own."""
     for item in items:
         start = source.text.find(item.text, *item.span)
         parts = list(re.finditer("[^:]+", item.text)) if ":" in item.text else []
@@ -166,7 +170,11 @@ def _value(entry: Pair, key: str) -> Node | None:
 
 
 class _TierReader:
-    """The parser appends a tier's OS excludes to its `exclude` list itself, so its aliases grow too."""
+    """Reads the tiers, and notes where one tier's excludes leak into another's.
+
+    The parser appends a tier's OS excludes to its `exclude` list itself, so the aliases of that list grow
+    too.
+    """
 
     def __init__(self, source: Source, entries: dict[str, Pair]) -> None:
         self.source = source
@@ -175,7 +183,8 @@ class _TierReader:
         self.tiers = [self._read(name, entry) for name, entry in entries.items()]
 
     def _read(self, name: str, entry: Pair) -> Tier:
-        patterns, exclude = _patterns(self.source, _value(entry, "test_patterns")), _value(entry, "exclude")
+        patterns = _patterns(self.source, _value(entry, "test_patterns"))
+        exclude = _value(entry, "exclude")
         has_data_file = bool(_strings(_value(entry, "test_yaml")))
         if has_data_file and not patterns:  # the data file alone then chooses the cases
             patterns = [Written("*", span_of(entry.key))]
@@ -210,6 +219,7 @@ class _TierReader:
         )
 
     def leaks(self) -> Iterator[Finding]:
+        """Report each OS exclude that leaks into later tiers through a shared list."""
         for key, victims in self._victims.items():
             yield ignored(
                 self.source,
@@ -239,16 +249,14 @@ def _arch_blocks(source: Source, entries: dict[str, Pair]) -> Iterator[ArchBlock
 
 
 def _nested(node: Node | None) -> list[Node]:
-    """A list, and the lists in it."""
-    inner = (
-        [item for item in node.value if isinstance(item, SequenceNode)]
-        if isinstance(node, SequenceNode)
-        else []
-    )
-    return [node, *inner] if node else []
+    """Return a list's node, followed by those of the lists in it."""
+    if isinstance(node, SequenceNode):
+        return [node, *(item for item in node.value if isinstance(item, SequenceNode))]
+    return [node] if node else []
 
 
 def _idle_blocks(file: TierFile) -> Iterator[Finding]:
+    """Report each arch block that no label uses."""
     source = file.source
     used = {block for platform in PLATFORMS for some in file.arch_labels(platform).values() for block in some}
     for block in file.arch_blocks:
@@ -259,6 +267,7 @@ def _idle_blocks(file: TierFile) -> Iterator[Finding]:
 
 
 def _pattern_lists(source: Source, entries: list[Pair], faults: list[Finding]) -> Iterator[PatternList]:
+    """Yield each list of patterns once, without the patterns that already have a fault."""
     taken = {fault.span for fault in faults if fault.check != "dialect-key"}
     lists = (node for entry in entries for key in _LIST_KEYS for node in _nested(_value(entry, key)))
     for node in dict.fromkeys(node for node in lists if isinstance(node, SequenceNode)):
@@ -270,7 +279,10 @@ def _pattern_lists(source: Source, entries: list[Pair], faults: list[Finding]) -
 
 
 def _comment_blocks(document: YamlDocument, entries: list[Pair]) -> list[Span]:
-    """From each entry's key to the last thing before the next. An alias hides where a value really ends."""
+    """Return the span of each entry, from its key to the last thing before the next key.
+
+    The value's own end will not do, since an alias hides where it really ends.
+    """
     text = document.source.text
     starts = sorted({span_of(key).start for key, _ in entries})
     comment_starts = {end: start for start, end in document.comments}

@@ -47,6 +47,8 @@ class PatternList(Rule):
 
 
 class Tier(NamedTuple):
+    """One entry under `test_categories`: a set of tests that CI runs together."""
+
     name: str
     key: Span
     patterns: tuple[Written, ...]
@@ -63,12 +65,15 @@ class Tier(NamedTuple):
         return _asked_by(self.labels)
 
     def answers_to(self, scope: Scope) -> bool:
+        """Tell whether a scope asks for this tier, by its key or by one of its labels."""
         return (scope.goes_by != "label" and scope.tier == self.name) or (
             scope.goes_by != "key" and scope.tier in self.asked_by
         )
 
 
 class ArchBlock(NamedTuple):
+    """One entry under `exclude_gpu`: the tests that an arch leaves out, and the tiers that run on it."""
+
     key: Span
     arch: str
     platform: Platform | None
@@ -81,6 +86,8 @@ class ArchBlock(NamedTuple):
 
 @dataclass(eq=False)
 class TierFile(RuleSet):
+    """A loaded tier file. It decides which tests each tier selects, on each arch and platform."""
+
     format = TIERS
     dialects: ClassVar = dict.fromkeys(PLATFORMS, GOOGLETEST)
     kept_filters = KEPT_TIER_PATTERNS
@@ -98,7 +105,7 @@ class TierFile(RuleSet):
         return [Scope(target, name) for name in names for target in self._targets(settings, *others)]
 
     def asked_scopes(self, settings: Settings, old: Self) -> list[Scope]:
-        """List each label.
+        """List a scope for each label that CI can ask for, on each target.
 
         A tier without labels goes by its key, unless the old version had that as a label.
         """
@@ -119,15 +126,18 @@ class TierFile(RuleSet):
         ]
 
     def _targets(self, settings: Settings, *others: Self) -> list[Target]:
-        return [
-            Target(arch, platform, arch)
-            for platform in settings.platforms_in_use
-            for arch in settings.devices
-            or [ANY_ARCH, *sorted({arch for file in (self, *others) for arch in file.arch_labels(platform)})]
-        ]
+        """List the devices that the settings name, or else any arch and each arch label, on each platform."""
+        targets = []
+        for platform in settings.platforms_in_use:
+            archs = settings.devices
+            if not archs:
+                labels = {arch for file in (self, *others) for arch in file.arch_labels(platform)}
+                archs = [ANY_ARCH, *sorted(labels)]
+            targets += [Target(arch, platform, arch) for arch in archs]
+        return targets
 
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
-        """Give what CI runs on an arch: the variant with the most specific label, or else the plain tier."""
+        """Return what CI runs on an arch: the variant with the narrowest label, or the plain tier."""
         _, platform, device = scope.target
         label = self._label_for(device, platform)
         return [
@@ -141,10 +151,12 @@ class TierFile(RuleSet):
 
     @memoized
     def _label_for(self, device: str, platform: Platform) -> str | None:
+        """Return the most specific arch label that covers a device, or None if none does."""
         fitting = [label for label in self.arch_labels(platform) if covers(label, arch_of(device))]
         return max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
 
     def patterns_by_tier(self) -> dict[str, list[Rule]]:
+        """Return, by each tier's key, the patterns that bring tests into it."""
         return {
             tier.name: [rule for rule in self._ranking(index, None, "linux").rules if rule.effect]
             for index, tier in enumerate(self.tiers)
@@ -152,7 +164,7 @@ class TierFile(RuleSet):
 
     @memoized
     def arch_labels(self, platform: Platform) -> dict[str, tuple[ArchBlock, ...]]:
-        """Give the archs that have variants, each with the blocks that contribute to it."""
+        """Return the archs that have variants, each with the blocks that contribute to it."""
         blocks = [block for block in self.arch_blocks if block.platform in (None, platform)]
         labels = {text for block in blocks for text, _ in block.labels if text.startswith(ARCH_LABEL)}
         archs = sorted(label.removeprefix(ARCH_LABEL) for label in labels)
@@ -161,9 +173,11 @@ class TierFile(RuleSet):
 
     @memoized
     def _ranking(self, index: int, arch: str | None, platform: Platform) -> Ranking:
-        tier, blocks = self.tiers[index], self.arch_labels(platform)[arch] if arch else ()
+        """Build the filter of one run of a tier as upstream's parser does, and rank its patterns."""
+        tier = self.tiers[index]
+        blocks = self.arch_labels(platform)[arch] if arch else ()
         own_first = sorted(blocks, key=lambda block: not block.has_label(f"{ARCH_LABEL}{arch}"))
-        suite = TierRun(
+        tier_run = TierRun(
             tier.name,
             arch,
             tuple(block.key for block in own_first) or (tier.key,),
@@ -175,7 +189,7 @@ class TierFile(RuleSet):
         excludes = [*tier.excludes[platform], *pooled.values()]
         if blocks and not any(block.has_label(tier.name) for block in blocks):
             switches = tuple(self._selector(written, False) for written in excludes if written.text == "*")
-            return Ranking("selection", GOOGLETEST, switches[:1], suite)
+            return Ranking("selection", GOOGLETEST, switches[:1], tier_run)
         positive, negative = (":".join(text for text, _ in some) for some in (tier.patterns, excludes))
         spelled = f"{positive}-{negative}" if negative else positive
         if tier.own_filter:
@@ -190,11 +204,12 @@ class TierFile(RuleSet):
             *([] if tier.runs_disabled else [_DISABLED]),
             *self._selectors(positive or "*", tier.patterns, tier, runs=True),
         ]
-        return Ranking("selection", GOOGLETEST, tuple(rules), suite._replace(gtest_filter=spelled))
+        return Ranking("selection", GOOGLETEST, tuple(rules), tier_run._replace(gtest_filter=spelled))
 
     def _selectors(
         self, joined: str, written: Sequence[Written], tier: Tier, *, runs: bool
     ) -> list[Selector]:
+        """Make a rule of each pattern in one half of a filter, at the place where the file spells it."""
         spans = {part: span for text, span in reversed(written) for part in text.split(":")}
         texts = dict.fromkeys(filter(None, joined.split(":")))
         return [self._selector(Written(text, spans.get(text, tier.key)), runs) for text in texts]
@@ -206,7 +221,9 @@ class TierFile(RuleSet):
 
     @cached_property
     def filter_texts(self) -> list[str]:
-        rankings = (one for scope in self.scopes(Settings()) for one in self.rankings("selection", scope))
+        rankings = (
+            ranking for scope in self.scopes(Settings()) for ranking in self.rankings("selection", scope)
+        )
         as_run = (text for ranking in rankings for rule in ranking.rules for text, _ in rule.filters)
         return list(dict.fromkeys([*super().filter_texts, *DISABLED_GLOBS, *as_run]))
 
@@ -238,6 +255,7 @@ class TierFile(RuleSet):
 
 @cache
 def _asked_by(labels: tuple[str, ...]) -> tuple[str, ...]:
+    """Return those of a tier's labels under which CI runs it, leaving out the excluded ones."""
     return tuple(
         label
         for label in labels
@@ -247,10 +265,12 @@ def _asked_by(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def covers(family: str, arch: str) -> bool:
+    """Tell whether an arch label, such as `gfx11X`, stands for an arch."""
     return family == arch or ("X" in family and arch.startswith(family.partition("X")[0]))
 
 
 def _quoted_alias(text: str) -> Diagnosis:
+    """Explain why an alias in quotes matches nothing."""
     cause = f"in quotes it is plain text, and not an alias of the anchor &{text[1:]}"
     return Diagnosis(
         cause,
@@ -260,6 +280,7 @@ def _quoted_alias(text: str) -> Diagnosis:
 
 
 def _stray_minus(text: str, *, is_exclude: bool) -> Diagnosis:
+    """Explain what GoogleTest makes of a `-` inside a pattern."""
     if is_exclude:
         cause = phrase("GoogleTest reads this `-` as part of a name, so the tests still run")
         return Diagnosis(cause, [text[1:]] if text.rfind("-") == 0 else [], phrase("remove the `-`"))

@@ -16,9 +16,9 @@ _POSITIVE_LISTS = ("test_patterns", "test_tags", "test_paths", "test_labels", "l
 
 
 def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None) -> Iterator[Section]:
-    """`tiers` holds each tier's patterns.
+    """Yield each tier and then the rest of the file, with the keys that tollint does not model.
 
-    Without it the file is for another program, and nothing is modelled.
+    `tiers` holds each tier's patterns. Without it the file is for another program, and nothing is modelled.
     """
     data, top = document.data, pairs(document.root)
     if not isinstance(data, dict):
@@ -32,14 +32,14 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
     for name, block in _tables(data.get("exclude_gpu")):
         known = () if tiers is None else ("test_patterns", "labels")
         unread |= leftovers(block, known, f"exclude_gpu.{name}.")
-        for label in block["labels"] if isinstance(block.get("labels"), list) else ():
+        for label in _labels(block):
             if str(label).endswith(LABEL_EXCLUSIONS):
                 unread[f"exclude_gpu.{name}.labels[{label}]"] = UnknownKey(label, risk=1)
 
     places = pairs(top["test_categories"].value if "test_categories" in top else None)
     for name, tier in _tables(data.get("test_categories")):
         line = document.source.position(span_of(places[name].key).start).line if name in places else 1
-        labels = tier["labels"] if isinstance(tier.get("labels"), list) else []
+        labels = _labels(tier)
         marks = frozenset([f"key {name}", f"name {name}", *(f"name {label}" for label in labels)])
         if tiers is None:
             yield Section(marks, line, _all_keys(tier), is_harmless_if_new=True)
@@ -60,7 +60,7 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
 
 
 def _all_keys(tier: dict[str, Any]) -> dict[str, UnknownKey]:
-    """In a list of what to run, only the loss of an item counts."""
+    """Return all the keys of another program's tier. In a list of what to run, only a lost item counts."""
     lists = {key: tier[key] for key in _POSITIVE_LISTS if isinstance(tier.get(key), list)}
     found = leftovers(tier, (*lists, *_ONLY_DESCRIBE))
     for key, items in lists.items():
@@ -72,6 +72,12 @@ def _all_keys(tier: dict[str, Any]) -> dict[str, UnknownKey]:
     return found
 
 
+def _labels(table: dict[str, Any]) -> list[object]:
+    labels = table.get("labels")
+    return labels if isinstance(labels, list) else []
+
+
 def _tables(value: object) -> list[tuple[str, dict[str, Any]]]:
+    """List the entries of a mapping whose values are mappings too."""
     items = value.items() if isinstance(value, dict) else ()
     return [(str(name), table) for name, table in items if isinstance(table, dict)]

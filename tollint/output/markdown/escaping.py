@@ -23,6 +23,7 @@ _AFTER_CODE = re.compile(r"[,.;:?)]*(?: |\Z)")
 
 
 def code(value: str, most: int = _LONGEST) -> str:
+    """Return a value as a code span that nothing in it can end, cut short after `most` characters."""
     content = _shortened(value, most) or '""'
     ticks = _more_ticks_than(content)
     padding = " " if content.strip(" ") and (content[0] in "` " or content[-1] in "` ") else ""
@@ -36,7 +37,7 @@ def text(value: str, most: int = _LONGEST) -> str:
 
 
 def _span(words: str, most: int) -> str:
-    """Keep the punctuation that ends a clause out of the code."""
+    """Return some words as code, leaving out the punctuation that ends a clause."""
     name = words.rstrip(",;") or words
     return code(name, most) + words[len(name) :]
 
@@ -57,6 +58,7 @@ def sentence(value: str) -> str:
 
 
 def block(lines: Sequence[str]) -> str:
+    """Return lines as a fenced block that nothing in them can end."""
     content = "\n".join(_shortened(line, 2 * _LONGEST) for line in lines)
     fence = _more_ticks_than(content, least=3)
     return f"{fence}\n{content}\n{fence}"
@@ -68,9 +70,11 @@ def folded(summary: str, content: str) -> str:
 
 
 def _shortened(value: str, most: int) -> str:
+    """Return a value with its hidden characters spelt out, cut short after `most` characters."""
     shown = _TOO_MANY_TICKS.sub(r"\1...", visible(value[: most + 1]))
     return shown if len(shown) <= most else f"{shown[:most]}..."
 
 
 def _more_ticks_than(content: str, least: int = 1) -> str:
+    """Return a run of backticks that is longer than any in the content."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", content))])
