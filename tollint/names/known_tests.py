@@ -10,7 +10,7 @@ from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.memo import memoized
 from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource
-from tollint.wording import nearest
+from tollint.wording import nearest, phrase
 
 
 class KnownTests:
@@ -142,7 +142,7 @@ class KnownTests:
         if text.startswith(ARCHIVE_PREFIX):
             return f"{ARCHIVE_PREFIX}* tests come from archives that are not in git"
         if "/" in text and not self.knows_cpp_tests:
-            return "only C++ tests have a `/` in their names, and bundles do not tell those"
+            return phrase("only C++ tests have a `/` in their names, and bundles do not tell those")
         if RUN_TIME_GAP in self.gaps and self._spells_unknown_suite(text):
             return "the C++ sources name some suites only at run time"
         return None

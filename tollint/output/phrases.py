@@ -9,7 +9,7 @@ from tollint.resolve.arithmetic import ratios, zero_passes_up_to
 from tollint.resolve.fate import Fate
 from tollint.resolve.grading import EXACT, Grade
 from tollint.rules.model import Tolerance
-from tollint.wording import count, listed, number, rounded
+from tollint.wording import count, listed, number, phrase, rounded
 
 
 def times(factor: float) -> str:
@@ -120,4 +120,6 @@ def file_notes(file: FileDiff) -> Iterator[str]:
     yield from file.remarks
     if hypothetical := sum(change.hypothetical for change in file.changes):
         changes = count(hypothetical, "hypothetical change")
-        yield f"{changes} would need a test that matches two unrelated filters; `--format json` lists them"
+        yield phrase(
+            "{} would need a test that matches two unrelated filters; `--format json` lists them", changes
+        )

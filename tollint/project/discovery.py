@@ -191,4 +191,4 @@ def usable(rules: RuleSet, path: Path | None = None) -> RuleSet:
 
 def first_fault(rules: RuleSet) -> str:
     fault = rules.fatal_faults[0]
-    return f"{fault.path}:{fault.position.line}:{fault.position.column}: {fault.message}"
+    return f"{fault.path}:{fault.position.line}:{fault.position.column}: " + fault.message

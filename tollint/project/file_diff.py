@@ -25,7 +25,7 @@ def compare_versions(
             )
         remarks.append(f"one version holds {foreign}, and counts as having no rules")
     if old.fatal_faults:
-        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
+        remarks.append("the old version is broken, and counts as having no rules: " + first_fault(old))
         old = absent
     evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
     return compare(evaluation, old, settings, tests)._replace(remarks=remarks)

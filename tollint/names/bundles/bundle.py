@@ -90,7 +90,7 @@ class BundleFiles:
         try:
             facts = facts._replace(graph=read())
         except UnloadableError as error:
-            facts = facts._replace(load_fault=str(error))
+            facts = facts._replace(load_fault=error.args[0])
         first: Facts = self._cache.setdefault(("facts", facts), facts)
         return first
 
@@ -198,7 +198,7 @@ class SingleBundle:
         if not found.golden:  # only golden data needs metadata
             facts = facts._replace(metadata_fault=None)
         elif facts.metadata_fault and _has_pointer(found.golden):
-            doubt = f"{facts.metadata_fault}, which the harness needs once the golden data is pulled"
+            doubt = facts.metadata_fault + ", which the harness needs once the golden data is pulled"
             facts = facts._replace(metadata_fault=None, doubt=doubt)
         elif found.metadata:
             facts = facts._replace(load_fault=facts.metadata_fault)

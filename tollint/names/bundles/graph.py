@@ -6,6 +6,7 @@ from typing import Any
 from tollint.harness import node_name
 from tollint.names.model import Graph, Output
 from tollint.unknown_keys import UnknownKey
+from tollint.wording import phrase
 
 _FLAT_OUTPUT_KEYS = ("out_tensor_uid", "y_tensor_uid", "dx_tensor_uid")
 
@@ -25,7 +26,7 @@ def read_graph(document: object) -> Graph:
         raise UnloadableError("its graph is not a JSON object")
     nodes, tensors = objects(document.get("nodes"), "nodes"), by_uid(document.get("tensors"))
     if not nodes or not all(isinstance(node.get("type"), str) for node in nodes):
-        raise UnloadableError("its graph has no nodes, or one without a `type`")
+        raise UnloadableError(phrase("its graph has no nodes, or one without a `type`"))
     types = [node_name(node["type"]) for node in nodes]
     ports: dict[int, str] = {}
     for index, node in enumerate(nodes):
@@ -69,7 +70,7 @@ def is_uid(value: object) -> bool:
 
 def objects(items: object, key: str) -> list[dict[str, Any]]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise UnloadableError(f"`{key}` is not an array of objects")
+        raise UnloadableError(phrase("`{}` is not an array of objects", key))
     return items
 
 
@@ -77,7 +78,7 @@ def by_uid(tensors: object) -> dict[int, dict[str, Any]]:
     listed = objects(tensors, "tensors")
     found = {tensor["uid"]: tensor for tensor in listed if is_uid(tensor.get("uid"))}
     if len(found) < len(listed):
-        raise UnloadableError("a tensor's `uid` is missing or repeated")
+        raise UnloadableError(phrase("a tensor's `uid` is missing or repeated"))
     return found
 
 
@@ -93,6 +94,6 @@ def _output(uid: int, tensor: dict[str, Any]) -> Output | None:
     """Describe an output, or return None for a virtual tensor, which is never compared."""
     name, dtype, virtual = tensor.get("name") or "", tensor.get("data_type"), tensor.get("virtual", False)
     if not (tensor and isinstance(name, str) and isinstance(virtual, bool)):
-        raise UnloadableError(f"the output with uid {uid} is missing from `tensors`, or malformed")
+        raise UnloadableError(phrase("the output with uid {} is missing from `tensors`, or malformed", uid))
     known = isinstance(dtype, str) and dtype not in ("", "unset")
     return None if virtual else Output(name or f"uid={uid}", dtype if known else None)

@@ -6,6 +6,7 @@ from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS
 from tollint.names.bundles.documents import fingerprint
 from tollint.names.model import Facts
 from tollint.unknown_keys import UnknownKey, leftovers
+from tollint.wording import phrase
 
 FATE_KEYS = (
     "format_version",
@@ -26,14 +27,16 @@ _ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?>(?:DISABLED_)?)[^\W_]+)
 
 def metadata_facts(metadata: object) -> Facts:
     if not isinstance(metadata, dict) or not metadata:
-        return Facts(metadata_fault="it has no metadata with a `format_version`")
+        return Facts(metadata_fault=phrase("it has no metadata with a `format_version`"))
     level, arch, vram = map(metadata.get, ("enforcement_level", "gpu_architecture", "minimum_vram_mb"))
-    rejection = "`expected_rejection` is true" if metadata.get("expected_rejection") is True else None
+    rejection = phrase("`expected_rejection` is true") if metadata.get("expected_rejection") is True else None
     return Facts(
         metadata_fault=None
         if type(metadata.get("format_version")) is int
-        else "its metadata has no `format_version`",
-        uncompared=f"`enforcement_level` is {level}" if level in ENFORCEMENT_LEVELS[1:] else rejection,
+        else phrase("its metadata has no `format_version`"),
+        uncompared=phrase("`enforcement_level` is {}", level)
+        if level in ENFORCEMENT_LEVELS[1:]
+        else rejection,
         only_arch=_text(arch) or None,
         least_vram_mb=vram if isinstance(vram, int | float) else 0,
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tollint.names.bundles.graph import KEYS_READ, UnloadableError, by_uid, is_uid, objects, read_graph
 from tollint.names.model import Graph
+from tollint.wording import phrase
 
 _PLACEHOLDER = re.compile(r"\$\{case\.(.+)\}", re.DOTALL)
 _MISSING = object()
@@ -61,7 +62,7 @@ class Template:
         for patch in objects(_member(case, "tensor_patches", list), "tensor_patches"):
             uid: Any = patch.get("uid")
             if not is_uid(uid) or uid not in declared:
-                raise UnloadableError("one of its `tensor_patches` names no tensor")
+                raise UnloadableError(phrase("one of its `tensor_patches` names no tensor"))
             declared[uid] = _patched(declared[uid], patch)
         return read_graph({"nodes": nodes, "tensors": list(declared.values())})
 
@@ -134,7 +135,7 @@ def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str
             value = value.get(key, _MISSING) if isinstance(value, dict) else _MISSING
         if value is not _MISSING:
             return value
-    raise UnloadableError(f"it gives no value for `${{case.{'.'.join(path)}}}`")
+    raise UnloadableError(phrase("it gives no value for `${case.{}}`", ".".join(path)))
 
 
 def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
@@ -146,7 +147,7 @@ def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
         if (at if is_uid(wanted) else node.get("name", _MISSING)) == wanted
     ]
     if not found:
-        raise UnloadableError("one of its `node_patches` names no node")
+        raise UnloadableError(phrase("one of its `node_patches` names no node"))
     if patch.get("section") == "outputs":
         node = nodes[found[0]]
         nodes[found[0]] = node | {"outputs": _patched(_member(node, "outputs", dict), patch)}
