@@ -35,7 +35,7 @@ class RuleFile:
 
     @property
     def has_tiers(self) -> bool:
-        return "selection" in self.format.aspects
+        return self.format.has_tiers
 
     @property
     def globs(self) -> Globs:

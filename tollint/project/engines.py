@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tollint.errors import TollintError
-from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
@@ -39,9 +38,9 @@ def engine_of(snapshot: "Snapshot", config: RuleFile) -> Engine:
 
 def engines_served(snapshot: "Snapshot", file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
     """Name the engine of a config, or those of the configs `among` some files that use a tier file."""
-    if file.format is CONFIGS:
+    if file.format.defines_engine:
         return [_name_of(snapshot, file)]
-    configs = [config for config in among if config.format is CONFIGS]
+    configs = [config for config in among if config.format.defines_engine]
     if any(config.path.stem == _prefix(file) for config in configs):  # by convention it serves no other
         configs = [one for one in configs if one.path.stem == _prefix(file) or _listed(snapshot, one)]
     engines = (engine_of(snapshot, config) for config in configs)
@@ -132,4 +131,4 @@ def _tier_files(snapshot: "Snapshot", patterns: tuple[PathPattern, ...]) -> list
 
 @memoized
 def _configs(snapshot: "Snapshot", places: tuple[SearchPlace, ...]) -> list[Path]:
-    return [path for path, file in snapshot.search(places).files.items() if file.format is CONFIGS]
+    return [path for path, file in snapshot.search(places).files.items() if file.format.defines_engine]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tollint.diff.model import Change, FileDiff
-from tollint.formats.hipdnn import CONFIGS
 from tollint.project.engines import engine_of
 from tollint.project.file_diff import compare_versions
 from tollint.project.renames import Versions
@@ -21,7 +20,7 @@ def reassigned_tiers(comparison: "Comparison") -> Iterator[FileDiff]:
         return
     successors = {old.path: new and new.path for old, new in comparison.pairs if old}
     for pair in comparison.pairs:
-        if not (pair.old and pair.new and pair.new.format is CONFIGS):
+        if not (pair.old and pair.new and pair.new.format.defines_engine):
             continue
         before, after = engine_of(comparison.old, pair.old), engine_of(comparison.new, pair.new)
         heirs = {file: successors.get(file.path, file.path) for file in before.tier_files}

@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats import FORMATS
-from tollint.formats.hipdnn import CONFIGS
-from tollint.formats.tiers import TIERS
 from tollint.grouping import group_by
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
@@ -111,7 +109,7 @@ class Snapshot:
             names = listed((file.shown for file in choices), last="or")
             raise TollintError(f"name a {(form or FORMATS[0]).noun}", f"choose from {names}" if names else "")
         if not self.tree.exists(absolute(path)) and (engine := self._engine_named(path)):
-            if form is not TIERS:
+            if not (form and form.has_tiers):
                 return engine.config
             if len(engine.tier_files) == 1:
                 return engine.tier_files[0]
@@ -133,7 +131,7 @@ class Snapshot:
     def engines(self) -> list[Engine]:
         repo = self.checkout.repo
         found = self.search(self.places((), repo.root if repo else self.checkout.here)).files.values()
-        return [engine_of(self, file) for file in found if file.format is CONFIGS]
+        return [engine_of(self, file) for file in found if file.format.defines_engine]
 
     def _engine_named(self, name: str) -> Engine | None:
         if os.path.splitext(name)[1] or os.path.dirname(name):
@@ -183,7 +181,7 @@ class Snapshot:
 
     def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
         """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
-        if file.format is not CONFIGS:
+        if not file.format.defines_engine:
             return self._evaluate_together([Engine("", file, tier_files)])[0]
         engine = engine_of(self, file)
         return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tollint.errors import TollintError
-from tollint.formats.hipdnn import CONFIGS
 from tollint.grouping import group_by
 from tollint.harness import BUNDLE_ROOT, OWN_TIER_FILES
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
@@ -69,7 +68,9 @@ class _Survey:
     def table(self) -> dict[str, Any]:
         """The harness's files share the top level. Every other file gets the tests of its own library."""
         found = self._rule_files()
-        ours = [file for file in found if file.format is CONFIGS or file.path.name.endswith(OWN_TIER_FILES)]
+        ours = [
+            file for file in found if file.format.defines_engine or file.path.name.endswith(OWN_TIER_FILES)
+        ]
         table = self._of_harness(ours) if ours else {}
         others = [file for file in found if file not in ours]
         homes = libraries_of([file.path for file in others], self.code, self.root)
@@ -90,7 +91,7 @@ class _Survey:
         for path, file in sorted(search.files.items()):
             if kind := file.rules.foreign:
                 self.remarks.append(f"{file.shown} is left out, because it holds {kind}.")
-            elif file.format is not CONFIGS and is_vendored(path, self.root):
+            elif not file.format.defines_engine and is_vendored(path, self.root):
                 self.remarks.append(f"{file.shown} is left out, because it lies in another project's code.")
             else:
                 found.append(file)
@@ -106,7 +107,7 @@ class _Survey:
 
     def _of_harness(self, files: list[RuleFile]) -> dict[str, Any]:
         spelled, listings, root = self._spelled, self.listings, self.root
-        configs = [file.path for file in files if file.format is CONFIGS]
+        configs = [file.path for file in files if file.format.defines_engine]
         own = {config: path for config in configs if (path := _own_listing(config, listings, configs))}
         anchors = self.bundles or [file.path for file in files]
         sources = (
