@@ -20,6 +20,8 @@ class Related(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """The edits that mend a finding, with a title that says what they do."""
+
     title: str
     edits: tuple[Edit, ...]
     safe: bool = False
@@ -27,6 +29,8 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """One mistake that a check found, at one place in a file."""
+
     check: str
     source: Source
     span: Span
@@ -46,7 +50,9 @@ class Finding(NamedTuple):
     plural: str = ""
     """Ends the sentence "3 filters of this entry ...", if such findings can share one excerpt."""
     causes: tuple[Span, ...] = ()
-    """The filters that it follows from. If each is reported as useless, those findings carry its message."""
+    """The filters that it follows from. If each is reported as useless, those findings take its place."""
+    consequence: str = ""
+    """What those findings then add to their own message, such as "the tier quick runs nothing"."""
     is_note: bool = False
     """Whether it may well be meant, and so is a note whatever its check's level."""
 
@@ -69,5 +75,5 @@ class Finding(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """Message and remedy in one, for formats that have a single field."""
-        return f"{self.message}; {self.remedy}" if self.remedy else self.message
+        """The message and the remedy in one, for outputs that have a single field."""
+        return self.message + "; " + self.remedy if self.remedy else self.message

@@ -5,31 +5,35 @@ from tollint.harness import PLATFORMS
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import Offer, after_renames
 from tollint.rules.model import Written
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 _PLURAL = "match no test"
 
 
 def find(context: Context) -> Iterator[Finding]:
-    dead = [written for written, verdict in context.verdicts() if verdict.state == "dead"]
+    dead = [written for written, status in context.filter_statuses() if status.state == "dead"]
     if not (dead and context.known_tests):
         return
-    texts, renames = [written.text for written in dead], context.renames()
+    texts = [written.text for written in dead]
+    renames = context.renames()
     offers = after_renames(texts, renames, context.known_tests) if renames and renames.old_names else {}
     repairs = context.repairs([text for text in texts if text not in offers])
-    table, dialects = context.evaluation.table, context.rules.dialects
+    table = context.evaluation.table
+    dialects = context.rules.dialects
     useless: set[Written] = set()
     for written in dead:
-        message = f"{quoted(written.text)} matches no test"
+        message = phrase("{} matches no test", quoted(written.text))
         if platforms := [p for p in PLATFORMS if table.matching(written.text, dialects[p])]:
-            remedy = (
-                f"it would on {platforms[0].title()}, which reads letter case, brackets and `;` differently"
+            remedy = phrase(
+                "it would on {}, which reads letter case, brackets and `;` differently", platforms[0].title()
             )
-            yield context.about_filter(CHECK, written, f"{message} where its entry applies", remedy)
+            yield context.about_filter(CHECK, written, phrase("{} where its entry applies", message), remedy)
         elif offer := offers.get(written.text):
             yield _renamed(context, written, offer)
         elif repair := repairs.get(written.text):
-            remedy = f"did you mean {quoted(repair.text)}? It matches {count(repair.tests, 'test')}"
+            remedy = phrase(
+                "did you mean {}? It matches {}", quoted(repair.text), count(repair.tests, "test")
+            )
             yield context.about_filter(
                 CHECK, written, message, remedy, suggestions=(repair.text,), plural=_PLURAL
             )
@@ -39,12 +43,13 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _renamed(context: Context, written: Written, offer: Offer) -> Finding:
+    """Report a filter that is dead because the change renames its tests, with filters for the new names."""
     tests = "its test" if len(offer.tests) == 1 else f"its {len(offer.tests):,} tests"
     return context.about_filter(
         CHECK,
         written,
-        f"{quoted(written.text)} matches no test, because this change renames {tests}",
-        f"write {listed(map(quoted, offer.filters), most=3)} instead, to match {min(offer.tests)}"
+        phrase("{} matches no test, because this change renames {}", quoted(written.text), tests),
+        phrase("write {} instead, to match {}", listed(map(quoted, offer.filters), most=3), min(offer.tests))
         + (f" and {len(offer.tests) - 1:,} more" if offer.tests[1:] else ""),
         suggestions=tuple(offer.filters),
         plural="match no test, because this change renames their tests",
@@ -57,7 +62,9 @@ def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
     mendable = {finding.span for findings in others for finding in findings if finding.suggestions}
     for entry in context.rules.entries:
         findings = [
-            context.about_filter(CHECK, written, f"{quoted(written.text)} matches no test", plural=_PLURAL)
+            context.about_filter(
+                CHECK, written, phrase("{} matches no test", quoted(written.text)), plural=_PLURAL
+            )
             for written in entry.distinct_filters
             if written in useless
         ]
@@ -68,7 +75,9 @@ def _removals(context: Context, useless: set[Written]) -> Iterator[Finding]:
         removal = "remove the filter" if going == 1 else "remove each dead filter"
         if going == len(entry.distinct_filters):
             removal = entry.how_to_remove
-        remedy = f"{removal}, or if the tests do exist, list them under `external-tests` in the settings"
+        remedy = phrase(
+            "{}, or if the tests do exist, list them under `external-tests` in the settings", removal
+        )
         yield from (finding._replace(remedy=remedy) for finding in findings)
 
 

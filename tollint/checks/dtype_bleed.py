@@ -2,25 +2,29 @@ import re
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH
 from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Written
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 _OPEN_TOKEN = re.compile(r"(?<=\*)(fp?16|FP?16)")
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for rule in context.rules.rules if FNMATCH in context.evaluation.dialects else ():
+    if FNMATCH not in context.evaluation.dialects:
+        return
+    for rule in context.rules.rules:
         for written in rule.filters:
-            if (token := _OPEN_TOKEN.search(written.text)) and (
-                finding := _bleed(context, rule, written, token)
-            ):
+            token = _OPEN_TOKEN.search(written.text)
+            finding = _bleed(context, rule, written, token) if token else None
+            if finding:
                 yield finding
 
 
 def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str]) -> Finding | None:
+    """Report a filter whose `fp16` wins both half and bfloat16 tests. Return None if it does not."""
     table, text = context.evaluation.table, written.text
     won = context.evaluation.wins(FNMATCH)[rule] & table.matching(text, FNMATCH)
     meant = union(table.matching(other.text, FNMATCH) for other in rule.filters if other.text != text)
@@ -37,8 +41,7 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
     if not bled or not halves:
         return None
     longer = ("b" if token[0].islower() else "B") + token[0]
-    message = (
-        f"`{token[0]}` in {quoted(text)} also matches inside `{longer}`, "
+    message = phrase("`{}` in {} also matches inside `{}`, ", token[0], quoted(text), longer) + (
         f"so this {rule.noun} applies to {count(len(bled), 'bfloat16 test')}, "
         f"such as {table.example(bled)}, as well as to {count(len(halves), 'fp16 test')}"
     )
@@ -50,13 +53,13 @@ def _bleed(context: Context, rule: Rule, written: Written, token: re.Match[str])
         f"{before}/{after}",
     ):
         if table.select(halves, repaired) == halves:
-            remedy = f"write {quoted(repaired)}, or add a filter for bfloat16 if both are meant"
+            remedy = phrase("write {}, or add a filter for bfloat16 if both are meant", quoted(repaired))
             return context.about_filter(CHECK, written, message, remedy, suggestions=(repaired,))
     return context.about_filter(
         CHECK,
         written,
         message,
-        f"put the character before `{token[0]}` into the filter, or add an entry for bfloat16",
+        phrase("put the character before `{}` into the filter, or add an entry for bfloat16", token[0]),
     )
 
 
@@ -83,5 +86,6 @@ matches them.
         tests=["Gemm.a_fp16_nn", "Gemm.a_bfp16_nn"],
     ),
     names="needed",
+    reads=(traits.facts, traits.dtype),
     aspects=("tolerance", "validator"),
 )

@@ -2,10 +2,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.resolve.grading import Grading, for_tensor
 from tollint.resolve.partition import union
 from tollint.rules.model import Override, ValidatorOverride
+from tollint.wording import phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -29,12 +31,13 @@ def find(context: Context) -> Iterator[Finding]:
             yield context.about_entry(
                 CHECK,
                 rule,
-                f"this {rule.noun} has no effect: {why}",
+                phrase("this {} has no effect: {}", rule.noun, why),
                 "remove it, unless you expect that to change",
             )
 
 
 def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str | None:
+    """Say why an override changes nothing for the tests that it wins, or return None if it may."""
     # Of a test whose graph is unknown, only a validator for "*" is sure to take every output.
     defaults = [
         grading.default(output)
@@ -57,6 +60,7 @@ def _why_moot(context: Context, rule: Override, gradings: list[Grading]) -> str 
 
 
 def _all_rms(grading: Grading) -> bool:
+    """Tell whether every output of a test is compared by rms, whatever the outputs are called."""
     for rule in grading.validators:
         if not rule.validator.rms_threshold:
             return False
@@ -66,6 +70,7 @@ def _all_rms(grading: Grading) -> bool:
 
 
 def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
+    """Say why a validator override applies to no output, or return None if it may apply to one."""
     evaluation = context.evaluation
     tensors = {
         output.tensor if output else None
@@ -78,7 +83,7 @@ def _why_unused(context: Context, rule: ValidatorOverride) -> str | None:
         for dialect in evaluation.dialects
     ):
         return None
-    return "`tensors` matches no output of its tests"
+    return phrase("`tensors` matches no output of its tests")
 
 
 CHECK = Check(
@@ -111,5 +116,6 @@ An override that undoes an earlier one, and so brings tests back to their defaul
         tests=["Conv.Forward"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

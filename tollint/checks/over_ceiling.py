@@ -2,10 +2,11 @@ from collections.abc import Iterator, Mapping
 
 from tollint.findings import Finding
 from tollint.harness import float32
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
-from tollint.lint.won_dtypes import won_dtypes
+from tollint.lint.wins import won_dtypes
 from tollint.rules.model import Override
-from tollint.wording import listed, number
+from tollint.wording import listed, number, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -23,11 +24,12 @@ def find(context: Context) -> Iterator[Finding]:
             for excess in _excesses(rule, ceiling)
         ]
         if excesses:
-            remedy = "lower the tolerance, narrow the filters, or raise `ceiling` in the settings"
+            remedy = phrase("lower the tolerance, narrow the filters, or raise `ceiling` in the settings")
             yield context.about_entry(CHECK, rule, listed(excesses), remedy, extent=rule.effect._asdict())
 
 
 def _excesses(rule: Override, ceiling: Mapping[str, float]) -> list[str]:
+    """Describe each of an override's values that is above a ceiling."""
     return [
         f"{key} {number(value)} exceeds the ceiling of {number(ceiling[key])}"
         for key, value in rule.tolerance._asdict().items()
@@ -59,5 +61,6 @@ names, it looks for such a word in the filter.
         beside={"tollint.toml": "ceiling = { float = { atol = 0.05, rtol = 0.01 }, any = { rtol = 0.5 } }"},
     ),
     names="helpful",
+    reads=(traits.facts, traits.dtype),
     aspects=("tolerance",),
 )

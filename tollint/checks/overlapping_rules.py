@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
-from tollint.lint.overlaps import takings
+from tollint.lint.wins import takings
 from tollint.resolve.partition import union
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -18,7 +19,10 @@ def find(context: Context) -> Iterator[Finding]:
                 rule,
                 f"this {rule.noun} takes {count(shared, 'test')} from {on_lines(losers)} "
                 f"only because it comes later, such as {example}",
-                f"narrow {quoted(crossing[0].by.text)}, or give the shared tests an entry of their own below",
+                phrase(
+                    "narrow {}, or give the shared tests an entry of their own below",
+                    quoted(crossing[0].by.text),
+                ),
                 related=pointing_at(losers, lambda loser: f"this would give them {loser}"),
             )
 
@@ -52,5 +56,6 @@ tests.
         tests=["Conv.fp16", "Conv.fp32", "Gemm.fp16"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pyroaring import BitMap
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.matching.dialects import FNMATCH, WINDOWS, parse
 from tollint.rules.model import Rule, Written
-from tollint.wording import count, quoted
+from tollint.wording import count, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
@@ -17,24 +18,29 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _in_filters(context: Context) -> Iterator[Finding]:
+    """Report the filters through which a test gets a rule on only one platform."""
     table = context.evaluation.table
     if not table.dialects_differ:
         return
     for rule, rows in _treated_differently(context).items():
         for written in rule.filters:
-            linux, windows = (
-                table.matching(written.text, FNMATCH),
-                table.matching(written.text, WINDOWS),
-            )
+            linux = table.matching(written.text, FNMATCH)
+            windows = table.matching(written.text, WINDOWS)
             if own := rows & (linux ^ windows):
                 rows -= own
                 cause, remedy = _cause(written.text, gains=own.min() in windows, dead=not linux)
                 yield context.about_filter(
                     CHECK,
                     written,
-                    f"{quoted(written.text)} matches {count(len(linux), 'test')} on Linux "
-                    f"and {len(windows):,} on Windows, {cause}: "
-                    f"{table.example(own)} gets this {rule.noun} only on "
+                    phrase(
+                        "{} matches {} on Linux and {} on Windows, {}: {} gets this {} only on ",
+                        quoted(written.text),
+                        count(len(linux), "test"),
+                        f"{len(windows):,}",
+                        cause,
+                        table.example(own),
+                        rule.noun,
+                    )
                     + ("Windows" if own.min() in windows else "Linux"),
                     remedy,
                 )
@@ -48,17 +54,13 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
         ranked = ranking.rules
         if ranking.dialect != WINDOWS:
             continue
-        with_linux_globs, on_windows = (
-            evaluation.winners(ranking._replace(dialect=FNMATCH)),
-            evaluation.winners(ranking),
-        )
+        with_linux_globs = evaluation.winners(ranking._replace(dialect=FNMATCH))
+        on_windows = evaluation.winners(ranking)
         for rule in ranked:
             if with_linux_globs[rule] == on_windows[rule] or not rule.applies_on("linux"):
                 continue
-            for dialect in (FNMATCH, WINDOWS):
-                here, there = (
-                    (on_windows, with_linux_globs) if dialect == FNMATCH else (with_linux_globs, on_windows)
-                )
+            directions = (FNMATCH, on_windows, with_linux_globs), (WINDOWS, with_linux_globs, on_windows)
+            for dialect, here, there in directions:
                 for other, rows in there.split(here[rule] - evaluation.matches(rule, dialect)):
                     if other is None or (
                         other.effect != rule.effect and ranked.index(other) > ranked.index(rule)
@@ -68,6 +70,7 @@ def _treated_differently(context: Context) -> dict[Rule, BitMap]:
 
 
 def _in_tensors(context: Context) -> Iterator[Finding]:
+    """Report the `tensors` globs through which an output is graded differently on Windows."""
     found: dict[Written, Finding] = {}
     gradings = context.evaluation.gradings("linux").parts if context.rules.validators else ()
     for linux, output in ((grading, output) for grading in gradings for output in grading.outputs):
@@ -79,7 +82,9 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
             if gains != parse(written.text, FNMATCH).matches(output.tensor):
                 cause, remedy = _cause(written.text, gains=gains, dead=True)
                 verb = "matches" if gains else "does not match"
-                message = f"{quoted(written.text)} {verb} the output {output.tensor} on Windows, {cause}"
+                message = phrase(
+                    "{} {} the output {} on Windows, {}", quoted(written.text), verb, output.tensor, cause
+                )
                 found.setdefault(
                     written,
                     Finding(CHECK.name, context.rules.source, written.span, message, remedy, written.text),
@@ -88,10 +93,13 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
 
 
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
+    """Return why Windows reads a glob differently, and the remedy. `gains` means it matches more there."""
     if gains and ";" in text:
-        return "where `;` separates alternatives", "give each alternative as a filter of its own"
+        return phrase("where `;` separates alternatives"), "give each alternative as a filter of its own"
     if not gains:
-        return "where brackets and backslashes are literal", "use `?`, or a filter for each alternative"
+        return "where brackets and backslashes are literal", phrase(
+            "use `?`, or a filter for each alternative"
+        )
     if dead:
         return "where letter case is ignored", "use the same upper and lower case as the real names"
     return (
@@ -123,5 +131,6 @@ If you do not run on Windows, write `platforms = ["linux"]` in the settings.
         tests=["ConvFp16.Run", "ConvBfp16.Run"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

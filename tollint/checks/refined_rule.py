@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example, on_lines, pointing_at
-from tollint.lint.overlaps import takings
+from tollint.lint.wins import takings
 from tollint.resolve.partition import union
 from tollint.wording import count
 
@@ -45,5 +46,6 @@ where it happens. If you prefer entries that do not overlap, narrow the first on
         tests=["Conv.fp16", "Conv.fp32"],
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

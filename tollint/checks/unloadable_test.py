@@ -1,14 +1,17 @@
 from collections.abc import Iterator
 
 from tollint.findings import Finding
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.source import Source
 from tollint.tree.base import shown
-from tollint.wording import count
+from tollint.wording import count, phrase
 
 
 def find(context: Context) -> Iterator[Finding]:
-    for source in context.known_tests.sources if context.known_tests else ():
+    if not context.known_tests:
+        return
+    for source in context.known_tests.sources:
         for text, span, file, reasons in source.load_faults():
             name, reason = next(iter(reasons.items()))
             others = f" and {count(len(reasons) - 1, 'more test')} of this file" if len(reasons) > 1 else ""
@@ -16,7 +19,7 @@ def find(context: Context) -> Iterator[Finding]:
                 CHECK.name,
                 Source(shown(file, context.start), text),
                 span,
-                f"the harness leaves out {name}{others}: {reason}",
+                phrase("the harness leaves out {}{}: {}", name, others, reason),
                 "correct the file, because CI stays green when a test is left out",
                 subject=file.name,
                 extent={name.partition(".")[2]: 0 for name in reasons},
@@ -53,4 +56,5 @@ If none of your bundles has such metadata, tollint does not ask for it. It repor
         },
     ),
     names="needed",
+    reads=(traits.facts,),
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pyroaring import BitMap
 
 from tollint.findings import Finding, Fix
+from tollint.lint import traits
 from tollint.lint.context import Check, Context, Example
 from tollint.lint.successors import filters_for
 from tollint.resolve.name_index import ported
@@ -11,17 +12,24 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Rule, Skip, Written
 from tollint.source import Edit, Span
 from tollint.syntax.edits import toml_strings
-from tollint.wording import count, listed, quoted
+from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
     table = context.evaluation.table
     for rule, written, heirs, rows in _left_behind(context):
-        names, example = list(table.named(rows)), table.example(rows)
-        start = f"{quoted(written.text)} matches the old name of {count(len(heirs), 'ported test')}"
+        names = table.named(rows)
+        example = table.example(rows)
+        start = phrase(
+            "{} matches the old name of {}", quoted(written.text), count(len(heirs), "ported test")
+        )
         if rows != heirs:
-            message = (
-                f"{start}, and {len(rows):,} of them now {'has' if len(rows) == 1 else 'have'} no {rule.noun}"
+            message = phrase(
+                "{}, and {} of them now {} no {}",
+                start,
+                f"{len(rows):,}",
+                "has" if len(rows) == 1 else "have",
+                rule.noun,
             )
             message += f", such as {example}"
             remedy = f"that is fine if only the others still need the {rule.noun}"
@@ -36,11 +44,16 @@ def find(context: Context) -> Iterator[Finding]:
         yield context.about_filter(
             CHECK,
             written,
-            f"{start}, but no {rule.noun} matches {new_names} {example}",
-            f"add {added}, which {'matches' if len(offer) == 1 else 'match'} {count(len(rows), 'test')}",
+            phrase("{}, but no {} matches {} {}", start, rule.noun, new_names, example),
+            phrase(
+                "add {}, which {} {}",
+                added,
+                "matches" if len(offer) == 1 else "match",
+                count(len(rows), "test"),
+            ),
             suggestions=tuple(offer),
             extent=dict.fromkeys(names, 0),
-            fix=Fix(f"add {added}", (Edit(end, f", {toml_strings(offer)}"),)),
+            fix=Fix(phrase("add {}", added), (Edit(end, f", {toml_strings(offer)}"),)),
         )
 
 
@@ -48,16 +61,20 @@ def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitM
     """Yield each filter that won old names, with their successors and those that no such rule covers."""
     if not context.known_tests or not context.known_tests.former_names or not context.rules.ranked:
         return
-    now, dialect = context.evaluation, context.evaluation.dialects[0]
+    now = context.evaluation
+    dialect = now.dialects[0]
     before = replace(now, table=now.liveness.former)
     successors = ported(context.known_tests)[1]
     if not any(before.table.matching(text, dialect) for text in context.rules.filter_texts):
         return
     for ranked in context.rules.ranked:
         covered = union(now.matches(rule, dialect) for rule in ranked)
-        is_all_covered = len(covered) == len(now.rows) and not any(isinstance(one, Skip) for one in ranked)
-        for rule in () if is_all_covered else ranked:
-            if not (won := before.won_by(rule)):
+        is_all_covered = len(covered) == len(now.rows) and not any(isinstance(rule, Skip) for rule in ranked)
+        if is_all_covered:
+            continue
+        for rule in ranked:
+            won = before.won_by(rule)
+            if not won:
                 continue
             if isinstance(rule, Skip):
                 targets = [target for target in now.targets if rule.applies(target.device, target.platform)]
@@ -109,5 +126,6 @@ finding is then only a note, and has no fix.
         },
     ),
     names="needed",
+    reads=(traits.facts,),
     aspects=("tolerance", "validator"),
 )

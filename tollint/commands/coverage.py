@@ -9,7 +9,7 @@ from tollint.formats.hipdnn import CONFIGS
 from tollint.output import console
 from tollint.output.json_writer import Json, dump
 from tollint.output.page import Page
-from tollint.output.text.targets import briefly
+from tollint.output.targets import briefly
 from tollint.project.checkout import Options
 from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.engines import engine_of

@@ -12,7 +12,7 @@ from tollint.diff.edits import edits_in
 from tollint.diff.model import ComparedFile, FileDiff, Status
 from tollint.diff.rule_files import compare_rules
 from tollint.errors import TollintError
-from tollint.formats import FORMATS
+from tollint.formats import FORMATS, loader_of
 from tollint.names.known_tests import has_names
 from tollint.output import console
 from tollint.output.edits.fields import changes_in, dormant_changes_in
@@ -93,7 +93,7 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
         remarks.append(f"the name sources hold no test named {quoted(test)}")
 
     # The names are matched once, against the filters of all the versions.
-    versions, empty = [version.rules for version in history.versions], form.load("", None)
+    versions, empty = [version.rules for version in history.versions], loader_of(form)("", None)
     evaluation = Evaluation.of(empty, settings, known_tests, versions)
     if test:
         newest = next((rules for rules in versions if rules.entries), empty)

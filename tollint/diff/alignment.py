@@ -69,10 +69,10 @@ def align(
         return Alignment(old, new, new)
     order = _order(new_tests, old_tests, same_rules)
     before = replace(
-        new.table, name_index=order.old_index, families=order.old_families, twins=order.new_families
+        new.table, name_index=order.old_index, families=order.old_families, counterparts=order.new_families
     )
     after = replace(
-        new.table, name_index=order.new_index, families=order.new_families, twins=order.old_families
+        new.table, name_index=order.new_index, families=order.new_families, counterparts=order.old_families
     )
 
     def rows(segment: _Segment) -> BitMap:

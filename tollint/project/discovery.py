@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks
+from tollint.formats import FORMATS, SEARCHED, format_by_name, format_that_seeks, loader_of
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -31,11 +31,11 @@ class RuleFile:
 
     @cached_property
     def rules(self) -> RuleSet:
-        return _loaded(self.format.load, self.shown, self.content)
+        return _loaded(loader_of(self.format), self.shown, self.content)
 
     @property
     def has_tiers(self) -> bool:
-        return "selection" in self.format.aspects
+        return self.format.has_tiers
 
     @property
     def globs(self) -> Globs:
@@ -191,4 +191,4 @@ def usable(rules: RuleSet, path: Path | None = None) -> RuleSet:
 
 def first_fault(rules: RuleSet) -> str:
     fault = rules.fatal_faults[0]
-    return f"{fault.path}:{fault.position.line}:{fault.position.column}: {fault.message}"
+    return f"{fault.path}:{fault.position.line}:{fault.position.column}: " + fault.message

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError
-from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
@@ -32,7 +31,9 @@ def all_engines(project: ProjectFiles) -> list[Engine]:
     checkout = project.checkout
     places = project.usual_places(checkout.repo.root if checkout.repo else checkout.here)
     return [
-        engine_of(project, file) for file in project.search(places).files.values() if file.format is CONFIGS
+        engine_of(project, file)
+        for file in project.search(places).files.values()
+        if file.format.defines_engine
     ]
 
 
@@ -47,9 +48,9 @@ def engine_of(project: ProjectFiles, config: RuleFile) -> Engine:
 
 def engines_served(project: ProjectFiles, file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
     """Name the engine of a config, or those of the configs `among` some files that use a tier file."""
-    if file.format is CONFIGS:
+    if file.format.defines_engine:
         return [_name_of(project, file)]
-    configs = [config for config in among if config.format is CONFIGS]
+    configs = [config for config in among if config.format.defines_engine]
     if any(config.path.stem == _prefix(file) for config in configs):  # by convention it serves no other
         configs = [one for one in configs if one.path.stem == _prefix(file) or _listed(project, one)]
     engines = (engine_of(project, config) for config in configs)
@@ -141,4 +142,4 @@ def _tier_files(project: ProjectFiles, patterns: tuple[PathPattern, ...]) -> lis
 
 @memoized
 def _configs(project: ProjectFiles, places: tuple[SearchPlace, ...]) -> list[Path]:
-    return [path for path, file in project.search(places).files.items() if file.format is CONFIGS]
+    return [path for path, file in project.search(places).files.items() if file.format.defines_engine]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff
-from tollint.formats.hipdnn import CONFIGS
 from tollint.grouping import group_by
 from tollint.names.known_tests import KnownTests
 from tollint.project.affected_files import changed_tests_by_file, is_affected
@@ -81,7 +80,7 @@ def _compare(comparison: Comparison, pair: Versions) -> FileDiff | None:
     if status == "unchanged" and not tests.changed:
         return None
     if status == "unchanged" and pair.latest.rules.fatal_faults:
-        remark = f"not compared, since it is broken on both sides: {first_fault(pair.latest.rules)}"
+        remark = "not compared, since it is broken on both sides: " + first_fault(pair.latest.rules)
         return FileDiff(ComparedFile(pair.latest.shown, status, remarks=[remark]))
 
     diff = compare_versions(pair, judging_settings(comparison, pair), tests.sides)
@@ -142,7 +141,7 @@ def _reassigned_tiers(comparison: Comparison) -> Iterator[FileDiff]:
         return
     new_paths = {old.path: new and new.path for old, new in comparison.pairs if old}
     for pair in comparison.pairs:
-        if not (pair.old and pair.new and pair.new.format is CONFIGS):
+        if not (pair.old and pair.new and pair.new.format.defines_engine):
             continue
         before, after = engine_of(comparison.old, pair.old), engine_of(comparison.new, pair.new)
         now_at = {file: new_paths.get(file.path, file.path) for file in before.tier_files}

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats import FORMATS
-from tollint.formats.hipdnn import CONFIGS
-from tollint.formats.tiers import TIERS
 from tollint.grouping import group_by
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
@@ -72,7 +70,7 @@ class Snapshot(ProjectFiles):
         if path is None:
             return self._only_file(form)
         if not self.tree.exists(absolute(path)) and (engine := self._engine_named(path)):
-            if form is not TIERS:
+            if not (form and form.has_tiers):
                 return engine.config
             if len(engine.tier_files) == 1:
                 return engine.tier_files[0]
@@ -127,7 +125,7 @@ class Snapshot(ProjectFiles):
 
     def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
         """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
-        if file.format is not CONFIGS:
+        if not file.format.defines_engine:
             return self._evaluate_together([Engine("", file, tier_files)])[0]
         engine = engine_of(self, file)
         return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]

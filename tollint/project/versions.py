@@ -32,7 +32,7 @@ def compare_versions(
     if foreign:
         remarks.append(f"one version holds {foreign}, and counts as having no rules")
     if old.fatal_faults:
-        remarks.append(f"the old version is broken, and counts as having no rules: {first_fault(old)}")
+        remarks.append("the old version is broken, and counts as having no rules: " + first_fault(old))
         old = empty
     evaluation = Evaluation.of(usable(new, pair.latest.path), settings, tests[1] if tests else None, [old])
     return compare_rules(evaluation, old, settings, tests).with_file(remarks=remarks)

@@ -1,10 +1,12 @@
-"""The kinds of rule."""
+"""The kinds of rule, and the patterns by which a proof sees one."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
 from tollint.harness import ALLCLOSE, RMS, float32
+from tollint.matching.dialects import Dialect, filter_patterns
+from tollint.matching.pattern import Pattern
 from tollint.source import Span
 from tollint.wording import number
 
@@ -17,13 +19,14 @@ class Written(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """Values as written. Compare `narrowed` ones."""
+    """An atol and an rtol as they are written. Compare `narrowed` ones."""
 
     atol: float
     rtol: float
 
     @property
     def narrowed(self) -> "Tolerance":
+        """The same values as the harness holds them, in float32."""
         return Tolerance(float32(self.atol), float32(self.rtol))
 
     def __str__(self) -> str:
@@ -31,6 +34,8 @@ class Tolerance(NamedTuple):
 
 
 class Validator(NamedTuple):
+    """The way in which an output is compared with its reference."""
+
     name: str = ALLCLOSE
     rms_threshold: float | None = None
 
@@ -43,7 +48,7 @@ class Validator(NamedTuple):
 
 
 class SkipAction(IntEnum):
-    """How far a skip lets a test off, from the least up."""
+    """What a skip does to its tests, from the strictest to the most lenient."""
 
     NONE = 0
     """The test runs and must pass. Such a rule exempts it from the skips below."""
@@ -54,7 +59,7 @@ class SkipAction(IntEnum):
 
 @dataclass(eq=False, repr=False)
 class Rule:
-    """One entry. Of a plain `Rule`, only the filters are known."""
+    """One entry of a rule file. Of a plain `Rule`, only the filters are known."""
 
     noun: ClassVar[str] = "entry"
     how_to_remove: ClassVar[str] = "remove the whole entry"
@@ -67,7 +72,7 @@ class Rule:
 
     @property
     def effect(self) -> object:
-        """Equal for two rules of one kind that treat a test alike."""
+        """A value that is equal for two rules of one kind if they treat a test alike."""
         return None
 
     @property
@@ -95,6 +100,8 @@ class Rule:
 
 @dataclass(eq=False, repr=False)
 class Override(Rule):
+    """A rule that gives its tests another tolerance."""
+
     noun = "override"
 
     tolerance: Tolerance
@@ -109,6 +116,8 @@ class Override(Rule):
 
 @dataclass(eq=False, repr=False)
 class ValidatorOverride(Rule):
+    """A rule that gives some outputs of its tests another validator."""
+
     noun = "validator override"
 
     tensors: tuple[Written, ...]
@@ -155,6 +164,7 @@ class Skip(Rule):
         return f"skipped by line {self.line}"
 
     def applies(self, device: str, platform: str) -> bool:
+        """Tell whether the skip holds on a device, given by its raw name, and on a platform."""
         return self.applies_on(platform) and (
             not self.archs or any(arch.text in device for arch in self.archs)
         )
@@ -178,3 +188,22 @@ class Selector(Rule):
     @property
     def effect(self) -> bool:
         return self.runs
+
+
+JOINT = "\u0100"
+"""Joins a test's name to a tensor's. It is no byte, so no name holds it and no wildcard gives it."""
+
+
+def rule_patterns(rule: Rule, dialect: Dialect) -> list[tuple[Pattern, Written]]:
+    """Return a rule's patterns, each with its filter. A validator override's join test and tensor."""
+    tests = [
+        (pattern, written) for written in rule.filters for pattern in filter_patterns(written.text, dialect)
+    ]
+    if not isinstance(rule, ValidatorOverride):
+        return tests
+    tensors = [pattern for written in rule.tensors for pattern in filter_patterns(written.text, dialect)]
+    return [
+        (Pattern.of([*test.tokens, JOINT, *tensor.tokens]), written)
+        for test, written in tests
+        for tensor in tensors
+    ]

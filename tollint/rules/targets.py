@@ -8,16 +8,16 @@ from typing import NamedTuple, Self
 from tollint.harness import ARCHS, Platform, arch_of, device_names
 from tollint.rules.model import Skip
 from tollint.settings.model import Settings
-from tollint.wording import listed
 
 ANY_ARCH = ""
 """The device on which only skips without `archs` apply."""
 
-_WELL_KNOWN = ("gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1200", "gfx1201")
 _ARCH = re.compile(r"gfx[0-9a-f]+")
 
 
 class Target(NamedTuple):
+    """A device and a platform on which tests run."""
+
     arch: str
     """As shown: the arch alone, unless the rules tell its devices apart."""
     platform: Platform
@@ -41,26 +41,18 @@ class Tagged(Target):
 
 
 def are_tagged(targets: Sequence[Target]) -> bool:
+    """Tell whether a file's targets are sets of tags, and so have no arch or platform to speak of."""
     return bool(targets) and isinstance(targets[0], Tagged)
-
-
-def broadest(some: Iterable[Target], every: Sequence[Target]) -> tuple[list[str], bool]:
-    """Name the tagged targets that no other one stands for, and tell whether they stand for just `some`."""
-    tags, chosen = {target: set(target.arch.split()) for target in every}, set(some)
-    kept = [one for one in every if one in chosen and not any(tags[other] < tags[one] for other in chosen)]
-    is_exact = not any(tags[one] <= tags[other] for one in kept for other in every if other not in chosen)
-    return [one.arch for one in kept], is_exact
 
 
 @cache
 def known_devices() -> tuple[str, ...]:
+    """Return every raw name that a device of a known arch can report."""
     return tuple(device for arch in ARCHS for device in device_names(arch))
 
 
 def unknown_arch(value: str) -> str | None:
-    """Return the arch that a value names, if it is well-formed, unknown, and can have the value's
-    features.
-    """
+    """Return the arch that a value names, if tollint does not know it but it could exist."""
     arch = arch_of(value)
     if not _ARCH.fullmatch(arch) or any(arch in known for known in ARCHS):
         return None
@@ -68,7 +60,7 @@ def unknown_arch(value: str) -> str | None:
 
 
 def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
-    """One target for each device that the skips can tell apart, on each platform.
+    """List one target for each device that the skips can tell apart, on each platform.
 
     Unless the settings narrow it, that is every known arch and any newer one that a skip names.
     """
@@ -80,60 +72,28 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
 def _targets(
     values: frozenset[str], archs: tuple[str, ...], given: tuple[str, ...], platforms: tuple[Platform, ...]
 ) -> list[Target]:
+    """List the given devices, or else those of the archs that some `archs` values tell apart."""
+    if given:
+        return [Target(name, platform, name) for name in given for platform in platforms]
     in_use = [member for arch in archs for member in _family(arch)]
-    devices = [(name, name) for name in given]
-    for arch in (
-        () if given else dict.fromkeys(in_use or [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))])
-    ):
+    if not in_use:
+        in_use = [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))]
+    devices = []
+    for arch in dict.fromkeys(in_use):
         names = (arch,) if ":" in arch else device_names(arch)
-        alike = len({tuple(value in name for value in values) for name in names}) == 1
-        devices += [(arch, names[0])] if alike else [(name, name) for name in names]
+        outcomes = {tuple(value in name for value in values) for name in names}
+        if len(outcomes) == 1:
+            devices.append((arch, names[0]))
+        else:
+            devices += [(name, name) for name in names]
     return [Target(arch, platform, device) for arch, device in devices for platform in platforms]
 
 
 def _family(arch: str) -> list[str]:
+    """List the known archs that start with some text, or else that text alone."""
     return [known for known in ARCHS if known.startswith(arch)] or [arch]
-
-
-def best_known(archs: Sequence[str]) -> list[str]:
-    """Pick two members of a family by which readers will know it."""
-    return sorted(sorted(archs, key=lambda arch: arch not in _WELL_KNOWN)[:2], key=archs.index)
 
 
 def platforms_of(targets: Iterable[Target]) -> list[Platform]:
     """List the platforms of some targets, with Linux first."""
     return sorted({target.platform for target in targets})
-
-
-def describe(some: Iterable[Target], every: Sequence[Target], most: int = 100) -> str:
-    """`every target`, `gfx90a and gfx942`, `every arch on Windows`."""
-    chosen = set(some)
-    if are_tagged(every):
-        if (names := broadest(chosen, every)[0]) != [ANY_ARCH]:
-            return listed(names, most)
-        others = broadest(set(every) - chosen, every)[0]
-        return f"every target but {listed(others, most)}" if others else "every target"
-    if len(chosen) == len(every) > 2:
-        return "every target"
-    platforms = platforms_of(every)
-    archs = list(dict.fromkeys(target.arch for target in every))
-    groups: dict[tuple[Platform, ...], list[str]] = {}
-    for arch in archs:
-        on = tuple(sorted(target.platform for target in chosen if target.arch == arch))
-        groups.setdefault(on, []).append(arch)
-
-    def named(group: list[str]) -> str:
-        others = [arch for arch in archs if arch not in group]
-        if group == [ANY_ARCH] or (not others and len(group) > 1):
-            return "every arch"
-        return (
-            f"every arch but {listed(others, most)}"
-            if len(group) > 3 * len(others) > 0
-            else listed(group, most)
-        )
-
-    return "; ".join(
-        named(group) + ("" if len(on) == len(platforms) else f" on {on[0].title()}")
-        for on, group in groups.items()
-        if on
-    )

@@ -21,8 +21,9 @@ from tollint.matching.dialects import parse
 from tollint.matching.pattern import Pattern
 from tollint.output import phrases
 from tollint.output.page import visible
+from tollint.output.targets import describe
 from tollint.rules.model import Skip
-from tollint.rules.targets import describe, known_devices
+from tollint.rules.targets import known_devices
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"

@@ -1,6 +1,5 @@
 """The text of `explain`: whether the test runs, its tiers, its rules, and how it is compared."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -12,11 +11,11 @@ from tollint.output.fates import (
 )
 from tollint.output.grades import add_steps
 from tollint.output.page import Page
-from tollint.output.text.targets import briefly, skip_archs
+from tollint.output.targets import briefly, describe, skip_archs
 from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip, SkipAction, ValidatorOverride
-from tollint.rules.targets import Target, are_tagged, describe, platforms_of
+from tollint.rules.targets import Target, are_tagged, platforms_of
 from tollint.wording import count, listed, quoted
 
 _LIKELY_DTYPES = ("float", "half", "bfloat16")
@@ -281,4 +280,4 @@ def _place(fates: Sequence[Fate], every: Sequence[Target]) -> str:
     skip = fates[0].skip
     if fates[0].cause == "skipped" and skip and skip.archs and len({target.arch for target in every}) > 1:
         return skip_archs(skip, every, platforms_of(targets))
-    return re.sub("all (target|arch)s|every (arch|target(?= but))", r"any \1\2", briefly(targets, every))
+    return briefly(targets, every, every="any")

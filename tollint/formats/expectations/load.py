@@ -7,27 +7,28 @@ from pathlib import PurePath
 from tollint.findings import Finding, Related
 from tollint.formats.expectations.model import RESULTS, Expectation, Expectations
 from tollint.grouping import group_by
-from tollint.rules.line_ends import bare_returns
+from tollint.rules.diagnosis import bare_returns
 from tollint.rules.model import Written
 from tollint.source import Source, Span
 from tollint.syntax.toml import decode_leniently
-from tollint.wording import listed, quoted
+from tollint.wording import listed, phrase, quoted
 
 _LINE = re.compile(r"^(?P<words>.*?)(?P<comment>(?<!\S)//[^\r\n]*)?\r?$", re.MULTILINE)
 _WORD = re.compile(r"\S+", re.ASCII)
 _CONFORMANCE_FILE = re.compile(r"deqp|opencl|clcts", re.IGNORECASE)
 _CONFORMANCE_TESTS = ("dEQP", "KHR-")
-_FORM = "write `BUG TAG... : PATTERN = RESULT`"
+_FORM = phrase("write `BUG TAG... : PATTERN = RESULT`")
 
 
-def load_expectations(path: str, content: bytes) -> Expectations:
-    source = Source(path, decode_leniently(content))
+def load_expectations(path: str, content: bytes | None) -> Expectations:
+    """Read an expectations file with all its faults. No content counts as an empty file."""
+    source = Source(path, decode_leniently(content or b""))
     if unsplit := bare_returns(source):
         return Expectations(source, faults=unsplit, fatal_faults=unsplit)
     lines, comments, voided, refused = [], [], [], []
     for line in _LINE.finditer(source.text):
         words = [
-            Written(one[0], Span(*one.span())) for one in _WORD.finditer(source.text, *line.span("words"))
+            Written(word[0], Span(*word.span())) for word in _WORD.finditer(source.text, *line.span("words"))
         ]
         if not words:
             if line["comment"]:
@@ -42,7 +43,8 @@ def load_expectations(path: str, content: bytes) -> Expectations:
             voided.append(Finding("ignored-setting", source, span, message, remedy, source[span]))
         else:
             bug, *tags, _, _, _, result = (text for text, _ in words)
-            upper, number = tuple(map(str.upper, tags)), source.position(span.start).line
+            upper = tuple(map(str.upper, tags))
+            number = source.position(span.start).line
             reason = f"{result.upper()} for bug {bug}"
             pattern = words[-3]
             is_conformance = _is_conformance(path, pattern.text)
@@ -66,29 +68,31 @@ def _is_conformance(path: str, pattern: str) -> bool:
 
 
 def _refusal(source: Source, span: Span, cause: str, remedy: str) -> Finding:
-    return Finding("invalid-config", source, span, f"ANGLE refuses the file: {cause}", remedy, source[span])
+    return Finding(
+        "invalid-config", source, span, phrase("ANGLE refuses the file: {}", cause), remedy, source[span]
+    )
 
 
 def _fault(words: Sequence[str]) -> tuple[str, str] | None:
-    """Give the cause and the remedy for a line that does not have the form of an expectation."""
+    """Return the cause and the remedy for a line that does not have the form of an expectation."""
     results = listed(RESULTS, last="or")
     if words[0] == ":":
         return "this line does not start with a bug", _FORM
     if words.count(":") != 1 or words.count("=") != 1:
         if words[0].startswith("#"):
-            return "`#` does not start a comment", "write `//` instead"
-        return "this line needs one `:` and one `=`, each with spaces around it", _FORM
+            return phrase("`#` does not start a comment"), phrase("write `//` instead")
+        return phrase("this line needs one `:` and one `=`, each with spaces around it"), _FORM
     if words.index("=") != words.index(":") + 2:
-        return "this line needs exactly one pattern between `:` and `=`", _FORM
+        return phrase("this line needs exactly one pattern between `:` and `=`"), _FORM
     if words[-2] != "=":
-        return "this line needs exactly one result after `=`", f"write one of {results}"
+        return phrase("this line needs exactly one result after `=`"), f"write one of {results}"
     if words[-1].upper() not in RESULTS:
-        return f"{quoted(words[-1])} is not a result", f"write {results}"
+        return phrase("{} is not a result", quoted(words[-1])), f"write {results}"
     return None
 
 
 def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
-    """A word that another line has as a tag is no bug."""
+    """Report each line that starts with a word which another line has as a tag, and so has no bug."""
     tags = {tag for line in lines for tag in line.tags if not tag.isdigit()}
     for line in lines:
         if (first := source[line.header].split()[0]).upper() in tags:
@@ -98,11 +102,13 @@ def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Find
 
 
 def _conflicts(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
-    """Two lines must not have the same pattern if one has all the tags of the other."""
+    """Report each line that has an earlier one's pattern, where one has all the tags of the other."""
     for same in group_by(lines, lambda line: line.filters[0].text):
         for index, line in enumerate(same):
             rivals = (
-                one for one in same[:index] if one.tag_set <= line.tag_set or line.tag_set <= one.tag_set
+                other
+                for other in same[:index]
+                if other.tag_set <= line.tag_set or line.tag_set <= other.tag_set
             )
             if rival := next(rivals, None):
                 cause = f"line {rival.line} has the same pattern, and one of the two has all the other's tags"

@@ -15,6 +15,7 @@ from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
 from tollint.unknown_keys import UnknownKey, leftovers
+from tollint.wording import phrase
 
 _LONGEST_GLOB = 4096
 _CONVOLUTION_TABLES = ("conv_fwd_tolerance", "conv_dgrad_tolerance", "conv_wrw_tolerance")
@@ -23,6 +24,7 @@ _CONVOLUTIONS = frozenset(["ConvolutionFwd", "ConvolutionBwd", "ConvolutionWrw"]
 
 
 def load_config(path: str, content: bytes | None) -> Config:
+    """Read a config with all its faults. No content stands for a file that does not exist."""
     if content is None:
         return Config(Source(path, ""))
     try:
@@ -30,7 +32,11 @@ def load_config(path: str, content: bytes | None) -> Config:
     except toml.InvalidTomlError as error:
         faults = [
             Finding(
-                "invalid-toml", error.source, span, f"the harness cannot parse this file: {message}", remedy
+                "invalid-toml",
+                error.source,
+                span,
+                phrase("the harness cannot parse this file: {}", message),
+                remedy,
             )
             for span, message, remedy in error.refusals
         ]
@@ -57,7 +63,10 @@ def load_config(path: str, content: bytes | None) -> Config:
 def _sections(
     document: toml.Document, entries: Sequence[Rule], faults: Sequence[Finding]
 ) -> Iterator[Section]:
-    """A key that the harness is known to drop, such as a misspelt one, is modelled as dropped."""
+    """Yield the top level and each entry, with the keys in it that tollint does not model.
+
+    A key that the harness is known to drop, such as a misspelt one, is modelled as dropped.
+    """
     dropped = {fault.span for fault in faults if fault.check == "ignored-setting"}
 
     def unread(path: KeyPath, table: object, prefix: str) -> dict[str, UnknownKey]:
@@ -85,6 +94,8 @@ def _entries(document: toml.Document, fatal: set[KeyPath]) -> Iterator[Rule]:
 
 
 def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refused: bool) -> Rule:
+    """Make the rule of one entry. Of an entry that the harness refuses, only the filters are kept."""
+
     def strings(key: str) -> tuple[Written, ...]:
         """Return the strings of an array. Any other value counts as absent."""
         items = entry[key] if isinstance(entry.get(key), list) else ()

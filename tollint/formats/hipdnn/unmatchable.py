@@ -10,12 +10,13 @@ from tollint.matching.pattern import Pattern
 from tollint.rules.diagnosis import Diagnosis
 from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import known_devices, unknown_arch
-from tollint.wording import nearest
+from tollint.wording import nearest, phrase
 
 _NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
 
 
 def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[Finding]:
+    """Report each filter, tensor, arch and platform of a config that can never match."""
     source = config.source
     for entry in config.entries:
         for written in entry.distinct_filters:
@@ -24,7 +25,7 @@ def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterat
     for rule in config.validators:
         for written in rule.tensors:
             if not written.text:
-                yield Diagnosis("it is empty", [], '"*" matches every output').finding(
+                yield Diagnosis("it is empty", [], phrase('"*" matches every output')).finding(
                     source, "tensor", written
                 )
     for skip in config.skips:
@@ -52,19 +53,20 @@ def _is_unmatchable(text: str, platforms: Sequence[Platform]) -> bool:
 
 
 def _is_possible(pattern: Pattern) -> bool:
+    """Tell whether a pattern can match a name that holds only the usual characters."""
     return bool(pattern.word) and not _NEVER_IN_A_NAME.search("*".join(pattern.literals))
 
 
 def _diagnose_filter(text: str) -> Diagnosis:
     if not text.strip():
-        return Diagnosis("it is empty", [], 'remove it, or write "*" for every test')
+        return Diagnosis("it is empty", [], phrase('remove it, or write "*" for every test'))
     if text.startswith("-") or ":-" in text:
         remedy = "name the tests that the rule is for, or add a later entry for the exceptions"
-        return Diagnosis("a `-` does not exclude here, as it does in --gtest_filter", [], remedy)
+        return Diagnosis(phrase("a `-` does not exclude here, as it does in --gtest_filter"), [], remedy)
     if ":" in text:
         parts = [] if "::" in text else [part.strip() for part in text.split(":") if part.strip()]
         return Diagnosis(
-            "a `:` does not divide filters here, as it does in --gtest_filter", parts, "remove it"
+            phrase("a `:` does not divide filters here, as it does in --gtest_filter"), parts, "remove it"
         )
     if text != text.strip():
         return Diagnosis("no test name starts or ends with a space", [text.strip()])
@@ -73,7 +75,7 @@ def _diagnose_filter(text: str) -> Diagnosis:
         return Diagnosis("no test name holds a space", parts, "give each glob as a string of its own")
     if "\\" in text:
         return Diagnosis(
-            "no test name holds a backslash", [], "remove it; the parts of a name are joined by `/`"
+            "no test name holds a backslash", [], phrase("remove it; the parts of a name are joined by `/`")
         )
     return Diagnosis("its brackets match no character that a test name can have", [], "correct the brackets")
 
@@ -88,7 +90,7 @@ def _can_match_a_device(value: str) -> bool:
 def _diagnose_arch(value: str) -> Diagnosis:
     cause = "archs are plain substrings of a name such as gfx942:sramecc+:xnack-, and case matters"
     if value.lower() in ("*", "all", "any", "gfx*"):
-        return Diagnosis(cause, [], "for every arch, remove `archs`")
+        return Diagnosis(cause, [], phrase("for every arch, remove `archs`"))
     meant = [arch for part in re.split(r"[,;|\s]+", value.strip()) for arch in _meant_archs(part.lower())]
     if not all(arch and _can_match_a_device(arch) for arch in meant):
         meant = []
@@ -98,6 +100,7 @@ def _diagnose_arch(value: str) -> Diagnosis:
 
 
 def _meant_archs(value: str) -> list[str]:
+    """Guess which archs a product name or a misspelt arch was meant to be."""
     plain = re.sub("[-_]", "", value)
     if nicknamed := [arch for start, arch in ARCH_NICKNAMES.items() if plain.startswith(start)]:
         return nicknamed
@@ -115,4 +118,6 @@ def _diagnose_platform(value: str) -> Diagnosis:
     parts = re.split(r"[,;|\s]+", value.strip().lower())
     meant = ["windows" if part.startswith("win") else nearest(part, PLATFORMS) for part in parts]
     known = [platform for platform in meant if platform] if all(meant) else []
-    return Diagnosis('a platform is exactly "linux" or "windows"', known, "for both, remove `platforms`")
+    return Diagnosis(
+        phrase('a platform is exactly "linux" or "windows"'), known, phrase("for both, remove `platforms`")
+    )

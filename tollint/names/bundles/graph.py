@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tollint.harness import node_name
 from tollint.names.model import Graph, Output
 from tollint.unknown_keys import UnknownKey
+from tollint.wording import phrase
 
 _FLAT_OUTPUT_KEYS = ("out_tensor_uid", "y_tensor_uid", "dx_tensor_uid")
 
@@ -28,7 +29,7 @@ def read_graph(document: object) -> Graph:
         raise UnloadableError("its graph is not a JSON object")
     nodes, tensors = objects(document.get("nodes"), "nodes"), by_uid(document.get("tensors"))
     if not nodes or not all(isinstance(node.get("type"), str) for node in nodes):
-        raise UnloadableError("its graph has no nodes, or one without a `type`")
+        raise UnloadableError(phrase("its graph has no nodes, or one without a `type`"))
     types = [node_name(node["type"]) for node in nodes]
     ports: dict[int, str] = {}
     for index, node in enumerate(nodes):
@@ -80,7 +81,7 @@ def is_uid(value: object) -> bool:
 def objects(items: object, key: str) -> list[dict[str, Any]]:
     """Return the value of `key` if it is an array of objects, or raise `UnloadableError`."""
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise UnloadableError(f"`{key}` is not an array of objects")
+        raise UnloadableError(phrase("`{}` is not an array of objects", key))
     return items
 
 
@@ -89,7 +90,7 @@ def by_uid(tensors: object) -> dict[int, dict[str, Any]]:
     listed = objects(tensors, "tensors")
     found = {tensor["uid"]: tensor for tensor in listed if is_uid(tensor.get("uid"))}
     if len(found) < len(listed):
-        raise UnloadableError("a tensor's `uid` is missing or repeated")
+        raise UnloadableError(phrase("a tensor's `uid` is missing or repeated"))
     return found
 
 
@@ -108,7 +109,7 @@ def _output(uid: int, tensor: dict[str, Any]) -> Output | None:
     """Describe an output, or return None for a virtual tensor, which is never compared."""
     name, dtype, virtual = tensor.get("name") or "", tensor.get("data_type"), tensor.get("virtual", False)
     if not (tensor and isinstance(name, str) and isinstance(virtual, bool)):
-        raise UnloadableError(f"the output with uid {uid} is missing from `tensors`, or malformed")
+        raise UnloadableError(phrase("the output with uid {} is missing from `tensors`, or malformed", uid))
     known = isinstance(dtype, str) and dtype not in ("", "unset")
     return None if virtual else Output(name or f"uid={uid}", dtype if known else None)
 
@@ -174,7 +175,7 @@ class Template:
         for patch in objects(_member(case, "tensor_patches", list), "tensor_patches"):
             uid: Any = patch.get("uid")
             if not is_uid(uid) or uid not in declared:
-                raise UnloadableError("one of its `tensor_patches` names no tensor")
+                raise UnloadableError(phrase("one of its `tensor_patches` names no tensor"))
             declared[uid] = _patched(declared[uid], patch)
         return read_graph({"nodes": nodes, "tensors": list(declared.values())})
 
@@ -250,7 +251,7 @@ def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str
             value = value.get(key, _MISSING) if isinstance(value, dict) else _MISSING
         if value is not _MISSING:
             return value
-    raise UnloadableError(f"it gives no value for `${{case.{'.'.join(path)}}}`")
+    raise UnloadableError(phrase("it gives no value for `${case.{}}`", ".".join(path)))
 
 
 def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
@@ -265,7 +266,7 @@ def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
             if patch.get("section") == "outputs":
                 nodes[index] = node | {"outputs": _patched(_member(node, "outputs", dict), patch)}
             return
-    raise UnloadableError("one of its `node_patches` names no node")
+    raise UnloadableError(phrase("one of its `node_patches` names no node"))
 
 
 def _patched(table: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from tollint.harness import DESCRIPTIVE_METADATA, ENFORCEMENT_LEVELS, PLATFORMS
 from tollint.names.bundles.documents import fingerprint
 from tollint.names.model import Claim, Facts
 from tollint.unknown_keys import UnknownKey, leftovers
+from tollint.wording import phrase
 
 FATE_KEYS = (
     "format_version",
@@ -34,16 +35,16 @@ _ONE_PLACE_FOR_A_SLASH = re.compile(r"(\w+/(?!\d)\w+\.(?>(?:DISABLED_)?)[^\W_]+)
 def metadata_facts(metadata: object) -> Facts:
     """Return what a test's metadata says about whether it loads, runs and compares its outputs."""
     if not isinstance(metadata, dict) or not metadata:
-        return Facts(metadata_fault="it has no metadata with a `format_version`")
+        return Facts(metadata_fault=phrase("it has no metadata with a `format_version`"))
     fault = None
     if type(metadata.get("format_version")) is not int:
-        fault = "its metadata has no `format_version`"
+        fault = phrase("its metadata has no `format_version`")
     level = metadata.get("enforcement_level")
     uncompared = None
     if level in ENFORCEMENT_LEVELS[1:]:
-        uncompared = f"`enforcement_level` is {level}"
+        uncompared = phrase("`enforcement_level` is {}", level)
     elif metadata.get("expected_rejection") is True:
-        uncompared = "`expected_rejection` is true"
+        uncompared = phrase("`expected_rejection` is true")
     vram = metadata.get("minimum_vram_mb")
     return Facts(
         metadata_fault=fault,

@@ -7,7 +7,7 @@ from tollint.diff.model import Diff, Edit, Effect, FileDiff, Risk
 from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits.sentences import LET_OFF
-from tollint.wording import count, listed, with_article
+from tollint.wording import count, listed, phrase, with_article
 
 _WORDS = {
     "unloadable": "can no longer be loaded",
@@ -116,7 +116,6 @@ def notes_on(diff: FileDiff) -> list[str]:
     notes = list(diff.file.remarks)
     if hypothetical := sum(change.by_filter.is_hypothetical for change in diff.changes):
         changes = count(hypothetical, "hypothetical change")
-        notes.append(
-            f"{changes} would need a test that matches two unrelated filters; `--format json` lists them"
-        )
+        template = "{} would need a test that matches two unrelated filters; `--format json` lists them"
+        notes.append(phrase(template, changes))
     return notes

@@ -1,1 +1,0 @@
-"""Output for a terminal or a log, with one module for each command."""
