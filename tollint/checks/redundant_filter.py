@@ -11,6 +11,10 @@ from tollint.wording import listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
+    """Report each filter that adds nothing to the others of its entry.
+
+    The proofs share one budget, which lives in this call and is spent in the file's own order.
+    """
     budget = Budget()
     for entry in context.rules.entries:
         if len(entry.filters) > 1 and entry.has_independent_filters:

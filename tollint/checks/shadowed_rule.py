@@ -17,6 +17,10 @@ from tollint.wording import count, listed, phrase, quoted
 
 
 def find(context: Context) -> Iterator[Finding]:
+    """Report each rule that never wins a test.
+
+    The proofs share one budget, which lives in this call and is spent in the file's own order.
+    """
     misread = _misread(context.rules)
     budget = Budget()
     refused = {fault.span for fault in context.rules.faults if fault.check == "invalid-config"}

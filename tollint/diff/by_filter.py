@@ -28,7 +28,11 @@ _HALF_EMPTY = [RankedPattern(Pattern(ends), "", Validator()) for ends in ([JOINT
 
 
 def diff_by_filter(file: ComparedFile, old: Evaluation, new: Evaluation, *, prove: bool) -> FileDiff:
-    """Return the effects on made-up names. With `prove`, none means that no name at all changes on Linux."""
+    """Compare two versions of a rule file on made-up names, and return the effects by filter.
+
+    With `prove`, an empty result means that no name at all changes on Linux. The proofs share one budget,
+    which lives in this call and is spent in the file's own order.
+    """
     budget = Budget()
     effects: list[Effect] = []
     undecided: list[str] = []

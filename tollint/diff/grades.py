@@ -1,6 +1,7 @@
 """Finds the changes of tolerance and of validator."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from pyroaring import BitMap
 
@@ -30,7 +31,7 @@ def tolerance_changes(sides: Alignment) -> list[ChangedRows]:
 
 
 def validator_changes(sides: Alignment) -> list[ChangedRows]:
-    return _on_both_platforms(sides, _ValidatorComparer().compare)
+    return _on_both_platforms(sides, _ValidatorComparer(sides).compare)
 
 
 def _on_both_platforms(sides: Alignment, compare: _Comparer) -> list[ChangedRows]:
@@ -117,10 +118,19 @@ def _kind(old: Grade, new: Grade) -> Kind | None:
 
 
 class _ValidatorComparer:
-    """Compares validators. Its proofs share one budget."""
+    """Compares validators. Each comparison of two sets of validator overrides has a budget of its own."""
 
-    def __init__(self) -> None:
-        self._budget = Budget()
+    def __init__(self, sides: Alignment) -> None:
+        self._sides = sides
+
+    @cached_property
+    def _override_sets(self) -> int:
+        """The number of distinct sets of validator overrides, which is about that of the comparisons."""
+        found = set()
+        for side in (self._sides.old, self._sides.new):
+            for grading in side.gradings(self._sides.new.platforms[0]).parts:
+                found.add(grading.validators)
+        return len(found)
 
     def compare(self, before: Grading, after: Grading, rows: BitMap) -> Iterator[ChangedRows]:
         for old_output, output in _paired_outputs(before, after):
@@ -144,7 +154,9 @@ class _ValidatorComparer:
     ) -> list[Witness]:
         """Make up names of tensors whose validator changes, for tests whose outputs are unknown."""
         old, new = _tensor_patterns(before, dialect), _tensor_patterns(after, dialect)
-        return find_witnesses(old, new, self._budget, thorough=True)
+        if old == new:
+            return []
+        return find_witnesses(old, new, Budget(one_of=self._override_sets), thorough=True)
 
 
 def _tensor_patterns(rules: Iterable[ValidatorOverride], dialect: Dialect) -> list[RankedPattern]:

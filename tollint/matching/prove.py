@@ -15,6 +15,8 @@ from tollint.matching.dialects import Glob
 from tollint.matching.pattern import FRESH, Pattern
 
 _STEPS_IN_ALL = 1_500_000
+_LEAST_SHARE = 1_000
+"""Enough steps for a proof about any filter that a person would write."""
 _FEW_SUSPECTS = 100
 """Up to so many patterns, trying each on all the others is quicker than any index."""
 
@@ -26,11 +28,13 @@ class UndecidedError(Exception):
 class Budget:
     """A limit on the work of proofs.
 
-    It counts steps, not seconds, so every machine gives the same answers.
+    It counts steps, not seconds, so every machine gives the same answers. What one proof spends, the next
+    one lacks, so a budget must not outlive the function call that makes it.
     """
 
-    def __init__(self, per_search: int = 150_000) -> None:
-        self._left = _STEPS_IN_ALL
+    def __init__(self, per_search: int = 150_000, *, one_of: int = 1) -> None:
+        """Make a whole budget, or an equal share of one for a question that is `one_of` so many."""
+        self._left = max(_STEPS_IN_ALL // max(one_of, 1), _LEAST_SHARE)
         self._per_search = per_search
         self._floor = 0
 
@@ -82,6 +86,15 @@ def find_name(inside: Sequence[Pattern], outside: Sequence[Pattern], budget: Bud
 def contains(outer: Pattern, inner: Pattern, budget: Budget) -> bool:
     """Tell whether `outer` matches every name that `inner` does."""
     return find_name([inner], [outer], budget).name is None
+
+
+def overlaps(one: Pattern, other: Pattern, budget: Budget) -> bool:
+    """Tell whether some name matches both patterns. Only a `?` or a bracket makes this spend any budget."""
+    if one.is_exact:
+        return bool(other.matches(one.word))
+    if other.is_exact:
+        return bool(one.matches(other.word))
+    return may_overlap(one, other) and bool(find_name([one, other], [], budget).name)
 
 
 def may_overlap(one: Pattern, other: Pattern) -> bool:

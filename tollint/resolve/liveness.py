@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.pattern import STAR, Pattern, Token, byte_text
-from tollint.matching.prove import Budget, UndecidedError, find_name, may_overlap
+from tollint.matching.prove import Budget, UndecidedError, find_name, overlaps
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.resolve.match_table import MatchTable
@@ -38,7 +38,17 @@ class Liveness:
         self.table = table
         self.known_tests = known_tests
         self._external = [pattern for text in external_tests for pattern in filter_patterns(text)]
-        self._budget = Budget()
+
+    @cached_property
+    def _costly_filters(self) -> int:
+        """The number of filters whose proofs can take many steps, because of a `?` or a bracket."""
+        if not all(pattern.is_plain for pattern in self._external):
+            return len(self.table.filters)
+        return sum("?" in text or "[" in text for text in self.table.filters)
+
+    def _new_budget(self) -> Budget:
+        """Return a budget for one question alone, so that no answer depends on the questions before it."""
+        return Budget(one_of=self._costly_filters)
 
     @cached_property
     def former(self) -> MatchTable:
@@ -89,11 +99,9 @@ class Liveness:
             *self._external,
             *(pattern for glob in self.known_tests.unknown_tests(text) for pattern in filter_patterns(glob)),
         ]
+        budget = self._new_budget()
         try:
-            return any(
-                may_overlap(*two) and find_name(two, [], self._budget).name
-                for two in product(filter_patterns(text), unknown)
-            )
+            return any(overlaps(own, other, budget) for own, other in product(filter_patterns(text), unknown))
         except UndecidedError:
             return True
 
@@ -124,9 +132,10 @@ class Liveness:
     def _is_external(self, text: str) -> bool:
         """Tell whether all that a filter can match lies inside the setting `external-tests`."""
         patterns = filter_patterns(text) if self._external else []
-        return bool(patterns) and all(
-            find_name([p], self._external, self._budget).name is None for p in patterns
-        )
+        if not patterns:
+            return False
+        budget = self._new_budget()
+        return all(find_name([pattern], self._external, budget).name is None for pattern in patterns)
 
 
 _WORD = re.compile(r"\w+")
