@@ -86,6 +86,12 @@ class KnownTests:
         """The names, and one with a `*` for each family."""
         return [*self.names, *(family.label for family in self.families)]
 
+    def has_same_content_as(self, other: "KnownTests") -> bool:
+        """Tell whether two sets of tests were read from the same content, and lack the same sources."""
+        ours = [source.content_id for source in self.sources]
+        theirs = [source.content_id for source in other.sources]
+        return ours == theirs and list(self.unavailable) == list(other.unavailable)
+
     def holds(self, test: str) -> bool:
         """Tell whether a name is that of a test, or may belong to a family."""
         stems = {family.stem for family in self.families}

@@ -164,6 +164,8 @@ class NameSource:
 
         self.file = Path(place)
         """Where a listing is."""
+        self.content_id: Hashable = object()
+        """A value that two sources share only if they were read from the same content."""
         self.gaps: Sequence[str] = ()
         """Globs for tests that it makes but cannot name."""
         self.run_time_remark: str | None = None

@@ -43,11 +43,13 @@ class ComparedTests(NamedTuple):
     """The old and the new tests, which are one object if they are the same. None if there are no names."""
     unreadable: Mapping[Path, str]
     """The sources that differ and that one side cannot read, with the reason. The new tests serve there."""
+    differ: bool = False
+    """Whether the two sides' tests were read from different content."""
 
     @property
     def changed(self) -> tuple[KnownTests, KnownTests] | None:
         """The old and the new tests, or None unless they differ."""
-        return self.sides if self.sides and self.sides[0] is not self.sides[1] else None
+        return self.sides if self.differ else None
 
 
 @memoized
@@ -72,7 +74,9 @@ def read_tests(comparison: Comparison, wanted: SourceSet) -> ComparedTests:
     if not (has_names(old) or has_names(new)):
         return ComparedTests(None, unreadable)
     old, new = old or _NO_TESTS, new or _NO_TESTS
-    return ComparedTests((old, new if old is new else without_stale_names(new, old)), unreadable)
+    if new.has_same_content_as(old):
+        return ComparedTests((new, new), unreadable)
+    return ComparedTests((old, without_stale_names(new, old)), unreadable, differ=True)
 
 
 @memoized

@@ -114,6 +114,7 @@ class NameReader:
     def __init__(self, *, all_remarks: bool = False) -> None:
         self._all_remarks = all_remarks
         self._sources: dict[Hashable, NameSource] = {}
+        self._listings: dict[Hashable, NameSource] = {}
         self._known_tests: dict[Hashable, KnownTests] = {}
         self._files: dict[Hashable, Any] = {}
 
@@ -168,7 +169,7 @@ class NameReader:
         return self._listing(tree, paths[0] if paths else None)
 
     def _listing(self, tree: Tree, path: Path | None) -> NameSource:
-        from tollint.names.listing import MAX_LISTING_BYTES, read_listing
+        from tollint.names.listing import MAX_LISTING_BYTES, read_listing, with_place
 
         if path is None:
             if STDIN not in self._sources:
@@ -179,12 +180,14 @@ class NameReader:
                 f"{tree.place(path)} is a folder, not a listing", "folders go with --bundles or --sources"
             )
         content = tree.read(path, MAX_LISTING_BYTES)
-        # A listing that is the same on both sides of a diff is one object, and so is matched once.
-        key = (path, len(content), hash(content))
-        if key not in self._sources:
-            self._sources[key] = read_listing(content, tree.place(path))
-            self._sources[key].file = path
-        return self._sources[key]
+        content_id, place = (path, len(content), hash(content)), tree.place(path)
+        # Trees that hold the same listing share the parsing, but each names the file in its own way.
+        if content_id not in self._listings:
+            listing = self._listings[content_id] = read_listing(content, place)
+            listing.file, listing.content_id = path, content_id
+        if (content_id, place) not in self._sources:
+            self._sources[content_id, place] = with_place(self._listings[content_id], place)
+        return self._sources[content_id, place]
 
 
 def _doubts_about_root(tree: Tree, root: Path) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from functools import cached_property
 
 from tollint.errors import TollintError
@@ -11,12 +12,20 @@ from tollint.names.listing.collector import Collector, refusal_of
 from tollint.names.listing.text import read_text
 from tollint.names.model import NameSource
 
-__all__ = ["MAX_LISTING_BYTES", "read_listing"]
+__all__ = ["MAX_LISTING_BYTES", "read_listing", "with_place"]
 
 
 def read_listing(content: bytes, place: str) -> NameSource:
     """Read the tests in a file, as a "log" if the file shows that there may be more, else as a "listing"."""
     return _Listing(content, place)
+
+
+def with_place(listing: NameSource, place: str) -> NameSource:
+    """Return a copy of a listing that messages name by another place. The copy shares its names."""
+    moved = copy(listing)
+    moved.place = place
+    moved.remarks = [place + remark.removeprefix(listing.place) for remark in listing.remarks]
+    return moved
 
 
 class _Listing(NameSource):
