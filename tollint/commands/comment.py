@@ -11,7 +11,7 @@ from tollint.errors import TollintError
 from tollint.github import site
 from tollint.github.api import Api, Transport
 from tollint.github.comments import MOST_CHARACTERS, marked, post, saved_body, too_long
-from tollint.github.job import Event, Token, add_to_summary, read_event
+from tollint.github.job import Event, add_to_summary, read_event, take_token
 from tollint.github.pull_request import merge_group_sides, pull_request_sides
 from tollint.output import console
 from tollint.output.markdown.comment import NO_NEWS, comment_body
@@ -62,7 +62,7 @@ def command(
         raise click.UsageError(
             "--body-file compares nothing, so it takes no REVS, PATH, --base-tests or gate"
         )
-    with Token() as token:
+    with take_token() as token:
         event = read_event()
         result = None if body_file else _review(shared, arguments, base_tests, event)
         body = comment_body(result, site.blobs_url(repo)) if result else saved_body(body_file or "")

@@ -59,13 +59,10 @@ _SHORTEST_TOKEN = 8
 
 
 class Token:
-    """Takes the token out of the environment, so that git and whatever git starts do not inherit it.
+    """The job's token, which may be empty. It is hidden in any error that leaves its `with` block."""
 
-    An error that leaves its `with` block is masked.
-    """
-
-    def __init__(self) -> None:
-        self._value = os.environ.pop("GITHUB_TOKEN", "").strip()
+    def __init__(self, value: str) -> None:
+        self._value = value
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +87,15 @@ class Token:
         A server may echo it, and a pull request may name a file that holds it.
         """
         return text.replace(self._value, "***") if len(self._value) >= _SHORTEST_TOKEN else text
+
+
+def take_token() -> Token:
+    """Remove GITHUB_TOKEN from the environment, and return it.
+
+    Call this once, at the start of a command, so that git and whatever git starts do not inherit the token.
+    A second call finds none.
+    """
+    return Token(os.environ.pop("GITHUB_TOKEN", "").strip())
 
 
 def read_event() -> Event | None:

@@ -292,7 +292,9 @@ class Repo:
     def _fetch(self, object_ids: Iterable[str]) -> bool:
         """Fetch objects in one round trip, as a partial clone does, and tell whether that worked.
 
-        After a failure it is not tried again.
+        After one failure no later fetch is tried, so every object that is still missing counts as
+        unavailable. This dependence on order is deliberate: a remote that is out of reach would cost a
+        timeout for each file. An unavailable file is reported, and never taken for an unchanged one.
         """
         if not self._may_fetch:
             return False
