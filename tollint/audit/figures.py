@@ -23,6 +23,7 @@ from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import engine_of
 from tollint.project.history import History, read_history
+from tollint.project.linting import lint_context
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.model import Override, Rule, Skip, ValidatorOverride
@@ -148,7 +149,7 @@ def _audit_config(
 
     `whole` is the config along with its engine's tier files, if there are test names.
     """
-    context = workspace.now.lint_context(file, workspace.now.known_tests(file.path))
+    context = lint_context(workspace.now, file, workspace.now.known_tests(file.path))
     config = context.rules
     engine = engine_of(workspace.now, file).name
     findings = run_checks(context, file.path).findings

@@ -1,6 +1,6 @@
 """What a check is, and what it is given."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -84,6 +84,7 @@ class Context:
         start: Path | None,
         other_tiers: Callable[[], Sequence[tuple[RuleSet, KnownTests]]],
         renames: Callable[[], Renames | None],
+        only: Collection[Check] | None = None,
     ) -> None:
         self.rules = rules
         self.settings = settings
@@ -105,7 +106,10 @@ class Context:
             and name not in settings.ignore
             and check.is_for(rules.format)
         ]
-        self.running = [check for check in self.chosen if known_tests or check.names != "needed"]
+        """The checks that the settings select for this file."""
+        possible = [check for check in self.chosen if known_tests or check.names != "needed"]
+        self.running = [check for check in possible if only is None or check in only]
+        """The chosen checks that have the test names they need, and are among `only` if that is given."""
 
     @memoized
     def findings_of(self, check: Check) -> list[Finding]:

@@ -10,6 +10,7 @@ from tollint.formats.filters import FILTER_STRINGS
 from tollint.lint.run import Checked
 from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import RuleFile, Search, SearchPlace, format_for, nothing_found
+from tollint.project.linting import lint
 from tollint.project.name_sources import STDIN, standard_input
 from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
@@ -84,7 +85,7 @@ def check_all(workspace: Workspace, files: Sequence[RuleFile]) -> Report:
     snapshot = workspace.now
     tests = {file: snapshot.known_tests(file.path) for file in files}
     expect_filters(tests.items())
-    return report_of({file: snapshot.lint(file) for file in files}, tests.values())
+    return report_of({file: lint(snapshot, file) for file in files}, tests.values())
 
 
 def distinct_findings(results: Mapping[RuleFile, Checked]) -> list[Finding]:

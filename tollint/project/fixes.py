@@ -8,6 +8,7 @@ from tollint.diff.model import FileDiff
 from tollint.findings import Finding
 from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
+from tollint.project.linting import lint
 from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
 from tollint.project.versions import compare_versions
@@ -41,7 +42,7 @@ def write_fixes(planned: Iterable[Fixed]) -> None:
 
 def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *, unsafe: bool) -> Fixed:
     file, done = original, list[Finding]()
-    findings = snapshot.lint(file).findings
+    findings = lint(snapshot, file).findings
     wanted = {(finding.check, finding.subject) for finding in reported if finding.path == file.shown}
     spared = {(finding.check, finding.subject) for finding in findings} - wanted
     for _ in range(_MOST_PASSES):
@@ -58,7 +59,7 @@ def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *,
         if not _parses(edited):
             spared.add((chosen[0].check, chosen[0].subject))
             continue
-        file, findings = edited, snapshot.lint(edited).findings
+        file, findings = edited, lint(snapshot, edited).findings
         done += chosen
     is_safe = all(finding.fix and finding.fix.safe for finding in done)
     effect = None if is_safe else _effect(snapshot, original, file)

@@ -14,6 +14,7 @@ from tollint.project.checking import Report, distinct_findings, report_of
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, compare_trees, source_set
 from tollint.project.discovery import RuleFile, nothing_found, require_places
+from tollint.project.linting import lint_with
 from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters
 from tollint.project.workspace import Workspace
@@ -54,7 +55,7 @@ def check_change(
         if file in spared:
             results[file] = Checked([], [])
         else:
-            results[file] = first.new.lint_with(file, tests[file], partial(_renames, first, pair))
+            results[file] = lint_with(first.new, file, tests[file], partial(_renames, first, pair))
     total = len(distinct_findings(results))
     for comparison in comparisons:
         results |= _without_old_findings(comparison, results)
@@ -84,7 +85,7 @@ def _without_old_findings(
     for file, (old_file, old_tests) in baselines.items():
         has_settings = comparison.old.settings.near(old_file.path.parent).file
         linter, findings = comparison.old if has_settings else comparison.new, results[file].findings
-        old_findings = linter.lint_with(old_file, old_tests, as_baseline_for=findings).findings
+        old_findings = lint_with(linter, old_file, old_tests, as_baseline_for=findings).findings
         remaining[file] = results[file]._replace(findings=introduced(old_findings, findings))
     return remaining
 

@@ -1,17 +1,13 @@
 """A project at one place in time: one tree, read with its own settings."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tollint.errors import TollintError
-from tollint.findings import Finding
 from tollint.formats import FORMATS
 from tollint.grouping import group_by
-from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.project.checkout import TreeSettings
 from tollint.project.discovery import (
@@ -22,24 +18,18 @@ from tollint.project.discovery import (
     require_places,
     usable,
 )
-from tollint.project.engines import Engine, all_engines, engine_of, tiers_of_engines
+from tollint.project.engines import Engine, all_engines, engine_of
 from tollint.project.project_files import ProjectFiles
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.name_index import index_of
 from tollint.rules.format import RuleFormat
-from tollint.rules.ruleset import RuleSet
 from tollint.tree.base import absolute
 from tollint.tree.patterns import PathPattern
 from tollint.wording import listed, nearest
 
-if TYPE_CHECKING:
-    from tollint.lint.context import Context
-    from tollint.lint.run import Checked
-    from tollint.lint.successors import Renames
-
 
 class Snapshot(ProjectFiles):
-    """A project at one place in time. It finds rule files by name, applies them to tests and lints them."""
+    """A project at one place in time. It finds rule files by name, and applies them to tests."""
 
     def with_settings(self, settings: TreeSettings) -> "Snapshot":
         """Return a snapshot of the same tree that goes by other settings."""
@@ -172,49 +162,6 @@ class Snapshot(ProjectFiles):
         return all(other.config.path != engine.config.path for other in engines) or not any(
             other.tier_files for other in engines
         )
-
-    @memoized
-    def _siblings(self, folder: Path, form: RuleFormat) -> list[RuleFile]:
-        return list(self.search([SearchPlace(PathPattern(folder, form.siblings), form)]).files.values())
-
-    def lint_context(
-        self,
-        file: RuleFile,
-        known_tests: KnownTests | None,
-        renames: "Callable[[], Renames | None]" = lambda: None,
-    ) -> "Context":
-        """Gather what the checks need to know of a file. Only linting pays for importing them."""
-        from tollint.checks import CHECKS, check_named
-        from tollint.lint.context import Context
-
-        for name in [*self.checkout.options.select, *self.checkout.options.ignore]:
-            check_named(name)
-
-        def siblings() -> list[RuleSet]:
-            found = self._siblings(file.path.parent, file.format) if file.format.siblings else []
-            return [other.rules for other in found if other.path != file.path]
-
-        settings, other_tiers = self.settings.for_file(file.path), partial(tiers_of_engines, self, file.path)
-        return Context(file.rules, settings, known_tests, CHECKS, siblings, file.start, other_tiers, renames)
-
-    def lint(self, file: RuleFile) -> "Checked":
-        return self.lint_with(file, self.known_tests(file.path))
-
-    def lint_with(
-        self,
-        file: RuleFile,
-        known_tests: KnownTests | None,
-        renames: "Callable[[], Renames | None]" = lambda: None,
-        *,
-        as_baseline_for: Sequence[Finding] = (),
-    ) -> "Checked":
-        """Lint a file against some tests. As a baseline for findings, it runs only their checks."""
-        from tollint.lint.run import checks_behind, run_checks
-
-        context = self.lint_context(file, known_tests, renames)
-        if as_baseline_for:
-            context.running = checks_behind(as_baseline_for, context.running)
-        return run_checks(context, file.path)
 
 
 def expect_filters(tests: Iterable[tuple[RuleFile, KnownTests | None]]) -> None:

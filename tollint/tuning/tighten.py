@@ -11,6 +11,7 @@ from tollint.formats.hipdnn.editor import Editor
 from tollint.grouping import group_by
 from tollint.lint.baseline import introduced
 from tollint.names.known_tests import has_names
+from tollint.project.linting import lint
 from tollint.project.renames import Versions
 from tollint.project.versions import compare_versions
 from tollint.resolve.match_table import MatchTable
@@ -181,8 +182,8 @@ def _objection(config: TunedConfig, plan: Plan) -> str | None:
     effect = compare_versions(Versions(before, after), config.settings, tests)
     for stop in Gate(["weakened"]).stops(edits_in([effect])):
         return f"the gate would stop its edit as `{stop.effects[0].change.kind}`"
-    findings = [finding for finding in config.snapshot.lint(after).findings if finding.severity != "note"]
-    for finding in introduced(config.snapshot.lint(before).findings, findings) if findings else ():
+    findings = [finding for finding in lint(config.snapshot, after).findings if finding.severity != "note"]
+    for finding in introduced(lint(config.snapshot, before).findings, findings) if findings else ():
         return f"its edit would draw the finding `{finding.check}`: {finding.message}"
     return None
 
