@@ -9,8 +9,8 @@ from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile
 from tollint.project.name_sources import Wanted
-from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
+from tollint.project.versions import Versions
 from tollint.settings.model import Settings
 
 

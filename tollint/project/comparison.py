@@ -9,9 +9,10 @@ from typing import NamedTuple
 from tollint.errors import SettingsError, TollintError
 from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
 from tollint.project.name_sources import Wanted
-from tollint.project.renames import Versions, pair_files
+from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side
 from tollint.project.snapshot import Snapshot
+from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
 from tollint.tree.revisions import Sides, sides

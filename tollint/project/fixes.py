@@ -9,9 +9,9 @@ from tollint.findings import Finding
 from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
 from tollint.project.linting import lint
-from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
-from tollint.project.versions import compare_versions
+from tollint.project.version_diff import compare_versions
+from tollint.project.versions import Versions
 from tollint.source import Edit
 from tollint.tree.write import replace_file
 

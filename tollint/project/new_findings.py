@@ -15,8 +15,8 @@ from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, compare_trees, source_set
 from tollint.project.discovery import RuleFile, nothing_found, require_places
 from tollint.project.linting import lint_with
-from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters
+from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.tree.revisions import sides
 

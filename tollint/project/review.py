@@ -8,16 +8,16 @@ from tollint.diff.model import Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
 from tollint.project.affected_files import is_affected
+from tollint.project.arguments import check_arguments, diff_arguments
 from tollint.project.comparison import Comparison
 from tollint.project.discovery import RuleFile
-from tollint.project.name_sources import STDIN
 from tollint.project.new_findings import check_change
-from tollint.project.renames import Versions
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
+from tollint.project.versions import Versions
 from tollint.settings.model import Settings
-from tollint.tree.base import Tree, absolute, shown
+from tollint.tree.base import Tree, shown
 from tollint.tree.revisions import commit_tree
-from tollint.tree.stored import CommitTree, IndexTree
+from tollint.tree.stored import commit_of
 
 
 class Review(NamedTuple):
@@ -57,27 +57,21 @@ def review_of(comparison: Comparison, diff: Diff) -> Review:
     pairs = [pair for pair in comparison.pairs if pair.new]
     findings, unchecked = _new_findings(comparison, pairs)
     ignores = [edit for pair in pairs for edit in ignore_edits(pair.old, pair.latest)]
+    for_diff, for_check = diff_arguments(comparison), check_arguments(comparison)
     if comparison.is_of_two_files:
-        flags = list(_flags(comparison, None))
-        arguments = [*flags, "--no-index", *comparison.paths]
-        check_arguments = [*_for_check(flags), "--", comparison.paths[-1]]
-        return Review(diff, findings, ignores, arguments, (), check_arguments, unchecked)
+        return Review(diff, findings, ignores, for_diff, (), for_check, unchecked)
 
     root = comparison.workspace.need_repo("diff").root
     files = [pair.latest for pair in pairs]
-    flags = list(_flags(comparison, root))
-    old_commit = _commit(comparison.old.tree)
-    paths = ["--", *(shown(absolute(path), root) for path in comparison.paths)] if comparison.paths else []
-    since = [f"--since={old_commit[:12]}"] if old_commit else []
     return Review(
         diff,
         findings,
         ignores,
-        arguments=[*flags, *_revisions(comparison), *paths],
+        arguments=for_diff,
         settings=list(_setting_edits(comparison, files, root)),
-        check_arguments=[*_for_check(flags), *since, *paths],
+        check_arguments=for_check,
         unchecked=unchecked,
-        old_commit=old_commit,
+        old_commit=commit_of(comparison.old.tree),
         new_commits=_commits_holding(comparison, files, diff),
     )
 
@@ -110,41 +104,9 @@ def _written(settings: Settings, root: Path) -> Mapping[str, Any]:
     return {"(file)": shown(settings.file, root), **settings.written} if settings.file else {}
 
 
-def _commit(tree: Tree) -> str | None:
-    return tree.commit if isinstance(tree, CommitTree) else None
-
-
-def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
-    """Yield the flags with which the comparison was asked for, with paths that start at `root`."""
-    options = comparison.workspace.options
-    paths_by_flag = {
-        "tests": options.tests,
-        "base-tests": comparison.base_tests,
-        "bundles": options.bundles,
-        "sources": options.sources,
-        "settings": [options.settings_file] if options.settings_file else [],
-    }
-    for flag, paths in paths_by_flag.items():
-        for path in paths:
-            yield f"--{flag}={path if path == STDIN else shown(absolute(path), root)}"
-    yield from (f"--arch={device}" for device in options.archs)
-    yield from (f"--platform={platform}" for platform in options.platforms)
-
-
-def _for_check(flags: Iterable[str]) -> list[str]:
-    return [flag for flag in flags if not flag.startswith("--base-tests")]
-
-
-def _revisions(comparison: Comparison) -> list[str]:
-    """Return the arguments by which `tollint diff` names the two sides."""
-    arguments = ["--staged"] if isinstance(comparison.new.tree, IndexTree) else []
-    commits = [commit[:12] for commit in map(_commit, (comparison.old.tree, comparison.new.tree)) if commit]
-    return [*arguments, "..".join(commits)] if commits else arguments
-
-
 def _commits_holding(comparison: Comparison, files: Iterable[RuleFile], diff: Diff) -> dict[str, str]:
     """Map the path of each file whose new version is committed to that commit, for links to it."""
-    if commit := _commit(comparison.new.tree):
+    if commit := commit_of(comparison.new.tree):
         return dict.fromkeys([*(file.shown for file in files), *(file.path for file in diff.files)], commit)
     head = commit_tree(comparison.workspace.need_repo("diff"), "HEAD")
     return {file.shown: head.commit for file in files if head.commit and _holds(head, file)}

@@ -14,9 +14,9 @@ from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile, first_fault
 from tollint.project.engines import engine_of, engines_served
 from tollint.project.producer import Contribution
-from tollint.project.renames import Versions
 from tollint.project.snapshot import expect_filters
-from tollint.project.versions import compare_versions
+from tollint.project.version_diff import compare_versions
+from tollint.project.versions import Versions
 from tollint.tree.base import shown
 from tollint.unknown_keys import Difference
 from tollint.wording import listed

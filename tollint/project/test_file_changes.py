@@ -9,7 +9,7 @@ from tollint.diff.test_files import compare_tests
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
 from tollint.project.producer import Contribution
-from tollint.project.renames import Versions
+from tollint.project.versions import Versions
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
 from tollint.tree.base import shown

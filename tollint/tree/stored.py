@@ -267,6 +267,11 @@ class IndexTree(CommitTree):
         return super().read(path, limit)
 
 
+def commit_of(tree: Tree) -> str | None:
+    """Return the id of the commit that a tree shows, or None for the disk and the index."""
+    return tree.commit if isinstance(tree, CommitTree) else None
+
+
 def submodules(root: Path, gitmodules: bytes) -> dict[Path, str]:
     """Return the name of each submodule that `.gitmodules` lists, by its folder."""
     sections = re.findall(

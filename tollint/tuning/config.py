@@ -13,9 +13,9 @@ from tollint.names.known_tests import KnownTests
 from tollint.names.model import NameSource
 from tollint.project.discovery import RuleFile, usable
 from tollint.project.engines import engine_of
-from tollint.project.renames import Versions
 from tollint.project.snapshot import Snapshot
-from tollint.project.versions import compare_versions
+from tollint.project.version_diff import compare_versions
+from tollint.project.versions import Versions
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.grading import Grading
 from tollint.rules.ruleset import RuleSet

@@ -12,8 +12,8 @@ from tollint.grouping import group_by
 from tollint.lint.baseline import introduced
 from tollint.names.known_tests import has_names
 from tollint.project.linting import lint
-from tollint.project.renames import Versions
-from tollint.project.versions import compare_versions
+from tollint.project.version_diff import compare_versions
+from tollint.project.versions import Versions
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import NameIndex
 from tollint.resolve.partition import union

@@ -9,7 +9,7 @@ from tollint.project.checking import Report, check_all
 from tollint.project.comparison import Comparison, compare_trees
 from tollint.project.discovery import nothing_found, require_places
 from tollint.project.new_findings import check_change
-from tollint.project.renames import Versions
+from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.tree.revisions import Sides, commit_tree, find_commit, hook_range, sides
 from tollint.tree.stored import CommitTree, IndexTree
