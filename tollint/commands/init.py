@@ -16,7 +16,7 @@ from tollint.output.page import Page
 from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
-from tollint.project.name_sources import readings
+from tollint.project.name_sources import files_by_reader
 from tollint.project.workspace import Workspace
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.settings.write import settings_file
@@ -201,7 +201,7 @@ class _Survey:
         found = folders_with_tests(self.tree, code, library)
         folders = sorted(found) if found.isdisjoint(code) else [library]
         try:  # a source that gives no names would stop every command
-            self.workspace.names.known_tests(readings("sources", self.tree, folders))
+            self.workspace.names.known_tests(files_by_reader("sources", self.tree, folders))
         except TollintError:
             return []
         return folders

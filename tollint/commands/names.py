@@ -12,7 +12,7 @@ from tollint.names.model import NameSource
 from tollint.output import console
 from tollint.output.json_writer import dump
 from tollint.project.checkout import Options
-from tollint.project.name_sources import Wanted
+from tollint.project.name_sources import SourceSpec
 from tollint.project.workspace import Workspace
 from tollint.resolve.match_table import MatchTable
 from tollint.resolve.name_index import NameIndex
@@ -49,18 +49,18 @@ def list_names(workspace: Workspace, programs: Sequence[str], seconds: float, gl
     return Names(sorted(names), remarks, unmatched)
 
 
-def _wanted_sources(workspace: Workspace, programs: Sequence[str]) -> Sequence[Wanted]:
+def _wanted_sources(workspace: Workspace, programs: Sequence[str]) -> Sequence[SourceSpec]:
     """Choose the name sources: those of the flags, else those of the settings, else `tests.txt`."""
     flags = workspace.options
     settings = workspace.settings.for_file(None)
-    wanted: list[Wanted] = []
+    wanted: list[SourceSpec] = []
     if flags.tests or flags.bundles or flags.sources:
         wanted += workspace.now.wanted_sources(None)
     elif not programs:
         for field in SOURCE_FIELDS:
-            wanted += [Wanted(field, place) for place in settings.source_places(field)]
+            wanted += [SourceSpec(field, place) for place in settings.source_places(field)]
     if not (wanted or programs) and workspace.tree.is_file(absolute("tests.txt")):
-        return [Wanted("tests", PathPattern.literal("tests.txt"))]
+        return [SourceSpec("tests", PathPattern.literal("tests.txt"))]
     return wanted
 
 

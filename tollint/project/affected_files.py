@@ -8,7 +8,7 @@ from tollint.project.changed_tests import ChangedTests, changed_tests
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile
-from tollint.project.name_sources import Wanted
+from tollint.project.name_sources import SourceSpec
 from tollint.project.snapshot import Snapshot
 from tollint.project.versions import Versions
 from tollint.settings.model import Settings
@@ -36,7 +36,7 @@ def _own_settings(side: Snapshot, pair: Versions) -> Settings:
 
 
 @memoized
-def _sources_of_edited_tiers(comparison: Comparison) -> set[tuple[Wanted, ...]]:
+def _sources_of_edited_tiers(comparison: Comparison) -> set[tuple[SourceSpec, ...]]:
     """Return the name sources of each edited tier file, and of each rule file that came, went or moved."""
     sources = set()
     for pair in comparison.pairs:

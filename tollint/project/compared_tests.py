@@ -13,7 +13,7 @@ from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests, has_names
 from tollint.project.comparison import Comparison, SourceSet, changed_submodules
-from tollint.project.name_sources import Located, Reading, Wanted, readings
+from tollint.project.name_sources import LocatedSources, SourceFiles, SourceSpec, files_by_reader
 from tollint.project.renames import other_end
 from tollint.settings.model import SOURCE_FIELDS, SourceField
 from tollint.tree.patterns import PathPattern
@@ -25,8 +25,8 @@ _NO_TESTS = KnownTests([])
 class BothSources(NamedTuple):
     """The name sources to read on each side. One whose files are the same on both sides is one object."""
 
-    old: list[Reading]
-    new: list[Reading]
+    old: list[SourceFiles]
+    new: list[SourceFiles]
     old_missing: Mapping[Path, str]
     """The submodules among the old sources that this clone does not hold, each with its commit."""
     new_missing: Mapping[Path, str]
@@ -87,38 +87,39 @@ def find_sources(comparison: Comparison, wanted: SourceSet) -> BothSources:
     )
     if not comparison.base_tests:
         return found
-    listings = [Wanted("tests", PathPattern.literal(text)) for text in comparison.base_tests]
+    listings = [SourceSpec("tests", PathPattern.literal(text)) for text in comparison.base_tests]
     located = comparison.workspace.now.locate(listings)
     located.require(listings)
     others = [reading for reading in found.old if reading.field != "tests"]
-    return found._replace(old=[*located.readings(), *others])
+    return found._replace(old=[*located.files_by_reader(), *others])
 
 
 def _in_one_tree(comparison: Comparison, wanted: SourceSet) -> BothSources:
     before = comparison.old.locate(wanted.old or wanted.new)
     after = comparison.new.locate(wanted.new or wanted.old)
     after.require(wanted.new)
-    return BothSources(before.readings(), after.readings(), {}, {})
+    return BothSources(before.files_by_reader(), after.files_by_reader(), {}, {})
 
 
 def _in_two_trees(comparison: Comparison, wanted: SourceSet) -> BothSources:
     before = comparison.old.locate(_with_others(wanted.old, wanted.new))
     after = comparison.new.locate(_with_others(wanted.new, wanted.old))
     after.require(source for source in wanted.new if not (source in before.paths and before.has(source)))
-    standard_input = [reading for reading in after.readings() if not reading.paths]
+    standard_input = [reading for reading in after.files_by_reader() if not reading.paths]
     olds, news = list(standard_input), list(standard_input)
     for field in SOURCE_FIELDS:
         old_paths, new_paths, lent = _paths_on_both_sides(comparison, field, before, after)
-        new_readings = readings(field, after.tree, sorted(new_paths))
+        new_readings = files_by_reader(field, after.tree, sorted(new_paths))
         news += new_readings
-        olds += (Reading(field, after.tree, (path,)) for path in lent)
+        olds += (SourceFiles(field, after.tree, (path,)) for path in lent)
         olds += (
-            _same_among(new_readings, reading) for reading in readings(field, before.tree, sorted(old_paths))
+            _same_among(new_readings, reading)
+            for reading in files_by_reader(field, before.tree, sorted(old_paths))
         )
     return BothSources(olds, news, before.missing_submodules, after.missing_submodules)
 
 
-def _with_others(own: Sequence[Wanted], others: Sequence[Wanted]) -> list[Wanted]:
+def _with_others(own: Sequence[SourceSpec], others: Sequence[SourceSpec]) -> list[SourceSpec]:
     """Add the other side's sources to one side's. A side has at most one listing that nothing names."""
     if any(source.is_implied for source in own):
         others = [source for source in others if not source.is_implied]
@@ -126,7 +127,7 @@ def _with_others(own: Sequence[Wanted], others: Sequence[Wanted]) -> list[Wanted
 
 
 def _paths_on_both_sides(
-    comparison: Comparison, field: SourceField, before: Located, after: Located
+    comparison: Comparison, field: SourceField, before: LocatedSources, after: LocatedSources
 ) -> tuple[list[Path], list[Path], list[Path]]:
     """Follow the moves of one kind of source. Return its old and new paths, and listings for both sides."""
     trees, repo = Sides(comparison.old.tree, comparison.new.tree), comparison.workspace.need_repo("diff")
@@ -149,7 +150,7 @@ def _paths_on_both_sides(
     return old_paths, new_paths, lent
 
 
-def _same_among(others: Iterable[Reading], reading: Reading) -> Reading:
+def _same_among(others: Iterable[SourceFiles], reading: SourceFiles) -> SourceFiles:
     """Return the one of some readings that has the same paths and contents as another, or else that one."""
     for other in others:
         if other.paths == reading.paths and other.has_contents_of(reading):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tollint.errors import SettingsError, TollintError
 from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
-from tollint.project.name_sources import Wanted
+from tollint.project.name_sources import SourceSpec
 from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side
 from tollint.project.snapshot import Snapshot
@@ -21,8 +21,8 @@ from tollint.tree.revisions import Sides, sides
 class SourceSet(NamedTuple):
     """The name sources that the old and the new settings give for the same tests."""
 
-    old: tuple[Wanted, ...]
-    new: tuple[Wanted, ...]
+    old: tuple[SourceSpec, ...]
+    new: tuple[SourceSpec, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import RuleFile, SearchPlace, places_in, usable
-from tollint.project.name_sources import Wanted
+from tollint.project.name_sources import SourceSpec
 from tollint.project.project_files import ProjectFiles
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import EngineSetting
@@ -117,7 +117,7 @@ def _native(tier_files: Iterable[RuleFile]) -> list[RuleFile]:
 
 @memoized
 def _nearby(
-    project: ProjectFiles, folder: Path, named: tuple[PathPattern, ...], sources: tuple[Wanted, ...]
+    project: ProjectFiles, folder: Path, named: tuple[PathPattern, ...], sources: tuple[SourceSpec, ...]
 ) -> tuple[list[RuleFile], set[str]]:
     """Give the tier files that lie no nearer to any other folder of configs, and the stems of all configs."""
     places = [tuple(places_in(project.settings.near(folder))), (SearchPlace(PathPattern.literal(folder)),)]

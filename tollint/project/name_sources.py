@@ -18,7 +18,7 @@ from tollint.wording import listed
 STDIN = "-"
 
 
-class Wanted(NamedTuple):
+class SourceSpec(NamedTuple):
     """A name source as the settings or a flag name it."""
 
     field: SourceField
@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
         return self.field == "tests" and self.pattern.text == STDIN
 
 
-class Reading(NamedTuple):
+class SourceFiles(NamedTuple):
     """What one reader is given."""
 
     field: SourceField
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     paths: tuple[Path, ...]
     """Several for C++ sources, which are read together. Empty for standard input."""
 
-    def has_contents_of(self, other: "Reading") -> bool:
+    def has_contents_of(self, other: "SourceFiles") -> bool:
         """Compare with a reading of the same paths in another tree. Equal folders need no walk."""
         if self.field == "bundles":
             ours, theirs = (one.tree.folder_id(one.paths[0]) for one in (self, other))
@@ -59,18 +59,18 @@ def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[P
     return {file: tree.content_id(file) for file in files}
 
 
-class Located(NamedTuple):
+class LocatedSources(NamedTuple):
     tree: Tree
-    paths: dict[Wanted, list[Path]]
+    paths: dict[SourceSpec, list[Path]]
     missing_submodules: dict[Path, str]
     """The submodules among the sources that this clone does not hold, each with its commit."""
 
-    def has(self, wanted: Wanted) -> bool:
+    def has(self, wanted: SourceSpec) -> bool:
         return bool(
             wanted.is_stdin or self.paths[wanted] or self.tree.missing_submodules(wanted.pattern.base)
         )
 
-    def require(self, wanted: Iterable[Wanted]) -> None:
+    def require(self, wanted: Iterable[SourceSpec]) -> None:
         if lacking := next((one for one in wanted if not self.has(one)), None):
             raise TollintError(
                 f"the name source {lacking.pattern.text} does not exist",
@@ -80,14 +80,16 @@ class Located(NamedTuple):
     def of_field(self, field: SourceField) -> list[Path]:
         return list({path: None for one, paths in self.paths.items() if one.field == field for path in paths})
 
-    def readings(self) -> list[Reading]:
-        stdin = [Reading("tests", self.tree, ())] if any(one.is_stdin for one in self.paths) else []
+    def files_by_reader(self) -> list[SourceFiles]:
+        stdin = [SourceFiles("tests", self.tree, ())] if any(one.is_stdin for one in self.paths) else []
         return stdin + [
-            reading for field in SOURCE_FIELDS for reading in readings(field, self.tree, self.of_field(field))
+            reading
+            for field in SOURCE_FIELDS
+            for reading in files_by_reader(field, self.tree, self.of_field(field))
         ]
 
 
-def locate(tree: Tree, wanted: Sequence[Wanted]) -> Located:
+def locate(tree: Tree, wanted: Sequence[SourceSpec]) -> LocatedSources:
     missing_submodules = {
         submodule: commit
         for one in wanted
@@ -99,13 +101,13 @@ def locate(tree: Tree, wanted: Sequence[Wanted]) -> Located:
         else [path for path in one.pattern.expand(tree) if path not in missing_submodules]
         for one in wanted
     }
-    return Located(tree, paths, missing_submodules)
+    return LocatedSources(tree, paths, missing_submodules)
 
 
-def readings(field: SourceField, tree: Tree, paths: Sequence[Path]) -> list[Reading]:
+def files_by_reader(field: SourceField, tree: Tree, paths: Sequence[Path]) -> list[SourceFiles]:
     if field == "sources":
-        return [Reading(field, tree, tuple(paths))] if paths else []
-    return [Reading(field, tree, (path,)) for path in paths]
+        return [SourceFiles(field, tree, tuple(paths))] if paths else []
+    return [SourceFiles(field, tree, (path,)) for path in paths]
 
 
 class NameReader:
@@ -120,7 +122,7 @@ class NameReader:
 
     def known_tests(
         self,
-        readings: Sequence[Reading],
+        readings: Sequence[SourceFiles],
         missing_submodules: Iterable[Path] = (),
         *,
         may_be_empty: bool = False,
@@ -147,12 +149,12 @@ class NameReader:
             key, KnownTests(sources, unavailable, all_remarks=self._all_remarks)
         )
 
-    def source(self, reading: Reading) -> NameSource:
+    def source(self, reading: SourceFiles) -> NameSource:
         if reading not in self._sources:
             self._sources[reading] = self._read(reading)
         return self._sources[reading]
 
-    def _read(self, reading: Reading) -> NameSource:
+    def _read(self, reading: SourceFiles) -> NameSource:
         field, tree, paths = reading
         if field == "bundles":
             from tollint.names.bundles import read_bundles

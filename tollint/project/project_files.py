@@ -7,7 +7,7 @@ from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.project.checkout import Checkout, TreeSettings
 from tollint.project.discovery import Search, SearchPlace, places_in
-from tollint.project.name_sources import Located, NameReader, Wanted, locate
+from tollint.project.name_sources import LocatedSources, NameReader, SourceSpec, locate
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern
@@ -22,7 +22,7 @@ class ProjectFiles:
         names: NameReader,
         tree: Tree,
         settings: TreeSettings,
-        tree_for_sources: Callable[[tuple[Wanted, ...]], Tree] | None = None,
+        tree_for_sources: Callable[[tuple[SourceSpec, ...]], Tree] | None = None,
     ) -> None:
         """`tree_for_sources` returns the tree in which to read some name sources, if that is not `tree`."""
         self.checkout = checkout
@@ -57,19 +57,21 @@ class ProjectFiles:
         return search
 
     @memoized
-    def wanted_sources(self, path: Path | None) -> list[Wanted]:
+    def wanted_sources(self, path: Path | None) -> list[SourceSpec]:
         """List the name sources of a rule file. Where nothing names any, a listing beside the file serves."""
         settings = self.settings.for_file(path)
-        named = [Wanted(field, pattern) for field in SOURCE_FIELDS for pattern in getattr(settings, field)]
+        named = [
+            SourceSpec(field, pattern) for field in SOURCE_FIELDS for pattern in getattr(settings, field)
+        ]
         if named:
             return named
         for listing in listings_beside(path):
-            implied = Wanted("tests", PathPattern.literal(listing), is_implied=True)
+            implied = SourceSpec("tests", PathPattern.literal(listing), is_implied=True)
             if self.locate([implied]).paths[implied]:
                 return [implied]
         return []
 
-    def locate(self, wanted: Sequence[Wanted]) -> Located:
+    def locate(self, wanted: Sequence[SourceSpec]) -> LocatedSources:
         """Find the files and folders of some name sources."""
         tree = self._tree_for_sources(tuple(wanted)) if self._tree_for_sources else self.tree
         return locate(tree, wanted)
@@ -79,11 +81,11 @@ class ProjectFiles:
         """Read the tests of a rule file, or of the project. Return None if it has no name source."""
         return self.read_sources(self.wanted_sources(path))
 
-    def read_sources(self, wanted: Sequence[Wanted]) -> KnownTests | None:
+    def read_sources(self, wanted: Sequence[SourceSpec]) -> KnownTests | None:
         """Read the tests of some name sources, which must all exist."""
         located = self.locate(wanted)
         located.require(wanted)
-        return self.names.known_tests(located.readings(), located.missing_submodules)
+        return self.names.known_tests(located.files_by_reader(), located.missing_submodules)
 
 
 def _add_named_within(search: Search, places: Sequence[SearchPlace], outer: Sequence[PathPattern]) -> None:

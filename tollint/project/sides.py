@@ -9,7 +9,7 @@ from pathlib import Path
 from tollint.errors import SettingsError
 from tollint.memo import memoized
 from tollint.project.checkout import Checkout, TreeSettings
-from tollint.project.name_sources import NameReader, Wanted
+from tollint.project.name_sources import NameReader, SourceSpec
 from tollint.project.snapshot import Snapshot
 from tollint.settings.load import settings_in
 from tollint.settings.model import FILE_NAMES
@@ -52,7 +52,7 @@ class _Lender:
         return bool(self._repo.ignored(path))  # or else the change adds it
 
     @memoized
-    def with_untracked(self, wanted: tuple[Wanted, ...]) -> Tree:
+    def with_untracked(self, wanted: tuple[SourceSpec, ...]) -> Tree:
         """Give this side's tree, along with what the disk lends it of some name sources."""
         lent: list[Path] = []
         for source in wanted:
@@ -67,7 +67,7 @@ class _Lender:
         return Layered(self._tree, self._disk, among(lent)) if lent else self._tree
 
     @memoized
-    def without_what_left_git(self, wanted: tuple[Wanted, ...]) -> Tree:
+    def without_what_left_git(self, wanted: tuple[SourceSpec, ...]) -> Tree:
         """Give the work tree, less the parts of some name sources that git tracked and now ignores."""
         gone: list[Path] = []
         for source in wanted:
@@ -76,7 +76,7 @@ class _Lender:
                     gone += filter(self._other.exists, self._repo.ignored(path))
         return Without(self._tree, gone) if gone else self._tree
 
-    def _ignored_parts(self, source: Wanted, folder: Path) -> list[Path]:
+    def _ignored_parts(self, source: SourceSpec, folder: Path) -> list[Path]:
         """List what git ignores in a tracked folder of tests. For two commits, only generated bundles count.
 
         A bundle is named after its path, so a generated one can never pass for one that was deleted.
@@ -87,7 +87,7 @@ class _Lender:
             return []
         return [path for path in self._repo.ignored_by_project(folder) if self._disk.is_folder(path)]
 
-    def _only_disk_can_give(self, source: Wanted) -> bool:
+    def _only_disk_can_give(self, source: SourceSpec) -> bool:
         """Tell whether a fresh clone would have to make a name source before it could answer at all."""
         return not source.is_implied and not any(source.pattern.expand(side) for side in self._stored_sides)
 
