@@ -16,6 +16,7 @@ from tollint.project.comparison import Comparison, SourceSet, changed_submodules
 from tollint.project.name_sources import LocatedSources, SourceFiles, SourceSpec, files_by_reader
 from tollint.project.renames import other_end
 from tollint.settings.model import SOURCE_FIELDS, SourceField
+from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern
 from tollint.tree.revisions import Sides
 
@@ -34,6 +35,15 @@ class BothSources(NamedTuple):
     @property
     def differ(self) -> bool:
         return set(self.old) != set(self.new) or self.old_missing != self.new_missing
+
+
+class _SourcePaths(NamedTuple):
+    """Where each side has its name sources of one kind, once moves have been followed."""
+
+    old: list[Path]
+    new: list[Path]
+    shared_listings: Sequence[Path] = ()
+    """The listings that only the new side has. The old side reads them from the new tree."""
 
 
 class ComparedTests(NamedTuple):
@@ -58,15 +68,15 @@ def read_tests(comparison: Comparison, wanted: SourceSet) -> ComparedTests:
     found, reader = find_sources(comparison, wanted), comparison.workspace.names
     unreadable = changed_submodules(found.old_missing, found.new_missing)
     new = reader.known_tests(found.new, found.new_missing, may_be_empty=found.differ)
-    changed = [reading for reading in set(found.old) ^ set(found.new) if reading.paths]
+    changed = [files for files in set(found.old) ^ set(found.new) if files.paths]
     try:
         old = reader.known_tests(found.old, found.old_missing, may_be_empty=True)
-        for reading in changed:
-            reader.source(reading)
+        for files in changed:
+            reader.source(files)
     except TollintError as error:
         if not changed:
             raise
-        unreadable[min(reading.paths[0] for reading in changed)] = (
+        unreadable[min(files.paths[0] for files in changed)] = (
             f"its tests cannot be compared: {error.message}"
         )
     if unreadable:
@@ -90,7 +100,7 @@ def find_sources(comparison: Comparison, wanted: SourceSet) -> BothSources:
     listings = [SourceSpec("tests", PathPattern.literal(text)) for text in comparison.base_tests]
     located = comparison.workspace.now.locate(listings)
     located.require(listings)
-    others = [reading for reading in found.old if reading.field != "tests"]
+    others = [files for files in found.old if files.field != "tests"]
     return found._replace(old=[*located.files_by_reader(), *others])
 
 
@@ -105,17 +115,16 @@ def _in_two_trees(comparison: Comparison, wanted: SourceSet) -> BothSources:
     before = comparison.old.locate(_with_others(wanted.old, wanted.new))
     after = comparison.new.locate(_with_others(wanted.new, wanted.old))
     after.require(source for source in wanted.new if not (source in before.paths and before.has(source)))
-    standard_input = [reading for reading in after.files_by_reader() if not reading.paths]
+    standard_input = [files for files in after.files_by_reader() if not files.paths]
     olds, news = list(standard_input), list(standard_input)
     for field in SOURCE_FIELDS:
-        old_paths, new_paths, lent = _paths_on_both_sides(comparison, field, before, after)
-        new_readings = files_by_reader(field, after.tree, sorted(new_paths))
-        news += new_readings
-        olds += (SourceFiles(field, after.tree, (path,)) for path in lent)
-        olds += (
-            _same_among(new_readings, reading)
-            for reading in files_by_reader(field, before.tree, sorted(old_paths))
-        )
+        paths = _paths_on_both_sides(comparison, field, before, after)
+        new_files = files_by_reader(field, after.tree, sorted(paths.new))
+        news += new_files
+        for listing in paths.shared_listings:
+            olds.append(SourceFiles(field, after.tree, (listing,)))
+        for old_files in files_by_reader(field, before.tree, sorted(paths.old)):
+            olds.append(_same_among(new_files, old_files))
     return BothSources(olds, news, before.missing_submodules, after.missing_submodules)
 
 
@@ -128,31 +137,63 @@ def _with_others(own: Sequence[SourceSpec], others: Sequence[SourceSpec]) -> lis
 
 def _paths_on_both_sides(
     comparison: Comparison, field: SourceField, before: LocatedSources, after: LocatedSources
-) -> tuple[list[Path], list[Path], list[Path]]:
-    """Follow the moves of one kind of source. Return its old and new paths, and listings for both sides."""
-    trees, repo = Sides(comparison.old.tree, comparison.new.tree), comparison.workspace.need_repo("diff")
-    old_paths, new_paths, lent = before.of_field(field), after.of_field(field), []
-    gone = [path for path in old_paths if path not in new_paths]
-    come = [path for path in new_paths if not trees.old.exists(path)]
-    if not come:
-        destinations = (other_end(path, before.tree, trees.only_in(trees.new)) for path in gone)
-        new_paths += filter(None, destinations)
-    for path in come:
-        origin = None if gone else other_end(path, after.tree, trees.only_in(trees.old))
-        # The disk lends the old side a source whose move is not staged yet.
-        is_lent_after_a_move = (
-            gone and path in old_paths and trees.new.exists(path) and not repo.ignored(path)
-        )
-        if origin or is_lent_after_a_move:
-            old_paths = [other for other in [*old_paths, origin] if other and other != path]
-        elif field == "tests" and not gone and path not in old_paths:
-            lent.append(path)
-    return old_paths, new_paths, lent
+) -> _SourcePaths:
+    """Return where each side has its sources of one kind, including those that a change has moved."""
+    trees = Sides(comparison.old.tree, comparison.new.tree)
+    paths = _SourcePaths(before.of_field(field), after.of_field(field))
+    vanished = [path for path in paths.old if path not in paths.new]
+    appeared = [path for path in paths.new if not trees.old.exists(path)]
+    if not appeared:
+        return _with_destinations(paths, vanished, before.tree, trees)
+    if vanished:
+        return _without_unstaged_moves(paths, appeared, comparison)
+    return _with_origins(paths, appeared, field, after.tree, trees)
 
 
-def _same_among(others: Iterable[SourceFiles], reading: SourceFiles) -> SourceFiles:
+def _with_destinations(
+    paths: _SourcePaths, vanished: Sequence[Path], old_tree: Tree, trees: Sides
+) -> _SourcePaths:
+    """Add to the new paths the place to which each vanished source has moved, if it has."""
+    new = list(paths.new)
+    for path in vanished:
+        destination = other_end(path, old_tree, trees.only_in(trees.new))
+        if destination:
+            new.append(destination)
+    return _SourcePaths(paths.old, new)
+
+
+def _without_unstaged_moves(
+    paths: _SourcePaths, appeared: Sequence[Path], comparison: Comparison
+) -> _SourcePaths:
+    """Drop from the old paths the new place of each moved source.
+
+    Until a move is staged, git does not track the new place, so `sides.py` shows it to the old side too.
+    """
+    repo = comparison.workspace.need_repo("diff")
+    old = list(paths.old)
+    for path in appeared:
+        if path in old and comparison.new.tree.exists(path) and not repo.ignored(path):
+            old.remove(path)
+    return _SourcePaths(old, paths.new)
+
+
+def _with_origins(
+    paths: _SourcePaths, appeared: Sequence[Path], field: SourceField, new_tree: Tree, trees: Sides
+) -> _SourcePaths:
+    """Add to the old paths the place from which each new source has moved. A wholly new listing is shared."""
+    old, shared_listings = list(paths.old), []
+    for path in appeared:
+        origin = other_end(path, new_tree, trees.only_in(trees.old))
+        if origin:
+            old = [other for other in [*old, origin] if other != path]
+        elif field == "tests" and path not in old:
+            shared_listings.append(path)
+    return _SourcePaths(old, paths.new, shared_listings)
+
+
+def _same_among(others: Iterable[SourceFiles], files: SourceFiles) -> SourceFiles:
     """Return the one of some readings that has the same paths and contents as another, or else that one."""
     for other in others:
-        if other.paths == reading.paths and other.has_contents_of(reading):
+        if other.paths == files.paths and other.has_contents_of(files):
             return other
-    return reading
+    return files

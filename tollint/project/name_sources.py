@@ -83,9 +83,9 @@ class LocatedSources(NamedTuple):
     def files_by_reader(self) -> list[SourceFiles]:
         stdin = [SourceFiles("tests", self.tree, ())] if any(one.is_stdin for one in self.paths) else []
         return stdin + [
-            reading
+            files
             for field in SOURCE_FIELDS
-            for reading in files_by_reader(field, self.tree, self.of_field(field))
+            for files in files_by_reader(field, self.tree, self.of_field(field))
         ]
 
 
@@ -122,24 +122,24 @@ class NameReader:
 
     def known_tests(
         self,
-        readings: Sequence[SourceFiles],
+        sources_to_read: Sequence[SourceFiles],
         missing_submodules: Iterable[Path] = (),
         *,
         may_be_empty: bool = False,
     ) -> KnownTests | None:
         """Give None if there is no source. A source without tests is an error, unless it `may_be_empty`."""
         sources, unavailable = [], list(map(shown, missing_submodules))
-        for reading in readings:
+        for files in sources_to_read:
             try:
-                sources.append(source := self.source(reading))
+                sources.append(source := self.source(files))
             except UnavailableError:
-                unavailable.append(listed(map(shown, reading.paths)))
+                unavailable.append(listed(map(shown, files.paths)))
                 continue
             if not (source.names or source.families or may_be_empty or unavailable):
                 hint = {
                     "bundles": "name the root of the tree, such as integration-test-bundles",
                     "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
-                }.get(reading.field, "")
+                }.get(files.field, "")
                 raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
         return self.joined(sources, unavailable) if sources or unavailable else None
 
@@ -149,13 +149,13 @@ class NameReader:
             key, KnownTests(sources, unavailable, all_remarks=self._all_remarks)
         )
 
-    def source(self, reading: SourceFiles) -> NameSource:
-        if reading not in self._sources:
-            self._sources[reading] = self._read(reading)
-        return self._sources[reading]
+    def source(self, files: SourceFiles) -> NameSource:
+        if files not in self._sources:
+            self._sources[files] = self._read(files)
+        return self._sources[files]
 
-    def _read(self, reading: SourceFiles) -> NameSource:
-        field, tree, paths = reading
+    def _read(self, files: SourceFiles) -> NameSource:
+        field, tree, paths = files
         if field == "bundles":
             from tollint.names.bundles import read_bundles
 
