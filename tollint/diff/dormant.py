@@ -1,6 +1,11 @@
-"""Finds the edits of rules that change none of the known tests, and may yet change unknown or future ones."""
+"""Finds the dormant changes of a rule file.
+
+A change is *dormant* if it alters no test that both sides are known to have, and would alter a test with
+some other name: one that the name sources miss, that the same change adds, or that is yet to be written.
+"""
 
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 
 from pyroaring import BitMap
 
@@ -15,13 +20,29 @@ from tollint.resolve.partition import union
 from tollint.rules.model import Validator
 
 
+class _Case(Enum):
+    """How one filter of a change bears on the tests. The first case that fits is the filter's."""
+
+    ALREADY_REPORTED = auto()
+    """It matches a test that is changed, renamed or removed, so the diff by test shows the edit."""
+    CHANGES_NO_TEST = auto()
+    """It matches no added test either."""
+    WEAKENS_ADDED_TESTS = auto()
+    """It weakens added tests in a way that the change `added` does not show."""
+    MAY_WEAKEN_UNKNOWN_TESTS = auto()
+    """The change `added` shows what it does to known tests, but it may weaken others too."""
+    SHOWN_BY_ADDED = auto()
+    """The change `added` shows all that it does."""
+
+
 def dormant_effects(
     file: ComparedFile, sides: Alignment, changed: BitMap, weakened: WeakenedTests
 ) -> Iterator[Effect]:
     """Yield the effects by filter whose filters match none of the `changed` tests."""
     accounted_for = union([sides.renamed, sides.new.absent, changed - sides.old.absent])
     by_filter = diff_by_filter(file, sides.old, sides.new, prove=False)
-    effects_of = {id(group[0].change): group for group in group_by(by_filter.effects, lambda e: id(e.change))}
+    groups = group_by(by_filter.effects, lambda effect: id(effect.change))
+    effects_of = {id(group[0].change): group for group in groups}
     for change in by_filter.changes:
         dormant = _dormant_part(change, sides, accounted_for, weakened)
         if dormant:
@@ -31,35 +52,64 @@ def dormant_effects(
 def _dormant_part(
     change: Change, sides: Alignment, accounted_for: BitMap, weakened: WeakenedTests
 ) -> Change | None:
-    """Cut a change by filter down to the filters that the diff has not dealt with, if any are left."""
+    """Return a change with only those filters that the diff does not show yet, or None if none is left."""
     if change.by_filter.is_hypothetical:
         return None
-    liveness = sides.new.liveness
-    widens = change.may_let_more_pass and change.kind != "restored"
-    may_have_unknown_tests = liveness.may_reach_others if widens else liveness.may_match_others
-
-    filters = [text for text in change.by_filter.filters if not _meets(sides, text, accounted_for)]
-    for_new_tests = [text for text in filters if _meets(sides, text, sides.old.absent)]
-    is_raised = _raises_an_override(change) and not all(
-        _meets(sides, text, weakened.newly_overridden) for text in for_new_tests
-    )
-    has_new_tests = is_raised or (
-        widens and any(_meets(sides, text, weakened.others) for text in for_new_tests)
-    )
+    cases = {
+        text: _case_of(text, change, sides, accounted_for, weakened) for text in change.by_filter.filters
+    }
+    has_new_tests = _Case.WEAKENS_ADDED_TESTS in cases.values()
+    left_out = {_Case.ALREADY_REPORTED}
     if not has_new_tests:
-        # The change `added` already tells what these filters do, unless they may match unknown tests too.
-        told = {text for text in for_new_tests if not (widens and may_have_unknown_tests(text))}
-        filters = [text for text in filters if text not in told]
+        left_out.add(_Case.SHOWN_BY_ADDED)
+    filters = [text for text in change.by_filter.filters if cases[text] not in left_out]
     if not filters:
         return None
 
     dormancy = Dormancy(
-        is_unverified=any(map(may_have_unknown_tests, filters)),
+        is_unverified=any(_may_have_unknown_tests(text, change, sides) for text in filters),
         has_new_tests=has_new_tests,
         is_unmatched=not any(_meets(sides, text, sides.new.rows) for text in filters),
     )
     dormant = change._replace(by_filter=FilterChange(filters), dormancy=dormancy)
-    return dormant if dormancy.is_unverified else _with_known_default(dormant, sides.new)
+    if dormancy.is_unverified:
+        return dormant
+    return _with_known_default(dormant, sides.new)
+
+
+def _case_of(
+    text: str, change: Change, sides: Alignment, accounted_for: BitMap, weakened: WeakenedTests
+) -> _Case:
+    """Return the case that one filter of a change falls under."""
+    if _meets(sides, text, accounted_for):
+        return _Case.ALREADY_REPORTED
+    if not _meets(sides, text, sides.old.absent):
+        return _Case.CHANGES_NO_TEST
+    if _raises_an_override(change) and not _meets(sides, text, weakened.newly_overridden):
+        return _Case.WEAKENS_ADDED_TESTS
+    if not _may_weaken(change):
+        return _Case.SHOWN_BY_ADDED
+    if _meets(sides, text, weakened.others):
+        return _Case.WEAKENS_ADDED_TESTS
+    if _may_have_unknown_tests(text, change, sides):
+        return _Case.MAY_WEAKEN_UNKNOWN_TESTS
+    return _Case.SHOWN_BY_ADDED
+
+
+def _may_weaken(change: Change) -> bool:
+    """Tell whether a change may let more tests pass, other than by going back to the default tolerance."""
+    return change.may_let_more_pass and change.kind != "restored"
+
+
+def _may_have_unknown_tests(text: str, change: Change, sides: Alignment) -> bool:
+    """Tell whether a filter may match tests that the name sources miss.
+
+    If the change may weaken them, it is enough that such tests could exist. Otherwise the filter's text
+    must point at some.
+    """
+    if _may_weaken(change):
+        return sides.new.liveness.may_reach_others(text)
+    return sides.new.liveness.may_match_others(text)
 
 
 def _meets(sides: Alignment, text: str, rows: BitMap) -> bool:
