@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -29,52 +30,78 @@ class Pairing(NamedTuple):
 
 @memoized
 def pair_tests(new: KnownTests, old: KnownTests) -> Pairing:
-    """Pair the tests of two sides. All the rule files that share these tests share the result."""
+    """Sort the tests of two sides into kept, renamed, added and removed ones."""
     old_names, new_names = old.labels, new.labels
     renamed, displaced = _shifted_indices(old, new)
     both = set(old_names).intersection(new_names) - displaced
     sources = set(renamed.values())
     gone = {name: None for name in old_names if name not in both and name not in sources}
     come = {name: None for name in new_names if name not in both and name not in renamed}
+    draft = _Draft(both, renamed, gone, come)
 
-    both |= _across_families(old, new, gone, come)
-    for new_name, old_name in [
-        *_by_code(old, new, gone, come),
-        *_unique_matches(gone, _enabled, come, _enabled).items(),
-    ]:
-        if new_name in come and old_name in gone and new_name != old_name:
-            renamed[new_name] = old_name
-            del come[new_name], gone[old_name]
+    draft.both |= _across_families(old, new, gone, come)
+    _pair_by_code(draft, old, new)
+    _pair_by_content(draft, old, new)
+    _pair_by_former_name(draft, old, old_names, new)
 
+    kept = [name for name in new_names if name in draft.both]
+    if len(kept) < len(draft.both):  # the new side has only the family of the others
+        kept += sorted(draft.both.difference(kept))
+    return Pairing(kept, draft.renamed, list(draft.come), list(draft.gone))
+
+
+@dataclass
+class _Draft:
+    """A pairing under way. Each step takes the tests that it can pair out of `gone` and `come`."""
+
+    both: set[str]
+    renamed: dict[str, str]
+    """Old names by new ones."""
+    gone: dict[str, None]
+    """The old tests that have no partner yet, in their order."""
+    come: dict[str, None]
+    """The new tests that have no partner yet, in their order."""
+
+    def rename(self, old_name: str, new_name: str) -> None:
+        self.renamed[new_name] = old_name
+        del self.come[new_name], self.gone[old_name]
+
+
+def _pair_by_code(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
+    """Pair the tests whose C++ declaration was renamed, and those that gained or lost `DISABLED_`."""
+    candidates = _by_code(old, new, draft.gone, draft.come)
+    candidates += _unique_matches(draft.gone, _enabled, draft.come, _enabled).items()
+    for new_name, old_name in candidates:
+        if new_name in draft.come and old_name in draft.gone and new_name != old_name:
+            draft.rename(old_name, new_name)
+
+
+def _pair_by_content(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
+    """Pair the bundles that compute the same thing under another name."""
     # An id that is still there may have passed to another case.
-    reused = _with_other_content(old, new, both, [*gone, *come])
-    gone, come = gone | reused, come | reused
-    for old_key, new_key in (
-        zip(_identities(old, new), _identities(new, old), strict=True) if gone and come else ()
-    ):
-        for new_name, old_name in _unique_matches(gone, old_key, come, new_key).items():
-            renamed[new_name] = old_name
-            del come[new_name], gone[old_name]
+    reused = _with_other_content(old, new, draft.both, [*draft.gone, *draft.come])
+    draft.gone |= reused
+    draft.come |= reused
+    if draft.gone and draft.come:
+        for old_key, new_key in zip(_identities(old, new), _identities(new, old), strict=True):
+            for new_name, old_name in _unique_matches(draft.gone, old_key, draft.come, new_key).items():
+                draft.rename(old_name, new_name)
     for name in reused:
-        if name in gone and name in come:
-            del gone[name], come[name]
-        elif renamed.get(name) == name:
-            del renamed[name]
+        if name in draft.gone and name in draft.come:  # it was only edited
+            del draft.gone[name], draft.come[name]
+        elif draft.renamed.get(name) == name:
+            del draft.renamed[name]
         else:
-            both.remove(name)
+            draft.both.remove(name)
 
-    for new_name, old_name in _ports(old, old_names, new, come).items():
-        renamed[new_name] = old_name
-        del come[new_name]
-        gone.pop(old_name, None)
-        gone.pop(f"{_stem(old_name)}*", None)
-    kept = [name for name in new_names if name in both]
-    return Pairing(
-        kept + sorted(both.difference(kept)) if len(kept) < len(both) else kept,
-        renamed,
-        list(come),
-        list(gone),
-    )
+
+def _pair_by_former_name(draft: _Draft, old: KnownTests, old_names: Sequence[str], new: KnownTests) -> None:
+    """Pair each new bundle with the C++ test that its metadata says it replaces."""
+    for new_name, old_name in _ports(old, old_names, new, draft.come).items():
+        draft.renamed[new_name] = old_name
+        del draft.come[new_name]
+        draft.gone.pop(old_name, None)
+        draft.gone.pop(f"{_stem(old_name)}*", None)
 
 
 def _enabled(name: str) -> str:
@@ -88,49 +115,59 @@ def _across_families(
     kept = set()
     for names, other_side, others in ((gone, new, come), (come, old, gone)):
         labels = {family.stem: family.label for family in other_side.families}
-        for name in list(names) if labels else ():
-            if label := next(filter(None, map(labels.get, family_stems(name))), None):
-                kept.add(name)
-                del names[name]
-                others.pop(label, None)
+        if not labels:
+            continue
+        for name in list(names):
+            for stem in family_stems(name):
+                if stem in labels:
+                    kept.add(name)
+                    del names[name]
+                    others.pop(labels[stem], None)
+                    break
     return kept
 
 
 @memoized
 def renamed_in_code(new: KnownTests, old: KnownTests) -> dict[str, str]:
-    """Pair the C++ tests that only one side's sources declare, by file, test name and body.
-
-    Old labels by new ones.
-    """
-    olds, news = (
-        [label for one in side.sources if one.kind == "sources" for label in one.labels]
-        for side in (old, new)
-    )
+    """Map the new label of each renamed C++ test to its old one, going by its file, test name and body."""
+    olds, news = _labels_from(old, ("sources",)), _labels_from(new, ("sources",))
     both = set(olds).intersection(news)
-    gone, come = ([label for label in side if label not in both] for side in (olds, news))
-
-    def likeness(side: KnownTests, rank: int, label: str) -> Hashable | None:
-        details = side.details(label)
-        return (
-            (label.endswith("*"), "*" in label, details.likenesses[rank])
-            if details and details.likenesses[rank:]
-            else None
-        )
+    gone = [label for label in olds if label not in both]
+    come = [label for label in news if label not in both]
 
     found = _unique_matches(gone, _enabled, come, _enabled)
     for rank in range(_MOST_LIKENESSES):
-        gone, come = (
-            [one for one in side if one not in taken]
-            for side, taken in ((gone, {*found.values()}), (come, found))
-        )
-        before, after = (
-            _by_key(gone, partial(likeness, old, rank)),
-            _by_key(come, partial(likeness, new, rank)),
-        )
+        taken = set(found.values())
+        gone = [label for label in gone if label not in taken]
+        come = [label for label in come if label not in found]
+        before = _by_key(gone, partial(_code_likeness, old, rank))
+        after = _by_key(come, partial(_code_likeness, new, rank))
         for key in before.keys() & after.keys():
             if len(before[key]) == len(after[key]):
                 found |= zip(after[key], before[key], strict=True)
     return found
+
+
+def _labels_from(side: KnownTests, kinds: Collection[str]) -> list[str]:
+    """List the tests and families that one side's name sources of some kinds give."""
+    labels = []
+    for source in side.sources:
+        if source.kind in kinds:
+            labels += source.labels
+    return labels
+
+
+def _code_likeness(side: KnownTests, rank: int, label: str) -> Hashable | None:
+    """Return a key by which to recognise a renamed C++ test, or None. Rank 0 gives the surest key."""
+    details = side.details(label)
+    if not details or rank >= len(details.likenesses):
+        return None
+    return label.endswith("*"), "*" in label, details.likenesses[rank]
+
+
+def _new_labels(new: KnownTests, old: KnownTests) -> dict[str, str]:
+    """Map the old label of each renamed C++ test to its new one."""
+    return {was: now for now, was in renamed_in_code(new, old).items()}
 
 
 def under_new_name(name: str, renamed: Mapping[str, str]) -> str | None:
@@ -145,23 +182,29 @@ def under_new_name(name: str, renamed: Mapping[str, str]) -> str | None:
 
 
 def _by_code(
-    old: KnownTests, new: KnownTests, gone: Iterable[str], come: Collection[str]
+    old: KnownTests, new: KnownTests, gone: Collection[str], come: Collection[str]
 ) -> list[tuple[str, str]]:
-    renamed = {was: now for now, was in renamed_in_code(new, old).items()} if gone and come else {}
-    return [(now, name) for name in gone if (now := under_new_name(name, renamed))] if renamed else []
+    """Return the new and the old name of each test in `gone` whose C++ declaration was renamed."""
+    if not (gone and come):
+        return []
+    renamed = _new_labels(new, old)
+    if not renamed:
+        return []
+    pairs = []
+    for old_name in gone:
+        new_name = under_new_name(old_name, renamed)
+        if new_name:
+            pairs.append((new_name, old_name))
+    return pairs
 
 
 @memoized
 def without_stale_names(new: KnownTests, old: KnownTests) -> KnownTests:
     """Correct the new side's listings for tests that left the bundles or sources, or were renamed there."""
-    olds, news = (
-        {label for one in side.sources if one.kind in _DECLARING for label in one.labels}
-        for side in (old, new)
-    )
-    left = olds - news
+    left = set(_labels_from(old, _DECLARING)).difference(_labels_from(new, _DECLARING))
     if not left or all(source.kind in _DECLARING for source in new.sources):
         return new
-    renamed = {was: now for now, was in renamed_in_code(new, old).items()}
+    renamed = _new_labels(new, old)
 
     def is_stale(name: str) -> bool:
         return name in left or any(f"{head}*{tail}" in left for head, tail in family_stems(name))
@@ -173,17 +216,18 @@ def without_stale_names(new: KnownTests, old: KnownTests) -> KnownTests:
         result.families = [family for family in listing.families if family.label not in left]
         return result
 
-    return KnownTests(
-        [one if one.kind in _DECLARING else corrected(one) for one in new.sources], new.unavailable
-    )
+    sources = [source if source.kind in _DECLARING else corrected(source) for source in new.sources]
+    return KnownTests(sources, new.unavailable)
 
 
 def _with_other_content(
     old: KnownTests, new: KnownTests, both: set[str], moved: list[str]
 ) -> dict[str, None]:
     """Find the kept names whose content changed. That is slow, so only the suites of `moved` are read."""
-    suites = {name.partition(".")[0] for name in moved} if "bundles" in new.kinds else set()
-    near = sorted(name for name in both if name.partition(".")[0] in suites) if suites else []
+    if not moved or "bundles" not in new.kinds:
+        return {}
+    suites = {name.partition(".")[0] for name in moved}
+    near = sorted(name for name in both if name.partition(".")[0] in suites)
     return {name: None for name in near if old.content(name) != new.content(name)}
 
 
@@ -203,10 +247,12 @@ def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
 
     def likeness(rank: int, name: str) -> Hashable | None:
         """In a folder that has moved, a case keeps its id and either its template or its values."""
-        details = (
-            side.details(name) if name in side.facts and name.partition(".")[0] not in other_suites else None
-        )
-        return details.likenesses[rank] if details and details.likenesses[rank:] else None
+        if name not in side.facts or name.partition(".")[0] in other_suites:
+            return None
+        details = side.details(name)
+        if not details or rank >= len(details.likenesses):
+            return None
+        return details.likenesses[rank]
 
     return [content_and_id, side.former_names.get, side.content, partial(likeness, 0), partial(likeness, 1)]
 
@@ -224,7 +270,8 @@ def _by_unique_key(names: Iterable[str], key: Key) -> dict[Hashable, str]:
 def _by_key(names: Iterable[str], key: Key) -> dict[Hashable, list[str]]:
     found: dict[Hashable, list[str]] = defaultdict(list)
     for name in names:
-        if (value := key(name)) is not None:
+        value = key(name)
+        if value is not None:
             found[value].append(name)
     return found
 
@@ -235,21 +282,27 @@ def _shifted_indices(old: KnownTests, new: KnownTests) -> tuple[dict[str, str], 
     if not before or before == after:
         return {}, set()
     stems = {_stem(name) for name, text in after.items() if before.get(name) != text}
-    olds, news = ([name for name in side if _stem(name) in stems] for side in (before, after))
-    matches = _unique_matches(olds, lambda n: (_stem(n), before[n]), news, lambda n: (_stem(n), after[n]))
+    olds = [name for name in before if _stem(name) in stems]
+    news = [name for name in after if _stem(name) in stems]
+    matches = _unique_matches(
+        olds, lambda name: (_stem(name), before[name]), news, lambda name: (_stem(name), after[name])
+    )
     shifted = {new_name: old_name for new_name, old_name in matches.items() if new_name != old_name}
     # Where no text of a test is left, it is the printing that has changed, as with addresses.
     steady = set(map(_stem, matches))
-    replaced = {
-        name for name in news if _stem(name) in steady and before.get(name, after[name]) != after[name]
-    }
+    replaced = set()
+    for name in news:
+        if _stem(name) in steady and name in before and before[name] != after[name]:
+            replaced.add(name)
     return shifted, {*shifted, *shifted.values(), *replaced}
 
 
 def _ports(old: KnownTests, old_names: Sequence[str], new: KnownTests, come: Iterable[str]) -> dict[str, str]:
     """Pair new tests with the former names that they record, unless the old side is known to lack those."""
     ports = {name: new.former_names[name] for name in come if name in new.former_names}
-    ported_before = set(old.former_names.values()) if ports else ()
+    if not ports:
+        return {}
+    ported_before = set(old.former_names.values())
     ports = {name: former for name, former in ports.items() if former not in ported_before}
     if not ports or not old.knows_cpp_tests:
         return ports

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import product
 
 from tollint.matching.dialects import filter_patterns
+from tollint.matching.pattern import Pattern
 from tollint.rules.model import Rule, Selector
 
 _MOST_PAIRS = 10_000
@@ -11,35 +13,54 @@ _MOST_PAIRS = 10_000
 
 
 def former_selves(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
-    """Rules have no names, so a rule is known by its filters."""
+    """Map each new rule to its old version, if it has one. Rules have no names, so their filters tell."""
     former: dict[Rule, Rule] = {}
-    keys: tuple[Callable[[Rule], Hashable], ...] = (gist, _subject)
-    for key in keys:
-        waiting: dict[Hashable, list[Rule]] = defaultdict(list)
-        for rule in reversed(old):
-            waiting[key(rule)].append(rule)
-        former |= {rule: waiting[key(rule)].pop() for rule in new if waiting[key(rule)]}
+    for key in (gist, _subject):
+        former |= _with_equal_key(new, old, key)
         taken = set(former.values())
-        new, old = [rule for rule in new if rule not in former], [rule for rule in old if rule not in taken]
+        new = [rule for rule in new if rule not in former]
+        old = [rule for rule in old if rule not in taken]
     return former | _reworded(new, old)
+
+
+def _with_equal_key(
+    new: Sequence[Rule], old: Sequence[Rule], key: Callable[[Rule], Hashable]
+) -> dict[Rule, Rule]:
+    """Map each new rule to the first old one that has the same key and is not taken yet."""
+    waiting: dict[Hashable, list[Rule]] = defaultdict(list)
+    for rule in reversed(old):
+        waiting[key(rule)].append(rule)
+    former = {}
+    for rule in new:
+        candidates = waiting[key(rule)]
+        if candidates:
+            former[rule] = candidates.pop()
+    return former
 
 
 def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
     """Pair a new rule with an old one if it repeats, widens or narrows a filter of that one alone."""
     if len(new) * len(old) > _MOST_PAIRS:
         return {}
-    patterns = {
-        rule: [pattern for text, _ in rule.filters for pattern in filter_patterns(text)]
-        for rule in (*new, *old)
-    }
+    patterns = {rule: _patterns(rule) for rule in (*new, *old)}
+    former = {}
+    for rule in new:
+        related = []
+        for other in old:
+            if noun_of(rule) == noun_of(other) and _any_contains(patterns[rule], patterns[other]):
+                related.append(other)
+        if len(related) == 1:
+            former[rule] = related[0]
+    return former
 
-    def are_kin(one: Rule, other: Rule) -> bool:
-        return noun_of(one) == noun_of(other) and any(
-            a.matches(b.word) or b.matches(a.word) for a in patterns[one] for b in patterns[other]
-        )
 
-    kin = {rule: [other for other in old if are_kin(rule, other)] for rule in new}
-    return {rule: found[0] for rule, found in kin.items() if len(found) == 1}
+def _patterns(rule: Rule) -> list[Pattern]:
+    return [pattern for text, _ in rule.filters for pattern in filter_patterns(text)]
+
+
+def _any_contains(ours: Sequence[Pattern], theirs: Sequence[Pattern]) -> bool:
+    """Tell whether a pattern in one list seems to contain a pattern in the other, either way round."""
+    return any(one.matches(other.word) or other.matches(one.word) for one, other in product(ours, theirs))
 
 
 def noun_of(rule: Rule) -> str:

@@ -22,29 +22,44 @@ class Touched(NamedTuple):
 
 @memoized
 def touched_tests(new: KnownTests, old: KnownTests) -> Touched | None:
-    """Give None if the sides differ in more than some named tests, or if one of those may not load."""
-    traits = [
-        (side.kinds, side.unavailable, side.gaps, side.families, side.has_metadata) for side in (old, new)
-    ]
-    if traits[0] != traits[1]:
+    """Return the tests that differ between two sides.
+
+    Return None if the sides differ in more than some named tests, or if one of those may not load.
+    """
+    if _outline(old) != _outline(new):
         return None
     kept, renamed, added, removed = pair_tests(new, old)
-    other_facts, before, after = with_other_facts(new, old), old.former_names, new.former_names
-    ported_anew = [name for name in kept if before.get(name) != after.get(name)] if before or after else []
-    present = [*renamed, *added, *other_facts, *ported_anew]
-    for facts in (new.facts.get(name, Facts()) for name in present):
+    other_facts = with_other_facts(new, old)
+    edited = [*other_facts, *_with_other_former_name(new, old, kept)]
+    present = [*renamed, *added, *edited]
+    for name in present:
+        facts = new.facts.get(name, Facts())
         if facts.doubt or facts.why_unloadable(needs_metadata=new.has_metadata):
             return None
+    past = [*renamed.values(), *removed, *edited]
     is_altered = any(old.facts.get(was) != new.facts.get(now) for now, was in renamed.items())
-    return Touched(
-        present, [*renamed.values(), *removed, *other_facts, *ported_anew], bool(other_facts) or is_altered
-    )
+    return Touched(present, past, has_other_facts=bool(other_facts) or is_altered)
+
+
+def _outline(side: KnownTests) -> tuple[object, ...]:
+    """Return all that is known of a side's tests apart from the single tests that have names."""
+    return side.kinds, side.unavailable, side.gaps, side.families, side.has_metadata
+
+
+def _with_other_former_name(new: KnownTests, old: KnownTests, kept: Sequence[str]) -> list[str]:
+    """List the kept bundles whose record of the C++ test that they replace has changed."""
+    before, after = old.former_names, new.former_names
+    if not (before or after):
+        return []
+    return [name for name in kept if before.get(name) != after.get(name)]
 
 
 @memoized
 def with_other_facts(new: KnownTests, old: KnownTests) -> list[str]:
     """List the kept tests whose facts differ between the sides."""
     before, after = old.facts, new.facts
-    kept = pair_tests(new, old).kept if before or after else ()
+    if not (before or after):
+        return []
+    kept = pair_tests(new, old).kept
     pairs = zip(kept, map(before.get, kept), map(after.get, kept), strict=True)
     return [name for name, was, now in pairs if was is not now and was != now]
