@@ -89,8 +89,14 @@ def places_in(settings: Settings) -> list[SearchPlace]:
 
 def format_for(path: Path, settings: Settings) -> RuleFormat:
     """Tell a file's format by its name, or else by the setting that names it."""
-    named = (place.format for place in places_in(settings) if place.pattern.base == path)
-    return format_by_name(path) or (FORMATS[0] if path.is_dir() else next(named, FORMATS[0]))
+    by_name = format_by_name(path)
+    if by_name:
+        return by_name
+    if not path.is_dir():
+        for place in places_in(settings):
+            if place.pattern.base == path:
+                return place.format
+    return FORMATS[0]
 
 
 class Search:
@@ -122,7 +128,8 @@ class Search:
                 continue
             if path.name in FILE_NAMES:
                 self.settings_folders.append(path.parent)
-            if form := next((form for form in FORMATS if path.name.endswith(form.searched)), None):
+            form = next((form for form in FORMATS if path.name.endswith(form.searched)), None)
+            if form:
                 self.take(path, form, place.pattern)
             elif path.name.endswith(own):
                 self.take(path, place.format, place.pattern)
@@ -131,7 +138,8 @@ class Search:
         """Add the files in a folder that a plain search passes by, since they serve other test programs."""
         is_stranger = self.tree.strangers(pattern.base)
         for path in self.tree.project_files(pattern.base, ("",)):
-            if (form := format_that_seeks(path)) and not is_stranger(path):
+            form = format_that_seeks(path)
+            if form and not is_stranger(path):
                 self.take(path, form, pattern)
 
     def take(
@@ -147,7 +155,8 @@ class Search:
         if path in self.files:
             return
         try:
-            content = self.tree.read(path, toml.MAX_BYTES) if content is None else content
+            if content is None:
+                content = self.tree.read(path, toml.MAX_BYTES)
         except TollintError as error:
             if not form.owns(path, None, is_named=is_named):
                 return  # another tool's file must not stop the run
@@ -156,11 +165,14 @@ class Search:
             self.unreadable.append(path)
             return
         if form.owns(path, content, is_named=is_named):
-            is_given_in_full = self.start is None and pattern and os.path.isabs(pattern.text)
-            spelled_out = is_given_in_full and not path.is_relative_to(absolute("."))
-            self.files[path] = RuleFile(
-                path, path.as_posix() if spelled_out else shown(path, self.start), content, form, self.start
-            )
+            self.files[path] = RuleFile(path, self._shown(path, pattern), content, form, self.start)
+
+    def _shown(self, path: Path, pattern: PathPattern | None) -> str:
+        """Spell a path for messages. One that was given in full stays so, outside the current folder."""
+        is_given_in_full = self.start is None and pattern and os.path.isabs(pattern.text)
+        if is_given_in_full and not path.is_relative_to(absolute(".")):
+            return path.as_posix()
+        return shown(path, self.start)
 
 
 def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:

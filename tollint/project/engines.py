@@ -30,11 +30,8 @@ def all_engines(project: ProjectFiles) -> list[Engine]:
     """List the engine of each config in the whole repository."""
     checkout = project.checkout
     places = project.usual_places(checkout.repo.root if checkout.repo else checkout.here)
-    return [
-        engine_of(project, file)
-        for file in project.search(places).files.values()
-        if file.format.defines_engine
-    ]
+    files = project.search(places).files.values()
+    return [engine_of(project, file) for file in files if file.format.defines_engine]
 
 
 @memoized
@@ -51,10 +48,15 @@ def engines_served(project: ProjectFiles, file: RuleFile, among: Sequence[RuleFi
     if file.format.defines_engine:
         return [_name_of(project, file)]
     configs = [config for config in among if config.format.defines_engine]
-    if any(config.path.stem == _prefix(file) for config in configs):  # by convention it serves no other
-        configs = [one for one in configs if one.path.stem == _prefix(file) or _listed(project, one)]
-    engines = (engine_of(project, config) for config in configs)
-    return [engine.name for engine in engines if any(one.path == file.path for one in engine.tier_files)]
+    prefix = _prefix(file)
+    if any(config.path.stem == prefix for config in configs):  # by convention it serves no other
+        configs = [config for config in configs if config.path.stem == prefix or _listed(project, config)]
+    names = []
+    for config in configs:
+        engine = engine_of(project, config)
+        if any(tier_file.path == file.path for tier_file in engine.tier_files):
+            names.append(engine.name)
+    return names
 
 
 def _listed(project: ProjectFiles, config: RuleFile) -> EngineSetting | None:
@@ -68,41 +70,55 @@ def _name_of(project: ProjectFiles, config: RuleFile) -> str:
 
 
 def tiers_of_engines(project: ProjectFiles, but: Path) -> list[tuple[RuleSet, KnownTests]]:
-    """List the usable tier files that may run the same tests as one, each with its tests.
-
-    The engines share a test program. Any other tier file shares one only with those that have its sources.
-    """
+    """List the other usable tier files that may run the same tests as `but`, each with its tests."""
     found = []
     with suppress(TollintError):  # another engine's broken settings must not stop the check of this file
-        files = {file.path: file for engine in all_engines(project) for file in engine.tier_files}
-        if but not in files:
-            named = project.settings.for_file(but).rule_files.get(TIERS.setting, ())
-            files |= {file.path: file for file in _native(_tier_files(project, tuple(named)))}
-            sources = project.wanted_sources(but)
-            files = {path: file for path, file in files.items() if project.wanted_sources(path) == sources}
-        for file in files.values():
+        for file in _tier_files_of_program(project, but):
+            if file.path == but:
+                continue
             with suppress(TollintError):
-                if file.path != but and (known_tests := project.known_tests(file.path)):
+                known_tests = project.known_tests(file.path)
+                if known_tests:
                     found.append((usable(file.rules), known_tests))
     return found
 
 
+def _tier_files_of_program(project: ProjectFiles, path: Path) -> list[RuleFile]:
+    """List the tier files for the same test program as the one at `path`.
+
+    The engines share a test program. Any other tier file shares one only with those that have its sources.
+    """
+    files = {}
+    for engine in all_engines(project):
+        for file in engine.tier_files:
+            files[file.path] = file
+    if path in files:
+        return list(files.values())
+    for file in _native(_tier_files(project, _named_tier_files(project, path))):
+        files[file.path] = file
+    sources = project.wanted_sources(path)
+    return [file for file in files.values() if project.wanted_sources(file.path) == sources]
+
+
+def _named_tier_files(project: ProjectFiles, path: Path) -> tuple[PathPattern, ...]:
+    """Return the patterns by which the settings of a rule file name tier files."""
+    return tuple(project.settings.for_file(path).rule_files.get(TIERS.setting, ()))
+
+
 def _by_convention(project: ProjectFiles, config: RuleFile) -> list[RuleFile]:
-    """Take the nearest tier files that are named after the config, or else those named after none."""
-    named = project.settings.for_file(config.path).rule_files.get(TIERS.setting, ())
-    found, stems = _nearby(
-        project, config.path.parent, tuple(named), tuple(project.wanted_sources(config.path))
-    )
-    if own := _native(file for file in found if _prefix(file) == config.path.stem):
+    """Return the nearest tier files that are named after a config, or else those named after no config."""
+    named = _named_tier_files(project, config.path)
+    sources = tuple(project.wanted_sources(config.path))
+    nearby, config_stems = _nearby(project, config.path.parent, named, sources)
+    own = _native(file for file in nearby if _prefix(file) == config.path.stem)
+    if own:
         return own
-    plain = _native(
-        file
-        for file in found
-        if _prefix(file) not in stems and not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
-    )
-    # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
-    is_split = plain and _native(file for file in found if file.path.name.endswith(TIER_FILE_SUFFIX))
-    return [file for file in plain if not (is_split and file.path.name == "test_categories.yaml")]
+    unclaimed = [file for file in nearby if _prefix(file) not in config_stems]
+    plain = _native(file for file in unclaimed if not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}"))
+    if plain and _native(file for file in nearby if file.path.name.endswith(TIER_FILE_SUFFIX)):
+        # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
+        return [file for file in plain if file.path.name != "test_categories.yaml"]
+    return plain
 
 
 def _prefix(tier_file: RuleFile) -> str:
@@ -120,17 +136,22 @@ def _nearby(
     project: ProjectFiles, folder: Path, named: tuple[PathPattern, ...], sources: tuple[SourceSpec, ...]
 ) -> tuple[list[RuleFile], set[str]]:
     """Give the tier files that lie no nearer to any other folder of configs, and the stems of all configs."""
-    places = [tuple(places_in(project.settings.near(folder))), (SearchPlace(PathPattern.literal(folder)),)]
-    configs = [path for some in places for path in _configs(project, some)]
-    own = {folder, *folder.parents}
-    every = own.union(*({one, *one.parents} for one in {path.parent for path in configs}))
-    patterns = named or tuple(PathPattern(one, f"*{TIER_FILE_SUFFIX}") for one in (folder, folder.parent))
-    found = [
-        file
-        for file in _tier_files(project, patterns)
-        if next(filter(every.__contains__, file.path.parents), None) in own
-        and (file.path.parent in own or tuple(project.wanted_sources(file.path)) == sources)
+    configs = [
+        *_configs(project, tuple(places_in(project.settings.near(folder)))),
+        *_configs(project, (SearchPlace(PathPattern.literal(folder)),)),
     ]
+    above_ours = {folder, *folder.parents}
+    above_any = set(above_ours)
+    for config_folder in {path.parent for path in configs}:
+        above_any.update([config_folder, *config_folder.parents])
+    usual = (PathPattern(folder, f"*{TIER_FILE_SUFFIX}"), PathPattern(folder.parent, f"*{TIER_FILE_SUFFIX}"))
+    found = []
+    for file in _tier_files(project, named or usual):
+        nearest = next((parent for parent in file.path.parents if parent in above_any), None)
+        if nearest not in above_ours:
+            continue
+        if file.path.parent in above_ours or tuple(project.wanted_sources(file.path)) == sources:
+            found.append(file)
     return found, {path.stem for path in configs}
 
 

@@ -31,8 +31,13 @@ class Fixed(NamedTuple):
 def plan_fixes(snapshot: Snapshot, reported: Sequence[Finding], *, unsafe: bool) -> list[Fixed]:
     """Work out the edits, and write nothing. Findings that the files have but that were not reported stay."""
     fixable = {finding.file: finding.path for finding in reported if finding.fix}
-    files = (replace(snapshot.file(str(path)), shown=shown) for path, shown in fixable.items())
-    return [fixed for file in files if (fixed := _fix(snapshot, file, reported, unsafe=unsafe)).findings]
+    planned = []
+    for path, shown in fixable.items():
+        file = replace(snapshot.file(str(path)), shown=shown)
+        fixed = _fix(snapshot, file, reported, unsafe=unsafe)
+        if fixed.findings:
+            planned.append(fixed)
+    return planned
 
 
 def write_fixes(planned: Iterable[Fixed]) -> None:
@@ -41,14 +46,13 @@ def write_fixes(planned: Iterable[Fixed]) -> None:
 
 
 def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *, unsafe: bool) -> Fixed:
-    file, done = original, list[Finding]()
+    file = original
+    done: list[Finding] = []
     findings = lint(snapshot, file).findings
     wanted = {(finding.check, finding.subject) for finding in reported if finding.path == file.shown}
     spared = {(finding.check, finding.subject) for finding in findings} - wanted
     for _ in range(_MOST_PASSES):
-        fixable = [
-            f for f in findings if f.fix and (unsafe or f.fix.safe) and (f.check, f.subject) not in spared
-        ]
+        fixable = _fixable(findings, spared, unsafe=unsafe)
         if not fixable:
             break
         chosen = _compatible(fixable)
@@ -66,6 +70,17 @@ def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *,
     return Fixed(original, file, done, effect)
 
 
+def _fixable(findings: Iterable[Finding], spared: set[tuple[str, str]], *, unsafe: bool) -> list[Finding]:
+    """List the findings whose fix may be applied. `spared` holds the check and subject of those to leave."""
+    fixable = []
+    for finding in findings:
+        if finding.fix is None or (finding.check, finding.subject) in spared:
+            continue
+        if unsafe or finding.fix.safe:
+            fixable.append(finding)
+    return fixable
+
+
 def _edits(finding: Finding) -> tuple[Edit, ...]:
     return finding.fix.edits if finding.fix else ()
 
@@ -81,7 +96,10 @@ def _compatible(findings: list[Finding]) -> list[Finding]:
 
 
 def _applied(file: RuleFile, findings: list[Finding]) -> RuleFile:
-    return file.with_text(findings[0].source.edited(edit for finding in findings for edit in _edits(finding)))
+    edits: list[Edit] = []
+    for finding in findings:
+        edits += _edits(finding)
+    return file.with_text(findings[0].source.edited(edits))
 
 
 def _parses(file: RuleFile) -> bool:
@@ -91,5 +109,6 @@ def _parses(file: RuleFile) -> bool:
 def _effect(snapshot: Snapshot, before: RuleFile, after: RuleFile) -> FileDiff | None:
     if after.rules.fatal_faults:
         return None
-    tests, settings = snapshot.known_tests(after.path), snapshot.settings.for_file(after.path)
-    return compare_versions(Versions(before, after), settings, (tests, tests) if has_names(tests) else None)
+    tests = snapshot.known_tests(after.path)
+    on_both_sides = (tests, tests) if has_names(tests) else None
+    return compare_versions(Versions(before, after), snapshot.settings.for_file(after.path), on_both_sides)

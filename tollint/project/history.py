@@ -54,8 +54,11 @@ def read_history(repo: Repo, file: Path, form: RuleFormat) -> History:
             versions.append(_version(repo, touch, form))
     except UnavailableError as error:
         remarks.append(f"{error.message}, so older changes are missing; `git log -p` on the file fetches it")
-    is_whole = not remarks and not (touches and history.is_cut_off(repo, touches[-1].commit.id))
-    if shallow := is_shallow(repo):
+    is_whole = len(versions) == len(touches)
+    if is_whole and touches:
+        is_whole = not history.is_cut_off(repo, touches[-1].commit.id)
+    shallow = is_shallow(repo)
+    if shallow:
         remarks.append("this clone is shallow, so older changes may be missing: run `git fetch --unshallow`")
     return History(versions, is_whole, shallow, remarks)
 
@@ -65,28 +68,36 @@ def _through_renames(repo: Repo, start: str, path: Path, form: RuleFormat) -> It
     for touch, earlier in zip_longest(line, line[1:]):
         yield touch
         is_new = touch.tree.is_file(path) and not (earlier and earlier.tree.is_file(path))
-        if is_new and (origin := _origin(repo, touch, form)):
-            yield from _through_renames(repo, *origin, form)
+        origin = _origin(repo, touch, form) if is_new else None
+        if origin:
+            parent, old_path = origin
+            yield from _through_renames(repo, parent, old_path, form)
             return
 
 
 def _origin(repo: Repo, touch: Touch, form: RuleFormat) -> tuple[str, Path] | None:
-    """If a commit renamed the file, give the parent that has the old name, and that name."""
-
-    def files(tree: Tree, paths: Sequence[Path]) -> dict[Path, RuleFile]:
-        search = Search(tree)
-        for path in paths:
-            if path.name.endswith((*form.suffixes, touch.path.suffix or touch.path.name)):
-                with suppress(TollintError):  # another tool's huge or absent file
-                    search.take(path, form, is_named=path == touch.path)
-        return search.files
-
+    """If a commit renamed the file, return the parent that has the old name, and that name."""
     for parent in history.parents(repo, touch.commit.id):
         trees = Sides(CommitTree(repo, parent, parent[:12]), touch.tree)
-        for old, new in pair_files(*(files(tree, trees.only_in(tree)) for tree in trees)):
+        deleted = _rule_files_among(trees.old, trees.only_in(trees.old), touch.path, form)
+        added = _rule_files_among(trees.new, trees.only_in(trees.new), touch.path, form)
+        for old, new in pair_files(deleted, added):
             if old and new and new.path == touch.path:
                 return parent, old.path
     return None
+
+
+def _rule_files_among(
+    tree: Tree, paths: Sequence[Path], like: Path, form: RuleFormat
+) -> dict[Path, RuleFile]:
+    """Read those of some paths that hold a rule file of the same kind as the one at `like`."""
+    search = Search(tree)
+    suffixes = (*form.suffixes, like.suffix or like.name)
+    for path in paths:
+        if path.name.endswith(suffixes):
+            with suppress(TollintError):  # another tool's huge or absent file
+                search.take(path, form, is_named=path == like)
+    return search.files
 
 
 def _version(repo: Repo, touch: Touch, form: RuleFormat) -> Version:
@@ -100,8 +111,6 @@ def _version(repo: Repo, touch: Touch, form: RuleFormat) -> Version:
         raise
     except TollintError as error:
         return Version(touch.commit, empty, fault=error.message)
-    return (
-        Version(touch.commit, empty, fault=first_fault(rules))
-        if rules.fatal_faults
-        else Version(touch.commit, rules)
-    )
+    if rules.fatal_faults:
+        return Version(touch.commit, empty, fault=first_fault(rules))
+    return Version(touch.commit, rules)

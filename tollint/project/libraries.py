@@ -22,16 +22,24 @@ def libraries_of(rule_files: Collection[Path], code: Sequence[Path], root: Path)
     with_own_code = {_above_tests(parent, root) for parent in parents}
     starts = {path: _above_tests(path.parent, root) for path in rule_files}
 
-    def widened(folder: Path) -> Path:
+    def is_library(folder: Path) -> bool:
+        """Tell whether the search upwards ends at a folder."""
+        if folder in with_code or folder == root:
+            return True
         above = folder.parent
-        if folder in with_code or folder == root or _HOLDS_LIBRARIES.fullmatch(above.relative_to(root).name):
-            return folder
-        has_neighbours = any(
-            above in other.parents and not other.is_relative_to(folder) for other in starts.values()
-        )
-        return folder if has_neighbours and above not in with_own_code else widened(above)
+        if _HOLDS_LIBRARIES.fullmatch(above.relative_to(root).name):
+            return True
+        if above in with_own_code:
+            return False
+        # The folder above would also take in the rule files of another library.
+        return any(above in other.parents and not other.is_relative_to(folder) for other in starts.values())
 
-    return {path: widened(start) for path, start in starts.items()}
+    libraries = {}
+    for path, folder in starts.items():
+        while not is_library(folder):
+            folder = folder.parent
+        libraries[path] = folder
+    return libraries
 
 
 def _above_tests(folder: Path, root: Path) -> Path:
@@ -50,7 +58,8 @@ def is_vendored(path: Path, root: Path) -> bool:
 
 def folders_with_tests(tree: Tree, code: Sequence[Path], around: Path) -> set[Path]:
     """Find the files and folders directly in a folder that hold tests, at any depth."""
-    depth, found = len(around.parts), set[Path]()
+    depth = len(around.parts)
+    found: set[Path] = set()
     for path in code:
         if path.parts[:depth] == around.parts:
             top = around / path.parts[depth]

@@ -17,6 +17,11 @@ from tollint.wording import listed
 
 STDIN = "-"
 
+_HINTS_IF_EMPTY = {
+    "bundles": "name the root of the tree, such as integration-test-bundles",
+    "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
+}
+
 
 class SourceSpec(NamedTuple):
     """A name source as the settings or a flag name it."""
@@ -42,7 +47,8 @@ class SourceFiles(NamedTuple):
     def has_contents_of(self, other: "SourceFiles") -> bool:
         """Compare with a reading of the same paths in another tree. Equal folders need no walk."""
         if self.field == "bundles":
-            ours, theirs = (one.tree.folder_id(one.paths[0]) for one in (self, other))
+            ours = self.tree.folder_id(self.paths[0])
+            theirs = other.tree.folder_id(other.paths[0])
             if ours and ours == theirs:
                 return True
         return _contents(self.tree, self.field, self.paths) == _contents(other.tree, self.field, self.paths)
@@ -55,52 +61,60 @@ def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[P
         from tollint.names.cpp import source_files
 
         return {file: tree.content_id(file) for file in source_files(tree, paths)}
-    files = (file for path in paths for file in (tree.files(path, ("",)) if tree.is_folder(path) else [path]))
+    files: list[Path] = []
+    for path in paths:
+        files += tree.files(path, ("",)) if tree.is_folder(path) else [path]
     return {file: tree.content_id(file) for file in files}
 
 
 class LocatedSources(NamedTuple):
+    """The files and folders that some name sources stand for in one tree."""
+
     tree: Tree
     paths: dict[SourceSpec, list[Path]]
     missing_submodules: dict[Path, str]
     """The submodules among the sources that this clone does not hold, each with its commit."""
 
-    def has(self, wanted: SourceSpec) -> bool:
-        return bool(
-            wanted.is_stdin or self.paths[wanted] or self.tree.missing_submodules(wanted.pattern.base)
-        )
+    def has(self, spec: SourceSpec) -> bool:
+        """Tell whether a source exists, if only in a submodule that this clone does not hold."""
+        return bool(spec.is_stdin or self.paths[spec] or self.tree.missing_submodules(spec.pattern.base))
 
-    def require(self, wanted: Iterable[SourceSpec]) -> None:
-        if lacking := next((one for one in wanted if not self.has(one)), None):
-            raise TollintError(
-                f"the name source {lacking.pattern.text} does not exist",
-                f"check --{lacking.field}, or `{lacking.field}` in the settings",
-            )
+    def require(self, specs: Iterable[SourceSpec]) -> None:
+        """Raise an error if one of some sources does not exist."""
+        for spec in specs:
+            if not self.has(spec):
+                raise TollintError(
+                    f"the name source {spec.pattern.text} does not exist",
+                    f"check --{spec.field}, or `{spec.field}` in the settings",
+                )
 
     def of_field(self, field: SourceField) -> list[Path]:
-        return list({path: None for one, paths in self.paths.items() if one.field == field for path in paths})
+        """List the paths of all the sources of one kind, each once."""
+        found = []
+        for spec, paths in self.paths.items():
+            if spec.field == field:
+                found += paths
+        return list(dict.fromkeys(found))
 
     def files_by_reader(self) -> list[SourceFiles]:
-        stdin = [SourceFiles("tests", self.tree, ())] if any(one.is_stdin for one in self.paths) else []
-        return stdin + [
-            files
-            for field in SOURCE_FIELDS
-            for files in files_by_reader(field, self.tree, self.of_field(field))
-        ]
+        """Group all the paths by the call of a reader that takes them. Standard input comes first."""
+        groups = []
+        if any(spec.is_stdin for spec in self.paths):
+            groups.append(SourceFiles("tests", self.tree, ()))
+        for field in SOURCE_FIELDS:
+            groups += files_by_reader(field, self.tree, self.of_field(field))
+        return groups
 
 
-def locate(tree: Tree, wanted: Sequence[SourceSpec]) -> LocatedSources:
-    missing_submodules = {
-        submodule: commit
-        for one in wanted
-        for submodule, commit in tree.missing_submodules(one.pattern.base).items()
-    }
-    paths = {
-        one: []
-        if one.is_stdin
-        else [path for path in one.pattern.expand(tree) if path not in missing_submodules]
-        for one in wanted
-    }
+def locate(tree: Tree, specs: Sequence[SourceSpec]) -> LocatedSources:
+    """Find the files and folders of some name sources in a tree, without reading them."""
+    missing_submodules: dict[Path, str] = {}
+    for spec in specs:
+        missing_submodules |= tree.missing_submodules(spec.pattern.base)
+    paths = {}
+    for spec in specs:
+        found = [] if spec.is_stdin else spec.pattern.expand(tree)
+        paths[spec] = [path for path in found if path not in missing_submodules]
     return LocatedSources(tree, paths, missing_submodules)
 
 
@@ -128,20 +142,21 @@ class NameReader:
         may_be_empty: bool = False,
     ) -> KnownTests | None:
         """Give None if there is no source. A source without tests is an error, unless it `may_be_empty`."""
-        sources, unavailable = [], list(map(shown, missing_submodules))
+        sources = []
+        unavailable = [shown(submodule) for submodule in missing_submodules]
         for files in sources_to_read:
             try:
-                sources.append(source := self.source(files))
+                source = self.source(files)
             except UnavailableError:
                 unavailable.append(listed(map(shown, files.paths)))
                 continue
             if not (source.names or source.families or may_be_empty or unavailable):
-                hint = {
-                    "bundles": "name the root of the tree, such as integration-test-bundles",
-                    "sources": "name a folder of C++ files with TEST, TEST_F, TEST_P or typed tests",
-                }.get(files.field, "")
-                raise TollintError(f"{source.place} gives no test names", next(iter(source.remarks), hint))
-        return self.joined(sources, unavailable) if sources or unavailable else None
+                hint = source.remarks[0] if source.remarks else _HINTS_IF_EMPTY.get(files.field, "")
+                raise TollintError(f"{source.place} gives no test names", hint)
+            sources.append(source)
+        if not (sources or unavailable):
+            return None
+        return self.joined(sources, unavailable)
 
     def joined(self, sources: Sequence[NameSource], unavailable: Sequence[str]) -> KnownTests:
         key = (*map(id, sources), *unavailable)
@@ -193,8 +208,8 @@ class NameReader:
 
 
 def _doubts_about_root(tree: Tree, root: Path) -> Iterator[str]:
-    for usual in (folder for folder in [*root.parents, root / BUNDLE_ROOT] if folder.name == BUNDLE_ROOT):
-        if tree.is_folder(usual):
+    for usual in [*root.parents, root / BUNDLE_ROOT]:
+        if usual.name == BUNDLE_ROOT and tree.is_folder(usual):
             yield f"bundles are named by their path below {shown(root)}; did you mean {shown(usual)}?"
 
 

@@ -30,16 +30,25 @@ def setting_edits(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = 
         before, after = old.get(key), new.get(key)
         if isinstance(before, dict) or isinstance(after, dict):
             yield from setting_edits(before or {}, after or {}, f"{prefix}{key}.")
-        elif (was := _items(before)) != (now := _items(after)):
-            removed, added = [*(Counter(was) - Counter(now))], [*(Counter(now) - Counter(was))]
-            if removed or added:
-                yield SettingEdit(prefix + key, removed, added)
-            elif isinstance(new[key][0], dict):  # among tables, order decides which one applies
-                yield SettingEdit(prefix + key, was, now)
+            continue
+        was, now = _items(before), _items(after)
+        if was == now:
+            continue
+        removed = list(Counter(was) - Counter(now))
+        added = list(Counter(now) - Counter(was))
+        if removed or added:
+            yield SettingEdit(prefix + key, removed, added)
+        elif isinstance(new[key][0], dict):  # among tables, order decides which one applies
+            yield SettingEdit(prefix + key, was, now)
 
 
 def _items(value: Any) -> list[str]:
-    return [] if value is None else [*map(_toml, value if isinstance(value, list) else [value])]
+    """Spell in TOML each item of an array, or a single value. An absent value has no items."""
+    if value is None:
+        return []
+    if isinstance(value, list):
+        return [_toml(item) for item in value]
+    return [_toml(value)]
 
 
 def _toml(value: Any) -> str:
@@ -55,37 +64,40 @@ def _toml(value: Any) -> str:
 
 
 def ignore_edits(old: RuleFile | None, new: RuleFile) -> list[IgnoreEdit]:
+    """List the ignore comments that the new version of a rule file adds, moves or removes."""
     if old and old.says_the_same_as(new):
         return []
-    gone, come = _ignores(old) if old else [], []
+    unpaired = _ignores(old) if old else []
+    changed = []
     for ignore in _ignores(new):
-        twin = next((was for was in gone if _is_alike(was, ignore) and was.filters == ignore.filters), None)
-        if twin:
-            gone.remove(twin)
-        else:
-            come.append(ignore)
-    for index, ignore in enumerate(come):
-        if twin := next((was for was in gone if _is_alike(was, ignore)), None):
-            gone.remove(twin)
-            come[index] = ignore._replace(action="moved")
-    return [*come, *(ignore._replace(action="removed") for ignore in gone)]
+        if not _take_match(unpaired, ignore, with_same_filters=True):
+            changed.append(ignore)
+    edits = []
+    for ignore in changed:
+        is_moved = _take_match(unpaired, ignore, with_same_filters=False)
+        edits.append(ignore._replace(action="moved" if is_moved else "added"))
+    return edits + [ignore._replace(action="removed") for ignore in unpaired]
 
 
-def _is_alike(one: IgnoreEdit, other: IgnoreEdit) -> bool:
-    return one.comment.split() == other.comment.split()
+def _take_match(candidates: list[IgnoreEdit], ignore: IgnoreEdit, *, with_same_filters: bool) -> bool:
+    """Remove the first candidate that has the same words as an ignore comment, and tell whether one had."""
+    for candidate in candidates:
+        if with_same_filters and candidate.filters != ignore.filters:
+            continue
+        if candidate.comment.split() == ignore.comment.split():
+            candidates.remove(candidate)
+            return True
+    return False
 
 
 def _ignores(file: RuleFile) -> list[IgnoreEdit]:
     """Describe each ignore comment of a file, as if it were new."""
-    config = file.rules
-    source, filters = config.source, [written for entry in config.entries for written in entry.filters]
-    return [
-        IgnoreEdit(
-            "added",
-            file.shown,
-            source.position(ignore.directive.start).line,
-            source.text[ignore.directive.start : ignore.comment.end].strip(),
-            tuple(sorted(text for text, span in filters if ignore.scope.holds(span))),
-        )
-        for ignore in find_ignores(config)
-    ]
+    source = file.rules.source
+    filters = [written for entry in file.rules.entries for written in entry.filters]
+    described = []
+    for ignore in find_ignores(file.rules):
+        line = source.position(ignore.directive.start).line
+        comment = source.text[ignore.directive.start : ignore.comment.end].strip()
+        covered = sorted(text for text, span in filters if ignore.scope.holds(span))
+        described.append(IgnoreEdit("added", file.shown, line, comment, tuple(covered)))
+    return described
