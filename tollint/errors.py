@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 class TollintError(Exception):
-    """A cause that the user can mend, and the way to mend it."""
+    """An error that the user can mend, with a hint on how to mend it."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message)

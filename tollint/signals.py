@@ -64,7 +64,7 @@ def _on_signal(number: int, frame: object) -> None:
 
 
 def _on_lost_exception(lost: "sys.UnraisableHookArgs") -> None:
-    """Raise an interruption anew at the next call, if it came in a finalizer, where Python drops it."""
+    """Raise an interruption again at the next call, if Python dropped it because it came in a finalizer."""
     if _received is None:
         sys.__unraisablehook__(lost)
     elif lost.exc_type is KeyboardInterrupt:

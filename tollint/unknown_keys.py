@@ -1,4 +1,4 @@
-"""What a reader met and does not model. A change to any of it is `undecided` in a diff."""
+"""Holds the keys of a file that tollint does not understand. A change to one is `undecided` in a diff."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -45,9 +45,9 @@ def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[s
 def differences(
     old: Mapping[str, UnknownKey], new: Mapping[str, UnknownKey], descriptive: Sequence[str]
 ) -> Iterator[Difference]:
-    """Yield the changes that count.
+    """Yield each unknown key whose change may matter, leaving out the keys that only describe.
 
-    `descriptive` holds globs for a dotted key, or for any run of its parts.
+    `descriptive` holds globs for those, which match a dotted key or any run of its parts.
     """
     globs = [form for glob in descriptive for form in (glob, f"*.{glob}", f"{glob}.*", f"*.{glob}.*")]
     for key in {**old, **new}:

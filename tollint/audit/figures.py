@@ -69,7 +69,7 @@ class RuleAudit(NamedTuple):
 
     @property
     def factors(self) -> list[float]:
-        """How many times its defaults an override allows, sorted."""
+        """The factors by which an override exceeds the defaults of its tests, sorted."""
         return sorted({baseline.factor for baseline in self.baselines if baseline.factor is not None})
 
     @property
@@ -235,7 +235,7 @@ def _issues(text: str) -> list[Issue]:
 
 
 def _address(engine: str, rule: Rule) -> str:
-    """Return a rule's name for links, which owes nothing to its place in the file or to its values."""
+    """Return the name by which a link points at a rule. It stays the same if the rule moves or is retuned."""
     written = list(rule.filters)
     if isinstance(rule, Skip):
         written += [*rule.archs, *rule.platforms]

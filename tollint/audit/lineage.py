@@ -13,7 +13,7 @@ from tollint.tree.history import Commit
 
 
 class Step(NamedTuple):
-    """A rule as some commit left it."""
+    """One version of a rule, as a commit left it."""
 
     commit: Commit | None
     """None for the work tree."""
@@ -58,7 +58,7 @@ def _birth(lineage: Lineage) -> float:
 def _continued(
     lines: dict[Rule, Lineage], commit: Commit | None, rules: Sequence[Rule], *, is_whole: bool
 ) -> dict[Rule, Lineage]:
-    """Return the histories of the rules in one commit, given those of the version before.
+    """Extend the history of each rule by one commit, and return the histories of that commit's rules.
 
     A rule that took over from several others continues the oldest of them.
     """

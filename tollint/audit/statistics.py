@@ -43,14 +43,14 @@ class Shares(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """What some outputs under an override would get without it."""
+    """The default tolerance that some outputs would have if their override were removed."""
 
     dtype: str | None
     default: Tolerance | None
     factor: float | None
     """The override's value over the default's: of atol or rtol, whichever is greater."""
     is_inferred: bool = False
-    """Whether the default is that of a bundle which was ported from one of the tests."""
+    """Whether the default is that of a bundle which replaces one of the tests."""
 
 
 def shares(evaluation: Evaluation) -> Shares:
@@ -71,7 +71,7 @@ def shares(evaluation: Evaluation) -> Shares:
 
 
 def _standing(grading: Grading) -> Standing:
-    """Return the class that the audit counts a grading under, such as `loosened` or `default`."""
+    """Return the word under which the audit counts tests that are graded so, such as `loosened`."""
     grades = [(grading.default(output), grading.grade(output)) for output in grading.outputs or [None]]
     has_validator = any(grade.validator.name not in (ALLCLOSE, EXACT.name) for _, grade in grades)
     if grading.concession != "loosened" and (has_validator or (grading.validators and not grading.outputs)):
@@ -102,7 +102,7 @@ def _most_exceeded_first(baseline: Baseline) -> tuple[float, str, tuple[float, .
 
 
 def _inferred(evaluation: Evaluation) -> Iterator[tuple[Override, Baseline]]:
-    """Yield defaults for overrides on C++ tests that have none, from the bundles ported from those tests."""
+    """Yield defaults for overrides on C++ tests, taken from the bundles that replace those tests."""
     successors = ported(evaluation.liveness.known_tests)[1]
     platform = evaluation.platforms[0]
     on_former_names = replace(evaluation, table=evaluation.liveness.former)

@@ -20,7 +20,7 @@ class _EmptyRun(NamedTuple):
 
 
 def find(context: Context) -> Iterator[Finding]:
-    """Report each tier that runs nothing, and each arch's variant that does so unlike its plain tier."""
+    """Report each tier that runs no test, and each that runs none only on some arch."""
     yield from loader_faults(CHECK.name)(context)
     if context.rules.fatal_faults:
         return
@@ -67,7 +67,7 @@ def _finding(context: Context, runs: list[_EmptyRun]) -> Finding:
 
 
 def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
-    """List the plain tiers, and the variants that CI picks for some arch in use."""
+    """List the runs of tiers that CI starts: those for any arch, and those for an arch in use."""
     rules, settings = context.rules, context.settings
     scopes = rules.scopes(settings._replace(devices=()))
     if settings.archs or settings.devices:

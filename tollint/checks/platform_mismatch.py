@@ -93,7 +93,7 @@ def _in_tensors(context: Context) -> Iterator[Finding]:
 
 
 def _cause(text: str, *, gains: bool, dead: bool) -> tuple[str, str]:
-    """Return why Windows reads a glob differently, and the remedy. `gains` means it matches more there."""
+    """Return why Windows reads a glob differently, and the remedy. With `gains`, it matches more there."""
     if gains and ";" in text:
         return phrase("where `;` separates alternatives"), "give each alternative as a filter of its own"
     if not gains:

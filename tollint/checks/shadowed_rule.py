@@ -48,7 +48,10 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _misread(config: RuleSet) -> set[Rule]:
-    """Find the rules that apply more widely than was meant. What they shadow is no second mistake."""
+    """Return the rules that apply too widely because the harness ignores one of their keys.
+
+    That has a finding of its own, so the rules that they shadow get none.
+    """
     faults = [fault.span for fault in config.faults if fault.check == "ignored-setting"]
     starts = {block.start for block in config.blocks if any(map(block.holds, faults))}
     return {rule for rule in config.rules if rule.header.start in starts}

@@ -58,7 +58,10 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _left_behind(context: Context) -> Iterator[tuple[Rule, Written, BitMap, BitMap]]:
-    """Yield each filter that won old names, with their successors and those that no such rule covers."""
+    """Yield each filter that matched C++ tests which have since become bundles with other names.
+
+    Each comes with its rule, those bundles, and the ones among them that no rule of its kind covers.
+    """
     if not context.known_tests or not context.known_tests.former_names or not context.rules.ranked:
         return
     now = context.evaluation

@@ -49,9 +49,9 @@ def find(context: Context) -> Iterator[Finding]:
 def _run_by_no_other(
     context: Context, untiered: BitMap, others: Sequence[tuple[RuleSet, KnownTests]]
 ) -> tuple[Evaluation, BitMap]:
-    """Return those untiered tests that no other tier file runs, with the evaluation that numbers them.
+    """Return those of some tests that no other tier file runs, and the evaluation that has their rows.
 
-    Every table gets the same filters, so that a part of a family has the same name in each.
+    All files are matched with the same filters, so that they give a family the same sample names.
     """
     own, files = context.evaluation, [file for file, _ in others]
     if own.table.families:
@@ -96,7 +96,7 @@ def _untiered(context: Context, evaluation: Evaluation) -> BitMap:
 
 @cache
 def _start(suite: str) -> str:
-    """Return a suite's instantiation prefix or tier folder, or else the suite, with the mark that ends it."""
+    """Return a suite's name up to the `/` or `_` that ends its prefix, or else all of it and its dot."""
     mark = next((mark for mark in "/_" if mark in suite), ".")
     return suite.partition(mark)[0] + mark
 

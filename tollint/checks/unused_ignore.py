@@ -22,7 +22,7 @@ def find(context: Context) -> Iterator[Finding]:
 
 
 def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
-    """Tell whether a check could decide in a comment's scope, and found nothing there."""
+    """Tell whether a check was able to judge what an ignore comment covers, and found nothing there."""
     for other in context.running:
         if other is CHECK:
             continue
@@ -41,7 +41,7 @@ def _is_idle(context: Context, check: Check, ignore: Ignore) -> bool:
 
 
 def _judge(source: Source, ignore: Ignore, idle: Collection[str], known: Collection[str]) -> Finding | None:
-    """Report an ignore comment that names no check, an unknown one or an `idle` one. Else return None."""
+    """Return a finding if an ignore comment names no check, an unknown one, or one that finds nothing."""
     finding = Finding(CHECK.name, source, ignore.directive, "", subject=" ".join(ignore.checks))
     if not ignore.checks:
         mark = _mark(source, ignore)
@@ -67,7 +67,7 @@ def _mark(source: Source, ignore: Ignore) -> str:
 
 
 def _naming(source: Source, ignore: Ignore, checks: list[str]) -> Fix:
-    """Return the fix that leaves a comment with just these checks. With none, its reason stays."""
+    """Return the fix that makes an ignore comment name just these checks. With none, its reason stays."""
     if checks:
         directive = f"{_mark(source, ignore)} tollint: ignore[{', '.join(checks)}]"
         return Fix(phrase("write `{}`", directive), (Edit(ignore.directive, directive),))

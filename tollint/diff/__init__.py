@@ -1,1 +1,1 @@
-"""From two resolutions to graded groups of tests that changed in the same way."""
+"""Compares two versions of the rules and tests, and groups the tests that changed in the same way."""

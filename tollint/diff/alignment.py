@@ -17,7 +17,7 @@ from tollint.resolve.name_index import NameIndex, index_of
 
 
 class Alignment(NamedTuple):
-    """The old and the new rules, applied to tables whose rows agree."""
+    """The old and the new rules, each applied to its tests. A test has the same row on both sides."""
 
     old: Evaluation
     new: Evaluation
@@ -26,7 +26,7 @@ class Alignment(NamedTuple):
     renamed: BitMap = BitMap()
     """The rows whose tests have another name on the new side."""
     copied: BitMap = BitMap()
-    """Those of the renamed tests whose former selves are still there, as after a port."""
+    """The renamed tests whose old names still exist too, as when a bundle copies a C++ test."""
 
     @property
     def both(self) -> BitMap:
@@ -35,7 +35,7 @@ class Alignment(NamedTuple):
 
 
 class _Segment(IntEnum):
-    """The parts of a table, in their order."""
+    """The kinds of rows in an aligned table, in the order in which they come."""
 
     KEPT = 0
     RENAMED = 1
@@ -55,15 +55,15 @@ class _Order(NamedTuple):
     """How many named tests each segment has."""
     family_counts: list[int]
     copies: Collection[str]
-    """The old names of ported tests that are still there."""
+    """The C++ tests that a bundle now copies, and that still exist."""
 
 
 def align(
     old: Evaluation, new: Evaluation, old_tests: KnownTests, new_tests: KnownTests, *, same_rules: bool
 ) -> Alignment:
-    """Put the kept tests first, then the renamed, the removed and the added ones.
+    """Return both sides with their tests numbered alike: kept, then renamed, removed and added ones.
 
-    Under the same rules, a kept test can change only with its facts. The others are then left out.
+    Under the same rules, a kept test can change only if its own files do. The others are then left out.
     """
     if old_tests is new_tests:
         return Alignment(old, new, new)

@@ -21,7 +21,7 @@ from tollint.settings.model import Settings
 
 
 class _Explanation(NamedTuple):
-    """An action, with the old and the new version of the rule that it concerns."""
+    """What the author did to a rule, with the old and the new version of that rule."""
 
     action: Action
     old: Rule | None = None
@@ -40,7 +40,7 @@ class _RulePairs(NamedTuple):
 
 
 class Blame:
-    """Explains the changes between the two sides of one file."""
+    """Finds which edit of a rule file caused each change to its tests."""
 
     def __init__(self, file: ComparedFile, sides: Alignment) -> None:
         self._file, self._sides = file, sides
@@ -52,7 +52,7 @@ class Blame:
         names_of: Callable[[BitMap], Sequence[str]],
         example_of: Callable[[BitMap], str | None] = lambda rows: None,
     ) -> list[Effect]:
-        """Divide the rows of one change into an effect for each action that explains some of them."""
+        """Divide the tests of one change by the edit that caused it, and return an effect for each edit."""
         explained: dict[_Explanation, BitMap] = {}
         for part in group:
             for explanation, rows in self._explain(part):
@@ -107,7 +107,7 @@ class Blame:
     def _rule_candidates(
         self, rows: BitMap, before: Rule | None, after: Rule | None, pairs: _RulePairs, dialect: Dialect
     ) -> _Candidates:
-        """Yield the reasons why the rule `after` may decide for some tests where `before` did."""
+        """Yield the edits that may explain why the rule `after` now wins tests that `before` won."""
         former = pairs.former.get(after) if after else None
         later = pairs.later.get(before) if before else None
         versions = [(old, new) for old, new in ((former, after), (before, later)) if old and new]
@@ -185,7 +185,10 @@ class Blame:
         return labels
 
     def _still_in(self, left: Scope, rows: BitMap) -> tuple[str, ...] | None:
-        """Return the tiers that still run all of some tests, or None if there is none but some still run."""
+        """Return the tiers that still run all of some tests that have left one tier.
+
+        Return None if no single tier runs them all, though some of them still run.
+        """
         old, new = self._sides.old, self._sides.new
         on_target = [scope for scope in new.scopes if scope.target == left.target]
         tiers = []

@@ -74,7 +74,7 @@ def _rankings(side: Evaluation, aspect: Aspect, scope: Scope) -> list[tuple[Rule
 
 
 def _ranked_patterns(side: Evaluation, aspect: Aspect, rules: Iterable[Rule]) -> list[RankedPattern]:
-    """List the patterns of some ranked rules, and below them what holds where no rule does."""
+    """List the patterns of some rules, the strongest first, and then patterns that stand for the defaults."""
     written = []
     for rule in rules:
         effect = True if rule.effect is None else rule.effect
@@ -102,7 +102,7 @@ def _named_defaults(side: Evaluation) -> Iterator[RankedPattern]:
 def _effects(
     file: ComparedFile, old: Evaluation, new: Evaluation, aspect: Aspect, witnesses: Sequence[Witness]
 ) -> Iterator[Effect]:
-    """Run the ordinary comparison of one aspect on made-up names, and report their filters in their place."""
+    """Compare one aspect on made-up names, and yield effects that name the filters in place of tests."""
     words = [(witness.word or "").partition(JOINT)[0] for witness in witnesses]
     scopes = new.scopes if aspect in _BY_SCOPE else [Scope(new.targets[0]._replace(platform="linux"))]
     after = new.on_words(words).with_rules(new.rules, scopes)
@@ -127,7 +127,10 @@ def _effects(
 
 
 def _split_by_likelihood(parts: Iterable[ChangedRows], witnesses: Sequence[Witness]) -> Iterator[ChangedRows]:
-    """Divide each part into its likely and its hypothetical names, and drop the searches that gave up."""
+    """Divide changed names into those that one filter suggests and those that need two at once.
+
+    The rows of searches that gave up are dropped.
+    """
     likely, hypothetical = BitMap(), BitMap()
     for row, witness in enumerate(witnesses):
         if witness.is_hypothetical:

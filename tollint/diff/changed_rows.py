@@ -1,4 +1,4 @@
-"""Tests that change, as rows of a table, before they get their names."""
+"""Holds the tests that change as rows of a table, until the diff looks up their names."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple

@@ -38,7 +38,7 @@ class _Case(Enum):
 def dormant_effects(
     file: ComparedFile, sides: Alignment, changed: BitMap, weakened: WeakenedTests
 ) -> Iterator[Effect]:
-    """Yield the effects by filter whose filters match none of the `changed` tests."""
+    """Yield the effects of the edited filters that match none of the `changed` tests."""
     accounted_for = union([sides.renamed, sides.new.absent, changed - sides.old.absent])
     by_filter = diff_by_filter(file, sides.old, sides.new, prove=False)
     groups = group_by(by_filter.effects, lambda effect: id(effect.change))
@@ -128,7 +128,10 @@ def _raises_an_override(change: Change) -> bool:
 
 
 def _with_known_default(change: Change, side: Evaluation) -> Change:
-    """Compare a new override with the strictest default of the tests that it matches, if that is known."""
+    """Return a change whose old tolerance is the strictest default of its tests, if that is known.
+
+    This applies only to a new override. Any other change is returned as it is.
+    """
     if change.kind != "overridden":
         return change
     matched = BitMap()
@@ -145,7 +148,10 @@ def _with_known_default(change: Change, side: Evaluation) -> Change:
 
 
 def _with_change(effects: Sequence[Effect], dormant: Change) -> list[Effect]:
-    """Cut some effects down to the filters of a dormant change, and tell whether future tests start weak."""
+    """Return some effects cut down to the filters of a dormant change, and pointing at that change.
+
+    The change is marked `starts_weak` if added or future tests get less checking from their first day.
+    """
     kept = []
     for effect in effects:
         if names := [text for text in effect.names if text in dormant.by_filter.filters]:

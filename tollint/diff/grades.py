@@ -71,7 +71,7 @@ def _marked_as_windows(part: ChangedRows) -> ChangedRows:
 
 
 def _paired_outputs(before: Grading, after: Grading) -> list[tuple[Output, Output]]:
-    """Pair each new output with its former self. One that has none is paired with itself."""
+    """Return each new output of a test after its old version. One that has none is paired with itself."""
     former = pair_outputs(before.graph, after.graph) if before.graph and after.graph else {}
     pairs = []
     for index, output in enumerate(after.outputs):
@@ -152,7 +152,7 @@ class _ValidatorComparer:
     def _tensors(
         self, before: tuple[ValidatorOverride, ...], after: tuple[ValidatorOverride, ...], dialect: Dialect
     ) -> list[Witness]:
-        """Make up names of tensors whose validator changes, for tests whose outputs are unknown."""
+        """Return made-up names of tensors whose validator changes, for tests whose outputs are unknown."""
         old, new = _tensor_patterns(before, dialect), _tensor_patterns(after, dialect)
         if old == new:
             return []

@@ -59,7 +59,7 @@ def _changes_of_added_tests(sides: Alignment) -> Iterator[ChangedRows]:
 
 
 def _is_weakened_by_a_rule(part: ChangedRows) -> bool:
-    """Tell whether a rule weakens some tests. To fall back to the default is no rule's doing."""
+    """Tell whether a change weakens its tests through a rule, and not by a return to the default."""
     has_rule = any(part.new_rules) or part.change.tier is not None
     return bool(part.rows) and has_rule and part.change.may_let_more_pass
 
@@ -107,7 +107,10 @@ def _covered(
 def _marked_if_weak(
     part: ChangedRows, default: Tolerance | None, weakened: WeakenedTests
 ) -> Iterator[ChangedRows]:
-    """Divide some added tests by whether they start weak. Under a new override, `before` is their default."""
+    """Divide some added tests by whether an edited rule weakens them, and mark those that it does.
+
+    Tests under a new override are compared with their `default`.
+    """
     weak, overridden = part.rows & weakened.let_off, BitMap()
     if _may_be_looser(part.change.grades.after, default):
         weak |= part.rows & weakened.loosened

@@ -8,7 +8,10 @@ from tollint.names.model import Graph
 
 @cache
 def pair_outputs(old: Graph, new: Graph) -> dict[int, int]:
-    """Map the index of each new output to that of the old one whose name, uid and port agree best."""
+    """Map the index of each new output to that of the old one which it most resembles.
+
+    Outputs are compared by their name, their uid and the key under which their node lists them.
+    """
     olds, news = _marks(old), _marks(new)
     agreement = {}
     for now, was in product(range(len(news)), range(len(olds))):

@@ -19,7 +19,7 @@ _MOST_LIKENESSES = 5
 
 
 class Pairing(NamedTuple):
-    """Tests go by their names, and families by their labels."""
+    """The tests of two sides, sorted by what became of them. A family goes by its name with a `*`."""
 
     kept: Sequence[str]
     renamed: dict[str, str]
@@ -111,7 +111,10 @@ def _enabled(name: str) -> str:
 def _across_families(
     old: KnownTests, new: KnownTests, gone: dict[str, None], come: dict[str, None]
 ) -> set[str]:
-    """Take out the names that one side lists while the other has only their family. Those tests are kept."""
+    """Return the tests that one side names while the other has only their family. They count as kept.
+
+    Both the tests and their families are removed from `gone` and `come`.
+    """
     kept = set()
     for names, other_side, others in ((gone, new, come), (come, old, gone)):
         labels = {family.stem: family.label for family in other_side.families}
@@ -171,9 +174,9 @@ def _new_labels(new: KnownTests, old: KnownTests) -> dict[str, str]:
 
 
 def under_new_name(name: str, renamed: Mapping[str, str]) -> str | None:
-    """Give the name of a listed test after its declaration was renamed.
+    """Return a listed test's name after its C++ declaration was renamed, or None if it was not.
 
-    `renamed` has new labels by old ones.
+    `renamed` maps the old name of each test or family to the new one.
     """
     for head, tail in family_stems(name):
         if label := renamed.get(f"{head}*{tail}"):
@@ -200,7 +203,10 @@ def _by_code(
 
 @memoized
 def without_stale_names(new: KnownTests, old: KnownTests) -> KnownTests:
-    """Correct the new side's listings for tests that left the bundles or sources, or were renamed there."""
+    """Return the new tests, with their listings corrected for what the change removed or renamed.
+
+    A listing may be older than the bundles and C++ sources, which are the ones to believe.
+    """
     left = set(_labels_from(old, _DECLARING)).difference(_labels_from(new, _DECLARING))
     if not left or all(source.kind in _DECLARING for source in new.sources):
         return new
@@ -223,7 +229,10 @@ def without_stale_names(new: KnownTests, old: KnownTests) -> KnownTests:
 def _with_other_content(
     old: KnownTests, new: KnownTests, both: set[str], moved: list[str]
 ) -> dict[str, None]:
-    """Find the kept names whose content changed. That is slow, so only the suites of `moved` are read."""
+    """Return the names on both sides whose bundle now computes something else.
+
+    Reading bundles is slow, so only the suites of the tests in `moved` are looked at.
+    """
     if not moved or "bundles" not in new.kinds:
         return {}
     suites = {name.partition(".")[0] for name in moved}
@@ -237,16 +246,16 @@ def _stem(name: str) -> str:
 
 
 def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
-    """List the keys by which to know a bundle again, the surest first."""
+    """List functions that each give a key by which to recognise a renamed bundle, the surest first."""
     other_suites = {name.partition(".")[0] for name in other.facts}
 
     def content_and_id(name: str) -> Hashable | None:
-        """The case id tells apart cases of one content when their folder moves."""
+        """Return a case's content and id. The id tells equal cases apart when their folder moves."""
         content = side.content(name)
         return None if content is None else (content, name.partition(".")[2])
 
     def likeness(rank: int, name: str) -> Hashable | None:
-        """In a folder that has moved, a case keeps its id and either its template or its values."""
+        """Return a key for a case whose folder has moved: its id with its template or values, or None."""
         if name not in side.facts or name.partition(".")[0] in other_suites:
             return None
         details = side.details(name)
@@ -258,7 +267,7 @@ def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
 
 
 def _unique_matches(olds: Iterable[str], old_key: Key, news: Iterable[str], new_key: Key) -> dict[str, str]:
-    """Give old names by new ones, where just one test on each side has the key."""
+    """Map new names to old ones, wherever exactly one test on each side has the same key."""
     old_by_key, new_by_key = _by_unique_key(olds, old_key), _by_unique_key(news, new_key)
     return {name: old_by_key[key] for key, name in new_by_key.items() if key in old_by_key}
 
@@ -277,7 +286,10 @@ def _by_key(names: Iterable[str], key: Key) -> dict[Hashable, list[str]]:
 
 
 def _shifted_indices(old: KnownTests, new: KnownTests) -> tuple[dict[str, str], set[str]]:
-    """Pair the tests whose `GetParam()` text has another index now, and give the names that changed hands."""
+    """Find the tests whose parameter, as `GetParam()` prints it, has moved to another index.
+
+    Return their old names by their new ones, and all the names that now mean another test than before.
+    """
     before, after = old.parameters, new.parameters
     if not before or before == after:
         return {}, set()
@@ -298,7 +310,7 @@ def _shifted_indices(old: KnownTests, new: KnownTests) -> tuple[dict[str, str], 
 
 
 def _ports(old: KnownTests, old_names: Sequence[str], new: KnownTests, come: Iterable[str]) -> dict[str, str]:
-    """Pair new tests with the former names that they record, unless the old side is known to lack those."""
+    """Map each added bundle to the C++ test that it says it replaces, if the old side may have had that."""
     ports = {name: new.former_names[name] for name in come if name in new.former_names}
     if not ports:
         return {}

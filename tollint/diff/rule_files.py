@@ -30,7 +30,7 @@ def compare_rules(
     *,
     with_dormant: bool = True,
 ) -> FileDiff:
-    """Compare by test if the old and the new `tests` are known, and otherwise by filter.
+    """Return the diff of two versions of a rule file: by test if `tests` are known, else by filter.
 
     `new` must have been made with `old_rules` among its versions.
     """

@@ -39,7 +39,7 @@ def _with_equal_key(
 
 
 def _reworded(new: Sequence[Rule], old: Sequence[Rule]) -> dict[Rule, Rule]:
-    """Pair a new rule with an old one if it repeats, widens or narrows a filter of that one alone."""
+    """Map each new rule to the only old one whose filter it repeats, widens or narrows, if there is one."""
     if len(new) * len(old) > _MOST_PAIRS:
         return {}
     patterns = {rule: _patterns(rule) for rule in (*new, *old)}
@@ -72,5 +72,5 @@ def _subject(rule: Rule) -> Hashable:
 
 
 def gist(rule: Rule) -> Hashable:
-    """Return all of a rule that bears on tests."""
+    """Return a value that is equal for two rules if they treat all tests alike."""
     return _subject(rule), rule.effect, frozenset(rule.conditions)

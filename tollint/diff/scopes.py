@@ -1,4 +1,4 @@
-"""The targets that a diff compares, and those that it names.
+"""Chooses the archs, platforms and tiers that a diff compares, and those that its output lists.
 
 A diff compares every target, since no later diff would show a skip once its GPU comes into use.
 """
@@ -14,7 +14,7 @@ from tollint.settings.model import Settings
 
 
 def compared_scopes(old: RuleSet, new: RuleSet, settings: Settings) -> list[Scope]:
-    """List the scopes on every target that the flags allow, with any arch that only the settings know."""
+    """List the targets and tiers to compare: all that the flags allow, and any arch the settings add."""
     scopes = new.asked_scopes(settings.on_all_targets, old)
     if settings.archs:
         scopes += new.asked_scopes(settings.on_all_targets._replace(archs=settings.archs), old)
@@ -22,7 +22,7 @@ def compared_scopes(old: RuleSet, new: RuleSet, settings: Settings) -> list[Scop
 
 
 def without_implied_targets(diff: FileDiff, old: RuleSet, new: RuleSet, settings: Settings) -> FileDiff:
-    """Leave out the archs and the platform that are not in use, unless a new skip singles them out."""
+    """Return a diff whose changes list only the targets in use, unless a new skip singles out others."""
     considered = diff.file.targets
     if not considered or are_tagged(considered):
         return diff
@@ -46,7 +46,7 @@ def without_implied_targets(diff: FileDiff, old: RuleSet, new: RuleSet, settings
 
 
 def _needs_all_its_targets(change: Change, in_use: Sequence[Target]) -> bool:
-    """Tell whether a change must name targets that are not in use. A lifted skip must if it has no others."""
+    """Tell whether a change must list targets that are not in use, as a lifted skip with no others must."""
     return change.kind in ("skipped", "added") or set(change.targets).isdisjoint(in_use)
 
 

@@ -17,7 +17,7 @@ from tollint.rules.targets import ANY_ARCH, Target
 
 
 def selection_changes(sides: Alignment) -> Iterator[ChangedRows]:
-    """Yield the tests that move. A tier's variant for an arch has only those that the plain tier lacks."""
+    """Yield the tests that enter or leave each tier. For one arch, only what differs from the rest."""
     moves = {scope: _moves(sides, scope) for scope in sides.new.scopes}
     scopes_by_move: dict[tuple[Kind, TierChange, FrozenBitMap], list[Scope]] = defaultdict(list)
     for scope, own in moves.items():
@@ -40,7 +40,7 @@ def selection_changes(sides: Alignment) -> Iterator[ChangedRows]:
 
 
 def _named_tiers(nameless: TierChange, scopes: Sequence[Scope]) -> Iterator[tuple[Scope, TierChange]]:
-    """Yield one tier for scopes that change alike and differ only in their platform, or in an alias."""
+    """Yield each tier's change once, joining those that differ only in their platform or their label."""
     by_tier = group_by(scopes, lambda scope: scope.tier)
     main = [group for group in by_tier if not group[0].is_alias] or by_tier[:1]
     aliases = tuple(group[0].tier or "" for group in by_tier if group not in main)
@@ -66,7 +66,10 @@ def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
 
 
 def _moves(sides: Alignment, scope: Scope) -> dict[Kind, BitMap]:
-    """Return the tests that leave and enter a tier. A port whose former self is still there is simply new."""
+    """Return the tests that leave a tier and those that enter it.
+
+    A bundle that copies a C++ test which still exists counts as a new test, so it can only enter.
+    """
     ran = sides.old.selected(scope) - sides.copied
     runs = sides.new.selected(scope)
     return {"deselected": ran - runs, "selected": runs - ran}

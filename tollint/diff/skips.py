@@ -22,7 +22,7 @@ _CAUSES: Mapping[SkipAction, Cause | None] = {
 
 
 class SkippedRows(NamedTuple):
-    """Tests that the same skips let off on the same targets, and further than the other side does."""
+    """Tests that the same skips excuse on the same targets, and more leniently than the other side does."""
 
     targets: tuple[Target, ...]
     skips: list[Skip]
@@ -50,7 +50,7 @@ def skip_changes(sides: Alignment) -> Iterator[ChangedRows]:
 def skipped_only_in(
     side: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction = SkipAction.SKIP
 ) -> Iterator[SkippedRows]:
-    """Yield the tests `among` some rows that one side lets off by an action, and the other side less far."""
+    """Yield the tests that one side treats with `action`, such as a skip, and the other more strictly."""
     if not among or not side.rules.skips:
         return
 
@@ -74,7 +74,7 @@ def skipped_only_in(
 def _winners(
     side: Evaluation, other: Evaluation | None, among: BitMap, action: SkipAction, target: Target
 ) -> Iterator[tuple[tuple[Skip, Skip | None], BitMap]]:
-    """Yield each skip that newly lets tests off on a target, the other side's rule for them, and the rows."""
+    """Yield each skip that newly excuses tests on a target, with the other side's rule and the tests."""
     open_rows = among - other.skips(target, action).taken if other else among
     rivals = other.skips(target, SkipAction.NONE) if other else Partition([])
     for skip, rows in side.skips(target, action).parts.items():

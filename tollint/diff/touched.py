@@ -1,4 +1,4 @@
-"""The tests that a change touches."""
+"""Finds the tests that a change adds, removes, renames or edits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from tollint.names.model import Facts
 
 
 class Touched(NamedTuple):
-    """A test can be in several of these lists."""
+    """The tests that differ between two sides. A test can be in both lists."""
 
     present: Sequence[str]
     """The tests of the new side that are new, renamed or changed."""
@@ -56,7 +56,7 @@ def _with_other_former_name(new: KnownTests, old: KnownTests, kept: Sequence[str
 
 @memoized
 def with_other_facts(new: KnownTests, old: KnownTests) -> list[str]:
-    """List the kept tests whose facts differ between the sides."""
+    """List the tests on both sides whose own files now give another graph or other metadata."""
     before, after = old.facts, new.facts
     if not (before or after):
         return []

@@ -84,9 +84,9 @@ def _run_by_tier(side: Evaluation, scope: Scope) -> dict[str, BitMap]:
 
 
 def _paired(old: Sequence[Section], new: Sequence[Section]) -> Iterator[tuple[Section, Section]]:
-    """Pair the parts that share most marks, and among those the ones that agree.
+    """Yield each section of the old file with the section of the new one that is most like it.
 
-    If no part has an unknown key, none is paired, since nothing could differ.
+    If no section has an unknown key, none is paired, since nothing could differ.
     """
     olds, news = dict(enumerate(old)), dict(enumerate(new))
     scores = {}

@@ -17,7 +17,7 @@ _TEST_NAME = re.compile(r"[^./]+(/[^./]+){0,2}\.[^./]+(/[^./]+)?")
 
 
 class RankedPattern(NamedTuple):
-    """A pattern, and what becomes of the names that it wins."""
+    """A pattern of a rule, and what that rule does to the names that the pattern wins."""
 
     pattern: Pattern
     text: str
@@ -91,7 +91,7 @@ def find_witnesses(
 
 
 def _open_pairs(old: _Side, new: _Side) -> Iterator[tuple[Pattern | None, Pattern | None]]:
-    """Find the pairs of winners with different effects that the patterns' own words have not settled."""
+    """Yield the old and new patterns that may both win some name, and would treat it differently."""
     olds, news = ([pattern for pattern in side.patterns if not pattern.is_exact] for side in (old, new))
     if not all(pattern.is_plain for pattern in [*olds, *news]):
         yield from ((pattern, None) for pattern in olds if pattern not in new.ranks)
@@ -133,7 +133,7 @@ class Examples:
         self._lengths = set(map(len, self._by_longest_literal))
 
     def as_test_name(self, word: str) -> str | None:
-        """Return the word with the one `.` that every test's name has, or None if a filter would notice."""
+        """Return a made-up name with a `.` put in, as in a real name, or None if other filters then match."""
         gaps, matching = [at for at, char in enumerate(word) if char == FRESH], self._matching(word)
         for name in [word, *(f"{word[:at]}{FRESH}.{word[at:]}" for at in reversed(gaps))]:
             if _TEST_NAME.fullmatch(name) and self._matching(name) == matching:
@@ -141,7 +141,7 @@ class Examples:
         return None
 
     def readable(self, word: str) -> str:
-        """Replace `FRESH` in a word by an ordinary character that brings no other filter into play."""
+        """Return a made-up name with a usual character for each filler, so that the same filters match."""
         names, matching = [word.replace(FRESH, filler) for filler in "xzqj0_~"], self._matching(word)
         return from_byte_text(next((name for name in names if self._matching(name) == matching), names[-1]))
 

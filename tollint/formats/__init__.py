@@ -43,9 +43,9 @@ def loader_of(form: RuleFormat) -> Loader:
 
 
 def format_that_seeks(path: Path) -> RuleFormat | None:
-    """Return the format that takes a file which the usual search of a folder passes over, if any does.
+    """Return the format of a file that only the wider search of a folder takes, or None.
 
-    A format for which no folder is searched seeks all files that have its suffixes.
+    A format that the usual search leaves out claims every file that has one of its suffixes.
     """
     named = format_by_name(path)
     if named and not named.searched:

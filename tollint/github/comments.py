@@ -36,7 +36,7 @@ Outcome = Literal["created", "updated", "unchanged", "not needed"]
 
 
 def marked(body: str, name: str) -> str:
-    """Put the body below the marker for `name`, in place of any marker that it had."""
+    """Return a body that starts with the hidden marker by which later runs find the comment `name`."""
     if not re.fullmatch(r"[\w./-]{1,100}", name, re.ASCII):
         raise TollintError(f"`{name}` cannot be an --id", "use up to 100 letters, digits and `_ . / -`")
     earlier = _MARKER.match(body)
@@ -55,7 +55,7 @@ class Thread:
         self._author = author or _login(api)
 
     def publish(self, body: str, *, has_news: bool) -> Outcome:
-        """Post or update a marked body. Anyone can copy a marker, so our comment also has our author."""
+        """Post a comment, or update the earlier one that has the same marker and the same author."""
         known = self._marked_as(body)
         own = list(filter(self._is_ours, known))
         for copy in own[1:]:  # a POST that an earlier run gave up on has landed after all
@@ -78,7 +78,7 @@ class Thread:
         was_in_doubt = False
 
         def landed() -> list[Comment]:
-            """Look for the comment by its text, since the author may be a wrong guess."""
+            """Return the comment if an unanswered request did post it, going by its text alone."""
             return [found for found in self._marked_as(body) if found not in known and _is_equal(found, body)]
 
         def look_for_it() -> Comment | None:

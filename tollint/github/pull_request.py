@@ -12,7 +12,7 @@ from tollint.wording import listed
 
 
 def pull_number(api: Api, repository: str, event: Event, given: int | None) -> int | None:
-    """Find the pull request. A `workflow_run` has none if its commit is no longer the head of an open one."""
+    """Return the pull request's number. A `workflow_run` has none once a newer commit is pushed."""
     if event.workflow_run:
         return _of_run(api, repository, event.workflow_run, given)
     number = given or (event.pull_request and event.pull_request.number) or event.number
@@ -56,7 +56,7 @@ def _was_tested(pull: PullRequest, run: WorkflowRun) -> bool:
 
 
 def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
-    """Return the two sides of a pull request. If the job checked out their merge, two commits suffice."""
+    """Return the old and the new tree of a pull request. A checkout of its merge needs no history."""
     checked_out = find_commit(repo, "HEAD")
     head = head or checked_out or ""
     _require_ids(base, head)
@@ -74,7 +74,7 @@ def pull_request_sides(repo: Repo, base: str, head: str) -> Sides:
 
 
 def merge_group_sides(repo: Repo, base: str, head: str) -> Sides:
-    """Return the two sides of a merge queue. Its head lies on its base, so no commit between is needed."""
+    """Return the old and the new tree of a merge queue. No commit between the two is needed."""
     _require_ids(base, head)
     missing = [commit for commit in (base, head) if find_commit(repo, commit) is None]
     if missing and is_shallow(repo):

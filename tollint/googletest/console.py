@@ -38,10 +38,11 @@ _COMMENT = re.compile(r"(?<!\S)# ")
 
 
 def passages(pieces: Iterable[str], *, has_comments: bool = False) -> Iterator[tuple[str, str]]:
-    """Yield each passage without its prefixes, after the number of the CTest test that printed it, or "".
+    """Yield a log in blocks of whole lines, without the prefixes that CTest or a CI service added.
 
-    Under `ctest -j` the lines of several programs alternate, and only that number tells whose they are.
-    With `has_comments`, a banner after `# ` shows no prefix, since a listing has any text there.
+    Each block follows the number of the CTest test that printed it, or "". Under `ctest -j` the lines of
+    several programs alternate, and only that number tells whose they are. With `has_comments`, text after `#
+    ` is never used to guess a prefix, since a listing may have anything there.
     """
     shape: str | None = None
     for number, passage in _without_usual_prefixes(pieces):
@@ -64,7 +65,7 @@ def passages(pieces: Iterable[str], *, has_comments: bool = False) -> Iterator[t
 
 
 def _without_usual_prefixes(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield what `passages` does, but take off only colours, timestamps and CTest's numbers."""
+    """Yield blocks of whole lines without colours, timestamps and CTest's numbers, each after its number."""
     for passage in map(_plain, _whole_lines(pieces)):
         if "\t" in passage:
             passage = _JOB_STEP_AND_STAMP.sub("\n", passage)
@@ -75,7 +76,7 @@ def _without_usual_prefixes(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """Cut pieces of text anew, so that each is a passage."""
+    """Regroup pieces of text into blocks of whole lines, in which each line has its line end in front."""
     unfinished = "\n"
     for piece in pieces:
         end = piece.rfind("\n")
@@ -90,14 +91,14 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _plain(passage: str) -> str:
-    """Return a passage without colours, and with plain spaces in place of odd ones."""
+    """Return some lines without colours, and with plain spaces in place of odd ones."""
     if "\x1b" in passage:
         passage = _COLOUR.sub("", passage)
     return passage if passage.isascii() else _ODD_SPACE.sub(" ", passage)
 
 
 def _by_writer(passage: str) -> Iterator[tuple[str, str]]:
-    """Yield each run of lines that have one CTest number, after that number and without it."""
+    """Yield each run of lines that one CTest test printed, as that test's number and the bare lines."""
     done = 0
     for lines in _NUMBERED_LINES.finditer(passage):
         if lines.start() > done:
@@ -108,7 +109,7 @@ def _by_writer(passage: str) -> Iterator[tuple[str, str]]:
 
 
 def _shape_before(sign: re.Match[str], has_comments: bool) -> str:
-    """Return a regex for the prefix of the line that holds a sign, or "" if the line has none."""
+    """Return a regex for whatever precedes one of GoogleTest's banners on its line, or "" if nothing does."""
     passage = sign.string
     prefix = passage[passage.rfind("\n", 0, sign.start()) + 1 : sign.start()]
     prefix = _CTEST_NUMBER.sub("", prefix)
@@ -123,7 +124,7 @@ def _shape_before(sign: re.Match[str], has_comments: bool) -> str:
 
 
 def _stripped(passage: str, shape: str | None) -> Iterator[tuple[str, str]]:
-    """Yield what is left of a passage once the prefixes of some shape are taken off."""
+    """Yield some lines without the prefixes that the regex `shape` matches, after their CTest number."""
     if shape:
         yield from _without_usual_prefixes([re.sub(shape, "\n", passage).removeprefix("\n")])
     elif passage:

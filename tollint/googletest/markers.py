@@ -63,10 +63,10 @@ def start_of_run(passage: str) -> int | None:
 
 
 def announced_tests(passage: str) -> list[str]:
-    """Return the names of the tests that a passage shows as started or as disabled."""
+    """Return the names of the tests that some lines of a log show as started or as disabled."""
     return [name.rstrip() for name in _ANNOUNCED.findall(passage) if "." in name]
 
 
 def closing_count(passage: str) -> int:
-    """Return how many tests ran, by the closing lines of the runs that end in a passage."""
+    """Return how many tests ran, according to the summaries in some lines of a log."""
     return sum(map(int, _CLOSING_LINE.findall(passage)))

@@ -37,7 +37,7 @@ _BATCH_SIZE = 1 << 14
 
 
 class ReportHandler(ABC):
-    """Takes what a report holds, in the order of the file."""
+    """Receives the suites, tests and messages of a report, in the order of the file."""
 
     longest_value: int
     """The most characters that one JSON value or one XML tag may have. Each is held whole."""
@@ -69,7 +69,7 @@ class JsonDocument:
 
 
 def read_json(pieces: Iterable[str], handler: ReportHandler) -> Iterator[JsonDocument]:
-    """Hand over the tests of each JSON document, then yield the rest of it. Joined files hold several."""
+    """Pass the tests of each JSON document in a file to a handler, and yield the document's other keys."""
     stream = _JsonStream(pieces, handler.longest_value)
     while stream.peek():
         document = JsonDocument()
@@ -131,7 +131,7 @@ def text_field(fields: dict[str, Any], key: str) -> str:
 
 
 def _restored(text: str) -> str:
-    """Put together the characters whose bytes GoogleTest escaped one by one, as where `char` is signed."""
+    """Return a text with its non-ASCII characters mended, where GoogleTest escaped them byte by byte."""
     if text.isascii():
         return text
     try:

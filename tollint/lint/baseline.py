@@ -38,7 +38,7 @@ def introduced(before: Sequence[Finding], after: Sequence[Finding]) -> list[Find
 
 
 def _in_related_entries(old: Finding, new: Finding) -> bool:
-    """Tell whether two findings may be one, though the filters of their entry have changed."""
+    """Tell whether two findings may be about the same entry, though its filters have changed."""
     return new.filter is not None or not set(old.entry).isdisjoint(new.entry)
 
 

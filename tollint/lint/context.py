@@ -118,7 +118,7 @@ class Context:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        """The file applied to the known tests, or without any to one made-up name for each filter."""
+        """The file applied to the known tests. If none are known, one made-up name stands for each filter."""
         evaluation = Evaluation.of(self.rules, self.settings, self.known_tests)
         if self.known_tests:
             return evaluation
@@ -143,7 +143,10 @@ class Context:
         return ((entry, written) for entry in self.rules.entries for written in entry.distinct_filters)
 
     def filter_statuses(self) -> Iterator[tuple[Written, FilterStatus]]:
-        """Yield each filter with whether it is alive, but for those that the format keeps on purpose."""
+        """Yield each filter with whether it matches a test, matches none, or cannot be verified.
+
+        Filters that the format keeps even when they match nothing are left out.
+        """
         if not self.known_tests:
             return
         for entry, written in self.filters():
@@ -152,7 +155,7 @@ class Context:
                 yield written, self.evaluation.liveness.status(written.text, dialects)
 
     def repairs(self, texts: Sequence[str]) -> "dict[str, Repair]":
-        """Guess what dead filters were meant to be. Those without a good guess are left out."""
+        """Map filters that match no test to what was probably meant, where there is a good guess."""
         if not texts:
             return {}
         from tollint.lint.suggestions import best_repairs
@@ -160,7 +163,7 @@ class Context:
         return best_repairs(texts, self.evaluation.table)
 
     def knows_all_tests_of(self, rule: Rule) -> bool:
-        """Tell whether none of a rule's filters seems to mean tests that tollint cannot see."""
+        """Tell whether the name sources seem to hold every test that a rule's filters are meant for."""
         return not any(self.evaluation.liveness.may_match_others(written.text) for written in rule.filters)
 
     def about_entry(self, check: Check, rule: Rule, message: str, remedy: str = "", **more: Any) -> Finding:
@@ -175,7 +178,7 @@ class Context:
         return Finding(check.name, self.rules.source, span, message, remedy, text, filter=text, **more)
 
     def undecided(self, check: Check, span: Span, subject: str) -> Finding:
-        """Report that one of a check's proofs ran out of budget."""
+        """Return a finding that says that a check gave up, because its proof took too many steps."""
         message = (
             f"tollint gave up on the check {check.name} here, since the proof was undecided after many steps"
         )
@@ -186,7 +189,7 @@ class Context:
 
 
 def loader_faults(name: str) -> Callable[[Context], Iterable[Finding]]:
-    """Make the `find` of a check whose work a format does, since it must judge a file to read it."""
+    """Return a `find` function that yields the faults of one check which the file's loader has found."""
     return lambda context: (fault for fault in context.rules.faults if fault.check == name)
 
 

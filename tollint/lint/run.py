@@ -53,7 +53,7 @@ def _is_silenced(context: Context, finding: Finding) -> bool:
 
 
 def checks_behind(findings: Iterable[Finding], checks: list[Check]) -> list[Check]:
-    """Pick the checks that decide whether a file has such findings. Some findings depend on all."""
+    """Return the checks that must run to tell whether a file has findings like the given ones."""
     names = {"invalid-toml", *(finding.check for finding in findings)}
     depends_on_all = not names.isdisjoint([*_USELESS_FILTER, "unused-ignore"])
     return [check for check in checks if depends_on_all or check.name in names]
@@ -71,7 +71,10 @@ def _one_per_filter(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _one_per_cause(findings: list[Finding]) -> list[Finding]:
-    """Fold each finding into those of its causes, unless some cause has none that is as severe."""
+    """Return the findings without those that follow from others, whose messages then mention them.
+
+    A finding stays on its own if one of its causes has no finding that is as severe.
+    """
     kept = dict(enumerate(findings))
     useless = {finding.span: index for index, finding in kept.items() if finding.check in _USELESS_FILTER}
     for index, effect in enumerate(findings):
@@ -86,9 +89,9 @@ def _one_per_cause(findings: list[Finding]) -> list[Finding]:
 
 
 def _with_effect(cause: Finding, effect: Finding) -> Finding:
-    """Return a useless filter's finding with what follows from it added to its message.
+    """Return a useless filter's finding, with its consequence added to the message.
 
-    The effect adds to its extent too, so that an old dead filter is new again once its tier is empty.
+    The finding then counts as worse, so that an old dead filter is reported anew once its tier is empty.
     """
     ending = f", and {effect.consequence}"
     return cause._replace(

@@ -1,4 +1,4 @@
-"""Finds filters for tests that have a new name, after a rename or a port."""
+"""Finds filters for tests that have a new name, since they were renamed or turned into bundles."""
 
 import re
 from collections import defaultdict
@@ -44,7 +44,7 @@ def after_renames(texts: Sequence[str], renames: Renames, known_tests: KnownTest
 
 
 def _for_some_parameters(text: str, pairs: list[tuple[str, str]]) -> Iterator[str]:
-    """Follow a filter such as `*Conv.Run/14`, where the sources give only `Smoke/Conv.Run/*`."""
+    """Yield new names for a filter that picks one parameter of a renamed family, as `*Conv.Run/14` does."""
     parameter = text.rpartition("/")[2]
     if "/" not in text:
         return
@@ -69,7 +69,7 @@ def filters_for(
 
 
 def _reworded(text: str, old: str, new: str) -> list[str]:
-    """Make the edit that turned one name into the other in a filter, with more or less of its context."""
+    """Apply to a filter the edit that turned a test's old name into its new one, in each likely way."""
     before, after = (re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|.", name) for name in (old, new))
     head = len(_common_start([before, after]))
     tail = len(_common_start([before[head:][::-1], after[head:][::-1]]))

@@ -96,7 +96,7 @@ def _is_typo_of(written: str, real: str) -> bool:
 
 
 def _is_slip(written: str, real: str) -> bool:
-    """Tell a slip of the finger from another name. Short names differ by one letter: `bsrmv`, `csrmv`."""
+    """Tell whether a word is a typo of a real one, and not another name, as `bsrmv` is beside `csrmv`."""
     if set(written) == set(real) and OSA.distance(written, real) == 1:  # swapped or doubled letters
         return True
     lacks_a_letter = len(real) == len(written) + 1 and not set(written).isdisjoint("aeiou")
@@ -148,7 +148,7 @@ class _Vocabulary:
         return _parts(self._text) | _WELL_KNOWN_PARTS
 
     def _names_another_test(self, written: str, real: str) -> bool:
-        """Tell whether one part gives way to another name, as `Bwd` to `Fwd`. That is no typo."""
+        """Tell whether two words differ by a whole part, such as `Bwd` and `Fwd`, which is no typo."""
         gone, come = _parts(written) - _parts(real), _parts(real) - _parts(written)
         if not come or written.lower() == real.lower():
             return False
@@ -187,7 +187,7 @@ class _Vocabulary:
         return typos[:3]
 
     def in_nearest_suites(self, text: str) -> Iterator[str]:
-        """Look for a test whose suite is gone in the suites that are most like it."""
+        """Guess filters for a test whose suite is gone, by trying the suites with the most similar names."""
         suite, dot, test = text.partition(".")
         if dot and "*" not in suite and suite not in self._suites:
             cutoff = 85 if test == "*" else 70  # a test's name that still fits is evidence of its own

@@ -25,9 +25,9 @@ class Taking(NamedTuple):
 
 @memoized
 def takings(context: Context) -> dict[Rule, list[Taking]]:
-    """Return, for each winner, the tests that would otherwise go to a rule with other values.
+    """Return, for each override, the tests that it takes from an earlier one with other values.
 
-    A rule that wins nothing is left out on both sides: that is for `shadowed-rule` to say.
+    A rule that wins no test at all is left out, since `shadowed-rule` reports it.
     """
     evaluation = context.evaluation
     dialect = evaluation.dialects[0]

@@ -57,12 +57,12 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
 
 
 def _literals(pattern: Pattern) -> str:
-    """Join the literals with `FRESH`. One that touches an end of the name touches that end of the text."""
+    """Return a pattern's runs of literal text, joined by the separator `FRESH` where wildcards were."""
     return pattern.word if pattern.is_plain else FRESH.join(pattern.literals)
 
 
 def _needles(literals: str) -> list[str]:
-    """Split joined literals. Where one touches an end of the name, `FRESH` stands for that end."""
+    """Return the strings to search for, given a pattern's joined literals. `FRESH` marks a name's end."""
     needles = literals.split(FRESH)
     needles[0] = needles[0] and FRESH + needles[0]
     needles[-1] = needles[-1] and needles[-1] + FRESH
@@ -70,7 +70,7 @@ def _needles(literals: str) -> list[str]:
 
 
 def _grouped(jobs: Iterable[_Job]) -> dict[str, list[_Job]]:
-    """Group jobs by their folded literals."""
+    """Group the patterns that have the same literal text, letter case aside."""
     groups = defaultdict(list)
     for job in jobs:
         groups[fold(_literals(job.pattern))].append(job)
@@ -108,9 +108,9 @@ def _scan(jobs: Iterable[_Job], names: Sequence[str]) -> None:
 
 
 def _try(jobs: Iterable[_Job], rows: BitMap, names: Sequence[str]) -> None:
-    """Match a group of patterns against some rows, name by name.
+    """Match a group of patterns against some rows, name by name, and record the matches.
 
-    What a plain pattern matches, the same pattern without letter case matches without trying.
+    A name that a pattern matches is not tried again on the same pattern without letter case.
     """
     if not rows:
         return

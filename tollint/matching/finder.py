@@ -1,4 +1,4 @@
-"""Finds every occurrence of many needles in a long text, in any letter case.
+"""Finds every occurrence of many strings, the needles, in a long text, in any letter case.
 
 It is an Aho-Corasick automaton. The text is cut into thousands of lanes, and each call of numpy takes one
 step in all of them.
@@ -20,10 +20,10 @@ _LANE = 328
 
 
 class Finder:
-    """An automaton for some needles, which can search any number of texts."""
+    """An automaton that finds every occurrence of some strings, the needles, in any number of texts."""
 
     def __init__(self, needles: Sequence[bytes]) -> None:
-        """Take distinct needles in lower case, none of them empty or longer than a lane."""
+        """Build the automaton from distinct, lower-case strings, which must be neither empty nor too long."""
         self._lengths = np.array([*map(len, needles)], np.int64)
         self._run_up = max(map(len, needles), default=0)
         alphabet = sorted(set(b"".join(needles)))
@@ -57,9 +57,10 @@ class Finder:
         self._first_final = int(np.count_nonzero(longest < 0)) * self._width
 
     def find(self, text: bytes) -> tuple[Positions, Numbers]:
-        """Return the starts of all hits, by needle and then rising, and the bounds between the needles.
+        """Return where the needles start in a text, as one array, and the index at which each needle begins.
 
-        The starts of a needle lie between `-_FAR` and `_FAR`, so that a search among them always finds one.
+        The starts of each needle rise, and lie between `-_FAR` and `_FAR`, so that a search among them always
+        finds one.
         """
         needles, ends = self._longest_hits(text)
         bases = np.arange(len(self._shorter) + 1) << 32

@@ -45,7 +45,7 @@ def fold(text: str) -> str:
 
 
 class Pattern:
-    """Segments with a star between each two. It tells letter case apart; see `Glob.folds`."""
+    """A parsed glob: runs of characters with a star between each two. It is case-sensitive."""
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         parts = tuple(segments)
@@ -106,7 +106,7 @@ class Pattern:
         return _plain_matcher(self._texts) if self.is_plain else _regex_matcher(self.segments)
 
     def select(self, rows: Iterable[int], names: Sequence[str] | Mapping[int, str]) -> list[int]:
-        """Return the rows whose names it matches. It goes by segment, which saves a call for each name."""
+        """Return those of some rows whose names the pattern matches."""
         if self.is_exact or not self.is_plain:
             matches = self.matches
             return [row for row in rows if matches(names[row])]
@@ -129,7 +129,7 @@ class Pattern:
 
 
 def typical(chars: str | frozenset[str]) -> str:
-    """Pick the least special of `chars`: `FRESH`, or else a letter or digit."""
+    """Return the least special of some characters: the filler `FRESH`, or else a letter or digit."""
     return FRESH if FRESH in chars else min(chars, key=lambda char: (not char.isalnum(), char))
 
 

@@ -22,7 +22,7 @@ _FEW_SUSPECTS = 100
 
 
 class UndecidedError(Exception):
-    """The search ran out of budget."""
+    """A search gave up, because it took more steps than its budget allows."""
 
 
 class Budget:
@@ -98,14 +98,14 @@ def overlaps(one: Pattern, other: Pattern, budget: Budget) -> bool:
 
 
 def may_overlap(one: Pattern, other: Pattern) -> bool:
-    """Return False only if no name can match both patterns. It looks at their ends alone."""
+    """Tell whether a name might match both patterns, by their ends alone. Only False is certain."""
     heads = sorted((one.literals[0], other.literals[0]), key=len)
     tails = sorted((one.literals[-1], other.literals[-1]), key=len)
     return heads[1].startswith(heads[0]) and tails[1].endswith(tails[0])
 
 
 def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
-    """List, for each pattern, those that match its word. A union that contains it has one of them."""
+    """Map each pattern to those that may contain it, since they match one typical name of it."""
     distinct = list(dict.fromkeys(patterns))
     if len(distinct) <= _FEW_SUSPECTS:
         keyed = [(max(pattern.literals, key=len), pattern) for pattern in distinct]
@@ -122,7 +122,7 @@ def suspects(patterns: Iterable[Pattern]) -> dict[Pattern, list[Pattern]]:
 
 
 def shared_word(patterns: Sequence[Pattern]) -> str | None:
-    """Find a name that all the patterns match, if putting their middles one after another gives one."""
+    """Return a name that all the patterns match, made by joining their literal text, or else None."""
     head = max((pattern.literals[0] for pattern in patterns), key=len)
     tail = max((pattern.literals[-1] for pattern in patterns), key=len)
     word = FRESH.join([head, *(literal for pattern in patterns for literal in pattern.literals[1:-1]), tail])
@@ -130,7 +130,10 @@ def shared_word(patterns: Sequence[Pattern]) -> str | None:
 
 
 def _plainly_contains(catcher: Pattern, pattern: Pattern) -> bool:
-    """Tell whether a catcher, which matches the pattern's word, plainly contains the pattern."""
+    """Tell, without a search, whether `catcher` surely matches all that a pattern does.
+
+    `catcher` must already be known to match the pattern's typical name, its `word`.
+    """
     if pattern.is_exact or catcher == pattern:
         return True
     return catcher.is_plain and bool(catcher.matches(FRESH.join(pattern.literals)))

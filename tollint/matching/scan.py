@@ -26,7 +26,7 @@ _LONGEST = 56
 
 
 def scan(needles: Iterable[str], names: Sequence[str]) -> Iterator["Hits"]:
-    """Search the names for folded needles, chunk by chunk."""
+    """Search the names for some lower-case strings, and yield the hits in each chunk of names."""
     sought = list(dict.fromkeys(needle[-_LONGEST:] for needle in needles))
     finder = Finder(list(map(as_bytes, sought)))
     edges = np.append(0, np.cumsum(np.fromiter(map(len, names), np.int64, len(names)) + 1))
@@ -44,7 +44,7 @@ def scan(needles: Iterable[str], names: Sequence[str]) -> Iterator["Hits"]:
 
 
 class Hits:
-    """Where the needles occur in one chunk, whose `edges` are the positions of the `FRESH` around names."""
+    """The places where the searched strings, the needles, occur in one chunk of names."""
 
     def __init__(
         self, finder: Finder, sought: list[str], names: Sequence[str], first_row: int, edges: Numbers
@@ -58,9 +58,9 @@ class Hits:
         self._capitals = dict(zip(sought, _capitals(text, starts, bounds), strict=True))
 
     def holders(self, needles: Sequence[str]) -> BitMap:
-        """Return the rows that hold the folded needles one after another, in any letter case.
+        """Return the rows whose names hold some strings one after another, in any letter case.
 
-        From each hit of the rarest needle, it goes to the nearest hits of the others, on both sides.
+        From each hit of the rarest string, it goes to the nearest hits of the others, on both sides.
         """
         if not needles:
             return BitMap(self._rows)
@@ -82,7 +82,10 @@ class Hits:
         return BitMap(array("I", (rows + self._rows.start).astype(np.uint32).tobytes()))
 
     def is_certain(self, needles: Sequence[str], folds: bool) -> bool:
-        """Tell whether every holder has just these needles: whole, and unless it `folds`, in this case."""
+        """Tell whether the rows from `holders` surely hold these strings, so that no name need be tried.
+
+        The strings must have been searched for whole, and unless `folds`, every hit must have their case.
+        """
         return not self._has_other_edges and all(
             len(needle) <= _LONGEST and (folds or self._is_spelt_so(needle)) for needle in needles
         )
@@ -94,10 +97,7 @@ class Hits:
 
 
 def _capitals(text: bytes, starts: Positions, bounds: Numbers) -> Iterator[tuple[int, int]]:
-    """Return two words for each needle, with a bit for each byte from a hit's start.
-
-    They tell where all its hits have a capital, and where any has one.
-    """
+    """Return two bit masks for each searched string: where all its hits have a capital, and where any has."""
     bits = np.packbits(np.frombuffer(text, np.uint8) - ord("A") < 26, bitorder="little").tobytes()
     words = np.ndarray(len(bits), "<i8", bits + bytes(8), strides=(1,)).copy().take(starts >> 3, mode="clip")
     words >>= starts & 7

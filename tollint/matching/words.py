@@ -22,7 +22,7 @@ class WordIndex:
         self._known: dict[bytes, BitMap] = {}
 
     def holders(self, needles: Iterable[str]) -> BitMap:
-        """Return the rows that hold all the needles in any letter case, and perhaps more."""
+        """Return the rows whose names hold all of some strings in any letter case, and perhaps other rows."""
         whole, partial = [], []
         for needle in needles:
             first, *others = _spaced(needle).split(b" ")

@@ -33,7 +33,7 @@ class KnownTests:
 
     @cached_property
     def families(self) -> list[Family]:
-        """The families whose tests are still unknown. A listing that holds some has told its parameters."""
+        """The parameterised tests whose single names are unknown, because no listing holds any of them."""
         families = dict.fromkeys(chain.from_iterable(source.families for source in self.sources))
         if not families:
             return []
@@ -83,7 +83,7 @@ class KnownTests:
 
     @property
     def labels(self) -> list[str]:
-        """The names, and one with a `*` for each family."""
+        """The names of all tests, and for each family a name with `*` in place of the parameter."""
         return [*self.names, *(family.label for family in self.families)]
 
     def has_same_content_as(self, other: "KnownTests") -> bool:
@@ -126,7 +126,7 @@ class KnownTests:
 
     @property
     def remarks_on_fates(self) -> list[str]:
-        """The remarks for a command that relies on what the tests' files say, and not only on their names."""
+        """The remarks, along with those on unreadable files, for a command that needs more than names."""
         return [*self.remarks, *self.unreadable_files]
 
     @property
@@ -134,7 +134,7 @@ class KnownTests:
         return bool(self.kinds & {"listing", "sources"})
 
     def unknown_tests(self, text: str) -> list[str]:
-        """Return globs for tests that may exist unknown to every source, and that a filter could mean."""
+        """Return globs for the tests that a filter could mean and that every source may have missed."""
         if self.blind_spot(text):
             return ["*"]
         if self.knows_cpp_tests:
@@ -186,7 +186,7 @@ class KnownTests:
 
 
 def family_stems(name: str) -> list[tuple[str, str]]:
-    """Return the head and tail of each family that a name could belong to: by value, or by type."""
+    """Return the text before and after a name's parameter, read as a value's and then as a type's."""
     suite, dot, test = name.partition(".")
     return [(name[: name.rfind("/") + 1], ""), (suite[: suite.rfind("/") + 1], dot + test)]
 

@@ -31,11 +31,11 @@ class Graph(NamedTuple):
     """Node types, as `harness.node_name` gives them."""
     outputs: tuple[Output, ...]
     ports: tuple[tuple[int, str], ...] = ()
-    """For each output, its uid and the port that writes it. These tell it again after a rename."""
+    """For each output, its uid and the key under which its node lists it. These survive a rename."""
 
 
 class Facts(NamedTuple):
-    """What a test's own files say about its fate. Tests that are alike share one."""
+    """What a test's own files say about whether it runs and how it is compared. Equal tests share one."""
 
     graph: Graph | None = None
     load_fault: str | None = None
@@ -65,7 +65,7 @@ class Facts(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """An engine's promise to support a test, so that declining it fails and is no silent skip."""
+    """An engine's promise to support a test. If the engine then declines the test, the test fails."""
 
     engine: str
     arch: str
@@ -123,7 +123,7 @@ class Family(NamedTuple):
 
     @property
     def stem(self) -> tuple[str, str]:
-        """What all its names share, as `family_stems` gives it."""
+        """The text before and after the parameter, in the form that `family_stems` returns."""
         return self.head, self.tail
 
     @property
@@ -173,7 +173,7 @@ class NameSource:
 
     @property
     def labels(self) -> list[str]:
-        """The names, and one with a `*` for each family."""
+        """The names of all tests, and for each family a name with `*` in place of the parameter."""
         return [*self.names, *(family.label for family in self.families)]
 
     def facts(self) -> Mapping[str, Facts]:
@@ -185,7 +185,7 @@ class NameSource:
         return False
 
     def claims(self) -> Mapping[str, frozenset[Claim]]:
-        """Return, by name, the claims on each test that an engine could claim, if they can be read."""
+        """Return, by test name, the engines' promises to support it, wherever those can be read."""
         return {}
 
     def unreadable_files(self) -> Sequence[str]:
@@ -197,7 +197,7 @@ class NameSource:
         return ()
 
     def stamps(self) -> Mapping[str, object]:
-        """Return, by label, a value that is the same in two revisions only if the test's details are."""
+        """Return, for each test or family, a value that two revisions share only if its details are equal."""
         return {}
 
     def details(self, label: str) -> Details | None:
@@ -205,15 +205,15 @@ class NameSource:
         return None
 
     def stray_changes(self, old: "NameSource") -> Iterable[tuple[Path, Difference]]:
-        """Return, each with its file, the changes since `old` that may stop tests but belong to none."""
+        """Return the changes since `old` that may stop tests but are tied to none, each with its file."""
         return ()
 
     def code(self) -> Mapping[Path, object]:
-        """Return, by file, a value that is the same in two revisions if the code is."""
+        """Return an object for each C++ file, which two revisions share if the file's text is the same."""
         return {}
 
     def former_names(self) -> Mapping[str, str]:
-        """Return, by name, the name that each ported test had before its port."""
+        """Map the name of each bundle that replaces a C++ test to the name of that C++ test."""
         return {}
 
     def parameters(self) -> Mapping[str, str]:

@@ -15,13 +15,17 @@ from tollint.settings.model import Settings
 
 
 def is_affected(comparison: Comparison, pair: Versions) -> bool:
-    """Tell whether a change touches a rule file, its settings, its name sources or its fellow tier files."""
+    """Tell whether a change touches a rule file, its settings, its tests or a tier file for those tests."""
     return _has_other_rules(comparison, pair) or find_sources(comparison, source_set(comparison, pair)).differ
 
 
 @memoized
 def _has_other_rules(comparison: Comparison, pair: Versions) -> bool:
-    """Tell whether a file or its settings changed, or for a tier file another one with the same tests."""
+    """Tell whether a change edits the rules that a file is judged by.
+
+    That is so if the file or its settings changed. For a tier file it is also so if another tier file for the
+    same tests changed.
+    """
     if pair.status != "unchanged" or _own_settings(comparison.old, pair) != _own_settings(
         comparison.new, pair
     ):
@@ -47,7 +51,7 @@ def _sources_of_edited_tiers(comparison: Comparison) -> set[tuple[SourceSpec, ..
 
 @memoized
 def changed_tests_by_file(comparison: Comparison) -> dict[Versions, ChangedTests]:
-    """Map each unchanged rule file of whose tests only a few have changed to those tests."""
+    """Map each unchanged rule file to its changed tests, where those are few enough to judge alone."""
     found: dict[Versions, ChangedTests] = {}
     if comparison.is_of_two_files:
         return found

@@ -1,4 +1,4 @@
-"""Finds the unchanged rule files that a change to the tests cannot bear on, as most are with many engines.
+"""Finds the unchanged rule files that a change to the tests cannot affect, so that they can be passed over.
 
 A file that matches no touched test has no changes. And a check can tell two tests apart only by the filters
 that match them and by the traits that it lists in `Check.reads`. So if each touched test has an untouched
@@ -29,7 +29,7 @@ _MOST_TESTS = 2_000
 
 
 class _Entry(NamedTuple):
-    """A name that filters may match: a test's own, or the one that it had before its port."""
+    """A name that filters may match: a test's own, or that of the C++ test which a bundle replaces."""
 
     name: str
     side: KnownTests
@@ -58,7 +58,7 @@ class ChangedTests:
         self._name_index.expect(*file.quick_globs)
 
     def can_change(self, file: RuleFile, settings: Settings) -> bool:
-        """Tell whether a diff of the file could show anything."""
+        """Tell whether the changed tests could give an unchanged rule file anything to show in a diff."""
 
         def is_matched(globs: Globs) -> bool:
             return any(rows.intersect(self._touched_rows) for rows in self._matches(globs, settings))
@@ -83,7 +83,7 @@ class ChangedTests:
         return self._lacks_an_equivalent(self._present_rows, matches)
 
     def _lacks_an_equivalent(self, asked: BitMap, matches: Iterable[BitMap]) -> bool:
-        """Tell whether a touched test among `asked` has no untouched one with the same traits and matches."""
+        """Tell whether some changed test in `asked` is unlike every unchanged one, as the checks see them."""
         if not asked.intersect(self._touched_rows):
             return False
         dividers: list[Partition[Any]] = [self._by_traits]
@@ -94,7 +94,7 @@ class ChangedTests:
 
     @cached_property
     def _by_traits(self) -> Partition[Hashable]:
-        """The rows, divided by all that any check reads of a test."""
+        """The tests, divided into groups that no check can tell apart except by the filters that match."""
         from tollint.checks import CHECKS  # slow to import, and a diff alone never comes here
 
         traits = {trait for check in CHECKS.values() for trait in check.reads}
@@ -127,9 +127,9 @@ def changed_tests(new: KnownTests, old: KnownTests) -> ChangedTests | None:
 
 
 def _entries(side: KnownTests, names: Iterable[str], *, are_ports_new: bool = False) -> list[_Entry]:
-    """List some tests' names, each followed by the name that it had before its port, if it was ported.
+    """List some tests' names, each followed by the name of the C++ test that it replaces, if any.
 
-    Each newly ported test that a rule leaves behind is a finding of its own, so it has no equivalent.
+    A test that has only now replaced one can draw a finding of its own, so it counts as unlike all others.
     """
     entries = []
     for name in names:

@@ -38,7 +38,7 @@ class Report(NamedTuple):
     """With these flags and paths, `tollint check` looks at the same files in the same way."""
 
     def asked_with(self, workspace: Workspace, paths: Sequence[str], since: str | None = None) -> "Report":
-        """Record how the report was asked for, so that a command which it suggests can do the same."""
+        """Return the report with the flags and paths that asked for it, for the commands that it suggests."""
         return self._replace(
             flags=[*workspace.options.flags(), *(["--since", since] if since else [])], paths=paths
         )

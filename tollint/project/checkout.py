@@ -89,7 +89,7 @@ class TreeSettings:
 
     @property
     def main(self) -> Settings:
-        """Those that say where the project's files are."""
+        """The settings that say where the project's files are."""
         return self.near(self._checkout.start)
 
     @memoized
@@ -104,7 +104,7 @@ class TreeSettings:
 
     @memoized
     def _above(self, folder: Path) -> Settings | None:
-        """Look up to the repository's root. A submodule's root does not end the search."""
+        """Return the nearest settings from a folder up to the repository's root, past any submodule's."""
         repo = self._checkout.repo
         is_top = (
             folder == repo.root if repo and folder.is_relative_to(repo.root) else (folder / ".git").exists()
@@ -114,7 +114,7 @@ class TreeSettings:
 
     @memoized
     def for_file(self, path: Path | None) -> Settings:
-        """Give the settings for one rule file, or for none in particular, with the flags laid over them."""
+        """Return the settings for one rule file, or for none in particular, with the flags laid over them."""
         own, options = self.near(path.parent).for_file(path) if path else self.main, self._checkout.options
         return own._replace(
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,

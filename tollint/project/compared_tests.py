@@ -24,7 +24,7 @@ _NO_TESTS = KnownTests([])
 
 
 class BothSources(NamedTuple):
-    """The name sources to read on each side. One whose files are the same on both sides is one object."""
+    """The files to read for each side's tests. Files that are the same on both sides are read from one."""
 
     old: list[SourceFiles]
     new: list[SourceFiles]
@@ -105,6 +105,7 @@ def find_sources(comparison: Comparison, wanted: SourceSet) -> BothSources:
 
 
 def _in_one_tree(comparison: Comparison, wanted: SourceSet) -> BothSources:
+    """Locate the name sources of two files that both lie in the work tree."""
     before = comparison.old.locate(wanted.old or wanted.new)
     after = comparison.new.locate(wanted.new or wanted.old)
     after.require(wanted.new)
@@ -112,6 +113,7 @@ def _in_one_tree(comparison: Comparison, wanted: SourceSet) -> BothSources:
 
 
 def _in_two_trees(comparison: Comparison, wanted: SourceSet) -> BothSources:
+    """Locate the name sources of both sides, looking on each side for those that either one names."""
     before = comparison.old.locate(_with_others(wanted.old, wanted.new))
     after = comparison.new.locate(_with_others(wanted.new, wanted.old))
     after.require(source for source in wanted.new if not (source in before.paths and before.has(source)))
@@ -129,7 +131,7 @@ def _in_two_trees(comparison: Comparison, wanted: SourceSet) -> BothSources:
 
 
 def _with_others(own: Sequence[SourceSpec], others: Sequence[SourceSpec]) -> list[SourceSpec]:
-    """Add the other side's sources to one side's. A side has at most one listing that nothing names."""
+    """Return one side's name sources along with the other's, but at most one listing found by default."""
     if any(source.is_implied for source in own):
         others = [source for source in others if not source.is_implied]
     return list(dict.fromkeys([*own, *others]))
@@ -192,7 +194,7 @@ def _with_origins(
 
 
 def _same_among(others: Iterable[SourceFiles], files: SourceFiles) -> SourceFiles:
-    """Return the one of some readings that has the same paths and contents as another, or else that one."""
+    """Return the one of `others` that has the same paths and contents as `files`, or else `files` itself."""
     for other in others:
         if other.paths == files.paths and other.has_contents_of(files):
             return other

@@ -25,9 +25,9 @@ _Outcome = Literal["stopped", "unclaimed", "covered"]
 
 
 class Counts(NamedTuple):
-    """The numbers of an engine's tests on one target.
+    """How many of an engine's tests fare in each way on one target.
 
-    The first four add up to all the tests. The others count among those that run.
+    The first four numbers add up to all the tests. The others count among the tests that run.
     """
 
     runs: int
@@ -154,7 +154,10 @@ def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> En
 
 @memoized
 def _relaxed_tests(engine: Evaluation, platform: Platform) -> Partition[str]:
-    """Return the tests that a rule makes `loosened`, and those that it makes `overridden`."""
+    """Divide the tests whose rules may let more pass than their defaults would.
+
+    The key is `loosened` if a rule raises the tolerance, and `overridden` if it cannot be compared.
+    """
     parts: list[tuple[str, BitMap]] = []
     for grading, rows in engine.gradings(platform).parts.items():
         if (grading.override or grading.validators) and grading.concession:
@@ -163,9 +166,9 @@ def _relaxed_tests(engine: Evaluation, platform: Platform) -> Partition[str]:
 
 
 def _label_or_key(evaluations: Sequence[Evaluation], tier: str) -> Literal["label", "key"]:
-    """Tell whether `tier` is a label or a key, and raise if it is neither.
+    """Return whether `tier` is a label that CI asks for or a key in a tier file. Raise if it is neither.
 
-    CI asks for labels. So where one engine has the label, another's key of that name does not count.
+    If it is a label in one engine and a key in another, it counts as a label.
     """
     files = [file for evaluation in evaluations for file in evaluation.tier_evaluations]
     labels = dict.fromkeys(scope.tier or "" for file in files for scope in file.tier_scopes)

@@ -22,6 +22,7 @@ from tollint.wording import command_line, listed
 
 @dataclass(frozen=True)
 class RuleFile:
+    """The path, content and format of one rule file. Its rules are loaded on first use."""
     path: Path
     shown: str
     content: bytes
@@ -43,15 +44,15 @@ class RuleFile:
 
     @cached_property
     def quick_globs(self) -> Globs:
-        """Its filters and perhaps other strings, found without loading the file where that can be done."""
+        """The file's filters and perhaps other strings, found without loading it where that can be done."""
         return self.format.quick_globs(self.content) or self.globs
 
     def says_the_same_as(self, other: "RuleFile") -> bool:
-        """Compare the contents, line ends aside, since git may convert those on checkout."""
+        """Tell whether two files have the same content, apart from line ends, which git may convert."""
         return self.content.replace(b"\r\n", b"\n") == other.content.replace(b"\r\n", b"\n")
 
     def with_text(self, text: str) -> "RuleFile":
-        """Give the file with other text. It keeps its byte order mark."""
+        """Return a copy of the file that has other text, and the same byte order mark."""
         mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
         return replace(self, content=mark + text.encode())
 
@@ -62,12 +63,12 @@ class RuleFile:
 
 @lru_cache(maxsize=512)
 def _loaded(load: Callable[[str, bytes], RuleSet], path: str, content: bytes) -> RuleSet:
-    """Several searches, and both sides of a diff, come upon the same file."""
+    """Load a rule file once, however many searches and sides come upon it."""
     return load(path, content)
 
 
 class SearchPlace(NamedTuple):
-    """Where to look for rule files."""
+    """A path or a pattern at which to look for rule files."""
 
     pattern: PathPattern
     format: RuleFormat = FORMATS[0]
@@ -88,7 +89,7 @@ def places_in(settings: Settings) -> list[SearchPlace]:
 
 
 def format_for(path: Path, settings: Settings) -> RuleFormat:
-    """Tell a file's format by its name, or else by the setting that names it."""
+    """Return a file's format, going by its name or else by the setting that names it."""
     by_name = format_by_name(path)
     if by_name:
         return by_name
@@ -103,7 +104,7 @@ class Search:
     """Collects the rule files of one tree."""
 
     def __init__(self, tree: Tree, start: Path | None = None) -> None:
-        """Paths are shown from `start`, by default the current folder."""
+        """Start an empty search, whose paths are shown from `start` or else from the current folder."""
         self.tree = tree
         self.start = start
         self.files: dict[Path, RuleFile] = {}
@@ -135,7 +136,7 @@ class Search:
                 self.take(path, place.format, place.pattern)
 
     def widen(self, pattern: PathPattern) -> None:
-        """Add the files in a folder that a plain search passes by, since they serve other test programs."""
+        """Add the rule files in a folder that the usual search leaves out, such as lists of filters."""
         is_stranger = self.tree.strangers(pattern.base)
         for path in self.tree.project_files(pattern.base, ("",)):
             form = format_that_seeks(path)
@@ -176,7 +177,7 @@ class Search:
 
 
 def require_places(places: Iterable[SearchPlace], trees: Sequence[Tree]) -> None:
-    """Refuse a path that is nowhere. It is a typo, and passing over it would check nothing in silence."""
+    """Raise an error if a path exists in none of the trees, so that a typo does not pass in silence."""
     for pattern, _, named_by, _ in places:
         if not any(pattern.expand(tree) or tree.missing_submodules(pattern.base) for tree in trees):
             if named_by:
@@ -194,7 +195,10 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
 
 
 def usable(rules: RuleSet, path: Path | None = None) -> RuleSet:
-    """Refuse a file that the program which reads it would refuse. Give `path` if it is shown from afar."""
+    """Return some rules, or raise an error if their own program would refuse the file.
+
+    The error suggests a command, which names `path` if that is given.
+    """
     if rules.fatal_faults:
         check = command_line("tollint", "check", paths=[shown(path) if path else rules.source.path])
         raise TollintError(first_fault(rules), f"{check} shows every fault")

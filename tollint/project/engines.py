@@ -20,6 +20,7 @@ from tollint.tree.patterns import PathPattern
 
 
 class Engine(NamedTuple):
+    """One backend under test: its name, its config and the tier files that choose its tests."""
     name: str
     config: RuleFile
     tier_files: Sequence[RuleFile]
@@ -44,7 +45,7 @@ def engine_of(project: ProjectFiles, config: RuleFile) -> Engine:
 
 
 def engines_served(project: ProjectFiles, file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
-    """Name the engine of a config, or those of the configs `among` some files that use a tier file."""
+    """Return the name of a config's engine, or of each engine `among` some files that uses a tier file."""
     if file.format.defines_engine:
         return [_name_of(project, file)]
     configs = [config for config in among if config.format.defines_engine]
@@ -127,7 +128,7 @@ def _prefix(tier_file: RuleFile) -> str:
 
 
 def _native(tier_files: Iterable[RuleFile]) -> list[RuleFile]:
-    """Keep the files that hold GoogleTest filters. Only this needs their content parsed."""
+    """Return those tier files that hold GoogleTest filters, and not another program's."""
     return [file for file in tier_files if not file.rules.foreign]
 
 
@@ -135,7 +136,10 @@ def _native(tier_files: Iterable[RuleFile]) -> list[RuleFile]:
 def _nearby(
     project: ProjectFiles, folder: Path, named: tuple[PathPattern, ...], sources: tuple[SourceSpec, ...]
 ) -> tuple[list[RuleFile], set[str]]:
-    """Give the tier files that lie no nearer to any other folder of configs, and the stems of all configs."""
+    """Return the tier files that belong to a folder of configs, and the stems of all configs' names.
+
+    A tier file belongs to the folder unless it lies nearer to another folder of configs.
+    """
     configs = [
         *_configs(project, tuple(places_in(project.settings.near(folder)))),
         *_configs(project, (SearchPlace(PathPattern.literal(folder)),)),

@@ -29,7 +29,7 @@ class Fixed(NamedTuple):
 
 
 def plan_fixes(snapshot: Snapshot, reported: Sequence[Finding], *, unsafe: bool) -> list[Fixed]:
-    """Work out the edits, and write nothing. Findings that the files have but that were not reported stay."""
+    """Return each file as it would be with the `reported` findings fixed. Nothing is written."""
     fixable = {finding.file: finding.path for finding in reported if finding.fix}
     planned = []
     for path, shown in fixable.items():
@@ -46,6 +46,7 @@ def write_fixes(planned: Iterable[Fixed]) -> None:
 
 
 def _fix(snapshot: Snapshot, original: RuleFile, reported: Sequence[Finding], *, unsafe: bool) -> Fixed:
+    """Apply fixes to a file's text and lint it again, until none is left, and return the result."""
     file = original
     done: list[Finding] = []
     findings = lint(snapshot, file).findings
@@ -86,7 +87,7 @@ def _edits(finding: Finding) -> tuple[Edit, ...]:
 
 
 def _compatible(findings: list[Finding]) -> list[Finding]:
-    """Pick as many fixes as do not touch each other's text. The rest wait for the next pass."""
+    """Return the findings whose fixes do not touch each other's text. The rest wait for the next pass."""
     chosen, reached = [], -1
     for finding in sorted(findings, key=lambda finding: min(_edits(finding))):
         if min(_edits(finding)).span.start >= reached:

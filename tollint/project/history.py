@@ -64,6 +64,7 @@ def read_history(repo: Repo, file: Path, form: RuleFormat) -> History:
 
 
 def _through_renames(repo: Repo, start: str, path: Path, form: RuleFormat) -> Iterator[Touch]:
+    """Yield each version of a file from a commit back, going on under its old name after a rename."""
     line = list(history.touches(repo, start, path))
     for touch, earlier in zip_longest(line, line[1:]):
         yield touch

@@ -16,7 +16,7 @@ _VENDORED = re.compile(r"(?i)(third|3rd)[_-]?party|extern(al)?|vendor|_?deps|goo
 
 
 def libraries_of(rule_files: Collection[Path], code: Sequence[Path], root: Path) -> dict[Path, Path]:
-    """Give each file the nearest folder that holds C++ and is more than a library's `test` or `src`."""
+    """Map each rule file to its library: the nearest folder with C++ that is not a mere `test` or `src`."""
     parents = {path.parent for path in code}
     with_code = {folder for parent in parents for folder in (parent, *parent.parents)}
     with_own_code = {_above_tests(parent, root) for parent in parents}
@@ -43,6 +43,7 @@ def libraries_of(rule_files: Collection[Path], code: Sequence[Path], root: Path)
 
 
 def _above_tests(folder: Path, root: Path) -> Path:
+    """Return the part of a folder's path that comes before a name such as `test` or `src`."""
     library = root
     for name in folder.relative_to(root).parts:
         is_a_library = library != root and _HOLDS_LIBRARIES.fullmatch(library.name)

@@ -24,7 +24,7 @@ _HINTS_IF_EMPTY = {
 
 
 class SourceSpec(NamedTuple):
-    """A name source as the settings or a flag name it."""
+    """A source of test names as the settings or a flag give it: its kind, and a path or a pattern."""
 
     field: SourceField
     pattern: PathPattern
@@ -37,7 +37,7 @@ class SourceSpec(NamedTuple):
 
 
 class SourceFiles(NamedTuple):
-    """What one reader is given."""
+    """The paths in one tree that are read together, as one source of test names."""
 
     field: SourceField
     tree: Tree
@@ -45,7 +45,7 @@ class SourceFiles(NamedTuple):
     """Several for C++ sources, which are read together. Empty for standard input."""
 
     def has_contents_of(self, other: "SourceFiles") -> bool:
-        """Compare with a reading of the same paths in another tree. Equal folders need no walk."""
+        """Tell whether the same paths hold the same content in another tree."""
         if self.field == "bundles":
             ours = self.tree.folder_id(self.paths[0])
             theirs = other.tree.folder_id(other.paths[0])
@@ -56,7 +56,7 @@ class SourceFiles(NamedTuple):
 
 @memoized
 def _contents(tree: Tree, field: SourceField, paths: tuple[Path, ...]) -> dict[Path, Hashable]:
-    """Give an id for the content of each file that a reader would read."""
+    """Return an id for the content of each file that a reader would read."""
     if field == "sources":
         from tollint.names.cpp import source_files
 
@@ -141,7 +141,10 @@ class NameReader:
         *,
         may_be_empty: bool = False,
     ) -> KnownTests | None:
-        """Give None if there is no source. A source without tests is an error, unless it `may_be_empty`."""
+        """Read some sources and return their tests, or None if there is no source.
+
+        A source without tests is an error, unless it `may_be_empty`.
+        """
         sources = []
         unavailable = [shown(submodule) for submodule in missing_submodules]
         for files in sources_to_read:
@@ -159,12 +162,14 @@ class NameReader:
         return self.joined(sources, unavailable)
 
     def joined(self, sources: Sequence[NameSource], unavailable: Sequence[str]) -> KnownTests:
+        """Return the tests of several sources together. The same sources always give the same object."""
         key = (*map(id, sources), *unavailable)
         return self._known_tests.setdefault(
             key, KnownTests(sources, unavailable, all_remarks=self._all_remarks)
         )
 
     def source(self, files: SourceFiles) -> NameSource:
+        """Return the tests in some files, which are read only the first time."""
         if files not in self._sources:
             self._sources[files] = self._read(files)
         return self._sources[files]
@@ -186,6 +191,7 @@ class NameReader:
         return self._listing(tree, paths[0] if paths else None)
 
     def _listing(self, tree: Tree, path: Path | None) -> NameSource:
+        """Read a listing from a tree, or from standard input if `path` is None."""
         from tollint.names.listing import MAX_LISTING_BYTES, read_listing, with_place
 
         if path is None:

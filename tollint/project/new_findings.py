@@ -41,9 +41,10 @@ def check_change(
     with_names: bool = True,
     counts_old: bool = False,
 ) -> Report:
-    """Report the findings in `pairs` that no old side has. All the comparisons have the same new side.
+    """Return a report of the findings in `pairs` that no old side has.
 
-    Unless it `counts_old` findings in full, it does not lint the files that can have no new one.
+    All the comparisons have the same new side. Files that can have no new finding are not linted, unless
+    `counts_old` asks for the full number of old findings.
     """
     first = comparisons[0]
     tests = {pair.latest: first.new.known_tests(pair.latest.path) if with_names else None for pair in pairs}
@@ -75,7 +76,7 @@ def _renames(comparison: Comparison, pair: Versions) -> Renames | None:
 def _without_old_findings(
     comparison: Comparison, results: Mapping[RuleFile, Checked]
 ) -> dict[RuleFile, Checked]:
-    """Return the results of the files that have an old version, less the findings that this had too."""
+    """Return the results of the files that have an old version, less the findings that it had too."""
     baselines = {}
     for pair in comparison.pairs:
         if pair.old and pair.new and pair.new in results and results[pair.new].findings:

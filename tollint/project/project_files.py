@@ -24,7 +24,7 @@ class ProjectFiles:
         settings: TreeSettings,
         tree_for_sources: Callable[[tuple[SourceSpec, ...]], Tree] | None = None,
     ) -> None:
-        """`tree_for_sources` returns the tree in which to read some name sources, if that is not `tree`."""
+        """Take a tree and its settings. `tree_for_sources` may pick another tree for reading test names."""
         self.checkout = checkout
         self.names = names
         self.tree = tree
@@ -58,7 +58,7 @@ class ProjectFiles:
 
     @memoized
     def wanted_sources(self, path: Path | None) -> list[SourceSpec]:
-        """List the name sources of a rule file. Where nothing names any, a listing beside the file serves."""
+        """List the name sources that the settings give a rule file, or else a listing that lies beside it."""
         settings = self.settings.for_file(path)
         named = [
             SourceSpec(field, pattern) for field in SOURCE_FIELDS for pattern in getattr(settings, field)
@@ -89,7 +89,7 @@ class ProjectFiles:
 
 
 def _add_named_within(search: Search, places: Sequence[SearchPlace], outer: Sequence[PathPattern]) -> None:
-    """Search those of some places that settings name and that lie within an outer one."""
+    """Add to a search those places that a settings file names and that lie within an `outer` pattern."""
     for place in places:
         if place.named_by and any(pattern.covers(place.pattern.base) for pattern in outer):
             search.add(place)

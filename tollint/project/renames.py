@@ -34,7 +34,7 @@ def pair_files(old: Mapping[Path, RuleFile], new: Mapping[Path, RuleFile]) -> li
 
 
 def _by_path(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -> Iterator[tuple[Path, Path]]:
-    """Pair the files whose paths end alike, where no other's does. The longest ending goes first."""
+    """Yield the old and the new path of files whose paths have an ending that no other file has."""
     for depth in range(max(len(path.parts) for path in gone), 0, -1):
         olds, news = _by_ending(gone, depth), _by_ending(come, depth)
         yield from ((olds[ending], now) for ending, now in news.items() if ending in olds)
@@ -46,7 +46,10 @@ def _by_ending(paths: Collection[Path], depth: int) -> dict[tuple[str, ...], Pat
 
 
 def _by_likeness(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -> list[tuple[Path, Path]]:
-    """Pair files of one name, and files with the same rules under other values or the reverse. Best first."""
+    """Return pairs of an old and a new path that may be one file, the likeliest first.
+
+    Two files are alike if they have the same name, or share at least half of their strings or lines.
+    """
     from rapidfuzz.distance import Indel
 
     shared = len(os.path.commonpath([*gone, *come]))
@@ -69,7 +72,10 @@ def _by_likeness(gone: Mapping[Path, RuleFile], come: Mapping[Path, RuleFile]) -
 
 
 def other_end(path: Path, tree: Tree, only_there: Sequence[Path]) -> Path | None:
-    """Find where a file or folder of `tree` is in another tree, given the files that only that one has."""
+    """Return where a file or folder of `tree` has moved in another tree, or None.
+
+    `only_there` lists the files that only the other tree has.
+    """
     if not only_there:
         return None
     tails = {file.relative_to(path).parts for file in tree.files(path, ("",))} or {(path.name,)}

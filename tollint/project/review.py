@@ -1,4 +1,4 @@
-"""All that a reviewer should know of a change: its diff, its new findings, and how it steers tollint."""
+"""All that a reviewer should know of a change: its diff, its new findings, and its edits of settings."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -53,7 +53,7 @@ def _has_news(compared: FileDiff) -> bool:
 
 
 def review_of(comparison: Comparison, diff: Diff) -> Review:
-    """Add to a comparison's diff its new findings, its edits of settings, and the commands that show more."""
+    """Return a diff along with the new findings, the edits of settings and the commands that show more."""
     pairs = [pair for pair in comparison.pairs if pair.new]
     findings, unchecked = _new_findings(comparison, pairs)
     ignores = [edit for pair in pairs for edit in ignore_edits(pair.old, pair.latest)]

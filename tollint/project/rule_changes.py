@@ -41,7 +41,7 @@ def _tests_of(comparison: Comparison, pair: Versions) -> tuple[KnownTests, Known
 
 
 def _pairs_to_compare(comparison: Comparison) -> list[Versions]:
-    """List the rule files. Where there are several sets of name sources, an untouched set's are left out."""
+    """List the rule files to compare. If there are several sets of tests, untouched sets are left out."""
     groups = group_by(comparison.pairs, lambda pair: source_set(comparison, pair).new)
     wanted = set()
     for group in groups:
@@ -108,7 +108,7 @@ def _missing_sources(comparison: Comparison, pair: Versions) -> Sequence[str]:
 
 
 def _with_unreadable_defaults(diff: FileDiff, missing: Sequence[str]) -> FileDiff:
-    """Mark the changes to or from an unknown default, which a whole clone might show to be a large rise."""
+    """Return a diff with a mark on each change whose default is unknown because this clone lacks files."""
     why = f"this clone does not hold {listed(missing)}, so the tests' defaults are unknown"
     return diff.with_changes(
         (change, change._replace(cause="unreadable", reasons=[why]))

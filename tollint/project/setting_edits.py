@@ -26,6 +26,7 @@ class IgnoreEdit(NamedTuple):
 
 
 def setting_edits(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[SettingEdit]:
+    """Yield an edit for each key whose value differs between two tables of settings, at any depth."""
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         if isinstance(before, dict) or isinstance(after, dict):

@@ -19,7 +19,7 @@ from tollint.tree.stored import CommitTree, IndexTree
 
 
 def snapshot_of_side(checkout: Checkout, names: NameReader, tree: Tree, other: Tree) -> Snapshot:
-    """Make the snapshot of one side."""
+    """Return the snapshot of one side, which also sees the untracked files that both sides need."""
     lender = _Lender(checkout, tree, other)
     if not isinstance(tree, CommitTree):
         return Snapshot(checkout, names, tree, TreeSettings(checkout, tree), lender.without_what_left_git)
@@ -53,7 +53,7 @@ class _Lender:
 
     @memoized
     def with_untracked(self, wanted: tuple[SourceSpec, ...]) -> Tree:
-        """Give this side's tree, along with what the disk lends it of some name sources."""
+        """Return this side's tree, with the untracked files of some name sources added from the disk."""
         lent: list[Path] = []
         for source in wanted:
             may_lend_whole = not self._compares_commits or self._only_disk_can_give(source)
@@ -68,7 +68,7 @@ class _Lender:
 
     @memoized
     def without_what_left_git(self, wanted: tuple[SourceSpec, ...]) -> Tree:
-        """Give the work tree, less the parts of some name sources that git tracked and now ignores."""
+        """Return the work tree, less the files of some name sources that git once tracked and now ignores."""
         gone: list[Path] = []
         for source in wanted:
             for path in source.pattern.expand(self._disk):
@@ -88,14 +88,14 @@ class _Lender:
         return [path for path in self._repo.ignored_by_project(folder) if self._disk.is_folder(path)]
 
     def _only_disk_can_give(self, source: SourceSpec) -> bool:
-        """Tell whether a fresh clone would have to make a name source before it could answer at all."""
+        """Tell whether the user named a source of tests that no compared commit has, such as a listing."""
         return not source.is_implied and not any(source.pattern.expand(side) for side in self._stored_sides)
 
     def _is_on_a_side(self, path: Path) -> bool:
         return any(side.exists(path) for side in self._stored_sides)
 
     def _serves_both(self, path: Path) -> bool:
-        """Tell whether a whole name source is read from disk: git has no version of it to compare."""
+        """Tell whether both sides read a source of tests from the disk, since git has no version of it."""
         if self._is_on_a_side(path):
             return False
         return not self._index.exists(path) or (path in self._given and not self._other.exists(path))

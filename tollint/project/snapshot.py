@@ -108,20 +108,20 @@ class Snapshot(ProjectFiles):
     # Rules applied to tests
 
     def evaluate(self, file: RuleFile) -> Evaluation:
-        """Apply a file that its program accepts to its tests."""
+        """Return a rule file applied to its tests, or raise if its own program would refuse the file."""
         return Evaluation.of(
             usable(file.rules), self.settings.for_file(file.path), self.known_tests(file.path)
         )
 
     def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
-        """Apply a config along with its engine's tier files, or others in their place, to get whole fates."""
+        """Return a config applied to its tests, along with its engine's tier files or the given ones."""
         if not file.format.defines_engine:
             return self._evaluate_together([Engine("", file, tier_files)])[0]
         engine = engine_of(self, file)
         return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]
 
     def evaluate_engines(self, engines: Sequence[Engine]) -> list[Evaluation]:
-        """Apply several engines. Those with the same tests share a table, so their rows agree."""
+        """Return each engine's files applied to its tests. Engines with the same tests number them alike."""
 
         def basis(engine: Engine) -> Hashable:
             settings = self.settings.for_file(engine.config.path)
@@ -155,7 +155,7 @@ class Snapshot(ProjectFiles):
         return evaluations
 
     def _is_in_ci(self, engine: Engine) -> bool:
-        """Tell whether CI runs an engine. One without a tier file counts only where no engine has one."""
+        """Tell whether CI runs an engine. It does if the engine has a tier file, or if no engine has one."""
         if engine.tier_files or not (self.checkout.repo or self.settings.main.file):
             return True
         engines = self.engines()

@@ -16,7 +16,7 @@ def compare_versions(
 ) -> FileDiff:
     """Return what the new version of a rule file does to tests that the old one did not.
 
-    A version that is absent has no rules. So has an old one that is broken, or no repair could merge.
+    An absent version counts as having no rules. So does a broken old one, so that its repair can merge.
     """
     empty = pair.latest.rules.emptied()
     old = pair.old.rules if pair.old else empty

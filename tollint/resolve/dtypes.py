@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 
 
 def name_dtype(name: str) -> str | None:
-    """Return the dtype that a name tells, or None if it tells none or several."""
+    """Return the dtype that a test's name spells, such as `fp16`, or None if it spells none or several."""
     found = {_dtype_ending(name[: stem.end()][-6:]) for stem in _STEM.finditer(name)} - {None}
     return found.pop() if len(found) == 1 else None
 
@@ -49,9 +49,6 @@ def count_dtypes(names: Iterable[str]) -> dict[str | None, int]:
 
 
 def dtype_words(name: str) -> Hashable:
-    """Return a value that two names share only if they spell a dtype alike.
-
-    One with several shares with none.
-    """
+    """Return a key that two names share only if they spell a dtype alike. A name with several has its own."""
     stems = [name[max(0, stem.start() - 1) : stem.end()] for stem in _ANY_STEM.finditer(name)]
     return name if stems[1:] else (*stems, name_dtype(name))

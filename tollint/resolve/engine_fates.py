@@ -67,7 +67,7 @@ def _reasons_not_to_run(
 
 
 def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
-    """By label, give the tests that CI runs. None if the engine needs no tier to run a test."""
+    """Return the tests that CI runs under each label, or None if the engine needs no tier to run a test."""
     if not engine.tier_evaluations and engine.is_in_ci:
         return None
     runs: dict[str, BitMap] = defaultdict(BitMap)
@@ -81,7 +81,10 @@ def _tiers(engine: Evaluation, scope: Scope) -> Mapping[str, BitMap] | None:
 
 
 def claims(engine: Evaluation, target: Target) -> Partition[bool]:
-    """Divide the bundles by whether the engine claims them. Without an arch, a claim for any arch counts."""
+    """Divide the bundles by whether the engine promises to support them on a target.
+
+    If the target has no arch, a promise for any arch counts.
+    """
     arch = arch_of(target.device)
     own, claimable = _own_claims(engine)
     held = (
@@ -94,7 +97,7 @@ def claims(engine: Evaluation, target: Target) -> Partition[bool]:
 
 @memoized
 def _own_claims(engine: Evaluation) -> tuple[Mapping[Claim, BitMap], BitMap]:
-    """Return the tests under each of the engine's claims, and all that it could claim."""
+    """Return the tests under each of the engine's promises of support, and all that could have one."""
     if not engine.engine:
         return {}, BitMap()
     every, claimable = _claimed(engine.table.name_index, engine.liveness.known_tests)

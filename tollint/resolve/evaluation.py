@@ -53,7 +53,10 @@ class Evaluation:
         known_tests: KnownTests | None,
         others: Sequence[RuleSet] = (),
     ) -> Self:
-        """Apply a file to the known tests. `with_rules` can then put any of the `others` in its place."""
+        """Return a rule file applied to the known tests.
+
+        The filters of the `others` are matched too, so that `with_rules` can put any of them in its place.
+        """
         defaults = Defaults(settings.defaults if rules.decides("tolerance") else ())
         texts = [
             *(text for version in (*others, rules) for text in version.filter_texts),
@@ -74,13 +77,13 @@ class Evaluation:
         return replace(self, rules=rules, scopes=self.scopes if scopes is None else scopes)
 
     def on_words(self, words: Sequence[str]) -> Self:
-        """Apply the rules to names that a proof has made up, which are byte text."""
+        """Return the same rules applied to made-up names, which have one character for each byte."""
         name_index = NameIndex(list(map(from_byte_text, words)), own_texts=words)
         table = MatchTable(self.table.filters, self.table.dialects, name_index, reads_all_alike=True)
         return replace(self, table=table, absent=BitMap())
 
     def on_test(self, name: str, text: str | None = None) -> Self:
-        """Apply the rules to one test, which may be a sample. `text` comes from `text_of`."""
+        """Return the same rules applied to one test. `text` is what `text_of` returns for its name."""
         name_index = replace(
             self.table.name_index, names=[name], own_texts=[text or self.text_of(name)], expected={}
         )
@@ -154,7 +157,7 @@ class Evaluation:
 
     @cached_property
     def contests(self) -> list[Ranking]:
-        """Every order in which rules meet: overrides by platform, validators by tensor, skips by target."""
+        """All the rankings of rules: overrides by platform, validators by tensor and skips by target."""
         found = [self._on_platform("tolerance", platform) for platform in self.platforms]
         for ranking in (self._on_platform("validator", platform) for platform in self.platforms):
             validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
@@ -191,7 +194,7 @@ class Evaluation:
 
     @cached_property
     def tier_evaluations(self) -> list[Self]:
-        """The file itself, if it has tiers, and the engine's tier files. All have the same rows."""
+        """The evaluations that have tiers: this one if it does, and those of the engine's tier files."""
         own = [self] if self.rules.decides("selection") else []
         return [*own, *(replace(self, rules=file, tier_files=()) for file in self.tier_files)]
 
@@ -206,7 +209,7 @@ class Evaluation:
 
     @memoized
     def skips(self, target: Target, least: SkipAction = SkipAction.SKIP) -> Partition[Skip]:
-        """Divide the tests by the skip that wins, if that is lenient enough. By default it must stop them."""
+        """Divide the tests by the skip that wins them on a target, if it is as lenient as `least`."""
         won = cast(Partition[Skip], self.winners(self._ranking("skip", Scope(target))))
         kept = [(skip, rows) for skip, rows in won.parts.items() if skip.action >= least]
         return won if len(kept) == len(won.parts) else Partition(kept)
@@ -284,7 +287,7 @@ class Evaluation:
         )
 
     def _validator_sets(self, platform: Platform) -> Partition[tuple[ValidatorOverride, ...]]:
-        """Divide the tests by their validator overrides. Of those for the same tensors, one wins."""
+        """Divide the tests by the validator overrides that apply, with one winner for the same tensors."""
         ranking = self._on_platform("validator", platform)
         validators = cast(tuple[ValidatorOverride, ...], ranking.rules)
         rivals = group_by(validators, lambda rule: frozenset(written.text for written in rule.tensors))

@@ -56,7 +56,7 @@ EXACT = Validator("exact")
 
 
 class Misapplied(Validator):
-    """A validator for floats on an integer output, which the harness always fails."""
+    """A validator for floats that is set on an integer output. The harness always fails that output."""
 
     def __str__(self) -> str:
         return f"{super().__str__()}, which always fails on an integer output"
@@ -84,7 +84,7 @@ class Grade(NamedTuple):
 
 
 class Grading(NamedTuple):
-    """All that decides the grades of a test's outputs. Tests with equal gradings are graded alike."""
+    """The rules, graph and defaults that decide how each output of a test is compared."""
 
     platform: Platform
     defaults: Defaults
@@ -111,7 +111,7 @@ class Grading(NamedTuple):
 
     @property
     def concession(self) -> Literal["loosened", "overridden"] | None:
-        """Whether a rule raises a tolerance above its default, or cannot be compared with the default."""
+        """Whether the rules raise a tolerance, set one that cannot be compared, or relax nothing."""
         pairs = [(self.default(output), self.grade(output)) for output in self.outputs or [None]]
         changed = [(default, grade) for default, grade in pairs if grade.source == "override"]
         known = [(default, grade.tolerance) for default, grade in changed if default and grade.tolerance]
@@ -120,7 +120,7 @@ class Grading(NamedTuple):
         return "overridden" if len(known) < len(changed) or (self.validators and not self.outputs) else None
 
     def grade(self, output: Output | None = None) -> Grade:
-        """Return the grade of an output, or else of one that no validator override names."""
+        """Return how an output is compared. For None, answer for one that no validator override names."""
         rule = self.validator_rule(output.tensor) if output else None
         validator = rule.validator if rule else Validator()
         if output and is_compared_exactly(output.dtype):

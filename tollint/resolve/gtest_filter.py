@@ -32,7 +32,7 @@ _NOT_LITERAL = "-:*?"
 
 
 def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
-    """Return the filter for an evaluation's one target, and remarks on it."""
+    """Return a `--gtest_filter` for the tests that are skipped on the only target, and remarks on it."""
     table = evaluation.table
     target = evaluation.targets[0]
     texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
@@ -98,7 +98,10 @@ def _needs_listing(label: str) -> TollintError:
 def _own_patterns(
     table: MatchTable, texts: Sequence[str], platform: Platform, reaches_further: Callable[[str], bool]
 ) -> tuple[list[str], list[str], BitMap]:
-    """Return the patterns that add something, the filters that have none, and the tests that are selected."""
+    """Translate a config's filters into GoogleTest patterns, leaving out those that add no test.
+
+    Return the patterns, the filters that cannot be translated, and the tests that the patterns select.
+    """
     patterns, unspelled, covered = [], [], BitMap()
     for text in dict.fromkeys(texts):
         spellings = _translated(text, platform)
@@ -138,7 +141,7 @@ def _choices(token: Token) -> Sequence[str]:
 
 
 def _by_name(evaluation: Evaluation, skipped: BitMap, rows: BitMap) -> Iterator[str]:
-    """Yield patterns for `rows`: a common start where all its tests are skipped, and else the names."""
+    """Yield patterns that name some tests: a shared prefix if all its tests are skipped, else each name."""
     table = evaluation.table
     others = table.named(table.rows - skipped) if rows else []
     groups: dict[str, list[str]] = {}

@@ -52,11 +52,11 @@ class Liveness:
 
     @cached_property
     def former(self) -> MatchTable:
-        """The names that tests had before their port."""
+        """A table of the names that bundles had while they were still C++ tests."""
         return replace(self.table, name_index=ported(self.known_tests)[0], families=())
 
     def status(self, text: str, dialects: Sequence[Dialect]) -> FilterStatus:
-        """Return whether a filter is alive in any of some dialects, dead, or unverified."""
+        """Return whether a filter matches a test in one of some dialects, or none, or cannot be verified."""
         if any(self.table.matching(text, dialect) for dialect in dialects):
             return FilterStatus("alive")
         # Without a source of C++ tests, a recorded former name is the best sign that one exists.
@@ -65,7 +65,7 @@ class Liveness:
         return self._beyond_the_sources(text)
 
     def unseen_selectors(self, rankings: Iterable[Ranking]) -> set[str]:
-        """Return the tiers' patterns that select only by generated parameter names, or only from a gap."""
+        """Return the tiers' patterns that match no known test, but may match some that only a build names."""
         return {
             text
             for ranking in rankings
@@ -87,12 +87,12 @@ class Liveness:
         return len(run) if self.is_countable(rankings) else None
 
     def may_match_others(self, text: str) -> bool:
-        """Tell whether a filter shows signs of meaning tests that are not in the table."""
+        """Tell whether a filter's text suggests that it is meant for tests that tollint does not know."""
         return self._beyond_the_sources(text).state != "dead"
 
     @memoized
     def may_reach_others(self, text: str) -> bool:
-        """Tell whether a filter could match a test that is not in the table, with or without such signs."""
+        """Tell whether a filter could match a test that tollint does not know, however unlikely that is."""
         if self.may_match_others(text):
             return True
         unknown = [
@@ -125,7 +125,7 @@ class Liveness:
 
     @memoized
     def _gap_of(self, text: str) -> str | None:
-        """Return the first gap that a filter points at, or None."""
+        """Return the first glob for unnamed C++ tests that a filter seems meant for, or None."""
         pairs = product(filter_patterns(text), self.known_tests.gaps) if self.known_tests.gaps else ()
         return next((gap for pattern, gap in pairs if points_at(pattern, gap)), None)
 
@@ -143,9 +143,10 @@ _ANY_PREFIX = "*/"
 
 
 def points_at(pattern: Pattern, gap: str) -> bool:
-    """Tell whether a pattern overlaps a gap, with some of its own text on the gap's known text.
+    """Tell whether a pattern seems meant for the unnamed C++ tests that the glob `gap` stands for.
 
-    A filter such as `Smoke/*` also points at a gap whose instantiation prefix is unknown.
+    Both must match some name, and some of the pattern's own text must fall on the glob's text. A filter such
+    as `Smoke/*` also counts if the tests' instantiation prefix is unknown.
     """
     if not _may_meet_at_the_dot(pattern, gap):
         return False
@@ -160,9 +161,9 @@ def points_at(pattern: Pattern, gap: str) -> bool:
 
 
 def _may_meet_at_the_dot(pattern: Pattern, gap: str) -> bool:
-    """Tell whether a pattern and a gap agree in the known text on each side of a name's one dot.
+    """Tell whether a pattern and a glob agree in their text on each side of the dot in a test's name.
 
-    This rules most gaps out at once.
+    This rules most globs out at once.
     """
     ours, theirs = _around_dot(pattern.literals), _around_dot(tuple(byte_text(gap).split("*")))
     return not (ours and theirs) or all(
@@ -185,7 +186,10 @@ def _words(text: str) -> list[str]:
 
 
 def _ways_to_match(tokens: tuple[Token, ...], gap: str) -> set[bool]:
-    """Tell, for the names that both match, whether a letter or digit of the filter falls on known text."""
+    """Return, for each way in which a pattern and a glob match one name, whether they share a letter.
+
+    A digit counts as a letter. The set is empty if no name matches both.
+    """
     seen: set[tuple[int, int, bool]] = set()
     pending = [(0, 0, False)]
     while pending:

@@ -88,7 +88,7 @@ class MatchTable:
 
     @cached_property
     def guessed_rows(self) -> BitMap:
-        """The samples that filters have suggested, and that may not exist. No warning rests on them."""
+        """The sample names that were made up from filters, so that no such test may exist."""
         labels = {family.label for family in self.families}
         return BitMap(row for row in self.sample_rows if self.names[row] not in labels)
 
@@ -98,7 +98,7 @@ class MatchTable:
         return self._singled_out.may_match
 
     def may_be_matched(self, texts: Iterable[str]) -> BitMap:
-        """Return the samples of the families in which some filters could match such a parameter.
+        """Return the samples of each family in which some filters could match a parameter that is unknown.
 
         A family also counts once any filter spells its `__LINE__`, since that may be the only number it has.
         """

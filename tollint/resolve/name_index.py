@@ -49,7 +49,10 @@ class NameIndex:
         self.expected |= dict.fromkeys(product(texts, dict.fromkeys(dialects)))
 
     def matching(self, questions: Collection[Question]) -> Mapping[Question, BitMap]:
-        """Return the rows that some filters match, among those of others. Do not change the bitmaps."""
+        """Return the rows that each of some filters matches, in a mapping that may hold other filters too.
+
+        Do not change the bitmaps.
+        """
         if all(map(self._matches.__contains__, questions)):
             return self._matches
         wanted = {**dict.fromkeys(questions), **self.expected}
@@ -63,7 +66,7 @@ class NameIndex:
         return self._matches
 
     def by(self, values: Mapping[str, K]) -> Partition[K]:
-        """Divide the tests that have a value by that value."""
+        """Divide the tests by their value in a mapping. Tests that it lacks are left out."""
         rows: dict[int, list[int]] = defaultdict(list)
         own = list(map(values.get, self.names)) if values else []
         for row, identity in enumerate(map(id, own)):  # equal values are mostly one object, and slow to hash
@@ -108,7 +111,7 @@ def index_of(known_tests: KnownTests) -> NameIndex:
 
 @memoized
 def ported(known_tests: KnownTests) -> tuple[NameIndex, list[int]]:
-    """Return the names that tests had before their port, and for each the row that the test has now."""
+    """Return an index of the C++ names that bundles replace, and for each name the row of its bundle."""
     now, former = index_of(known_tests), known_tests.former_names
     rows = [row for row, name in enumerate(now.names) if name in former] if former else []
     return NameIndex([former[now.names[row]] for row in rows], expected=now.expected), rows

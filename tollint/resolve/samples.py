@@ -1,4 +1,4 @@
-"""Stands in for tests whose parameters are unknown.
+"""Makes up sample names for the tests whose parameters are unknown.
 
 A family such as `Smoke/Conv.Run/<digits>` gets one *sample* for its members at large,
 `Smoke/Conv.Run/*`, and one for each part that a filter singles out, such as `Smoke/Conv.Run/14`.
@@ -45,7 +45,7 @@ class SingledOut(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """The part of a pattern that falls on a family's parameter."""
+    """The part of a pattern that would have to match the parameter in a family's names."""
 
     parameter: Pattern
     anchored: bool
@@ -63,7 +63,7 @@ class _Heads:
         self._sorted = sorted(self._families)
 
     def starting(self, start: str) -> list[tuple[Family, str, str]]:
-        """List those whose names can start with some byte text, each with its head and tail."""
+        """List the families whose names can start with some text, each with the text around its parameter."""
         first, last = (bisect_left(self._sorted, text) for text in (start, f"{start}\u0100"))
         shorter = (start[:size] for size in range(len(start)))
         found: list[tuple[Family, str, str]] = []
@@ -104,7 +104,7 @@ def singled_out(
 def samples(
     family: Family, parameters: Iterable[Pattern], variants: Iterable[tuple[str, ...]] = ()
 ) -> Iterator[tuple[str, str]]:
-    """Yield the name of each sample, with the byte text that is matched in its place."""
+    """Yield the names that stand for a family's tests, each as it is shown and as it is matched."""
     patterns = tuple(dict.fromkeys(parameters))
     for variant in [family, *(_numbered(family, numbers) for numbers in dict.fromkeys(variants))]:
         head, tail = _ends(variant, folds=False)
@@ -113,7 +113,7 @@ def samples(
 
 
 def _numbered(family: Family, numbers: tuple[str, ...]) -> Family:
-    """Put numbers in place of the stars. A renamed family may have more or fewer than its former self."""
+    """Return a family with numbers for its stars, of which there may be more or fewer than numbers."""
     left = iter(numbers)
     head, tail = (re.sub(r"\*", lambda _: next(left, "*"), part) for part in family.stem)
     return family._replace(head=head, tail=tail)
@@ -122,7 +122,7 @@ def _numbered(family: Family, numbers: tuple[str, ...]) -> Family:
 def _variants(
     patterns: Sequence[Pattern], family: Family, *, folds: bool
 ) -> Iterator[tuple[tuple[str, ...], list[Pattern]]]:
-    """Yield the numbers that a pattern needs to meet a family, with any parameter that it singles out."""
+    """Yield the line numbers with which a pattern matches a family, and any parameter that it picks."""
 
     def meets(pattern: Pattern, variant: Family) -> list[Pattern] | None:
         if pattern.matches(_ANY_TEXT.join(_ends(variant, folds))):
@@ -146,7 +146,10 @@ def typical_member(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _numbers(patterns: tuple[Pattern, ...]) -> dict[str, str]:
-    """Return, by label, the first index of each set that the patterns tell apart. `*` is the largest."""
+    """Group the indices of parameters by the patterns that match them, and return each group's first.
+
+    The keys spell the groups, as in `{1,10,11,...}`. The largest group is `*`.
+    """
     if all(pattern.is_exact for pattern in patterns):
         return {"*": _ANY_TEXT} | {pattern.word: pattern.word for pattern in patterns}
     spelled = (pattern.word.replace(FRESH, digit) for pattern in patterns for digit in ("", *string.digits))
@@ -165,7 +168,7 @@ def _label(indices: list[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _words(patterns: tuple[Pattern, ...]) -> dict[str, str]:
-    """Return, by label, a parameter name for each pattern, and for each two that one name can match."""
+    """Return made-up parameter names: one for each pattern, and one for each two that can match together."""
     found = {"*": _ANY_TEXT} | {"".join(map(_spelled, p.tokens)): _filled(p.tokens) for p in patterns}
     for two in combinations([pattern for pattern in patterns if not pattern.is_exact][:_MOST_PAIRED], 2):
         if word := shared_word(two):
@@ -207,9 +210,10 @@ def _fits(patterns: Sequence[Pattern], heads: _Heads) -> Iterator[tuple[Family, 
 
 
 def _needed(pattern: Pattern, kind: str) -> tuple[str, str]:
-    """Return the longest run of text that no parameter can hold, and the longest up to the last such text.
+    """Return two strings that a family's name must hold before its parameter for a pattern to match.
 
-    A family without a tail must have both in its head.
+    One is the longest run of characters that no parameter can hold, and the other the longest run up to the
+    last such character. This holds for families whose names end with the parameter.
     """
     text = FRESH.join(pattern.literals)
     around = FRESH.join(_FILLERS[kind].split(text))
@@ -225,7 +229,7 @@ def _ends(family: Family, folds: bool) -> tuple[str, str]:
 
 
 def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | None:
-    """Return the fit that leaves the fewest tokens to the parameter, or None if there is none."""
+    """Return the shortest part of a pattern that a family's parameter must match, or None if none can."""
     ends = [len(tokens) - done for done in _done_after(tokens[::-1], tail[::-1])]
     for start in _done_after(tokens, head):
         for end in ends:
@@ -236,7 +240,7 @@ def _fit(tokens: tuple[Token, ...], head: str, kind: str, tail: str) -> _Fit | N
 
 @lru_cache(maxsize=1024)
 def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit | None:
-    """Return the fit that leaves `tokens[start:end]` to the parameter, if a parameter can match those."""
+    """Return `tokens[start:end]` as the part that a parameter must match, or None if no parameter can."""
     parameter = [_within(token, _ALPHABETS[kind]) for token in tokens[start:end]]
     if not (parameter and all(token == STAR or token for token in parameter)):
         return None
@@ -246,7 +250,7 @@ def _split(tokens: tuple[Token, ...], start: int, end: int, kind: str) -> _Fit |
 
 
 def _within(token: Token, alphabet: frozenset[str]) -> Token:
-    """Return a token less what a parameter cannot hold. That may leave it empty."""
+    """Return a token without the characters that a parameter cannot hold. That may leave it empty."""
     if token in (STAR, BYTES):
         return token
     if isinstance(token, str):
@@ -255,7 +259,7 @@ def _within(token: Token, alphabet: frozenset[str]) -> Token:
 
 
 def _done_after(tokens: tuple[Token, ...], text: str) -> list[int]:
-    """List how many tokens `text` can use up, most first. A star that may go on does not count."""
+    """List how many of a pattern's tokens `text` can match, most first. An unfinished star does not count."""
     automaton, done = _automaton(tokens)
     states = reduce(automaton.after, text, automaton.start)
     return [done[state] for state in reversed(range(states.bit_length())) if states >> state & 1]

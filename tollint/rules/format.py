@@ -43,12 +43,12 @@ class RuleFormat:
         return "selection" in self.aspects
 
     def owns(self, path: Path, content: bytes | None, *, is_named: bool) -> bool:
-        """Tell whether a file is really one of this format's. Without content, whether it may be."""
+        """Tell whether a file has this format. If `content` is None, tell whether it may have it."""
         return True
 
     def quick_globs(self, content: bytes) -> Globs | None:
-        """Return strings that include each of a file's filters that a usual name can match, without a load.
+        """Return strings that include a file's filters, without loading it, or None if that cannot be done.
 
-        Return None if there is no such quick way.
+        Filters that no usual name can match may be missing.
         """
         return None

@@ -59,7 +59,7 @@ class SkipAction(IntEnum):
 
 @dataclass(eq=False, repr=False)
 class Rule:
-    """One entry of a rule file. Of a plain `Rule`, only the filters are known."""
+    """One entry of a rule file, with its filters. Each subclass adds what the entry does to its tests."""
 
     noun: ClassVar[str] = "entry"
     how_to_remove: ClassVar[str] = "remove the whole entry"
@@ -137,7 +137,7 @@ class ValidatorOverride(Rule):
 
 @dataclass(eq=False, repr=False)
 class Skip(Rule):
-    """A rule that says whether tests run and must pass. A plain one stops them."""
+    """A rule that says whether tests run and must pass. By default it keeps them from running."""
 
     noun = "skip"
     action = SkipAction.SKIP
@@ -156,7 +156,7 @@ class Skip(Rule):
 
     @property
     def devices(self) -> list[str]:
-        """The least devices on which it applies. What applies on all of these applies wherever it does."""
+        """Device names that stand for all on which the skip applies: its `archs`, or "" for any device."""
         return [text for text, _ in self.archs] or [""]
 
     @property
@@ -195,7 +195,10 @@ JOINT = "\u0100"
 
 
 def rule_patterns(rule: Rule, dialect: Dialect) -> list[tuple[Pattern, Written]]:
-    """Return a rule's patterns, each with its filter. A validator override's join test and tensor."""
+    """Return a rule's patterns, each with the filter that it comes from.
+
+    Each pattern of a validator override matches a test's name and a tensor's, joined into one.
+    """
     tests = [
         (pattern, written) for written in rule.filters for pattern in filter_patterns(written.text, dialect)
     ]

@@ -18,7 +18,7 @@ from tollint.unknown_keys import UnknownKey
 
 
 class Scope(NamedTuple):
-    """A setting in which tests run: a target, and for files that have tiers one of those."""
+    """One situation in which tests run: a target, and also a tier if the file has tiers."""
 
     target: Target
     tier: str | None = None
@@ -107,7 +107,7 @@ class RuleSet(ABC):
 
     @abstractmethod
     def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
-        """List the scopes in use that this file, or another version of it, tells apart."""
+        """List the targets and tiers in use on which this file, or another version, may act differently."""
 
     @abstractmethod
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
@@ -115,14 +115,14 @@ class RuleSet(ABC):
 
     @abstractmethod
     def unmatchable(self, platforms: Sequence[Platform]) -> Iterator[Finding]:
-        """Report each value that can never match. A test that matches a finding's `filter` refutes it."""
+        """Report each value that can never match. Such a finding is wrong if a known test does match it."""
 
     def asked_scopes(self, settings: Settings, old: Self) -> list[Scope]:
         """List the scopes that CI asks for in this version or an old one, which a diff compares."""
         return self.scopes(settings, old)
 
     def variant_for(self, target: Target) -> str | None:
-        """Name the variant of its tiers that CI picks on a target. None stands for the plain tiers."""
+        """Return the arch label whose version of the tiers CI runs on a target, or None for the usual one."""
         return None
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:

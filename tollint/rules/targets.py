@@ -72,7 +72,7 @@ def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
 def _targets(
     values: frozenset[str], archs: tuple[str, ...], given: tuple[str, ...], platforms: tuple[Platform, ...]
 ) -> list[Target]:
-    """List the given devices, or else those of the archs that some `archs` values tell apart."""
+    """List a target for each given device, or else for each device that some `archs` values tell apart."""
     if given:
         return [Target(name, platform, name) for name in given for platform in platforms]
     in_use = [member for arch in archs for member in _family(arch)]

@@ -50,9 +50,10 @@ def comment_above(source: Source, line: int, mark: str = "#") -> str:
 
 @lru_cache(maxsize=2)
 def _comments_above(source: Source, mark: str) -> dict[int, str]:
-    """Return, by line, the paragraph of comment that describes it.
+    """Map each line to the paragraph of comment that describes it.
 
-    Entries of one table share a paragraph until the next comment line. A list of the keys is no reason.
+    Entries of one table share a paragraph until the next comment line. A comment that only lists the keys
+    describes nothing.
     """
     found = {}
     paragraph: list[str] = []

@@ -59,7 +59,7 @@ class Tree(ABC):
         return {}
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
-        """Return a test for the paths below a folder that can never be part of a commit."""
+        """Return a function that tells which paths below a folder can never be part of a commit."""
         return lambda path: False
 
     def exists(self, path: Path) -> bool:
@@ -76,7 +76,7 @@ class Tree(ABC):
 
     @memoized
     def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """List what `files` does, less what a build or a tool made, and none twice through a link."""
+        """List the files with some suffixes below a folder, each once, without those that a tool made."""
         top, may_hold = self.real(folder), self._may_hold(folder, suffixes)
 
         def enters(path: Path, kind: EntryKind) -> bool:
@@ -89,7 +89,7 @@ class Tree(ABC):
         return self._walk(folder, suffixes, enters)
 
     def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
-        """Return a test that is false only of folders below `top` in which a walk would find no such file."""
+        """Return a function that tells whether a folder below `top` may hold a file with such a suffix."""
         return lambda folder: True
 
     def _walk(

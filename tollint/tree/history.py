@@ -18,7 +18,7 @@ class Commit(NamedTuple):
 
 
 class Touch(NamedTuple):
-    """A file as a commit left it."""
+    """One version of a file, with the commit that made it."""
 
     commit: Commit
     path: Path

@@ -77,7 +77,7 @@ class Without(Layered):
 
 
 def among(paths: Collection[Path]) -> Callable[[Path], bool]:
-    """Make a test for whether a path is one of `paths`, lies below one or leads to one."""
+    """Return a function that tells whether a path is one of `paths`, lies below one or lies above one."""
     own, on_the_way = set(map(_key, paths)), {step for path in paths for step in _steps(path)}
     return lambda path: _key(path) in on_the_way or not own.isdisjoint(_steps(path))
 

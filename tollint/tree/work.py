@@ -73,7 +73,7 @@ class WorkTree(Layered):
         return False
 
     def strangers(self, folder: Path) -> Callable[[Path], bool]:
-        """Make a test for what git ignores, and for other repositories that are not submodules."""
+        """Return a function that tells whether git ignores a path, or it lies in an unrelated repository."""
         if not self._ask_git:
             return super().strangers(folder)
         ignored = set(self.repo.ignored(folder))

@@ -27,7 +27,7 @@ class Mismatch(NamedTuple):
         return max(self.errors.elements, key=self.excess)
 
     def excess(self, element: Element) -> float:
-        """Tell how many times the allowed difference an element is off."""
+        """Return an element's error as a multiple of the difference that was allowed."""
         allowed = self.at.atol + self.at.rtol * element.ref
         return element.diff / allowed if allowed else math.inf
 
@@ -42,7 +42,10 @@ def mismatches_of(failures: Iterable[Failure]) -> list[Mismatch]:
 
 
 def bound(mismatches: Sequence[Mismatch], rtol: float) -> float:
-    """Give an atol that passes every element of those runs. `rtol` must be at least the one that they had."""
+    """Return an atol at which every element of some failed comparisons would pass.
+
+    `rtol` must be at least the one that they ran with.
+    """
     return max(
         need
         for _, at, errors in mismatches
@@ -55,7 +58,7 @@ def bound(mismatches: Sequence[Mismatch], rtol: float) -> float:
 
 
 def least_rtol(mismatches: Sequence[Mismatch], atol: float) -> float:
-    """Give the rtol from which the printed elements pass with this atol."""
+    """Return the least rtol at which the printed elements pass with this atol."""
     lacking = [
         (diff * _PRINTING_SLACK - atol, ref)
         for mismatch in mismatches
@@ -95,5 +98,5 @@ def rounded_up(value: float, digits: int = 2) -> float:
 
 
 def _at_least(printed: float) -> float:
-    """A value that fills all six printed digits may have been rounded down."""
+    """Return a value that is surely not below the true one, which a log printed to six digits."""
     return printed if float(f"{printed:.5g}") == printed else rounded_up(printed * (1 + 1e-9), 6)

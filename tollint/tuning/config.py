@@ -25,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[;]")
 
 
 class Proposal(NamedTuple):
-    """An edit of a config, and what the differ says that it does."""
+    """A proposed new text for a config, with the diff that it would cause."""
 
     before: RuleFile
     after: RuleFile
@@ -42,7 +42,7 @@ class TunedConfig:
     logged_tests: Sequence[str] = ()
     """Further tests that only the logs may name."""
     run_rules: RuleSet | None = None
-    """The rules that the runs should have used, if those are a trial's and not the config's own."""
+    """The rules that the runs should have used, if those came from `probe` and are not the config's."""
 
     @classmethod
     def of(cls, snapshot: Snapshot, file: RuleFile) -> Self:
@@ -77,7 +77,7 @@ class TunedConfig:
 
     @cached_property
     def as_run(self) -> Evaluation:
-        """The rules that the runs should have used, applied to the same tests."""
+        """The rules that the logged runs should have used, applied to the same tests."""
         return self.evaluation.with_rules(self.run_rules) if self.run_rules else self.evaluation
 
     @cached_property
@@ -107,7 +107,7 @@ class TunedConfig:
         return self.evaluation.liveness.may_reach_others(text)
 
     def proposal(self, text: str) -> Proposal | None:
-        """Put the config with other text through the differ. Return None if the text is as it was."""
+        """Return new text for the config along with its diff, or None if the text is as it was."""
         after = self.file.with_text(text)
         if after.content == self.file.content:
             return None

@@ -10,7 +10,7 @@ from tollint.wording import listed, quoted
 
 
 class RuleEdit(NamedTuple):
-    """One thing that is done to a rule."""
+    """One change that `tighten` makes to a rule."""
 
     rule: Rule
     action: Literal["removed", "filters-removed", "narrowed", "lowered"]

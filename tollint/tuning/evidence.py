@@ -1,4 +1,4 @@
-"""The one rule for evidence, which `suggest` and `tighten` both follow.
+"""Decides which runs can justify an edit of a config, for both `suggest` and `tighten`.
 
 A run supports an edit only if it is known to be of the config's engine, used the rules that it should have
 used, and ended well. It does so only for the tests that it compared with the reference that CI uses. What a
@@ -23,7 +23,7 @@ _ENGINE_NAME = re.compile(r".+_ENGINE|.+:.+")
 
 
 class Stated(NamedTuple):
-    """What the user says of the logs that do not say it themselves."""
+    """The facts about some runs that the user gives by flags, for logs that do not show them."""
 
     engine: str | None = None
     device: str | None = None
@@ -31,17 +31,21 @@ class Stated(NamedTuple):
 
 
 class Shortfall(NamedTuple):
-    """Why a run supports no edit, and how to get one that does."""
+    """The reason why a run cannot justify an edit, and how to get a run that can."""
 
     why: str
     remedy: str
 
 
 class JudgedRuns:
-    """Some runs with one setup, and what the rule for evidence makes of them."""
+    """Some runs with one setup, and whether they are sound enough to justify an edit of the config."""
 
     def __init__(self, runs: Runs, config: TunedConfig, engines: Sequence[str], canary: str | None) -> None:
-        """`canary` is the reason of the trial's skip. It is None if the runs should be ordinary ones."""
+        """Take some runs of a config's tests.
+
+        If they should have used the config that `probe` writes, `canary` is the reason of that config's one
+        skip. Otherwise it is None.
+        """
         self.runs, self.setup = runs, runs.setup
         self._config, self._engines, self._canary = config, engines, canary
 
@@ -70,7 +74,7 @@ class JudgedRuns:
 
     @cached_property
     def shortfall(self) -> Shortfall | None:
-        """Why these runs support no edit, or None if they do."""
+        """The reason why these runs cannot justify an edit, or None if they can."""
         setup, engines = self.setup, listed(self._engines, last="or")
         if self.is_of_another_engine:
             return Shortfall(f"it is a run of {setup.engine}", f"run the tests of {engines}")
@@ -86,7 +90,7 @@ class JudgedRuns:
         return self._shortfall_as_trial() if self._canary else None
 
     def _shortfall_as_trial(self) -> Shortfall | None:
-        """A trial is evidence by its passes, which count for one target and which only a full log shows."""
+        """Return why these runs cannot show which tests passed on one target, or None if they can."""
         if self.setup.layout == "report":
             return Shortfall(
                 "a report shows neither earlier rounds nor whether a pass compared anything",
@@ -110,7 +114,7 @@ class JudgedRuns:
 def judge(
     config: TunedConfig, every: Sequence[Runs], stated: Stated, canary: str | None = None
 ) -> list[JudgedRuns]:
-    """Apply the rule for evidence to all runs. It is an error if all are of other engines."""
+    """Return each group of runs with whether it can justify an edit. Raise if all are of other engines."""
     engines = engines_of(config, stated)
     platforms = config.settings.platforms_in_use
     if len(platforms) == 1 and not stated.platform:

@@ -22,7 +22,7 @@ def exact_filter(test: str) -> str:
 def filters_for_only(
     groups: Sequence[Sequence[str]], config: TunedConfig, every: Sequence[Runs]
 ) -> list[list[str]]:
-    """Give each group of tests its filters: for each suite a glob where one is safe, or else the names."""
+    """Return filters that match just each group of tests: a glob for a suite if safe, else the names."""
     shares: list[dict[str, list[str]]] = [defaultdict(list) for _ in groups]
     for suites, tests in zip(shares, groups, strict=True):
         for test in sorted(tests):
@@ -44,7 +44,7 @@ def _globs(tests: list[str]) -> list[str]:
 
 
 def _safe(wanted: dict[str, list[str]], config: TunedConfig, every: Sequence[Runs]) -> set[str]:
-    """Keep the globs that match just their tests on each platform, and could match none that is unknown."""
+    """Return the globs that match just their tests on each platform, and could match no unknown test."""
     known = config.evaluation.table
     texts = tuple(glob for glob in wanted if not config.evaluation.liveness.may_reach_others(glob))
     table = MatchTable(texts, tuple(HARNESS_DIALECTS.values()), known.name_index, known.families)

@@ -24,7 +24,7 @@ class Need(NamedTuple):
 
 
 class Withheld(NamedTuple):
-    """A test whose errors are known and that gets no rule all the same, with the reason and the remedy."""
+    """A failed test for which no override is proposed, with the reason and the remedy."""
 
     test: str
     why: str
@@ -44,7 +44,10 @@ def has_enough(test: FailedTest, config: TunedConfig) -> bool:
 
 
 def need_of(test: FailedTest, config: TunedConfig, headroom: float, *, force: bool) -> Need | Withheld:
-    """Work out a test's override. It covers all outputs, so it keeps the loosest of their present values."""
+    """Work out the tolerance that a failed test needs, or why it gets none.
+
+    An override covers all outputs, so it is at least as loose as each of them is now.
+    """
     gradings = _gradings(test, config)
     grades = [grading.grade(output) for grading in gradings for output in grading.outputs or [None]]
     present = [grade.tolerance for grade in grades if grade.tolerance]

@@ -1,4 +1,4 @@
-"""Groups the needs of failed tests into overrides, and writes those into the config."""
+"""Groups failed tests into overrides by the tolerance that they need, and writes those into the config."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class ProposedOverride(NamedTuple):
 def overrides_for(
     needs: Sequence[Need], config: TunedConfig, every: Sequence[Runs]
 ) -> list[ProposedOverride]:
-    """Group tests with similar needs, and give each group filters that match no other test."""
+    """Return new overrides for some failed tests. Tests that need similar tolerances share one."""
     needs = sorted(needs, key=lambda need: (need.tolerance.rtol, need.tolerance.atol))
     own_rules = _own_rules(config, BitMap(config.row_of[need.test.name] for need in needs))
     groups: list[tuple[list[Need], Override | None]] = []
@@ -53,7 +53,7 @@ def overrides_for(
 
 
 def _sharing(needs: Sequence[Need]) -> list[list[Need]]:
-    """Divide needs, the strictest first, into groups that can share one rule."""
+    """Divide the tolerances that tests need, the strictest first, into groups that can share a rule."""
     groups: list[list[Need]] = []
     for need in needs:
         if groups and _can_share(groups[-1][0], need):
@@ -72,7 +72,10 @@ def _can_share(strictest: Need, other: Need) -> bool:
 
 
 def _own_rules(config: TunedConfig, needy: BitMap) -> dict[str, Override]:
-    """Map each test to the override that it is under, if that can match only tests that get a rule now."""
+    """Map tests that need a looser tolerance, the rows `needy`, to the override that wins them now.
+
+    An override counts only if it can match no other test, so that it can be raised in place.
+    """
     evaluation = config.evaluation
     own_rules = {}
     for rule in config.file.rules.overrides:

@@ -25,7 +25,7 @@ class OtherDefault(NamedTuple):
 
 
 class _Sighting(NamedTuple):
-    """One output that no override covers, and the tolerance that a run printed for it."""
+    """The tolerance that a run printed for one output that no override covers."""
 
     test: str
     grading: Grading
@@ -34,7 +34,7 @@ class _Sighting(NamedTuple):
 
 
 def other_defaults(config: TunedConfig, some: Iterable[Runs]) -> list[OtherDefault]:
-    """Find the defaults that runs contradict. No setting explains tests that are alike and yet differ."""
+    """Return the default tolerances that some runs contradict, where a setting could correct them."""
     by_kind: dict[Hashable, list[_Sighting]] = defaultdict(list)
     for runs in some:
         for seen in _sightings(config, runs):

@@ -1,4 +1,4 @@
-"""What trial runs show of each test, on each target."""
+"""Tells what the runs of the config from `probe` show of each test, on each target."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -23,10 +23,10 @@ from tollint.wording import count
 
 
 class TargetResults(NamedTuple):
-    """The tests by what became of them on one target."""
+    """The tests, grouped by their result on one target."""
 
     compared: BitMap
-    """Those that a sound trial of each engine compared or declined, and at least one compared."""
+    """The tests that every engine compared or declined in a sound run, and at least one compared."""
     declined: BitMap
     """Those that each engine declined."""
     failed: BitMap
@@ -48,7 +48,7 @@ class Outcomes:
         self.missing = [target for target in self.in_use if not self.has_log(target)]
 
     def targets(self, *skips: Skip) -> list[Target]:
-        """List the targets in use, and any other of a trial. Only `skips` tell an arch's devices apart."""
+        """List the targets in use and those of the logs. Only `skips` tell an arch's devices apart."""
         in_use = targets_for(skips, self.config.settings)
         others: dict[Target, None] = {}
         for setup in (runs.setup for runs in self.trials):
@@ -57,7 +57,7 @@ class Outcomes:
         return [*in_use, *others]
 
     def has_log(self, target: Target) -> bool:
-        """Tell whether there is a sound trial of each engine on a target."""
+        """Tell whether each engine has a sound log of the config from `probe` on a target."""
         return all(self._trials_by_engine(target))
 
     @memoized
@@ -105,7 +105,7 @@ class Outcomes:
 
     @memoized
     def runnable(self, target: Target) -> BitMap:
-        """Return the tests that a trial could run on a target."""
+        """Return the tests that could run on a target if the config skipped none."""
         table = self.table
         locked = table.name_index.locked_out_of(target.device)
         return table.rows - table.sample_rows - table.name_index.unloadable - table.disabled - locked
@@ -119,13 +119,13 @@ class Outcomes:
         return [runs.runs.failures[test] for runs in self._runs_against(target) if test in runs.runs.failures]
 
     def tried_at(self, row: int, platform: Platform) -> list[Tolerance | None]:
-        """List the values at which the trial compares a test's outputs. None stands for an unknown one."""
+        """List the tolerances that the config from `probe` gives a test's outputs. None is an unknown one."""
         grading = gradings_by_row(self.config.as_run, platform)[row]
         defaults = defaults_of(grading)
         return [grading.override.tolerance] if grading.override and defaults else defaults
 
     def lack_of_evidence(self, text: str, rows: BitMap, target: Target, excused: BitMap) -> KeepReason | None:
-        """Tell why the trial does not show some tests of a filter, or all that it may match, on a target.
+        """Return why the logs lack results on a target for some tests that a filter may match, or None.
 
         The `excused` tests need not have been compared.
         """

@@ -1,4 +1,4 @@
-"""Removes and lowers the overrides that a trial shows to be too loose."""
+"""Removes and lowers the overrides that a run of the config from `probe` shows to be too loose."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -40,10 +40,10 @@ class _Survivor(NamedTuple):
 
 
 class OverrideTightener:
-    """Takes the overrides from the first to the last, so that it knows what lies beneath each one."""
+    """Lowers or removes a config's overrides, in order, so that it knows what each test would fall to."""
 
     def __init__(self, outcomes: Outcomes, unskipped: Evaluation, plan: Plan, headroom: float) -> None:
-        """`unskipped` has the skips that are left. How a test fares where it stays skipped does not count."""
+        """Take the logs' results. `unskipped` has the skips that remain, under which results do not count."""
         self._outcomes, self._plan, self._headroom = outcomes, plan, headroom
         self._evaluation = outcomes.config.evaluation
         self._platforms = platforms_of(outcomes.targets())
@@ -73,7 +73,10 @@ class OverrideTightener:
     # Whether a filter can go
 
     def _reasons_to_keep(self, rule: Override) -> dict[Written, KeepReason]:
-        """Return the filters that must stay. The old name of a ported test stays or goes with the new one."""
+        """Return the filters of an override that must stay, each with the reason.
+
+        A filter for a C++ test that a bundle replaces stays or goes with that bundle.
+        """
         reasons = {}
         for written in rule.filters:
             if reason := self._reason_to_keep(rule, written):
@@ -104,7 +107,10 @@ class OverrideTightener:
         return self._obstacle(rule, won)
 
     def _lack_of_evidence(self, written: Written, tests: ByPlatform) -> KeepReason | None:
-        """No tolerance applies to a test that is declined or compares nothing, so that needs no evidence."""
+        """Return why the logs do not cover all tests of a filter, or None if they do.
+
+        A test that the engine declines, or that compares nothing, has no tolerance and needs no result.
+        """
         outcomes = self._outcomes
         for target, rows in self._where_running(tests):
             excused = (rows & outcomes.on(target).declined) | (rows & outcomes.never_compared)
@@ -113,7 +119,7 @@ class OverrideTightener:
         return None
 
     def _reason_to_keep_unused(self, tests: ByPlatform) -> KeepReason | None:
-        """Let go of tests that stay skipped everywhere only if they all passed the trial."""
+        """Return why an override on tests that stay skipped must stay, or None if they all passed."""
         outcomes = self._outcomes
         runnable = {target: tests[target.platform] & outcomes.runnable(target) for target in self._running}
         if not any(runnable.values()):
@@ -125,7 +131,7 @@ class OverrideTightener:
         return None
 
     def _obstacle(self, rule: Override, released: ByPlatform) -> KeepReason | None:
-        """Tell why some tests that passed cannot fall to an earlier override, or to their defaults."""
+        """Return why some tests that passed cannot fall to an earlier override or their defaults, or None."""
         for platform, rows in released.items():
             for row in rows:
                 earlier = self._beneath[platform].get(row)
@@ -148,7 +154,7 @@ class OverrideTightener:
         return not self._rows(written) and not self._outcomes.config.is_open(written.text)
 
     def _successors(self, written: Written) -> BitMap:
-        """Return the ported tests whose old names a filter matches."""
+        """Return the bundles that replace the C++ tests which a filter matches."""
         liveness = self._evaluation.liveness
         if not liveness.known_tests.former_names:
             return BitMap()
@@ -175,7 +181,7 @@ class OverrideTightener:
     def _reason_not_to_lower(
         self, rule: Override, reasons: dict[Written, KeepReason], won: ByPlatform
     ) -> KeepReason | None:
-        """Tell why the trial does not show all that an override must allow."""
+        """Return why the logs do not show all the errors that an override must allow, or None if they do."""
         outcomes = self._outcomes
         for written, reason in reasons.items():
             if not self._rows(written) and not self._is_dead(written):
@@ -203,7 +209,7 @@ class OverrideTightener:
                 yield from self._outcomes.failures(row, target)
 
     def _least(self, present: Tolerance, won: ByPlatform, mismatches: Sequence[Mismatch]) -> Tolerance:
-        """Return the lowest values that the trial shows to be enough. Neither value ever rises."""
+        """Return the lowest atol and rtol that the logs show to be enough. Neither ever rises."""
         tried, floors = [mismatch.at for mismatch in mismatches], []
         for platform, rows in won.items():
             for row in rows:
@@ -227,7 +233,7 @@ class OverrideTightener:
         return Tolerance(atol, min(present.rtol, max(rtol, floor.rtol)))
 
     def _floors(self, row: int, platform: Platform) -> list[Tolerance]:
-        """List what a test must keep: its known defaults, and headroom above values that the trial chose."""
+        """List the least tolerances that a test must keep: its defaults, or what it ran at plus headroom."""
         grading = gradings_by_row(self._outcomes.config.as_run, platform)[row]
         floors = list(filter(None, defaults_of(grading)))
         if grading.override:

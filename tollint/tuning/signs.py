@@ -21,7 +21,7 @@ from tollint.wording import number, quoted
 
 
 class Usage(NamedTuple):
-    """Whether a run used the rules, and the sign that tells."""
+    """Whether a run used the config's rules, and what in its log shows that."""
 
     used: Literal["no", "doubtful", "yes", "unknown"]
     """A doubtful run shows a skip or a tolerance that the rules do not explain, and nothing against them."""
@@ -29,7 +29,7 @@ class Usage(NamedTuple):
 
 
 def usage_of(config: TunedConfig, runs: Runs) -> Usage:
-    """Return the first of the gravest signs that some runs show."""
+    """Return whether some runs used the config's rules. The evidence most against it decides."""
     platforms = [runs.setup.platform] if runs.setup.platform else config.settings.platforms_in_use
     signs = [
         *_setup_signs(config, runs),
@@ -90,7 +90,10 @@ def _skipped_tests_that_ran(
 
 
 def _tolerance_signs(config: TunedConfig, runs: Runs, platforms: Sequence[Platform]) -> Iterator[Usage]:
-    """Yield what each printed tolerance tells. If the platform is unknown, a sign must hold on each."""
+    """Yield, for each tolerance in a log, what it shows about whether the run used the config.
+
+    If the platform is unknown, only what holds on each platform counts.
+    """
     for test, failure in runs.failures.items():
         for comparison in failure.comparisons:
             signs = [_tolerance_sign(config, test, comparison, platform) for platform in platforms]
@@ -128,7 +131,7 @@ def _tolerance_sign(
 def _default_sign(
     seen: str, printed: Tolerance, default: Tolerance | None, dtype: str | None
 ) -> Usage | None:
-    """Doubt a tolerance that is not the test's default, or that is too loose to be an unknown default."""
+    """Return a doubt about a run if a tolerance in its log cannot be the test's default, or else None."""
     if default:
         return (
             None

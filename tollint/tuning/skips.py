@@ -1,4 +1,4 @@
-"""Takes back the skips, or the parts of them, that a trial shows to be needless."""
+"""Removes the skips, or the parts of them, that a run of the config from `probe` shows to be needless."""
 
 from collections.abc import Sequence
 
@@ -48,7 +48,7 @@ def tighten_skip(skip: Skip, outcomes: Outcomes, plan: Plan) -> None:
 
 
 def _untried_values(skip: Skip, targets: Sequence[Target]) -> dict[str, KeepReason]:
-    """Find the values of `archs` and `platforms` that cover no target in use, and none of a trial."""
+    """Return the values of a skip's `archs` and `platforms` that cover no target in use or in a log."""
     values = [text for text, _ in skip.archs if not any(text in target.device for target in targets)]
     values += [text for text, _ in skip.platforms if text in PLATFORMS and text not in platforms_of(targets)]
     return {
@@ -58,7 +58,10 @@ def _untried_values(skip: Skip, targets: Sequence[Target]) -> dict[str, KeepReas
 
 
 def _reason_to_keep(text: str, target: Target, outcomes: Outcomes) -> KeepReason | None:
-    """Tell why a filter must go on skipping on a target. An earlier skip that covers it may go as well."""
+    """Return why a filter must go on skipping on a target, or None if it need not.
+
+    It does not rely on an earlier skip for the same tests, since that may be removed too.
+    """
     rows, results = outcomes.matching(text, target.platform), outcomes.on(target)
     if failed := rows & results.failed:
         return KeepReason("needed", outcomes.failure(failed, target))

@@ -41,9 +41,9 @@ class Suggestion(NamedTuple):
 def suggest(
     config: TunedConfig, results: Results, stated: Stated, headroom: float, *, force: bool
 ) -> Suggestion:
-    """Sort the failures, and give a rule to each curable one that a sound run shows.
+    """Sort the failures by cause, and propose overrides for those that a looser tolerance would cure.
 
-    With `force`, any run of the engine will do, and so will bulk and large errors.
+    Only sound runs count. With `force`, any run of the engine does, and so do widespread and large errors.
     """
     config = config.for_runs(test for runs in results.runs for test in (*runs.failures, *runs.skipped))
     judged, left_out = _without_other_engines(judge(config, results.runs, stated))
@@ -101,7 +101,7 @@ def _without_other_engines(judged: Sequence[JudgedRuns]) -> tuple[list[JudgedRun
 
 
 def _supporting(judged: Sequence[JudgedRuns]) -> list[Runs]:
-    """Return the sound runs, each with only those failures that the reference of CI has shown."""
+    """Return the sound runs, each with only the failures against the same reference that CI uses."""
     supporting = []
     for runs in judged:
         if not runs.shortfall:

@@ -1,4 +1,4 @@
-"""Works out from the logs of trial runs which rules can be taken back."""
+"""Works out which rules can be taken back, from the logs of the config that `probe` writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -39,7 +39,7 @@ class Tightening(NamedTuple):
     runs: Sequence[JudgedRuns]
     targets: Sequence[Target]
     missing: Sequence[Target]
-    """The targets in use that lack a sound trial of some engine."""
+    """The targets in use on which some engine lacks a sound run of the config from `probe`."""
     other_defaults: Sequence[OtherDefault]
     edits: Sequence[RuleEdit]
     kept: Sequence[KeptRule]
@@ -94,7 +94,10 @@ def _tests_concerned(config: TunedConfig, every: Sequence[Runs]) -> Iterator[str
 
 
 def _refuse_ordinary_logs(judged: Sequence[JudgedRuns], config: str) -> None:
-    """Refuse a log without the canary, unless it counts against a test and there is a trial beside it."""
+    """Raise an error for a log that does not come from the config that `probe` writes.
+
+    Such a log is accepted beside one that does, if it has failures, is incomplete or is of another engine.
+    """
     probe = command_line("tollint", "probe", "-o", "trial.toml", paths=[config])
     accepted = {runs.setup.log for runs in judged if runs.shows_canary}
     for runs in judged if accepted else ():
@@ -125,9 +128,9 @@ def _how_to_show_the_canary(setup: Setup) -> str | None:
 
 
 def _accepted_plan(outcomes: Outcomes, headroom: float) -> tuple[Plan, Proposal | None]:
-    """Plan the edits that the evidence allows, but for those to which the gate or the hook would object.
+    """Return the edits that the logs justify, without any that the gate or the hook would refuse.
 
-    Objections are rare. Where there is one, halving the edited rules finds those that cause it.
+    Refusals are rare. Where there is one, halving the edited rules finds those that cause it.
     """
     config = outcomes.config
     best = _plan(outcomes, headroom, frozen={})
@@ -155,7 +158,10 @@ def _accepted_plan(outcomes: Outcomes, headroom: float) -> tuple[Plan, Proposal 
 
 
 def _plan(outcomes: Outcomes, headroom: float, frozen: Mapping[Rule, KeepReason]) -> Plan:
-    """Decide about each rule that is not frozen. The skips come first, since they decide which tests run."""
+    """Decide how to edit each rule that is not in `frozen`, and return the plan.
+
+    The skips come first, since they decide which tests run.
+    """
     config, rules = outcomes.config, outcomes.config.file.rules
     plan = Plan(Editor(rules.source))
     for skip in rules.skips:

@@ -1,4 +1,4 @@
-"""The config for a trial run, which shows what the tests need without their skips and overrides.
+"""Builds the config that `probe` writes. A run of it, a *trial*, shows what tests need without their rules.
 
 A test whose default tollint knows runs at that default. Any other test runs at known values below those of
 its override. So each pass says how much is enough, for all of the test's outputs.
@@ -35,14 +35,17 @@ _MARGIN = 2
 
 
 class TrialOverride(NamedTuple):
-    """The filters of an override that stay in the trial, and the values that they have there."""
+    """An override in the config that `probe` writes: the filters that it keeps, and their lower values."""
 
     filters: Sequence[str]
     tolerance: Tolerance
 
 
 def trial_overrides(config: TunedConfig) -> list[TrialOverride]:
-    """Choose the filters whose tests cannot safely go back to their defaults, and values to try for them."""
+    """Return the overrides for the config that `probe` writes, with lower values than they have now.
+
+    A filter keeps an override only if its tests would otherwise fall to an unknown or a looser tolerance.
+    """
     evaluation = config.evaluation
     chosen = []
     earlier_values: dict[int, Tolerance] = {}
@@ -66,7 +69,7 @@ def trial_overrides(config: TunedConfig) -> list[TrialOverride]:
 def _trial_tolerance(
     rule: Override, evaluation: Evaluation, filters: Sequence[str], rows: BitMap
 ) -> Tolerance:
-    """Aim a step below an override, but not below its tests' defaults or what is usual for their dtypes."""
+    """Return a tolerance to try that is a step below an override's, but not below its tests' defaults."""
     names = [evaluation.table.names[row] for row in rows] or filters
     usual = max(min(table_defaults(dtype)) for dtype in set(map(name_dtype, names)))
     stepped = Tolerance(rule.tolerance.atol / _STEP, rule.tolerance.rtol / _STEP)
@@ -89,7 +92,7 @@ def defaults_of(grading: Grading) -> list[Tolerance | None]:
 
 
 def canary_reason(config: TunedConfig, overrides: Sequence[TrialOverride]) -> str:
-    """Return the reason by which a log shows that it is from this trial, of this config and its engines."""
+    """Return the reason for the one skip that `probe` writes. In a log it shows which config was used."""
     path, repo = config.file.path, config.snapshot.checkout.repo
     root = repo.root if repo and not config.settings.file else (config.settings.file or path).parent
     place = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
@@ -110,7 +113,7 @@ def is_trial(content: bytes) -> bool:
 
 
 def canary_test(evaluation: Evaluation) -> str | None:
-    """Pick the test to skip. A test under no rule loses no evidence, and a bundle is in every build."""
+    """Return the test that `probe` skips to mark a log, or None. It prefers a bundle under no rule."""
     table = evaluation.table
     ruled = union(
         evaluation.matches(rule, dialect)
@@ -134,7 +137,7 @@ def canary_test(evaluation: Evaluation) -> str | None:
 
 
 def trial_text(config: TunedConfig, overrides: Sequence[TrialOverride], canary_filter: str) -> str:
-    """Return the config with the trial's overrides in place of its own, and the canary as its only skip.
+    """Return the text that `probe` writes: the config with lower overrides, and one skip to mark the log.
 
     Validator overrides stay, since neither of two validators is the stricter one.
     """

@@ -126,7 +126,7 @@ def _tally(findings: Sequence[Finding]) -> str:
 
 
 def _with_code(sentence: str) -> Markup:
-    """Set what a finding has in backticks as code. What it quotes from a file stays as it is."""
+    """Return HTML for a finding's sentence, in which the parts in backticks are set as code."""
     parts = re.split(r'(".*?"|`[^`]+`)', str(_legible(sentence)))
     return Markup().join(
         Markup("<code>%s</code>") % part[1:-1] if index % 2 and part[0] == "`" else part
@@ -135,7 +135,7 @@ def _with_code(sentence: str) -> Markup:
 
 
 def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, RuleAudit | None]]:
-    """List the findings with their rules, the worst first. A flood comes late, and is cut short."""
+    """List the findings with their rules, the worst first, and only the first few of each check."""
     found = []
     totals: Counter[str] = Counter()
     for config in configs:

@@ -30,7 +30,7 @@ def _patterns(text: str) -> Iterator[Pattern]:
 
 
 def _placed(reading: _Reading, piece: str, *, is_last: bool) -> Iterator[_Reading]:
-    """Yield each way to go on with a reading by the next piece: after its last segment, or overlapping it."""
+    """Yield each way to add the next piece of text to a glob: after its last piece, or overlapping that."""
     (*done, current), start = reading
     if not is_last and (inside := current.find(piece, start)) >= 0:
         yield (*done, current), inside  # no later place lets more names match

@@ -92,7 +92,7 @@ def _fault(words: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _without_bugs(source: Source, lines: Sequence[Expectation]) -> Iterator[Finding]:
-    """Report each line that starts with a word which another line has as a tag, and so has no bug."""
+    """Report each line that lacks its bug id, as shown by a first word that other lines use as a tag."""
     tags = {tag for line in lines for tag in line.tags if not tag.isdigit()}
     for line in lines:
         if (first := source[line.header].split()[0]).upper() in tags:

@@ -78,7 +78,7 @@ class Expectations(RuleSet):
     def scopes(self, settings: Settings, *others: Self) -> list[Scope]:
         """List a target for the tags of each line, and for those of any two lines that may disagree.
 
-        A test's fate in two versions rests on one line in each, so no other set of tags can show more.
+        One line decides a test in each version, so no other set of tags can show another change.
         """
         lines = [line for version in (self, *others) for line in version.skips]
         found = [(), *(line.tags for line in lines), *_where_lines_disagree(lines)]

@@ -45,7 +45,7 @@ class Exclude(_Pattern):
 
 
 class _Rest(_Pattern):
-    """Leaves out the tests that no positive pattern matches."""
+    """The implied rule that skips every test which no positive pattern matches."""
 
     noun = "implied exclude"
     why = "matched by no positive pattern"
@@ -69,9 +69,9 @@ class Filter(RuleSet):
 
     @property
     def ranked(self) -> list[tuple[Rule, ...]]:
-        """The excludes and then the positive patterns, each above those that contain it.
+        """The rules from the strongest down: excludes first, and within a kind, narrow patterns first.
 
-        The order of the lines means nothing.
+        The order of the lines in the file means nothing.
         """
 
         def rank(skip: Skip) -> tuple[int, int, int]:

@@ -21,7 +21,7 @@ _PARKED_CODE = re.compile(r"""\s*#+\s*(?:\[\[|\w+\s*=\s*[\["'\d]|["'].*["'],?\s*
 
 
 class Editor:
-    """Collects edits, which all refer to the text as it was. `text` makes them."""
+    """Collects edits to a config, which all refer to its original text. `text` returns the result."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -143,7 +143,7 @@ class Editor:
         return Span(first.start, last.end)
 
     def _edited_block(self, lines: Span, changes: dict[Span, str | None]) -> str:
-        """Make the changes inside some lines. None removes an item, whose comma depends on those after it."""
+        """Return some lines with the changes made. A change to None removes an array's item and its comma."""
         block = Source(self._source.path, self._source[lines])
         for (start, end), text in sorted(changes.items(), reverse=True):
             span = Span(start - lines.start, end - lines.start)
@@ -154,7 +154,7 @@ class Editor:
     # The lines of an entry, with the comments that are about it alone
 
     def _entry_removals(self) -> Iterator[Edit]:
-        """Yield an edit for each row of removed entries. One of the gaps around the row goes with it."""
+        """Yield an edit that deletes each run of adjacent removed entries, and a blank line beside it."""
         source = self._source
         rows: list[tuple[Span, bool]] = []
         for header in sorted(self._removed_entries):
@@ -173,10 +173,10 @@ class Editor:
             yield Edit(Span(start, end), "")
 
     def _own_lines(self, header: Span) -> tuple[Span, bool]:
-        """Return the lines that go with an entry, and whether a later entry shares the comment above it.
+        """Return the lines to delete with an entry, and whether a later entry shares the comment above it.
 
-        That comment stays if it is shared, opens the file, introduces the table or holds parked rules. Of
-        a comment below, only an ignore comment is the entry's own.
+        That comment stays if it is shared, opens the file, introduces the table or holds commented-out rules.
+        Of a comment below, only an ignore comment is the entry's own.
         """
         source, line = self._source, self._line_of(header.start)
         above = self._comment_lines(range(line - 1, 0, -1))
@@ -229,7 +229,7 @@ def _outermost(blocks: Sequence[Span]) -> list[Span]:
 
 
 def _without_item(source: Source, item: Span) -> Iterable[Edit]:
-    """Remove an item. A comment beside it stays, and is marked so that it does not read as the next one's."""
+    """Return the edits that remove an array's item. A comment beside it stays, marked as left behind."""
     line = source.line_span(source.position(item.start).line)
     beside = re.match(r"[ \t]*,?[ \t]*(?=#)", source.text[item.end : line.end])
     if not beside or source[Span(line.start, item.start)].strip():

@@ -71,7 +71,7 @@ def _replacing(finding: Finding, text: str) -> Finding:
 
 
 def _value_fault(document: Document, path: KeyPath, error: "ValidationError") -> Finding | None:
-    """Word a value's fault. A number's range, and whether a string can match, are judged elsewhere."""
+    """Return the finding for a value that breaks the schema. Ranges and filters are judged elsewhere."""
     key = next(step for step in reversed(path) if isinstance(step, str))
     match error.validator, key:
         case "type", _:

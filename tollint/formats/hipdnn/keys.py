@@ -36,7 +36,7 @@ _SCOPES = {
 
 
 def table_keys(path: KeyPath) -> tuple[list[str], list[str]]:
-    """Return the keys that the harness's main line reads in a table, and those that only branches read."""
+    """Return the keys of a table that upstream's main branch reads, and those that only others read."""
     table = schema.load("config")
     for step in path:
         table = table["items"] if isinstance(step, int) else table["properties"][step]
@@ -52,7 +52,7 @@ def table_title(path: KeyPath) -> str:
 
 
 def unlimited(table: str | int, key: str) -> str:
-    """Say what comes of dropping a key that was to narrow an entry."""
+    """Return the end of a message that says how widely an entry applies without a key such as `archs`."""
     return f"so this {'skip' if table == SKIPS else 'override'} applies {_SCOPES[key]}"
 
 
@@ -128,7 +128,7 @@ class TableKeys:
         return ""
 
     def _renamed(self, finding: Finding, key: str, meant: str) -> Finding:
-        """Add the suggestion, and the fix where it cannot make a duplicate key."""
+        """Return a finding that suggests the key that was meant, with a fix unless that key is there."""
         spans = self._spellings(key)
         headers_only = self.document.source[self.document.place((*self.path, key)).value].startswith("[[")
         fixable = meant not in self.table or (not self.path and headers_only)

@@ -63,9 +63,9 @@ def load_config(path: str, content: bytes | None) -> Config:
 def _sections(
     document: toml.Document, entries: Sequence[Rule], faults: Sequence[Finding]
 ) -> Iterator[Section]:
-    """Yield the top level and each entry, with the keys in it that tollint does not model.
+    """Yield the top level and each entry, with the keys in it that tollint does not know.
 
-    A key that the harness is known to drop, such as a misspelt one, is modelled as dropped.
+    A key that the harness is known to ignore, such as a misspelt one, does not count as unknown.
     """
     dropped = {fault.span for fault in faults if fault.check == "ignored-setting"}
 

@@ -21,7 +21,7 @@ class _Tiers(RuleFormat):
     siblings = sought = "*test_categories*.yaml"
 
     def quick_globs(self, content: bytes) -> Globs | None:
-        """Return the words of the text and the implied patterns, or None if the text has escapes."""
+        """Return strings that include all of a file's patterns, without a load. None if it has escapes."""
         from tollint.matching.dialects import GOOGLETEST
 
         if b"\\" in content or b"\0" in content:

@@ -17,7 +17,7 @@ _BARE_NAME = re.compile(r"\w+")
 def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
     """Name what a file holds in place of GoogleTest patterns, or return None if it holds those.
 
-    A stray regex in a file that is named as ours must be reported, so one is not enough evidence there.
+    If the file has the usual name of a tier file, a single regex in it counts as a mistake, not as proof.
     """
     tiers = data.get("test_categories") if isinstance(data, dict) else None
     entries = (

@@ -121,7 +121,7 @@ def _is_excused(entry: Pair) -> bool:
 
 
 def _has_bad_labels(block: Pair) -> bool:
-    """Tell whether a block's labels are misspelt or no list. That fault explains why the block is idle."""
+    """Tell whether the labels of an `exclude_gpu` entry are misspelt or are not a list."""
     keys = pairs(block.value)
     is_list = "labels" not in keys or isinstance(keys["labels"].value, SequenceNode)
     return not is_list or any(meant_key(key, ["labels"]) for key in keys if key != "test_patterns")
@@ -219,7 +219,7 @@ class _TierReader:
         )
 
     def leaks(self) -> Iterator[Finding]:
-        """Report each OS exclude that leaks into later tiers through a shared list."""
+        """Report each exclude for one OS that also reaches later tiers, since they share a YAML list."""
         for key, victims in self._victims.items():
             yield ignored(
                 self.source,
@@ -256,7 +256,7 @@ def _nested(node: Node | None) -> list[Node]:
 
 
 def _idle_blocks(file: TierFile) -> Iterator[Finding]:
-    """Report each arch block that no label uses."""
+    """Report each entry under `exclude_gpu` that no label uses."""
     source = file.source
     used = {block for platform in PLATFORMS for some in file.arch_labels(platform).values() for block in some}
     for block in file.arch_blocks:

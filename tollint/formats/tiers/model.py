@@ -36,7 +36,7 @@ _DISABLED = Selector(
 
 
 class PatternList(Rule):
-    """One list of patterns where it is written, however many aliases it has."""
+    """One list of patterns, at the place where it is written. YAML aliases of it do not count again."""
 
     noun = "list"
     how_to_remove = phrase("remove the whole list (for `test_patterns`, its whole tier or block)")
@@ -137,7 +137,7 @@ class TierFile(RuleSet):
         return targets
 
     def rankings(self, aspect: Aspect, scope: Scope) -> Sequence[Ranking]:
-        """Return what CI runs on an arch: the variant with the narrowest label, or the plain tier."""
+        """Return the rules for each run of a tier on a target, by the narrowest arch label that fits."""
         _, platform, device = scope.target
         label = self._label_for(device, platform)
         return [
@@ -164,7 +164,7 @@ class TierFile(RuleSet):
 
     @memoized
     def arch_labels(self, platform: Platform) -> dict[str, tuple[ArchBlock, ...]]:
-        """Return the archs that have variants, each with the blocks that contribute to it."""
+        """Return the archs on which tiers run differently, each with its entries under `exclude_gpu`."""
         blocks = [block for block in self.arch_blocks if block.platform in (None, platform)]
         labels = {text for block in blocks for text, _ in block.labels if text.startswith(ARCH_LABEL)}
         archs = sorted(label.removeprefix(ARCH_LABEL) for label in labels)
@@ -216,7 +216,7 @@ class TierFile(RuleSet):
 
     @memoized
     def _selector(self, written: Written, runs: bool) -> Selector:
-        """Make one object for each pattern, so that rankings with the same patterns are equal."""
+        """Return the rule for a pattern, always as the same object, so that equal rankings compare equal."""
         return Selector(written.span, self.line_of(written.span), (written,), runs)
 
     @cached_property
@@ -241,7 +241,7 @@ class TierFile(RuleSet):
                 yield finding._replace(fix=None) if self._is_joined(written) else finding
 
     def _is_joined(self, written: Written) -> bool:
-        """Tell whether a pattern shares its item with others, so that no fix may edit it as an item."""
+        """Tell whether a pattern shares one list item with others, as in `A.*:B.*`."""
         return ":" in self.source.text[written.span.start - 1 : written.span.end + 1]
 
     def removal(self, entry: Rule, written: Written) -> tuple[Edit, ...]:

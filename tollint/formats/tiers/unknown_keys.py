@@ -60,7 +60,10 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
 
 
 def _all_keys(tier: dict[str, Any]) -> dict[str, UnknownKey]:
-    """Return all the keys of another program's tier. In a list of what to run, only a lost item counts."""
+    """Return every key of a tier that is meant for another program, as unknown keys.
+
+    Each item in a list of what to run is a key of its own, and is a risk only when it is removed.
+    """
     lists = {key: tier[key] for key in _POSITIVE_LISTS if isinstance(tier.get(key), list)}
     found = leftovers(tier, (*lists, *_ONLY_DESCRIBE))
     for key, items in lists.items():

@@ -45,7 +45,7 @@ def read_graph(document: object) -> Graph:
 
 
 def oddities(document: object) -> dict[str, UnknownKey]:
-    """Find what may make a graph, a template or a case's values invalid. Only the harness can say."""
+    """Find the unusual parts of a graph, a template or a case, which the harness may refuse."""
     found: dict[str, object] = {}
     ports: dict[tuple[str, int], None] = {}
     uids, pending = set(), [document]
@@ -134,8 +134,8 @@ class Placeholder(NamedTuple):
 class Template:
     """A sweep's `graph.template.json`, from which each case makes its graph.
 
-    It keeps only the outline that `read_graph` reads. Of the other placeholders, only a value's presence
-    counts.
+    It keeps only the parts that `read_graph` reads. For the placeholders in other parts, it checks only that
+    a case gives a value.
     """
 
     def __init__(self, document: object) -> None:
@@ -214,7 +214,7 @@ def _path(text: str) -> tuple[str, ...]:
 
 
 def _without(absent: list[Any], outline: dict[str, object]) -> dict[str, object]:
-    """Return an outline without the absent tensors, and with null in the ports that name them."""
+    """Return a graph without some absent tensors, and with null wherever a node refers to them."""
 
     def nulled(part: object) -> object:
         if isinstance(part, dict):

@@ -116,7 +116,7 @@ class SingleSupport(TypedDict, total=False):
 
 
 def single_claims(document: object) -> frozenset[Claim]:
-    """Return the claims in a single graph's `X.support.json`."""
+    """Return which engines promise to support a single graph, according to its `X.support.json`."""
     claims: set[Claim] = set()
     for engine, support in _engines(document):
         claims.update(_claims(engine, support))
@@ -124,7 +124,7 @@ def single_claims(document: object) -> frozenset[Claim]:
 
 
 def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
-    """Return the claims in a sweep's `support.json`, by the ids of its cases."""
+    """Return, by case id, which engines promise to support it, according to a sweep's `support.json`."""
     groups: dict[str, list[frozenset[Claim]]] = defaultdict(list)
     for engine, written in _engines(document):
         for group in _array(written):
@@ -137,7 +137,7 @@ def sweep_claims(document: object) -> dict[str, frozenset[Claim]]:
 
 
 def unknown_support_keys(document: object) -> dict[str, UnknownKey]:
-    """Return the keys of a file of claims that tollint does not read, and any unusual `version`."""
+    """Return the keys of a `support.json` that tollint does not read, and any unusual `version`."""
     is_usual = _object(document).get("version") == 1
     return leftovers(document, ["claims", "version"] if is_usual else ["claims"], "support.")
 

@@ -38,7 +38,7 @@ _LARGEST_FILE = 128 * MIB
 
 
 class BundleFiles:
-    """Reads a tree's files. What follows from a file's content is shared with every other tree."""
+    """Reads a tree's bundle files, and shares the results with any tree that has the same content."""
 
     def __init__(self, tree: Tree, cache: dict[Hashable, Any]) -> None:
         self.tree = tree
@@ -88,7 +88,7 @@ class BundleFiles:
         return inputs
 
     def with_graph(self, facts: Facts, read: Callable[[], Graph]) -> Facts:
-        """Add a graph to some facts, or why there is none. All equal facts become one object."""
+        """Return a test's facts with its graph added, or with the reason why it has none."""
         try:
             facts = facts._replace(graph=read())
         except UnloadableError as error:
@@ -247,7 +247,7 @@ class SingleBundle:
 
     @property
     def unheeded_metadata_fault(self) -> str | None:
-        """Why its metadata cannot be read, if the test counts as loading all the same."""
+        """The reason why the test's metadata cannot be read, if the harness loads the test all the same."""
         return None if self.found.golden else self._files.fault(self.found.metadata, dict)
 
     def content(self, index: int) -> Hashable | None:
@@ -285,9 +285,9 @@ def _has_pointer(golden: Sequence[Path]) -> bool:
 
 
 def _golden_keys(golden: Sequence[Path]) -> dict[str, UnknownKey]:
-    """Return a test's golden files as a key that a diff compares, so that their loss is a risk.
+    """Return a test's files of golden data as an unknown key, so that a diff reports their loss.
 
-    A pointer stands for any number of files.
+    A DVC pointer stands for any number of files.
     """
     amount = math.inf if _has_pointer(golden) else len(golden)
     return {"golden files": UnknownKey([file.name for file in golden], risk=-amount)} if golden else {}

@@ -32,7 +32,7 @@ _Paths = frozenset[tuple[str, ...]]
 class Sweep:
     """The ids of a sweep's cases, and as much of each case as decides its graph.
 
-    It raises `TollintError` where the harness would not start. Only then is `place` called.
+    It raises `TollintError` where the harness would not start, and calls `place` only to word that error.
     """
 
     def __init__(self, content: bytes, place: Callable[[], str], read: _Paths, needed: _Paths) -> None:
@@ -70,10 +70,7 @@ def _take_former_name(metadata: object) -> str | None:
 
 
 class WholeSweep:
-    """All of a sweep that `Sweep` has accepted.
-
-    Only a diff reads so much, and only of sweeps that changed.
-    """
+    """The full content of a valid sweep. Only a diff reads so much, and only of sweeps that changed."""
 
     def __init__(self, content: bytes) -> None:
         self._document = decode_or_none(content) or {"cases": []}  # a part that was skipped may hold 1e400
@@ -133,7 +130,7 @@ def _decoder(read: _Paths, needed: _Paths) -> msgspec.json.Decoder[Any]:
 
 
 def _members(read: _Paths, needed: _Paths) -> dict[str, Any]:
-    """Return the types for an object's keys. A value that is only needed keeps no array or object in it."""
+    """Return msgspec types for an object's keys. A key that must merely be there is not decoded in depth."""
     members: dict[str, Any] = {}
     for key in sorted({path[0] for path in needed}):
         below = frozenset(path[1:] for path in needed if path[0] == key and path[1:])

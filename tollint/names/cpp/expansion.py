@@ -19,20 +19,21 @@ BUILT_IN: dict[str, Definitions] = {"__LINE__": (ANY_DIGITS,), "__COUNTER__": (A
 
 
 class _Arms:
-    """What the arms of one open conditional have done to the macros."""
+    """What the branches of one open `#if` have done to the macros."""
 
     def __init__(self) -> None:
         self.finished = 0
         self.before: dict[str, Definitions] = {}
-        """What the current arm has replaced."""
+        """What the current branch has replaced."""
         self.after: defaultdict[str, list[Definitions]] = defaultdict(list)
-        """How each finished arm left a macro, if it changed it."""
+        """How each finished branch left a macro, if it changed it."""
 
 
 class Macros:
     """The macros in force at one point of a translation unit.
 
-    A macro that only some arms define counts as defined, since code that uses it relies on those arms.
+    A macro that only some branches of an `#if` define counts as defined, since code that uses it relies on
+    those branches.
     """
 
     def __init__(self) -> None:
@@ -48,7 +49,7 @@ class Macros:
         self._conditionals.append(_Arms())
 
     def next_arm(self) -> None:
-        """End an arm of a conditional: keep what it defined, and go back to the macros before it."""
+        """End a branch of an `#if`: keep what it defined, and go back to the macros before it."""
         arms = self._conditionals[-1]
         for name in arms.before:
             arms.after[name].append(self.defined[name])
@@ -57,7 +58,7 @@ class Macros:
         arms.finished += 1
 
     def join_arms(self) -> None:
-        """End a conditional, so that each macro has every definition that some arm left it with."""
+        """End an `#if`, so that each macro has every definition that some branch left it with."""
         self.next_arm()
         arms = self._conditionals.pop()
         for name, outcomes in arms.after.items():
@@ -72,7 +73,7 @@ _REST = "__VA_ARGS__"
 
 
 class TooComplex(Exception):
-    """A call takes more work than any that a person would write."""
+    """Expanding a macro call takes more work than any call that a person would write."""
 
 
 class Expander:

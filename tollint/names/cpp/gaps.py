@@ -23,7 +23,7 @@ class CodePlace(NamedTuple):
 
 
 class Gap(Enum):
-    """A reason why the sources make tests that they do not name."""
+    """A reason why the C++ sources make tests whose names tollint cannot work out."""
 
     RUN_TIME = "RegisterTest names tests at run time"
     MACRO = "a macro makes tests whose names cannot be worked out"
@@ -32,7 +32,10 @@ class Gap(Enum):
 
 
 class Gaps:
-    """Collects the gaps. It passes over GoogleTest's own code, if a copy of that is among the files."""
+    """Collects the places where C++ code makes tests whose names tollint cannot work out.
+
+    If a copy of GoogleTest's own code is among the files, it is passed over.
+    """
 
     def __init__(self, files: Collection[Path]) -> None:
         headers = (
@@ -53,7 +56,7 @@ class Gaps:
             self._places[gap].add(place)
 
     def remarks(self, show: Callable[[CodePlace], str]) -> dict[Gap, str]:
-        """Return a remark for each kind of gap, which names its first few places."""
+        """Return a remark for each reason why tests could not be named, with its first few places."""
         lines = {}
         for gap in Gap:
             if gap not in self._places:
@@ -67,7 +70,7 @@ class Gaps:
 
 
 def globs_near(arguments: Iterable[str]) -> Iterator[str]:
-    """Yield globs for a call that cannot be expanded. It may make any test, and its words are a clue."""
+    """Yield globs for the tests that a macro call which cannot be expanded may make, from its arguments."""
     yield "*"
     for word in list(dict.fromkeys(filter(_NAME.fullmatch, arguments)))[:_MOST_WORDS]:
         if len(word) >= _TELLING_LENGTH:

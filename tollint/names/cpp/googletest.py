@@ -36,7 +36,7 @@ _Suite = tuple[str, str]
 
 
 class Instance(NamedTuple):
-    """An instantiation that has types or a name generator."""
+    """An `INSTANTIATE_*` call that has types or a name generator."""
 
     place: CodePlace
     is_typed: bool
@@ -89,7 +89,7 @@ class Registry:
             previous = token
 
     def finish(self) -> list[Family]:
-        """Pair tests with instantiations, and return the families. Half a pair is recorded as a gap."""
+        """Pair tests with instantiations, and return the families. Half a pair is noted as unnamed."""
         for suite, place in self._places.items():
             macro, name = suite
             tests, prefixes = self._tests[suite], self._prefixes[suite]
@@ -108,7 +108,7 @@ class Registry:
         return sorted(self._families)
 
     def _add(self, tests: str | Family, declaration: Declaration) -> None:
-        """Record a test or a family, or else a gap if a part of its name is unknown."""
+        """Record a test or a family. If a part of its name is unknown, note it as unnamed instead."""
         label = tests if isinstance(tests, str) else tests.label
         if _UNKNOWN in label:
             self._gaps.add(Gap.MACRO, declaration.place, [_as_glob(label)])
@@ -165,7 +165,7 @@ def _as_glob(label: str) -> str:
 
 
 def _registered(function: str, stream: Iterator[str]) -> str:
-    """Return the gap that a call leaves which makes tests at run time."""
+    """Return a glob for the tests that a call such as `RegisterTest` makes at run time."""
     match _arguments(stream):
         case [[suite, *more], *_] if "Register" in function and suite.startswith('"') and suite.strip('"'):
             start = _as_glob("/".join(_name([part]) for part in suite.strip('"').split("/")))

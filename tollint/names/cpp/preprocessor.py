@@ -37,7 +37,7 @@ class Includes:
         return self._known[key]
 
     def reaching(self, paths: Iterable[Path]) -> dict[Path, bool]:
-        """Find some files and all that include them at any remove, and tell of each if it is included."""
+        """Map some files, and all that include them even indirectly, to whether any file includes them."""
         includers = defaultdict(list)
         for path, file in self._files.items():
             for written in file.rough_includes:
@@ -95,7 +95,7 @@ def read_declarations(files: Mapping[Path, SourceFile], registry: Registry, gaps
 
 
 def _record(call: Call, expansion: list[str], place: CodePlace, registry: Registry, gaps: Gaps) -> None:
-    """Record what an expanded call declares, or a gap if it looks like tests and could not be expanded."""
+    """Record the tests that an expanded call declares, or note unnamed ones if it could not be expanded."""
     registry.read(expansion, place)
     unknown_macro = expansion[:1] == call.tokens[:1] and PRIMITIVES.isdisjoint(expansion)
     if not call.tokens or (unknown_macro and call.looks_like_tests):
@@ -121,7 +121,7 @@ class _Preprocessor:
         """By the includes with which units begin, the state after them. It is kept from the second time."""
 
     def run(self) -> None:
-        """Read each unit. A header is read alone only if nothing includes it and so may define its names."""
+        """Read each translation unit, and then each header with calls that none of them has included."""
         read: set[Path] = set()
         for path, is_included in self._includes.reaching(self._calls).items():
             if path.name.endswith(UNIT_SUFFIXES) or not is_included:
@@ -139,7 +139,7 @@ class _Preprocessor:
         return set(self._entries)
 
     def _open(self, path: Path) -> int:
-        """Obey and count the includes with which a unit begins. Units that begin alike share the work."""
+        """Follow the includes at the top of a file, and return how many. Equal beginnings share the work."""
         calls, done = self._calls.get(path), 0
         key: Hashable = ()
         for directive in self._files[path].directives[:_LONGEST_OPENING]:
@@ -189,7 +189,7 @@ class _Preprocessor:
                 self._macros.join_arms()
 
     def _include(self, directive: Directive, includer: Path, depth: int) -> None:
-        """Enter an included file. Where several may be meant, each is an arm of a conditional."""
+        """Read an included file. If several files may be meant, each is read like a branch of an `#if`."""
         paths = self._includes.candidates(includer, directive.name)
         if len(paths) > 1:
             self._macros.start_arms()
@@ -214,5 +214,5 @@ class _Preprocessor:
 
 
 def _guard(path: Path) -> str:
-    """Name the macro that marks a file as included. Like any macro, it is undefined in the next arm."""
+    """Return the name of a made-up macro that marks a file as included in the current `#if` branch."""
     return f"#{path}"

@@ -100,7 +100,7 @@ class _Sources(NameSource):
 
     @cached_property
     def _disabled(self) -> set[tuple[CodePlace, str]]:
-        """The declarations that give a disabled test, each with the label that it would otherwise have."""
+        """The declarations of disabled tests, each with the name that it would have without `DISABLED_`."""
         labels = (label for label in self._declared if "DISABLED_" in label)
         return {(self._declared[label].place, label.replace("DISABLED_", "")) for label in labels}
 

@@ -31,7 +31,7 @@ class Call(NamedTuple):
 
 
 class Makers:
-    """GoogleTest's own names, and the macros that lead to one of them."""
+    """The names that can make tests: GoogleTest's own, and the macros that expand to one of those."""
 
     def __init__(self, macros: Iterable[tuple[str, list[str]]]) -> None:
         users = defaultdict(list)
@@ -106,7 +106,7 @@ _FIRST_MARK, _MARKS = 0xF0000, 0x20000
 
 
 class Marked:
-    """A file's code, at the same offsets, with a mark in place of each literal and each conditional."""
+    """A file's code with a placeholder character for each literal and each `#if`, at unchanged offsets."""
 
     def __init__(self, text: str) -> None:
         self._meanings: dict[str, tuple[str, ...]] = {}
@@ -139,13 +139,13 @@ class Marked:
         self.code = "".join(pieces) + code[done:]
 
     def _mark(self, *words: str) -> str:
-        """Return a new character that stands for some words."""
+        """Return a new placeholder character that stands for some tokens."""
         mark = chr(_FIRST_MARK + len(self._meanings) % _MARKS)
         self._meanings[mark] = words
         return mark
 
     def spelled(self, words: Iterable[str]) -> tuple[str, ...]:
-        """Return some words with each mark replaced by what it stands for."""
+        """Return some tokens with each placeholder character replaced by what it stands for."""
         return tuple(part for word in words for part in self._meanings.get(word, (word,)))
 
 

@@ -47,7 +47,7 @@ def decoded(content: bytes) -> str:
 
 
 def configured(template: str) -> str:
-    """Return a template as CMake's `configure_file` fills it, with a marked word for each variable."""
+    """Return a `.in` file as CMake's `configure_file` fills it, with a placeholder for each variable."""
     text = _CMAKE_DEFINE.sub(
         lambda found: f"#define {found[1]} {ANY_DIGITS}" if found[1] else "#define", template
     )
@@ -112,16 +112,16 @@ class Directive(NamedTuple):
 
 
 class _Conditional:
-    """An open `#if`, and whether its current arm may be compiled."""
+    """An open `#if`, and whether its current branch may be compiled."""
 
     def __init__(self, *, reachable: bool) -> None:
         self.settled = not reachable
-        """Whether no later arm can be compiled."""
+        """Whether no later branch can be compiled."""
         self.live = False
         self._arms = 0
 
     def next_arm(self, condition: str) -> bool:
-        """Enter the next arm, and tell whether both it and an earlier one may be compiled."""
+        """Enter the next branch, and tell whether both it and an earlier one may be compiled."""
         constant = _CONSTANT.fullmatch(condition)
         self.live = not self.settled and not (constant and constant["never"])
         self.settled |= self.live and constant is not None

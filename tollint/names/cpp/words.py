@@ -16,7 +16,7 @@ def end_of_group(words: Sequence[str], at: int) -> int:
 
 
 def divided(words: Sequence[str], mark: str, *, angles: bool = False) -> list[Words]:
-    """Split at a mark that stands in no brackets. `angles` takes those of templates for brackets too."""
+    """Split tokens at each `mark` that stands outside brackets. With `angles`, `<>` are brackets too."""
     parts: list[list[str]] = [[]]
     depth = angle = 0
     for word in words:

@@ -16,7 +16,7 @@ __all__ = ["MAX_LISTING_BYTES", "read_listing", "with_place"]
 
 
 def read_listing(content: bytes, place: str) -> NameSource:
-    """Read the tests in a file, as a "log" if the file shows that there may be more, else as a "listing"."""
+    """Return the tests in a listing, log or report. Its kind is "log" if it may lack some tests."""
     return _Listing(content, place)
 
 

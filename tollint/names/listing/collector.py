@@ -86,7 +86,7 @@ class Collector:
         self._by_suite[prefix.partition(".")[0]] += [prefix + test for test in tests] if prefix else tests
 
     def doubt(self, reason: str) -> None:
-        """Note that a file which the user may take for complete is not, and why."""
+        """Record that the file may lack some tests, with the reason for a remark."""
         self.partial = True
         self.remarks.append(f"{reason}, so tests may be missing from it")
 

@@ -22,7 +22,7 @@ from tollint.wording import quoted
 
 
 def read_text(pieces: Iterable[str], collector: Collector) -> None:
-    """Collect the names in a text: those of a list, and from the first sign of a run on, those of its log."""
+    """Collect the test names in a text, which is a list of tests, the log of a run, or one and then both."""
     listed = NameList(collector)
     remaining = passages(pieces, has_comments=True)
     for writer, passage in remaining:
@@ -73,7 +73,7 @@ _SAMPLE = 100
 
 
 class NameList:
-    """Reads a list of tests, passage by passage."""
+    """Reads a list of tests, a block of lines at a time."""
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
@@ -85,7 +85,7 @@ class NameList:
         self._has_suite_as_printed = False
 
     def feed(self, passage: str, writer: str) -> None:
-        """Read a passage. `writer` is the number of the CTest test that printed it, or ""."""
+        """Read a block of lines. `writer` is the number of the CTest test that printed it, or ""."""
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
@@ -100,7 +100,7 @@ class NameList:
         self._open_suites[writer] = suite
 
     def finish(self) -> None:
-        """Add the names that were held back, or refuse the file if it is mostly noise."""
+        """Add the names that were held back, or refuse the file if most of its lines name no test."""
         collector = self._collector
         # A line here and there of any text can pass for a name, so names must outweigh the noise. Only a
         # suite with a test below it, as GoogleTest prints them, counts in a log of any length.
@@ -129,7 +129,7 @@ class NameList:
             self._noise.feed(_FAMILY_LINE.sub(self._take_family, block))
 
     def _hold(self, names: list[str]) -> None:
-        """Keep full names until the end of the file shows whether they are noise."""
+        """Hold back lines that look like full names, until the end of the file shows whether they are."""
         self._full_names += names
         check_count(len(self._full_names) + len(self._collector.families))
 
@@ -216,7 +216,7 @@ class Noise:
         self._is_from_ctest |= bool(_CTEST_LINE.search(passage))
 
     def raise_doubts(self, collector: Collector, is_plain_list: bool) -> None:
-        """Tell the collector each reason that the noise gives to think that tests are missing."""
+        """Tell the collector each reason that these lines give to think that tests are missing."""
         if self._selection:
             collector.doubt(f"the listing was made {self._selection}")
         if self._lacks_gpu:
@@ -228,7 +228,7 @@ class Noise:
             )
 
     def refusal(self) -> TollintError:
-        """Return the error that says why a file of little but noise is no listing."""
+        """Return the error that says why a file in which few lines name a test is no listing."""
         if self._lacks_gpu:
             return no_gpu()
         if self._is_from_ctest:

@@ -66,7 +66,7 @@ def add_message(failure: Failure, message: str) -> None:
 
 
 def add_symptom(failure: Failure, symptom: Symptom, text: str = "") -> None:
-    """Add a symptom to a failure, with the first line of `text` as its sign, unless it is there already."""
+    """Record one way in which a test failed, with the first line of `text`, unless it is known already."""
     failure.symptoms.setdefault(symptom, text.lstrip()[:_LINE_LENGTH].partition("\n")[0].rstrip())
 
 
@@ -110,7 +110,7 @@ def _found(pattern: re.Pattern[str], text: str, group: int = 0) -> str:
 
 
 def worst_elements(elements: Iterable[Element]) -> tuple[Element, ...]:
-    """Return those of the elements that decide the atol at some rtol, in rising order."""
+    """Return the elements that need the largest atol at some rtol, in rising order."""
     kept: list[Element] = []
     for element in sorted(elements):
         if not kept or element.diff > kept[-1].diff:

@@ -109,7 +109,7 @@ class Round(Run):
         self.test = Test(name)
 
     def pass_tests(self, names: list[str], golden: list[str]) -> None:
-        """Start and pass each of the tests. Those in `golden` were compared with golden data."""
+        """Record that some tests started and passed. Those in `golden` were compared with golden data."""
         self.tally.runs.golden.extend(golden)
         if self.test.name or self.test.has_failed:
             for name in names:
@@ -136,9 +136,10 @@ class Round(Run):
             self.test, self._inner = Test(), []
 
     def note_closing_line(self, verdict: str, line: str) -> None:
-        """Take a line of the summary after a run.
+        """Read a line of the summary that GoogleTest prints after a run.
 
-        Only these lines tell a brief run's passes and skips, and the failures in a part that is lost.
+        Only these lines show the passes and skips under `--gtest_brief`, or the failures in a lost part of a
+        log.
         """
         if verdict == "FAILED":
             self._add_listed_failure(_AFTER_NAME.sub("", line).rstrip())
@@ -277,7 +278,7 @@ class Program:
         self.add_aftermath(passage[done:])
 
     def add_aftermath(self, text: str) -> None:
-        """Keep text that came after the program's last sign of life, since it may tell how that ended."""
+        """Keep the text that followed a program's last output, since it may tell how the program ended."""
         if self._round:
             self._aftermath = (self._aftermath + text)[-_MAX_AFTERMATH:]
 
@@ -342,7 +343,7 @@ class Program:
                 self._handle_between_runs(marker)
 
     def _handle_between_runs(self, marker: re.Match[str]) -> None:
-        """Take a marker that tells how a program was started, or for which target."""
+        """Read a line that tells how a program was started, or for which target."""
         kind = marker.lastgroup or ""
         text = marker[kind]
         match kind:
@@ -366,7 +367,7 @@ class Program:
                 self._take_message = lambda message: self._target.update(read_target(message))
 
     def _add_flags(self, flags: dict[str, str]) -> None:
-        """Add the flags on one line of a script. A variable, or a flag with two values, tells nothing."""
+        """Record the flags on one line of a script, except those with a variable or with two values."""
         for name, value in flags.items():
             known = self.flags.get(name)
             if "$" in value or (known and value and known != value):
@@ -400,7 +401,7 @@ class Program:
         run.closing_line = closing_line
 
     def _open(self) -> Round:
-        """Return the run that is under way. A brief run begins without a word."""
+        """Return the run that is under way, or start one, since `--gtest_brief` prints no opening line."""
         if self._has_ended or (self._round and self._round.total is not None and self._round.has_start):
             self._release()
         elif self._round and self._round.total is not None:
@@ -442,7 +443,7 @@ class Program:
         )
 
     def _release(self) -> None:
-        """Hand over all the rounds of a program that has ended."""
+        """Add all the rounds of a program that has ended to the file's results."""
         run = self._round
         if run:
             self._judge_ending(run)
@@ -470,5 +471,5 @@ class Program:
 
 
 def _line_of(marker: re.Match[str]) -> str:
-    """Return the line of a marker, up to the marker's end."""
+    """Return the line on which a regex matched, up to the end of the match."""
     return marker.string[marker.string.rfind("\n", 0, marker.start()) + 1 : marker.end()]

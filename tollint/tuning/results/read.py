@@ -91,7 +91,7 @@ def _shown_to(see: Callable[[bytes], None], pieces: Iterable[str]) -> Iterator[s
 
 
 def _counted_once(every: list[Runs]) -> list[Runs]:
-    """Leave out the runs that another text log holds too. The copy that tells the most about a run stays."""
+    """Return the runs without those that two text logs both hold. The fuller copy stays."""
     kept: list[Runs] = []
     for runs in sorted(every, key=lambda runs: _identity(runs.setup).count(None)):
         unseen = Counter(runs.stamps)
@@ -148,7 +148,7 @@ def _repeated_reports(files: list[Contents]) -> set[Contents]:
 
 
 def _same_run(marks: list[_Mark], candidates: Iterable[_Mark]) -> _Mark | None:
-    """Return the first candidate that agrees with one of a report's marks.
+    """Return the first candidate that has the device and fingerprint of one of a report's runs.
 
     A missing device agrees with any, since the JSON of an older GoogleTest has no reasons for skips.
     """

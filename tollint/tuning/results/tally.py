@@ -42,7 +42,7 @@ def size_of(failure: Failure) -> int:
 
 
 class Tally:
-    """Runs that are being added up."""
+    """The sum of the results of runs that have one setup, as it is being built."""
 
     __slots__ = ("_size", "runs")
 
@@ -162,7 +162,7 @@ class Run:
             test.is_declined = True
 
     def add_passes(self, names: list[str], are_idle: bool = False) -> None:
-        """Count some tests as passed. Idle ones compared nothing."""
+        """Count some tests as passed. With `are_idle`, they passed without comparing any output."""
         self.passes += len(names)
         self.last_passed = names[-1]
         self._hash_of_others += sum(map(hash, names))
@@ -196,7 +196,7 @@ _MAX_REMARKS = 10
 
 
 class Contents:
-    """What one file turns out to hold."""
+    """The runs and remarks that have been read from one file."""
 
     def __init__(self, log: str, form: str) -> None:
         self.log = log
@@ -207,7 +207,7 @@ class Contents:
         """Those of its runs, by the device that a config's skip names."""
 
     def marks(self) -> Iterator[tuple[str | None, int]]:
-        """Yield each fingerprint after its device."""
+        """Yield each run's device and fingerprint, by which its copy in another file is recognised."""
         return ((device, mark) for device, marks in self.fingerprints.items() for mark in marks)
 
     def remark(self, text: str) -> None:

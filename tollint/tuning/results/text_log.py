@@ -47,7 +47,7 @@ def _without_middles(pieces: Iterable[str]) -> Iterator[str]:
 
 
 class _Log:
-    """Hands each passage of a log to the program that printed it, and follows CTest's own lines."""
+    """Passes each block of a log's lines to the reader of the program that printed it."""
 
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
@@ -82,7 +82,7 @@ class _Log:
             raise self._refusal()
 
     def _feed_plain(self, passage: str) -> None:
-        """Read a passage that has no CTest number: CTest's own lines, or a program's between them."""
+        """Read lines that have no CTest number: CTest's own, or a program's between them."""
         if self._numbered and (time_limit := OUT_OF_TIME.search(passage)):
             for program in self._numbered.values():
                 program.add_aftermath(f"\n{time_limit[0]}\n")
