@@ -37,16 +37,19 @@ class Automaton:
 
     def __init__(self, patterns: list[Pattern]) -> None:
         self.start = self.loops = self.ends = first = 0
-        self.advances: dict[str, int] = defaultdict(int)
+        states_by_chars: dict[frozenset[str], int] = defaultdict(int)
         for steps, loops in map(Track.of, patterns):
             self.start |= 1 << first
             self.loops |= sum(1 << first + state for state in loops)
             for state, chars in enumerate(steps):
-                for char in chars:
-                    self.advances[char] |= 1 << first + state
+                states_by_chars[chars] |= 1 << first + state
             self.ends |= 1 << first + len(steps)
             first += len(steps) + 1
         self.size = first
+        self.advances: dict[str, int] = defaultdict(int)
+        for chars, states in states_by_chars.items():
+            for char in chars:
+                self.advances[char] |= states
 
     def after(self, states: int, char: str) -> int:
         """Return the states that some states lead to on one character."""

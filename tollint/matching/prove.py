@@ -15,8 +15,8 @@ from tollint.matching.dialects import Glob
 from tollint.matching.pattern import FRESH, Pattern
 
 _STEPS_IN_ALL = 1_500_000
-_LEAST_SHARE = 1_000
-"""Enough steps for a proof about any filter that a person would write."""
+_LEAST_SHARE = 300
+"""Enough steps for a proof about a usual filter."""
 _FEW_SUSPECTS = 100
 """Up to so many patterns, trying each on all the others is quicker than any index."""
 

@@ -23,6 +23,7 @@ from tollint.wording import command_line, listed
 @dataclass(frozen=True)
 class RuleFile:
     """The path, content and format of one rule file. Its rules are loaded on first use."""
+
     path: Path
     shown: str
     content: bytes

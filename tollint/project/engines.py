@@ -21,6 +21,7 @@ from tollint.tree.patterns import PathPattern
 
 class Engine(NamedTuple):
     """One backend under test: its name, its config and the tier files that choose its tests."""
+
     name: str
     config: RuleFile
     tier_files: Sequence[RuleFile]
