@@ -60,6 +60,7 @@ class Flags(TypedDict, total=False):
     tests: Paths
     bundles: Paths
     sources: Paths
+    test_code: Paths
     arch: str | None
     platform: Platform | None
     settings: StrPath | None
@@ -148,6 +149,7 @@ def _options(flags: Flags) -> Options:
         tests=_texts(flags.get("tests", ())),
         bundles=_texts(flags.get("bundles", ())),
         sources=_texts(flags.get("sources", ())),
+        test_code=_texts(flags.get("test_code", ())),
         archs=[] if arch is None else [arch],
         platforms=[platform] if platform else [],
         settings_file=_texts(settings)[0] if settings else None,

@@ -25,7 +25,7 @@ from tollint.tree.revisions import sides
 
 @click.command("comment", cls=revisions.RevisionsCommand)
 @click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
-@options.shared(options.NAMES, options.TARGET)
+@options.shared(options.NAMES, options.TEST_CODE, options.TARGET)
 @base_tests_option
 @fail_on_option
 @max_factor_option

@@ -36,7 +36,7 @@ max_factor_option = click.option(
 
 @click.command("diff", cls=revisions.RevisionsCommand)
 @click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
-@options.shared(options.NAMES, options.TARGET)
+@options.shared(options.NAMES, options.TEST_CODE, options.TARGET)
 @base_tests_option
 @click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
 @click.option("--no-index", is_flag=True, help="Compare two files, OLD and NEW.")

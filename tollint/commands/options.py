@@ -51,6 +51,14 @@ NAMES = [
         "--sources", multiple=True, metavar="DIR", help="Read test names from the C++ files below DIR."
     ),
 ]
+TEST_CODE = [
+    click.option(
+        "--test-code",
+        multiple=True,
+        metavar="PATH",
+        help="Take this file or folder for the test code, in place of those that are named like tests.",
+    )
+]
 TARGET = [
     click.option(
         "--arch", "archs", metavar="DEVICE", callback=_device, help="Consider only this GPU, such as gfx942."

@@ -18,7 +18,7 @@ def edits_in(files: Iterable[FileDiff]) -> list[Edit]:
     for action, own in by_action.items():
         telling = [effect for effect in own if not _is_about_another_rule(effect)]
         edits.append(Edit(action, telling or own))
-    return sorted(edits, key=lambda edit: (*_badness(edit.effects[0])[:6], -len(edit.tests)))
+    return sorted(edits, key=lambda edit: (_gravity(edit.effects[0]), -len(edit.tests)))
 
 
 def sole_effect(file: ComparedFile, change: Change) -> Effect:
@@ -36,7 +36,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
 def _shared_action(effect: Effect) -> Action:
     """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
     action, file = effect.action, effect.file
-    if action.verb in ON_TESTS:
+    if action.verb in (*ON_TESTS, "coded"):
         return action
     if file.status in ("added", "deleted"):
         return Action("added" if file.status == "added" else "removed", "file", (file.path,))
@@ -54,5 +54,10 @@ def _is_about_another_rule(effect: Effect) -> bool:
 
 def _badness(effect: Effect) -> tuple[object, ...]:
     """Return a key that sorts the worst effect first."""
+    return _gravity(effect), effect.change.badness
+
+
+def _gravity(effect: Effect) -> tuple[object, ...]:
+    """Return a key that sorts effects by what they do, whatever the number of their tests and targets."""
     change = effect.change
-    return effect.risk != Risk.PRESENT_TESTS, bool(change.dormancy), not change.starts_weak, *change.badness
+    return effect.risk != Risk.PRESENT_TESTS, bool(change.dormancy), not change.starts_weak, change.gravity

@@ -17,6 +17,7 @@ from tollint.resolve.arithmetic import crossover, looks_swapped, ratio, ratios
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Rule, Tolerance
 from tollint.rules.targets import Target
+from tollint.testcode.findings import Finding
 from tollint.unknown_keys import Difference
 
 Kind = Literal[
@@ -31,6 +32,7 @@ Kind = Literal[
     "validator",
     "restored",
     "undecided",
+    "rewritten",
     "added",
     "removed",
     "unskipped",
@@ -40,8 +42,8 @@ Kind = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """All kinds of change, the worst first."""
 
-WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("added")]
-"""The kinds of change that may let more pass."""
+WEAKENING: tuple[Kind, ...] = KINDS[: KINDS.index("rewritten")]
+"""The kinds of change that may let more pass, and for which `weakened` stands."""
 
 Cause = Literal[
     "deleted",
@@ -140,6 +142,8 @@ class Change(NamedTuple):
     by_filter: FilterChange = FilterChange()
     dormancy: Dormancy | None = None
     """This is set if no known test changes."""
+    code: Finding | None = None
+    """What was found, if the change is one in test code."""
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
@@ -153,6 +157,8 @@ class Change(NamedTuple):
     def factor(self) -> float | None:
         """The ratio of the value that rose most, or for `tightened` fell most. A rise from 0 is infinite."""
         before, after = self.grades.before, self.grades.after
+        if self.code:
+            return self.code.factor
         if self.kind == "validator" and before and after:
             old, new = before.validator.rms_threshold, after.validator.rms_threshold
             return ratio(old, new) if old and new else None
@@ -183,17 +189,16 @@ class Change(NamedTuple):
         return self.may_let_more_pass and self.kind != "restored" and not is_no_looser
 
     @property
-    def badness(self) -> tuple[bool, int, float, int, int]:
-        """A key that sorts the worst change first."""
+    def gravity(self) -> tuple[bool, int, float]:
+        """A key that sorts changes by what they do to a test, the worst first."""
         factor = 1 if self.factor is None else self.factor
         size = factor if self.kind == "tightened" else -factor
-        return (
-            self.by_filter.is_hypothetical,
-            KINDS.index(self.kind),
-            size,
-            -len(self.targets),
-            -len(self.tests),
-        )
+        return self.by_filter.is_hypothetical, KINDS.index(self.kind), size
+
+    @property
+    def badness(self) -> tuple[bool, int, float, int, int]:
+        """A key that sorts the worst change first, and of equal ones that with more targets and tests."""
+        return *self.gravity, -len(self.targets), -len(self.tests)
 
 
 # Edits, and their effects
@@ -213,9 +218,10 @@ Verb = Literal[
     "renamed",
     "edited",
     "facts",
+    "coded",
 ]
 ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-"""These are done to tests. The other verbs are done to rules, tiers or whole files."""
+"""These are done to tests, and `coded` to test code. The other verbs are done to rules, tiers or whole files."""
 
 
 class Action(NamedTuple):
@@ -253,7 +259,8 @@ class Risk(IntEnum):
 
     PRESENT_TESTS = 0
     FUTURE_TESTS = 1
-    NONE = 2
+    UNKNOWN = 2
+    NONE = 3
 
 
 class Effect(NamedTuple):
@@ -281,6 +288,8 @@ class Effect(NamedTuple):
     def risk(self) -> Risk:
         if self.change.may_let_more_pass and self.bears_on_present_tests:
             return Risk.PRESENT_TESTS
+        if self.change.kind == "rewritten":
+            return Risk.UNKNOWN
         return Risk.FUTURE_TESTS if self.change.starts_weak else Risk.NONE
 
     @property
@@ -393,6 +402,8 @@ class Diff(NamedTuple):
     """The files in which the code or the inputs of tests changed. tollint does not judge those."""
     untouched: int = 0
     """How many rule files were not compared, since the change bears neither on them nor on their tests."""
+    test_code: Sequence[str] = ()
+    """The files of test code that changed, and were compared."""
 
     @property
     def changes(self) -> list[Change]:

@@ -21,6 +21,14 @@ class Markup(NamedTuple):
     most: int = 3
     """How many items a list in a sentence shows."""
 
+    def place(self, text: str) -> str:
+        """Mark a path with its line. Plain text leaves it bare, so that a terminal can make it a link."""
+        return text if self.code is quoted else self.code(text)
+
+    def condition(self, text: str) -> str:
+        """Mark a piece of the user's code that ends its line, where plain text needs no quotes."""
+        return self.place(text)
+
     def some(self, items: Iterable[str]) -> str:
         """List the first few of some names, and fewer if they are long."""
         names = list(dict.fromkeys(items))

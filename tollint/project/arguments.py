@@ -20,7 +20,9 @@ def diff_arguments(comparison: Comparison) -> list[str]:
 def check_arguments(comparison: Comparison) -> list[str]:
     """Return the arguments with which `tollint check` lists the findings that the change introduces."""
     root = None if comparison.is_of_two_files else comparison.workspace.need_repo("diff").root
-    flags = [flag for flag in _flags(comparison, root) if not flag.startswith("--base-tests")]
+    flags = [
+        flag for flag in _flags(comparison, root) if not flag.startswith(("--base-tests", "--test-code"))
+    ]
     if root is None:
         return [*flags, "--", comparison.paths[-1]]
     old_commit = commit_of(comparison.old.tree)
@@ -37,6 +39,7 @@ def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
         "base-tests": comparison.base_tests,
         "bundles": options.bundles,
         "sources": options.sources,
+        "test-code": options.test_code,
         "settings": [options.settings_file] if options.settings_file else [],
     }
     for flag, paths in paths_by_flag.items():

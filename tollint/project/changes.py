@@ -6,13 +6,18 @@ from pathlib import Path
 from tollint.diff.edits import edits_in, sole_effect
 from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
 from tollint.names.known_tests import KnownTests
+from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
 from tollint.project.producer import Contribution
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
 from tollint.tree.base import shown
 
-PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (changes_in_rule_files, changes_in_test_files)
+PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (
+    changes_in_rule_files,
+    changes_in_test_files,
+    changes_in_test_code,
+)
 
 
 def diff_of(comparison: Comparison) -> Diff:
@@ -22,6 +27,7 @@ def diff_of(comparison: Comparison) -> Diff:
     compared: dict[str, int] = {}
     test_sets: list[KnownTests] = []
     unjudged: set[Path] = set()
+    test_code: set[Path] = set()
     untouched = 0
     for produce in PRODUCERS:
         part = produce(comparison)
@@ -30,6 +36,7 @@ def diff_of(comparison: Comparison) -> Diff:
         compared |= part.compared
         test_sets += part.tests
         unjudged.update(part.unjudged)
+        test_code.update(part.test_code)
         untouched += part.untouched
 
     files += _unreadable_files(comparison, unreadable)
@@ -43,8 +50,9 @@ def diff_of(comparison: Comparison) -> Diff:
         edits_in(files),
         _remarks(comparison, test_sets),
         compared,
-        sorted(shown(path, comparison.start) for path in unjudged),
+        sorted(shown(path, comparison.start) for path in unjudged - test_code),
         untouched,
+        sorted(shown(path, comparison.start) for path in test_code),
     )
 
 

@@ -23,6 +23,7 @@ class Options(NamedTuple):
     tests: Sequence[str] = ()
     bundles: Sequence[str] = ()
     sources: Sequence[str] = ()
+    test_code: Sequence[str] = ()
     archs: Sequence[str] = ()
     platforms: Sequence[Platform] = ()
     select: Sequence[str] = ()
@@ -120,6 +121,7 @@ class TreeSettings:
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,
             bundles=[PathPattern.literal(text) for text in options.bundles] or own.bundles,
             sources=[PathPattern.literal(text) for text in options.sources] or own.sources,
+            test_code=[PathPattern.literal(text) for text in options.test_code] or own.test_code,
             devices=options.archs,
             asked_platforms=options.platforms,
             platforms=options.platforms or own.platforms,

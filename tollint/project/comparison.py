@@ -15,6 +15,8 @@ from tollint.project.snapshot import Snapshot
 from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
+from tollint.testcode.files import TestCode, language_of
+from tollint.tree.base import absolute
 from tollint.tree.revisions import Sides, sides
 
 
@@ -46,6 +48,10 @@ class Comparison:
     """The rule files that have moved to where no search looks."""
     unreadable: Mapping[Path, str]
     """The settings and rule files that differ and that one side cannot read, each with the reason."""
+    test_code: TestCode
+    """What counts as test code, by the settings of either side, so that a change to those cannot hide any."""
+    changed_code: Sequence[Path]
+    """The files of test code that may differ between the sides."""
     is_of_two_files: bool = False
     """Whether it compares two files of the work tree, so that both sides are the same snapshot."""
 
@@ -79,18 +85,18 @@ def compare_trees(
     old = snapshot_of_side(workspace, workspace.names, trees.old, trees.new)
     new = snapshot_of_side(workspace, workspace.names, trees.new, trees.old)
     places = new.places(paths, folder)
-    new_files = new.search(places, start)
+    new_files = new.search(_without_code(places), start)
 
     unreadable = {}
     try:
         old_places = old.places(paths, folder)
-        old_files = old.search(old_places, start)
+        old_files = old.search(_without_code(old_places), start)
         for path in new_files.files:
             old.settings.near(path.parent)
     except SettingsError as error:  # the new settings serve both sides, so that a repair can merge
         unreadable[error.file] = f"the old settings cannot be read: {error.message}"
         old, old_places = old.with_settings(new.settings), places
-        old_files = old.search(old_places, start)
+        old_files = old.search(_without_code(old_places), start)
     for place in [*old_places, *places]:
         base = place.pattern.base
         unreadable |= changed_submodules(old.tree.missing_submodules(base), new.tree.missing_submodules(base))
@@ -102,7 +108,43 @@ def compare_trees(
     old_versions, new_versions = _with_counterparts(old_files, new_files, trees)
     pairs = [pair for pair in pair_files(old_versions, new_versions) if not found.isdisjoint(pair.paths)]
     unlisted = frozenset() if paths else frozenset(new_versions.keys() - found)
-    return Comparison(workspace, old, new, paths, base_tests, start, places, pairs, unlisted, unreadable)
+    test_code = _test_code(workspace, old, new)
+    named, rule_files = list(map(absolute, paths)), {path for pair in pairs for path in pair.paths}
+    changed_code = [path for path in trees.changed() if test_code.holds(path) and path not in rule_files]
+    if named:
+        changed_code = [path for path in changed_code if any(map(path.is_relative_to, named))]
+    return Comparison(
+        workspace,
+        old,
+        new,
+        paths,
+        base_tests,
+        start,
+        places,
+        pairs,
+        unlisted,
+        unreadable,
+        test_code,
+        changed_code,
+    )
+
+
+def _without_code(places: Sequence[SearchPlace]) -> list[SearchPlace]:
+    """Leave out the files of source code that the user named, which would else be read as rule files."""
+    return [place for place in places if place.named_by or language_of(place.pattern.base) in (None, "yaml")]
+
+
+def _test_code(workspace: Workspace, old: Snapshot, new: Snapshot) -> TestCode:
+    """Return all that the settings of either side, or the flags, take for test code."""
+    roots, places = [], []
+    for side in (old, new):
+        settings = side.settings.for_file(None)
+        named = settings.test_code
+        if named is None:
+            roots.append(settings.file.parent if settings.file else workspace.need_repo("diff").root)
+            named = settings.source_places("sources")
+        places += (path for pattern in named for path in pattern.expand(side.tree))
+    return TestCode(list(dict.fromkeys(roots)), list(dict.fromkeys(places)))
 
 
 def compare_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Comparison:
@@ -123,6 +165,8 @@ def compare_files(workspace: Workspace, old: str, new: str, base_tests: Sequence
         pairs=[Versions(before, after)],
         unlisted=frozenset(),
         unreadable={},
+        test_code=TestCode(),
+        changed_code=[],
         is_of_two_files=True,
     )
 
@@ -167,13 +211,23 @@ def changed_submodules(old: Mapping[Path, str], new: Mapping[Path, str]) -> dict
 
 
 def require_files(comparison: Comparison) -> None:
-    """Refuse a path that neither side has, and a comparison of nothing."""
+    """Refuse a path that neither side has, and named paths that hold nothing to compare."""
     trees = [comparison.old.tree, comparison.new.tree]
     if comparison.paths:
         trees.append(comparison.workspace.tree)
     require_places(comparison.places, trees)
-    if not comparison.pairs and not comparison.unreadable:
+    settings = comparison.new.settings.for_file(None)
+    named_by = None if comparison.workspace.options.test_code else settings.file
+    require_places([SearchPlace(pattern, named_by=named_by) for pattern in settings.test_code or ()], trees)
+    asked = [place for place in comparison.places if comparison.paths or not place.is_open and place.named_by]
+    is_empty = not (comparison.pairs or comparison.unreadable or comparison.changed_code)
+    if is_empty and asked and not any(_holds_test_code(comparison, place) for place in asked):
         raise nothing_found(comparison.places)
+
+
+def _holds_test_code(comparison: Comparison, place: SearchPlace) -> bool:
+    base = place.pattern.base
+    return any(map(comparison.test_code.holds, [base, *comparison.new.tree.project_files(base, ("",))]))
 
 
 def judging_settings(comparison: Comparison, pair: Versions | None) -> Settings:

@@ -22,3 +22,5 @@ class Contribution(NamedTuple):
     """How many files were spared, since the change does not bear on them."""
     unjudged: Collection[Path] = ()
     """The files that changed in a way that this producer sees and does not judge."""
+    test_code: Collection[Path] = ()
+    """The files of test code that changed, and were compared."""

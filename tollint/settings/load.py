@@ -84,7 +84,7 @@ def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         field = key.replace("-", "_")
         if field not in Settings._fields:
             fields["rule_files"][key] = [PathPattern(folder, text) for text in value]
-        elif field in SOURCE_FIELDS:
+        elif field in (*SOURCE_FIELDS, "test_code"):
             fields[field] = [PathPattern(folder, text) for text in value]
         elif field == "engines":
             fields[field] = [_engine(entry, folder) for entry in value]

@@ -49,6 +49,8 @@ class Settings(NamedTuple):
     tests: Sequence[PathPattern] = ()
     bundles: Sequence[PathPattern] = ()
     sources: Sequence[PathPattern] = ()
+    test_code: Sequence[PathPattern] | None = None
+    """None leaves it to the names of files and folders."""
     external_tests: Sequence[str] = ()
     archs: Sequence[str] = ()
     platforms: Sequence[Platform] = ()

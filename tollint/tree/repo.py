@@ -333,6 +333,25 @@ class Repo:
     def untracked(self) -> list[Path]:
         return [self.root / name for name in self.records("ls-files", "-z", "--others", "--exclude-standard")]
 
+    def files_with(self, commit: str, words: Iterable[str], folder: Path) -> list[Path]:
+        """List the files below a folder of a commit that have one of some words. A partial clone may miss some."""
+        patterns = [argument for word in sorted(words) for argument in ("-e", word)]
+        command = [
+            "grep",
+            "-z",
+            "-l",
+            "-I",
+            "-w",
+            "-F",
+            "--no-color",
+            *patterns,
+            commit,
+            "--",
+            self.relative(folder),
+        ]
+        names = run(self.root, command, is_quiet=True).output.split(b"\0")
+        return [self.root / os.fsdecode(name.partition(b":")[2]) for name in names if name]
+
     def staged_modes(self, suffixes: Iterable[str]) -> dict[Path, str]:
         """Return the mode of each file in the index whose name ends in one of some suffixes."""
         command = ["--no-literal-pathspecs", "ls-files", "-z", "--stage", "--recurse-submodules", "--"]

@@ -19,21 +19,29 @@ class Sides(NamedTuple):
     old: Tree
     new: Tree
 
+    def changed(self) -> list[Path]:
+        """List the files that may differ between the two sides."""
+        return sorted(self._statuses())
+
     def only_in(self, tree: Tree) -> list[Path]:
         """List the files that one of the two sides has and the other lacks."""
+        wanted = "D" if tree is self.old else "A"
+        return [path for path, status in self._statuses().items() if status == wanted]
+
+    def _statuses(self) -> dict[Path, str]:
+        """Map each path that differs to git's letter for how it does. An untracked file counts as added."""
         old, new = self
         if not isinstance(old, CommitTree) or old.commit is None:
-            return []
+            return {}
         arguments = [old.commit]
         if isinstance(new, IndexTree):
             arguments.insert(0, "--cached")
         elif isinstance(new, CommitTree) and new.commit:
             arguments.append(new.commit)
-        status = "D" if tree is old else "A"
-        found = [change.path for change in old.repo.changes(*arguments) if change.status == status]
-        if tree is new and not isinstance(new, CommitTree):
-            found += old.repo.untracked()
-        return found
+        statuses = {change.path: change.status for change in old.repo.changes(*arguments)}
+        if not isinstance(new, CommitTree):
+            statuses |= {path: "A" for path in old.repo.untracked() if path not in statuses}
+        return statuses
 
 
 def sides(repo: Repo, revisions: str | None = None, *, staged: bool = False) -> Sides:

@@ -14,7 +14,7 @@ from tollint.project.checkout import Checkout, Options
 
 @click.command("hook")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@options.shared(options.NAMES, options.TARGET, options.SELECTION)
+@options.shared(options.NAMES, options.TEST_CODE, options.TARGET, options.SELECTION)
 @click.option(
     "--diff", "show_change", is_flag=True, help="Show what the change does to tests, and never fail."
 )
@@ -46,7 +46,11 @@ def _run(shared: Options, paths: Sequence[str], show_change: bool, fail_on: str,
         staged = [] if ends else [change.path for change in repo.changes("--cached")]
         # Git sets this variable for its hooks. Nothing is staged there when only the message is amended.
         wants_everything = not (ends or staged or show_change or "GIT_INDEX_FILE" in os.environ)
-        if not (ends or wants_everything or (staged and concerns_us(checkout, staged, paths))):
+        if not (
+            ends
+            or wants_everything
+            or (staged and concerns_us(checkout, staged, paths, with_code=show_change))
+        ):
             return 0
 
     from tollint.commands.hook import commit

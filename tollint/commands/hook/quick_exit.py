@@ -13,6 +13,7 @@ from tollint.project.checkout import Checkout, TreeSettings
 from tollint.settings.load import read_settings
 from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Settings
 from tollint.syntax import toml
+from tollint.testcode.files import TestCode
 from tollint.tree.layered import Layered
 from tollint.tree.patterns import PathPattern
 from tollint.tree.repo import LINK
@@ -22,8 +23,13 @@ _TELLING_ENDINGS = (*FILE_NAMES, "tests.txt", *SEARCHED)
 """A file whose name ends in one of these may matter wherever it lies."""
 
 
-def concerns_us(checkout: Checkout, changed: Sequence[Path], paths: Sequence[str]) -> bool:
-    """Give False only if the staged files certainly touch no rule file, name source or settings."""
+def concerns_us(
+    checkout: Checkout, changed: Sequence[Path], paths: Sequence[str], *, with_code: bool
+) -> bool:
+    """Return False only if the staged files certainly touch no rule file, name source or settings.
+
+    `with_code` asks about test code too.
+    """
     index = IndexTree(checkout.need_repo("the hook"))
     # Settings that git does not track may serve the hook too.
     nearest = TreeSettings(checkout, Layered(index, checkout.tree, lambda path: True))
@@ -35,6 +41,8 @@ def concerns_us(checkout: Checkout, changed: Sequence[Path], paths: Sequence[str
             raise
         return False
     if any(path.name.endswith(_TELLING_ENDINGS) or format_that_seeks(path) for path in changed):
+        return True
+    if with_code and _may_touch_test_code(changed, every[0], index.repo.root):
         return True
 
     telling = index.repo.staged_modes(_TELLING_ENDINGS)
@@ -49,6 +57,11 @@ def concerns_us(checkout: Checkout, changed: Sequence[Path], paths: Sequence[str
         return True
     targets = _link_targets(index, [place.base for place in places])
     return _touches(changed, map(PathPattern.literal, targets))
+
+
+def _may_touch_test_code(changed: Sequence[Path], settings: Settings, root: Path) -> bool:
+    test_code = TestCode([root], [pattern.base for pattern in settings.test_code or ()])
+    return any(map(test_code.holds, changed))
 
 
 def _settings_among(index: IndexTree, files: Iterable[Path]) -> list[Settings]:

@@ -9,6 +9,7 @@ from tollint.output.grades import grade_fields, tolerance_fields
 from tollint.output.json_writer import Json, present
 from tollint.resolve.dtypes import count_dtypes
 from tollint.resolve.grading import Grade
+from tollint.testcode.findings import Finding
 
 
 def diff_fields(diff: Diff) -> Json:
@@ -22,6 +23,7 @@ def diff_fields(diff: Diff) -> Json:
         "compared": dict(diff.compared),
         **present(untouched=diff.untouched or None),
         "unjudged": list(diff.unjudged),
+        **present(test_code=list(diff.test_code)),
     }
 
 
@@ -54,6 +56,8 @@ def _change_fields(path: str, change: Change) -> Json:
     if change.difference:
         key, old, new = change.difference
         fields |= {"key": key, "old_value": _plain(old), "new_value": _plain(new)}
+    if change.code:
+        fields |= _code_fields(change.code)
     if change.factor is not None:
         fields["factor"] = _computed(change.factor)
     fields |= present(
@@ -81,6 +85,20 @@ def _change_fields(path: str, change: Change) -> Json:
         fields["unverified"] = change.dormancy.is_unverified
         fields |= present(has_new_tests=change.dormancy.has_new_tests)
     return fields
+
+
+def _code_fields(finding: Finding) -> Json:
+    bounds = []
+    for bound in finding.bounds:
+        factor = {} if bound.factor is None else {"factor": _computed(bound.factor)}
+        bounds.append({"name": bound.name, "old": bound.old, "new": bound.new, **factor})
+    return {"origin": "code", "subject": finding.subject} | present(
+        function=finding.function or None,
+        condition=finding.condition or None,
+        bounds=bounds,
+        old_value=finding.old_value or None,
+        new_value=finding.new_value or None,
+    )
 
 
 def _dtypes(change: Change) -> dict[str, int]:

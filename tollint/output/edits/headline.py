@@ -7,6 +7,7 @@ from tollint.diff.model import Diff, Edit, Effect, FileDiff, Risk
 from tollint.grouping import group_by
 from tollint.output import phrases
 from tollint.output.edits.sentences import LET_OFF
+from tollint.testcode.findings import Finding
 from tollint.wording import count, listed, phrase, with_article
 
 _WORDS = {
@@ -20,6 +21,7 @@ _WORDS = {
     "validator": "compared in another way",
     "restored": "back at an unknown default",
     "undecided": "changed in a way that tollint cannot judge",
+    "rewritten": "rewritten in a way that may be weaker or stricter",
     "removed": "gone from the test names",
     "unskipped": "no longer skipped",
     "selected": "newly in a tier",
@@ -34,6 +36,8 @@ def headline(diff: Diff) -> str:
     clauses = list(_clauses(effects))
     if not clauses and diff.changes:
         clauses = ["Only names that match two unrelated filters would change"]
+    elif not clauses and diff.test_code:
+        clauses = ["Test code changed, and no tolerance, skip, case or assertion was seen to get weaker"]
     elif not clauses:
         clauses = ["No known test changes" if diff.edits else "No effective change"]
     if unseen := sum(map(_may_weaken_unseen_tests, diff.edits)):
@@ -47,11 +51,11 @@ def _may_weaken_unseen_tests(edit: Edit) -> bool:
 
 def _clauses(effects: Sequence[Effect]) -> Iterator[str]:
     """Yield a clause for each thing that befalls tests. A test counts only in the first that it fits."""
-    counted: dict[str, list[Collection[str]]] = {"test": [], "filter": [], "file": []}
+    counted: dict[str, list[Collection[str]]] = {"test": [], "filter": [], "file": [], "helper": []}
     last_noun = None
     for same in group_by(effects, lambda effect: (_noun(effect), _words(effect))):
         noun = _noun(same[0])
-        lists = [effect.names or [effect.file.path] for effect in same]
+        lists = [effect.names or [_helper_of(effect) or effect.file.path] for effect in same]
         uncounted: Collection[str] = lists[0]
         if len(lists) > 1 or counted[noun]:
             uncounted = set().union(*lists).difference(*counted[noun])
@@ -66,12 +70,20 @@ def _noun(effect: Effect) -> str:
     """Return what an effect is counted in."""
     if effect.change.tests:
         return "test"
+    if _helper_of(effect):
+        return "helper"
     return "filter" if effect.change.by_filter.filters else "file"
+
+
+def _helper_of(effect: Effect) -> str:
+    return effect.change.code.function if effect.change.code else ""
 
 
 def _words(effect: Effect) -> str:
     """Return the words for what befalls an effect's tests, such as `newly skipped`."""
     change, verb = effect.change, effect.action.verb
+    if change.code:
+        return _words_on_code(change.code)
     loses_its_rule = change.grades.before and not effect.new_rule and not change.tier
     if verb == "renamed" and effect.old_rule and loses_its_rule:
         return f"lost {with_article(effect.old_rule.noun)} through a rename"
@@ -83,12 +95,26 @@ def _words(effect: Effect) -> str:
     return _WORDS.get(key, key)
 
 
+def _words_on_code(finding: Finding) -> str:
+    if finding.kind == "dropped" and finding.subject in ("test", "script", "source"):
+        return "deleted" if not finding.how else "switched off"
+    if finding.kind == "dropped":
+        return "run on fewer cases"
+    if finding.kind == "uncompared":
+        return "checking less"
+    if finding.kind == "skipped" and finding.subject in LET_OFF:
+        return f"newly {LET_OFF[finding.subject]}"  # type: ignore[index]
+    return _WORDS.get(finding.kind, finding.kind)
+
+
 def _extent(effects: Sequence[Effect]) -> str:
     """Return the end of a clause, which says how far tolerances rose or that a tier is empty now."""
     if effects[0].change.kind == "deselected":
         is_emptied = any(effect.change.tier and effect.change.tier.size_after == 0 for effect in effects)
         return ", which leaves a tier empty" if is_emptied else ""
     if _words(effects[0]) not in ("loosened", _WORDS["mixed"]):
+        return ""
+    if any(effect.change.code and effect.change.factor is None for effect in effects):
         return ""
     factors = {effect.change.factor or 1 for effect in effects}
     if math.inf in factors:
@@ -99,9 +125,13 @@ def _extent(effects: Sequence[Effect]) -> str:
 def what_was_compared(diff: Diff) -> str:
     """Say which files and tests were compared, so that nobody reads more into an all-clear."""
     files = listed(count(number, noun) for noun, number in diff.compared.items() if noun != "test")
+    code = f"Compared {count(len(diff.test_code), 'file')} of test code." if diff.test_code else ""
+    if not files and code:
+        return code
     if not files:
         return "The change touches no file that tollint checks, and none of their tests."
     rest = f" The change does not bear on {count(diff.untouched, 'other file')}." if diff.untouched else ""
+    rest = f"{rest} {code}".rstrip()
     if "test" not in diff.compared:
         return f"Compared {files} by filter, with Linux globs and without test names.{rest}"
     return f"Compared {files} on {count(diff.compared['test'], 'test')}.{rest}"

@@ -7,15 +7,16 @@ from tollint.diff.edits import edits_in
 from tollint.diff.gate import Gate, Stop
 from tollint.diff.model import ComparedFile, Diff, Edit, Effect, FileDiff, Risk, names_in
 from tollint.output import phrases
+from tollint.output.edits import code
 from tollint.output.edits.headline import headline, notes_on, what_was_compared, what_was_not_judged
 from tollint.output.edits.sentences import Citation, Statement, statements
 from tollint.output.edits.subjects import test_lines
 from tollint.output.edits.titles import title
 from tollint.output.grades import add_steps
-from tollint.output.markup import PLAIN
+from tollint.output.markup import PLAIN, Markup
 from tollint.output.page import Page
 from tollint.resolve.dtypes import count_dtypes, name_dtype
-from tollint.wording import count, listed, number
+from tollint.wording import count, listed, number, quoted
 
 _MOST_EDITS = 30
 _MOST_LINES = 6
@@ -65,7 +66,10 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
     style = "good" if edit.risk == Risk.NONE else "warning"
     page.line(margin, (f"{kind}:", style), " ", (title(edit, markup), "bold"))
 
-    every = statements(edit, markup)
+    if edit.action.verb == "coded":
+        for line in _shortened(_lines_on_code(edit, markup), most):
+            page.line(margin, "  ", line)
+    every = [] if edit.action.verb == "coded" else statements(edit, markup)
     for statement in every[:most]:
         page.line(margin, "  ", statement.sentence)
         for detail in _shortened(statement.details, most):
@@ -81,6 +85,16 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
     page.field("Tests:", *names, indent=indent + 2, width=7)
     if example := _shortest_example(edit):
         page.field("Example:", example, indent=indent + 2, width=9)
+
+
+def _lines_on_code(edit: Edit, markup: Markup) -> list[str]:
+    """Return the lines below the title of an edit of test code. If it has several places, each has a line."""
+    is_in_one_place = len(set(map(code.place_of, edit.effects))) == 1
+    lines = list(code.lead(edit, markup))
+    for effect in edit.effects if edit.action.noun not in ("test", "script") else ():
+        place = "" if is_in_one_place else f"at {code.place_of(effect)}"
+        lines.append(": ".join(filter(None, [place, code.details(effect, markup)])))
+    return [line for line in dict.fromkeys(lines) if line]
 
 
 def _has_no_effect_today(effect: Effect) -> bool:
@@ -162,17 +176,24 @@ def _why_stopped(stop: Stop, gate: Gate) -> str:
     worst = stop.effects[0]
     change = worst.change
     lines = [worst.new_rule.line] if worst.new_rule and worst.new_rule.line else change.new_lines
+    if change.code:
+        lines = lines or change.old_lines
     place = f"{worst.file.path}:{lines[0]}" if lines else worst.file.path
     if stop.objection == "unreadable":
         return f"{place}: the gate cannot pass what it cannot read: {change.reasons[0]}"
 
     names = names_in(effect for effect in stop.effects if effect.change.kind == change.kind)
     who = count(len(names), "test" if change.tests else "filter") if names else "the file is"
+    if change.code and change.code.function and not names:
+        who = f"{quoted(change.code.function)} is"
     if stop.objection == "kind":
         return f"{place}: {who} {change.kind}, which --fail-on forbids"
     limit = f"--max-factor {number(gate.max_factor or 0)}"
     if change.kind == "undecided":
         return f"{place}: {who} undecided, which may exceed {limit}"
     what = "added and loosened" if change.kind == "added" else change.kind
-    rise = "from an unknown default" if change.factor is None else phrases.times(change.factor)
+    unknown = (
+        "by an unknown factor" if change.code and change.kind != "overridden" else "from an unknown default"
+    )
+    rise = unknown if change.factor is None else phrases.times(change.factor)
     return f"{place}: {who} {what} {rise}, which exceeds {limit}"

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from tollint.diff.model import ON_TESTS, Edit, Effect
 from tollint.matching.dialects import filter_patterns
+from tollint.output.edits import code
 from tollint.output.markup import Markup
 from tollint.wording import count, listed, with_article
 
@@ -13,6 +14,8 @@ _NOT_RULES = ("pattern", "exclude", "tier", "file")
 
 
 def title(edit: Edit, markup: Markup) -> str:
+    if edit.action.verb == "coded":
+        return code.title(edit, markup)
     if edit.action.verb == "facts":
         return _on_facts(edit, markup)
     if edit.action.verb in ON_TESTS:

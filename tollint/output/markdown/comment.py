@@ -152,7 +152,7 @@ def _footer(review: Review, left_out: int) -> Iterator[str]:
     notes = []
     if not all(compared.file.has_names for compared in review.diff.files):
         notes.append("Without test names, tollint compared by filter, with Linux globs.")
-    elif not review.diff.changes and (review.diff.compared or review.diff.untouched):
+    elif not review.diff.changes and (review.diff.compared or review.diff.untouched or review.diff.test_code):
         notes.append(what_was_compared(review.diff))
     if review.diff.unjudged:
         notes.append(what_was_not_judged(listed(map(code, review.diff.unjudged), most=3)))

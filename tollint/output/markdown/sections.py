@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 from tollint.diff.model import Edit, FileDiff, Risk
 from tollint.findings import Finding
+from tollint.output.edits import code as code_edits
 from tollint.output.edits.headline import notes_on
-from tollint.output.edits.sentences import Citation, Statement, statements
+from tollint.output.edits.sentences import Citation, Statement, citation_of, statements
 from tollint.output.edits.titles import title
 from tollint.output.markdown.escaping import code, sentence, text
 from tollint.output.markup import Markup
@@ -34,6 +35,7 @@ class Rank(IntEnum):
 _RANKS = {
     Risk.PRESENT_TESTS: Rank.WEAKENING,
     Risk.FUTURE_TESTS: Rank.WEAKENING_LATER,
+    Risk.UNKNOWN: Rank.WEAKENING_LATER,
     Risk.NONE: Rank.HARMLESS,
 }
 
@@ -87,6 +89,7 @@ def sections(review: Review, links: Links) -> list[Section]:
     return [
         Section("These changes may hide failures", edits[Risk.PRESENT_TESTS]),
         Section("These changes may hide failures of new or future tests", edits[Risk.FUTURE_TESTS]),
+        Section("tollint cannot tell whether these changes hide failures", edits[Risk.UNKNOWN]),
         Section("Changes to tollint's settings", settings),
         Section("Changes to ignore comments", ignores),
         Section("New findings", findings),
@@ -97,6 +100,8 @@ def sections(review: Review, links: Links) -> list[Section]:
 
 def _edit_row(edit: Edit, links: Links) -> Row:
     """Word an edit as its title, its worst effect, and a list of the details and its other effects."""
+    if edit.action.verb == "coded":
+        return _code_row(edit, links)
     lead, *others = statements(edit, MARKDOWN)
     lines = list(_details(lead))
     for statement in others[:_MOST_LINES]:
@@ -105,6 +110,26 @@ def _edit_row(edit: Edit, links: Links) -> Row:
     if more := others[_MOST_LINES:]:
         lines.append(f"- And {count(len(more), 'more effect')}.")
     return Row(_RANKS[edit.risk], f"**{title(edit, MARKDOWN)}.**", _cited_sentence(lead, links), lines, edit)
+
+
+def _code_row(edit: Edit, links: Links) -> Row:
+    """Word an edit of test code. One place stands on the title's line, and several in a list below it."""
+    places = []
+    for effect in edit.effects:
+        link = _citation(citation_of(effect), links)
+        places.append(f"{_as_sentence(code_edits.details(effect, MARKDOWN))} <sub>{link}</sub>".lstrip())
+    places = list(dict.fromkeys(places))
+    lead = _as_sentence(", ".join(code_edits.lead(edit, MARKDOWN)))
+    lines = [f"- {place}" for place in places[:_MOST_LINES]]
+    if more := places[_MOST_LINES:]:
+        lines.append(f"- And {count(len(more), 'more place')}.")
+    if len(places) == 1:
+        lead, lines = f"{lead} {places[0]}".lstrip(), []
+    return Row(_RANKS[edit.risk], f"**{title(edit, MARKDOWN)}.**", lead, lines, edit)
+
+
+def _as_sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}." if words else ""
 
 
 def _cited_sentence(statement: Statement, links: Links) -> str:

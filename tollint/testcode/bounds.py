@@ -1,0 +1,174 @@
+"""Finds the bounds in a condition such as `error < limit`, and among the arguments of an unknown check."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from tollint.testcode import vocabulary
+from tollint.testcode.calls import Call
+from tollint.testcode.terms import (
+    ARITHMETIC,
+    DEFAULT,
+    NONE,
+    ZERO,
+    Term,
+    amount,
+    in_each_arm,
+    keyword,
+    operation,
+)
+
+UNSURE = "argument"
+"""The role of a small number that may be a bound or an input begins with this."""
+
+_SMALL = 0.011
+"""A bare number up to this size that is given to a check is taken for a bound."""
+
+
+def closeness(operands: Sequence[Term], bounds: Mapping[str, Term], sort: str = "comparison") -> Term:
+    """Return the condition that some operands differ by no more than some bounds."""
+    return Term("close", sort, [*operands, *(keyword(role, bound) for role, bound in bounds.items())])
+
+
+def or_default(value: Term | None, default: Term) -> Term:
+    """Return the value of an optional argument, with a default wherever it is missing or None."""
+    if value is None:
+        return default
+    return in_each_arm(value, lambda arm: default.through(arm.edits) if arm == NONE else arm)
+
+
+# In an ordering
+
+
+class Ordering(NamedTuple):
+    """What `small < large` measures, and its bounds by their role. Without bounds it is a plain assertion."""
+
+    operands: Sequence[Term]
+    bounds: Mapping[str, Term]
+
+
+def read_ordering(small: Term, large: Term) -> Ordering:
+    """Tell which side of `small < large` is measured and which is the limit."""
+    if _evidence(large) == _evidence(small) == 0:
+        return Ordering([small, large], {})
+    if _evidence(large) >= _evidence(small):
+        measured, limit = _without_factors(small, large)
+        return Ordering(_operands(measured), _split(limit))
+    measured, floor = _without_factors(large, small)
+    if (amount(floor) or 0) < 0:
+        return Ordering([measured], {"tolerance": operation("-", [ZERO, floor]).noting(label=floor.label)})
+    return Ordering([measured], {"floor": floor})
+
+
+def _evidence(term: Term) -> int:
+    """Rate how much a value looks like a limit, from 0 for measured data to 3 for a constant."""
+    if term.op in ("number", "epsilon"):
+        return 3
+    if term.op == "choice":
+        return max(map(_evidence, term.args[1:]))
+    if term.op in ARITHMETIC:
+        ratings = list(map(_evidence, term.args))
+        if min(ratings) >= 2:
+            return min(ratings)
+        return int(_is_named_as_bound(term) or any(map(holds_a_bound, term.args)))
+    if _is_named_as_bound(term):
+        return 2
+    while term.op in ("attribute", "index"):
+        term = term.args[0]
+    return int(term.op == "parameter")
+
+
+def _is_named_as_bound(term: Term) -> bool:
+    """Tell whether a value is called a tolerance. Computed data that is called `abs_error` is what was measured."""
+    own = term.args[0] if term.op in ("call", "template") else term
+    while own.op == "template":
+        own = own.args[0]
+    if own.op in ("name", "parameter", "attribute") and vocabulary.may_be_tolerance(own.last_name):
+        return term.op != "call" or not vocabulary.names_an_error(own.last_name)
+    return vocabulary.is_tolerance(term.label) and not vocabulary.names_an_error(term.label)
+
+
+def holds_a_bound(term: Term) -> bool:
+    """Tell whether some arithmetic has a tolerance, an epsilon or a small number among its operands."""
+    if term.op == "epsilon" or _is_named_as_bound(term):
+        return True
+    if term.op == "number":
+        return 0 < float(term.name) <= _SMALL or vocabulary.may_be_tolerance(term.label)
+    operands = term.args[1:] if term.op == "choice" else term.args
+    return (term.op in ARITHMETIC or term.op == "choice") and any(map(holds_a_bound, operands))
+
+
+def _without_factors(measured: Term, limit: Term) -> tuple[Term, Term]:
+    """Move constant factors from what is measured to its limit, so that `e / 2 < t` reads `e < t * 2`."""
+    label = limit.label
+    while measured.op in ("*", "/") and len(measured.args) == 2:
+        left, right = measured.args
+        if _evidence(right) >= 2:
+            measured, limit = left, Term("*" if measured.op == "/" else "/", "", [limit, right])
+        elif measured.op == "*" and _evidence(left) >= 2:
+            measured, limit = right, Term("/", "", [limit, left])
+        else:
+            break
+    return measured, limit.noting(label=label)
+
+
+def _operands(measured: Term) -> list[Term]:
+    """Return `a` and `b` for `abs(a - b)`, so that it is seen to compare what `a == b` does."""
+    if measured.op == "abs" and measured.args[0].op == "-":
+        return list(measured.args[0].args)
+    return [measured]
+
+
+def _split(limit: Term) -> dict[str, Term]:
+    """Read `a + r * abs(reference)` as an absolute and a relative bound, and `reference + a` as just `a`."""
+    if limit.op == "+" and len(limit.args) == 2:
+        for absolute, rest in (limit.args, limit.args[::-1]):
+            if _evidence(absolute) >= 2 and _evidence(rest) == 0 and holds_a_bound(absolute):
+                return {"tolerance": absolute}
+            for relative, size in (rest.args, rest.args[::-1]) if rest.op == "*" else ():
+                if _evidence(absolute) and _evidence(relative) and size.op == "abs":
+                    return {"atol": absolute, "rtol": relative}
+    return {"tolerance": limit}
+
+
+# Among arguments
+
+
+def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str, Term]:
+    """Return the arguments of a check that look like its bounds. `parameters` has them by name, if known."""
+    bounds: dict[str, Term] = {}
+    for name, value in (parameters or call.keywords).items():
+        if vocabulary.may_be_tolerance(name):
+            bounds[name] = or_default(value, DEFAULT).noting(label=name)
+    for position, value in enumerate(call.args, 1):
+        bounds |= _carried_by(value)
+        if parameters is None and value.op not in ("close", "record", "spread"):
+            role = _role_by_position(call, position, value)
+            if role and role in bounds:
+                role = f"{role} {position}"
+            if role:
+                bounds[role] = value
+    return bounds
+
+
+def _carried_by(value: Term) -> Iterator[tuple[str, Term]]:
+    """Yield the bounds of a matcher, or of an object with fields that are named like tolerances."""
+    if value.op == "close":
+        yield from value.keywords.items()
+    elif value.op == "record":
+        is_matcher = vocabulary.is_check(value.name)
+        for name, field in value.keywords.items():
+            if vocabulary.is_tolerance(name) or (is_matcher and vocabulary.may_be_tolerance(name)):
+                yield name, field.noting(label=name)
+
+
+def _role_by_position(call: Call, position: int, value: Term) -> str | None:
+    """Return the role of an argument whose parameter has no known name, if it looks like a bound."""
+    if _evidence(value) and vocabulary.may_be_tolerance(value.label or value.last_name):
+        return vocabulary.role_of(value.label or value.last_name)
+    is_last = position == len(call.args) or all(later.op == "string" for later in call.args[position:])
+    if vocabulary.is_approximate(call.last_name) and is_last and position != 2 and _evidence(value):
+        is_whole = value.op == "number" and float(value.name) >= 1 and float(value.name).is_integer()
+        return f"{UNSURE} {position}" if is_whole else "tolerance"
+    if not holds_a_bound(value):
+        return None
+    return "tolerance" if vocabulary.is_check(call.last_name) and is_last else f"{UNSURE} {position}"

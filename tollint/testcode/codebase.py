@@ -1,0 +1,198 @@
+"""One side's test code, and where in it a name is defined. Files are read only when a name leads to them."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from tollint.errors import TollintError
+from tollint.memo import memoized
+from tollint.testcode import vocabulary
+from tollint.testcode.files import TestCode, language_of
+from tollint.testcode.program import CodeFile, Found, Module
+
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re.MULTILINE)
+_INCLUDE_FOLDERS = ("", "include", "common")
+_IMPORT_FOLDERS = ("", "src", "python")
+_MOST_HEADERS = 80
+_MOST_REEXPORTS = 4
+
+
+class Parsed:
+    """Parses each text once, though both sides of a change have most files alike."""
+
+    @memoized
+    def module(self, is_python: bool, text: bytes) -> Module:
+        if is_python:
+            from tollint.testcode.python.reader import read_module
+        else:
+            from tollint.testcode.cpp.reader import read_module
+        return read_module(text)
+
+    @memoized
+    def may_define(self, text: bytes, name: str) -> bool:
+        """Tell whether a C++ text has a name in a place where it could be defined, without parsing the text."""
+        word = name.encode()
+        start = text.find(word)
+        while start >= 0:
+            line_start = text.rfind(b"\n", 0, start) + 1
+            before, after = text[line_start:start], text[start + len(word) : start + len(word) + 1]
+            is_word = not re.match(rb"\w", after) and not re.match(rb"\w", before[-1:])
+            if is_word and _could_precede_a_definition(before):
+                return True
+            start = text.find(word, start + len(word))
+        return False
+
+
+def _could_precede_a_definition(before: bytes) -> bool:
+    if not before.strip():
+        return len(before) <= 4
+    return bool(re.search(rb"[\w>*&}]\s*$|::$", before)) and not re.search(
+        rb"[(=]|//|^\s*\*|\breturn\b", before
+    )
+
+
+class Codebase:
+    """The files of one side of a change."""
+
+    def __init__(
+        self,
+        read: Callable[[Path], bytes],
+        exists: Callable[[Path], bool],
+        top: Path,
+        test_code: TestCode,
+        edited: Mapping[Path, Collection[int]],
+        parsed: Parsed,
+    ) -> None:
+        self._read, self._exists = read, exists
+        self._top = top
+        """The repository's root."""
+        self._test_code = test_code
+        self._edited = edited
+        """The edited lines of each file of test code that the change touches."""
+        self._parsed = parsed
+
+    @memoized
+    def file(self, path: Path) -> CodeFile | None:
+        """Return a file, or None if this side lacks it or it cannot be read."""
+        if not path.is_relative_to(self._top) or not self._exists(path):
+            return None
+        try:
+            text = self._read(path)
+        except TollintError:
+            return None
+        parse = partial(self._parsed.module, language_of(path) == "python", text)
+        return CodeFile(path, text, parse, self._edited.get(path, frozenset()), self._test_code.holds(path))
+
+    @memoized
+    def _folders_around(self, folder: Path) -> list[Path]:
+        return [place for place in [folder, *folder.parents] if place.is_relative_to(self._top)]
+
+    # C++
+
+    @memoized
+    def visible_from(self, file: CodeFile) -> list[CodeFile]:
+        """List a C++ file and the headers that it includes, the nearest first.
+
+        Only test code is followed to further headers.
+        """
+        found = [file]
+        for including in found:
+            if len(found) < _MOST_HEADERS and (including is file or including.is_test_code):
+                found += (header for header in self._headers(including) if header not in found)
+        return found
+
+    @memoized
+    def _headers(self, file: CodeFile) -> list[CodeFile]:
+        names = dict.fromkeys(map(os.fsdecode, _INCLUDE.findall(file.text)))
+        return [header for name in names if (header := self._header(file.path.parent, name))]
+
+    @memoized
+    def _header(self, folder: Path, name: str) -> CodeFile | None:
+        """Find an included file in the folders around, or else among the changed files."""
+        for around in self._folders_around(folder):
+            for inner in _INCLUDE_FOLDERS:
+                if header := self.file(Path(os.path.normpath(around / inner / name))):
+                    return header
+        changed = [path for path in self._edited if path.as_posix().endswith(f"/{name}")]
+        return self.file(changed[0]) if len(changed) == 1 else None
+
+    @memoized
+    def declared(self, file: CodeFile, name: str) -> Found | None:
+        """Find what a bare name stands for in a C++ file."""
+        for header in self.visible_from(file):
+            may_follow = header.is_test_code or _is_telling(name)
+            if header is file or (may_follow and self._parsed.may_define(header.text, name)):
+                named = header.module.by_name.get(name, ())
+                if definitions := [definition for definition in named if definition.kind != "statement"]:
+                    return Found(header, definitions)
+        return None
+
+    @memoized
+    def defined_outside(self, file: CodeFile, home: CodeFile, full_name: str) -> Found | None:
+        """Find a member that is defined after its class: in `file`, beside the class, or in its header's source."""
+        sources = (self.file(home.path.with_suffix(suffix)) for suffix in (".cpp", ".cc", ".cu"))
+        for candidate in (file, home, *filter(None, sources)):
+            if f"::{full_name.rpartition('.')[2]}".encode() in candidate.text:
+                definitions = candidate.module.outside_their_class.get(full_name)
+                if definitions:
+                    return Found(candidate, definitions)
+        return None
+
+    # Python
+
+    @memoized
+    def imported(self, file: CodeFile, full_name: str, reexports: int = 0) -> Found | None:
+        """Find the definition of an imported name such as `tests.utils.TOLERANCE` in the repository."""
+        dots = len(full_name) - len(full_name.lstrip("."))
+        *modules, name = full_name.lstrip(".").split(".")
+        home = next(self._modules(file.path.parent, dots, tuple(modules)), None)
+        if home is None or reexports > _MOST_REEXPORTS or not (home.is_test_code or _is_telling(name)):
+            return None
+        if name.encode() not in home.text and b"import *" not in home.text:
+            return None
+        if definitions := home.module.by_name.get(name):
+            return Found(home, definitions)
+        for source in self.sources_of(home, name):
+            if found_there := self.imported(home, source, reexports + 1):
+                return found_there
+        return None
+
+    def sources_of(self, file: CodeFile, name: str) -> Sequence[str]:
+        """List the full names that a name which a Python file does not define may stand for."""
+        if name in file.module.imports:
+            return [file.module.imports[name]]
+        return [prefix + name for prefix in file.module.star_imports]
+
+    def _modules(self, folder: Path, dots: int, names: tuple[str, ...]) -> Iterator[CodeFile]:
+        around = self._folders_around(folder)
+        starts = (
+            around[dots - 1 : dots]
+            if dots
+            else [place / inner for place in around for inner in _IMPORT_FOLDERS]
+        )
+        for start in starts if names or dots else ():
+            if module := self._module(start, names):
+                yield module
+
+    @memoized
+    def _module(self, start: Path, names: tuple[str, ...]) -> CodeFile | None:
+        place = start.joinpath(*names)
+        return (self.file(place.with_name(f"{place.name}.py")) if names else None) or self.file(
+            place / "__init__.py"
+        )
+
+    def conftests(self, file: CodeFile) -> list[CodeFile]:
+        """List the `conftest.py` files that pytest reads for a file, the nearest first."""
+        found = (self.file(folder / "conftest.py") for folder in self._folders_around(file.path.parent))
+        return list(filter(None, found))
+
+
+def _is_telling(name: str) -> bool:
+    """Tell whether a name is a constant's, or says that it checks or bounds something.
+
+    Outside test code only such names are followed, since all else there is the code under test.
+    """
+    is_constant = name.isupper() or bool(re.match(r"k[A-Z]", name))
+    return is_constant or vocabulary.is_assertion(name) or vocabulary.may_be_tolerance(name)

@@ -1,0 +1,1 @@
+"""Compares the old and the new behaviour of tests, whatever language they are in."""

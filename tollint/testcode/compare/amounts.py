@@ -1,0 +1,122 @@
+"""Orders two bounds that may hold unknowns, by working both out with the same positive values for those."""
+
+import math
+import re
+from collections.abc import Iterator
+from random import Random
+from typing import Literal, NamedTuple
+
+from tollint.testcode import vocabulary
+from tollint.testcode.spelling import spelled
+from tollint.testcode.terms import ARITHMETIC, Term, amount
+
+_EPSILONS = {"double": 2**-52, "float64": 2**-52, "float": 2**-23, "float32": 2**-23, "float16": 2**-10}
+_EPSILONS |= {"half": 2**-10, "bfloat16": 2**-7, "complex64": 2**-23, "complex128": 2**-52}
+_TRIALS = 60
+_ROUNDING = 1e-9
+
+
+class Movement(NamedTuple):
+    """How a bound moved. It goes `both` ways if that depends on a size or on the data."""
+
+    direction: Literal["same", "up", "down", "both", "unknown"]
+    factor: float | None = None
+    """The new value divided by the old, if that is a constant."""
+
+
+def plain_number(term: Term) -> float | None:
+    """Return a value as a number, if nothing in it is unknown."""
+    value = amount(term, _known_epsilon)
+    return value if value is None or math.isnan(value) else float(f"{value:.12g}")
+
+
+def _known_epsilon(term: Term) -> float | None:
+    return _EPSILONS.get(term.args[0].name) if term.op == "epsilon" and term.args else None
+
+
+def movement(old: Term, new: Term) -> Movement:
+    if old == new:
+        return Movement("same", 1)
+    before, after = dict(_unknowns(old)), dict(_unknowns(new))
+    aliases = _respelled(before, after)
+    own = before.keys() ^ {aliases.get(unknown, unknown) for unknown in after}
+    unknowns = before | {unknown: is_data for unknown, is_data in after.items() if unknown not in aliases}
+    is_opaque = any(not _varies(unknown, unknowns[unknown]) for unknown in own)
+
+    random = Random(0)
+    ratios = []
+    for _ in range(_TRIALS if unknowns else 1):
+        values = {unknown: _draw(random, unknown, is_shared=unknown not in own) for unknown in unknowns}
+        values |= {unknown: values[former] for unknown, former in aliases.items()}
+        first, second = (
+            amount(side, lambda term, v=values: _known_epsilon(term) or v[term]) for side in (old, new)
+        )  # type: ignore[misc]
+        if (
+            first is not None
+            and second is not None
+            and not math.isnan(first + second)
+            and min(first, second) >= 0
+        ):
+            ratios.append(1 if first == second else second / first if first else math.inf)
+    if not ratios:
+        return Movement("unknown")
+    lowest, highest = min(ratios), max(ratios)
+    factor = highest if math.isclose(lowest, highest, rel_tol=_ROUNDING) else None
+    rises, falls = highest > 1 + _ROUNDING, lowest < 1 - _ROUNDING
+    if rises and falls:
+        return Movement("unknown" if is_opaque else "both")
+    if not rises and not falls:
+        return Movement("unknown") if is_opaque else Movement("same", 1)
+    return Movement("up" if rises else "down", factor)
+
+
+def _unknowns(term: Term, *, is_data: bool = False) -> Iterator[tuple[Term, bool]]:
+    """Yield the unknowns in some arithmetic, and for each whether it is data, as what `abs` is given is."""
+    if term.op in ARITHMETIC:
+        for operand in term.args:
+            yield from _unknowns(operand, is_data=is_data or term.op == "abs")
+    elif term.op != "number" and _known_epsilon(term) is None:
+        yield term, is_data
+
+
+def _respelled(before: dict[Term, bool], after: dict[Term, bool]) -> dict[Term, Term]:
+    """Map each new unknown to an old one that is written alike, and that differs only in the data behind it."""
+    gone = {_words(unknown): unknown for unknown in before if unknown not in after}
+    aliases = {}
+    for unknown in after:
+        former = gone.get(_words(unknown))
+        if former is not None and unknown not in before and not _may_be_a_bound(unknown):
+            aliases[unknown] = former
+    return aliases
+
+
+def _words(unknown: Term) -> str:
+    return spelled(unknown) if unknown.written is not None or not unknown.label else unknown.label
+
+
+def _may_be_a_bound(unknown: Term) -> bool:
+    names = [unknown.label, *re.findall(r"\w+", spelled(unknown))]
+    return unknown.op != "epsilon" and any(map(vocabulary.is_tolerance, names))
+
+
+def _is_size(unknown: Term) -> bool:
+    names = [unknown.label, unknown.last_name, unknown.args[0].last_name if unknown.args else ""]
+    return not _may_be_a_bound(unknown) and any(
+        name in ("shape", "numel") or vocabulary.is_size(name) for name in names
+    )
+
+
+def _varies(unknown: Term, is_data: bool) -> bool:
+    """Tell whether an unknown varies from case to case, as against being a constant that is out of sight."""
+    return is_data or unknown.op == "epsilon" or _is_size(unknown)
+
+
+def _draw(random: Random, unknown: Term, *, is_shared: bool) -> float:
+    """Draw a value for an unknown. One that only one side has could be anything."""
+    if unknown.op == "epsilon":
+        return random.choice([2**-52, 2**-23, 2**-10])
+    if _is_size(unknown):
+        return random.choice([1, 2, 7, 30, 400, 5000, 10**5, 10**7])
+    if is_shared:
+        return float(10 ** random.uniform(*((-14, -1) if _may_be_a_bound(unknown) else (-6, 6))))
+    return float(10 ** random.uniform(-30, 30))

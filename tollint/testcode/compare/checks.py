@@ -1,0 +1,99 @@
+"""Pairs the checks of two versions of a test, by what they compare and else by how they are written."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from tollint.testcode.compare.likeness import Pairing, tokens
+from tollint.testcode.model import Check, Skip
+from tollint.testcode.spelling import source_text
+from tollint.testcode.terms import Term, all_of, negation
+
+_LEAST_LIKENESS = 0.6
+
+
+class Group(NamedTuple):
+    """The old and the new checks of one thing. There may be several, such as one in each branch of an `if`."""
+
+    old: Sequence[Check]
+    new: Sequence[Check]
+
+
+class PairedChecks(NamedTuple):
+    groups: list[Group]
+    gone: list[Check]
+    come: list[Check]
+
+
+def runs(check: Check) -> Term:
+    """Return the condition under which a check is made and counts."""
+    return all_of([check.guard, *(negation(skip.condition) for skip in check.skips if stops_the_test(skip))])
+
+
+def stops_the_test(skip: Skip) -> bool:
+    """Tell whether a skip takes checks away by itself. A `return` does so through their guards."""
+    return skip.how not in ("flaky", "return", "continue")
+
+
+def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
+    pairing = Pairing(_by_subject(old), _by_subject(new))
+    pairing.by_key(lambda checks: _subject(checks[0]))
+    for of_a_sort in (_is_setting, _is_range, _is_check):
+        own = Pairing(
+            [c for c in pairing.old if of_a_sort(c[0])], [c for c in pairing.new if of_a_sort(c[0])]
+        )
+        own.by_key(lambda checks: _as_written(checks[0]))
+        own.by_key(lambda checks: _operands_as_written(checks[0]))
+        own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
+        if len(own.old) == len(own.new):
+            own.by_key(lambda checks: bool(checks[0].bounds) or id(checks))
+        pairing.pairs += own.pairs
+    paired = {id(checks) for pair in pairing.pairs for checks in pair}
+    gone = [check for checks in pairing.old if id(checks) not in paired for check in checks]
+    come = [check for checks in pairing.new if id(checks) not in paired for check in checks]
+    return PairedChecks([Group(*pair) for pair in pairing.pairs], gone, come)
+
+
+def _by_subject(checks: Sequence[Check]) -> list[list[Check]]:
+    found = defaultdict(list)
+    for check in checks:
+        found[_subject(check)].append(check)
+    return list(found.values())
+
+
+def _subject(check: Check) -> Hashable:
+    """Return what a check is about, which renaming and extracting code leave as it is."""
+    return _is_setting(check), _is_range(check), "floor" in check.bounds, frozenset(check.operands)
+
+
+def _is_setting(check: Check) -> bool:
+    return check.sort == "setting"
+
+
+def _is_range(check: Check) -> bool:
+    return check.sort == "range"
+
+
+def _is_check(check: Check) -> bool:
+    return check.sort not in ("setting", "range")
+
+
+def _as_written(check: Check) -> Hashable:
+    return check.written, tuple(check.calls)
+
+
+def _operands_as_written(check: Check) -> Hashable:
+    """Return the first two arguments of a check, and of the calls that lead to it."""
+    steps = [step for step in (*check.calls, check.written) if step.written is not None]
+    return tuple(step.args[1:3] if step.op == "call" else step.args[:1] for step in steps) or id(check)
+
+
+def _words(check: Check) -> list[str]:
+    """List the words of a check and of the first call that leads to it, less the names of the functions."""
+    steps = [step for step in (*check.calls, check.written) if step.written is not None]
+    words = []
+    for step in steps[:1] + steps[1:][-1:]:
+        for part in step.args[1:] if step.op == "call" and len(step.args) > 1 else [step]:
+            is_detail = part.op == "keyword" or (part.op == "string" and " " in part.name)
+            words += [] if is_detail else tokens(source_text(part.written))
+    return words or [check.function]

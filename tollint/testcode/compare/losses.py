@@ -1,0 +1,165 @@
+"""Finds the assertions and the rows that a test has lost."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.compare.checks import Group, PairedChecks, runs
+from tollint.testcode.compare.rows import Tables, words_of
+from tollint.testcode.findings import Finding, FindingKind, Place
+from tollint.testcode.logic import can_hold
+from tollint.testcode.model import Check, Row, Table
+from tollint.testcode.recorder import is_real_bound
+from tollint.testcode.spelling import shortened, source_text, spelled
+from tollint.testcode.terms import FALSE, Term
+
+
+class Elsewhere(NamedTuple):
+    """What the rest of a change says about things that one test has lost."""
+
+    checks: Collection[Term]
+    """The checks that other tests have gained, as they are written."""
+    rows: Collection[Term]
+    """The rows that other tests have gained."""
+    is_commented_out: Callable[[Place], bool]
+
+
+def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]:
+    """Report the assertions that are gone. Where others came in their place, the direction is unknown."""
+    has_replacement = any(check.sort not in ("range", "setting") and _is_new(check) for check in paired.come)
+    for check in paired.gone:
+        if check.sort in ("range", "setting") or not can_hold(runs(check)):
+            continue
+        places = tuple(check.edits[:1] or terms.edits_in(check.guard)[:1])
+        is_in_a_comment = bool(places) and elsewhere.is_commented_out(places[0])
+        written = _edited_step(check)
+        has_moved = written in elsewhere.checks or check.written in elsewhere.checks
+        if is_in_a_comment or not (check.is_incidental or has_moved or _is_kept(check, paired)):
+            kind: FindingKind = "rewritten" if has_replacement and not is_in_a_comment else "uncompared"
+            how = "commented out" if is_in_a_comment else ""
+            text = shortened(source_text(written.written))
+            yield Finding(kind, "assertion", places, (), old_value=text, how=how, function=check.function)
+    for group in paired.groups:
+        yield from _weaker_assertions(group)
+
+
+def _is_new(check: Check) -> bool:
+    return bool(check.edits)
+
+
+def _is_kept(check: Check, paired: PairedChecks) -> bool:
+    """Tell whether the same statement is still reached, on other operands, and no call that led to it went."""
+    if check.edits:
+        return False
+    return any(other.written == check.written for group in paired.groups for other in group.new)
+
+
+def _edited_step(check: Check) -> Term:
+    """Return the check itself if its line was edited, or else the edited call that led to it."""
+    lines = [place.line for place in check.edits[:1]]
+    steps = [check.written, *reversed(check.calls)]
+    return next((step for step in steps if step.line in lines), check.written)
+
+
+def _weaker_assertions(group: Group) -> Iterator[Finding]:
+    """Report a check that has gained a way to pass, or that compares less than it did."""
+    old, new = (
+        min(group.old, key=lambda check: len(check.alternatives)),
+        min(group.new, key=lambda check: len(check.alternatives)),
+    )
+    if old.sort in ("range", "setting"):
+        return
+    text = shortened(source_text(old.written.written))
+    finding = Finding(
+        "rewritten",
+        "assertion",
+        tuple(old.edits[:1]),
+        tuple(new.edits[:1]),
+        old_value=text,
+        function=new.function,
+    )
+    if len(new.alternatives) > len(old.alternatives):
+        former = set(map(spelled, old.alternatives))
+        added = [
+            each for each in new.alternatives if each not in old.alternatives and spelled(each) not in former
+        ]
+        places = tuple(terms.edits_in(*added)[:1]) or finding.new_places
+        if added:
+            yield finding._replace(
+                kind="uncompared", subject="guard", new_places=places, condition=spelled(terms.any_of(added))
+            )
+    elif (
+        all(check.is_incidental for check in group.new)
+        and not old.is_incidental
+        and old.sort == new.sort == "comparison"
+    ):
+        yield finding._replace(kind="uncompared", how="no longer asserted")
+    elif (
+        old.sort in ("comparison", "named")
+        and all(check.sort == "plain" for check in group.new)
+        and not old.is_incidental
+    ):
+        if new.edits and old.written != new.written and not old.bounds:
+            yield finding._replace(new_value=shortened(source_text(new.written.written)))
+    elif _measures_anew(old, new):
+        places = tuple(place for place in terms.edits_in(*new.operands) if _is_within_helper(place, new))
+        yield Finding("rewritten", "helper", (), places[:1], function=new.function)
+
+
+def _measures_anew(old: Check, new: Check) -> bool:
+    """Tell whether a checking helper works out in another way what it holds against its bound."""
+    is_helper = vocabulary.is_check(new.function.rpartition(".")[2]) and not vocabulary.runs_a_test(
+        new.function.rpartition(".")[2]
+    )
+    if (
+        not is_helper
+        or frozenset(old.operands) == frozenset(new.operands)
+        or not any(map(is_real_bound, new.bounds.values()))
+    ):
+        return False
+    shared = {part.key for part in terms.parts(*old.operands)}
+    own = [part for part in terms.parts(*new.operands) if part.key not in shared]
+    return any(_is_within_helper(place, new) for part in own for place in part.edits)
+
+
+def _is_within_helper(place: Place, check: Check) -> bool:
+    return place.path == check.place.path and 0 <= check.place.line - place.line < 40
+
+
+# Rows
+
+
+def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) -> Iterator[Finding]:
+    """Report the rows that are gone. `new_words` are the literals and names that the test still uses."""
+    for table in tables.paired:
+        for row in table.gone:
+            yield from _lost_row(table.old, row, table.come, elsewhere)
+        for old, _ in table.rows if table.differs else ():
+            if _is_in_a_comment(old, elsewhere) and old.value not in [row.value for row in table.new.rows]:
+                yield from _lost_row(table.old, old, [], elsewhere)
+    for former in tables.gone:
+        unused = [row for row in former.rows if not all(word in new_words for word in words_of(row.value))]
+        if len(unused) < len(former.rows) or former.noun != "case":
+            for row in unused:
+                yield from _lost_row(
+                    former, row, [row for table in tables.come for row in table.rows], elsewhere
+                )
+
+
+def _is_in_a_comment(row: Row, elsewhere: Elsewhere) -> bool:
+    return any(map(elsewhere.is_commented_out, terms.edits_in(row.value)[:1]))
+
+
+def _lost_row(table: Table, row: Row, come: Sequence[Row], elsewhere: Elsewhere) -> Iterator[Finding]:
+    if table.noun == "loop" or row.condition == FALSE:
+        return
+    is_in_a_comment = _is_in_a_comment(row, elsewhere)
+    if row.value in elsewhere.rows and not is_in_a_comment:
+        return
+    is_replaced = bool(come) and (
+        row.value.op == "spread" or any(other.value.op == "spread" for other in come)
+    )
+    kind: FindingKind = "rewritten" if is_replaced and not is_in_a_comment else "dropped"
+    places = tuple(terms.edits_in(row.value)[:1] or table.edits[:1])
+    finding = Finding(kind, table.noun, places, (), old_value=spelled(row.value))
+    yield finding._replace(how="commented out" if is_in_a_comment else "")

@@ -1,0 +1,171 @@
+"""Pairs the parameters of two versions of a test and their rows, and lists the cases that both versions run."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from tollint.testcode.compare.likeness import Pairing
+from tollint.testcode.model import Row, Table
+from tollint.testcode.spelling import shortened, spelled
+from tollint.testcode.terms import Term, is_literal, parts, with_parameters
+
+_MOST_CASES = 2000
+_MOST_WORDS = 300
+_LEAST_LIKENESS = 0.5
+
+
+class PairedTable(NamedTuple):
+    old: Table
+    new: Table
+    rows: list[tuple[Row, Row]]
+    """The rows that both have, those that differ first."""
+    gone: list[Row]
+    come: list[Row]
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.rows) and self.rows[0][0].value != self.rows[0][1].value
+
+
+class Case(NamedTuple):
+    """One choice of rows, and some old and new values with those rows in the place of the parameters."""
+
+    rows: Sequence[str]
+    old: list[Term]
+    new: list[list[Term]]
+    """One list for each choice of the parameters that only the new side has. Any one may be the old case."""
+
+
+def words_of(value: Term) -> list[str]:
+    """List the literals and names in a value, in order, however its variables were called."""
+    found = []
+    pending = [value]
+    while pending and len(found) < _MOST_WORDS:
+        part = pending.pop()
+        if not part.args:
+            found.append(part.name)
+        pending += reversed(part.args)
+    return found
+
+
+class Tables:
+    """The parameters of both versions of a test."""
+
+    def __init__(self, old: Sequence[Table], new: Sequence[Table]) -> None:
+        pairing = Pairing(old, new)
+        pairing.by_key(lambda table: (table.name, _values(table)))
+        pairing.by_key(_values)
+        pairing.by_key(
+            lambda table: (
+                table.name if sum(_stem(t) == _stem(table) for t in [*old, *new]) <= 2 else id(table)
+            )
+        )
+        pairing.by_likeness(
+            lambda table: [word for row in table.rows[:50] for word in words_of(row.value)], _LEAST_LIKENESS
+        )
+        pairing.by_likeness(lambda table: _stem(table).split(","), _LEAST_LIKENESS)
+        self.paired = [_pair_rows(*pair) for pair in pairing.pairs]
+        self.gone, self.come = pairing.old, pairing.new
+
+    def have_changed_for(self, values: Sequence[Term]) -> bool:
+        """Tell whether a row changed in a table on which some values depend."""
+        changed = {
+            table.old.name for table in self.paired if table.differs or table.old.name != table.new.name
+        }
+        changed |= {table.name for table in [*self.gone, *self.come]}
+        return bool(changed) and not changed.isdisjoint(_parameters_in(values))
+
+    def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
+        """Yield the cases that ran before and still do, as far as some old and new values can tell them apart."""
+        old_names, new_names = _parameters_in(old), _parameters_in(new)
+        used = [table for table in self.paired if table.old.name in old_names or table.new.name in new_names]
+        used = [table for table in used if table.rows]
+        gone = [table for table in self.gone if table.name in old_names and table.rows]
+        come = [table for table in self.come if table.name in new_names and table.rows]
+        renamed = {table.new.name: Term("parameter", table.old.name) for table in self.paired}
+
+        choices = product(
+            *(table.rows for table in used), *([(row, row) for row in table.rows] for table in gone)
+        )
+        for chosen in islice(choices, _MOST_CASES):
+            old_tables = [*(table.old for table in used), *gone]
+            before = {
+                table.name: _value(table, row) for table, (row, _) in zip(old_tables, chosen, strict=True)
+            }
+            after = {
+                table.new.name: _value(table.old, row) for table, (_, row) in zip(used, chosen, strict=False)
+            }
+            variants = []
+            for extra in islice(product(*(table.rows for table in come)), 50):
+                more = {table.name: _value(table, row) for table, row in zip(come, extra, strict=True)}
+                variants.append([with_parameters(value, renamed | after | more) for value in new])
+            rows = [described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
+            yield Case(
+                [row for row in rows if row], [with_parameters(value, before) for value in old], variants
+            )
+
+
+def described(table: Table, row: Row) -> str:
+    """Spell a row as a condition, or return nothing if it is the only one."""
+    if len(table.rows) == 1 or row.value.op == "spread":
+        return ""
+    names, value = _stem(table).split(","), row.value
+    if len(names) == 1:
+        return f"{names[0]} == {spelled(value)}"
+    if value.op != "list" or len(value.args) != len(names):
+        return f"the row is {spelled(value)}"
+    columns = [(name, cell) for name, cell in zip(names, value.args, strict=True) if not _is_fraction(cell)]
+    return shortened(" and ".join(f"{name} == {spelled(cell)}" for name, cell in columns[:4]))
+
+
+def _is_fraction(cell: Term) -> bool:
+    return cell.op == "number" and not float(cell.name).is_integer()
+
+
+def _stem(table: Table) -> str:
+    return table.name.partition("#")[0]
+
+
+def _values(table: Table) -> frozenset[Term]:
+    return frozenset(row.value for row in table.rows)
+
+
+def _value(table: Table, row: Row) -> Term:
+    """Return a row's value. Rows that cannot be listed leave the parameter unknown."""
+    return Term("parameter", table.name) if row.value.op == "spread" else row.value
+
+
+def _parameters_in(values: Sequence[Term]) -> set[str]:
+    """Return the parameters on which values depend, other than through a call that cannot be followed."""
+    names = set()
+    seen = set()
+    pending = [value for value in values if value.has_parameter]
+    while pending:
+        value = pending.pop()
+        if value.op == "parameter":
+            names.add(value.name)
+        elif value.op not in ("call", "other") and value.key not in seen:
+            seen.add(value.key)
+            pending += (arg for arg in value.args if arg.has_parameter)
+    return names
+
+
+def _pair_rows(old: Table, new: Table) -> PairedTable:
+    """Pair rows that are equal, then those that differ only in fractions such as tolerances, then those alike."""
+    pairing = Pairing(list(dict.fromkeys(old.rows)), list(dict.fromkeys(new.rows)))
+    pairing.by_key(lambda row: row.value)
+    same, pairing.pairs = pairing.pairs, []
+    pairing.by_key(_without_fractions)
+    pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
+    if len(pairing.old) == len(pairing.new):
+        pairing.by_key(lambda row: row.value.op if row.value.op == "spread" else id(row))
+    return PairedTable(old, new, pairing.pairs + same, pairing.old, pairing.new)
+
+
+def _without_fractions(row: Row) -> tuple[str, ...]:
+    kept = [
+        part
+        for part in parts(row.value)
+        if (is_literal(part) or part.op == "name") and not _is_fraction(part)
+    ]
+    return tuple(part.name for part in kept)

@@ -1,0 +1,258 @@
+"""Compares, as logic, the conditions under which two versions of a test make their checks."""
+
+from collections.abc import Iterator, Sequence
+
+from tollint.testcode import terms
+from tollint.testcode.compare.checks import PairedChecks, runs, stops_the_test
+from tollint.testcode.compare.conditions import both, either
+from tollint.testcode.compare.likeness import likeness, tokens
+from tollint.testcode.compare.rows import Tables, described
+from tollint.testcode.findings import Finding, FindingKind, Place
+from tollint.testcode.logic import atoms, can_hold, implies, subject_of
+from tollint.testcode.model import BUILD, PASSED, Behaviour, Check, Skip
+from tollint.testcode.spelling import source_text, spelled
+from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
+
+
+class _Side:
+    """When one version makes some checks, and what could keep it from making them."""
+
+    def __init__(self, runs_if: Term, skips: Sequence[Skip], checks: Sequence[Check] = ()) -> None:
+        self.runs_if = runs_if
+        self.skips = [skip for skip in {id(skip): skip for skip in skips}.values() if skip.how != "flaky"]
+        self.guards = [
+            guard for check in checks for guard in _conjuncts(check.guard) if guard.label != PASSED
+        ]
+        self.checks = checks
+
+    @classmethod
+    def of(cls, checks: Sequence[Check]) -> "_Side":
+        return cls(any_of(map(runs, checks)), [skip for check in checks for skip in check.skips], checks)
+
+    @property
+    def conditions(self) -> list[Term]:
+        return [self.runs_if, *(skip.condition for skip in self.skips), *self.guards]
+
+
+def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
+    seen = set()
+    sides = [
+        (_Side.of(group.old), _Side.of(group.new))
+        for group in paired.groups
+        if group.old[0].sort not in ("range", "setting")
+    ]
+    for before, after in sides:
+        if (before.runs_if, after.runs_if) not in seen:
+            seen.add((before.runs_if, after.runs_if))
+            yield from _compare(before, after, tables)
+    yield from _skips_before_no_check(old, new, tables, has_checks=bool(sides))
+    yield from _retries(old, new)
+    yield from _skipped_rows(tables)
+
+
+def _skips_before_no_check(
+    old: Behaviour, new: Behaviour, tables: Tables, *, has_checks: bool
+) -> Iterator[Finding]:
+    """Compare the skips that come before no check that both sides make, since what they skip may be out of sight."""
+
+    def last_skips(behaviour: Behaviour) -> list[Skip]:
+        before_a_check = (
+            {id(skip) for check in behaviour.checks for skip in check.skips} if has_checks else set()
+        )
+        own = [skip for skip in behaviour.skips if id(skip) not in before_a_check]
+        return [skip for skip in own if stops_the_test(skip) or (skip.ends_the_test and not has_checks)]
+
+    def not_any(skips: Sequence[Skip]) -> Term:
+        return negation(any_of(skip.condition for skip in skips if skip.how != "flaky"))
+
+    before, after = last_skips(old), last_skips(new)
+    if not before and not after:
+        return
+    checks = [check for check in old.checks if check.sort not in ("range", "setting")]
+    did_something = any_of(map(runs, checks)) if checks and has_checks else TRUE
+    ran = all_of(
+        [did_something, not_any([skip for skip in old.skips if stops_the_test(skip) or skip.ends_the_test])]
+    )
+    stopped = [skip for skip in new.skips if stops_the_test(skip) or skip in after]
+    yield from _compare(_Side(ran, before), _Side(all_of([did_something, not_any(stopped)]), after), tables)
+
+
+def _compare(old: _Side, new: _Side, tables: Tables) -> Iterator[Finding]:
+    if old.runs_if == new.runs_if and not tables.have_changed_for([old.runs_if]):
+        return
+    rows_by_finding: dict[Finding, list[str]] = {}
+    count = 0
+    for case in tables.cases(old.conditions, new.conditions):
+        count += 1
+        variants = [list(_in_one_case(old, new, case.old, values)) for values in case.new]
+        for finding in min(variants, key=lambda findings: sum(each.kind != "unskipped" for each in findings)):
+            rows_by_finding.setdefault(finding, []).append(both(case.rows))
+    for finding, rows in rows_by_finding.items():
+        yield finding._replace(condition=finding.condition or ("" if len(rows) == count else either(rows)))
+
+
+def _in_one_case(old: _Side, new: _Side, before: Sequence[Term], after: Sequence[Term]) -> Iterator[Finding]:
+    """Compare two sides, given their `conditions` with one case's rows in the place of the parameters."""
+    aliases = _respelled(before[0], after[0])
+    after = [_with_atoms(condition, aliases) for condition in after]
+    lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
+    is_lost, is_gained = can_hold(lost), can_hold(gained)
+    come = [
+        skip for skip, holds in zip(new.skips, after[1:], strict=False) if is_lost and can_hold(lost, holds)
+    ]
+    gone = [
+        skip
+        for skip, holds in zip(old.skips, before[1:], strict=False)
+        if is_gained and can_hold(gained, holds)
+    ]
+    come = [skip for skip in come if skip.condition not in [former.condition for former in old.skips]] or come
+
+    for skip in come:
+        former = _former_self(skip, old.skips, new.skips)
+        is_unordered = (
+            former is not None and former in gone and _cannot_be_ordered(former.condition, skip.condition)
+        )
+        yield _skip_finding("rewritten" if is_unordered else "skipped", skip, former, skip)
+        gone = [other for other in gone if other is not former]
+    for skip in gone:
+        if stops_the_test(skip) or skip.ends_the_test:
+            yield _skip_finding("unskipped", skip, skip, _former_self(skip, new.skips, old.skips))
+    if is_lost and not come:
+        guards = zip(new.guards, after[1 + len(new.skips) :], strict=True)
+        narrower = [guard for guard, holds in guards if can_hold(lost, negation(holds))]
+        yield from _narrower_guards(old, new, narrower, is_unordered=is_gained)
+
+
+def _skip_finding(kind: FindingKind, skip: Skip, old: Skip | None, new: Skip | None) -> Finding:
+    def places(own: Skip | None) -> tuple[Place, ...]:
+        return tuple([*own.edits[:1], *terms.edits_in(own.condition)][:2]) if own else ()
+
+    condition = _spelled(skip.condition)
+    other = _spelled(old.condition) or "always" if old and new else ""
+    if kind == "unskipped" and new:
+        condition, other = _spelled(new.condition), _spelled(skip.condition) or "always"
+    finding = Finding(
+        kind, skip.how, places(old), places(new), condition, reason=skip.reason, function=skip.function
+    )
+    return finding._replace(old_value=other if other != condition else "", how=_added(old, new))
+
+
+def _added(old: Skip | None, new: Skip | None) -> str:
+    """Spell what a skip's condition has gained, if it is written as it was."""
+    if old is None or new is None or _spelled(old.condition) != _spelled(new.condition):
+        return ""
+    before, after = list(atoms(old.condition)), list(atoms(new.condition))
+    own = [atom for atom in after if atom not in before] or [atom for atom in before if atom not in after]
+    return either(spelled(atom.args[-1] if atom.op in ("==", "&") else atom) for atom in own)
+
+
+def _spelled(condition: Term) -> str:
+    shown = [each for each in _conjuncts(condition) if each.label != PASSED] or _conjuncts(condition)
+    return both(spelled(each) for each in shown if each != TRUE)
+
+
+def _conjuncts(condition: Term) -> Sequence[Term]:
+    return condition.args if condition.op == "and" and condition.written is None else [condition]
+
+
+def _former_self(skip: Skip, others: Sequence[Skip], own: Sequence[Skip]) -> Skip | None:
+    """Return the other side's version of a skip, if it has one that this side does not have unchanged."""
+    kept = {each.condition for each in own if each is not skip}
+    candidates = [other for other in others if other.condition not in kept]
+
+    def score(other: Skip) -> float:
+        words = likeness(tokens(_spelled(skip.condition)), tokens(_spelled(other.condition)))
+        is_in_its_place = other.function == skip.function and stops_the_test(other) == stops_the_test(skip)
+        return words + (bool(skip.reason) and other.reason == skip.reason) + 0.5 * is_in_its_place
+
+    best = max(candidates, key=score, default=None)
+    return best if best is not None and score(best) >= 0.5 else None
+
+
+def _cannot_be_ordered(old: Term, new: Term) -> bool:
+    """Tell whether each of two conditions asks something that the other does not."""
+    before, after = ({subject_of(atom) for atom in atoms(side)} for side in (old, new))
+    return bool(before - after) and bool(after - before)
+
+
+def _narrower_guards(
+    old: _Side, new: _Side, guards: Sequence[Term], *, is_unordered: bool
+) -> Iterator[Finding]:
+    """Report checks that are now made only within some `if` or `#if`."""
+    asserted = [check for check in new.checks if not check.is_incidental or check.bounds]
+    guards = [guard for guard in dict.fromkeys(guards) if guard not in old.guards]
+    is_build = any(guard.label == BUILD for guard in guards)
+    if not guards or not (asserted or is_build or (not is_unordered and new.checks[0].written.op == "call")):
+        return
+    places = tuple(terms.edits_in(*guards)[:1])
+    former = [guard for guard in dict.fromkeys(old.guards) if guard not in new.guards and guard != TRUE]
+    if is_unordered and list(map(spelled, former)) == list(map(spelled, guards)):
+        return
+    kind: FindingKind = (
+        "rewritten" if is_unordered else "skipped" if is_build or not asserted else "uncompared"
+    )
+    condition = "" if FALSE in guards else spelled(negation(all_of(guards)))
+    check = (asserted or new.checks)[0]
+    old_places = tuple(terms.edits_in(*former)[:1])
+    finding = Finding(
+        kind, "build" if is_build else "guard", old_places, places, condition, function=check.function
+    )
+    yield finding._replace(old_value="" if is_build else source_text(check.written.written))
+
+
+def _respelled(old: Term, new: Term) -> dict[Term, Term]:
+    """Map each new atom to an old one that is written alike, and differs only in the data behind it."""
+    before, after = list(atoms(old)), list(atoms(new))
+    gone = {spelled(atom): atom for atom in before if atom not in after}
+    aliases = {}
+    for atom in after:
+        former = gone.get(spelled(atom))
+        if former is not None and atom not in before and _constants_in(former) == _constants_in(atom):
+            aliases[atom] = former
+    return aliases
+
+
+def _constants_in(atom: Term) -> list[Term]:
+    """List the constants that an atom is given directly, or in a list or a mask."""
+    found = []
+    for arg in atom.args:
+        if arg.op in ("list", "|", "keyword", "+", "*", "choice"):
+            found += _constants_in(arg)
+        elif terms.is_literal(arg) or arg.op == "name":
+            found.append(arg)
+    return found
+
+
+def _with_atoms(condition: Term, aliases: dict[Term, Term]) -> Term:
+    if not aliases or condition.op not in ("and", "or", "not"):
+        return aliases.get(condition, condition)
+    return terms.operation(condition.op, [_with_atoms(arg, aliases) for arg in condition.args])
+
+
+def _retries(old: Behaviour, new: Behaviour) -> Iterator[Finding]:
+    before, after = ([skip for skip in side.skips if skip.how == "flaky"] for side in (old, new))
+    if after and not implies(
+        any_of(skip.condition for skip in after), any_of(skip.condition for skip in before)
+    ):
+        yield _skip_finding("skipped", after[0], None, after[0])
+    elif before and not after:
+        yield _skip_finding("unskipped", before[0], before[0], None)
+
+
+def _skipped_rows(tables: Tables) -> Iterator[Finding]:
+    """Report the rows that are now there, or not skipped, only under a narrower condition, and the opposite."""
+    for table in tables.paired:
+        for old, new in table.rows if table.old.noun != "loop" else ():
+            now = _with_atoms(new.condition, _respelled(old.condition, new.condition))
+            is_lost, is_gained = not implies(old.condition, now), not implies(now, old.condition)
+            if not is_lost and not is_gained:
+                continue
+            kind: FindingKind = "skipped" if is_lost else "unskipped"
+            if is_lost and is_gained and _cannot_be_ordered(old.condition, now):
+                kind = "rewritten"
+            changed = new.condition if is_lost else old.condition
+            condition = "" if changed == FALSE else spelled(negation(changed))
+            old_places, new_places = (tuple(terms.edits_in(row.condition)[:1]) for row in (old, new))
+            row = described(table.new, new) if table.new.noun != "command" else ""
+            finding = Finding(kind, "build" if changed.label == BUILD else "skip", old_places, new_places)
+            yield finding._replace(condition=both([row, condition]), new_value=spelled(new.value))

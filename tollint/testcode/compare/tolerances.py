@@ -1,0 +1,442 @@
+"""Compares the bounds of paired checks, in each case and under each condition in which both are made."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from tollint import wording
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.bounds import UNSURE
+from tollint.testcode.compare.amounts import movement, plain_number
+from tollint.testcode.compare.blame import lines_behind
+from tollint.testcode.compare.checks import Group, PairedChecks, runs
+from tollint.testcode.compare.conditions import both, either
+from tollint.testcode.compare.rows import Tables
+from tollint.testcode.findings import Finding, FindingKind, MovedBound
+from tollint.testcode.logic import can_hold, implies
+from tollint.testcode.model import PASSED, TENSOR_DTYPE, Check
+from tollint.testcode.spelling import spelled
+from tollint.testcode.terms import (
+    ABSENT,
+    ARITHMETIC,
+    DEFAULT,
+    NONE,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    any_of,
+    negation,
+)
+
+_MOST_BRANCHES = 300
+_OTHER_DTYPES = ("float16", "bfloat16", "float64")
+_MILDEST_FIRST: list[FindingKind] = ["tightened", "rewritten", "restored", "overridden", "mixed", "loosened"]
+
+
+class _Bounds(NamedTuple):
+    """The bounds of two checks, side by side."""
+
+    roles: Sequence[str]
+    names: Sequence[str]
+    old: Sequence[Term]
+    new: Sequence[Term]
+
+
+def moved_bounds(paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
+    for group in paired.groups:
+        for old, new in _rivals(group):
+            yield from _compare(old, new, tables)
+    for check in paired.come:
+        if check.sort == "setting":
+            yield from _compare(_without(check), check, tables)
+    for check in paired.gone:
+        if check.sort == "setting":
+            yield from _compare(check, _without(check), tables)
+
+
+def _without(setting: Check) -> Check:
+    """Return what holds where a setting is not made."""
+    bounds = setting.defaults or dict.fromkeys(setting.bounds, DEFAULT)
+    return setting._replace(bounds=bounds, guard=TRUE, edits=(), skips=())
+
+
+def _rivals(group: Group) -> Iterator[tuple[Check, Check]]:
+    """Yield each old check with each new one that takes its place."""
+    gone, come = list(group.old), list(group.new)
+    for old in group.old:
+        twin = next((new for new in come if (new.bounds, new.guard) == (old.bounds, old.guard)), None)
+        if twin is not None:
+            gone = [check for check in gone if check is not old]
+            come = [check for check in come if check is not twin]
+            yield old, twin
+    if len(gone) == len(come) and all(old.guard == new.guard for old, new in zip(gone, come, strict=True)):
+        yield from zip(gone, come, strict=True)
+        return
+    for old in gone:
+        kept = any_of(new.guard for new in group.new if new.bounds == old.bounds)
+        for new in come:
+            if new.bounds == old.bounds:
+                yield old, new
+            elif not _is_outdone(old, new, come):
+                yield old._replace(guard=all_of([old.guard, negation(kept).noting(label=PASSED)])), new
+
+
+def _is_outdone(old: Check, new: Check, others: Sequence[Check]) -> bool:
+    """Tell whether a stricter check is made wherever a new one is, so that the new one only adds to it."""
+    for other in others:
+        if (
+            other is not new
+            and other.bounds != new.bounds
+            and implies(all_of([old.guard, new.guard]), other.guard)
+        ):
+            finding = _judged(_side_by_side(new, other), new, other)
+            if finding is not None and finding.kind == "tightened":
+                return True
+    return False
+
+
+def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
+    if old.bounds == new.bounds and not tables.have_changed_for(list(old.bounds.values())):
+        return
+    bounds = _side_by_side(old, new)
+    by_finding: dict[Finding, list[str]] = {}
+    count = 0
+    for case in tables.cases([runs(old), *bounds.old], [new.guard, *bounds.new]):
+        variants = []
+        for guard, *values in case.new:
+            premise = all_of([case.old[0], guard])
+            if can_hold(premise):
+                variants.append(
+                    _for_any_dtype(bounds._replace(old=case.old[1:], new=values), premise, old, new)
+                )
+        count += bool(variants)
+        for finding in min(variants, key=_severity, default=[]):
+            by_finding.setdefault(finding, []).append(both(case.rows))
+    for finding, rows in by_finding.items():
+        is_in_every_row = len(rows) == count == sum(len(own) for own in by_finding.values()) and count > 1
+        conditions = [
+            "" if is_in_every_row else either(rows),
+            *_branch_of(old, new, finding),
+            finding.condition,
+        ]
+        yield finding._replace(condition=both(conditions), function=new.function)
+
+
+def _severity(findings: Sequence[Finding]) -> tuple[int, float]:
+    kinds = [_MILDEST_FIRST.index(finding.kind) for finding in findings]
+    factors = [bound.factor or 0 for finding in findings for bound in finding.bounds]
+    return max(kinds, default=0), max(factors, default=0)
+
+
+def _branch_of(old: Check, new: Check, finding: Finding) -> list[str]:
+    """Spell the conditions around a check that are new, or that stand in the file where its bound was edited."""
+    former = old.guard.args if old.guard.op == "and" else [old.guard]
+    is_near = len(new.calls) <= 1 or any(
+        abs(place.line - new.place.line) < 30 and place.path == new.place.path for place in finding.new_places
+    )
+    around = new.guard.args if new.guard.op == "and" and new.guard.written is None else [new.guard]
+    shown = [
+        each
+        for each in around
+        if each.op != "constant" and each.label != PASSED and (is_near or each not in former)
+    ]
+    return list(map(spelled, shown))
+
+
+# Setting bounds side by side
+
+
+def _side_by_side(old: Check, new: Check) -> _Bounds:
+    before, after = dict(old.bounds), dict(new.bounds)
+    if not _is_same_function(old, new):
+        before, after = _by_role(before), _by_role(after)
+        for one, other in ((before, after), (after, before)):
+            if "tolerance" in one and "tolerance" not in other and other and "atol" not in one:
+                one["rtol" if other.keys() == {"rtol"} else "atol"] = one.pop("tolerance")
+    roles = list(before | after)
+    names = [_name_of(role, after.get(role) or before[role]) for role in roles]
+    old_missing, new_missing = _missing_bound(old, new), _missing_bound(new, old)
+    return _Bounds(
+        roles,
+        names,
+        [before.get(role, old_missing) for role in roles],
+        [after.get(role, new_missing) for role in roles],
+    )
+
+
+def _is_same_function(old: Check, new: Check) -> bool:
+    return old.sort == new.sort and _callee(old) == _callee(new) and old.sort != "comparison"
+
+
+def _callee(check: Check) -> str:
+    function = check.written.args[0] if check.written.op == "call" else check.written
+    return (function.args[0] if function.op == "template" else function).last_name
+
+
+def _by_role(bounds: Mapping[str, Term]) -> dict[str, Term]:
+    """Key bounds by their roles in place of a helper's own names, unless two would have the same role."""
+    own = ("floor", "ulps", "low", "high")
+    found = {
+        name if name in own or name.startswith(UNSURE) else vocabulary.role_of(name): bounds[name]
+        for name in bounds
+    }
+    return found if len(found) == len(bounds) else dict(bounds)
+
+
+def _missing_bound(check: Check, other: Check) -> Term:
+    """Return the value of a bound that a check does not state, and that the other side's does."""
+    if check.sort == "comparison":
+        return ZERO
+    is_another_function = _callee(check) != _callee(other)
+    return (
+        ZERO
+        if check.sort == "plain"
+        and is_another_function
+        and check.written.op == "call"
+        and _is_exact(_callee(check))
+        else DEFAULT
+    )
+
+
+def _is_exact(name: str) -> bool:
+    return not {"unit", "equal", "equals", "eq", "exact", "same", "identical"}.isdisjoint(
+        vocabulary.words(name)
+    )
+
+
+def _name_of(role: str, bound: Term) -> str:
+    if vocabulary.may_be_tolerance(bound.label) or bound.label in ("abs", "rel"):
+        return bound.label
+    return role.removeprefix(f"{UNSURE} ") if not role[-1].isdigit() else role
+
+
+# Splitting by conditions
+
+
+def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> list[Finding]:
+    """Compare bounds that may depend on the unknown dtype of a tensor: for float32, unless another fares worse."""
+
+    def for_dtype(name: str) -> list[Finding]:
+        known = {TENSOR_DTYPE.name: terms.fixed(terms.name(name))}
+        before, after = (
+            [terms.with_parameters(bound, known) for bound in side] for side in (bounds.old, bounds.new)
+        )
+        return _Splitter(old, new).findings(bounds._replace(old=before, new=after), premise)
+
+    if TENSOR_DTYPE not in terms.parts(*bounds.old, *bounds.new):
+        return _Splitter(old, new).findings(bounds, premise)
+    for name in ("float32", *_OTHER_DTYPES):
+        findings = for_dtype(name)
+        if any(finding.kind != "tightened" for finding in findings):
+            findings = (
+                findings
+                if name == "float32"
+                else [finding._replace(kind="rewritten") for finding in findings]
+            )
+            break
+    else:
+        name, findings = "float32", for_dtype("float32")
+    return [
+        finding._replace(condition=both([finding.condition, f"the result is {name}"])) for finding in findings
+    ]
+
+
+class _Splitter:
+    """Goes through the choices in two checks' bounds, one condition at a time."""
+
+    def __init__(self, old: Check, new: Check) -> None:
+        self._old, self._new = old, new
+        self._branches = 0
+
+    def findings(self, bounds: _Bounds, premise: Term) -> list[Finding]:
+        if list(bounds.old) == list(bounds.new):
+            return []
+        differing = [
+            side[index]
+            for side in (bounds.new, bounds.old)
+            for index in range(len(side))
+            if bounds.old[index] != bounds.new[index]
+        ]
+        condition = next((found for bound in differing for found in _conditions_in(bound)), None)
+        self._branches += 1
+        if condition is None or self._branches > _MOST_BRANCHES:
+            finding = _judged(bounds, self._old, self._new)
+            return [finding] if finding else []
+
+        arms = []
+        for holds in (condition, negation(condition)):
+            if can_hold(premise, holds):
+                old, new = (
+                    [_decided(bound, condition, holds is condition) for bound in side]
+                    for side in (bounds.old, bounds.new)
+                )
+                arms.append(
+                    (holds, self.findings(bounds._replace(old=old, new=new), all_of([premise, holds])))
+                )
+        if len(arms) < 2 or arms[0][1] == arms[1][1]:
+            return arms[0][1] if arms else []
+        return _joined(arms)
+
+
+def _joined(arms: Sequence[tuple[Term, list[Finding]]]) -> list[Finding]:
+    """Put the findings of two arms under their conditions. One that both have needs neither."""
+    (first, in_first), (second, in_second) = arms
+    joined = [finding for finding in in_first if finding in in_second]
+    for condition, findings in ((first, in_first), (second, in_second)):
+        for finding in findings:
+            if finding not in joined:
+                is_implied = condition.op == "not" and _names_another_value(
+                    condition.args[0], finding.condition
+                )
+                own = "" if is_implied else spelled(condition)
+                joined.append(finding._replace(condition=both([own, finding.condition])))
+    return joined
+
+
+def _names_another_value(excluded: Term, condition: str) -> bool:
+    """Tell whether a condition sets a value equal to something, which makes `value != other` go without saying."""
+    alternatives = excluded.args if excluded.op == "or" else [excluded]
+    return all(
+        each.op == "=="
+        and (f"{spelled(each.args[0])} == " in condition or f"{spelled(each.args[0])} is " in condition)
+        for each in alternatives
+    )
+
+
+def _conditions_in(bound: Term) -> Iterator[Term]:
+    if bound.op == "choice":
+        yield bound.args[0]
+    elif bound.op in ARITHMETIC:
+        for operand in bound.args:
+            yield from _conditions_in(operand)
+
+
+def _decided(bound: Term, condition: Term, holds: bool) -> Term:
+    """Return a bound in which each choice by some condition is made."""
+    if bound.op == "choice" and bound.args[0] == condition:
+        arm = _decided(bound.args[1 if holds else 2], condition, holds)
+        causes = bound.edits + tuple(terms.edits_in(bound.args[0]))
+        return arm.through(causes).noting(label=arm.label or bound.label)
+    if bound.op not in ARITHMETIC or next(_conditions_in(bound), None) is None:
+        return bound
+    decided = Term(bound.op, "", [_decided(operand, condition, holds) for operand in bound.args])
+    return decided.through(bound.edits).noting(label=bound.label)
+
+
+# Judging
+
+
+def _judged(bounds: _Bounds, old: Check, new: Check) -> Finding | None:
+    """Compare bounds in which no choice is left."""
+    if any(part == ABSENT for bound in bounds.old for part in (bound, *bound.args)):
+        return None
+    indexes = [index for index, bound in enumerate(bounds.old) if bound != bounds.new[index]]
+    if old.sort == "range":
+        kind, moved = _judged_range(bounds)
+    else:
+        kind, moved = _judged_bounds(bounds, indexes)
+    if kind is None:
+        return None
+    before, after = [bounds.old[index] for index in indexes], [bounds.new[index] for index in indexes]
+    old_places = lines_behind(before, after) or old.edits[:1]
+    new_places = lines_behind(after, before) or new.edits[:1] or terms.edits_in(new.guard)[:1]
+    subject = "range" if old.sort == "range" else "bound"
+    return Finding(kind, subject, tuple(old_places), tuple(new_places), bounds=tuple(moved))
+
+
+def _judged_range(bounds: _Bounds) -> tuple[FindingKind | None, list[MovedBound]]:
+    """Report a range of random inputs that no longer reaches as far as it did."""
+    (old_low, old_high), (new_low, new_high) = (map(plain_number, side) for side in (bounds.old, bounds.new))
+    if old_low is None or old_high is None or new_low is None or new_high is None:
+        return None, []
+    if new_high - new_low >= old_high - old_low:
+        return None, []
+    return "rewritten", [_moved(*each) for each in zip(bounds.roles, bounds.old, bounds.new, strict=True)]
+
+
+def _judged_bounds(bounds: _Bounds, indexes: Sequence[int]) -> tuple[FindingKind | None, list[MovedBound]]:
+    """Judge all the bounds of a check together: it is looser only if one rose and none fell."""
+    moved, directions = [], set()
+    for index in indexes:
+        role, old, new = bounds.roles[index], bounds.old[index], bounds.new[index]
+        direction, factor = _direction(role, old, new)
+        if direction != "same":
+            directions.add(direction)
+            shown_direction = (
+                {"up": "down", "down": "up"}.get(direction, "") if role == "floor" else direction
+            )
+            moved.append(_moved(bounds.names[index], old, new, factor, shown_direction))
+    if len(moved) > 1 and any(bound.name == "ulps" and 0 in (bound.old, bound.new) for bound in moved):
+        return _beside_ulps(moved)
+    if not directions:
+        return None, []
+    if "unknown" in directions:
+        return "rewritten", moved
+    if "both" in directions or {"up", "down"} <= directions:
+        return "mixed", moved
+    kinds: dict[str, FindingKind] = {
+        "up": "loosened",
+        "set": "overridden",
+        "unset": "restored",
+        "down": "tightened",
+    }
+    return next(kinds[direction] for direction in kinds if direction in directions), moved
+
+
+def _direction(role: str, old: Term, new: Term) -> tuple[str, float | None]:
+    """Tell whether a bound now lets more pass (`up`) or less, and by what factor."""
+    if role.startswith(UNSURE) or new == ABSENT:
+        return "same" if movement(old, new).direction == "same" else "unknown", None
+    old_is_unknown, new_is_unknown = old in (DEFAULT, NONE), new in (DEFAULT, NONE)
+    if old_is_unknown or new_is_unknown:
+        if old == ZERO or new == ZERO:
+            return "up" if old == ZERO else "down", None
+        return "same" if old_is_unknown and new_is_unknown else "set" if old_is_unknown else "unset", None
+    if (
+        old.op == "name"
+        and old.label
+        and not old.written
+        and new.op != "name"
+        and old not in terms.parts(new)
+    ):
+        return "set", None  # a member that is out of sight
+    direction, factor = movement(new, old) if role == "floor" else movement(old, new)
+    return direction, factor
+
+
+def _beside_ulps(moved: Sequence[MovedBound]) -> tuple[FindingKind, list[MovedBound]]:
+    """Judge a check within a few units in the last place against one with a stated bound.
+
+    The first is all but exact, unless the stated bound is as small as rounding is.
+    """
+    stated = [bound for bound in moved if bound.name != "ulps"]
+    is_now_stated = stated[0].old == 0
+    values = [bound.new if is_now_stated else bound.old for bound in stated]
+    if is_now_stated:
+        return "loosened", [bound._replace(old="4 ULPs", old_text="4 ULPs", factor=None) for bound in stated]
+    is_clear = all(isinstance(value, float) and value >= 1e-6 for value in values)
+    return "tightened" if is_clear else "rewritten", [
+        bound._replace(new="4 ULPs", new_text="4 ULPs", factor=None) for bound in stated
+    ]
+
+
+def _moved(name: str, old: Term, new: Term, factor: float | None = None, direction: str = "") -> MovedBound:
+    before, after = _shown(old), _shown(new)
+    return MovedBound(name, before, after, factor, direction, _text(old, before), _text(new, after))
+
+
+def _text(bound: Term, value: float | str | None) -> str:
+    """Spell a bound: a literal as it is written, and any other number as people would write it."""
+    if isinstance(value, float):
+        is_literal = bound.op == "number" and bound.written is not None and spelled(bound)[-1:].isdigit()
+        return spelled(bound) if is_literal else wording.number(float(f"{value:.6g}"))
+    return value or ""
+
+
+def _shown(bound: Term) -> float | str | None:
+    if bound in (DEFAULT, NONE, ABSENT):
+        return None
+    value = plain_number(bound)
+    has_epsilon = any(part.op == "epsilon" for part in terms.parts(bound))
+    return spelled(bound) if value is None or has_epsilon or not math.isfinite(value) else value

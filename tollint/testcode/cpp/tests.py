@@ -1,0 +1,209 @@
+"""Finds the tests of a C++ file, and traces each as GoogleTest would run it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tollint.testcode import terms
+from tollint.testcode.calls import Call
+from tollint.testcode.codebase import Codebase
+from tollint.testcode.cpp import library
+from tollint.testcode.cpp.reader import macro_arguments
+from tollint.testcode.entries import Session, call_of, listed_types, record_unread_members, skip_unless_built
+from tollint.testcode.model import Behaviour, Entry
+from tollint.testcode.program import CodeFile, Definition, Evaluate, Found
+from tollint.testcode.recorder import Recorder
+from tollint.testcode.scopes import Class, Instance
+from tollint.testcode.terms import Term
+from tollint.testcode.tracer import Tracer
+
+_GOOGLETEST = re.compile(r"(?:GTEST_|TYPED_)?TEST(?:_[FP])?")
+_VALUES = re.compile(r"INSTANTIATE_TEST_(?:SUITE|CASE)_P")
+_TYPES = re.compile(r"TYPED_TEST_(?:SUITE|CASE)")
+_TYPES_WITH_PREFIX = re.compile(r"INSTANTIATE_TYPED_TEST_(?:SUITE|CASE)_P")
+_DECLARES_TESTS = re.compile(
+    r"(?i)(?!REGISTER_TYPED|TYPED_TEST_(SUITE|CASE)_P|GTEST_ALLOW).*(INSTANTIATE|TEST).*"
+)
+_MOST_EXPANSIONS = 8
+
+
+class Cpp:
+    """Tells the tracer about C++."""
+
+    has_implicit_this = True
+
+    def look_up(self, codebase: Codebase, file: CodeFile, name: str) -> Found | Term:
+        return (None if library.is_known(name) else codebase.declared(file, name)) or library.known_name(name)
+
+    def qualified(self, codebase: Codebase, file: CodeFile, name: Term) -> Found | Term:
+        return name
+
+    def known_call(self, call: Call, recorder: Recorder) -> Term | None:
+        return library.known_call(call, recorder)
+
+
+class _Use(NamedTuple):
+    """The use of a macro outside functions, after the project's own macros around it are expanded."""
+
+    macro: str
+    arguments: Sequence[str]
+    definition: Definition
+
+
+class _Instantiation(NamedTuple):
+    prefix: str
+    suite: str
+    definition: Definition
+    position: int
+    """Which of the macro's arguments has the values or the types."""
+    is_typed: bool
+
+
+def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entry]:
+    """Yield the tests of a file. One with parameters counts once for each instantiation."""
+    definitions = file.module.definitions
+    callers = [found for found in definitions if found.arguments and found.kind in ("function", "statement")]
+    uses = [_expanded(session.codebase, file, caller) for caller in callers]
+    instantiations = [found for found in map(_instantiation, uses) if found]
+    tested = set()
+    for macro, arguments, definition in uses:
+        if definition.kind == "function" and _GOOGLETEST.fullmatch(macro) and len(arguments) == 2:
+            tested.add(arguments[0])
+            own = [found for found in instantiations if found.suite == arguments[0]]
+            near = [found for found in own if found.definition.namespace == definition.namespace]
+            for instantiation in near or own or [None]:  # type: ignore[list-item]
+                yield _entry(session, file, ".".join(arguments), definition, instantiation, macro != "TEST")
+        elif definition.kind == "function" or (
+            _DECLARES_TESTS.fullmatch(macro) and not _instantiation(_Use(macro, arguments, definition))
+        ):
+            name = ".".join(argument.strip('"') for argument in arguments[: 1 if '"' in arguments[0] else 2])
+            name = name if definition.kind == "function" else f"{macro}({', '.join(arguments)})"
+            yield _entry(session, file, name, definition, None, has_fixture=False)
+    for instantiation in instantiations:
+        if instantiation.suite not in tested:  # its tests are in another file
+            yield _entry(session, file, instantiation.suite, instantiation.definition, instantiation, True)
+    for definition in file.module.by_name.get("main", ()):
+        if definition.kind == "function" and b"RUN_ALL_TESTS" not in definition.text:
+            yield _entry(session, file, shown_path, definition, None, has_fixture=False)._replace(
+                noun="script"
+            )
+
+
+def _expanded(codebase: Codebase, file: CodeFile, definition: Definition) -> _Use:
+    """Expand the macros that wrap one of GoogleTest's, and those that stand for a name among its arguments."""
+    macro, arguments = definition.name, definition.arguments
+    for _ in range(_MOST_EXPANSIONS):
+        found = None if library.is_known(macro) else codebase.declared(file, macro)
+        if found is None or found.kind != "macro":
+            break
+        wrapper = found.definitions[-1]
+        values = dict(zip(wrapper.arguments, arguments, strict=False))
+        text = re.sub(
+            r"\w+",
+            lambda word, values=values: values.get(word[0], word[0]),
+            wrapper.text.decode(errors="replace"),
+        )  # type: ignore[misc]
+        inner = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", re.sub(r"\s*##\s*", "", text), re.DOTALL)
+        if inner is None or definition.kind != "function":
+            break
+        macro, arguments = inner[1], macro_arguments(inner[2])
+    return _Use(macro, [_spelled_out(file, argument) for argument in arguments], definition)
+
+
+def _spelled_out(file: CodeFile, word: str) -> str:
+    for definition in file.module.by_name.get(word, ()):
+        if definition.kind == "variable" and re.fullmatch(rb"\s*\w+\s*", definition.text):
+            return definition.text.decode().strip()
+    return word
+
+
+def _instantiation(use: _Use) -> _Instantiation | None:
+    macro, arguments, definition = use
+    if _TYPES.fullmatch(macro) and len(arguments) >= 2:
+        return _Instantiation("", arguments[0], definition, 1, is_typed=True)
+    is_typed = bool(_TYPES_WITH_PREFIX.fullmatch(macro))
+    if (is_typed or _VALUES.fullmatch(macro)) and len(arguments) >= 3:
+        return _Instantiation(arguments[0], arguments[1], definition, 2, is_typed)
+    return None
+
+
+def _entry(
+    session: Session,
+    file: CodeFile,
+    name: str,
+    definition: Definition,
+    instantiation: _Instantiation | None,
+    has_fixture: bool,
+) -> Entry:
+    fixture = name.partition(".")[0] if has_fixture else ""
+    parts = [definition]
+    if instantiation and instantiation.definition is not definition:
+        parts.append(instantiation.definition)
+    if instantiation and instantiation.prefix:
+        name = f"{instantiation.prefix}/{name}"
+    is_disabled = any(part.startswith("DISABLED_") for part in re.split(r"[./]", name))
+
+    def trace(_: Collection[str]) -> Behaviour:
+        return session.behaviour(file, partial(_trace_test, definition, fixture, instantiation))
+
+    return Entry(name, file, parts, trace, why_not_run="disabled" if is_disabled else "")
+
+
+def _trace_test(
+    definition: Definition, fixture: str, instantiation: _Instantiation | None, tracer: Tracer
+) -> None:
+    file = tracer.frame.file
+    tracer.recorder.function = ".".join(definition.arguments[:2]) or definition.name
+    skip_unless_built(tracer, definition)
+    given = _parameter(tracer, instantiation) if instantiation else None
+    this = _fixture(tracer, fixture, definition, given if instantiation and instantiation.is_typed else None)
+    this.types |= (
+        {"TypeParam" if instantiation and instantiation.is_typed else library.PARAMETER: given}
+        if given
+        else {}
+    )
+
+    def take(name: str, lineage: Sequence[Class] | None = None) -> None:
+        found = tracer.method(this, name, lineage)
+        if found and found.kind == "function":
+            tracer.follow(found, call_of(found.file, found.definitions[0], {}), this)
+
+    for own in reversed(this.lineage):
+        take(own.definition.name, [own])
+    take("SetUpTestSuite")
+    take("SetUp")
+    if instantiation is None or instantiation.definition is not definition:
+        tracer.follow(Found(file, [definition]), call_of(file, definition, {}), this)
+    take("TearDown")
+    if not all(base.startswith(("testing.", "Test")) for base in this.foreign_bases):
+        record_unread_members(tracer, this)
+
+
+def _fixture(tracer: Tracer, name: str, test: Definition, type_argument: Term | None) -> Instance:
+    """Return the object on which a test runs."""
+    made = tracer.value(terms.name(name)) if name else None
+    if made is None or not isinstance(made.meaning, Found) or made.meaning.kind != "class":
+        return Instance(foreign_bases=[name] if name else [])
+    classes = made.meaning.definitions
+    own = next((each for each in classes if each.namespace == test.namespace), classes[0])
+    names = [parameter.name for parameter in own.code.type_parameters]
+    types = [type_argument] if type_argument else made.args[1:]
+    return tracer.instance(Class(made.meaning.file, own), dict(zip(names, types, strict=False)))
+
+
+def _parameter(tracer: Tracer, instantiation: _Instantiation) -> Term | None:
+    """Record the values or the types of an instantiation, and return what stands for the current one."""
+    skip_unless_built(tracer, instantiation.definition)
+    match instantiation.definition.code.body:
+        case [Evaluate(Term(op="call", args=[_, *arguments]))] if len(arguments) > instantiation.position:
+            written = arguments[instantiation.position]
+        case _:
+            return None
+    tracer.recorder.is_making_cases = True
+    values = tracer.value(written)
+    tracer.recorder.is_making_cases = False
+    if instantiation.is_typed:
+        types = listed_types(values) or terms.listing([values])
+        return tracer.recorder.parameter("TypeParam", types, tracer.site(written), "type")
+    return tracer.recorder.parameter("GetParam()", values, tracer.site(written))

@@ -1,0 +1,120 @@
+"""What a test checks and skips, as the tracer records it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tollint.testcode.findings import Place, SkipWay
+from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.terms import TRUE, Term
+
+TENSOR_DTYPE = Term("parameter", "the dtype of a tensor")
+"""Stands for the dtype on which PyTorch's defaults depend, where the code does not tell it."""
+
+BUILD = "#if"
+"""The label of a condition that the preprocessor decides."""
+PASSED = "an earlier exit"
+"""The label of the condition that an earlier `return` or `continue` was not taken."""
+
+
+class Skip(NamedTuple):
+    """A way in which a test, or the rest of it, does not run or does not count."""
+
+    condition: Term
+    how: SkipWay
+    place: Place
+    edits: Sequence[Place] = ()
+    """The edited lines among its own and those of the calls that lead to it."""
+    reason: str = ""
+    function: str = ""
+    ends_the_test: bool = False
+    """Whether it is a `return` from the test itself, and not from a helper."""
+
+
+class Check(NamedTuple):
+    """One comparison or other assertion that a test makes.
+
+    `sort` says how much is known about it:
+
+    - `comparison`: all its bounds are known, so that one that it lacks is zero;
+    - `named`: a helper that cannot be followed is given values that are named like tolerances;
+    - `plain`: it is an assertion without bounds;
+    - `setting`: it sets a tolerance for a comparison that is out of sight;
+    - `range`: it is no check, but the range of some random inputs.
+    """
+
+    sort: Literal["comparison", "named", "plain", "setting", "range"]
+    operands: Sequence[Term]
+    bounds: Mapping[str, Term]
+    """The bounds by their role: `atol`, `rtol`, `tolerance`, `floor`, or a helper's own name for one."""
+    written: Term
+    """The call or the condition as the source code has it."""
+    place: Place
+    function: str = ""
+    """The test or helper in which it stands."""
+    guard: Term = TRUE
+    """The condition under which it is reached, unless the test is skipped."""
+    skips: Sequence[Skip] = ()
+    """The skips that come before it."""
+    edits: Sequence[Place] = ()
+    """The edited lines among its own and those of the calls that lead to it."""
+    calls: Sequence[Term] = ()
+    """The calls that lead to it, the outermost first."""
+    alternatives: Sequence[Term] = ()
+    """Conditions under which it passes anyway, as `b` in `assert a or b`."""
+    is_incidental: bool = False
+    """Whether it is no assertion of its own, so that a test may lose it without getting weaker."""
+    defaults: Mapping[str, Term] | None = None
+    """The bounds that hold without this setting, if they are known."""
+
+
+class Row(NamedTuple):
+    """One value, or one tuple of values, for which a test is run."""
+
+    value: Term
+    condition: Term = TRUE
+    """The condition under which the row is there and is not skipped."""
+
+
+class Table(NamedTuple):
+    """The rows that a parameter of a test takes. Several that vary together count as one, named `a,b`."""
+
+    name: str
+    rows: Sequence[Row]
+    place: Place
+    edits: Sequence[Place] = ()
+    noun: Literal["case", "type", "command", "loop"] = "case"
+    """What a row is. The values of a `loop` that checks nothing are no cases."""
+
+
+@dataclass
+class Behaviour:
+    """All that one test, or one helper that no known test calls, is seen to do."""
+
+    checks: list[Check] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    followed: set[tuple[Path, str]] = field(default_factory=set)
+    """The file and the full name of each definition that it uses."""
+    is_cut_short: bool = False
+    """Whether the tracer gave up before the end."""
+
+
+class Entry(NamedTuple):
+    """A place where tracing starts: a test, or a helper or a variable that no known test uses."""
+
+    name: str
+    """A test's name as its framework gives it, or else the definition's full name."""
+    file: CodeFile
+    parts: Sequence[Definition]
+    """Its own definition, and then those that the framework joins with it, such as its class."""
+    trace: Callable[[Collection[str]], Behaviour]
+    """Works out the behaviour. It is told the parameters that the other side's version has."""
+    noun: Literal["test", "script", "source", "helper"] = "test"
+    why_not_run: str = ""
+    """Why the framework leaves it out, as in `disabled`."""
+
+    @property
+    def definition(self) -> Definition:
+        return self.parts[0]

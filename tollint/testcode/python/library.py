@@ -1,0 +1,447 @@
+"""What the functions of Python and of its testing libraries do: their comparisons, defaults and skips."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from tollint.testcode import terms
+from tollint.testcode.bounds import closeness, or_default
+from tollint.testcode.calls import Call
+from tollint.testcode.model import TENSOR_DTYPE
+from tollint.testcode.recorder import Recorder, site_of
+from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, ZERO, Term, choice, number
+from tollint.testcode.tracer import compares_with_itself
+
+DTYPE = Term("parameter", "dtype of the result").saying("dtype")
+"""Stands for the dtype of what a check compares, for a dict of tolerances by dtype."""
+
+_DTYPES = "float16 bfloat16 float32 float64 complex32 complex64 complex128 int8 int16 int32 int64 uint8 bool"
+_DTYPE_NAMES = {name: name for name in _DTYPES.split()} | {"half": "float16", "double": "float64"}
+_DTYPE_NAMES |= {
+    "single": "float32",
+    "bool_": "bool",
+    "fp16": "float16",
+    "bf16": "bfloat16",
+    "fp32": "float32",
+}
+
+
+def dtype(name: str) -> Term:
+    return terms.fixed(terms.name(name))
+
+
+def as_dtype(name: Term) -> Term | None:
+    """Return the one term for a dtype that libraries call `torch.half`, `np.float16` and so on."""
+    if name.name == "torch.float":
+        return dtype("float32")
+    return dtype(_DTYPE_NAMES[name.last_name]) if name.last_name in _DTYPE_NAMES else None
+
+
+def by_dtype(default: Term = ZERO, key: Term = TENSOR_DTYPE, **values: float) -> Term:
+    pairs = [Term("pair", "", [dtype(name), number(value)]) for name, value in values.items()]
+    return for_dtype(Term("dict", "", pairs), default, key)
+
+
+def dtype_of(operands: Sequence[Term]) -> Term:
+    """Return the dtype that a tensor was last given on its way to a check, if the code tells."""
+    for part in terms.parts(*operands):
+        if part.op == "keyword" and part.name == "dtype":
+            return part.args[0]
+        if part.op == "call" and part.args[0].op == "attribute" and len(part.args) == 1:
+            cast = as_dtype(terms.name(f"torch.{part.args[0].name}"))
+            if cast is not None:
+                return cast
+        if (part.is_fixed and part.name in _DTYPE_NAMES) or part.label == "dtype":
+            return part
+    return TENSOR_DTYPE
+
+
+def for_dtype(bound: Term | None, default: Term, key: Term = DTYPE) -> Term:
+    """Return the value of a bound that may be missing, None or a dict by dtype."""
+    given = or_default(bound, default)
+    return terms.in_each_arm(given, lambda arm: terms.item(arm, key, default) if arm.op == "dict" else arm)
+
+
+TORCH_DEFAULTS = {
+    "atol": by_dtype(
+        float16=1e-5, bfloat16=1e-5, float32=1e-5, float64=1e-7, complex64=1e-5, complex128=1e-7
+    ),
+    "rtol": by_dtype(
+        float16=1e-3, bfloat16=1.6e-2, float32=1.3e-6, float64=1e-7, complex64=1.3e-6, complex128=1e-7
+    ),
+}
+_OLD_TORCH = {
+    "atol": by_dtype(float16=1e-3, float32=1e-5, float64=1e-8),
+    "rtol": by_dtype(float16=1e-3, float32=1e-4, float64=1e-5),
+}
+_JAX = by_dtype(
+    ZERO, DTYPE, bfloat16=1e-2, float16=1e-3, float32=1e-6, float64=1e-15, complex64=1e-6, complex128=1e-15
+)
+_ARRAY_API = {"atol": ZERO, "rtol": by_dtype(number(1e-7), float32=4 * 2**-11.5, float64=4 * 2**-26)}
+
+
+class _Comparison(NamedTuple):
+    """A function that compares two values, with an absolute and a relative bound."""
+
+    defaults: Mapping[str, Term]
+    positions: Mapping[str, int] = {}
+    """Where each bound stands among the arguments, if it need not be a keyword."""
+    keywords: Mapping[str, str] = {}
+    """The keyword of each bound, if that is not `atol` or `rtol`."""
+
+    def bounds(self, call: Call) -> dict[str, Term]:
+        found = {}
+        for role, default in self.defaults.items():
+            name = self.keywords.get(role, role)
+            if "**" in call.keywords:
+                default = Term("index", "", [call.keywords["**"], terms.string(name), default])  # noqa: PLW2901
+            given = call.argument(self.positions.get(role), name)
+            found[role] = for_dtype(given, default).noting(label=name)
+        if any(bound.has_parameter for bound in found.values()):
+            known = {TENSOR_DTYPE.name: dtype_of(_operands(call))}
+            return {
+                role: terms.with_parameters(bound, known).noting(label=bound.label)
+                for role, bound in found.items()
+            }
+        return found
+
+
+_RTOL_FIRST = {"rtol": 2, "atol": 3}
+_ALLCLOSE = _Comparison({"atol": number(1e-8), "rtol": number(1e-5)}, _RTOL_FIRST)
+_NUMPY = _Comparison({"atol": ZERO, "rtol": number(1e-7)}, _RTOL_FIRST)
+_TORCH = _Comparison(TORCH_DEFAULTS)
+_JAX_CLOSE = _Comparison({"atol": _JAX, "rtol": _JAX})
+_TENSORFLOW = _Comparison({"atol": number(1e-6), "rtol": number(1e-6)}, _RTOL_FIRST)
+_MATH = _Comparison({"atol": ZERO, "rtol": number(1e-9)}, keywords={"atol": "abs_tol", "rtol": "rel_tol"})
+_EXACT = _Comparison({})
+
+_EXACT_ASSERTIONS = (
+    *("assert_equal", "assert_array_equal", "xp_assert_equal", "assertArraysEqual", "assertAllEqual"),
+    *("assertEquals", "assertListEqual", "assertTupleEqual", "assertDictEqual", "assertSequenceEqual"),
+)
+_OPERATORS = {"assertLess": "<", "assertLessEqual": "<=", "assertGreater": ">", "assertGreaterEqual": ">="}
+_OPERATORS |= {"assert_array_less": "<", "xp_assert_less": "<", "assertNotEqual": "!=", "assertIn": "in"}
+_OPERATORS |= {"assertIs": "==", "assertIsNot": "!="}
+_JAX_MARKERS = ("sample_product", "skip_on_devices", "run_on_devices")
+_NUMERIC = ("math", "cmath", "numpy", "torch", "jax", "cupy", "xp")
+
+
+def known_call(call: Call, recorder: Recorder) -> Term | None:
+    for read in _READERS:
+        result = read(call, recorder)
+        if result is not None:
+            return result
+    return None
+
+
+def _library(call: Call) -> str:
+    """Return the package that a function comes from. For a method of a test, it is that of a base class."""
+    if not call.is_on_the_test:
+        return call.name.partition(".")[0] if "." in call.name else ""
+    lineage = call.receiver.meaning.lineage if call.receiver else ()
+    homes = [*call.foreign_bases, *(f"{own.definition.name}." for own in lineage)]
+    for package, mark in (("torch", "torch."), ("jax", "jax"), ("tensorflow", "tensorflow.")):
+        if any(home.lower().startswith(mark) for home in homes):
+            return package
+    return "unittest"
+
+
+# Comparisons
+
+
+def _assertion(call: Call, recorder: Recorder) -> Term | None:
+    """Record a call that asserts something."""
+    condition = _asserted(call)
+    if condition is not None and not compares_with_itself(call.written):
+        recorder.asserts(condition, site_of(call))
+    return condition and NONE
+
+
+def _asserted(call: Call) -> Term | None:
+    name, operands = call.last_name, _operands(call)
+    if comparison := _asserting_comparison(call):
+        return closeness(operands, comparison.bounds(call))
+    if name in ("assertTrue", "assert_") and call.args:
+        return call.args[0]
+    if name == "assertFalse" and call.args:
+        return terms.negation(call.args[0])
+    if name in ("assertIsNone", "assertIsNotNone") and call.args:
+        return (
+            Term("==", "", [call.args[0], NONE])
+            if name == "assertIsNone"
+            else terms.unknown(name, call.args[0])
+        )
+    if name in _OPERATORS and len(operands) == 2:
+        return terms.operation(_OPERATORS[name], operands)
+    digits = _bound_by_digits(call)
+    return digits and closeness(operands, digits)
+
+
+def _operands(call: Call) -> list[Term]:
+    named = [call.keywords[name] for name in ("actual", "desired", "expected") if name in call.keywords]
+    return [*call.args, *named][:2]
+
+
+def _asserting_comparison(call: Call) -> _Comparison | None:
+    """Return the library's function that a call means, if that asserts that two values are close or equal."""
+    library = _library(call)
+    is_overridden = call.function.op == "method" and library != "jax"
+    match call.last_name, library:
+        case "assert_allclose", "numpy" | "cupy":
+            return _NUMPY
+        case "assert_allclose", "torch":
+            return _Comparison(_OLD_TORCH, _RTOL_FIRST)
+        case "assert_close", "torch":
+            return _TORCH
+        case "assertEqual", _ if not is_overridden:
+            has_bounds = "atol" in call.keywords or "rtol" in call.keywords
+            if library == "torch" or has_bounds:
+                return _TORCH
+            return None if any(arg.op == "close" for arg in call.args) else _EXACT
+        case "assertAllClose" | "assertArraysAllClose" | "check_close", "jax":
+            return _JAX_CLOSE
+        case "assertAllClose", "tensorflow" if not is_overridden:
+            return _TENSORFLOW
+        case "xp_assert_close", _:
+            return _Comparison(_ARRAY_API)
+    is_foreign = call.function.meaning is None or library == "jax" or call.last_name.startswith("xp_")
+    return _EXACT if call.last_name in _EXACT_ASSERTIONS and is_foreign else None
+
+
+def _bound_by_digits(call: Call) -> dict[str, Term] | None:
+    """Return the bound of an assertion that counts decimal places or units in the last place."""
+
+    def power(scale: float, name: str, default: int) -> Term:
+        digits = or_default(call.argument(2, name), number(default))
+        return Term("*", "", [number(scale), Term("**", "", [number(0.1), digits])])
+
+    match call.last_name:
+        case "assertAlmostEqual" | "assertAlmostEquals" if call.function.op != "method":
+            return {"tolerance": or_default(call.argument(4, "delta"), power(0.5, "places", 7))}
+        case "assert_almost_equal" | "assert_array_almost_equal" if call.name != call.last_name:
+            return {"tolerance": power(1.5, "decimal", 6 if "array" in call.last_name else 7)}
+        case "assert_approx_equal":
+            return {"rtol": power(10, "significant", 7)}
+        case "assert_array_max_ulp" | "assert_array_almost_equal_nulp":
+            return {"ulps": or_default(call.argument(2, "maxulp", "nulp"), terms.ONE)}
+    return None
+
+
+def _predicate(call: Call, recorder: Recorder) -> Term | None:
+    """Return the result of a call that tells whether two values are close or equal."""
+    name, library = call.last_name, _library(call)
+    is_method = call.receiver is not None and not call.is_on_the_test and call.function.op == "attribute"
+    if (
+        is_method
+        and call.receiver
+        and call.receiver.label != "xp"
+        and name in ("allclose", "isclose", "equal")
+    ):
+        call = call._replace(args=[call.receiver, *call.args])
+    if not is_method and library not in (*_NUMERIC, "pytest"):
+        return None
+    if name in ("allclose", "isclose"):
+        bounds = (_MATH if library in ("math", "cmath") else _ALLCLOSE).bounds(call)
+        return recorder.compared(closeness(_operands(call), bounds), site_of(call))
+    if name in ("equal", "array_equal") and len(call.args) == 2:
+        return Term("==", "", call.args)
+    if call.name == "pytest.approx":
+        relative, absolute = call.argument(1, "rel"), call.argument(2, "abs")
+        has_absolute = terms.negation(terms.equality(absolute or NONE, NONE))
+        if absolute is not None and absolute.op not in ("choice", "constant"):
+            has_absolute = TRUE
+        bounds = {
+            "atol": or_default(absolute, number(1e-12)).noting(label="abs"),
+            "rtol": or_default(relative, choice(has_absolute, ZERO, number(1e-6))).noting(label="rel"),
+        }
+        return closeness(call.args[:1], bounds)
+    return None
+
+
+def _jax_tolerance(call: Call, recorder: Recorder) -> Term | None:
+    """Return the result of jax's helpers that look up and join dicts of tolerances."""
+    if _library(call) != "jax" or not call.args:
+        return None
+    if call.last_name == "tolerance":
+        key = call.args[0]
+        return for_dtype(call.argument(1, "tol"), terms.with_parameters(_JAX, {DTYPE.name: key}), key)
+    if call.last_name == "join_tolerance":
+        return Term("max", "", [for_dtype(arg, _JAX) for arg in call.args])
+    return None
+
+
+# Skips, failures and random inputs
+
+
+def _verdict(call: Call, recorder: Recorder) -> Term | None:
+    """Record a call that ends a test, as skipped or as failed."""
+    name = call.last_name if call.is_on_the_test else call.name
+    reason, site = call.argument(0, "reason", "msg"), site_of(call)
+    if name in ("pytest.skip", "skipTest"):
+        recorder.skip("skip", site, reason=reason)
+    elif name == "pytest.xfail":
+        recorder.skip("expected-failure", site, reason=reason)
+    elif name == "pytest.importorskip" and reason is not None:
+        recorder.skip(
+            "skip", site, terms.unknown("is missing", reason).saying(f"{reason.name} cannot be imported")
+        )
+        return terms.name(reason.name)
+    elif name in ("sys.exit", "exit", "quit", "os._exit") and call.args in ([], [ZERO]):
+        recorder.skip("exit", site)
+    elif name in ("pytest.fail", "fail"):
+        recorder.fails(site)
+    elif name.endswith(("pytest.raises", "pytest.warns")) or name.startswith(("assertRaises", "assertWarns")):
+        recorder.add("plain", [terms.unknown("raises", *call.args[:1])], {}, site)
+    else:
+        return None
+    return NONE
+
+
+def _random(call: Call, recorder: Recorder) -> Term | None:
+    """Record the range of random inputs. Their values stay unknown."""
+    if call.last_name in (
+        "uniform",
+        "uniform_",
+        "randint",
+        "integers",
+        "random_",
+        "rand_uniform",
+        "make_tensor",
+    ):
+        by_position = call.last_name != "make_tensor"
+        low = call.argument(0 if by_position else None, "low", "minval", "a")
+        high = call.argument(1 if by_position else None, "high", "maxval", "b")
+        if low is not None and high is not None and "list" not in (low.op, high.op):
+            recorder.add("range", [terms.name(call.last_name)], {"low": low, "high": high}, site_of(call))
+    return None
+
+
+# Values
+
+
+def _arithmetic(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+    """Return the result of a function on numbers or conditions."""
+    if call.function.meaning is not None or call.keywords:
+        return None
+    is_method = call.function.op == "attribute" and call.receiver is not None and call.receiver.label != "xp"
+    if not is_method and "." in call.name and _library(call) not in _NUMERIC:
+        return None
+    args = [call.receiver, *call.args] if is_method and call.receiver else call.args
+    match call.last_name, args:
+        case "max" | "min" | "maximum" | "minimum", [_, _, *_] if not is_method:
+            return Term(call.last_name[:3], "", args)
+        case "abs" | "fabs" | "absolute", [_]:
+            return Term("abs", "", args)
+        case "sqrt", [operand]:
+            return Term("**", "", [operand, number(0.5)]).noting(written=call.written.written)
+        case "pow", [_, _]:
+            return Term("**", "", args)
+        case "float" | "float32" | "float64" | "bool" | "item" | "dtype" | "canonicalize_dtype", [operand]:
+            return operand
+        case "all" | "any", [operand]:
+            return _over_all_items(call.last_name, operand)
+        case "finfo", [operand]:
+            epsilon = Term("epsilon", "", [operand]).saying("eps")
+            return Term("record", "", [call.as_value(), terms.keyword("eps", epsilon)])
+    return None
+
+
+def _over_all_items(quantifier: str, operand: Term) -> Term | None:
+    """Return the condition within `all(...)` or `any(...)`, which a single item stands for."""
+    if operand.op == "list":
+        entries = [entry.args[0].args[0] if _is_each(entry) else entry for entry in operand.args]
+        return terms.operation("and" if quantifier == "all" else "or", entries)
+    return operand if operand.op in ("close", "<", "not", "==", "&", "|") else None
+
+
+def _is_each(entry: Term) -> bool:
+    return entry.op == "spread" and entry.args[0].op == "each"
+
+
+def _builtin(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+    """Return the result of a built-in function on collections, where that can be told."""
+    match call.name, call.args:
+        case "dict", [] | [Term(op="dict")]:
+            pairs = [Term("pair", "", [terms.string(key), value]) for key, value in call.keywords.items()]
+            return Term("dict", "", [*(call.args[0].args if call.args else ()), *pairs])
+        case "list" | "tuple" | "sorted" | "set" | "frozenset", [Term(op="list" | "dict") as collection]:
+            return terms.listing(terms.items_of(collection))
+        case "enumerate", [Term(op="list") as collection] if _is_plain(collection):
+            return terms.listing(terms.listing([terms.unknown("index"), entry]) for entry in collection.args)
+        case "zip", lists if lists and all(map(_is_plain, lists)):
+            return terms.listing(map(terms.listing, zip(*(each.args for each in lists), strict=False)))
+        case "itertools.product", lists if lists and not call.keywords:
+            return Term("product", "", lists)
+        case "isinstance", [value, kind] if value.op in ("dict", "number", "constant") and kind.op == "name":
+            return TRUE if (value.op, kind.name) in (("dict", "dict"), ("number", "float")) else FALSE
+        case "getattr", [Term(op="record") as owner, Term(op="string") as field, *_]:
+            return terms.attribute(owner, field.name)
+    return None
+
+
+def _is_plain(collection: Term) -> bool:
+    return collection.op == "list" and all(entry.op not in ("spread", "only") for entry in collection.args)
+
+
+def _collection_method(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+    """Return the result of a method of a known list or dict. `changes` holds the collection's new value."""
+    owner = call.receiver
+    if owner is None or owner.op not in ("list", "dict", "choice") or call.written.args[0].op != "attribute":
+        return None
+    match call.name, call.args:
+        case "get", [key, *default]:
+            return terms.item(owner, key, default[0] if default else NONE)
+        case "items", [] if owner.op == "dict":
+            return terms.listing(terms.listing(pair.args) for pair in owner.args)
+        case "values", [] if owner.op == "dict":
+            return terms.listing(pair.args[1] for pair in owner.args)
+        case "copy" | "keys", []:
+            return owner
+        case "append" | "add", [entry]:
+            changed = terms.listing([*terms.items_of(owner), entry])
+        case "extend", [entries]:
+            changed = terms.listing([*terms.items_of(owner), *terms.items_of(entries)])
+        case "remove" | "discard", [entry] if entry in terms.items_of(owner):
+            changed = terms.listing(other for other in terms.items_of(owner) if other != entry).through(
+                entry.edits
+            )
+        case "update", [] | [Term(op="dict")]:
+            pairs = [pair.args for given in call.args for pair in given.args]
+            changed = owner
+            for key, value in [*pairs, *((terms.string(key), value) for key, value in call.keywords.items())]:
+                changed = terms.with_item(changed, key, value)
+        case "pop", [key, default] if owner.op == "dict":
+            return terms.item(owner, key, default)
+        case _:
+            changed = terms.unknown("changed", owner) if call.is_statement else ABSENT
+    return None if changed is ABSENT else Term("changes", "", [changed])
+
+
+_READERS: tuple[Callable[[Call, Recorder], Term | None], ...] = (
+    _assertion,
+    _predicate,
+    _verdict,
+    _collection_method,
+    _arithmetic,
+    _builtin,
+    _jax_tolerance,
+    _random,
+)
+
+
+def is_known(full_name: str) -> bool:
+    """Tell whether a name is a library's, so that it is not looked for even in that library's own repository."""
+    package, last_name = full_name.partition(".")[0], full_name.rpartition(".")[2]
+    if package == "jax":
+        return last_name in ("tolerance", "join_tolerance", "check_close", *_JAX_MARKERS)
+    is_comparison = last_name in ("assert_close", "assert_allclose", "toleranceOverride", "precisionOverride")
+    is_from_library = package in (
+        "numpy",
+        "pytest",
+        "unittest",
+        "math",
+        "os",
+        "sys",
+        "itertools",
+        "functools",
+    )
+    return is_from_library or last_name.startswith("xp_assert_") or (package == "torch" and is_comparison)

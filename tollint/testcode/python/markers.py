@@ -1,0 +1,234 @@
+"""What the decorators of a Python test say: its skips, its parameters and its tolerances."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.findings import SkipWay
+from tollint.testcode.model import TENSOR_DTYPE
+from tollint.testcode.program import Found
+from tollint.testcode.python.library import TORCH_DEFAULTS, for_dtype
+from tollint.testcode.recorder import Site
+from tollint.testcode.scopes import Instance
+from tollint.testcode.spelling import source_text
+from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, all_of, any_of, negation
+from tollint.testcode.tracer import Tracer
+
+_REASONS = ("reason", "msg", "message", "strict", "raises", "run")
+_DEMANDS = {"requires", "require", "needs", "only"}
+_ROWS = ("parameters", "named_parameters", "expand")
+_PRODUCTS = ("product", "sample_product")
+
+
+def read_marker(tracer: Tracer, written: Term) -> Term:
+    """Work out a decorator. One whose name says what it does is not followed, and stands for itself."""
+    if written.op != "call":
+        value = tracer.value(written)
+        if (
+            isinstance(value.meaning, Found)
+            and value.meaning.kind == "function"
+            and not _way_of(value.last_name)
+        ):
+            if b"skip" in value.meaning.definitions[-1].text.lower():
+                call = tracer.bare_call(value.meaning, terms.name("test"))
+                tracer.follow(value.meaning, call._replace(written=written, file=tracer.frame.file))
+        return value
+    call = tracer.read_call(written)
+    is_project_s_own = isinstance(call.function.meaning, Found) and call.function.meaning.kind == "function"
+    if is_project_s_own and not _way_of(call.last_name):
+        text = call.function.meaning.definitions[-1].text
+        if re.search(rb"pytest\.mark|[sS]kip", text) and call.last_name not in (
+            *_ROWS,
+            *_PRODUCTS,
+            "parametrize",
+        ):
+            return tracer.value(written)
+    return call.as_value().through(tracer.site(written).edits)
+
+
+def _name_of(marker: Term) -> str:
+    while marker.op == "call":
+        marker = marker.args[0]
+    return marker.last_name
+
+
+def _positional(marker: Term) -> list[Term]:
+    return [arg for arg in marker.args[1:] if arg.op != "keyword"] if marker.op == "call" else []
+
+
+# Skips
+
+
+def _way_of(name: str) -> SkipWay | None:
+    words = vocabulary.words(name)
+    if "xfail" in words or ("expected" in words and "failure" in words):
+        return "expected-failure"
+    if vocabulary.is_skip(name) or words[:1] in [(word,) for word in _DEMANDS] or words[:2] == ("run", "on"):
+        return "skip"
+    return "flaky" if not {"flaky", "retry", "rerun", "retries"}.isdisjoint(words) else None
+
+
+def skips_in(marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
+    """Yield the way, the condition and the reason of each skip in a marker or a list of markers."""
+    if marker.op in ("list", "choice", "only"):
+        for entry in terms.items_of(marker) if marker.op != "only" else [marker]:
+            outer, inner = entry.args if entry.op == "only" else (TRUE, entry)
+            for how, condition, reason in skips_in(inner.args[0] if inner.op == "spread" else inner):
+                yield how, all_of([outer, condition]), reason
+    elif how := _way_of(_name_of(marker)):
+        sentences = [arg for arg in _positional(marker) if arg.op in ("string", "other") and " " in arg.name]
+        stated = [marker.keywords[name] for name in _REASONS[:3] if name in marker.keywords]
+        if _name_of(marker) == "skip":
+            sentences = _positional(marker)
+        yield how, _condition_of(marker), next(iter([*stated, *sentences[-1:]]), None)
+
+
+def _condition_of(marker: Term) -> Term:
+    """Return the condition under which a marker skips. pytest's `skipif` without one always does."""
+    name, given = _name_of(marker), _positional(marker)
+    words = vocabulary.words(name)
+    if name in ("skipif", "xfail", "skipIf", "skipUnless"):
+        stated = [marker.keywords["condition"]] if "condition" in marker.keywords else given
+        stated = stated if name in ("skipif", "xfail") else stated[:1]
+        conditions = [terms.unknown(each.name) if each.op == "string" else each for each in stated]
+        if name == "skipUnless":
+            return negation(all_of(conditions))
+        return any_of(conditions) if conditions else TRUE
+    if name in ("skip", "expectedFailure") or _way_of(name) == "flaky":
+        return TRUE
+
+    # The project's own marker is a condition of its own, and one more for each name that it lists.
+    listed = [
+        entry for arg in given for entry in (arg.args if arg.op == "list" else [arg]) if " " not in entry.name
+    ]
+    options = [arg for arg in marker.args if arg.op == "keyword" and arg.name not in _REASONS]
+    text = source_text(marker.written)
+    if listed and all(entry.op == "string" for entry in listed):
+        each = [Term("marker", name, [entry, *options]).saying(f'{name}("{entry.name}")') for entry in listed]
+        return any_of(each) if "skip" in words or "xfail" in words else negation(any_of(each)).saying(text)
+    if listed and words[-1] in ("if", "unless"):
+        holds = listed[0] if words[-1] == "if" else negation(listed[0])
+        return all_of([Term("marker", name), holds]).saying(text)
+    return Term("marker", name, [*listed, *options]).saying(text if listed or options else name)
+
+
+def record_skips(tracer: Tracer, marker: Term, site: Site) -> None:
+    for how, condition, reason in skips_in(marker):
+        tracer.recorder.skip(how, site, condition.through(marker.edits), reason)
+
+
+# Parameters
+
+
+def record_parameters(tracer: Tracer, marker: Term, site: Site, names: Sequence[str]) -> dict[str, Term]:
+    """Record the rows that a marker gives, and return what stands for each argument of the test.
+
+    `names` are the test's own parameters, which rows without names fill in order.
+    """
+    kind, given, recorder = _name_of(marker), _positional(marker), tracer.recorder
+    if kind == "parametrize":
+        stated = [
+            *given,
+            *(marker.keywords[name] for name in ("argnames", "argvalues") if name in marker.keywords),
+        ]
+        if len(stated) < 2:
+            return {}
+        spelt = ",".join(part.name for part in terms.parts(stated[0]) if part.op == "string")
+        columns = spelt.replace(",", " ").split()
+        return _columns(columns, recorder.parameter(",".join(columns), rows_of(stated[1]), site))
+    if kind == "dtypes":
+        return {"dtype": recorder.parameter("dtype", terms.listing(given), site, "type")}
+    arguments: dict[str, Term] = {}
+    if kind in _ROWS:
+        given = [given[0] if len(given) == 1 else terms.listing(given)]
+    if kind in _PRODUCTS:
+        arguments = {name: recorder.parameter(name, rows, site) for name, rows in marker.keywords.items()}
+    for rows in given if kind in (*_ROWS, *_PRODUCTS) else ():
+        keys = _keys_in(rows)
+        if keys:
+            row = recorder.parameter(",".join(keys), rows, site)
+            arguments |= {key: terms.item(row, terms.string(key)) for key in keys}
+        else:
+            columns = ["name", *names] if kind == "named_parameters" else list(names)
+            arguments |= _columns(columns, recorder.parameter(",".join(columns), rows, site))
+    return arguments
+
+
+def _columns(names: Sequence[str], row: Term) -> dict[str, Term]:
+    if len(names) == 1:
+        return {names[0]: row}
+    return {name: terms.item(row, terms.number(position)) for position, name in enumerate(names)}
+
+
+def _keys_in(rows: Term) -> list[str]:
+    """List the keys of rows that are dicts."""
+    first = next((part for part in terms.parts(rows) if part.op == "dict"), None)
+    if first is None or any(entry.op == "list" for entry in terms.items_of(rows)):
+        return []
+    return [pair.args[0].name for pair in first.args]
+
+
+def rows_of(values: Term) -> Term:
+    """Return the rows of a parameter, each without its `pytest.param`, and only if its marks do not skip it."""
+    if values.op == "product":
+        return values
+    rows = []
+    for entry in terms.items_of(values):
+        condition, row = entry.args if entry.op == "only" else (TRUE, entry)
+        if row.op == "call" and _name_of(row) in ("param", "subtest"):
+            marks = row.keywords.get("marks") or row.keywords.get("decorators") or FALSE
+            skipped = any_of(skips for _, skips, _ in skips_in(marks))
+            runs = negation(skipped).through(tuple(terms.edits_in(marks)))
+            condition = all_of([condition, runs]).noting(label="marks")
+            given = _positional(row)
+            row = (given[0] if len(given) == 1 else terms.listing(given)).through(row.edits)
+        rows.append(row if condition == TRUE else Term("only", "", [condition, row]))
+    return Term("list", "", rows).through(values.edits)
+
+
+# Tolerances
+
+
+def record_tolerances(
+    tracer: Tracer, marker: Term, site: Site, this: Instance | None, dtype: Term | None
+) -> None:
+    """Apply a decorator that sets tolerances: PyTorch's overrides, or one that is given a test's members."""
+    name, given = _name_of(marker), _positional(marker)
+    if marker.op != "call" or _way_of(name) or name in ("parametrize", *_ROWS, *_PRODUCTS):
+        return
+    if name in ("toleranceOverride", "precisionOverride") and given:
+        _record_override(tracer, name, given[0], site, dtype or TENSOR_DTYPE)
+        return
+    members = dict(marker.keywords)
+    for arg in given:
+        members |= {pair.args[0].name: pair.args[1] for pair in arg.args if arg.op == "dict"}
+    if name == "object" and len(given) == 3:  # `patch.object(TheClass, "atol", 1e-3)`
+        members = {given[1].name: given[2]}
+    for member, value in members.items():
+        if vocabulary.is_tolerance(member) and this is not None:
+            this.members[member] = value.through(site.edits).noting(label=member)
+            this.unread[member] = site.written
+        elif vocabulary.is_tolerance(member):
+            bounds = {vocabulary.role_of(member): value.noting(label=member)}
+            tracer.recorder.add("setting", [terms.name(member)], bounds, site)
+
+
+def _record_override(tracer: Tracer, name: str, by_dtype: Term, site: Site, dtype: Term) -> None:
+    """Record one of PyTorch's overrides, which can only raise the defaults."""
+    key = terms.Term("parameter", "overridden dtype").saying("dtype") if dtype is TENSOR_DTYPE else dtype
+    defaults = {
+        role: terms.with_parameters(bound, {TENSOR_DTYPE.name: key}) for role, bound in TORCH_DEFAULTS.items()
+    }
+    bounds = dict(defaults)
+    for position, role in enumerate(("atol", "rtol") if name == "toleranceOverride" else ("atol",)):
+
+        def part(value: Term, position: int = position, role: str = role) -> Term:
+            if value.op not in ("call", "record"):
+                return value
+            return value.keywords.get(role) or terms.item(
+                terms.listing(_positional(value)), terms.number(position)
+            )
+
+        given = terms.in_each_arm(for_dtype(by_dtype, ZERO, key), part)
+        bounds[role] = Term("max", "", [given, defaults[role]]).noting(label=role)
+    tracer.recorder.add("setting", [terms.name("override")], bounds, site, defaults=defaults)

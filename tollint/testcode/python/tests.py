@@ -1,0 +1,281 @@
+"""Finds the tests of a Python file, and traces each as pytest or unittest would run it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from tollint.testcode import terms
+from tollint.testcode.calls import Call
+from tollint.testcode.codebase import Codebase
+from tollint.testcode.entries import Session, call_of, record_unread_members, skip_unless_built
+from tollint.testcode.model import Behaviour, Entry
+from tollint.testcode.program import Code, CodeFile, Definition, Found
+from tollint.testcode.python import library
+from tollint.testcode.python.markers import (
+    read_marker,
+    record_parameters,
+    record_skips,
+    record_tolerances,
+    rows_of,
+)
+from tollint.testcode.recorder import Recorder, Site
+from tollint.testcode.scopes import Class, Frame, Instance
+from tollint.testcode.terms import Term
+from tollint.testcode.tracer import Tracer
+
+_SET_UP = ("__init__", "setUpClass", "setup_class", "setUp", "setup_method", "setup")
+_MAY_END_THE_MODULE = re.compile(rb"[sS]kip|\bexit\(")
+_COLLECTED_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
+_FRAMEWORKS = ("unittest.", "absl.", "torch.", "jax.", "object")
+_DEEPEST_FIXTURE = 4
+
+
+class Python:
+    """Tells the tracer about Python."""
+
+    has_implicit_this = False
+
+    def look_up(self, codebase: Codebase, file: CodeFile, name: str) -> Found | Term:
+        if name in file.module.by_name and (name not in file.module.imports or _is_redefined(file, name)):
+            return Found(file, file.module.by_name[name])
+        if name in file.module.imports:
+            return self.qualified(codebase, file, terms.name(file.module.imports[name]))
+        for source in codebase.sources_of(file, name):
+            if found := codebase.imported(file, source):
+                return found
+        is_numpy_s = name.startswith("assert_") and "numpy.testing." in file.module.star_imports
+        return terms.name(f"numpy.testing.{name}" if is_numpy_s else name)
+
+    def qualified(self, codebase: Codebase, file: CodeFile, name: Term) -> Found | Term:
+        if dtype := library.as_dtype(name):
+            return dtype
+        if library.is_known(name.name):
+            return name
+        return codebase.imported(file, name.name) or name
+
+    def known_call(self, call: Call, recorder: Recorder) -> Term | None:
+        return library.known_call(call, recorder)
+
+
+def _is_redefined(file: CodeFile, name: str) -> bool:
+    """Tell whether an imported name is also defined, other than as the fallback for a failed import."""
+    return not file.module.by_name[name][-1].text.startswith(b"try")
+
+
+def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entry]:
+    """Yield the tests of a file, and one more for its code outside functions, which a script's tests are in."""
+    module = file.module
+    shared = [found for found in module.definitions if _bears_on_every_test(found)]
+    file_why = "" if _COLLECTED_FILE.fullmatch(file.path.name) else "in a file that pytest does not collect"
+    for definition in module.definitions:
+        is_hidden = (
+            module.by_name[definition.name][-1] is not definition and definition.condition is terms.TRUE
+        )
+        why = "hidden by a later definition of the same name" if is_hidden else file_why
+        if _is_test(definition):
+            trace = partial(_trace_test, session, file, None, Found(file, [definition]))
+            yield Entry(
+                f"{shown_path}::{definition.name}", file, [definition, *shared], trace, why_not_run=why
+            )
+        elif definition.kind == "class":
+            for entry in _tests_of_class(session, Class(file, definition)):
+                name, parts = f"{shown_path}::{entry.name}", [*entry.parts, *shared]
+                yield entry._replace(name=name, parts=parts, why_not_run=entry.why_not_run or why)
+
+    loose = list(
+        {
+            found.read: found for found in module.definitions if found.kind in ("statement", "variable")
+        }.values()
+    )
+    if any(found.kind == "statement" for found in loose):
+        text = b"\n".join(found.text for found in loose if found.kind == "statement" or b"(" in found.text)
+        whole = Definition("statement", "<module>", text, range(1, loose[-1].lines.stop), Code)
+        yield Entry(shown_path, file, [whole], partial(_trace_script, session, file, loose), "script")
+
+
+def _is_test(definition: Definition) -> bool:
+    return (
+        definition.kind == "function" and definition.name.startswith("test") and not _is_fixture(definition)
+    )
+
+
+def _is_fixture(definition: Definition) -> bool:
+    return definition.kind == "function" and bool(
+        re.match(rb"(?:\s*@.*\n)*?\s*@[\w.]*fixture\b", definition.text)
+    )
+
+
+def _is_autouse(definition: Definition) -> bool:
+    return b"autouse" in definition.text and _is_fixture(definition)
+
+
+def _bears_on_every_test(definition: Definition) -> bool:
+    if definition.kind == "statement":
+        return bool(_MAY_END_THE_MODULE.search(definition.text)) and b"__main__" not in definition.text
+    is_import = definition.kind == "variable" and b"importorskip" in definition.text
+    return (
+        is_import
+        or definition.name in ("pytestmark", "setUpModule", "setup_module")
+        or _is_autouse(definition)
+    )
+
+
+def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
+    """Yield the tests that a class defines or inherits, if pytest or unittest collects the class."""
+    name = own.definition.name
+    if not name.startswith("Test") and not own.definition.code.bases:
+        return
+    this = session.tracer(own.file).instance(own)
+    if not name.startswith("Test") and not any("Test" in base for base in this.foreign_bases):
+        if not any(base.definition.name.endswith("TestCase") for base in this.lineage):
+            return
+    members = [member for base in this.lineage for member in base.definition.members]
+    shared = [member for member in members if member.name in (*_SET_UP, "pytestmark") or _is_autouse(member)]
+    is_off = any(re.fullmatch(rb"__test__\s*=\s*False", member.text) for member in own.definition.members)
+    seen: set[str] = set()
+    for file, base in this.lineage:
+        for member in filter(_is_test, base.members):
+            why = "switched off by `__test__ = False`" if is_off else ""
+            if base.by_name[member.name][-1] is not member and member.condition is terms.TRUE:
+                why = "hidden by a later definition of the same name"
+            if member.name not in seen:
+                trace = partial(_trace_test, session, own.file, own, Found(file, [member]))
+                parts = [member, *(each.definition for each in this.lineage), *shared]
+                yield Entry(f"{name}::{member.name}", own.file, parts, trace, why_not_run=why)
+        seen.update(base.by_name)
+
+
+def _trace_script(
+    session: Session, file: CodeFile, loose: Sequence[Definition], _: Collection[str]
+) -> Behaviour:
+    def steps(tracer: Tracer) -> None:
+        tracer.run([statement for definition in loose for statement in definition.code.body])
+
+    return session.behaviour(file, steps)
+
+
+def _trace_test(
+    session: Session, file: CodeFile, own: Class | None, test: Found, _: Collection[str]
+) -> Behaviour:
+    return session.behaviour(file, lambda tracer: _Run(tracer, own, test).take())
+
+
+class _Run:
+    """One run of a test: the module's marks, the class's set-up, the decorators, the fixtures and the body."""
+
+    def __init__(self, tracer: Tracer, own: Class | None, test: Found) -> None:
+        self._tracer = tracer
+        self._file = tracer.frame.file
+        self._test = test
+        self._this: Instance | None = tracer.instance(own) if own else None
+        self._arguments: dict[str, Term] = {}
+
+    def take(self) -> None:
+        tracer, definition, this = self._tracer, self._test.definitions[0], self._this
+        tracer.recorder.function = definition.full_name
+        self._take_module()
+        for name in _SET_UP if this else ():
+            if this and (found := tracer.method(this, name)) and found.kind == "function":
+                tracer.follow(found, call_of(found.file, found.definitions[0], {}), this)
+        if this:
+            this.unread.clear()
+        self._take_markers()
+        members = [
+            (own.file, member) for own in (this.lineage if this else ()) for member in own.definition.members
+        ]
+        for file, fixture in [*((self._file, found) for found in self._file.module.definitions), *members]:
+            if _is_autouse(fixture):
+                self._take_fixture(Found(file, [fixture]), 0)
+        tracer.follow(self._test, self._call(self._test, 0), this)
+        if this and not all(base.startswith(_FRAMEWORKS) for base in this.foreign_bases):
+            record_unread_members(tracer, this)
+
+    def _take_module(self) -> None:
+        """Take the statements that may skip the whole module."""
+        tracer = self._tracer
+        for definition in self._file.module.definitions:
+            if definition.name in ("setUpModule", "setup_module"):
+                tracer.follow(Found(self._file, [definition]), call_of(self._file, definition, {}))
+            elif (
+                definition.kind != "function"
+                and definition.name != "pytestmark"
+                and _bears_on_every_test(definition)
+            ):
+                with tracer.inside(Frame(self._file)):
+                    tracer.run(definition.code.body)
+
+    def _markers(self) -> Iterator[tuple[Term, Site]]:
+        tracer = self._tracer
+        classes = list(self._this.lineage) if self._this else []
+        for file, scope in [(self._file, self._file.module), *classes]:
+            if marks := scope.by_name.get("pytestmark"):
+                site = Site(terms.name("pytestmark").noting(line=marks[-1].lines[0]), file)
+                yield from ((mark, site) for mark in _each_mark(tracer.variable(Found(file, marks))))
+        for file, definition in [*classes, (self._test.file, self._test.definitions[0])]:
+            with tracer.inside(Frame(file, self._class_variables(definition))):
+                skip_unless_built(tracer, definition)
+                for written in definition.code.decorators:
+                    yield read_marker(tracer, written), Site(written, file)
+
+    def _class_variables(self, definition: Definition) -> dict[str, Term]:
+        """Return the variables of the class that a method's decorators mention."""
+        if not self._this or not definition.owner or not definition.code.decorators:
+            return {}
+        names = {part.name for part in terms.parts(*definition.code.decorators) if part.op == "name"}
+        own = [
+            name
+            for name in sorted(names)
+            if (found := self._tracer.method(self._this, name)) and found.kind == "variable"
+        ]
+        return {name: self._tracer.attribute(self._this.term, name) for name in own}
+
+    def _take_markers(self) -> None:
+        tracer = self._tracer
+        parameters = self._test.definitions[0].code.parameters
+        names = [parameter.name for parameter in parameters if parameter.name != "self"]
+        tracer.recorder.is_making_cases = True
+        markers = list(self._markers())
+        tracer.recorder.is_making_cases = False
+        for marker, site in markers:
+            record_skips(tracer, marker, site)
+            self._arguments |= record_parameters(tracer, marker, site, names)
+        for marker, site in markers:
+            record_tolerances(tracer, marker, site, self._this, self._arguments.get("dtype"))
+
+    def _call(self, function: Found, depth: int) -> Call:
+        """Return the call of a test or a fixture, with the values of its parameters and of its fixtures."""
+        definition = function.definitions[-1]
+        keywords = {}
+        for parameter in definition.code.parameters:
+            name = parameter.name
+            if name not in self._arguments and depth < _DEEPEST_FIXTURE and (fixture := self._fixture(name)):
+                self._arguments[name] = self._take_fixture(fixture, depth + 1)
+            if name in self._arguments:
+                keywords[name] = self._arguments[name]
+        return call_of(function.file, definition, keywords)
+
+    def _fixture(self, name: str) -> Found | None:
+        found = self._tracer.method(self._this, name) if self._this else None
+        for file in [self._file, *self._tracer.codebase.conftests(self._file)]:
+            if found is None and f"def {name}(".encode() in file.text and name in file.module.by_name:
+                found = Found(file, file.module.by_name[name])
+        return found if found and _is_fixture(found.definitions[-1]) else None
+
+    def _take_fixture(self, fixture: Found, depth: int) -> Term:
+        tracer, definition = self._tracer, fixture.definitions[-1]
+        call = self._call(fixture, depth)
+        for written in definition.code.decorators:
+            if "params" in written.keywords:
+                with tracer.inside(Frame(fixture.file)):
+                    rows = rows_of(tracer.value(written.keywords["params"]))
+                row = tracer.recorder.parameter(definition.name, rows, Site(written, fixture.file))
+                request = Term("record", "request", [terms.keyword("param", row)])
+                call = call._replace(keywords={**call.keywords, "request": request})
+        value = tracer.follow(fixture, call, self._this if definition.owner else None)
+        if re.search(rb"\byield\b", definition.text) and value.op == "list" and value.args:
+            return value.args[0].args[1] if value.args[0].op == "only" else value.args[0]
+        return value
+
+
+def _each_mark(marks: Term) -> list[Term]:
+    return list(marks.args) if marks.op == "list" else [marks]

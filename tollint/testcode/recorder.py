@@ -1,0 +1,278 @@
+"""Writes down a test's behaviour while the tracer follows it, and knows the conditions that lead to each step."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, cast
+
+from tollint.testcode import vocabulary
+from tollint.testcode.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
+from tollint.testcode.calls import Call
+from tollint.testcode.findings import Place, SkipWay
+from tollint.testcode.model import Behaviour, Check, Row, Skip, Table
+from tollint.testcode.program import CodeFile
+from tollint.testcode.spelling import source_text
+from tollint.testcode.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    all_of,
+    amount,
+    fixed,
+    items_of,
+    listing,
+    negation,
+    parts,
+    unknown,
+)
+
+_Sort = Literal["comparison", "named", "plain", "setting", "range"]
+
+
+class Site(NamedTuple):
+    """An expression, in the file and the function where it stands."""
+
+    written: Term
+    file: CodeFile
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file.path, self.written.line)
+
+    @property
+    def edits(self) -> tuple[Place, ...]:
+        return (self.place,) if self.written.line in self.file.edited else ()
+
+
+def site_of(call: Call) -> Site:
+    return Site(call.written, call.file)
+
+
+class Recorder:
+    """The behaviour of one test so far."""
+
+    def __init__(self) -> None:
+        self.behaviour = Behaviour()
+        self.path: list[Term] = []
+        """The conditions under which the current step is reached."""
+        self.skips: tuple[Skip, ...] = ()
+        """The skips that bear on the current step."""
+        self.calls: list[Site] = []
+        """The calls that lead to the current step."""
+        self.function = ""
+        self.is_swallowing = False
+        """Whether a failure here is caught and ignored."""
+        self.is_making_cases = False
+        """Whether the current step builds the test's parameters."""
+        self._unasserted: dict[Term, list[Check]] = {}
+
+    def finish(self) -> Behaviour:
+        """Add the comparisons that no assertion has taken up, and return the behaviour."""
+        self.behaviour.checks += (check for checks in self._unasserted.values() for check in checks)
+        return self.behaviour
+
+    @contextmanager
+    def under(self, condition: Term) -> Iterator[None]:
+        """Take some steps under a further condition."""
+        depth = len(self.path)
+        self.path.append(condition)
+        yield
+        del self.path[depth:]
+
+    def _edits(self, site: Site) -> list[Place]:
+        return [place for step in (site, *reversed(self.calls)) for place in step.edits]
+
+    # Checks
+
+    def _check(self, sort: _Sort, operands: Sequence[Term], bounds: Mapping[str, Term], site: Site) -> Check:
+        calls = [call.written for call in self.calls]
+        guard, edits = all_of(self.path), self._edits(site)
+        return Check(
+            sort, operands, bounds, site.written, site.place, self.function, guard, self.skips, edits, calls
+        )
+
+    def add(
+        self, sort: _Sort, operands: Sequence[Term], bounds: Mapping[str, Term], site: Site, **more: Any
+    ) -> None:
+        if not self.is_swallowing:
+            self.behaviour.checks.append(self._check(sort, operands, bounds, site)._replace(**more))
+
+    def compared(self, condition: Term, site: Site) -> Term:
+        """Note a comparison with a bound, whose result may or may not be asserted later, and return it."""
+        if not self.is_swallowing:
+            sort, operands, bounds = _reading(condition)
+            if bounds:
+                check = self._check(sort, operands, bounds, site)._replace(is_incidental=True)
+                self._unasserted.setdefault(condition, []).append(check)
+        return condition
+
+    def asserts(self, condition: Term, site: Site, alternatives: Sequence[Term] = (), **more: Any) -> None:
+        """Record that the test fails unless a condition holds."""
+        inner = condition.args[0] if condition.op == "not" else condition
+        operands = [negation(arg) for arg in inner.args] if inner is not condition else list(inner.args)
+        if inner.op in ("and", "or", "&", "|"):
+            needs_all = (inner.op in ("and", "&")) == (inner is condition)
+            for operand in operands:
+                others = [] if needs_all else [other for other in operands if other is not operand]
+                self.asserts(operand.through(condition.edits), site, [*alternatives, *others], **more)
+        elif condition.op == "choice":
+            self._asserts_either(condition, site, alternatives, **more)
+        elif condition != TRUE:
+            self._unasserted.pop(inner, None)
+            for matcher in _matchers_in(condition):
+                self._unasserted.pop(matcher, None)
+            self.add(*_reading(condition), site, alternatives=alternatives, **more)
+        elif not _is_always_true(site.written):  # the tracer may not have seen what makes it false
+            self.add("plain", [unknown(source_text(site.written.written))], {}, site, **more)
+
+    def _asserts_either(self, either: Term, site: Site, alternatives: Sequence[Term], **more: Any) -> None:
+        """Record an asserted choice, such as the result of a helper with several `return` statements."""
+        condition, then, otherwise = either.args
+        for holds, arm, other in ((condition, then, otherwise), (negation(condition), otherwise, then)):
+            if arm == FALSE:
+                self.asserts(negation(holds), site, alternatives, **more)
+                if other != TRUE:
+                    self.asserts(other, site, alternatives, **more)
+                return
+        for holds, arm in ((condition, then), (negation(condition), otherwise)):
+            if arm != TRUE:
+                with self.under(holds):
+                    self.asserts(arm, site, alternatives, **more)
+
+    def fails(self, site: Site, *, is_incidental: bool = False) -> None:
+        """Record that the test fails here. That asserts the opposite of the last condition that leads here."""
+        if not self.path:
+            return
+        condition = self.path.pop()
+        if condition.written is not None:
+            site = Site(site.written.noting(written=condition.written), site.file)
+        self.asserts(negation(condition), site, is_incidental=is_incidental)
+        self.path.append(condition)
+
+    # Calls that cannot be followed
+
+    def unfollowed(self, call: Call, parameters: Mapping[str, Term] | None = None) -> Term | None:
+        """Record what the name of a function says that a call does. Return its result, if that is a comparison.
+
+        `parameters` is given if the function was followed, and no bound was found in it.
+        """
+        name, site = call.last_name, site_of(call)
+        is_check = vocabulary.is_check(name)
+        if not is_check and not (vocabulary.runs_a_test(name) and parameters is None):
+            return None
+        bounds = named_bounds(call, parameters)
+        if not is_check and "run" in vocabulary.words(name) and not call.is_on_the_test:
+            bounds = {
+                f"{UNSURE} {role}".replace(f"{UNSURE} {UNSURE}", UNSURE): bounds[role] for role in bounds
+            }
+        given = [*filter(None, [call.receiver]), *call.args]
+        operands = [
+            arg for arg in given if arg.op not in ("this", "close", "string") and arg not in bounds.values()
+        ]
+        is_asserted = call.is_statement or vocabulary.is_assertion(name)
+        if bounds and not is_asserted:
+            return self.compared(closeness(operands, bounds, "named"), site)
+        for matcher in call.args:
+            self._unasserted.pop(matcher, None)
+        if bounds or (call.is_statement and parameters is None):
+            sort: _Sort = "named" if bounds or vocabulary.is_approximate(name) else "plain"
+            is_incidental = parameters is not None or not vocabulary.is_assertion(name)
+            self.add(sort, operands or [call.function], bounds, site, is_incidental=is_incidental)
+        return None
+
+    def has_bounds_after(self, count: int) -> bool:
+        """Tell whether a bound that is no mere count was recorded since there were so many checks."""
+        recent = [*self.behaviour.checks[count:], *(checks[-1] for checks in self._unasserted.values())]
+        own = [check for check in recent if len(check.calls) > len(self.calls)]
+        return any(is_real_bound(bound) for check in own for bound in check.bounds.values())
+
+    # Skips and cases
+
+    def skip(self, how: SkipWay, site: Site, condition: Term = TRUE, reason: Term | None = None) -> None:
+        """Record that the rest of the test is skipped, if this step is reached and a condition holds."""
+        condition = all_of([*self.path, condition])
+        if condition != FALSE:
+            why = (
+                reason.name
+                if reason is not None and reason.op in ("string", "other") and not reason.args
+                else ""
+            )
+            ends_the_test = how == "return" and len(self.calls) == 1 and not self.calls[0].written.line
+            skip = Skip(condition, how, site.place, self._edits(site), why, self.function, ends_the_test)
+            self.skips += (skip,)
+            self.behaviour.skips.append(skip)
+
+    def end_skips(self, earlier: tuple[Skip, ...], *ways: SkipWay) -> None:
+        """Forget the skips in some ways that came after some earlier ones, since their function or loop ends."""
+        self.skips = (*earlier, *(skip for skip in self.skips[len(earlier) :] if skip.how not in ways))
+
+    def parameter(self, name: str, values: Term, site: Site, noun: Any = "case") -> Term:
+        """Record the rows of a parameter, and return the term that stands for it.
+
+        Each factor of a product is a parameter of its own.
+        """
+        if values.op == "product":
+            names = name.split(",") if name.count(",") + 1 == len(values.args) else [name] * len(values.args)
+            return listing(
+                self.parameter(own, factor, site, noun)
+                for own, factor in zip(names, values.args, strict=True)
+            )
+        tables = self.behaviour.tables
+        count = sum(table.name.partition("#")[0] == name for table in tables)
+        rows = []
+        for entry in items_of(values):
+            condition, value = entry.args if entry.op == "only" else (TRUE, entry)
+            rows.append(Row(fixed(value), condition))
+        edits = [*values.edits, *self._edits(site)]
+        tables.append(Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun))
+        return Term("parameter", tables[-1].name).noting(label=name)
+
+
+def is_real_bound(bound: Term) -> bool:
+    """Tell whether a bound is more than a count, such as the 0 in `size > 0`."""
+    value = amount(bound)
+    return value is None or not value.is_integer() or vocabulary.may_be_tolerance(bound.label)
+
+
+def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]]:
+    """Return the sort, the operands and the bounds of the check that a condition makes."""
+    if condition.op == "not" and condition.args[0].op == "<":
+        condition = Term("<", "", condition.args[0].args[::-1])
+    if condition.op == "<":
+        operands, bounds = read_ordering(*condition.args)
+        return "comparison" if bounds else "plain", operands, bounds
+    matchers = _matchers_in(condition)
+    if matchers:
+        operands = [part for part in matchers[0].args if part.op != "keyword"]
+        if matchers[0] is not condition:
+            operands += (arg for arg in condition.args[condition.op == "call" :] if arg.op != "close")
+        return cast(_Sort, matchers[0].name), operands, matchers[0].keywords
+    if condition.op == "==":
+        return "comparison", condition.args, {}
+    return "plain", [condition], {}
+
+
+def _matchers_in(condition: Term) -> list[Term]:
+    """List the comparisons that a condition is, or that it applies, as `x == approx(y)` does."""
+    if condition.op == "close":
+        return [condition]
+    if condition.op not in ("==", "call"):
+        return []
+    inner = [part for arg in condition.args for part in (arg.args if arg.op in ("call", "list") else [arg])]
+    return [part for part in inner if part.op == "close"]
+
+
+def _is_always_true(written: Term) -> bool:
+    """Tell whether an assertion is written so that it cannot fail, as `assert True` and `assert x or True` are."""
+    tested = written.args[1:] if written.op == "call" and len(written.args) > 1 else [written]
+    if tested[0].op == "or":
+        return any(_is_always_true(operand) for operand in tested[0].args if operand.op != "call")
+    return all(part.op not in ("name", "call") for part in parts(*tested))
+
+
+def may_be_a_bound(condition: Term) -> bool:
+    """Tell whether an ordering has a tolerance on one side, so that it is a check even if nothing asserts it."""
+    inner = condition.args[0] if condition.op == "not" else condition
+    if inner.op != "<":
+        return False
+    named = [side for side in inner.args if holds_a_bound(side)]
+    return any(vocabulary.is_tolerance(part.label) for side in named for part in (side, *side.args))

@@ -1,0 +1,550 @@
+"""Terms: the expressions that readers find in code, and the values that the tracer works out for them.
+
+A value is a term in which every name that could be followed has been replaced by what it stands for. The
+functions here build values, and simplify them as they go, so that two spellings of one value are equal.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from tollint.testcode.findings import Place
+
+ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
+_COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
+_LITERALS = frozenset(["number", "string", "constant"])
+_DEEPEST = 90
+"""A deeper term forgets its parts, so that no function here can overflow the stack."""
+
+
+class Written(Protocol):
+    """A piece of source code, such as a node of a syntax tree."""
+
+    @property
+    def text(self) -> bytes | None: ...
+
+
+class Text(NamedTuple):
+    """Words to show for a term that no single piece of source code spells."""
+
+    text: bytes
+
+
+class Term:
+    """An operator with its operands. Terms are equal if `op`, `name` and `args` are; the rest are notes.
+
+    | `op` | `name` | `args` |
+    |---|---|---|
+    | number, string, constant, name, parameter | the value or name | |
+    | attribute, keyword | the name | the object, or the value |
+    | call | | the function, then the arguments and keywords |
+    | list, dict, record | a record's class | items, pairs or keywords |
+    | choice | | a condition, the value if it holds, and the value if not |
+    | only | | a condition, and an item of a list that is there only if it holds |
+    | close | | two operands, then a keyword for each bound on their difference |
+    | `+`, `<`, `and`, index and the like | | the operands |
+    """
+
+    __slots__ = (
+        "args",
+        "depth",
+        "edits",
+        "has_parameter",
+        "is_fixed",
+        "key",
+        "label",
+        "line",
+        "meaning",
+        "name",
+        "op",
+        "written",
+    )
+
+    def __init__(self, op: str, name: str = "", args: Sequence["Term"] = ()) -> None:
+        keys = []
+        depth = 0
+        has_parameter = op == "parameter"
+        for arg in args:
+            keys.append(arg.key)
+            has_parameter = has_parameter or arg.has_parameter
+            if arg.depth > depth:
+                depth = arg.depth
+        if op in _COMMUTATIVE:
+            keys.sort()
+        self.key: int = hash((op, name, *keys))
+        if depth > _DEEPEST:
+            op, args, depth, has_parameter = "other", (), 0, False
+        self.op, self.name, self.args = op, name, tuple(args)
+        self.depth: int = depth + 1
+        self.has_parameter: bool = has_parameter
+        self.line = 0
+        """The line of an expression in its file. A value has none."""
+        self.written: Written | None = None
+        self.label = ""
+        """The name of the variable through which the value came."""
+        self.edits: tuple[Place, ...] = ()
+        """The edited lines through which the value came, apart from those of its operands."""
+        self.is_fixed = False
+        """Whether a name is known to be a type or a constant, and so differs from any other name."""
+        self.meaning: Any = None
+        """The definitions, the object or the closure that the term refers to."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return self.key
+
+    def __repr__(self) -> str:
+        return f"{self.op}({', '.join(filter(None, [self.name, *map(repr, self.args)]))})"
+
+    def noting(self, **notes: Any) -> "Term":
+        """Return an equal term with some other notes."""
+        twin = Term.__new__(Term)
+        twin.op, twin.name, twin.args, twin.key = self.op, self.name, self.args, self.key
+        twin.depth, twin.has_parameter, twin.line = self.depth, self.has_parameter, self.line
+        twin.written, twin.label, twin.edits = self.written, self.label, self.edits
+        twin.is_fixed, twin.meaning = self.is_fixed, self.meaning
+        for note, value in notes.items():
+            setattr(twin, note, value)
+        return twin
+
+    def through(self, edits: tuple[Place, ...]) -> "Term":
+        """Return this value, with the note that it came through some more edited lines."""
+        if not edits or edits == self.edits:
+            return self
+        return self.noting(edits=tuple(dict.fromkeys(self.edits + edits)))
+
+    def saying(self, words: str) -> "Term":
+        """Return this value, to be shown as some words."""
+        return self.noting(written=Text(words.encode()))
+
+    @property
+    def last_name(self) -> str:
+        """The name without the modules, namespaces or objects before it."""
+        return self.name.rpartition(".")[2]
+
+    @property
+    def keywords(self) -> dict[str, "Term"]:
+        """The keyword arguments of a call, or the fields of a record."""
+        return {arg.name: arg.args[0] for arg in self.args if arg.op == "keyword"}
+
+
+TRUE = Term("constant", "True")
+FALSE = Term("constant", "False")
+NONE = Term("constant", "None")
+ABSENT = Term("constant", "absent")
+"""What a table gives for a key that it lacks. Code that asks for it did not run."""
+DEFAULT = Term("constant", "default")
+"""A bound that tollint cannot find."""
+
+
+def number(value: float) -> Term:
+    return Term("number", repr(float(value)))
+
+
+ZERO = number(0)
+ONE = number(1)
+
+
+def string(value: str) -> Term:
+    return Term("string", value)
+
+
+def name(text: str) -> Term:
+    return Term("name", text)
+
+
+def keyword(key: str, value: Term) -> Term:
+    return Term("keyword", key, [value])
+
+
+def unknown(what: str, *sources: Term) -> Term:
+    """Return a value of which nothing is known but what it was made from."""
+    return Term("other", what, sources)
+
+
+def fixed(term: Term) -> Term:
+    """Return a value in which a bare name counts as a type or a constant."""
+    if term.op == "name" and not term.is_fixed:
+        return term.noting(is_fixed=True)
+    return term
+
+
+def is_literal(term: Term) -> bool:
+    return term.op in _LITERALS
+
+
+# Looking into terms
+
+
+def parts(*terms: Term) -> Iterator[Term]:
+    """Yield the terms and all that they are made of, each shared part once, the leftmost first."""
+    seen: set[int] = set()
+    pending = list(reversed(terms))
+    while pending:
+        term = pending.pop()
+        if id(term) not in seen:
+            seen.add(id(term))
+            yield term
+            pending += reversed(term.args)
+
+
+def edits_in(*terms: Term) -> list[Place]:
+    """List the edited lines through which any part of some values came."""
+    return list(dict.fromkeys(place for part in parts(*terms) for place in part.edits))
+
+
+def amount(term: Term, guess: Callable[[Term], float | None] = lambda term: None) -> float | None:
+    """Work out a value as a number. `guess` gives the number for a part that is no arithmetic, if any."""
+    if term.op == "number":
+        return float(term.name)
+    if term.op not in ARITHMETIC:
+        return guess(term)
+    operands = []
+    for arg in term.args:
+        operand = amount(arg, guess)
+        if operand is None:
+            return None
+        operands.append(operand)
+    try:
+        return _calculate(term.op, operands)
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def _calculate(op: str, operands: Sequence[float]) -> float:
+    match op:
+        case "+":
+            return sum(operands)
+        case "*":
+            return math.prod(operands)
+        case "-":
+            return operands[0] - operands[1]
+        case "/":
+            return operands[0] / operands[1]
+        case "**":
+            return math.pow(*operands)
+        case "abs":
+            return abs(operands[0])
+    return max(operands) if op == "max" else min(operands)
+
+
+def rank(term: Term) -> tuple[float, ...] | None:
+    """Return what a number, a version such as `"2.1"` or a tuple of numbers sorts by."""
+    if term.op == "string" and re.fullmatch(r"\d{1,9}(\.\d{1,9})*", term.name):
+        return tuple(map(float, term.name.split(".")))
+    if term.op == "call" and len(term.args) == 2 and term.args[1].op == "string":
+        return rank(term.args[1]) if re.search("(?i)version|parse", term.args[0].name) else None
+    ranks = [amount(item) for item in (term.args if term.op == "list" else [term])]
+    known = tuple(item for item in ranks if item is not None)
+    return known if known and len(known) == len(ranks) else None
+
+
+# Conditions
+
+
+def truth(term: Term) -> Term:
+    """Return the condition that a value counts as true."""
+    if term.op == "choice":
+        condition, then, otherwise = term.args
+        holds = any_of([all_of([condition, then]), all_of([negation(condition), otherwise])])
+        return holds.through(term.edits)
+    if term.op == "constant":
+        return FALSE.through(term.edits) if term == NONE else term
+    if term.op in ("number", "string", "list", "dict"):
+        is_empty = term == ZERO or not (term.name or term.args)
+        return _boolean(not is_empty).through(term.edits)
+    return term
+
+
+def _boolean(holds: bool, *causes: Term) -> Term:
+    return (TRUE if holds else FALSE).through(tuple(edits_in(*causes)) if causes else ())
+
+
+def negation(term: Term) -> Term:
+    term = truth(term)
+    if term.op == "not":
+        return term.args[0].through(term.edits)
+    if term == TRUE or term == FALSE:  # noqa: PLR1714
+        return _boolean(term == FALSE).through(term.edits)
+    return Term("not", "", [term])
+
+
+def all_of(terms: Iterable[Term]) -> Term:
+    return _junction("and", terms, neutral=TRUE, decisive=FALSE)
+
+
+def any_of(terms: Iterable[Term]) -> Term:
+    return _junction("or", terms, neutral=FALSE, decisive=TRUE)
+
+
+def _junction(op: str, terms: Iterable[Term], neutral: Term, decisive: Term) -> Term:
+    kept: dict[Term, None] = {}
+    edits: tuple[Place, ...] = ()
+    for term in map(truth, terms):
+        if term.key == decisive.key:
+            return term
+        if term.key == neutral.key:
+            edits += term.edits
+        elif term.op == op and term.written is None:
+            kept.update(dict.fromkeys(term.args))
+            edits += term.edits
+        else:
+            kept[term] = None
+    if any(term.op == "not" and term.args[0] in kept for term in kept):
+        return decisive
+    if len(kept) > 1:
+        return Term(op, "", list(kept)).through(edits)
+    return next(iter(kept), neutral).through(edits)
+
+
+def choice(condition: Term, then: Term, otherwise: Term) -> Term:
+    """Return the value that is `then` if a condition holds, and `otherwise` if it does not."""
+    condition = truth(condition)
+    if condition == TRUE:
+        return then.through(condition.edits)
+    if condition == FALSE:
+        return otherwise.through(condition.edits)
+    return then if then == otherwise else Term("choice", "", [condition, then, otherwise])
+
+
+def in_each_arm(term: Term, change: Callable[[Term], Term]) -> Term:
+    """Apply a function to a value or, if that is a choice, to each value that it may have."""
+    if term.op != "choice":
+        return change(term)
+    if sum(1 for _ in zip(_arms(term), range(_DEEPEST), strict=False)) == _DEEPEST:
+        return change(unknown("many", term))
+    condition, then, otherwise = term.args
+    return choice(condition, in_each_arm(then, change), in_each_arm(otherwise, change)).through(term.edits)
+
+
+def _arms(term: Term) -> Iterator[Term]:
+    if term.op == "choice":
+        yield from _arms(term.args[1])
+        yield from _arms(term.args[2])
+    else:
+        yield term
+
+
+def equality(left: Term, right: Term) -> Term:
+    """Return the condition that two values are equal. If one is a constant, it comes second."""
+    if left.op == "choice":
+        return truth(in_each_arm(left, lambda arm: equality(arm, right)))
+    if right.op == "choice":
+        return equality(right, left)
+    if is_literal(left) and is_literal(right):
+        return _boolean(left == right, left, right)
+    if _is_settled(left) and _is_settled(right) and (left.op == right.op or NONE in (left, right)):
+        return _boolean(left == right, left, right)
+    if left.op == right.op == "name" and _are_of_one_enumeration(left, right):
+        return _boolean(left.last_name == right.last_name, left, right)
+    if (
+        is_literal(left)
+        or left.is_fixed
+        or (left.op == "name" and right.op != "name" and not is_literal(right))
+    ):
+        left, right = right, left
+    if right.op == "constant" and right != NONE:
+        return truth(left) if right == TRUE else negation(left)
+    if right == NONE and (left.op in ARITHMETIC or left.op in ("list", "dict", "record", "function")):
+        return FALSE
+    if right == ZERO and left.op in ("and", "or", "not", "=="):
+        return negation(left)
+    return Term("==", "", [left, right])
+
+
+def _is_settled(term: Term) -> bool:
+    """Tell whether a value is a literal, a type, a constant or a list of those."""
+    if term.op == "list":
+        return all(map(_is_settled, term.args))
+    return is_literal(term) or term.is_fixed
+
+
+def _are_of_one_enumeration(left: Term, right: Term) -> bool:
+    """Tell whether two names are constants of one kind, such as `Mode.Fast` and `Mode.Exact`."""
+    owner = left.name.rpartition(".")[0]
+    is_shared = owner == right.name.rpartition(".")[0] and owner.rpartition(".")[2][:1].isupper()
+    return is_shared or left.is_fixed or right.is_fixed
+
+
+def less(left: Term, right: Term) -> Term:
+    """Return the condition `left < right`. The other three orderings are built from it."""
+    low, high = rank(left), rank(right)
+    if low is not None and high is not None:
+        return _boolean(low < high, left, right)
+    return Term("<", "", [left, right])
+
+
+def membership(item: Term, collection: Term) -> Term:
+    """Return the condition that an item is in a list, among a dict's keys or in a string."""
+    if collection.op == "choice":
+        return truth(in_each_arm(collection, lambda arm: membership(item, arm)))
+    if collection.op == "list" and all(entry.op != "spread" for entry in collection.args):
+        return any_of(equality(item, fixed(entry)) for entry in collection.args)
+    if collection.op == "dict":
+        return any_of(equality(item, pair.args[0]) for pair in collection.args)
+    if item.op == collection.op == "string":
+        return _boolean(item.name in collection.name)
+    return Term("in", "", [item, collection])
+
+
+def _masked(left: Term, right: Term) -> Term:
+    """Return `left & right`. With a mask of named flags, that is whether any one of them is set."""
+    for mask, value in ((left, right), (right, left)):
+        if mask.op == "|" and all(flag.op == "name" for flag in mask.args):
+            return any_of(Term("&", "", [value, flag]) for flag in mask.args).through(mask.edits)
+    return Term("&", "", [left, right])
+
+
+# Data
+
+
+def attribute(owner: Term, field: str) -> Term:
+    """Return a field of a value."""
+    if owner.op == "choice":
+        return in_each_arm(owner, lambda arm: attribute(arm, field))
+    if owner.op == "name":
+        return name(f"{owner.name}.{field}").through(owner.edits)
+    if owner.op in ("record", "call", "list") and field in owner.keywords:
+        return owner.keywords[field].through(owner.edits).noting(label=field)
+    if owner.op == "record" and owner.args and owner.args[0].op != "keyword":
+        return attribute(owner.args[0], field)
+    if owner.op == "list" and len(owner.args) == 2 and field in ("first", "second"):
+        return owner.args[field == "second"]
+    return Term("attribute", field, [owner])
+
+
+def with_attribute(owner: Term, field: str, value: Term) -> Term:
+    """Return an object of which one field was set. A record that was no record keeps that as its first part."""
+    if owner.op != "record":
+        return Term("record", "", [owner, keyword(field, value)])
+    others = [arg for arg in owner.args if arg.op != "keyword" or arg.name != field]
+    return Term("record", owner.name, [*others, keyword(field, value)]).noting(meaning=owner.meaning)
+
+
+def item(collection: Term, key: Term, default: Term = ABSENT) -> Term:
+    """Return an item of a list or a dict. With an unknown key, that is a choice among a dict's values."""
+    if collection.op == "choice":
+        return in_each_arm(collection, lambda arm: item(arm, key, default))
+    if collection.op == "dict" and len(collection.args) < _DEEPEST // 2:
+        found = default
+        for pair in collection.args:
+            found = choice(equality(key, pair.args[0]), pair.args[1], found)
+        return found.through(collection.edits)
+    position = amount(key)
+    if collection.op in ("list", "record") and position is not None and math.isfinite(position):
+        entries = collection.args
+        is_plain = all(entry.op not in ("spread", "only") for entry in entries)
+        if is_plain and -len(entries) <= position < len(entries):
+            entry = entries[int(position)]
+            return (entry.args[0] if entry.op == "keyword" else entry).through(collection.edits)
+    return Term("index", "", [collection, key] if default == ABSENT else [collection, key, default])
+
+
+def with_item(collection: Term, key: Term, value: Term) -> Term:
+    """Return a collection of which one item was set."""
+    if collection.op == "choice":
+        return in_each_arm(collection, lambda arm: with_item(arm, key, value))
+    if collection.op != "dict":
+        return unknown("changed", collection, key, value)
+    others = [pair for pair in collection.args if pair.args[0] != key]
+    return Term("dict", "", [*others, Term("pair", "", [fixed(key), value])])
+
+
+def items_of(collection: Term) -> list[Term]:
+    """List the items of a collection. What cannot be listed stays whole, as one `spread`."""
+    if collection.op == "list":
+        return list(collection.args)
+    if collection.op == "dict":
+        return [pair.args[0] for pair in collection.args]
+    if collection.op != "choice":
+        return [Term("spread", "", [collection])]
+    condition, then, otherwise = collection.args
+    first, second = items_of(then), items_of(otherwise)
+    shared = set(first).intersection(second)
+    found = [entry if entry in shared else only(condition, entry) for entry in first]
+    return found + [only(negation(condition), entry) for entry in second if entry not in shared]
+
+
+def only(condition: Term, entry: Term) -> Term:
+    """Return an item of a list that is there only under a condition."""
+    if entry.op == "only":
+        return only(all_of([condition, entry.args[0]]), entry.args[1])
+    return entry if condition == TRUE else Term("only", "", [condition, entry])
+
+
+def listing(entries: Iterable[Term]) -> Term:
+    """Return a list, with the items of each `spread` in its place where they are known."""
+    found: list[Term] = []
+    for entry in entries:
+        if entry.op == "spread":
+            found += items_of(entry.args[0])
+        elif entry.op != "only" or entry.args[0] != FALSE:
+            found.append(entry)
+    return Term("list", "", found)
+
+
+# Any operator
+
+
+def operation(op: str, args: Sequence[Term], label: str = "") -> Term:
+    """Apply an operator to values, and simplify the result."""
+    match op, args:
+        case "and", _:
+            return all_of(args)
+        case "or", _:
+            return any_of(args)
+        case "not", [operand]:
+            return negation(operand)
+        case "choice", [condition, then, otherwise]:
+            return choice(condition, then, otherwise)
+        case "==", [left, right]:
+            return equality(left, right)
+        case "!=", [left, right]:
+            return negation(equality(left, right))
+        case "<", [left, right]:
+            return less(left, right)
+        case ">", [left, right]:
+            return less(right, left)
+        case "<=", [left, right]:
+            return negation(less(right, left))
+        case ">=", [left, right]:
+            return negation(less(left, right))
+        case "in", [entry, collection]:
+            return membership(entry, collection)
+        case "attribute", [owner]:
+            return attribute(owner, label)
+        case "index", [collection, key, *default]:
+            return item(collection, key, *default)
+        case "list", _:
+            return listing(args)
+        case "+", [left, right] if "list" in (left.op, right.op):
+            return listing([*items_of(left), *items_of(right)])
+        case "|", [left, right] if left.op == right.op == "dict":
+            return Term("dict", "", [*left.args, *right.args])
+        case "|", _:
+            return Term("|", "", [flag for arg in args for flag in (arg.args if arg.op == "|" else [arg])])
+        case "&", [left, right]:
+            return _masked(left, right)
+        case "<<", [left, right] if left.op == right.op == "number":
+            return Term("*", "", [left, Term("**", "", [number(2), right])])
+    return Term(op, label, args)
+
+
+def with_parameters(term: Term, values: dict[str, Term], done: dict[int, Term] | None = None) -> Term:
+    """Put values in the place of some parameters, and simplify the result."""
+    if not term.has_parameter or not values:
+        return term
+    if term.op == "parameter":
+        value = values.get(term.name)
+        return term if value is None else value.through(term.edits).noting(label=term.label or value.label)
+    done = {} if done is None else done
+    if id(term) not in done:
+        args = [with_parameters(arg, values, done) for arg in term.args]
+        result = operation(term.op, args, term.name).through(term.edits)
+        if result.op == term.op:
+            result = result.noting(written=term.written, label=term.label, meaning=term.meaning)
+        done[id(term)] = result
+    return done[id(term)]

@@ -1,0 +1,132 @@
+"""What names suggest. A name is trusted only where a value cannot be followed to a comparison."""
+
+import re
+from functools import cache
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_TOLERANCE = re.compile(r"[a-z]?tols?|(abs|rel)tol|tolm|tolerances?|thresh(old)?s?|ulps?|slack")
+_ERRORS = {"err", "error", "errors", "diff", "difference", "deviation", "rms", "mismatch", "mismatches"}
+_LIMITS = {
+    "abs",
+    "rel",
+    "absolute",
+    "relative",
+    "allowed",
+    "allowable",
+    "acceptable",
+    "bound",
+    "limit",
+    "max",
+}
+_MEASURES = {"abs", "rel", "absolute", "relative", "max"}
+_CHECKS = {
+    "assert",
+    "asserts",
+    "expect",
+    "check",
+    "verify",
+    "validate",
+    "compare",
+    "require",
+    "raises",
+    "warns",
+}
+_CLOSENESS = {"close", "allclose", "isclose", "near", "approx", "almost", "match", "matches", "cmp", "equal"}
+_STATUS = {"hip", "cuda", "cu", "rt", "error", "err", "status", "success", "try", "launch", "call", "nccl"}
+_SIZES = {
+    "m",
+    "n",
+    "k",
+    "size",
+    "sizes",
+    "len",
+    "length",
+    "dim",
+    "dims",
+    "count",
+    "num",
+    "rows",
+    "cols",
+    "batch",
+}
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    """Split a name in any style into its words, in lower case."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+@cache
+def is_tolerance(name: str) -> bool:
+    """Tell whether a name, such as `rtol` or `kAbsError`, says that its value bounds an error."""
+    own = words(name)
+    if any(_TOLERANCE.fullmatch(word) for word in own):
+        return True
+    return not _ERRORS.isdisjoint(own) and not (_LIMITS - {"max"}).isdisjoint(own)
+
+
+@cache
+def may_be_tolerance(name: str) -> bool:
+    """Tell whether a name bounds an error when it is given to a check. `epsilon` may also be an input."""
+    own = words(name)
+    is_limit = not _ERRORS.isdisjoint(own) and "max" in own
+    return (
+        is_tolerance(name) or is_limit or not {"eps", "epsilon", "precision", "prec", "delta"}.isdisjoint(own)
+    )
+
+
+def role_of(name: str) -> str:
+    """Return the role of a bound with some name: `atol`, `rtol`, or else `tolerance`."""
+    own = words(name)
+    if not {"rtol", "rel", "relative", "reltol"}.isdisjoint(own):
+        return "rtol"
+    return "tolerance" if {"atol", "abs", "absolute", "abstol"}.isdisjoint(own) else "atol"
+
+
+@cache
+def is_assertion(name: str) -> bool:
+    """Tell whether a function's name says that it fails the test if something does not hold."""
+    return not _CHECKS.isdisjoint(words(name))
+
+
+@cache
+def is_check(name: str) -> bool:
+    """Tell whether a function's name says that it asserts or compares."""
+    return is_assertion(name) or not _CLOSENESS.isdisjoint(words(name))
+
+
+def is_approximate(name: str) -> bool:
+    """Tell whether a function's name says that it allows an error."""
+    return not {"close", "allclose", "isclose", "near", "approx", "almost", "norm"}.isdisjoint(words(name))
+
+
+@cache
+def is_status_check(name: str) -> bool:
+    """Tell whether a macro such as `HIP_CHECK` only guards a call of an API, and tests no result."""
+    own = words(name)
+    is_guard = not {"check", "try", "assert"}.isdisjoint(own) and not _STATUS.isdisjoint(own)
+    return name.isupper() and is_guard and _CLOSENESS.isdisjoint(own)
+
+
+def is_size(name: str) -> bool:
+    """Tell whether a name is that of a count, which is at least 1."""
+    return not _SIZES.isdisjoint(words(name)[-2:])
+
+
+def is_skip(name: str) -> bool:
+    """Tell whether the name of a marker or a macro says that it skips a test."""
+    own = words(name)
+    return any(word in ("skip", "skipif", "skipped") for word in own) and "no" not in own[:1]
+
+
+def names_an_error(name: str) -> bool:
+    """Tell whether a name, such as `max_abs_error`, could be that of a measured error as well as of a bound."""
+    own = words(name)
+    is_bound = any(_TOLERANCE.fullmatch(word) for word in own) or not (_LIMITS - _MEASURES).isdisjoint(own)
+    return not _ERRORS.isdisjoint(own) and not is_bound
+
+
+def runs_a_test(name: str) -> bool:
+    """Tell whether a function's name says that it runs a test, or a part of one."""
+    return not {"test", "tests", "testing", "run"}.isdisjoint(words(name))
