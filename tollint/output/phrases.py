@@ -19,7 +19,7 @@ def times(factor: float) -> str:
     # The nudge makes 1.19 / 0.2, which is 5.9499..., round as the 5.95 that it stands for.
     values = (float(f"{factor * (1 + 1e-9):.{digits}g}") for digits in range(2, 10))
     value = next((value for value in values if value != 1), 1)
-    return f"{value:,.0f} times" if 1000 <= value < 1e9 else f"{number(value)} times"
+    return f"{value:,.0f} times" if 1000 <= value < 1e16 else f"{number(value)} times"
 
 
 def grade(value: Grade | None) -> str:

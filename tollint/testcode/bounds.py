@@ -54,6 +54,8 @@ def read_ordering(small: Term, large: Term) -> Ordering:
         measured, limit = _without_factors(small, large)
         return Ordering(_operands(measured), _split(limit))
     measured, floor = _without_factors(large, small)
+    if floor.op == "-" and (floor.args[0] == ZERO or not _evidence(floor.args[0])):
+        return Ordering([measured, floor.args[0]], {"tolerance": floor.args[1]})
     if (amount(floor) or 0) < 0:
         return Ordering([measured], {"tolerance": operation("-", [ZERO, floor]).noting(label=floor.label)})
     return Ordering([measured], {"floor": floor})

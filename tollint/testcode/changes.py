@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from tollint.testcode import cmake
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
 from tollint.testcode.compare.likeness import Pairing
@@ -21,9 +22,12 @@ from tollint.testcode.files import Language, TestCode, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
 from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.spelling import shortened
 
 MOST_USERS = 12
+_LONGEST_CONDITION = 240
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
+_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 _COMMENT = re.compile(rb"^\s*(?:#+|//+|/\*+|\*(?!/))|\*/\s*$")
 
 
@@ -71,7 +75,49 @@ def findings_in(change: Change) -> list[Finding]:
     for language, paths in by_language.items():
         if language in ("cpp", "python"):
             findings += _Code(change, language, old, new, paths).findings(comments.has)
+        elif language == "cmake":
+            findings += _in_cmake(change, old, new, paths, comments.has)
+        else:
+            from tollint.testcode import yaml_data  # it imports PyYAML
+
+            findings += yaml_data.findings_in(old, new, paths, comments.has)
     return _merged(findings)
+
+
+def _in_cmake(
+    change: Change,
+    old: Codebase,
+    new: Codebase,
+    paths: Sequence[Path],
+    is_commented_out: Callable[[Place], bool],
+) -> Iterator[Finding]:
+    gains_a_glob = any(
+        after.count(b"GLOB") > before.count(b"GLOB") for before, after in map(change.texts.get, paths)
+    )
+
+    def has_tests(source: Path) -> bool:
+        """Tell whether a source has tests on both sides. Those that come or go are the C++ reader's to report."""
+        files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
+        return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
+
+    sides: tuple[list[Entry], list[Entry]] = [], []
+    for path in paths:
+        try:
+            files = [side.file(path) for side in (old, new)]
+            found = [
+                list(cmake.entries_in(file, change.shown(path), has_tests)) if file else [] for file in files
+            ]
+        except cmake.UnreadableError as error:
+            yield Finding(
+                "rewritten", "file", (), (Place(path, error.args[0]),), reason="it does not parse there"
+            )
+        else:
+            for entries, own in zip(sides, found, strict=True):
+                entries.extend(own)
+    pairing = pair_entries(*sides)
+    yield from compare_entries(
+        [Pair(*pair) for pair in pairing.pairs], pairing.old, pairing.new, is_commented_out
+    )
 
 
 def _edited_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
@@ -325,10 +371,16 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
             key = finding._replace(
                 tests=(), function="", condition="" if is_about_bounds else finding.condition
             )
+            if finding.factor is not None and not any(
+                isinstance(bound.new, float) for bound in finding.bounds
+            ):
+                key = key._replace(
+                    bounds=(), old_value=f"{finding.factor:.6g}"
+                )  # whatever else it multiplies
             groups[key].append(finding)
     merged = []
     for same in groups.values():
         tests = sorted({test for finding in same for test in finding.tests})
-        condition = either(finding.condition for finding in same)
+        condition = shortened(either(finding.condition for finding in same), _LONGEST_CONDITION)
         merged.append(same[0]._replace(tests=tuple(tests), condition=condition))
     return merged

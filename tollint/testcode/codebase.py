@@ -106,10 +106,10 @@ class Codebase:
     @memoized
     def _headers(self, file: CodeFile) -> list[CodeFile]:
         names = dict.fromkeys(map(os.fsdecode, _INCLUDE.findall(file.text)))
-        return [header for name in names if (header := self._header(file.path.parent, name))]
+        return [header for name in names if (header := self.included(file.path.parent, name))]
 
     @memoized
-    def _header(self, folder: Path, name: str) -> CodeFile | None:
+    def included(self, folder: Path, name: str) -> CodeFile | None:
         """Find an included file in the folders around, or else among the changed files."""
         for around in self._folders_around(folder):
             for inner in _INCLUDE_FOLDERS:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 SkipWay = Literal[
-    "skip", "return", "continue", "exit", "build", "expected-failure", "flaky", "known-bug", "flag"
+    "skip", "return", "continue", "exit", "build", "expected-failure", "flaky", "known-bug", "flag", "limit"
 ]
 
 

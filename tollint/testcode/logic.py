@@ -4,11 +4,12 @@ An *atom* is a condition that is no `and`, `or` or `not`. Atoms are independent,
 one value with constants: `x == 1` rules out `x == 2`, and `x < 3` implies `x < 5`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, is_literal, negation, rank, truth
+from tollint.testcode.terms import FALSE, TRUE, Term, is_literal, negation, rank, truth
 
-_MOST_STEPS = 400
+_MOST_WORK = 10_000
 
 
 def atoms(condition: Term) -> Iterator[Term]:
@@ -21,18 +22,43 @@ def atoms(condition: Term) -> Iterator[Term]:
 
 def can_hold(*conditions: Term) -> bool:
     """Tell whether some conditions can all hold. If that takes too long to tell, they are taken to."""
-    pending = [all_of(conditions)]
-    for _ in range(_MOST_STEPS):
-        if not pending:
-            return False
+    return _can_hold(Term("and", "", [TRUE, *conditions]))
+
+
+@lru_cache(maxsize=20_000)
+def _can_hold(whole: Term) -> bool:
+    pending = [_flat(whole)]
+    work = 0
+    while pending and work < _MOST_WORK:
         condition = pending.pop()
-        if condition == FALSE:
-            continue
+        work += condition.size
         atom = _next_atom(condition)
-        if atom is None:
+        if atom is not None:
+            pending += (_assuming(condition, atom, holds) for holds in (False, True))
+        elif condition != FALSE:
             return True
-        pending += (_assuming(condition, atom, holds) for holds in (False, True))
-    return True
+    return bool(pending)
+
+
+def _flat(condition: Term) -> Term:
+    """Return a condition with each `not` pushed down to an atom, and without the notes that keep parts apart."""
+    inner = condition.args[0] if condition.op == "not" else condition
+    if inner.op not in ("and", "or"):
+        return truth(condition)
+    if inner is condition:
+        return _join(inner.op, map(_flat, inner.args))
+    return _join("or" if inner.op == "and" else "and", (_flat(negation(arg)) for arg in inner.args))
+
+
+def _join(op: str, conditions: Iterable[Term]) -> Term:
+    neutral, decisive = (TRUE, FALSE) if op == "and" else (FALSE, TRUE)
+    kept: list[Term] = []
+    for condition in conditions:
+        if condition.key == decisive.key:
+            return decisive
+        if condition.key != neutral.key:
+            kept += condition.args if condition.op == op else [condition]
+    return Term(op, "", kept) if len(kept) > 1 else kept[0] if kept else neutral
 
 
 def implies(premise: Term, conclusion: Term) -> bool:
@@ -65,8 +91,7 @@ def _assuming(condition: Term, atom: Term, holds: bool) -> Term:
     if condition.op == "not":
         return negation(_assuming(condition.args[0], atom, holds))
     if condition.op in ("and", "or"):
-        join = all_of if condition.op == "and" else any_of
-        return join(_assuming(arg, atom, holds) for arg in condition.args)
+        return _join(condition.op, (_assuming(arg, atom, holds) for arg in condition.args))
     follows = holds if condition == atom else _follows(atom, holds, condition)
     if follows is None:
         return truth(condition)

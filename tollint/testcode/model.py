@@ -9,8 +9,8 @@ from tollint.testcode.findings import Place, SkipWay
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import TRUE, Term
 
-TENSOR_DTYPE = Term("parameter", "the dtype of a tensor")
-"""Stands for the dtype on which PyTorch's defaults depend, where the code does not tell it."""
+TENSOR_DTYPE = Term("parameter", "the dtype of a result").saying("dtype")
+"""Stands for the dtype on which some libraries' defaults depend, where the code does not tell it."""
 
 BUILD = "#if"
 """The label of a condition that the preprocessor decides."""

@@ -14,6 +14,7 @@ from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import (
     FALSE,
     TRUE,
+    ZERO,
     Term,
     all_of,
     amount,
@@ -96,14 +97,20 @@ class Recorder:
         if not self.is_swallowing:
             self.behaviour.checks.append(self._check(sort, operands, bounds, site)._replace(**more))
 
-    def compared(self, condition: Term, site: Site) -> Term:
+    def compared(self, condition: Term, site: Site, read_as: Term | None = None) -> Term:
         """Note a comparison with a bound, whose result may or may not be asserted later, and return it."""
-        if not self.is_swallowing:
-            sort, operands, bounds = _reading(condition)
-            if bounds:
-                check = self._check(sort, operands, bounds, site)._replace(is_incidental=True)
-                self._unasserted.setdefault(condition, []).append(check)
+        sort, operands, bounds = _reading(read_as or condition)
+        if bounds and not self.is_swallowing:
+            check = self._check(sort, operands, bounds, site)._replace(is_incidental=True)
+            self._unasserted.setdefault(condition, []).append(check)
         return condition
+
+    def ordered(self, ordering: Term, site: Site) -> None:
+        """Note an ordering with a tolerance. Whichever way round it is, a larger tolerance lets more pass."""
+        bare = ordering.args[0] if ordering.op == "not" else ordering
+        measured, limit = sorted(bare.args, key=_has_a_tolerance)
+        is_below = limit.op == "-" and _has_a_tolerance(limit.args[1])
+        self.compared(bare, site, Term("<", "", [limit, measured] if is_below else [measured, limit]))
 
     def asserts(self, condition: Term, site: Site, alternatives: Sequence[Term] = (), **more: Any) -> None:
         """Record that the test fails unless a condition holds."""
@@ -272,7 +279,8 @@ def _is_always_true(written: Term) -> bool:
 def may_be_a_bound(condition: Term) -> bool:
     """Tell whether an ordering has a tolerance on one side, so that it is a check even if nothing asserts it."""
     inner = condition.args[0] if condition.op == "not" else condition
-    if inner.op != "<":
-        return False
-    named = [side for side in inner.args if holds_a_bound(side)]
-    return any(vocabulary.is_tolerance(part.label) for side in named for part in (side, *side.args))
+    return inner.op == "<" and sum(map(_has_a_tolerance, inner.args)) == 1 and ZERO not in inner.args
+
+
+def _has_a_tolerance(side: Term) -> bool:
+    return holds_a_bound(side) and any(vocabulary.is_tolerance(part.label) for part in (side, *side.args))

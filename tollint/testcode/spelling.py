@@ -29,8 +29,8 @@ def source_text(written: Written | None) -> str:
     return re.sub(r"(?<=[(\[{]) | (?=[)\]}])", "", " ".join(text.replace("\\\n", " ").split()))
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}..."
+def shortened(text: str, most: int = _LONGEST) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def spelled(term: Term) -> str:

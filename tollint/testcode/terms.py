@@ -14,6 +14,8 @@ from tollint.testcode.findings import Place
 ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
 _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
+_LARGEST_CONDITION = 250
+"""A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
 """A deeper term forgets its parts, so that no function here can overflow the stack."""
 
@@ -58,6 +60,7 @@ class Term:
         "meaning",
         "name",
         "op",
+        "size",
         "written",
     )
 
@@ -77,6 +80,8 @@ class Term:
             op, args, depth, has_parameter = "other", (), 0, False
         self.op, self.name, self.args = op, name, tuple(args)
         self.depth: int = depth + 1
+        self.size: int = 1 + sum(arg.size for arg in args) if op in ("and", "or", "not") else 1
+        """How many atoms and operators a condition has."""
         self.has_parameter: bool = has_parameter
         self.line = 0
         """The line of an expression in its file. A value has none."""
@@ -105,7 +110,7 @@ class Term:
         twin.op, twin.name, twin.args, twin.key = self.op, self.name, self.args, self.key
         twin.depth, twin.has_parameter, twin.line = self.depth, self.has_parameter, self.line
         twin.written, twin.label, twin.edits = self.written, self.label, self.edits
-        twin.is_fixed, twin.meaning = self.is_fixed, self.meaning
+        twin.is_fixed, twin.meaning, twin.size = self.is_fixed, self.meaning, self.size
         for note, value in notes.items():
             setattr(twin, note, value)
         return twin
@@ -296,7 +301,10 @@ def _junction(op: str, terms: Iterable[Term], neutral: Term, decisive: Term) -> 
     if any(term.op == "not" and term.args[0] in kept for term in kept):
         return decisive
     if len(kept) > 1:
-        return Term(op, "", list(kept)).through(edits)
+        junction = Term(op, "", list(kept))
+        return (junction if junction.size <= _LARGEST_CONDITION else unknown("condition", junction)).through(
+            edits
+        )
     return next(iter(kept), neutral).through(edits)
 
 
@@ -522,6 +530,8 @@ def operation(op: str, args: Sequence[Term], label: str = "") -> Term:
             return listing(args)
         case "+", [left, right] if "list" in (left.op, right.op):
             return listing([*items_of(left), *items_of(right)])
+        case "+", [left, right] if left == ZERO:
+            return right.through(left.edits)
         case "|", [left, right] if left.op == right.op == "dict":
             return Term("dict", "", [*left.args, *right.args])
         case "|", _:

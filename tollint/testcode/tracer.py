@@ -481,13 +481,8 @@ class Tracer:
             is_new = value.op in (written.op, "not", "or", "<")
             value = value.noting(written=written.written) if is_new else value
         if may_be_a_bound(value):
-            self._note_ordering(value, written)
+            self.recorder.ordered(value, self.site(written))
         return value
-
-    def _note_ordering(self, ordering: Term, written: Term) -> None:
-        """Note a comparison with a tolerance. Whichever way it is put, a larger tolerance lets more pass."""
-        bare = ordering.args[0] if ordering.op == "not" else ordering
-        self.recorder.compared(bare, self.site(written))
 
     def _either(self, condition: Term, then: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
         """Return a choice between two values, each of which is worked out under its own condition."""

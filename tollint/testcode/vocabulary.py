@@ -130,3 +130,9 @@ def names_an_error(name: str) -> bool:
 def runs_a_test(name: str) -> bool:
     """Tell whether a function's name says that it runs a test, or a part of one."""
     return not {"test", "tests", "testing", "run"}.isdisjoint(words(name))
+
+
+def names_a_test(name: str) -> bool:
+    return not {"test", "tests", "gtest", "gtests", "unittest"}.isdisjoint(
+        words(name)
+    ) or name.lower().endswith("test")

@@ -18,9 +18,14 @@ _SKIPS = {
     "expected-failure": ("an expected failure", "allowed to fail"),
     "flaky": ("a retry", "tried again after a failure"),
     "known-bug": ("a known bug", "left out"),
-    "flag": ("a flag that weakens the test", "weaker"),
+    "flag": ("a flag that skips or weakens something", "set"),
+    "limit": ("a limit on where a test is run", "limited"),
 }
 """What each way of skipping is called, and what it does to a test."""
+
+
+_NAMED = ("known-bug", "flag", "limit")
+"""These are named, and have no condition to speak of."""
 
 
 def finding_of(effect: Effect) -> Finding:
@@ -44,9 +49,9 @@ def title(edit: Edit, markup: Markup) -> str:  # noqa: PLR0911
     match finding.subject:
         case "bound":
             first, *others = finding.bounds
-            moves = [f"{markup.code(first.name)} in {where} {_move(first, markup)}"]
+            moves = [f"{markup.place(first.name)} in {where} {_move(first, markup)}"]
             return "; ".join(
-                moves + [f"{markup.code(bound.name)} {_move(bound, markup)}" for bound in others]
+                moves + [f"{markup.place(bound.name)} {_move(bound, markup)}" for bound in others]
             )
         case "range":
             low, high = finding.bounds
@@ -123,7 +128,7 @@ def lead(edit: Edit, markup: Markup) -> Iterator[str]:
     if finding.is_a_skip:
         _, done = _SKIPS[finding.subject]
         is_gone = finding.kind == "unskipped" and not (finding.old_value or finding.how)
-        yield f"{'no longer ' if is_gone else ''}{done}{_when(finding, markup, ' when ') or ' always'}"
+        yield f"{'no longer ' if is_gone else ''}{done}{_when(finding, markup, ': ' if finding.subject in _NAMED else ' when ') or ' always'}"
         if finding.how:
             yield f"which {'no longer' if finding.kind == 'unskipped' else 'now'} covers {markup.condition(finding.how)}"
         elif finding.old_value:
@@ -146,7 +151,11 @@ def details(effect: Effect, markup: Markup) -> str:
     if finding.subject in ("bound", "range"):
         parts.append(_when(finding, markup, "when "))
     elif finding.is_a_skip:
-        parts.append(f"for {markup.condition(finding.new_value)}" if finding.new_value else "")
+        parts.append(
+            f"for {markup.condition(finding.new_value)}"
+            if finding.new_value not in ("", finding.condition)
+            else ""
+        )
     elif finding.old_value:
         now = f", now {markup.condition(finding.new_value)}" if finding.new_value else ""
         parts.append(markup.condition(finding.old_value) + now)

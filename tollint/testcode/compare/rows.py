@@ -11,6 +11,7 @@ from tollint.testcode.terms import Term, is_literal, parts, with_parameters
 
 _MOST_CASES = 2000
 _MOST_WORDS = 300
+_LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
 
 
@@ -111,7 +112,7 @@ def described(table: Table, row: Row) -> str:
         return ""
     names, value = _stem(table).split(","), row.value
     if len(names) == 1:
-        return f"{names[0]} == {spelled(value)}"
+        return shortened(f"{names[0]} == {spelled(value)}", _LONGEST_ROW)
     if value.op != "list" or len(value.args) != len(names):
         return f"the row is {spelled(value)}"
     columns = [(name, cell) for name, cell in zip(names, value.args, strict=True) if not _is_fraction(cell)]

@@ -254,5 +254,6 @@ def _skipped_rows(tables: Tables) -> Iterator[Finding]:
             condition = "" if changed == FALSE else spelled(negation(changed))
             old_places, new_places = (tuple(terms.edits_in(row.condition)[:1]) for row in (old, new))
             row = described(table.new, new) if table.new.noun != "command" else ""
-            finding = Finding(kind, "build" if changed.label == BUILD else "skip", old_places, new_places)
+            way = "flag" if table.new.noun == "command" else "build" if changed.label == BUILD else "skip"
+            finding = Finding(kind, way, old_places, new_places)
             yield finding._replace(condition=both([row, condition]), new_value=spelled(new.value))

@@ -218,13 +218,15 @@ def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> li
     """Compare bounds that may depend on the unknown dtype of a tensor: for float32, unless another fares worse."""
 
     def for_dtype(name: str) -> list[Finding]:
-        known = {TENSOR_DTYPE.name: terms.fixed(terms.name(name))}
-        before, after = (
-            [terms.with_parameters(bound, known) for bound in side] for side in (bounds.old, bounds.new)
+        is_named = Term("==", "", [key or TENSOR_DTYPE, terms.name(name)])
+        return (
+            _Splitter(old, new).findings(bounds, all_of([premise, is_named]))
+            if can_hold(premise, is_named)
+            else []
         )
-        return _Splitter(old, new).findings(bounds._replace(old=before, new=after), premise)
 
-    if TENSOR_DTYPE not in terms.parts(*bounds.old, *bounds.new):
+    key = _dtype_of_defaults(bounds)
+    if key is None:
         return _Splitter(old, new).findings(bounds, premise)
     for name in ("float32", *_OTHER_DTYPES):
         findings = for_dtype(name)
@@ -240,6 +242,19 @@ def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> li
     return [
         finding._replace(condition=both([finding.condition, f"the result is {name}"])) for finding in findings
     ]
+
+
+def _dtype_of_defaults(bounds: _Bounds) -> Term | None:
+    """Return the unknown dtype on which bounds depend, unless the code itself tells its values apart."""
+    conditions = [
+        condition for bound in (*bounds.old, *bounds.new) for condition in _conditions_in(bound, deep=True)
+    ]
+    by_dtype = [
+        each for each in conditions if each.op == "==" and each.args[1].name in ("float32", *_OTHER_DTYPES)
+    ]
+    if not by_dtype or any(condition.args[1].written for condition in by_dtype):
+        return None
+    return by_dtype[0].args[0]
 
 
 class _Splitter:
@@ -304,12 +319,18 @@ def _names_another_value(excluded: Term, condition: str) -> bool:
     )
 
 
-def _conditions_in(bound: Term) -> Iterator[Term]:
-    if bound.op == "choice":
-        yield bound.args[0]
-    elif bound.op in ARITHMETIC:
-        for operand in bound.args:
-            yield from _conditions_in(operand)
+def _conditions_in(bound: Term, *, deep: bool = False) -> Iterator[Term]:
+    """Yield the conditions of the outermost choices in a bound, or with `deep` of some within those too."""
+    pending = [bound]
+    for _ in range(_MOST_BRANCHES):
+        if not pending:
+            return
+        part = pending.pop()
+        if part.op == "choice":
+            yield part.args[0]
+            pending += part.args[1:] if deep else ()
+        elif part.op in ARITHMETIC:
+            pending += reversed(part.args)
 
 
 def _decided(bound: Term, condition: Term, holds: bool) -> Term:
@@ -421,7 +442,24 @@ def _beside_ulps(moved: Sequence[MovedBound]) -> tuple[FindingKind, list[MovedBo
     ]
 
 
+def _factors(term: Term) -> list[Term]:
+    return [factor for operand in term.args for factor in _factors(operand)] if term.op == "*" else [term]
+
+
+def _without_shared_data(bound: Term, other: Term) -> Term:
+    """Leave out of a product the factors that are worked out from data and that the other side has too."""
+    own, others = _factors(bound), _factors(other)
+    kept = [
+        factor for factor in own if factor not in others or factor.op not in ("call", "abs", "max", "min")
+    ]
+    if len(kept) == len(own):
+        return bound
+    return Term("*", "", kept) if len(kept) > 1 else next(iter(kept), terms.ONE)
+
+
 def _moved(name: str, old: Term, new: Term, factor: float | None = None, direction: str = "") -> MovedBound:
+    if old.op == new.op == "*":
+        old, new = _without_shared_data(old, new), _without_shared_data(new, old)
     before, after = _shown(old), _shown(new)
     return MovedBound(name, before, after, factor, direction, _text(old, before), _text(new, after))
 

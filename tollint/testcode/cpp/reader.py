@@ -54,7 +54,7 @@ class _Outline:
 
     def definitions(self, parent: Node | None, context: _Context) -> Iterator[Definition]:
         nodes = children(parent)
-        for node, following in zip(nodes, [*nodes[1:], None], strict=True):
+        for node, following in zip(nodes, [*nodes[1:], None], strict=False):
             if node.type in _CONTAINERS:
                 inner = context._replace(
                     namespace=text_of(node.child_by_field_name("name")) or context.namespace

@@ -11,9 +11,6 @@ from tollint.testcode.recorder import Recorder, site_of
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, ZERO, Term, choice, number
 from tollint.testcode.tracer import compares_with_itself
 
-DTYPE = Term("parameter", "dtype of the result").saying("dtype")
-"""Stands for the dtype of what a check compares, for a dict of tolerances by dtype."""
-
 _DTYPES = "float16 bfloat16 float32 float64 complex32 complex64 complex128 int8 int16 int32 int64 uint8 bool"
 _DTYPE_NAMES = {name: name for name in _DTYPES.split()} | {"half": "float16", "double": "float64"}
 _DTYPE_NAMES |= {
@@ -36,9 +33,9 @@ def as_dtype(name: Term) -> Term | None:
     return dtype(_DTYPE_NAMES[name.last_name]) if name.last_name in _DTYPE_NAMES else None
 
 
-def by_dtype(default: Term = ZERO, key: Term = TENSOR_DTYPE, **values: float) -> Term:
+def by_dtype(default: Term = ZERO, **values: float) -> Term:
     pairs = [Term("pair", "", [dtype(name), number(value)]) for name, value in values.items()]
-    return for_dtype(Term("dict", "", pairs), default, key)
+    return for_dtype(Term("dict", "", pairs), default)
 
 
 def dtype_of(operands: Sequence[Term]) -> Term:
@@ -55,7 +52,7 @@ def dtype_of(operands: Sequence[Term]) -> Term:
     return TENSOR_DTYPE
 
 
-def for_dtype(bound: Term | None, default: Term, key: Term = DTYPE) -> Term:
+def for_dtype(bound: Term | None, default: Term, key: Term = TENSOR_DTYPE) -> Term:
     """Return the value of a bound that may be missing, None or a dict by dtype."""
     given = or_default(bound, default)
     return terms.in_each_arm(given, lambda arm: terms.item(arm, key, default) if arm.op == "dict" else arm)
@@ -73,9 +70,7 @@ _OLD_TORCH = {
     "atol": by_dtype(float16=1e-3, float32=1e-5, float64=1e-8),
     "rtol": by_dtype(float16=1e-3, float32=1e-4, float64=1e-5),
 }
-_JAX = by_dtype(
-    ZERO, DTYPE, bfloat16=1e-2, float16=1e-3, float32=1e-6, float64=1e-15, complex64=1e-6, complex128=1e-15
-)
+_JAX = by_dtype(bfloat16=1e-2, float16=1e-3, float32=1e-6, float64=1e-15, complex64=1e-6, complex128=1e-15)
 _ARRAY_API = {"atol": ZERO, "rtol": by_dtype(number(1e-7), float32=4 * 2**-11.5, float64=4 * 2**-26)}
 
 
@@ -97,7 +92,9 @@ class _Comparison(NamedTuple):
             given = call.argument(self.positions.get(role), name)
             found[role] = for_dtype(given, default).noting(label=name)
         if any(bound.has_parameter for bound in found.values()):
-            known = {TENSOR_DTYPE.name: dtype_of(_operands(call))}
+            own = dtype_of(_operands(call))
+            is_doubtful = self is _JAX_CLOSE and not own.has_parameter  # jax promotes dtypes freely
+            known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful else own}
             return {
                 role: terms.with_parameters(bound, known).noting(label=bound.label)
                 for role, bound in found.items()
@@ -263,7 +260,7 @@ def _jax_tolerance(call: Call, recorder: Recorder) -> Term | None:
         return None
     if call.last_name == "tolerance":
         key = call.args[0]
-        return for_dtype(call.argument(1, "tol"), terms.with_parameters(_JAX, {DTYPE.name: key}), key)
+        return for_dtype(call.argument(1, "tol"), terms.with_parameters(_JAX, {TENSOR_DTYPE.name: key}), key)
     if call.last_name == "join_tolerance":
         return Term("max", "", [for_dtype(arg, _JAX) for arg in call.args])
     return None
