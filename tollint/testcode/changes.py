@@ -22,9 +22,10 @@ from tollint.testcode.files import Language, TestCode, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
 from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.relevance import Relevance
 from tollint.testcode.spelling import shortened
 
-MOST_USERS = 12
+MOST_USERS = 8
 _LONGEST_CONDITION = 240
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
@@ -154,15 +155,17 @@ class _Comments:
 class _Side:
     """One side's files in one language."""
 
-    def __init__(self, codebase: Codebase, language: Language, shown: Callable[[Path], str]) -> None:
+    def __init__(
+        self, codebase: Codebase, language: Language, shown: Callable[[Path], str], relevance: Relevance
+    ) -> None:
         if language == "python":
             from tollint.testcode.python.tests import Python, tests_in
 
-            self.session = Session(codebase, Python())
+            self.session = Session(codebase, Python(), relevance)
         else:
             from tollint.testcode.cpp.tests import Cpp, tests_in
 
-            self.session = Session(codebase, Cpp())
+            self.session = Session(codebase, Cpp(), relevance)
         self._tests_in, self._shown = tests_in, shown
         self.files: list[CodeFile] = []
         self.tests: list[Entry] = []
@@ -184,7 +187,8 @@ class _Code:
         self, change: Change, language: Language, old: Codebase, new: Codebase, paths: Sequence[Path]
     ) -> None:
         self._change, self._language = change, language
-        self._old, self._new = _Side(old, language, change.shown), _Side(new, language, change.shown)
+        self._relevance = Relevance()
+        self._old, self._new = (_Side(side, language, change.shown, self._relevance) for side in (old, new))
         self._old.add(paths)
         self._new.add(paths)
         self._changed = self._changed_definitions()
@@ -193,7 +197,10 @@ class _Code:
         users, is_complete = self._users()
         self._old.add(users)
         self._new.add(users)
-        names = self._affected_names()
+        names = self._relevance.affected = self._affected_names()
+        self._relevance.edited = {
+            word for file in (*self._old.files, *self._new.files) for word in file.edited_words
+        }
         pairing = pair_entries(self._old.tests, self._new.tests)
         pairs = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair, names)]
         findings = list(compare_entries(pairs, pairing.old, pairing.new, is_commented_out))

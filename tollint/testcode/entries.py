@@ -9,6 +9,7 @@ from tollint.testcode.codebase import Codebase
 from tollint.testcode.model import Behaviour, Entry
 from tollint.testcode.program import CodeFile, Definition, Found
 from tollint.testcode.recorder import Site
+from tollint.testcode.relevance import Relevance
 from tollint.testcode.scopes import Class, Frame, Instance
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import TRUE, Term
@@ -21,13 +22,14 @@ _RANGE_ENDS = (("min", "max"), ("low", "high"), ("lo", "hi"))
 class Session:
     """The tracing of one side's files in one language."""
 
-    def __init__(self, codebase: Codebase, language: Language) -> None:
+    def __init__(self, codebase: Codebase, language: Language, relevance: Relevance) -> None:
         self.codebase = codebase
         self._language = language
+        self._relevance = relevance
         self._known: dict[object, Global] = {}
 
     def tracer(self, file: CodeFile) -> Tracer:
-        return Tracer(self.codebase, self._language, file, self._known)
+        return Tracer(self.codebase, self._language, file, self._known, self._relevance)
 
     def behaviour(self, file: CodeFile, steps: Callable[[Tracer], None]) -> Behaviour:
         """Take some steps with a new tracer, and return what it recorded."""

@@ -64,12 +64,22 @@ class Recorder:
         """Whether a failure here is caught and ignored."""
         self.is_making_cases = False
         """Whether the current step builds the test's parameters."""
+        self._adopted: set[int] = set()
         self._unasserted: dict[Term, list[Check]] = {}
 
     def finish(self) -> Behaviour:
         """Add the comparisons that no assertion has taken up, and return the behaviour."""
         self.behaviour.checks += (check for checks in self._unasserted.values() for check in checks)
         return self.behaviour
+
+    def adopt(self, other: Behaviour) -> None:
+        """Take over what was recorded for a value that this test uses: its settings, its tables and its sources."""
+        own = self.behaviour
+        own.followed |= other.followed
+        if id(other) not in self._adopted:
+            self._adopted.add(id(other))
+            own.checks += (check for check in other.checks if check.sort == "setting")
+            own.tables += other.tables
 
     @contextmanager
     def under(self, condition: Term) -> Iterator[None]:

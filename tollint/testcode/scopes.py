@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tollint.testcode.program import CodeFile, Definition
-from tollint.testcode.terms import Term, choice, keyword
+from tollint.testcode.terms import Term, choice, items_of, keyword
 
 
 class Class(NamedTuple):
@@ -76,5 +76,7 @@ def merged(condition: Term, then: dict[str, Term], otherwise: dict[str, Term]) -
     for name, value in then.items():
         other = otherwise.get(name, value)
         if other is not value:
-            variables[name] = choice(condition, value, other).noting(label=name)
+            either = choice(condition, value, other)
+            is_grown = value.op == other.op == "list" and value.args[: len(other.args)] == other.args
+            variables[name] = (Term("list", "", items_of(either)) if is_grown else either).noting(label=name)
     return variables

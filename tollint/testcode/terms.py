@@ -14,7 +14,9 @@ from tollint.testcode.findings import Place
 ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
 _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
-_LARGEST_CONDITION = 250
+_BRANCHING = frozenset(["and", "or", "not", "choice"])
+_MOST_ARMS = 160
+_LARGEST_CONDITION = 160
 """A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
 """A deeper term forgets its parts, so that no function here can overflow the stack."""
@@ -80,8 +82,8 @@ class Term:
             op, args, depth, has_parameter = "other", (), 0, False
         self.op, self.name, self.args = op, name, tuple(args)
         self.depth: int = depth + 1
-        self.size: int = 1 + sum(arg.size for arg in args) if op in ("and", "or", "not") else 1
-        """How many atoms and operators a condition has."""
+        self.size: int = 1 + sum(arg.size for arg in args) if op in _BRANCHING else 1
+        """How many atoms and operators a condition or a choice has."""
         self.has_parameter: bool = has_parameter
         self.line = 0
         """The line of an expression in its file. A value has none."""
@@ -252,6 +254,8 @@ def rank(term: Term) -> tuple[float, ...] | None:
 
 def truth(term: Term) -> Term:
     """Return the condition that a value counts as true."""
+    if term.op == "choice" and term.size > _LARGEST_CONDITION:
+        return unknown("condition", term)
     if term.op == "choice":
         condition, then, otherwise = term.args
         holds = any_of([all_of([condition, then]), all_of([negation(condition), otherwise])])
@@ -322,18 +326,10 @@ def in_each_arm(term: Term, change: Callable[[Term], Term]) -> Term:
     """Apply a function to a value or, if that is a choice, to each value that it may have."""
     if term.op != "choice":
         return change(term)
-    if sum(1 for _ in zip(_arms(term), range(_DEEPEST), strict=False)) == _DEEPEST:
+    if term.size > _MOST_ARMS:
         return change(unknown("many", term))
     condition, then, otherwise = term.args
     return choice(condition, in_each_arm(then, change), in_each_arm(otherwise, change)).through(term.edits)
-
-
-def _arms(term: Term) -> Iterator[Term]:
-    if term.op == "choice":
-        yield from _arms(term.args[1])
-        yield from _arms(term.args[2])
-    else:
-        yield term
 
 
 def equality(left: Term, right: Term) -> Term:

@@ -8,14 +8,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.calls import Call, accepts, given_values, needs
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.findings import Place
-from tollint.testcode.model import BUILD, PASSED
+from tollint.testcode.model import BUILD, PASSED, Behaviour
 from tollint.testcode.program import (
     Assert,
     Assign,
@@ -35,11 +34,12 @@ from tollint.testcode.program import (
     statements_in,
 )
 from tollint.testcode.recorder import Recorder, Site, may_be_a_bound
+from tollint.testcode.relevance import Relevance
 from tollint.testcode.scopes import Class, Closure, Frame, Instance, merged
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 
-MOST_STEPS = 100_000
+MOST_STEPS = 40_000
 _DEEPEST_CALL = 10
 _MOST_UNROLLED = 400
 _MOST_OVERLOADS = 12
@@ -74,14 +74,20 @@ class Global(NamedTuple):
     """The value of a variable outside functions, and the definitions that went into it."""
 
     value: Term
-    followed: set[tuple[Path, str]]
+    behaviour: Behaviour
+    """What was recorded while it was worked out."""
 
 
 class Tracer:
     """Follows one test."""
 
     def __init__(
-        self, codebase: Codebase, language: Language, file: CodeFile, known: dict[object, Global]
+        self,
+        codebase: Codebase,
+        language: Language,
+        file: CodeFile,
+        known: dict[object, Global],
+        relevance: Relevance,
     ) -> None:
         self.codebase = codebase
         self.language = language
@@ -91,6 +97,7 @@ class Tracer:
         """The file of the test. A C++ header sees the names that this file does."""
         self._known = known
         """The variables outside functions, which all the tests of one side share."""
+        self._relevance = relevance
         self._active: list[Definition] = []
         self._steps = 0
 
@@ -377,27 +384,33 @@ class Tracer:
 
     def variable(self, found: Found, this: Instance | None = None) -> Term:
         """Work out a variable of a file or a class, by taking the statements that set it."""
-        behaviour, first = self.recorder.behaviour, found.definitions[0]
-        key = (found.file, first)
-        if this is None and key in self._known:
-            behaviour.followed |= self._known[key].followed
-            return self._known[key].value
+        first = found.definitions[0]
         if first in self._active:
             return terms.name(first.name)
 
-        outer_path, outer_followed = self.recorder.path, behaviour.followed
-        self.recorder.path, behaviour.followed = [], {(found.file.path, first.full_name)}
-        recorded = len(behaviour.checks) + len(behaviour.tables)
-        self._active.append(first)
-        with self.inside(Frame(found.file, this=this)) as frame:
-            for definition in found.definitions:
-                if definition.kind == "variable":
-                    self._branch(self.condition(definition.condition), definition.code.body, ())
-        self._active.pop()
-        value = frame.variables.get(first.name) or terms.name(first.name)
-        if this is None and recorded == len(behaviour.checks) + len(behaviour.tables):
-            self._known[key] = Global(value, behaviour.followed)
-        self.recorder.path, behaviour.followed = outer_path, outer_followed | behaviour.followed
+        def take() -> Term:
+            self.recorder.behaviour.followed.add((found.file.path, first.full_name))
+            self._active.append(first)
+            with self.inside(Frame(found.file, this=this)) as frame:
+                for definition in found.definitions:
+                    if definition.kind == "variable":
+                        self._branch(self.condition(definition.condition), definition.code.body, ())
+            self._active.pop()
+            return frame.variables.get(first.name) or terms.name(first.name)
+
+        return self.once((found.file, first), take) if this is None else take()
+
+    def once(self, key: object, take: Callable[[], Term]) -> Term:
+        """Work out a value that is the same for all tests, or take it from the first test that did."""
+        if key not in self._known:
+            outer, self.recorder = self.recorder, Recorder()
+            self.recorder.is_making_cases = outer.is_making_cases
+            try:
+                self._known[key] = Global(take(), self.recorder.behaviour)
+            finally:
+                self.recorder = outer
+        value, behaviour = self._known[key]
+        self.recorder.adopt(behaviour)
         return value
 
     # Expressions
@@ -773,6 +786,7 @@ class Tracer:
             return self._call(_with_earlier_arguments(call))
         known = self.language.known_call(call, self.recorder)
         if known is not None and known.op == "changes":
+            self._steps += len(known.args[0].args) // 10
             self._assign(call.written.args[0].args[0], known.args[0])
             return NONE
         result = known or self._own_call(call) or self.recorder.unfollowed(call)
@@ -836,6 +850,8 @@ class Tracer:
         elif len(functions) > 1:
             functions = _overloads_for(functions, call, self.frame.definition)
         functions = [function for function in functions if function not in self._active]
+        if not any(self._relevance.holds(function, call, self._active) for function in functions):
+            functions = []
         if not functions or len(self._active) >= _DEEPEST_CALL:
             return self.recorder.unfollowed(call) or call.as_value()
 

@@ -188,6 +188,8 @@ class _Arrivals:
 
     def take_in(self, entry: Entry) -> bool:
         """Tell whether a test that has no partner lives on: as a copy, as rows or as checks of another test."""
+        if entry.noun != "script" and not self._come and not self._pairs:
+            return False
         behaviour = entry.trace(())
         checks = [check for check in behaviour.checks if not check.is_incidental]
         if entry.noun == "script" and not checks:

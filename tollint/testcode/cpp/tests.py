@@ -201,7 +201,7 @@ def _parameter(tracer: Tracer, instantiation: _Instantiation) -> Term | None:
         case _:
             return None
     tracer.recorder.is_making_cases = True
-    values = tracer.value(written)
+    values = tracer.once(instantiation.definition, partial(tracer.value, written))
     tracer.recorder.is_making_cases = False
     if instantiation.is_typed:
         types = listed_types(values) or terms.listing([values])

@@ -93,7 +93,8 @@ def _loose_code(node: Node, owner: str) -> Iterator[Definition]:
 
     if node.type != "expression_statement" or node.children[0].type == "call":
         yield Definition("statement", "", text, lines, read, owner)
-    for name in dict.fromkeys(_names_set_by(node)):
+    is_main = text.startswith(b"if __name__")
+    for name in dict.fromkeys(() if is_main else _names_set_by(node)):
         yield Definition("variable", name, text, lines, read, owner)
     for nested, condition in _nested_definitions(node, TRUE):
         definition = _definition(nested, owner)
