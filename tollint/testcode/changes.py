@@ -22,7 +22,6 @@ from tollint.testcode.files import Language, TestCode, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
 from tollint.testcode.program import CodeFile, Definition
-from tollint.testcode.relevance import Relevance
 from tollint.testcode.spelling import shortened
 
 MOST_USERS = 8
@@ -156,16 +155,16 @@ class _Side:
     """One side's files in one language."""
 
     def __init__(
-        self, codebase: Codebase, language: Language, shown: Callable[[Path], str], relevance: Relevance
+        self, codebase: Codebase, language: Language, shown: Callable[[Path], str], affected: Collection[str]
     ) -> None:
         if language == "python":
             from tollint.testcode.python.tests import Python, tests_in
 
-            self.session = Session(codebase, Python(), relevance)
+            self.session = Session(codebase, Python(), affected)
         else:
             from tollint.testcode.cpp.tests import Cpp, tests_in
 
-            self.session = Session(codebase, Cpp(), relevance)
+            self.session = Session(codebase, Cpp(), affected)
         self._tests_in, self._shown = tests_in, shown
         self.files: list[CodeFile] = []
         self.tests: list[Entry] = []
@@ -187,8 +186,8 @@ class _Code:
         self, change: Change, language: Language, old: Codebase, new: Codebase, paths: Sequence[Path]
     ) -> None:
         self._change, self._language = change, language
-        self._relevance = Relevance()
-        self._old, self._new = (_Side(side, language, change.shown, self._relevance) for side in (old, new))
+        self._affected: set[str] = set()
+        self._old, self._new = (_Side(side, language, change.shown, self._affected) for side in (old, new))
         self._old.add(paths)
         self._new.add(paths)
         self._changed = self._changed_definitions()
@@ -197,10 +196,8 @@ class _Code:
         users, is_complete = self._users()
         self._old.add(users)
         self._new.add(users)
-        names = self._relevance.affected = self._affected_names()
-        self._relevance.edited = {
-            word for file in (*self._old.files, *self._new.files) for word in file.edited_words
-        }
+        names = self._affected_names()
+        self._affected.update(names)
         pairing = pair_entries(self._old.tests, self._new.tests)
         pairs = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair, names)]
         findings = list(compare_entries(pairs, pairing.old, pairing.new, is_commented_out))

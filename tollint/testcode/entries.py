@@ -6,7 +6,7 @@ from functools import partial
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.calls import Call
 from tollint.testcode.codebase import Codebase
-from tollint.testcode.model import Behaviour, Entry
+from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Found
 from tollint.testcode.recorder import Site
 from tollint.testcode.relevance import Relevance
@@ -22,18 +22,18 @@ _RANGE_ENDS = (("min", "max"), ("low", "high"), ("lo", "hi"))
 class Session:
     """The tracing of one side's files in one language."""
 
-    def __init__(self, codebase: Codebase, language: Language, relevance: Relevance) -> None:
+    def __init__(self, codebase: Codebase, language: Language, affected: Collection[str]) -> None:
         self.codebase = codebase
         self._language = language
-        self._relevance = relevance
+        self._affected = affected
         self._known: dict[object, Global] = {}
 
-    def tracer(self, file: CodeFile) -> Tracer:
-        return Tracer(self.codebase, self._language, file, self._known, self._relevance)
+    def tracer(self, file: CodeFile, wanted: Collection[str] = ()) -> Tracer:
+        return Tracer(self.codebase, self._language, file, self._known, Relevance(self._affected, wanted))
 
-    def behaviour(self, file: CodeFile, steps: Callable[[Tracer], None]) -> Behaviour:
+    def behaviour(self, file: CodeFile, request: Request, steps: Callable[[Tracer], None]) -> Behaviour:
         """Take some steps with a new tracer, and return what it recorded."""
-        tracer = self.tracer(file)
+        tracer = self.tracer(file, request.wanted)
         behaviour = tracer.recorder.behaviour
         try:
             steps(tracer)
@@ -54,7 +54,7 @@ class Session:
                 yield Entry(name, file, [definition], trace, "helper")
 
     def _trace_helper(
-        self, file: CodeFile, definition: Definition, owner: Definition | None, shared: Collection[str]
+        self, file: CodeFile, definition: Definition, owner: Definition | None, request: Request
     ) -> Behaviour:
         def steps(tracer: Tracer) -> None:
             tracer.recorder.function = definition.full_name
@@ -62,9 +62,9 @@ class Session:
             if definition.kind == "variable":
                 _trace_variable(tracer, definition, owner, this)
             else:
-                _trace_function(tracer, definition, this, shared)
+                _trace_function(tracer, definition, this, request.parameters)
 
-        return self.behaviour(file, steps)
+        return self.behaviour(file, request, steps)
 
 
 def site_at(file: CodeFile, definition: Definition) -> Site:

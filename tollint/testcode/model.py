@@ -1,6 +1,6 @@
 """What a test checks and skips, as the tracer records it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -97,8 +97,21 @@ class Behaviour:
     tables: list[Table] = field(default_factory=list)
     followed: set[tuple[Path, str]] = field(default_factory=set)
     """The file and the full name of each definition that it uses."""
+    put_off: dict[str, list[Hashable]] = field(default_factory=dict)
+    """For each helper that was not followed, a note on each of its calls."""
+    given_rows: set[str] = field(default_factory=set)
+    """Those of the helpers that may see the test's parameters."""
     is_cut_short: bool = False
     """Whether the tracer gave up before the end."""
+
+
+class Request(NamedTuple):
+    """What the comparer tells the tracer about the other side."""
+
+    parameters: Collection[str] = ()
+    """The parameters of the other version of a helper."""
+    wanted: Collection[str] = ()
+    """The unchanged helpers that must be followed, since the two sides call them in different ways."""
 
 
 class Entry(NamedTuple):
@@ -109,8 +122,7 @@ class Entry(NamedTuple):
     file: CodeFile
     parts: Sequence[Definition]
     """Its own definition, and then those that the framework joins with it, such as its class."""
-    trace: Callable[[Collection[str]], Behaviour]
-    """Works out the behaviour. It is told the parameters that the other side's version has."""
+    trace: Callable[[Request], Behaviour]
     noun: Literal["test", "script", "source", "helper"] = "test"
     why_not_run: str = ""
     """Why the framework leaves it out, as in `disabled`."""

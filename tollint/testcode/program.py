@@ -182,11 +182,6 @@ class CodeFile:
     def module(self) -> Module:
         return self.parse()
 
-    @property
-    def edited_words(self) -> set[str]:
-        lines = self.text.split(b"\n") if self.edited else []
-        return {word.decode() for number in self.edited for word in _WORD.findall(lines[number - 1])}
-
 
 class Found(NamedTuple):
     """The definitions of one name, and the file that holds them."""

@@ -1,6 +1,6 @@
 """Writes down a test's behaviour while the tracer follows it, and knows the conditions that lead to each step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, cast
 
@@ -195,6 +195,22 @@ class Recorder:
             is_incidental = parameters is not None or not vocabulary.is_assertion(name)
             self.add(sort, operands or [call.function], bounds, site, is_incidental=is_incidental)
         return None
+
+    def put_off(self, helper: str, call: Call, note: Hashable) -> None:
+        """Note the call of a helper that may check something, and that is not followed for now."""
+        self.behaviour.put_off.setdefault(helper, []).append(note)
+        if call.function.op == "method" or any(
+            arg.has_parameter for arg in (*call.args, *call.keywords.values())
+        ):
+            self.behaviour.given_rows.add(helper)
+        if call.is_statement:
+            self.add(
+                "plain",
+                [call.function, *call.args],
+                {},
+                site_of(call),
+                is_incidental=not vocabulary.is_assertion(helper),
+            )
 
     def has_bounds_after(self, count: int) -> bool:
         """Tell whether a bound that is no mere count was recorded since there were so many checks."""

@@ -1,46 +1,77 @@
-"""Decides which helpers are worth following. Most of a test's helpers only make data, and cost the most.
+"""Decides which helpers are worth following, so that the cost follows the change.
 
-The answer rests on the helper's text and on the whole change, so both sides of a change get the same one.
+A helper that did not change, and that is given the same values on both sides, does the same on both. So its call
+is only noted at first. If the two sides' notes on it differ, both are traced again, and then it is followed.
 """
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
 
 from tollint.testcode import vocabulary
 from tollint.testcode.calls import Call
 from tollint.testcode.program import Definition
+from tollint.testcode.scopes import Instance
+from tollint.testcode.terms import Term
 
-_SHORT = 700
-"""A helper of up to so many characters, spaces apart, is followed if it has no loop."""
+_SHORT = 600
+"""A helper of up to so many characters, spaces apart, is cheap to follow if it has no loop."""
+_DEEPEST_SHORT = 5
 _LOOP = re.compile(rb"\b(?:for|while)\b")
-_BARE_ASSERTIONS = ("assert", "static_assert", "AssertionError")
+_DATA = ("call", "other", "each", "unset", "function", "string", "method")
+_DEEPEST_VALUE = 6
 
 
-@dataclass
-class Relevance:
-    """What a change has touched, by name."""
+class Relevance(NamedTuple):
+    """The helpers to follow, by name."""
 
-    affected: set[str] = field(default_factory=set)
-    """The names of the definitions that changed, and of those that use them."""
-    edited: set[str] = field(default_factory=set)
-    """The words on the edited lines."""
+    affected: Collection[str]
+    """Those that changed, and those that use them."""
+    wanted: Collection[str] = ()
+    """Those that the two sides call in different ways."""
 
-    def holds(self, helper: Definition, call: Call, callers: Collection[Definition]) -> bool:
-        if not call.written.line or helper.kind == "macro" or helper.name == "lambda":
+    def holds(self, overloads: Sequence[Definition], call: Call, depth: int, *, makes_cases: bool) -> bool:
+        helper = overloads[0]
+        is_run_by_the_framework = not call.written.line
+        if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
             return True
-        if helper.name in self.affected or not helper.words.isdisjoint(self.affected):
+        if any(each.name in self.affected or not each.words.isdisjoint(self.affected) for each in overloads):
             return True
-        if len(helper.text) - helper.text.count(b" ") <= _SHORT and not _LOOP.search(helper.text):
-            return len(callers) < 6 or vocabulary.is_check(helper.name)
-        if any(map(_tells_of_a_check, helper.words)):
+        if vocabulary.is_tolerance(helper.name) or any(map(vocabulary.is_skip, helper.words)):
             return True
-        is_newly_called = any(caller.name in self.edited for caller in (helper, *callers) if caller.name)
-        has_fraction = any(arg.op == "number" and not arg.name.endswith(".0") for arg in call.args)
-        return (is_newly_called or has_fraction) and not helper.words.isdisjoint(_BARE_ASSERTIONS)
+        if makes_cases and depth < 2 and not helper.owner:
+            return True
+        is_short = len(helper.text) - helper.text.count(b" ") <= _SHORT and not _LOOP.search(helper.text)
+        gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
+        return is_short and gives_a_value and len(overloads) <= 3 and depth < _DEEPEST_SHORT
+
+    def note_on(self, call: Call, this: Instance | None, guard: Term) -> Hashable:
+        """Return all that a call gives a helper which could bear on its bounds or its skips."""
+        values = [*call.type_args, *call.args, *call.keywords.values()]
+        objects = [*filter(None, [this]), *(value.meaning for value in values if value.op == "this")]
+        changed = []
+        for instance in objects:
+            values += instance.members.values()
+            members = [member for own in instance.lineage for member in own.definition.members]
+            changed += (m.text for m in members if m.name in self.affected and not m.name.startswith("test"))
+        has_fraction = any(value.op == "number" and not value.name.endswith(".0") for value in values)
+        outlines = tuple(_outline(value, 0) for value in values)
+        return outlines, tuple(call.keywords), tuple(changed), guard if has_fraction else None
 
 
-def _tells_of_a_check(word: str) -> bool:
-    if word in _BARE_ASSERTIONS or vocabulary.is_status_check(word):
-        return False
-    return vocabulary.is_tolerance(word) or vocabulary.is_skip(word) or vocabulary.is_assertion(word)
+def _outline(value: Term, depth: int) -> Hashable:
+    """Return a value without the data in it, which no bound rests on."""
+    if value.op in _DATA and not vocabulary.may_be_tolerance(value.label) and not value.keywords:
+        return None
+    if depth == _DEEPEST_VALUE or not value.args or len(value.args) > 30 or value.size > 30:
+        return value.key
+    return value.op, value.name, tuple(_outline(arg, depth + 1) for arg in value.args)
+
+
+def may_check(overloads: Sequence[Definition]) -> bool:
+    """Tell whether a helper's words suggest that it, or something that it calls, asserts or compares."""
+    words = [word for helper in overloads for word in helper.words if not vocabulary.is_status_check(word)]
+    return any(
+        vocabulary.is_check(word) or vocabulary.is_tolerance(word) or vocabulary.runs_a_test(word)
+        for word in words
+    )

@@ -34,7 +34,7 @@ from tollint.testcode.program import (
     statements_in,
 )
 from tollint.testcode.recorder import Recorder, Site, may_be_a_bound
-from tollint.testcode.relevance import Relevance
+from tollint.testcode.relevance import Relevance, may_check
 from tollint.testcode.scopes import Class, Closure, Frame, Instance, merged
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
@@ -405,10 +405,13 @@ class Tracer:
         if key not in self._known:
             outer, self.recorder = self.recorder, Recorder()
             self.recorder.is_making_cases = outer.is_making_cases
+            relevance, active = self._relevance, self._active
+            self._relevance = Relevance(relevance.affected)
+            self._active = [definition for definition in active if definition.kind == "variable"]
             try:
                 self._known[key] = Global(take(), self.recorder.behaviour)
             finally:
-                self.recorder = outer
+                self.recorder, self._relevance, self._active = outer, relevance, active
         value, behaviour = self._known[key]
         self.recorder.adopt(behaviour)
         return value
@@ -850,10 +853,17 @@ class Tracer:
         elif len(functions) > 1:
             functions = _overloads_for(functions, call, self.frame.definition)
         functions = [function for function in functions if function not in self._active]
-        if not any(self._relevance.holds(function, call, self._active) for function in functions):
-            functions = []
         if not functions or len(self._active) >= _DEEPEST_CALL:
             return self.recorder.unfollowed(call) or call.as_value()
+        makes_cases = self.recorder.is_making_cases
+        if not enclosing and not self._relevance.holds(
+            functions, call, len(self._active), makes_cases=makes_cases
+        ):
+            if may_check(functions):
+                self.recorder.put_off(
+                    functions[0].name, call, self._relevance.note_on(call, this, all_of(self.recorder.path))
+                )
+            return call.as_value()
 
         def take(definition: Definition, types: dict[str, Term]) -> Term:
             if definition.kind == "macro":

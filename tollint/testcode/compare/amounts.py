@@ -44,9 +44,10 @@ def movement(old: Term, new: Term) -> Movement:
     is_opaque = any(not _varies(unknown, unknowns[unknown]) for unknown in own)
 
     random = Random(0)
+    candidates = {unknown: _candidates(unknown, is_shared=unknown not in own) for unknown in unknowns}
     ratios = []
     for _ in range(_TRIALS if unknowns else 1):
-        values = {unknown: _draw(random, unknown, is_shared=unknown not in own) for unknown in unknowns}
+        values = {unknown: random.choice(choices) for unknown, choices in candidates.items()}
         values |= {unknown: values[former] for unknown, former in aliases.items()}
         first, second = (
             amount(side, lambda term, v=values: _known_epsilon(term) or v[term]) for side in (old, new)
@@ -111,12 +112,14 @@ def _varies(unknown: Term, is_data: bool) -> bool:
     return is_data or unknown.op == "epsilon" or _is_size(unknown)
 
 
-def _draw(random: Random, unknown: Term, *, is_shared: bool) -> float:
-    """Draw a value for an unknown. One that only one side has could be anything."""
+def _candidates(unknown: Term, *, is_shared: bool) -> list[float]:
+    """List some values that an unknown may have. One that only one side has could be anything."""
     if unknown.op == "epsilon":
-        return random.choice([2**-52, 2**-23, 2**-10])
+        return [2**-52, 2**-23, 2**-10]
     if _is_size(unknown):
-        return random.choice([1, 2, 7, 30, 400, 5000, 10**5, 10**7])
-    if is_shared:
-        return float(10 ** random.uniform(*((-14, -1) if _may_be_a_bound(unknown) else (-6, 6))))
-    return float(10 ** random.uniform(-30, 30))
+        return [1, 2, 7, 30, 400, 5000, 10**5, 10**7]
+    if not is_shared:
+        return [1.3 * 10.0**exponent for exponent in range(-30, 31, 6)]
+    return [
+        1.7 * 10.0**exponent for exponent in (range(-14, 0) if _may_be_a_bound(unknown) else range(-6, 7))
+    ]

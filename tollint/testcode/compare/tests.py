@@ -12,11 +12,11 @@ from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
-from tollint.testcode.model import Behaviour, Check, Entry
+from tollint.testcode.model import Behaviour, Check, Entry, Request
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
-_LEAST_FOR_A_NAMESAKE = 0.2
+_MOST_ROUNDS = 6
 _LEAST_FOR_A_MERGE = 0.7
 
 
@@ -27,20 +27,40 @@ class Pair:
         self.old, self.new = old, new
 
     @cached_property
-    def before(self) -> Behaviour:
-        return self.old.trace(_parameter_names(self.new))
+    def _traced(self) -> tuple[Behaviour, Behaviour, Tables]:
+        """Trace both versions, and again while they call some helper that was put off in different ways."""
+        wanted: set[str] = set()
+        for _ in range(_MOST_ROUNDS):
+            before = self.old.trace(Request(_parameter_names(self.new), wanted))
+            after = self.new.trace(Request(_parameter_names(self.old), wanted))
+            tables = Tables(before.tables, after.tables)
+            more = {
+                name
+                for name in before.put_off | after.put_off
+                if before.put_off.get(name) != after.put_off.get(name)
+            }
+            if any(table.differs for table in tables.paired):
+                more |= before.given_rows | after.given_rows
+            if not more - wanted or before.is_cut_short or after.is_cut_short:
+                break
+            wanted = wanted | more
+        return before, after, tables
 
-    @cached_property
+    @property
+    def before(self) -> Behaviour:
+        return self._traced[0]
+
+    @property
     def after(self) -> Behaviour:
-        return self.new.trace(_parameter_names(self.old))
+        return self._traced[1]
 
     @cached_property
     def checks(self) -> PairedChecks:
         return pair_checks(self.before.checks, self.after.checks)
 
-    @cached_property
+    @property
     def tables(self) -> Tables:
-        return Tables(self.before.tables, self.after.tables)
+        return self._traced[2]
 
     def findings(self, elsewhere: Elsewhere) -> Iterator[Finding]:
         if self.before.is_cut_short or self.after.is_cut_short:
@@ -168,7 +188,7 @@ class _Arrivals:
 
     @cached_property
     def _new_behaviours(self) -> list[Behaviour]:
-        return [entry.trace(()) for entry in self._come]
+        return [entry.trace(Request()) for entry in self._come]
 
     @cached_property
     def _checks(self) -> list[Check]:
@@ -190,7 +210,7 @@ class _Arrivals:
         """Tell whether a test that has no partner lives on: as a copy, as rows or as checks of another test."""
         if entry.noun != "script" and not self._come and not self._pairs:
             return False
-        behaviour = entry.trace(())
+        behaviour = entry.trace(Request())
         checks = [check for check in behaviour.checks if not check.is_incidental]
         if entry.noun == "script" and not checks:
             return True

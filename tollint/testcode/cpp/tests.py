@@ -1,7 +1,7 @@
 """Finds the tests of a C++ file, and traces each as GoogleTest would run it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from tollint.testcode.codebase import Codebase
 from tollint.testcode.cpp import library
 from tollint.testcode.cpp.reader import macro_arguments
 from tollint.testcode.entries import Session, call_of, listed_types, record_unread_members, skip_unless_built
-from tollint.testcode.model import Behaviour, Entry
+from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Evaluate, Found
 from tollint.testcode.recorder import Recorder
 from tollint.testcode.scopes import Class, Instance
@@ -144,8 +144,8 @@ def _entry(
         name = f"{instantiation.prefix}/{name}"
     is_disabled = any(part.startswith("DISABLED_") for part in re.split(r"[./]", name))
 
-    def trace(_: Collection[str]) -> Behaviour:
-        return session.behaviour(file, partial(_trace_test, definition, fixture, instantiation))
+    def trace(request: Request) -> Behaviour:
+        return session.behaviour(file, request, partial(_trace_test, definition, fixture, instantiation))
 
     return Entry(name, file, parts, trace, why_not_run="disabled" if is_disabled else "")
 

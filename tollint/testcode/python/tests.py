@@ -1,14 +1,14 @@
 """Finds the tests of a Python file, and traces each as pytest or unittest would run it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tollint.testcode import terms
 from tollint.testcode.calls import Call
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.entries import Session, call_of, record_unread_members, skip_unless_built
-from tollint.testcode.model import Behaviour, Entry
+from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import Code, CodeFile, Definition, Found
 from tollint.testcode.python import library
 from tollint.testcode.python.markers import (
@@ -146,18 +146,18 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
 
 
 def _trace_script(
-    session: Session, file: CodeFile, loose: Sequence[Definition], _: Collection[str]
+    session: Session, file: CodeFile, loose: Sequence[Definition], request: Request
 ) -> Behaviour:
     def steps(tracer: Tracer) -> None:
         tracer.run([statement for definition in loose for statement in definition.code.body])
 
-    return session.behaviour(file, steps)
+    return session.behaviour(file, request, steps)
 
 
 def _trace_test(
-    session: Session, file: CodeFile, own: Class | None, test: Found, _: Collection[str]
+    session: Session, file: CodeFile, own: Class | None, test: Found, request: Request
 ) -> Behaviour:
-    return session.behaviour(file, lambda tracer: _Run(tracer, own, test).take())
+    return session.behaviour(file, request, lambda tracer: _Run(tracer, own, test).take())
 
 
 class _Run:
