@@ -24,7 +24,8 @@ from tollint.testcode.model import Entry
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.spelling import shortened
 
-MOST_USERS = 8
+MOST_USERS = 6
+_STEPS_FOR_USERS = 6_000
 _LONGEST_CONDITION = 240
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
@@ -199,7 +200,11 @@ class _Code:
         names = self._affected_names()
         self._affected.update(names)
         pairing = pair_entries(self._old.tests, self._new.tests)
-        pairs = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair, names)]
+        affected = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair, names)]
+        in_users = [pair for pair in affected if pair.new.file.path not in self._change.texts]
+        traced = self._within_budget(in_users)
+        is_complete = is_complete and len(traced) == len(in_users)
+        pairs = [pair for pair in affected if pair not in in_users] + traced
         findings = list(compare_entries(pairs, pairing.old, pairing.new, is_commented_out))
 
         followed = {name for pair in pairs for name in pair.before.followed & pair.after.followed}
@@ -209,11 +214,22 @@ class _Code:
             for pair in self._changed_helpers(names)
             if self._is_unseen(pair, followed, blamed, is_complete)
         ]
+        callers = [pair for pair in helpers if pair.new.definition not in self._changed]
+        helpers = [pair for pair in helpers if pair not in callers] + self._within_budget(callers)
         more = compare_entries(helpers, [], [], is_commented_out)
         findings += (
             finding for finding in more if blamed.isdisjoint(finding.new_places or finding.old_places)
         )
         return [*findings, *self._unreadable()]
+
+    def _within_budget(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """Trace some unchanged users of changed code, in order, until they have taken their share of steps."""
+        limit = self._new.session.steps + _STEPS_FOR_USERS
+        traced = []
+        for pair in pairs:
+            if self._new.session.steps < limit and not pair.after.is_cut_short:
+                traced.append(pair)
+        return traced
 
     def _changed_definitions(self) -> dict[Definition, CodeFile]:
         """Return the definitions that the other side does not have as they are, each with its file."""

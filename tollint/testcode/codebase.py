@@ -13,6 +13,7 @@ from tollint.testcode.files import TestCode, language_of
 from tollint.testcode.program import CodeFile, Found, Module
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re.MULTILINE)
+_FRAMEWORK = re.compile(r"(?:gtest|gmock|catch2?|doctest|boost)(?:/|\.h)")
 _INCLUDE_FOLDERS = ("", "include", "common")
 _IMPORT_FOLDERS = ("", "src", "python")
 _MOST_HEADERS = 80
@@ -106,6 +107,7 @@ class Codebase:
     @memoized
     def _headers(self, file: CodeFile) -> list[CodeFile]:
         names = dict.fromkeys(map(os.fsdecode, _INCLUDE.findall(file.text)))
+        names = {name: None for name in names if not _FRAMEWORK.match(name)}
         return [header for name in names if (header := self.included(file.path.parent, name))]
 
     @memoized

@@ -26,6 +26,8 @@ class Session:
         self.codebase = codebase
         self._language = language
         self._affected = affected
+        self.steps = 0
+        """How many steps all its traces have taken."""
         self._known: dict[object, Global] = {}
 
     def tracer(self, file: CodeFile, wanted: Collection[str] = ()) -> Tracer:
@@ -39,6 +41,7 @@ class Session:
             steps(tracer)
         except (OutOfStepsError, RecursionError):
             behaviour.is_cut_short = True
+        self.steps += tracer.steps
         return tracer.recorder.finish()
 
     def helpers(self, file: CodeFile) -> Iterator[Entry]:

@@ -16,7 +16,6 @@ from tollint.testcode.terms import Term
 
 _SHORT = 600
 """A helper of up to so many characters, spaces apart, is cheap to follow if it has no loop."""
-_DEEPEST_SHORT = 5
 _LOOP = re.compile(rb"\b(?:for|while)\b")
 _DATA = ("call", "other", "each", "unset", "function", "string", "method")
 _DEEPEST_VALUE = 6
@@ -30,20 +29,22 @@ class Relevance(NamedTuple):
     wanted: Collection[str] = ()
     """Those that the two sides call in different ways."""
 
-    def holds(self, overloads: Sequence[Definition], call: Call, depth: int, *, makes_cases: bool) -> bool:
+    def needs(self, overloads: Sequence[Definition], call: Call) -> bool:
+        """Tell whether a call must be followed, whatever that costs."""
         helper = overloads[0]
         is_run_by_the_framework = not call.written.line
         if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
             return True
-        if any(each.name in self.affected or not each.words.isdisjoint(self.affected) for each in overloads):
-            return True
-        if vocabulary.is_tolerance(helper.name) or any(map(vocabulary.is_skip, helper.words)):
-            return True
-        if makes_cases and depth < 2 and not helper.owner:
-            return True
-        is_short = len(helper.text) - helper.text.count(b" ") <= _SHORT and not _LOOP.search(helper.text)
-        gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
-        return is_short and gives_a_value and len(overloads) <= 3 and depth < _DEEPEST_SHORT
+        return (
+            self.bears_on(overloads)
+            or vocabulary.is_tolerance(helper.name)
+            or any(map(vocabulary.is_skip, helper.words))
+        )
+
+    def bears_on(self, overloads: Sequence[Definition]) -> bool:
+        return any(
+            each.name in self.affected or not each.words.isdisjoint(self.affected) for each in overloads
+        )
 
     def note_on(self, call: Call, this: Instance | None, guard: Term) -> Hashable:
         """Return all that a call gives a helper which could bear on its bounds or its skips."""
@@ -66,6 +67,19 @@ def _outline(value: Term, depth: int) -> Hashable:
     if depth == _DEEPEST_VALUE or not value.args or len(value.args) > 30 or value.size > 30:
         return value.key
     return value.op, value.name, tuple(_outline(arg, depth + 1) for arg in value.args)
+
+
+def is_worth_a_look(overloads: Sequence[Definition], call: Call, *, makes_cases: bool) -> bool:
+    """Tell whether a helper builds a test's cases, or is short and gives a value or sets a member."""
+    helper = overloads[0]
+    if makes_cases and not helper.owner:
+        return True
+    gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
+    return gives_a_value and is_short(b"".join(each.text for each in overloads))
+
+
+def is_short(text: bytes) -> bool:
+    return len(text) - text.count(b" ") <= _SHORT and not _LOOP.search(text)
 
 
 def may_check(overloads: Sequence[Definition]) -> bool:

@@ -34,19 +34,22 @@ from tollint.testcode.program import (
     statements_in,
 )
 from tollint.testcode.recorder import Recorder, Site, may_be_a_bound
-from tollint.testcode.relevance import Relevance, may_check
+from tollint.testcode.relevance import Relevance, is_worth_a_look, may_check
 from tollint.testcode.scopes import Class, Closure, Frame, Instance, merged
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 
 MOST_STEPS = 40_000
 _DEEPEST_CALL = 10
+_DEEPEST_CHEAP_CALL = 3
 _MOST_UNROLLED = 400
 _MOST_OVERLOADS = 12
 _FAILED = Term("constant", "failed")
 """Stands for the condition that a block gets to its end, if the test has failed before that."""
 
 _CATCHES_FAILURES = ("AssertionError", "Exception", "BaseException")
+_FAILURE = re.compile(r"(?:\w+\.)?(?:fail|(?:GTEST_)?FAIL|ADD_FAILURE|abort) ?\(")
+_MUTABLE_FLAG = re.compile(rb"(?:static\s+)?(?:bool\s|(?:int|unsigned|size_t)\s.*=\s*0;)")
 _SEEMS_TO_CHECK = re.compile(rb"(?i)assert|expect_|check|close|skip")
 
 
@@ -97,9 +100,11 @@ class Tracer:
         """The file of the test. A C++ header sees the names that this file does."""
         self._known = known
         """The variables outside functions, which all the tests of one side share."""
-        self._relevance = relevance
+        self.relevance = relevance
         self._active: list[Definition] = []
-        self._steps = 0
+        self.steps = 0
+        self._cheap_calls = 0
+        """How many of the innermost calls are followed only because that costs little."""
 
     def site(self, written: Term) -> Site:
         return Site(written, self.frame.file)
@@ -194,12 +199,14 @@ class Tracer:
             return self.run(otherwise if condition == FALSE else then)
         holders = [self.frame.variables, *([self.frame.this.members] if self.frame.this else [])]
         before = [dict(holder) for holder in holders]
-        with self.recorder.under(condition):
+        with self.recorder.under(TRUE if _always_fails(otherwise) and not _always_fails(then) else condition):
             first = self.run(then)
         after_first = [dict(holder) for holder in holders]
         for holder, saved in zip(holders, before, strict=True):
             _refill(holder, saved)
-        with self.recorder.under(negation(condition)):
+        with self.recorder.under(
+            TRUE if _always_fails(then) and not _always_fails(otherwise) else negation(condition)
+        ):
             second = self.run(otherwise)
 
         for holder, saved in zip(holders, after_first, strict=True):
@@ -293,20 +300,21 @@ class Tracer:
         return _FAILED
 
     def _try(self, statement: Try) -> Term:
+        """Take a `try` like an `if`, with its handlers under the condition that their exception is raised."""
         was_swallowing = self.recorder.is_swallowing
         self.recorder.is_swallowing |= any(_swallows_failures(*handler) for handler in statement.handlers)
-        goes_on = self.run(statement.body)
+        steps = statement.body
+        for caught, handler in statement.handlers:
+            if not _always_fails(handler):
+                name = (
+                    "an exception"
+                    if caught.name == "exception"
+                    else source_text(caught.written).partition(":")[0]
+                )
+                is_raised = unknown(f"{name} is raised").noting(line=caught.line).saying(f"{name} is raised")
+                steps = [If(is_raised, handler, steps)]
+        goes_on = self.run(steps)
         self.recorder.is_swallowing = was_swallowing
-        for caught, steps in statement.handlers:
-            name = (
-                source_text(caught.written).partition(":")[0]
-                if caught.name != "exception"
-                else "an exception"
-            )
-            is_raised = unknown(f"{name} is raised").through(self.site(caught).edits)
-            variables = dict(self.frame.variables)
-            self._branch(is_raised, steps, ())
-            self.frame.variables.update(variables)
         return TRUE if goes_on is _FAILED else goes_on
 
     # Variables
@@ -396,7 +404,13 @@ class Tracer:
                     if definition.kind == "variable":
                         self._branch(self.condition(definition.condition), definition.code.body, ())
             self._active.pop()
-            return frame.variables.get(first.name) or terms.name(first.name)
+            value = frame.variables.get(first.name) or terms.name(first.name)
+            may_be_set_elsewhere = self.language.has_implicit_this and _MUTABLE_FLAG.match(first.text)
+            return (
+                unknown(first.name, value)
+                if may_be_set_elsewhere and not vocabulary.is_tolerance(first.name)
+                else value
+            )
 
         return self.once((found.file, first), take) if this is None else take()
 
@@ -405,13 +419,23 @@ class Tracer:
         if key not in self._known:
             outer, self.recorder = self.recorder, Recorder()
             self.recorder.is_making_cases = outer.is_making_cases
-            relevance, active = self._relevance, self._active
-            self._relevance = Relevance(relevance.affected)
+            relevance, active, cheap_calls, self._cheap_calls = (
+                self.relevance,
+                self._active,
+                self._cheap_calls,
+                0,
+            )
+            self.relevance = Relevance(relevance.affected)
             self._active = [definition for definition in active if definition.kind == "variable"]
             try:
                 self._known[key] = Global(take(), self.recorder.behaviour)
             finally:
-                self.recorder, self._relevance, self._active = outer, relevance, active
+                self.recorder, self.relevance, self._active, self._cheap_calls = (
+                    outer,
+                    relevance,
+                    active,
+                    cheap_calls,
+                )
         value, behaviour = self._known[key]
         self.recorder.adopt(behaviour)
         return value
@@ -420,8 +444,8 @@ class Tracer:
 
     def value(self, written: Term) -> Term:
         """Work out an expression."""
-        self._steps += 1
-        if self._steps > MOST_STEPS:
+        self.steps += 1
+        if self.steps > MOST_STEPS:
             raise OutOfStepsError
         value = self._value(written)
         if written.line in self.frame.file.edited:
@@ -477,7 +501,7 @@ class Tracer:
                 return self._construct(made, given, written)
             case "same", [left, right]:
                 return terms.equality(terms.fixed(left), terms.fixed(right)).noting(written=written.written)
-            case "or", [first, second] if second.op in ("number", "dict", "*"):
+            case "or", [first, second] if _is_no_condition(first) or _is_no_condition(second):
                 return choice(first, first, second)
             case "pair", [key, value]:
                 return Term("pair", "", [terms.fixed(key), value])
@@ -789,7 +813,7 @@ class Tracer:
             return self._call(_with_earlier_arguments(call))
         known = self.language.known_call(call, self.recorder)
         if known is not None and known.op == "changes":
-            self._steps += len(known.args[0].args) // 10
+            self.steps += len(known.args[0].args) // 10
             self._assign(call.written.args[0].args[0], known.args[0])
             return NONE
         result = known or self._own_call(call) or self.recorder.unfollowed(call)
@@ -855,13 +879,14 @@ class Tracer:
         functions = [function for function in functions if function not in self._active]
         if not functions or len(self._active) >= _DEEPEST_CALL:
             return self.recorder.unfollowed(call) or call.as_value()
-        makes_cases = self.recorder.is_making_cases
-        if not enclosing and not self._relevance.holds(
-            functions, call, len(self._active), makes_cases=makes_cases
-        ):
+        is_needed = enclosing or self.relevance.needs(functions, call)
+        is_cheap = self._cheap_calls < _DEEPEST_CHEAP_CALL and is_worth_a_look(
+            functions, call, makes_cases=self.recorder.is_making_cases
+        )
+        if not is_needed and not is_cheap:
             if may_check(functions):
                 self.recorder.put_off(
-                    functions[0].name, call, self._relevance.note_on(call, this, all_of(self.recorder.path))
+                    functions[0].name, call, self.relevance.note_on(call, this, all_of(self.recorder.path))
                 )
             return call.as_value()
 
@@ -870,7 +895,9 @@ class Tracer:
                 return self._expand(found.file, definition, call)
             return self._take_function(Frame(found.file, types, this, enclosing, definition), call)
 
+        outer_cheap_calls, self._cheap_calls = self._cheap_calls, 0 if is_needed else self._cheap_calls + 1
         result = self._among(functions, call.type_args, take)
+        self._cheap_calls = outer_cheap_calls
         return (
             call.as_value()
             if result.op == "constant" and result in (NONE, ABSENT) and call.is_statement
@@ -995,6 +1022,27 @@ def _compares(result: Term) -> bool:
     if result.op in ("and", "or", "not", "choice"):
         return any(map(_compares, result.args))
     return result.op == "close" or may_be_a_bound(result)
+
+
+def _is_no_condition(value: Term) -> bool:
+    """Tell whether a value is a quantity, so that Python's `value or other` picks one of the two."""
+    if value.op == "choice":
+        return any(map(_is_no_condition, value.args[1:]))
+    return value.op in ("number", "dict", "*", "max") or value == NONE or vocabulary.is_tolerance(value.label)
+
+
+def _always_fails(block: Block) -> bool:
+    """Tell whether some statements end by failing the test."""
+    match block[-1] if block else None:
+        case Scope(body):
+            return _always_fails(body)
+        case Leave("raise", _, written):
+            return "skip" not in source_text(written.written).partition("(")[0].lower()
+        case Evaluate(value):
+            return bool(_FAILURE.match(source_text(value.written)))
+        case Assert(condition):
+            return condition == FALSE
+    return False
 
 
 def _refill(holder: dict[str, Term], values: dict[str, Term]) -> None:

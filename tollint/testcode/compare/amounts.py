@@ -39,6 +39,8 @@ def movement(old: Term, new: Term) -> Movement:
         return Movement("same", 1)
     before, after = dict(_unknowns(old)), dict(_unknowns(new))
     aliases = _respelled(before, after)
+    if _with_aliases(new, aliases) == old:
+        return Movement("same", 1)
     own = before.keys() ^ {aliases.get(unknown, unknown) for unknown in after}
     unknowns = before | {unknown: is_data for unknown, is_data in after.items() if unknown not in aliases}
     is_opaque = any(not _varies(unknown, unknowns[unknown]) for unknown in own)
@@ -69,6 +71,12 @@ def movement(old: Term, new: Term) -> Movement:
     if not rises and not falls:
         return Movement("unknown") if is_opaque else Movement("same", 1)
     return Movement("up" if rises else "down", factor)
+
+
+def _with_aliases(term: Term, aliases: dict[Term, Term]) -> Term:
+    if term.op in ARITHMETIC:
+        return Term(term.op, "", [_with_aliases(operand, aliases) for operand in term.args])
+    return aliases.get(term, term)
 
 
 def _unknowns(term: Term, *, is_data: bool = False) -> Iterator[tuple[Term, bool]]:

@@ -1,15 +1,17 @@
 """Pairs the checks of two versions of a test, by what they compare and else by how they are written."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import Pairing, tokens
+from tollint.testcode.logic import can_hold
 from tollint.testcode.model import Check, Skip
 from tollint.testcode.spelling import source_text
-from tollint.testcode.terms import Term, all_of, negation
+from tollint.testcode.terms import FALSE, Term, all_of, negation, parts
 
 _LEAST_LIKENESS = 0.6
+_MOST_ARMS = 4
 
 
 class Group(NamedTuple):
@@ -37,6 +39,8 @@ def stops_the_test(skip: Skip) -> bool:
 
 def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     pairing = Pairing(_by_subject(old), _by_subject(new))
+    pairing.by_key(lambda checks: (_subject(checks[0]), _as_written(checks[0])))
+    pairing.by_key(lambda checks: (_subject(checks[0]), *checks[0].bounds.values()))
     pairing.by_key(lambda checks: _subject(checks[0]))
     for of_a_sort in (_is_setting, _is_range, _is_check):
         own = Pairing(
@@ -44,6 +48,7 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         )
         own.by_key(lambda checks: _as_written(checks[0]))
         own.by_key(lambda checks: _operands_as_written(checks[0]))
+        own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
         if len(own.old) == len(own.new):
             own.by_key(lambda checks: bool(checks[0].bounds) or id(checks))
@@ -55,10 +60,22 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
 
 
 def _by_subject(checks: Sequence[Check]) -> list[list[Check]]:
-    found = defaultdict(list)
+    """Gather the checks of one thing that stand in each other's place, as those in the arms of an `if` do."""
+    groups: list[list[Check]] = []
+    latest: dict[Hashable, list[Check]] = {}
     for check in checks:
-        found[_subject(check)].append(check)
-    return list(found.values())
+        others = latest.get(_subject(check), [])
+        is_live = check.guard != FALSE and all(other.guard != FALSE for other in others)
+        if (
+            others
+            and is_live
+            and not any(can_hold(other.guard, check.guard) for other in others[-_MOST_ARMS:])
+        ):
+            others.append(check)
+        else:
+            groups.append([check])
+            latest[_subject(check)] = groups[-1]
+    return groups
 
 
 def _subject(check: Check) -> Hashable:
@@ -86,6 +103,13 @@ def _operands_as_written(check: Check) -> Hashable:
     """Return the first two arguments of a check, and of the calls that lead to it."""
     steps = [step for step in (*check.calls, check.written) if step.written is not None]
     return tuple(step.args[1:3] if step.op == "call" else step.args[:1] for step in steps) or id(check)
+
+
+def _own_operands(check: Check) -> Hashable:
+    """Return the variables that a check or its first call names, however the comparison is spelt."""
+    step = next((step for step in (*check.calls, check.written) if step.written is not None), check.written)
+    named = {part.name for part in parts(*step.args[step.op == "call" :]) if part.op == "name"}
+    return frozenset(name for name in named if not vocabulary.may_be_tolerance(name)) or id(check)
 
 
 def _words(check: Check) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from tollint import wording
@@ -13,7 +14,7 @@ from tollint.testcode.compare.checks import Group, PairedChecks, runs
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.rows import Tables
 from tollint.testcode.findings import Finding, FindingKind, MovedBound
-from tollint.testcode.logic import can_hold, implies
+from tollint.testcode.logic import can_hold
 from tollint.testcode.model import PASSED, TENSOR_DTYPE, Check
 from tollint.testcode.spelling import spelled
 from tollint.testcode.terms import (
@@ -25,7 +26,6 @@ from tollint.testcode.terms import (
     ZERO,
     Term,
     all_of,
-    any_of,
     negation,
 )
 
@@ -62,38 +62,11 @@ def _without(setting: Check) -> Check:
 
 
 def _rivals(group: Group) -> Iterator[tuple[Check, Check]]:
-    """Yield each old check with each new one that takes its place."""
-    gone, come = list(group.old), list(group.new)
-    for old in group.old:
-        twin = next((new for new in come if (new.bounds, new.guard) == (old.bounds, old.guard)), None)
-        if twin is not None:
-            gone = [check for check in gone if check is not old]
-            come = [check for check in come if check is not twin]
-            yield old, twin
-    if len(gone) == len(come) and all(old.guard == new.guard for old, new in zip(gone, come, strict=True)):
-        yield from zip(gone, come, strict=True)
-        return
-    for old in gone:
-        kept = any_of(new.guard for new in group.new if new.bounds == old.bounds)
-        for new in come:
-            if new.bounds == old.bounds:
-                yield old, new
-            elif not _is_outdone(old, new, come):
-                yield old._replace(guard=all_of([old.guard, negation(kept).noting(label=PASSED)])), new
-
-
-def _is_outdone(old: Check, new: Check, others: Sequence[Check]) -> bool:
-    """Tell whether a stricter check is made wherever a new one is, so that the new one only adds to it."""
-    for other in others:
-        if (
-            other is not new
-            and other.bounds != new.bounds
-            and implies(all_of([old.guard, new.guard]), other.guard)
-        ):
-            finding = _judged(_side_by_side(new, other), new, other)
-            if finding is not None and finding.kind == "tightened":
-                return True
-    return False
+    """Yield each old check with each new one that may be made in its place."""
+    guards = [[check.guard for check in side] for side in group]
+    if guards[0] == guards[1]:
+        return zip(group.old, group.new, strict=True)
+    return product(group.old, group.new)
 
 
 def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
@@ -414,13 +387,8 @@ def _direction(role: str, old: Term, new: Term) -> tuple[str, float | None]:
         if old == ZERO or new == ZERO:
             return "up" if old == ZERO else "down", None
         return "same" if old_is_unknown and new_is_unknown else "set" if old_is_unknown else "unset", None
-    if (
-        old.op == "name"
-        and old.label
-        and not old.written
-        and new.op != "name"
-        and old not in terms.parts(new)
-    ):
+    is_a_member = old.op == "name" and old.label == old.last_name and old.written is None
+    if is_a_member and new.op != "name" and old not in terms.parts(new):
         return "set", None  # a member that is out of sight
     direction, factor = movement(new, old) if role == "floor" else movement(old, new)
     return direction, factor

@@ -7,6 +7,7 @@ from functools import cache
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
+from tollint.memo import memoized
 from tollint.testcode.cpp.directives import Arm, Prepared
 from tollint.testcode.program import (
     Assign,
@@ -74,6 +75,7 @@ class Reader:
         conditions = [self._arm(arm) for arm in arms if arm not in outer]
         return Term("and", "", conditions) if len(conditions) > 1 else next(iter(conditions), TRUE)
 
+    @memoized
     def _arm(self, arm: Arm) -> Term:
         match Reader(Prepared(bytearray())).block(parse_body(b"return " + arm.condition, arm.line)):
             case [Leave(value=Term() as condition)]:
@@ -203,7 +205,7 @@ class Reader:
                 continue
             given = declarator.child_by_field_name("value") or node.child_by_field_name("default_value")
             given = given or declarator.child_by_field_name("parameters") or node.child_by_field_name("value")
-            if given is None:
+            if given is None or text_of(given) == "{}":
                 yield Assign(target, at(declarator, "unset", target.name), declared)
             elif given.type in ("argument_list", "parameter_list"):
                 yield Assign(

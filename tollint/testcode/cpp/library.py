@@ -20,7 +20,7 @@ _NUMBER_TYPE = re.compile(r"float|double|int|long|half|size_t|\w+_t|\w*(?:cast|c
 _KNOWN = re.compile(
     r"(?:EXPECT|ASSERT)_(?:TRUE|FALSE|EQ|NE|LT|LE|GT|GE|NEAR|THAT|FLOAT_EQ|DOUBLE_EQ)|GTEST_\w+|(?:TYPED_)?TEST(?:_[FP])?"
     r"|INSTANTIATE_(?:TYPED_)?TEST_(?:SUITE|CASE)_P|TYPED_TEST_(?:SUITE|CASE)|float|double|int|bool|void|char|std"
-    r"|u?int\d+_t|size_t|testing|GetParam"
+    r"|u?int\d+_t|size_t|testing|GetParam|Concat\w*"
 )
 PARAMETER = "GetParam"
 """The name under which a fixture holds the test's parameter."""

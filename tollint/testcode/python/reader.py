@@ -39,6 +39,7 @@ _COMPREHENSIONS = (
     "dictionary_comprehension",
 )
 _CHANGING_METHODS = re.compile(rb"(\w+)\.(?:append|extend|update|remove|pop|add|discard|insert)\(")
+_CATCHES = re.compile(r"[\w.]*(?:suppress\(|[rR]aises\w*\(\s*(?:AssertionError|Exception))")
 _IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import\b", re.MULTILINE)
 
 
@@ -246,11 +247,7 @@ def _with(node: Node) -> list[Statement]:
         else:
             called = _expression(value)
             steps.append(Evaluate(called))
-        if (
-            called.op == "call"
-            and len(called.args) > 1
-            and re.search("suppress|[rR]aises", called.args[0].name)
-        ):
+        if _CATCHES.match(text_of(value)) and called.op == "call" and called.args[1:]:
             caught.append((called.args[1], []))
     body = _block(node.child_by_field_name("body"))
     return [*steps, Try(body, caught)] if caught else [*steps, *body]

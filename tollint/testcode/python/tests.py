@@ -19,6 +19,7 @@ from tollint.testcode.python.markers import (
     rows_of,
 )
 from tollint.testcode.recorder import Recorder, Site
+from tollint.testcode.relevance import is_short
 from tollint.testcode.scopes import Class, Frame, Instance
 from tollint.testcode.terms import Term
 from tollint.testcode.tracer import Tracer
@@ -271,6 +272,8 @@ class _Run:
                 row = tracer.recorder.parameter(definition.name, rows, Site(written, fixture.file))
                 request = Term("record", "request", [terms.keyword("param", row)])
                 call = call._replace(keywords={**call.keywords, "request": request})
+        if not is_short(definition.text) and not tracer.relevance.bears_on([definition]):
+            return terms.unknown(definition.name, *call.keywords.values())
         value = tracer.follow(fixture, call, self._this if definition.owner else None)
         if re.search(rb"\byield\b", definition.text) and value.op == "list" and value.args:
             return value.args[0].args[1] if value.args[0].op == "only" else value.args[0]
