@@ -97,7 +97,8 @@ def compare_trees(
         unreadable[error.file] = f"the old settings cannot be read: {error.message}"
         old, old_places = old.with_settings(new.settings), places
         old_files = old.search(_without_code(old_places), start)
-    for place in [*old_places, *places]:
+    has_rules = paths or old_files.files or new_files.files or any(place.named_by for place in places)
+    for place in [*old_places, *places] if has_rules else ():
         base = place.pattern.base
         unreadable |= changed_submodules(old.tree.missing_submodules(base), new.tree.missing_submodules(base))
     for path in [*old_files.unreadable, *new_files.unreadable]:

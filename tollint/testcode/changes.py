@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from tollint.testcode import cmake
+from tollint.testcode import cmake, vocabulary
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
 from tollint.testcode.compare.likeness import Pairing
@@ -29,6 +29,7 @@ _STEPS_FOR_USERS = 6_000
 _LONGEST_CONDITION = 240
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
+_OF_WEIGHT = re.compile(rb"(?i)\d\.\d|\de-\d|expect|assert|check|skip|return|test|disabl")
 _COMMENT = re.compile(rb"^\s*(?:#+|//+|/\*+|\*(?!/))|\*/\s*$")
 
 
@@ -249,6 +250,12 @@ class _Code:
 
     def _names_of(self, definition: Definition) -> set[str]:
         """Return the names by which code comes to use a definition. Some members are used through their class."""
+        if (
+            definition.kind == "function"
+            and vocabulary.makes_data(definition.name)
+            and not _may_judge(definition)
+        ):
+            return set()
         is_implicit = definition.name in ("", definition.owner) or _RUN_BY_THE_FRAMEWORK.fullmatch(
             definition.name
         )
@@ -301,7 +308,7 @@ class _Code:
                 ".cxx",
             )
             if is_shared and definition in self._changed and (file.path, definition.full_name) in kept:
-                names[file.path] |= {definition.owner or definition.name} - {""}
+                names[file.path] |= {definition.owner or name for name in self._names_of(definition) if name}
         users: dict[Path, None] = {}
         for path in names:
             if names[path] and len(users) <= MOST_USERS:
@@ -337,7 +344,8 @@ class _Code:
                 [
                     entry
                     for entry in helpers
-                    if entry.definition not in tests and entry.definition.name in names
+                    if entry.definition not in tests
+                    and (entry.definition in self._changed or entry.definition.name in names)
                 ]
             )
         pairing = Pairing(*sides)
@@ -357,19 +365,39 @@ class _Code:
         return not is_complete or (path, definition.full_name) not in followed
 
     def _unreadable(self) -> Iterator[Finding]:
-        """Report the edited lines that the parser could not make sense of."""
-        places: dict[Path, list[list[Place]]] = defaultdict(lambda: [[], []])
-        for position, side in enumerate((self._old, self._new)):
-            for file in side.files:
-                lines = {line for span in file.module.unreadable for line in span}
-                is_broken = self._language == "python"
-                edited = sorted(lines if is_broken and file.edited else lines.intersection(file.edited))
-                places[file.path][position] += (Place(file.path, line) for line in edited[:1])
-        for path, (old, new) in places.items():
-            if (old or new) and all(self._change.texts.get(path, [b""])):
-                yield Finding("rewritten", "file", tuple(old), tuple(new), reason="it does not parse there")
-            elif new and self._language == "python":
-                yield Finding("rewritten", "file", (), tuple(new), reason="it does not parse there")
+        """Report a file that no longer parses, and edited lines of weight that the parser could not read.
+
+        Much real C++ has some macro that the parser stumbles on, far from any edit.
+        """
+        for path in self._change.texts:
+            old, new = (side.session.codebase.file(path) for side in (self._old, self._new))
+            if language_of(path) != self._language or new is None:
+                continue
+            is_python = self._language == "python"
+            is_worse = len(new.module.unreadable) > len(old.module.unreadable) if old else is_python
+            old_lines = _unreadable_edits(old, all_count=is_python) if old else []
+            new_lines = _unreadable_edits(new, all_count=is_python or is_worse)
+            if is_worse and new.module.unreadable and (is_python or not (old and old.module.unreadable)):
+                new_lines = new_lines or [new.module.unreadable[0].start]
+            if (old_lines or new_lines) and (old or is_worse):
+                old_places, new_places = (
+                    tuple(Place(path, line) for line in lines[:1]) for lines in (old_lines, new_lines)
+                )
+                yield Finding("rewritten", "file", old_places, new_places, reason="it does not parse there")
+
+
+def _unreadable_edits(file: CodeFile, *, all_count: bool) -> list[int]:
+    unreadable = {line for span in file.module.unreadable for line in span}
+    lines = file.text.split(b"\n")
+    return [
+        line
+        for line in sorted(unreadable.intersection(file.edited))
+        if all_count or _OF_WEIGHT.search(lines[line - 1])
+    ]
+
+
+def _may_judge(definition: Definition) -> bool:
+    return any(vocabulary.is_tolerance(word) or vocabulary.is_skip(word) for word in definition.words)
 
 
 def _mentions(definition: Definition, names: Collection[str]) -> bool:

@@ -15,7 +15,6 @@ from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import TRUE, Term
 from tollint.testcode.tracer import Global, Language, OutOfStepsError, Tracer, result_of
 
-_CASE_LISTS = {"types", "dtypes", "params", "cases", "configs", "sizes", "shapes", "inputs", "layouts"}
 _RANGE_ENDS = (("min", "max"), ("low", "high"), ("lo", "hi"))
 
 
@@ -141,7 +140,7 @@ def _trace_variable(
     """Trace a variable whose name says that it is a tolerance, or a list of cases."""
     file, name = tracer.frame.file, definition.name
     is_bound = vocabulary.is_tolerance(name) or vocabulary.is_tolerance(definition.owner)
-    is_case_list = not _CASE_LISTS.isdisjoint(vocabulary.words(name))
+    is_case_list = vocabulary.lists_cases(name)
     if not is_bound and not is_case_list:
         return
     same_name = (owner.by_name if owner else file.module.by_name).get(name, ())
@@ -185,7 +184,7 @@ def _trace_function(
 ) -> None:
     """Trace a helper with unknown arguments. A parameter that only this side has takes its default."""
     file, recorder = tracer.frame.file, tracer.recorder
-    recorder.is_making_cases = not _CASE_LISTS.isdisjoint(vocabulary.words(definition.name))
+    recorder.is_making_cases = vocabulary.lists_cases(definition.name)
     frame = Frame(file, this=this, definition=definition)
     site = site_at(file, definition)
     with tracer.inside(frame):

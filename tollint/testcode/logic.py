@@ -22,12 +22,32 @@ def atoms(condition: Term) -> Iterator[Term]:
 
 def can_hold(*conditions: Term) -> bool:
     """Tell whether some conditions can all hold. If that takes too long to tell, they are taken to."""
-    return _can_hold(Term("and", "", [TRUE, *conditions]))
+    groups: list[tuple[frozenset[Term], list[Term]]] = []
+    for condition in conditions:
+        for subjects, conjunct in _conjuncts(condition):
+            related = [group for group in groups if not subjects.isdisjoint(group[0])]
+            groups = [group for group in groups if subjects.isdisjoint(group[0])] if related else groups
+            members = [conjunct, *(member for _, others in related for member in others)]
+            groups.append((subjects.union(*(others for others, _ in related)), members))
+    return all(_can_hold(_join("and", members)) for _, members in groups)
+
+
+@lru_cache(maxsize=20_000)
+def _conjuncts(condition: Term) -> list[tuple[frozenset[Term], Term]]:
+    """List the parts of a condition that must all hold, each with the values that it asks about.
+
+    Parts that ask about different values can be decided apart.
+    """
+    flat = _flat(condition)
+    return [
+        (frozenset(map(subject_of, atoms(part))), part)
+        for part in (flat.args if flat.op == "and" else [flat])
+    ]
 
 
 @lru_cache(maxsize=20_000)
 def _can_hold(whole: Term) -> bool:
-    pending = [_flat(whole)]
+    pending = [whole]
     work = 0
     while pending and work < _MOST_WORK:
         condition = pending.pop()

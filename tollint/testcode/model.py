@@ -40,11 +40,12 @@ class Check(NamedTuple):
     - `comparison`: all its bounds are known, so that one that it lacks is zero;
     - `named`: a helper that cannot be followed is given values that are named like tolerances;
     - `plain`: it is an assertion without bounds;
+    - `step`: it is a call that is not followed, and that may check something;
     - `setting`: it sets a tolerance for a comparison that is out of sight;
     - `range`: it is no check, but the range of some random inputs.
     """
 
-    sort: Literal["comparison", "named", "plain", "setting", "range"]
+    sort: Literal["comparison", "named", "plain", "step", "setting", "range"]
     operands: Sequence[Term]
     bounds: Mapping[str, Term]
     """The bounds by their role: `atol`, `rtol`, `tolerance`, `floor`, or a helper's own name for one."""

@@ -26,7 +26,7 @@ from tollint.testcode.terms import (
     unknown,
 )
 
-_Sort = Literal["comparison", "named", "plain", "setting", "range"]
+_Sort = Literal["comparison", "named", "plain", "step", "setting", "range"]
 
 
 class Site(NamedTuple):
@@ -60,6 +60,8 @@ class Recorder:
         self.calls: list[Site] = []
         """The calls that lead to the current step."""
         self.function = ""
+        self.case = Term("parameter", "GetParam()")
+        """What stands for the value with which GoogleTest runs the test."""
         self.is_swallowing = False
         """Whether a failure here is caught and ignored."""
         self.is_making_cases = False
@@ -162,7 +164,8 @@ class Recorder:
         condition = self.path.pop()
         if condition.written is not None:
             site = Site(site.written.noting(written=condition.written), site.file)
-        self.asserts(negation(condition), site, is_incidental=is_incidental)
+        ends_a_chain = bool(self.path) and condition.op == self.path[-1].op == "not"  # as in "unknown dtype"
+        self.asserts(negation(condition), site, is_incidental=is_incidental or ends_a_chain)
         self.path.append(condition)
 
     # Calls that cannot be followed
@@ -193,6 +196,7 @@ class Recorder:
         if bounds or (call.is_statement and parameters is None):
             sort: _Sort = "named" if bounds or vocabulary.is_approximate(name) else "plain"
             is_incidental = parameters is not None or not vocabulary.is_assertion(name)
+            sort = "step" if is_incidental and sort == "plain" else sort
             self.add(sort, operands or [call.function], bounds, site, is_incidental=is_incidental)
         return None
 
@@ -204,12 +208,13 @@ class Recorder:
         ):
             self.behaviour.given_rows.add(helper)
         if call.is_statement:
+            is_step = not vocabulary.is_assertion(helper)
             self.add(
-                "plain",
+                "step" if is_step else "plain",
                 [call.function, *call.args],
                 {},
                 site_of(call),
-                is_incidental=not vocabulary.is_assertion(helper),
+                is_incidental=is_step,
             )
 
     def has_bounds_after(self, count: int) -> bool:

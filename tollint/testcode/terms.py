@@ -524,6 +524,10 @@ def operation(op: str, args: Sequence[Term], label: str = "") -> Term:
             return item(collection, key, *default)
         case "list", _:
             return listing(args)
+        case "len", [Term(op="list", args=entries)] if all(
+            entry.op not in ("spread", "only") for entry in entries
+        ):
+            return number(len(entries))
         case "+", [left, right] if "list" in (left.op, right.op):
             return listing([*items_of(left), *items_of(right)])
         case "+", [left, right] if left == ZERO:

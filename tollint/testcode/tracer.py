@@ -39,7 +39,7 @@ from tollint.testcode.scopes import Class, Closure, Frame, Instance, merged
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 
-MOST_STEPS = 40_000
+MOST_STEPS = 25_000
 _DEEPEST_CALL = 10
 _DEEPEST_CHEAP_CALL = 3
 _MOST_UNROLLED = 400

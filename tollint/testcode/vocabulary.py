@@ -32,6 +32,21 @@ _CHECKS = {
     "warns",
 }
 _CLOSENESS = {"close", "allclose", "isclose", "near", "approx", "almost", "match", "matches", "cmp", "equal"}
+_DATA_WORK = {
+    "random",
+    "rand",
+    "generate",
+    "init",
+    "fill",
+    "alloc",
+    "memcpy",
+    "print",
+    "log",
+    "show",
+    "parse",
+    "vector",
+}
+_CASES = {"types", "dtypes", "params", "cases", "configs", "sizes", "shapes", "inputs", "layouts"}
 _STATUS = {"hip", "cuda", "cu", "rt", "error", "err", "status", "success", "try", "launch", "call", "nccl"}
 _SIZES = {
     "m",
@@ -136,3 +151,14 @@ def names_a_test(name: str) -> bool:
     return not {"test", "tests", "gtest", "gtests", "unittest"}.isdisjoint(
         words(name)
     ) or name.lower().endswith("test")
+
+
+def makes_data(name: str) -> bool:
+    """Tell whether a function's name says that it makes, moves or prints data, and so decides nothing."""
+    own = set(words(name))
+    return bool(own & _DATA_WORK) and not own & _CASES and not is_check(name) and not is_tolerance(name)
+
+
+def lists_cases(name: str) -> bool:
+    """Tell whether a name is that of a list of cases or types, or of a function that builds one."""
+    return not _CASES.isdisjoint(words(name))

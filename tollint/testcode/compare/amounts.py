@@ -109,7 +109,7 @@ def _may_be_a_bound(unknown: Term) -> bool:
 
 
 def _is_size(unknown: Term) -> bool:
-    names = [unknown.label, unknown.last_name, unknown.args[0].last_name if unknown.args else ""]
+    names = [unknown.op, unknown.label, unknown.last_name, unknown.args[0].last_name if unknown.args else ""]
     return not _may_be_a_bound(unknown) and any(
         name in ("shape", "numel") or vocabulary.is_size(name) for name in names
     )

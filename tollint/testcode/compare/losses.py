@@ -67,7 +67,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         min(group.old, key=lambda check: len(check.alternatives)),
         min(group.new, key=lambda check: len(check.alternatives)),
     )
-    if old.sort in ("range", "setting"):
+    if old.sort in ("range", "setting") or (old.is_incidental and not old.bounds):
         return
     text = shortened(source_text(old.written.written))
     finding = Finding(
@@ -96,7 +96,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         yield finding._replace(kind="uncompared", how="no longer asserted")
     elif (
         old.sort in ("comparison", "named")
-        and all(check.sort == "plain" for check in group.new)
+        and all(check.sort in ("plain", "step") for check in group.new)
         and not old.is_incidental
     ):
         if new.edits and old.written != new.written and not old.bounds:
@@ -133,7 +133,13 @@ def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) 
     """Report the rows that are gone. `new_words` are the literals and names that the test still uses."""
     for table in tables.paired:
         for row in table.gone:
-            yield from _lost_row(table.old, row, table.come, elsewhere)
+            is_unlisted = any(other.value.op == "spread" for other in table.come)
+            yield from _lost_row(
+                table.old,
+                row,
+                table.come if len(table.come) >= len(table.gone) or is_unlisted else [],
+                elsewhere,
+            )
         for old, _ in table.rows if table.differs else ():
             if _is_in_a_comment(old, elsewhere) and old.value not in [row.value for row in table.new.rows]:
                 yield from _lost_row(table.old, old, [], elsewhere)
@@ -156,9 +162,8 @@ def _lost_row(table: Table, row: Row, come: Sequence[Row], elsewhere: Elsewhere)
     is_in_a_comment = _is_in_a_comment(row, elsewhere)
     if row.value in elsewhere.rows and not is_in_a_comment:
         return
-    is_replaced = bool(come) and (
-        row.value.op == "spread" or any(other.value.op == "spread" for other in come)
-    )
+    is_unlisted = any(each.value.op == "spread" for each in (row, *come))
+    is_replaced = bool(come) and (is_unlisted or row.value.op not in ("name", "string", "template"))
     kind: FindingKind = "rewritten" if is_replaced and not is_in_a_comment else "dropped"
     places = tuple(terms.edits_in(row.value)[:1] or table.edits[:1])
     finding = Finding(kind, table.noun, places, (), old_value=spelled(row.value))

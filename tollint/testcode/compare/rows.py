@@ -5,6 +5,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from tollint.testcode.compare.likeness import Pairing
+from tollint.testcode.logic import atoms
 from tollint.testcode.model import Row, Table
 from tollint.testcode.spelling import shortened, spelled
 from tollint.testcode.terms import Term, is_literal, parts, with_parameters
@@ -75,6 +76,18 @@ class Tables:
         }
         changed |= {table.name for table in [*self.gone, *self.come]}
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
+
+    def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
+        """Tell whether a condition asks, in a way that no row settles, about a parameter that has gained rows."""
+        grown = {table.new.name for table in self.paired if table.come} | {table.name for table in self.come}
+        if not grown or left_open.op == "constant":
+            return False
+        asked = [
+            atom
+            for atom in atoms(condition)
+            if any(part.op == "parameter" and part.name in grown for part in parts(atom))
+        ]
+        return len(list(atoms(left_open))) > len(list(atoms(condition))) - len(asked)
 
     def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
         """Yield the cases that ran before and still do, as far as some old and new values can tell them apart."""
@@ -158,6 +171,12 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     same, pairing.pairs = pairing.pairs, []
     pairing.by_key(_without_fractions)
     pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
+    if len(old.rows[:1] and old.rows[0].value.args) != len(
+        new.rows[:1] and new.rows[0].value.args
+    ):  # other columns
+        pairing.by_key(
+            lambda row: row.value.args[0] if row.value.op == "list" and row.value.args else id(row)
+        )
     if len(pairing.old) == len(pairing.new):
         pairing.by_key(lambda row: row.value.op if row.value.op == "spread" else id(row))
     return PairedTable(old, new, pairing.pairs + same, pairing.old, pairing.new)

@@ -36,6 +36,7 @@ class _Side:
 
 def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
     seen = set()
+    replaced = any_of(runs(check) for check in paired.come if check.edits and not check.is_incidental)
     sides = [
         (_Side.of(group.old), _Side.of(group.new))
         for group in paired.groups
@@ -44,10 +45,24 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
     for before, after in sides:
         if (before.runs_if, after.runs_if) not in seen:
             seen.add((before.runs_if, after.runs_if))
-            yield from _compare(before, after, tables)
+            yield from (
+                _unless_replaced(finding, before, after, replaced)
+                for finding in _compare(before, after, tables)
+            )
     yield from _skips_before_no_check(old, new, tables, has_checks=bool(sides))
     yield from _retries(old, new)
     yield from _skipped_rows(tables)
+
+
+def _unless_replaced(finding: Finding, old: _Side, new: _Side, replaced: Term) -> Finding:
+    """Call a change `rewritten` if other checks are made wherever a branch now keeps the old ones from it."""
+    is_a_branch = finding.subject in ("guard", "return", "continue") and finding.kind in (
+        "skipped",
+        "uncompared",
+    )
+    if is_a_branch and not can_hold(old.runs_if, negation(new.runs_if), negation(replaced)):
+        return finding._replace(kind="rewritten")
+    return finding
 
 
 def _skips_before_no_check(
@@ -84,14 +99,16 @@ def _compare(old: _Side, new: _Side, tables: Tables) -> Iterator[Finding]:
     count = 0
     for case in tables.cases(old.conditions, new.conditions):
         count += 1
-        variants = [list(_in_one_case(old, new, case.old, values)) for values in case.new]
+        variants = [list(_in_one_case(old, new, case.old, values, tables)) for values in case.new]
         for finding in min(variants, key=lambda findings: sum(each.kind != "unskipped" for each in findings)):
             rows_by_finding.setdefault(finding, []).append(both(case.rows))
     for finding, rows in rows_by_finding.items():
         yield finding._replace(condition=finding.condition or ("" if len(rows) == count else either(rows)))
 
 
-def _in_one_case(old: _Side, new: _Side, before: Sequence[Term], after: Sequence[Term]) -> Iterator[Finding]:
+def _in_one_case(
+    old: _Side, new: _Side, before: Sequence[Term], after: Sequence[Term], tables: Tables
+) -> Iterator[Finding]:
     """Compare two sides, given their `conditions` with one case's rows in the place of the parameters."""
     aliases = _respelled(before[0], after[0])
     after = [_with_atoms(condition, aliases) for condition in after]
@@ -112,7 +129,12 @@ def _in_one_case(old: _Side, new: _Side, before: Sequence[Term], after: Sequence
         is_unordered = (
             former is not None and former in gone and _cannot_be_ordered(former.condition, skip.condition)
         )
-        yield _skip_finding("rewritten" if is_unordered else "skipped", skip, former, skip)
+        left_open = after[1 + new.skips.index(skip)]
+        is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
+        if stops_the_test(skip) or skip.edits or terms.edits_in(_conjuncts(skip.condition)[-1]):
+            yield _skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
+        elif not is_gained:
+            yield _skip_finding("rewritten", skip, former, skip)
         gone = [other for other in gone if other is not former]
     for skip in gone:
         if stops_the_test(skip) or skip.ends_the_test:
@@ -162,7 +184,7 @@ def _former_self(skip: Skip, others: Sequence[Skip], own: Sequence[Skip]) -> Ski
 
     def score(other: Skip) -> float:
         words = likeness(tokens(_spelled(skip.condition)), tokens(_spelled(other.condition)))
-        is_in_its_place = other.function == skip.function and stops_the_test(other) == stops_the_test(skip)
+        is_in_its_place = other.function == skip.function
         return words + (bool(skip.reason) and other.reason == skip.reason) + 0.5 * is_in_its_place
 
     best = max(candidates, key=score, default=None)
@@ -182,7 +204,7 @@ def _narrower_guards(
     asserted = [check for check in new.checks if not check.is_incidental or check.bounds]
     guards = [guard for guard in dict.fromkeys(guards) if guard not in old.guards]
     is_build = any(guard.label == BUILD for guard in guards)
-    if not guards or not (asserted or is_build or (not is_unordered and new.checks[0].written.op == "call")):
+    if not guards or not (asserted or is_build or (not is_unordered and new.checks[0].sort == "step")):
         return
     places = tuple(terms.edits_in(*guards)[:1])
     former = [guard for guard in dict.fromkeys(old.guards) if guard not in new.guards and guard != TRUE]

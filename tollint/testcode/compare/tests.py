@@ -32,7 +32,9 @@ class Pair:
         wanted: set[str] = set()
         for _ in range(_MOST_ROUNDS):
             before = self.old.trace(Request(_parameter_names(self.new), wanted))
-            after = self.new.trace(Request(_parameter_names(self.old), wanted))
+            after = (
+                before if before.is_cut_short else self.new.trace(Request(_parameter_names(self.old), wanted))
+            )
             tables = Tables(before.tables, after.tables)
             more = {
                 name

@@ -164,7 +164,7 @@ def _missing_bound(check: Check, other: Check) -> Term:
     is_another_function = _callee(check) != _callee(other)
     return (
         ZERO
-        if check.sort == "plain"
+        if check.sort in ("plain", "step")
         and is_another_function
         and check.written.op == "call"
         and _is_exact(_callee(check))

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 import tree_sitter_cpp
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 from tollint.memo import memoized
 from tollint.testcode.cpp.directives import Arm, Prepared
 from tollint.testcode.program import (
+    Assert,
     Assign,
     Block,
     Code,
@@ -35,13 +36,17 @@ _NUMBER = re.compile(r"([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|[\d.]+(?:[eE][-+]?\d+
 
 
 @cache
-def parser() -> Parser:
-    return Parser(Language(tree_sitter_cpp.language()))
+def _language() -> Language:
+    return Language(tree_sitter_cpp.language())
+
+
+def parse_part(code: bytes, part: Range) -> Node:
+    return Parser(_language(), included_ranges=[part]).parse(code).root_node
 
 
 def parse_body(text: bytes, line: int) -> Node | None:
     """Parse some statements as the body of a function that starts at a line, and return that body."""
-    root = parser().parse(b"\n" * (line - 1) + b"void f() {" + text + b"\n;}").root_node
+    root = Parser(_language()).parse(b"\n" * (line - 1) + b"void f() {" + text + b"\n;}").root_node
     return root.children[0].child_by_field_name("body") or root if root.children else None
 
 
@@ -119,6 +124,8 @@ class Reader:
                 return [Evaluate(self.expression(operand)) for operand in operands]
             case "declaration" | "field_declaration" | "type_definition" | "alias_declaration":
                 return list(self.declarations(node))
+            case "static_assert_declaration":
+                return [Assert(self._field(node, "condition"))]
             case "compound_statement":
                 return [Scope(self.block(node))]
             case "if_statement":

@@ -22,8 +22,6 @@ _KNOWN = re.compile(
     r"|INSTANTIATE_(?:TYPED_)?TEST_(?:SUITE|CASE)_P|TYPED_TEST_(?:SUITE|CASE)|float|double|int|bool|void|char|std"
     r"|u?int\d+_t|size_t|testing|GetParam|Concat\w*"
 )
-PARAMETER = "GetParam"
-"""The name under which a fixture holds the test's parameter."""
 
 _EPSILONS = {"FLT_EPSILON": "float", "DBL_EPSILON": "double"}
 
@@ -54,6 +52,10 @@ def known_call(call: Call, recorder: Recorder) -> Term | None:
 def _assertion(call: Call, recorder: Recorder) -> Term | None:
     """Record a macro that asserts something."""
     if vocabulary.is_status_check(call.name):
+        return NONE
+    if call.name == "assert" and call.args:
+        is_incidental = call.args[0].op != "<"  # C's own assertion mostly guards the test's own code
+        recorder.asserts(call.args[0], site_of(call), is_incidental=is_incidental)
         return NONE
     found = _ASSERTION.fullmatch(call.name)
     condition = _asserted(found[1] or "TRUE", call) if found else None
@@ -192,8 +194,8 @@ def _arithmetic(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
 
 def _collection(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
     """Return the result of a function that makes or reads a tuple, a list or GoogleTest's parameters."""
-    if call.written.args and call.written.args[0].last_name == PARAMETER:
-        return call.function if call.function.op != "name" else Term("parameter", "GetParam()")
+    if call.written.args and call.written.args[0].last_name == "GetParam":
+        return recorder.case
     if call.function.meaning is not None:
         return None
     match call.last_name, call.args:

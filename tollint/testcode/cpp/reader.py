@@ -4,16 +4,27 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Range
 
 from tollint.testcode.cpp.directives import Macro, Prepared, prepare
-from tollint.testcode.cpp.expressions import Reader, declared_name, function_declarator, parse_body, parser
+from tollint.testcode.cpp.expressions import (
+    Reader,
+    declared_name,
+    function_declarator,
+    parse_body,
+    parse_part,
+)
 from tollint.testcode.program import Assign, Code, Definition, Evaluate, Leave, Module, Parameter, Statement
 from tollint.testcode.syntax_trees import at, children, lines_of, text_of, unreadable_lines
 from tollint.testcode.terms import Term
 
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 _DECLARATIONS = ("declaration", "field_declaration", "type_definition", "alias_declaration")
+_BOUNDARY = re.compile(
+    rb"(?=[{}\"'neR])(?:(?P<string>R\"(\w*)\((?s:.*?)\)\2\"|\"(?:[^\"\\\n]|\\.)*\"|'(?:[^'\\\n]|\\.)')"
+    rb"|(?P<scope>\bnamespace\b(?P<name>[\w\s:]*)|\bextern\s*\"C\"\s*)\{|\{|\}[ \t]*;?)"
+)
+_ENDS_A_DEFINITION = re.compile(rb"[ \t]*\n(?!\s*[,;){.])")
 _CONTAINERS = ("namespace_definition", "linkage_specification")
 
 
@@ -27,10 +38,48 @@ class _Context(NamedTuple):
 
 def read_module(text: bytes) -> Module:
     prepared = prepare(text)
-    root = parser().parse(bytes(prepared.code)).root_node
+    code = bytes(prepared.code)
     outline = _Outline(prepared)
-    definitions = [*map(outline.macro, prepared.macros), *outline.definitions(root, _Context())]
-    return Module(definitions, unreadable=list(unreadable_lines(root)))
+    definitions = list(map(outline.macro, prepared.macros))
+    unreadable: list[range] = []
+    for namespace, piece in _pieces(code):
+        root = parse_part(code, piece)
+        own = list(outline.definitions(root, _Context(namespace)))
+        definitions += own
+        unreadable += unreadable_lines(root)
+        if root.has_error and own and own[-1].kind == "function":  # the parser may have ended it too soon
+            unreadable.append(range(own[-1].lines.stop, piece.end_point[0] + 2))
+    return Module(definitions, unreadable=unreadable)
+
+
+def _pieces(code: bytes) -> Iterator[tuple[str, Range]]:
+    """Cut code into runs of whole definitions, so that a fault in one cannot lead the parser astray in the next.
+
+    Each piece comes with the name of the namespace that it lies in.
+    """
+    namespaces = [""]
+    depth = start = line = 0
+    for found in _BOUNDARY.finditer(code):
+        namespace, end = namespaces[-1], found.start()
+        if found["string"]:
+            continue
+        if found["scope"] and depth == 0:
+            namespaces.append((found["name"] or b"").strip().rpartition(b"::")[2].decode() or namespace)
+        elif found[0].endswith(b"{"):
+            depth += 1
+            continue
+        elif depth == 0:
+            namespaces = namespaces[:-1] or [""]
+        else:
+            depth, end = depth - 1, found.end()
+            if depth or not _ENDS_A_DEFINITION.match(code, end):
+                continue
+        next_line = line + code.count(b"\n", start, found.end())
+        if code[start:end].strip():
+            yield namespace, Range((line, 0), (next_line, 0), start, end)
+        start, line = found.end(), next_line
+    if code[start:].strip():
+        yield namespaces[-1], Range((line, 0), (line + code.count(b"\n", start), 0), start, len(code))
 
 
 def macro_arguments(text: str) -> list[str]:

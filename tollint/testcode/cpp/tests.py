@@ -23,7 +23,7 @@ _VALUES = re.compile(r"INSTANTIATE_TEST_(?:SUITE|CASE)_P")
 _TYPES = re.compile(r"TYPED_TEST_(?:SUITE|CASE)")
 _TYPES_WITH_PREFIX = re.compile(r"INSTANTIATE_TYPED_TEST_(?:SUITE|CASE)_P")
 _DECLARES_TESTS = re.compile(
-    r"(?i)(?!REGISTER_TYPED|TYPED_TEST_(SUITE|CASE)_P|GTEST_ALLOW).*(INSTANTIATE|TEST).*"
+    r"(?!REGISTER_TYPED|TYPED_TEST_(SUITE|CASE)_P|GTEST_ALLOW).*(INSTANTIATE|TEST).*"
 )
 _MOST_EXPANSIONS = 8
 
@@ -77,7 +77,9 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
         elif definition.kind == "function" or (
             _DECLARES_TESTS.fullmatch(macro) and not _instantiation(_Use(macro, arguments, definition))
         ):
-            name = ".".join(argument.strip('"') for argument in arguments[: 1 if '"' in arguments[0] else 2])
+            name = ".".join(
+                argument.strip('"') for argument in arguments[: 1 if '"' in arguments[0] else None]
+            )
             name = name if definition.kind == "function" else f"{macro}({', '.join(arguments)})"
             yield _entry(session, file, name, definition, None, has_fixture=False)
     for instantiation in instantiations:
@@ -158,11 +160,10 @@ def _trace_test(
     skip_unless_built(tracer, definition)
     given = _parameter(tracer, instantiation) if instantiation else None
     this = _fixture(tracer, fixture, definition, given if instantiation and instantiation.is_typed else None)
-    this.types |= (
-        {"TypeParam" if instantiation and instantiation.is_typed else library.PARAMETER: given}
-        if given
-        else {}
-    )
+    if given and instantiation and instantiation.is_typed:
+        this.types["TypeParam"] = given
+    elif given:
+        tracer.recorder.case = given
 
     def take(name: str, lineage: Sequence[Class] | None = None) -> None:
         found = tracer.method(this, name, lineage)

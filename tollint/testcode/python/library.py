@@ -370,6 +370,8 @@ def _builtin(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
             return Term("product", "", lists)
         case "isinstance", [value, kind] if value.op in ("dict", "number", "constant") and kind.op == "name":
             return TRUE if (value.op, kind.name) in (("dict", "dict"), ("number", "float")) else FALSE
+        case "len", [_]:
+            return terms.operation("len", call.args).noting(written=call.written.written)
         case "getattr", [Term(op="record") as owner, Term(op="string") as field, *_]:
             return terms.attribute(owner, field.name)
     return None
