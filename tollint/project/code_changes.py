@@ -12,6 +12,7 @@ from tollint.errors import TollintError, UnavailableError
 from tollint.project.comparison import Comparison
 from tollint.project.producer import Contribution
 from tollint.source import open_text
+from tollint.testcode.change import Change, Files
 from tollint.testcode.findings import Finding, Place
 from tollint.tree.base import MIB, Tree, shown
 from tollint.tree.stored import commit_of
@@ -53,7 +54,7 @@ def changes_in_test_code(comparison: Comparison) -> Contribution:
 
 
 def _findings_in(comparison: Comparison, texts: dict[Path, tuple[bytes, bytes]]) -> list[Finding]:
-    from tollint.testcode.changes import Change, Files, findings_in  # only now are the parsers needed
+    from tollint.testcode.differ import findings_in  # only now are the parsers needed
 
     old, new = (
         Files(partial(_text, comparison, side.tree), partial(_has, comparison, side.tree))

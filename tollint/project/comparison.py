@@ -137,7 +137,8 @@ def _without_code(places: Sequence[SearchPlace]) -> list[SearchPlace]:
 
 def _test_code(workspace: Workspace, old: Snapshot, new: Snapshot) -> TestCode:
     """Return all that the settings of either side, or the flags, take for test code."""
-    roots, places = [], []
+    roots: list[Path] = []
+    places: list[Path] = []
     for side in (old, new):
         settings = side.settings.for_file(None)
         named = settings.test_code
@@ -220,7 +221,9 @@ def require_files(comparison: Comparison) -> None:
     settings = comparison.new.settings.for_file(None)
     named_by = None if comparison.workspace.options.test_code else settings.file
     require_places([SearchPlace(pattern, named_by=named_by) for pattern in settings.test_code or ()], trees)
-    asked = [place for place in comparison.places if comparison.paths or not place.is_open and place.named_by]
+    asked = [
+        place for place in comparison.places if comparison.paths or (place.named_by and not place.is_open)
+    ]
     is_empty = not (comparison.pairs or comparison.unreadable or comparison.changed_code)
     if is_empty and asked and not any(_holds_test_code(comparison, place) for place in asked):
         raise nothing_found(comparison.places)

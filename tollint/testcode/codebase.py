@@ -9,7 +9,7 @@ from pathlib import Path
 from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.testcode import vocabulary
-from tollint.testcode.files import TestCode, language_of
+from tollint.testcode.files import Language, TestCode, language_of
 from tollint.testcode.program import CodeFile, Found, Module
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re.MULTILINE)
@@ -23,13 +23,12 @@ _MOST_REEXPORTS = 4
 class Parsed:
     """Parses each text once, though both sides of a change have most files alike."""
 
+    def __init__(self, reader_for: Callable[[Language | None], Callable[[bytes], Module]]) -> None:
+        self._reader_for = reader_for
+
     @memoized
-    def module(self, is_python: bool, text: bytes) -> Module:
-        if is_python:
-            from tollint.testcode.python.reader import read_module
-        else:
-            from tollint.testcode.cpp.reader import read_module
-        return read_module(text)
+    def module(self, language: Language | None, text: bytes) -> Module:
+        return self._reader_for(language)(text)
 
     @memoized
     def may_define(self, text: bytes, name: str) -> bool:
@@ -83,7 +82,7 @@ class Codebase:
             text = self._read(path)
         except TollintError:
             return None
-        parse = partial(self._parsed.module, language_of(path) == "python", text)
+        parse = partial(self._parsed.module, language_of(path), text)
         return CodeFile(path, text, parse, self._edited.get(path, frozenset()), self._test_code.holds(path))
 
     @memoized

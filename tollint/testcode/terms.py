@@ -276,7 +276,7 @@ def negation(term: Term) -> Term:
     term = truth(term)
     if term.op == "not":
         return term.args[0].through(term.edits)
-    if term == TRUE or term == FALSE:  # noqa: PLR1714
+    if term in (TRUE, FALSE):
         return _boolean(term == FALSE).through(term.edits)
     return Term("not", "", [term])
 

@@ -52,7 +52,7 @@ def _load(text: str, anchors: dict[str, _Node], *, has_lines: bool = True) -> _N
     """Read the documents of a file as one mapping, and add its anchors to those that are known."""
     stack = [_Node(0)]
     for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        line = event.start_mark.line + 1 if has_lines else 0
+        line = event.start_mark.line + 1 if has_lines and event.start_mark else 0
         if isinstance(event, yaml.CollectionStartEvent):
             stack.append(
                 _Node(line, is_mapping=isinstance(event, yaml.MappingStartEvent), anchor=event.anchor or "")
@@ -61,8 +61,11 @@ def _load(text: str, anchors: dict[str, _Node], *, has_lines: bool = True) -> _N
             unknown = _Node(line, f"*{event.anchor}", text=f"*{event.anchor}")
             stack[-1].items.append(anchors.get(event.anchor or "", unknown))
         elif isinstance(event, yaml.ScalarEvent | yaml.CollectionEndEvent):
-            is_scalar = isinstance(event, yaml.ScalarEvent)
-            node = _Node(line, event.value, anchor=event.anchor or "") if is_scalar else stack.pop()
+            node = (
+                _Node(line, event.value, anchor=event.anchor or "")
+                if isinstance(event, yaml.ScalarEvent)
+                else stack.pop()
+            )
             node.text = _text_of(node)
             anchors[node.anchor] = node
             stack[-1].items.append(node)
@@ -365,7 +368,7 @@ def _shorter_lists(path: Path, before: _Data, after: _Data) -> Iterator[Finding]
 
 def _named_tolerances(path: Path, old: _Node, new: _Node, depth: int) -> Iterator[Finding]:
     """Compare the numbers under keys that are named like tolerances, in data of any other layout."""
-    if depth > _DEEPEST or old.text == new.text != "" and len(old.text) < _LONGEST_TEXT:
+    if depth > _DEEPEST:
         return
     for key, value in old.pairs.items():
         other = new.pairs.get(key)

@@ -40,7 +40,7 @@ def place_of(effect: Effect) -> str:
     return f"{effect.file.path}:{lines[0]}" if lines and not is_whole else effect.file.path
 
 
-def title(edit: Edit, markup: Markup) -> str:  # noqa: PLR0911
+def title(edit: Edit, markup: Markup) -> str:
     finding = finding_of(edit.effects[0])
     where = _where(edit.effects, markup)
     how = finding.how or "removed"

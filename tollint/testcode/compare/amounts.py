@@ -47,13 +47,11 @@ def movement(old: Term, new: Term) -> Movement:
 
     random = Random(0)
     candidates = {unknown: _candidates(unknown, is_shared=unknown not in own) for unknown in unknowns}
-    ratios = []
+    ratios: list[float] = []
     for _ in range(_TRIALS if unknowns else 1):
         values = {unknown: random.choice(choices) for unknown, choices in candidates.items()}
         values |= {unknown: values[former] for unknown, former in aliases.items()}
-        first, second = (
-            amount(side, lambda term, v=values: _known_epsilon(term) or v[term]) for side in (old, new)
-        )  # type: ignore[misc]
+        first, second = _worked_out(old, values), _worked_out(new, values)
         if (
             first is not None
             and second is not None
@@ -71,6 +69,10 @@ def movement(old: Term, new: Term) -> Movement:
     if not rises and not falls:
         return Movement("unknown") if is_opaque else Movement("same", 1)
     return Movement("up" if rises else "down", factor)
+
+
+def _worked_out(bound: Term, values: dict[Term, float]) -> float | None:
+    return amount(bound, lambda unknown: _known_epsilon(unknown) or values[unknown])
 
 
 def _with_aliases(term: Term, aliases: dict[Term, Term]) -> Term:

@@ -1,6 +1,6 @@
 """Finds the assertions and the rows that a test has lost."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
@@ -9,17 +9,17 @@ from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.findings import Finding, FindingKind, Place
 from tollint.testcode.logic import can_hold
 from tollint.testcode.model import Check, Row, Table
-from tollint.testcode.recorder import is_real_bound
 from tollint.testcode.spelling import shortened, source_text, spelled
 from tollint.testcode.terms import FALSE, Term
+from tollint.testcode.tracing.recorder import is_real_bound
 
 
 class Elsewhere(NamedTuple):
     """What the rest of a change says about things that one test has lost."""
 
-    checks: Collection[Term]
+    checks: Container[Term]
     """The checks that other tests have gained, as they are written."""
-    rows: Collection[Term]
+    rows: Container[Term]
     """The rows that other tests have gained."""
     is_commented_out: Callable[[Place], bool]
 

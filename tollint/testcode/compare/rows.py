@@ -40,7 +40,7 @@ class Case(NamedTuple):
 
 def words_of(value: Term) -> list[str]:
     """List the literals and names in a value, in order, however its variables were called."""
-    found = []
+    found: list[str] = []
     pending = [value]
     while pending and len(found) < _MOST_WORDS:
         part = pending.pop()

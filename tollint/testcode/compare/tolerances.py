@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from tollint import wording
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.bounds import UNSURE
 from tollint.testcode.compare.amounts import movement, plain_number
 from tollint.testcode.compare.blame import lines_behind
 from tollint.testcode.compare.checks import Group, PairedChecks, runs
@@ -28,6 +27,7 @@ from tollint.testcode.terms import (
     all_of,
     negation,
 )
+from tollint.testcode.tracing.bounds import UNSURE
 
 _MOST_BRANCHES = 300
 _OTHER_DTYPES = ("float16", "bfloat16", "float64")

@@ -117,7 +117,7 @@ class Reader:
         body = node.child_by_field_name(field)
         return self._sequence([body], node) if body else []
 
-    def statement(self, node: Node) -> list[Statement]:  # noqa: PLR0911, PLR0912, C901
+    def statement(self, node: Node) -> list[Statement]:
         operands = children(node)
         match node.type:
             case "expression_statement":
@@ -267,7 +267,7 @@ class Reader:
             found.append(value if condition is TRUE else at(child, "only", "", [condition, value]))
         return found
 
-    def expression(self, node: Node) -> Term:  # noqa: PLR0911, PLR0912, C901
+    def expression(self, node: Node) -> Term:
         kind = node.type
         if kind in _NAMES or kind == "sized_type_specifier":
             return at(node, "name", text_of(node))

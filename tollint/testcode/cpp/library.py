@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.bounds import closeness
-from tollint.testcode.calls import Call
-from tollint.testcode.recorder import Recorder, site_of
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, number
-from tollint.testcode.tracer import compares_with_itself
+from tollint.testcode.tracing.bounds import closeness
+from tollint.testcode.tracing.calls import Call, compares_with_itself
+from tollint.testcode.tracing.recorder import Recorder, site_of
 
 _ASSERTION = re.compile(r"(?:EXPECT|ASSERT|GTEST_ASSERT|CHECK|REQUIRE|BOOST_CHECK|BOOST_REQUIRE)(?:_(\w+))?")
 _OPERATORS = {"NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
@@ -66,7 +65,7 @@ def _assertion(call: Call, recorder: Recorder) -> Term | None:
     return condition and NONE
 
 
-def _asserted(suffix: str, call: Call) -> Term | None:  # noqa: PLR0911
+def _asserted(suffix: str, call: Call) -> Term | None:
     match suffix, call.args:
         case "TRUE", [condition, *_]:
             return condition
@@ -167,7 +166,7 @@ def _random(call: Call, recorder: Recorder) -> Term | None:
 # Values
 
 
-def _arithmetic(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+def _arithmetic(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a function on numbers."""
     if call.last_name == "epsilon" and not call.args and call.receiver and call.receiver.op == "template":
         return Term("epsilon", "", call.receiver.args[1:2]).saying("epsilon")
@@ -192,7 +191,7 @@ def _arithmetic(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
     return None
 
 
-def _collection(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+def _collection(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a function that makes or reads a tuple, a list or GoogleTest's parameters."""
     if call.written.args and call.written.args[0].last_name == "GetParam":
         return recorder.case

@@ -6,17 +6,24 @@ from functools import partial
 from typing import NamedTuple
 
 from tollint.testcode import terms
-from tollint.testcode.calls import Call
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.cpp import library
 from tollint.testcode.cpp.reader import macro_arguments
-from tollint.testcode.entries import Session, call_of, listed_types, record_unread_members, skip_unless_built
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Evaluate, Found
-from tollint.testcode.recorder import Recorder
-from tollint.testcode.scopes import Class, Instance
 from tollint.testcode.terms import Term
-from tollint.testcode.tracer import Tracer
+from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.entries import (
+    Session,
+    call_of,
+    listed_types,
+    record_unread_members,
+    skip_unless_built,
+)
+from tollint.testcode.tracing.objects import find_member, instance_of
+from tollint.testcode.tracing.recorder import Recorder
+from tollint.testcode.tracing.scopes import Class, Instance
+from tollint.testcode.tracing.state import Tracer
 
 _GOOGLETEST = re.compile(r"(?:GTEST_|TYPED_)?TEST(?:_[FP])?")
 _VALUES = re.compile(r"INSTANTIATE_TEST_(?:SUITE|CASE)_P")
@@ -101,11 +108,9 @@ def _expanded(codebase: Codebase, file: CodeFile, definition: Definition) -> _Us
             break
         wrapper = found.definitions[-1]
         values = dict(zip(wrapper.arguments, arguments, strict=False))
-        text = re.sub(
-            r"\w+",
-            lambda word, values=values: values.get(word[0], word[0]),
-            wrapper.text.decode(errors="replace"),
-        )  # type: ignore[misc]
+        text = "".join(
+            values.get(word, word) for word in re.split(r"(\w+)", wrapper.text.decode(errors="replace"))
+        )
         inner = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", re.sub(r"\s*##\s*", "", text), re.DOTALL)
         if inner is None or definition.kind != "function":
             break
@@ -166,7 +171,7 @@ def _trace_test(
         tracer.recorder.case = given
 
     def take(name: str, lineage: Sequence[Class] | None = None) -> None:
-        found = tracer.method(this, name, lineage)
+        found = find_member(tracer, this, name, lineage)
         if found and found.kind == "function":
             tracer.follow(found, call_of(found.file, found.definitions[0], {}), this)
 
@@ -190,7 +195,7 @@ def _fixture(tracer: Tracer, name: str, test: Definition, type_argument: Term | 
     own = next((each for each in classes if each.namespace == test.namespace), classes[0])
     names = [parameter.name for parameter in own.code.type_parameters]
     types = [type_argument] if type_argument else made.args[1:]
-    return tracer.instance(Class(made.meaning.file, own), dict(zip(names, types, strict=False)))
+    return instance_of(tracer, Class(made.meaning.file, own), dict(zip(names, types, strict=False)))
 
 
 def _parameter(tracer: Tracer, instantiation: _Instantiation) -> Term | None:

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import terms
-from tollint.testcode.bounds import closeness, or_default
-from tollint.testcode.calls import Call
 from tollint.testcode.model import TENSOR_DTYPE
-from tollint.testcode.recorder import Recorder, site_of
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, ZERO, Term, choice, number
-from tollint.testcode.tracer import compares_with_itself
+from tollint.testcode.tracing.bounds import closeness, or_default
+from tollint.testcode.tracing.calls import Call, compares_with_itself
+from tollint.testcode.tracing.recorder import Recorder, site_of
 
 _DTYPES = "float16 bfloat16 float32 float64 complex32 complex64 complex128 int8 int16 int32 int64 uint8 bool"
 _DTYPE_NAMES = {name: name for name in _DTYPES.split()} | {"half": "float16", "double": "float64"}
@@ -88,7 +87,7 @@ class _Comparison(NamedTuple):
         for role, default in self.defaults.items():
             name = self.keywords.get(role, role)
             if "**" in call.keywords:
-                default = Term("index", "", [call.keywords["**"], terms.string(name), default])  # noqa: PLW2901
+                default = Term("index", "", [call.keywords["**"], terms.string(name), default])
             given = call.argument(self.positions.get(role), name)
             found[role] = for_dtype(given, default).noting(label=name)
         if any(bound.has_parameter for bound in found.values()):
@@ -170,7 +169,7 @@ def _asserted(call: Call) -> Term | None:
     if name in _OPERATORS and len(operands) == 2:
         return terms.operation(_OPERATORS[name], operands)
     digits = _bound_by_digits(call)
-    return digits and closeness(operands, digits)
+    return closeness(operands, digits) if digits else None
 
 
 def _operands(call: Call) -> list[Term]:
@@ -315,7 +314,7 @@ def _random(call: Call, recorder: Recorder) -> Term | None:
 # Values
 
 
-def _arithmetic(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+def _arithmetic(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a function on numbers or conditions."""
     if call.function.meaning is not None or call.keywords:
         return None
@@ -354,7 +353,7 @@ def _is_each(entry: Term) -> bool:
     return entry.op == "spread" and entry.args[0].op == "each"
 
 
-def _builtin(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+def _builtin(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a built-in function on collections, where that can be told."""
     match call.name, call.args:
         case "dict", [] | [Term(op="dict")]:
@@ -381,7 +380,7 @@ def _is_plain(collection: Term) -> bool:
     return collection.op == "list" and all(entry.op not in ("spread", "only") for entry in collection.args)
 
 
-def _collection_method(call: Call, recorder: Recorder) -> Term | None:  # noqa: PLR0911
+def _collection_method(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a method of a known list or dict. `changes` holds the collection's new value."""
     owner = call.receiver
     if owner is None or owner.op not in ("list", "dict", "choice") or call.written.args[0].op != "attribute":

@@ -8,11 +8,13 @@ from tollint.testcode.findings import SkipWay
 from tollint.testcode.model import TENSOR_DTYPE
 from tollint.testcode.program import Found
 from tollint.testcode.python.library import TORCH_DEFAULTS, for_dtype
-from tollint.testcode.recorder import Site
-from tollint.testcode.scopes import Instance
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, all_of, any_of, negation
-from tollint.testcode.tracer import Tracer
+from tollint.testcode.tracing.calls import bare_call
+from tollint.testcode.tracing.following import read_call
+from tollint.testcode.tracing.recorder import Site
+from tollint.testcode.tracing.scopes import Instance
+from tollint.testcode.tracing.state import Tracer
 
 _REASONS = ("reason", "msg", "message", "strict", "raises", "run")
 _DEMANDS = {"requires", "require", "needs", "only"}
@@ -28,12 +30,11 @@ def read_marker(tracer: Tracer, written: Term) -> Term:
             isinstance(value.meaning, Found)
             and value.meaning.kind == "function"
             and not _way_of(value.last_name)
-        ):
-            if b"skip" in value.meaning.definitions[-1].text.lower():
-                call = tracer.bare_call(value.meaning, terms.name("test"))
-                tracer.follow(value.meaning, call._replace(written=written, file=tracer.frame.file))
+        ) and b"skip" in value.meaning.definitions[-1].text.lower():
+            call = bare_call(value.meaning, terms.name("test"))
+            tracer.follow(value.meaning, call._replace(written=written, file=tracer.frame.file))
         return value
-    call = tracer.read_call(written)
+    call = read_call(tracer, written)
     is_project_s_own = isinstance(call.function.meaning, Found) and call.function.meaning.kind == "function"
     if is_project_s_own and not _way_of(call.last_name):
         text = call.function.meaning.definitions[-1].text
@@ -75,12 +76,12 @@ def skips_in(marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
             outer, inner = entry.args if entry.op == "only" else (TRUE, entry)
             for how, condition, reason in skips_in(inner.args[0] if inner.op == "spread" else inner):
                 yield how, all_of([outer, condition]), reason
-    elif how := _way_of(_name_of(marker)):
+    elif way := _way_of(_name_of(marker)):
         sentences = [arg for arg in _positional(marker) if arg.op in ("string", "other") and " " in arg.name]
         stated = [marker.keywords[name] for name in _REASONS[:3] if name in marker.keywords]
         if _name_of(marker) == "skip":
             sentences = _positional(marker)
-        yield how, _condition_of(marker), next(iter([*stated, *sentences[-1:]]), None)
+        yield way, _condition_of(marker), next(iter([*stated, *sentences[-1:]]), None)
 
 
 def _condition_of(marker: Term) -> Term:

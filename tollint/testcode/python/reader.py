@@ -299,7 +299,7 @@ def _field(node: Node, field: str) -> Term:
     return _expression(child) if child else NONE
 
 
-def _expression(node: Node) -> Term:  # noqa: PLR0911, PLR0912, C901
+def _expression(node: Node) -> Term:
     kind = node.type
     match kind:
         case "identifier":

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tollint.testcode import terms
-from tollint.testcode.calls import Call
 from tollint.testcode.codebase import Codebase
-from tollint.testcode.entries import Session, call_of, record_unread_members, skip_unless_built
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import Code, CodeFile, Definition, Found
 from tollint.testcode.python import library
@@ -18,11 +16,14 @@ from tollint.testcode.python.markers import (
     record_tolerances,
     rows_of,
 )
-from tollint.testcode.recorder import Recorder, Site
-from tollint.testcode.relevance import is_short
-from tollint.testcode.scopes import Class, Frame, Instance
 from tollint.testcode.terms import Term
-from tollint.testcode.tracer import Tracer
+from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.entries import Session, call_of, record_unread_members, skip_unless_built
+from tollint.testcode.tracing.objects import attribute_of, find_member, instance_of
+from tollint.testcode.tracing.recorder import Recorder, Site
+from tollint.testcode.tracing.relevance import is_short
+from tollint.testcode.tracing.scopes import Class, Frame, Instance
+from tollint.testcode.tracing.state import Tracer
 
 _SET_UP = ("__init__", "setUpClass", "setup_class", "setUp", "setup_method", "setup")
 _MAY_END_THE_MODULE = re.compile(rb"[sS]kip|\bexit\(")
@@ -126,7 +127,7 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
     name = own.definition.name
     if not name.startswith("Test") and not own.definition.code.bases:
         return
-    this = session.tracer(own.file).instance(own)
+    this = instance_of(session.tracer(own.file), own)
     if not name.startswith("Test") and not any("Test" in base for base in this.foreign_bases):
         if not any(base.definition.name.endswith("TestCase") for base in this.lineage):
             return
@@ -168,7 +169,7 @@ class _Run:
         self._tracer = tracer
         self._file = tracer.frame.file
         self._test = test
-        self._this: Instance | None = tracer.instance(own) if own else None
+        self._this: Instance | None = instance_of(tracer, own) if own else None
         self._arguments: dict[str, Term] = {}
 
     def take(self) -> None:
@@ -176,7 +177,7 @@ class _Run:
         tracer.recorder.function = definition.full_name
         self._take_module()
         for name in _SET_UP if this else ():
-            if this and (found := tracer.method(this, name)) and found.kind == "function":
+            if this and (found := find_member(tracer, this, name)) and found.kind == "function":
                 tracer.follow(found, call_of(found.file, found.definitions[0], {}), this)
         if this:
             this.unread.clear()
@@ -208,8 +209,9 @@ class _Run:
     def _markers(self) -> Iterator[tuple[Term, Site]]:
         tracer = self._tracer
         classes = list(self._this.lineage) if self._this else []
-        for file, scope in [(self._file, self._file.module), *classes]:
-            if marks := scope.by_name.get("pytestmark"):
+        scopes = [(self._file, self._file.module.by_name), *((file, own.by_name) for file, own in classes)]
+        for file, by_name in scopes:
+            if marks := by_name.get("pytestmark"):
                 site = Site(terms.name("pytestmark").noting(line=marks[-1].lines[0]), file)
                 yield from ((mark, site) for mark in _each_mark(tracer.variable(Found(file, marks))))
         for file, definition in [*classes, (self._test.file, self._test.definitions[0])]:
@@ -226,9 +228,9 @@ class _Run:
         own = [
             name
             for name in sorted(names)
-            if (found := self._tracer.method(self._this, name)) and found.kind == "variable"
+            if (found := find_member(self._tracer, self._this, name)) and found.kind == "variable"
         ]
-        return {name: self._tracer.attribute(self._this.term, name) for name in own}
+        return {name: attribute_of(self._tracer, self._this.term, name) for name in own}
 
     def _take_markers(self) -> None:
         tracer = self._tracer
@@ -256,7 +258,7 @@ class _Run:
         return call_of(function.file, definition, keywords)
 
     def _fixture(self, name: str) -> Found | None:
-        found = self._tracer.method(self._this, name) if self._this else None
+        found = find_member(self._tracer, self._this, name) if self._this else None
         for file in [self._file, *self._tracer.codebase.conftests(self._file)]:
             if found is None and f"def {name}(".encode() in file.text and name in file.module.by_name:
                 found = Found(file, file.module.by_name[name])

@@ -1,4 +1,4 @@
-"""Works out what a change does to the tests in some files. The cost follows the change, not the repository.
+"""Finds the C++ or Python tests and helpers that a change bears on, and compares those.
 
 Only the tests that mention something which changed are traced. For a changed helper that no changed file uses,
 a few of its users are looked up. What no test is seen to reach is compared on its own.
@@ -6,151 +6,24 @@ a few of its users are looked up. What no test is seen to reach is compared on i
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
-from tollint.testcode import cmake, vocabulary
-from tollint.testcode.codebase import Codebase, Parsed
-from tollint.testcode.compare.conditions import either
+from tollint.testcode import vocabulary
+from tollint.testcode.change import Change
+from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
-from tollint.testcode.entries import Session
-from tollint.testcode.files import Language, TestCode, language_of
+from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
 from tollint.testcode.program import CodeFile, Definition
-from tollint.testcode.spelling import shortened
+from tollint.testcode.tracing.entries import Session
 
 MOST_USERS = 6
 _STEPS_FOR_USERS = 6_000
-_LONGEST_CONDITION = 240
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
-_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 _OF_WEIGHT = re.compile(rb"(?i)\d\.\d|\de-\d|expect|assert|check|skip|return|test|disabl")
-_COMMENT = re.compile(rb"^\s*(?:#+|//+|/\*+|\*(?!/))|\*/\s*$")
-
-
-class Files(NamedTuple):
-    """How to read one side of a change."""
-
-    read: Callable[[Path], bytes]
-    exists: Callable[[Path], bool]
-
-
-class Change(NamedTuple):
-    """The files of test code that a change touches, and how to get at the others."""
-
-    texts: Mapping[Path, tuple[bytes, bytes]]
-    """The old and the new text of each. A file that one side lacks is empty there."""
-    old: Files
-    new: Files
-    top: Path
-    test_code: TestCode
-    users_of: Callable[[Collection[str], Path], Sequence[Path]]
-    """Lists the test code that mentions some names which a file defines, the nearest first."""
-    shown: Callable[[Path], str]
-
-
-def findings_in(change: Change) -> list[Finding]:
-    """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
-    edited = {path: _edited_lines(*texts) for path, texts in change.texts.items()}
-    parsed = Parsed()
-    old, new = (
-        Codebase(
-            *files,
-            change.top,
-            change.test_code,
-            {path: lines[side] for path, lines in edited.items()},
-            parsed,
-        )
-        for side, files in enumerate((change.old, change.new))
-    )
-    comments = _Comments(change.texts, edited)
-    by_language: dict[Language | None, list[Path]] = defaultdict(list)
-    for path in change.texts:
-        by_language[language_of(path)].append(path)
-
-    findings: list[Finding] = []
-    for language, paths in by_language.items():
-        if language in ("cpp", "python"):
-            findings += _Code(change, language, old, new, paths).findings(comments.has)
-        elif language == "cmake":
-            findings += _in_cmake(change, old, new, paths, comments.has)
-        else:
-            from tollint.testcode import yaml_data  # it imports PyYAML
-
-            findings += yaml_data.findings_in(old, new, paths, comments.has)
-    return _merged(findings)
-
-
-def _in_cmake(
-    change: Change,
-    old: Codebase,
-    new: Codebase,
-    paths: Sequence[Path],
-    is_commented_out: Callable[[Place], bool],
-) -> Iterator[Finding]:
-    gains_a_glob = any(
-        after.count(b"GLOB") > before.count(b"GLOB") for before, after in map(change.texts.get, paths)
-    )
-
-    def has_tests(source: Path) -> bool:
-        """Tell whether a source has tests on both sides. Those that come or go are the C++ reader's to report."""
-        files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
-        return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
-
-    sides: tuple[list[Entry], list[Entry]] = [], []
-    for path in paths:
-        try:
-            files = [side.file(path) for side in (old, new)]
-            found = [
-                list(cmake.entries_in(file, change.shown(path), has_tests)) if file else [] for file in files
-            ]
-        except cmake.UnreadableError as error:
-            yield Finding(
-                "rewritten", "file", (), (Place(path, error.args[0]),), reason="it does not parse there"
-            )
-        else:
-            for entries, own in zip(sides, found, strict=True):
-                entries.extend(own)
-    pairing = pair_entries(*sides)
-    yield from compare_entries(
-        [Pair(*pair) for pair in pairing.pairs], pairing.old, pairing.new, is_commented_out
-    )
-
-
-def _edited_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
-    """Return the lines that only the old text has, and those that only the new one has. Indentation is ignored."""
-    before, after = ([line.strip() for line in text.split(b"\n")] for text in (old, new))
-    gone: set[int] = set()
-    come: set[int] = set()
-    for step in Indel.opcodes(before, after):
-        if step.tag != "equal":
-            gone.update(range(step.src_start + 1, step.src_end + 1))
-            come.update(range(step.dest_start + 1, step.dest_end + 1))
-    return gone, come
-
-
-class _Comments:
-    """Knows which old lines came back inside a comment."""
-
-    def __init__(
-        self, texts: Mapping[Path, tuple[bytes, bytes]], edited: Mapping[Path, tuple[set[int], set[int]]]
-    ) -> None:
-        self._texts, self._edited = texts, edited
-
-    def has(self, place: Place) -> bool:
-        if place.path not in self._texts:
-            return False
-        (old, new), (_, come) = self._texts[place.path], self._edited[place.path]
-        code = b"".join(old.split(b"\n")[place.line - 1].split()).rstrip(b",")
-        for number, line in enumerate(new.split(b"\n"), 1):
-            if number in come and _COMMENT.search(line) and code and code in b"".join(line.split()):
-                return True
-        return False
 
 
 class _Side:
@@ -181,7 +54,7 @@ class _Side:
             yield from ((file, definition) for definition in file.module.every_definition())
 
 
-class _Code:
+class CodeComparison:
     """The comparison of the files in one programming language."""
 
     def __init__(
@@ -408,27 +281,3 @@ def _mentions(definition: Definition, names: Collection[str]) -> bool:
     ):
         return False
     return not definition.words.isdisjoint(names)
-
-
-def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Make one finding of those that differ only in their tests, or in the conditions under which they hold."""
-    groups: dict[Finding, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if finding.old_places or finding.new_places:
-            is_about_bounds = finding.subject in ("bound", "range")
-            key = finding._replace(
-                tests=(), function="", condition="" if is_about_bounds else finding.condition
-            )
-            if finding.factor is not None and not any(
-                isinstance(bound.new, float) for bound in finding.bounds
-            ):
-                key = key._replace(
-                    bounds=(), old_value=f"{finding.factor:.6g}"
-                )  # whatever else it multiplies
-            groups[key].append(finding)
-    merged = []
-    for same in groups.values():
-        tests = sorted({test for finding in same for test in finding.tests})
-        condition = shortened(either(finding.condition for finding in same), _LONGEST_CONDITION)
-        merged.append(same[0]._replace(tests=tuple(tests), condition=condition))
-    return merged

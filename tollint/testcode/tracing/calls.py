@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tollint.testcode.program import CodeFile, Parameter
+from tollint.testcode.program import CodeFile, Found, Parameter
 from tollint.testcode.terms import Term, keyword, listing, string
 
 
@@ -79,3 +79,18 @@ def accepts(parameters: Sequence[Parameter], count: int) -> bool:
 def needs(parameters: Sequence[Parameter]) -> int:
     """Count the parameters without a default."""
     return sum(parameter.default is None and parameter.takes == "one" for parameter in parameters)
+
+
+def bare_call(found: Found, *args: Term) -> Call:
+    """Return a call of a function that no code spells, such as the framework's call of `SetUp`."""
+    name = found.definitions[0].name
+    function = Term("name", name)
+    return Call(function, name, None, args, {}, function, found.file)
+
+
+def compares_with_itself(written: Term) -> bool:
+    """Tell whether an assertion is written as `x == x`, or as a call that compares a variable with itself."""
+    operands = written.args[1:3] if written.op == "call" else written.args if written.op == "==" else ()
+    return (
+        len(operands) == 2 and operands[0] == operands[1] and operands[0].op in ("name", "attribute", "index")
+    )

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import vocabulary
-from tollint.testcode.calls import Call
 from tollint.testcode.terms import (
     ARITHMETIC,
     DEFAULT,
@@ -16,6 +15,7 @@ from tollint.testcode.terms import (
     keyword,
     operation,
 )
+from tollint.testcode.tracing.calls import Call
 
 UNSURE = "argument"
 """The role of a small number that may be a bound or an input begins with this."""

@@ -9,10 +9,10 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import vocabulary
-from tollint.testcode.calls import Call
 from tollint.testcode.program import Definition
-from tollint.testcode.scopes import Instance
 from tollint.testcode.terms import Term
+from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.scopes import Instance
 
 _SHORT = 600
 """A helper of up to so many characters, spaces apart, is cheap to follow if it has no loop."""
@@ -50,7 +50,7 @@ class Relevance(NamedTuple):
         """Return all that a call gives a helper which could bear on its bounds or its skips."""
         values = [*call.type_args, *call.args, *call.keywords.values()]
         objects = [*filter(None, [this]), *(value.meaning for value in values if value.op == "this")]
-        changed = []
+        changed: list[bytes] = []
         for instance in objects:
             values += instance.members.values()
             members = [member for own in instance.lineage for member in own.definition.members]

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, cast
 
 from tollint.testcode import vocabulary
-from tollint.testcode.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
-from tollint.testcode.calls import Call
 from tollint.testcode.findings import Place, SkipWay
 from tollint.testcode.model import Behaviour, Check, Row, Skip, Table
 from tollint.testcode.program import CodeFile
@@ -25,6 +23,8 @@ from tollint.testcode.terms import (
     parts,
     unknown,
 )
+from tollint.testcode.tracing.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
+from tollint.testcode.tracing.calls import Call
 
 _Sort = Literal["comparison", "named", "plain", "step", "setting", "range"]
 

@@ -4,18 +4,31 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.calls import Call
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Found
-from tollint.testcode.recorder import Site
-from tollint.testcode.relevance import Relevance
-from tollint.testcode.scopes import Class, Frame, Instance
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import TRUE, Term
-from tollint.testcode.tracer import Global, Language, OutOfStepsError, Tracer, result_of
+from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.expressions import work_out
+from tollint.testcode.tracing.following import follow_call, result_of, take_uncalled
+from tollint.testcode.tracing.objects import instance_of
+from tollint.testcode.tracing.recorder import Site
+from tollint.testcode.tracing.relevance import Relevance
+from tollint.testcode.tracing.scopes import Class, Frame, Instance
+from tollint.testcode.tracing.state import Global, Language, OutOfStepsError, Tracer
+from tollint.testcode.tracing.statements import take_block, work_out_variable
 
 _RANGE_ENDS = (("min", "max"), ("low", "high"), ("lo", "hi"))
+
+
+class _Tracer(Tracer):
+    """A tracer that is joined with the functions which take its steps."""
+
+    run = take_block
+    value = work_out
+    follow = follow_call
+    variable = work_out_variable
 
 
 class Session:
@@ -30,7 +43,7 @@ class Session:
         self._known: dict[object, Global] = {}
 
     def tracer(self, file: CodeFile, wanted: Collection[str] = ()) -> Tracer:
-        return Tracer(self.codebase, self._language, file, self._known, Relevance(self._affected, wanted))
+        return _Tracer(self.codebase, self._language, file, self._known, Relevance(self._affected, wanted))
 
     def behaviour(self, file: CodeFile, request: Request, steps: Callable[[Tracer], None]) -> Behaviour:
         """Take some steps with a new tracer, and return what it recorded."""
@@ -125,12 +138,12 @@ def _instance_for(
     tracer: Tracer, file: CodeFile, definition: Definition, owner: Definition | None
 ) -> Instance | None:
     if owner is not None:
-        return tracer.instance(Class(file, owner))
+        return instance_of(tracer, Class(file, owner))
     if not definition.owner:
         return None
     found = tracer.value(terms.name(definition.owner)).meaning
     if isinstance(found, Found) and found.kind == "class":
-        return tracer.instance(Class(found.file, found.definitions[0]))
+        return instance_of(tracer, Class(found.file, found.definitions[0]))
     return Instance()
 
 
@@ -199,7 +212,7 @@ def _trace_function(
                 )
             frame.variables[parameter.name] = value.noting(label=parameter.name)
         tracer.run(definition.code.body)
-        tracer.take_uncalled()
+        take_uncalled(tracer)
         _record_results(tracer, frame, definition, site)
         if this:
             record_unread_members(tracer, this)

@@ -1,0 +1,123 @@
+"""Works out what a change does to test code, in all its languages. This is the package's entry."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tollint.testcode import cmake
+from tollint.testcode.affected import CodeComparison
+from tollint.testcode.change import Change, Comments, edited_lines
+from tollint.testcode.codebase import Codebase, Parsed
+from tollint.testcode.compare.conditions import either
+from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
+from tollint.testcode.files import Language, language_of
+from tollint.testcode.findings import Finding, Place
+from tollint.testcode.model import Entry
+from tollint.testcode.program import Module
+from tollint.testcode.spelling import shortened
+
+_LONGEST_CONDITION = 240
+_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
+
+
+def findings_in(change: Change) -> list[Finding]:
+    """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
+    edited = {path: edited_lines(*texts) for path, texts in change.texts.items()}
+    parsed = Parsed(_reader_for)
+    old, new = (
+        Codebase(
+            *files,
+            change.top,
+            change.test_code,
+            {path: lines[side] for path, lines in edited.items()},
+            parsed,
+        )
+        for side, files in enumerate((change.old, change.new))
+    )
+    comments = Comments(change.texts, edited)
+    by_language: dict[Language | None, list[Path]] = defaultdict(list)
+    for path in change.texts:
+        by_language[language_of(path)].append(path)
+
+    findings: list[Finding] = []
+    for language, paths in by_language.items():
+        if language in ("cpp", "python"):
+            findings += CodeComparison(change, language, old, new, paths).findings(comments.has)
+        elif language == "cmake":
+            findings += _in_cmake(change, old, new, paths, comments.has)
+        else:
+            from tollint.testcode import yaml_data  # it imports PyYAML
+
+            findings += yaml_data.findings_in(old, new, paths, comments.has)
+    return _merged(findings)
+
+
+def _reader_for(language: Language | None) -> Callable[[bytes], Module]:
+    """Import and return a language's reader, so that a change pays only for the languages that it is in."""
+    if language == "python":
+        from tollint.testcode.python.reader import read_module
+    else:
+        from tollint.testcode.cpp.reader import read_module
+    return read_module
+
+
+def _in_cmake(
+    change: Change,
+    old: Codebase,
+    new: Codebase,
+    paths: Sequence[Path],
+    is_commented_out: Callable[[Place], bool],
+) -> Iterator[Finding]:
+    gains_a_glob = any(
+        after.count(b"GLOB") > before.count(b"GLOB")
+        for before, after in (change.texts[path] for path in paths)
+    )
+
+    def has_tests(source: Path) -> bool:
+        """Tell whether a source has tests on both sides. Those that come or go are the C++ reader's to report."""
+        files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
+        return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
+
+    sides: tuple[list[Entry], list[Entry]] = [], []
+    for path in paths:
+        try:
+            files = [side.file(path) for side in (old, new)]
+            found = [
+                list(cmake.entries_in(file, change.shown(path), has_tests)) if file else [] for file in files
+            ]
+        except cmake.UnreadableError as error:
+            yield Finding(
+                "rewritten", "file", (), (Place(path, error.args[0]),), reason="it does not parse there"
+            )
+        else:
+            for entries, own in zip(sides, found, strict=True):
+                entries.extend(own)
+    pairing = pair_entries(*sides)
+    yield from compare_entries(
+        [Pair(*pair) for pair in pairing.pairs], pairing.old, pairing.new, is_commented_out
+    )
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Make one finding of those that differ only in their tests, or in the conditions under which they hold."""
+    groups: dict[Finding, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.old_places or finding.new_places:
+            is_about_bounds = finding.subject in ("bound", "range")
+            key = finding._replace(
+                tests=(), function="", condition="" if is_about_bounds else finding.condition
+            )
+            if finding.factor is not None and not any(
+                isinstance(bound.new, float) for bound in finding.bounds
+            ):
+                key = key._replace(
+                    bounds=(), old_value=f"{finding.factor:.6g}"
+                )  # whatever else it multiplies
+            groups[key].append(finding)
+    merged = []
+    for same in groups.values():
+        tests = sorted({test for finding in same for test in finding.tests})
+        condition = shortened(either(finding.condition for finding in same), _LONGEST_CONDITION)
+        merged.append(same[0]._replace(tests=tuple(tests), condition=condition))
+    return merged

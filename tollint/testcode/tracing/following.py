@@ -1,0 +1,301 @@
+"""Follows a call into a function, a method or a macro of the test code."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.program import (
+    CodeFile,
+    Definition,
+    Found,
+    Leave,
+    Parameter,
+)
+from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice
+from tollint.testcode.tracing.calls import Call, bare_call, given_values
+from tollint.testcode.tracing.objects import (
+    as_declared,
+    attribute_of,
+    find_member,
+    new_record,
+)
+from tollint.testcode.tracing.overloads import among, overloads_for
+from tollint.testcode.tracing.recorder import Site, may_be_a_bound
+from tollint.testcode.tracing.relevance import is_worth_a_look, may_check
+from tollint.testcode.tracing.scopes import Closure, Frame, Instance
+from tollint.testcode.tracing.state import FAILED, Tracer
+from tollint.testcode.tracing.variables import assign, forget
+
+_DEEPEST_CALL = 10
+_DEEPEST_CHEAP_CALL = 3
+_SEEMS_TO_CHECK = re.compile(rb"(?i)assert|expect_|check|close|skip")
+
+
+def read_call(tracer: Tracer, written: Term, *, is_statement: bool = False) -> Call:
+    callee, *given = written.args
+    type_args = []
+    if callee.op == "template":
+        type_args = [terms.fixed(tracer.value(arg)) for arg in callee.args[1:]]
+        callee = callee.args[0]
+    receiver = tracer.value(callee.args[0]) if callee.op == "attribute" else None
+    function = tracer.value(callee) if receiver is None else attribute_of(tracer, receiver, callee.name)
+    name = function.name if function.op == "name" else callee.name
+    if function.op == "name" and receiver is not None and receiver.op != "this":
+        receiver = None  # a module
+    if type_args and function.meaning is None:
+        function = Term("template", "", [function, *type_args])
+
+    args: list[Term] = []
+    keywords: dict[str, Term] = {}
+    for arg in map(tracer.value, given):
+        if arg.op == "keyword":
+            keywords[arg.name] = arg.args[0].through(arg.edits)
+        elif arg.op == "spread" and arg.name == "**":
+            keywords |= _as_keywords(arg.args[0])
+        else:
+            args += terms.items_of(arg.args[0]) if arg.op == "spread" else [arg]
+    bases = receiver.meaning.foreign_bases if receiver is not None and receiver.op == "this" else ()
+    return Call(
+        function, name, receiver, args, keywords, written, tracer.frame.file, type_args, is_statement, bases
+    )
+
+
+def result_of_call(tracer: Tracer, call: Call) -> Term:
+    if call.function.op == "choice":
+        condition, then, otherwise = call.function.args
+        first, second = (call._replace(function=arm, name=arm.name) for arm in (then, otherwise))
+        return tracer.either(
+            condition, partial(result_of_call, tracer, first), partial(result_of_call, tracer, second)
+        )
+    if call.function.op == "call" and call.function.args[0].last_name == "partial":
+        return result_of_call(tracer, _with_earlier_arguments(call))
+    known = tracer.language.known_call(call, tracer.recorder)
+    if known is not None and known.op == "changes":
+        tracer.steps += len(known.args[0].args) // 10
+        assign(tracer, call.written.args[0].args[0], known.args[0])
+        return NONE
+    result = known or _own_call(tracer, call) or tracer.recorder.unfollowed(call)
+    if result is not None:
+        return result
+    if tracer.language.has_implicit_this and not vocabulary.is_check(call.last_name):
+        _forget_flags_among(tracer, call.written.args[1:])
+    return call.as_value()
+
+
+def _forget_flags_among(tracer: Tracer, arguments: Sequence[Term]) -> None:
+    """Take for unknown the flags and counters that an unknown C++ function could set through a reference."""
+    for argument in arguments:
+        if argument.op == "name" and tracer.frame.variables.get(argument.name) in (TRUE, FALSE, terms.ZERO):
+            forget(tracer, argument.name)
+
+
+def _own_call(tracer: Tracer, call: Call) -> Term | None:
+    """Follow a call of test code, or return None if the function is out of sight."""
+    function, meaning = call.function, call.function.meaning
+    if isinstance(meaning, Closure):
+        meaning.frame.uncalled = [other for other in meaning.frame.uncalled if other is not meaning]
+        found = Found(meaning.frame.file, [meaning.definition])
+        return (
+            tracer.follow(found, call, meaning.frame.this, meaning.frame) if found.kind != "class" else None
+        )
+    if isinstance(meaning, Found) and meaning.kind != "variable":
+        call = call._replace(type_args=call.type_args or function.args[1:])
+        return new_record(tracer, meaning, call) if meaning.kind == "class" else tracer.follow(meaning, call)
+    if function.op == "method":
+        return _follow_method(tracer, function.args[0].meaning, call, meaning)
+    if function.op == "record" and meaning:
+        this = meaning.with_members(function.keywords)
+        operator = find_member(tracer, this, "operator()") or find_member(tracer, this, "__call__")
+        return operator and tracer.follow(operator, call, this)
+    this = tracer.frame.this
+    if this and call.receiver is not None and call.receiver.args[:1] == (terms.name("super"),):
+        owners = [own.definition.name for own in this.lineage]
+        owner = tracer.frame.definition.owner if tracer.frame.definition else ""
+        inherited = find_member(
+            tracer, this, call.name, this.lineage[owners.index(owner) + 1 :] if owner in owners else []
+        )
+        return inherited and tracer.follow(inherited, call, this)
+    return None
+
+
+def _follow_method(tracer: Tracer, found: Found, call: Call, this: Instance) -> Term:
+    result = tracer.follow(found, call, this)
+    if call.receiver is not None and call.receiver.op == "record" and this.members != call.receiver.keywords:
+        assign(tracer, call.written.args[0].args[0], this.as_record())
+    return this.as_record() if result.op == "this" and call.receiver != result else result
+
+
+def follow_call(
+    tracer: Tracer, found: Found, call: Call, this: Instance | None = None, enclosing: Frame | None = None
+) -> Term:
+    """Take the body of the function that a call means, and return its result."""
+    functions = [each for each in found.definitions if each.kind in ("function", "macro")]
+    if not tracer.language.has_implicit_this:
+        functions = functions[-1:]
+    elif len(functions) > 1:
+        functions = overloads_for(functions, call, tracer.frame.definition)
+    functions = [function for function in functions if function not in tracer.active]
+    if not functions or len(tracer.active) >= _DEEPEST_CALL:
+        return tracer.recorder.unfollowed(call) or call.as_value()
+    is_needed = enclosing or tracer.relevance.needs(functions, call)
+    is_cheap = tracer.cheap_calls < _DEEPEST_CHEAP_CALL and is_worth_a_look(
+        functions, call, makes_cases=tracer.recorder.is_making_cases
+    )
+    if not is_needed and not is_cheap:
+        if may_check(functions):
+            tracer.recorder.put_off(
+                functions[0].name, call, tracer.relevance.note_on(call, this, all_of(tracer.recorder.path))
+            )
+        return call.as_value()
+
+    def take(definition: Definition, types: dict[str, Term]) -> Term:
+        if definition.kind == "macro":
+            return _expand(tracer, found.file, definition, call)
+        return _take_function(tracer, Frame(found.file, types, this, enclosing, definition), call)
+
+    outer_cheap_calls, tracer.cheap_calls = tracer.cheap_calls, 0 if is_needed else tracer.cheap_calls + 1
+    result = among(tracer, functions, call.type_args, take)
+    tracer.cheap_calls = outer_cheap_calls
+    return (
+        call.as_value()
+        if result.op == "constant" and result in (NONE, ABSENT) and call.is_statement
+        else result
+    )
+
+
+@contextmanager
+def _entering(tracer: Tracer, file: CodeFile, definition: Definition, call: Call) -> Iterator[None]:
+    recorder = tracer.recorder
+    recorder.behaviour.followed.add((file.path, definition.full_name))
+    outer_function = recorder.function
+    if definition.name != "lambda":
+        recorder.function = definition.full_name
+    recorder.calls.append(Site(call.written, call.file))
+    tracer.active.append(definition)
+    yield
+    tracer.active.pop()
+    recorder.calls.pop()
+    recorder.function = outer_function
+
+
+def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
+    definition, recorder = frame.definition, tracer.recorder
+    assert definition is not None
+    parameters, skips = definition.code.parameters, recorder.skips
+    is_bound = frame.this and definition.owner and not tracer.language.has_implicit_this
+    if frame.this and is_bound and all(mark.name != "staticmethod" for mark in definition.code.decorators):
+        has_own_self = bool(call.args) and call.args[0].op == "this" and call.receiver is None
+        call = call if has_own_self else call._replace(args=[frame.this.term, *call.args])
+    frame.path_start, checks = len(recorder.path), len(recorder.behaviour.checks)
+    with _entering(tracer, frame.file, definition, call), tracer.inside(frame):
+        arguments = _bind(tracer, parameters, call)
+        tracer.run(definition.code.body)
+        take_uncalled(tracer)
+    recorder.end_skips(skips, "return", "continue")
+
+    for parameter, argument in zip(parameters, call.written.args[1:], strict=False):
+        if parameter.is_output and frame.variables[parameter.name] != arguments[parameter.name]:
+            assign(
+                tracer,
+                argument.args[0] if argument.op == "address" else argument,
+                frame.variables[parameter.name],
+            )
+    result = result_of(frame)
+    if (
+        vocabulary.is_check(call.last_name)
+        and not recorder.has_bounds_after(checks)
+        and not _compares(result)
+    ):
+        return recorder.unfollowed(call, arguments) or result
+    return result
+
+
+def _bind(tracer: Tracer, parameters: Sequence[Parameter], call: Call) -> dict[str, Term]:
+    """Give the parameters of the current frame their values, and return those."""
+    given = given_values(parameters, call)
+    for parameter in parameters:
+        value = given.get(parameter.name)
+        if value is None:
+            value = (
+                tracer.value(parameter.default) if parameter.default else Term("parameter", parameter.name)
+            )
+        if value.op == "list" and parameter.takes == "one":
+            value = as_declared(tracer, value, parameter.type)
+        keeps_label = vocabulary.is_tolerance(value.label) and not vocabulary.is_tolerance(parameter.name)
+        given[parameter.name] = value if keeps_label else value.noting(label=parameter.name)
+        tracer.frame.variables[parameter.name] = given[parameter.name]
+    return given
+
+
+def take_uncalled(tracer: Tracer) -> None:
+    """Take the nested functions that seem to check something and that only unknown code can have called."""
+    while tracer.frame.uncalled:
+        definition, frame = tracer.frame.uncalled.pop(0)
+        if definition.kind == "function" and _SEEMS_TO_CHECK.search(definition.text):
+            found = Found(frame.file, [definition])
+            tracer.follow(found, bare_call(found), frame.this, frame)
+
+
+def _expand(tracer: Tracer, file: CodeFile, macro: Definition, call: Call) -> Term:
+    """Take the body of a macro, which shares the variables of the function that uses it."""
+    frame, parameters = tracer.frame, macro.code.parameters
+    outer_file, results = frame.file, len(frame.results)
+    hidden = {parameter.name: frame.variables.get(parameter.name) for parameter in parameters}
+    with _entering(tracer, file, macro, call):
+        frame.file = file
+        _bind(tracer, parameters, call)
+        if "__VA_ARGS__" in hidden:
+            frame.variables["__VA_ARGS__"] = Term("spread", "", [frame.variables["__VA_ARGS__"]])
+        goes_on = tracer.run(macro.code.body)
+        frame.file = outer_file
+    for name, value in hidden.items():
+        frame.variables.pop(name, None)
+        if value is not None:
+            frame.variables[name] = value
+    match macro.code.body:
+        case [Leave(written=Term(op="value"))] if len(frame.results) > results:
+            return frame.results.pop()[1]
+    return Term("goes on", "", [TRUE if goes_on is FAILED else goes_on])
+
+
+def result_of(frame: Frame) -> Term:
+    """Return a finished call's result: what it yielded, or a choice among what it returned."""
+    if frame.yielded:
+        return terms.listing(frame.yielded)
+    results = [(condition, value) for condition, value in frame.results if condition != FALSE]
+    result = results[-1][1] if results else NONE
+    for condition, value in reversed(results[:-1]):
+        result = choice(condition, value, result)
+    return result
+
+
+def _compares(result: Term) -> bool:
+    """Tell whether a helper's result is a comparison with a bound."""
+    if result.op in ("and", "or", "not", "choice"):
+        return any(map(_compares, result.args))
+    return result.op == "close" or may_be_a_bound(result)
+
+
+def _as_keywords(mapping: Term) -> dict[str, Term]:
+    """Return the keywords that `**mapping` gives. One that only some of its arms have is None in the others."""
+    keys = [part.args[0].name for part in _dicts_in(mapping) for part in part.args]
+    keywords = {key: terms.item(mapping, terms.string(key), NONE) for key in keys}
+    return keywords if keys or mapping.op == "dict" else {"**": mapping}
+
+
+def _dicts_in(value: Term) -> Iterator[Term]:
+    if value.op == "dict":
+        yield value
+    elif value.op == "choice":
+        for arm in value.args[1:]:
+            yield from _dicts_in(arm)
+
+
+def _with_earlier_arguments(call: Call) -> Call:
+    """Return the call that a call of `partial(function, ...)` comes to."""
+    _, function, *earlier = (*call.function.args, NONE) if len(call.function.args) < 2 else call.function.args
+    args = [arg for arg in earlier if arg.op != "keyword"]
+    keywords = call.function.keywords | dict(call.keywords)
+    return call._replace(function=function, name=function.name, args=[*args, *call.args], keywords=keywords)

@@ -1,0 +1,295 @@
+"""Takes statements. Both branches of an `if` are taken, and a loop's body is taken once."""
+
+import re
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.model import PASSED
+from tollint.testcode.program import (
+    Assert,
+    Assign,
+    Block,
+    Evaluate,
+    Found,
+    If,
+    Leave,
+    Loop,
+    Scope,
+    Statement,
+    Try,
+    assigned_names,
+    statements_in,
+)
+from tollint.testcode.spelling import source_text
+from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
+from tollint.testcode.tracing.calls import compares_with_itself
+from tollint.testcode.tracing.following import (
+    read_call,
+    result_of_call,
+)
+from tollint.testcode.tracing.objects import (
+    as_declared,
+    member_of,
+    unknown_member,
+)
+from tollint.testcode.tracing.recorder import Site
+from tollint.testcode.tracing.scopes import Frame, Instance, merged
+from tollint.testcode.tracing.state import FAILED, Tracer
+from tollint.testcode.tracing.variables import assign, forget
+
+_CATCHES_FAILURES = ("AssertionError", "Exception", "BaseException")
+_FAILURE = re.compile(r"(?:\w+\.)?(?:fail|(?:GTEST_)?FAIL|ADD_FAILURE|abort) ?\(")
+_MUTABLE_FLAG = re.compile(rb"(?:static\s+)?(?:bool\s|(?:int|unsigned|size_t)\s.*=\s*0;)")
+
+
+def take_block(tracer: Tracer, block: Block) -> Term:
+    """Take some statements, and return the condition under which their end is reached."""
+    path = tracer.recorder.path
+    depth = len(path)
+    for statement in block:
+        goes_on = _step(tracer, statement)
+        if goes_on is FAILED:
+            del path[depth:]
+            return FAILED
+        if goes_on != TRUE:
+            path.append(goes_on.noting(label=PASSED))
+        if goes_on == FALSE and not goes_on.edits:  # what an edit cuts off is still wanted, as skipped
+            break
+    reaches_end = all_of(path[depth:])
+    del path[depth:]
+    return reaches_end
+
+
+def _step(tracer: Tracer, statement: Statement) -> Term:
+    match statement:
+        case Assign(target, value, declared):
+            assign(
+                tracer,
+                target,
+                as_declared(tracer, tracer.value(value), declared),
+                is_new=declared is not None,
+            )
+        case Evaluate(value):
+            return _evaluate(tracer, value)
+        case Assert(condition):
+            return _assert(tracer, condition)
+        case If(condition, then, otherwise):
+            return _branch(tracer, tracer.condition(condition), then, otherwise)
+        case Loop():
+            _loop(tracer, statement)
+        case Leave():
+            return _leave(tracer, statement)
+        case Try():
+            return _try(tracer, statement)
+        case Scope(body):
+            return _scope(tracer, body)
+    return TRUE
+
+
+def _evaluate(tracer: Tracer, written: Term) -> Term:
+    """Take an expression that is a statement. A macro among those may leave the function that uses it."""
+    streamed: list[Term] = []
+    while written.op == "<<":
+        written, message = written.args
+        streamed.insert(0, message)
+    if written.op == "name" and tracer.language.has_implicit_this:
+        written = Term("call", "", [written]).noting(line=written.line, written=written.written)
+    if written.op != "call":
+        tracer.value(written)
+        return TRUE
+    call = read_call(tracer, written, is_statement=True)
+    if streamed:
+        call = call._replace(keywords={**call.keywords, "message": tracer.value(streamed[0])})
+    result = result_of_call(tracer, call)
+    return result.args[0] if result.op == "goes on" else TRUE
+
+
+def _assert(tracer: Tracer, written: Term) -> Term:
+    if written == FALSE or written == terms.ZERO:
+        tracer.recorder.fails(tracer.site(written))
+        return FAILED
+    is_tuple = written.op == "list" and bool(written.args)
+    if not is_tuple and not compares_with_itself(written):
+        tracer.recorder.asserts(tracer.value(written), tracer.site(written))
+    return TRUE
+
+
+def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> Term:
+    if condition.op == "constant" and not condition.edits:
+        return tracer.run(otherwise if condition == FALSE else then)
+    holders = [tracer.frame.variables, *([tracer.frame.this.members] if tracer.frame.this else [])]
+    before = [dict(holder) for holder in holders]
+    with tracer.recorder.under(TRUE if _always_fails(otherwise) and not _always_fails(then) else condition):
+        first = tracer.run(then)
+    after_first = [dict(holder) for holder in holders]
+    for holder, saved in zip(holders, before, strict=True):
+        _refill(holder, saved)
+    with tracer.recorder.under(
+        TRUE if _always_fails(then) and not _always_fails(otherwise) else negation(condition)
+    ):
+        second = tracer.run(otherwise)
+
+    for holder, saved in zip(holders, after_first, strict=True):
+        if second in (FALSE, FAILED):
+            _refill(holder, saved)
+        elif first not in (FALSE, FAILED):
+            _fill_in_members(tracer, saved, holder)
+            holder.update(merged(condition, saved, holder))
+    if FAILED in (first, second):
+        return second if first is FAILED else first
+    return terms.truth(choice(condition, first, second))
+
+
+def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:
+    """Give a member that only one branch sets its earlier value in the other branch."""
+    this = tracer.frame.this
+    if this is not None and second is this.members:
+        for name in [name for name in first | second if name not in first or name not in second]:
+            earlier = member_of(tracer, this.with_members({}), name) or unknown_member(tracer, name)
+            first.setdefault(name, earlier)
+            second.setdefault(name, earlier)
+
+
+def _scope(tracer: Tracer, body: Block) -> Term:
+    declared = [step.target for step in body if isinstance(step, Assign) and step.declared is not None]
+    hidden = {
+        name: tracer.frame.variables.get(name) for target in declared for name in assigned_names(target)
+    }
+    goes_on = tracer.run(body)
+    for name, value in hidden.items():
+        tracer.frame.variables.pop(name, None)
+        if value is not None:
+            tracer.frame.variables[name] = value
+    return goes_on
+
+
+def _loop(tracer: Tracer, loop: Loop) -> None:
+    """Take a loop's body once. If its values are listed and it checks something, they are cases of the test."""
+    behaviour, skips = tracer.recorder.behaviour, tracer.recorder.skips
+    values = tracer.value(loop.values) if loop.values else unknown("count")
+    checks, tables = len(behaviour.checks), len(behaviour.tables)
+    _forget_what_changes_in(tracer, loop.body)
+    is_listed = loop.target is not None and values.op in ("list", "dict", "choice", "product")
+    if loop.target and is_listed:
+        names = [part.name for part in terms.parts(loop.target) if part.op == "name"]
+        site = tracer.site(loop.values or loop.target)
+        row = tracer.recorder.parameter(",".join(names), values, site, "loop")
+        assign(tracer, loop.target, row, is_new=True)
+    elif loop.target:
+        assign(tracer, loop.target, Term("each", str(len(tracer.recorder.path)), [values]), is_new=True)
+    own_tables = range(tables, len(behaviour.tables))
+    tracer.run(loop.body)
+    tracer.recorder.end_skips(skips, "continue")
+    if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
+        for index in own_tables:
+            behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
+
+
+def _forget_what_changes_in(tracer: Tracer, body: Block) -> None:
+    """Take the flags and counters that a loop sets for unknown, since an earlier round may have set them."""
+    for step in statements_in(body):
+        is_assignment = isinstance(step, Evaluate) and step.value.op == "assign"
+        target = step.target if isinstance(step, Assign) else step[0].args[0] if is_assignment else None  # type: ignore[union-attr]
+        if target is not None and target.op == "name":
+            forget(tracer, target.name)
+
+
+def _leave(tracer: Tracer, leave: Leave) -> Term:
+    site = tracer.site(leave.written)
+    value = tracer.value(leave.value) if leave.value else NONE
+    if leave.written.op == "value":  # a macro that is an expression
+        tracer.frame.results.append((TRUE, value))
+        return TRUE
+    if leave.how == "raise":
+        return _raise(tracer, value, site)
+    if leave.how == "return":
+        tracer.frame.results.append((all_of(tracer.recorder.path[tracer.frame.path_start :]), value))
+    if leave.how != "break" and (terms.is_literal(value) or value.op == "name"):
+        tracer.recorder.skip(leave.how, site)
+    return FALSE.through(site.edits)
+
+
+def _raise(tracer: Tracer, exception: Term, site: Site) -> Term:
+    name = (exception.args[0] if exception.op == "call" else exception).last_name
+    if vocabulary.is_skip(name):
+        tracer.recorder.skip("skip", site, reason=exception.args[-1] if exception.args else None)
+        return TRUE
+    if name == "SystemExit" and exception.args[1:] in ((), (terms.ZERO,)):
+        tracer.recorder.skip("exit", site)
+        return TRUE
+    tracer.recorder.fails(site, is_incidental="assert" not in name.lower())
+    return FAILED
+
+
+def _try(tracer: Tracer, statement: Try) -> Term:
+    """Take a `try` like an `if`, with its handlers under the condition that their exception is raised."""
+    was_swallowing = tracer.recorder.is_swallowing
+    tracer.recorder.is_swallowing |= any(_swallows_failures(*handler) for handler in statement.handlers)
+    steps = statement.body
+    for caught, handler in statement.handlers:
+        if not _always_fails(handler):
+            name = (
+                "an exception"
+                if caught.name == "exception"
+                else source_text(caught.written).partition(":")[0]
+            )
+            is_raised = unknown(f"{name} is raised").noting(line=caught.line).saying(f"{name} is raised")
+            steps = [If(is_raised, handler, steps)]
+    goes_on = tracer.run(steps)
+    tracer.recorder.is_swallowing = was_swallowing
+    return TRUE if goes_on is FAILED else goes_on
+
+
+def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None) -> Term:
+    """Work out a variable of a file or a class, by taking the statements that set it."""
+    first = found.definitions[0]
+    if first in tracer.active:
+        return terms.name(first.name)
+
+    def take() -> Term:
+        tracer.recorder.behaviour.followed.add((found.file.path, first.full_name))
+        tracer.active.append(first)
+        with tracer.inside(Frame(found.file, this=this)) as frame:
+            for definition in found.definitions:
+                if definition.kind == "variable":
+                    _branch(tracer, tracer.condition(definition.condition), definition.code.body, ())
+        tracer.active.pop()
+        value = frame.variables.get(first.name) or terms.name(first.name)
+        may_be_set_elsewhere = tracer.language.has_implicit_this and _MUTABLE_FLAG.match(first.text)
+        return (
+            unknown(first.name, value)
+            if may_be_set_elsewhere and not vocabulary.is_tolerance(first.name)
+            else value
+        )
+
+    return tracer.once((found.file, first), take) if this is None else take()
+
+
+def _always_fails(block: Block) -> bool:
+    """Tell whether some statements end by failing the test."""
+    match block[-1] if block else None:
+        case Scope(body):
+            return _always_fails(body)
+        case Leave("raise", _, written):
+            return "skip" not in source_text(written.written).partition("(")[0].lower()
+        case Evaluate(value):
+            return bool(_FAILURE.match(source_text(value.written)))
+        case Assert(condition):
+            return condition == FALSE
+    return False
+
+
+def _refill(holder: dict[str, Term], values: dict[str, Term]) -> None:
+    holder.clear()
+    holder.update(values)
+
+
+def _swallows_failures(caught: Term, steps: Block) -> bool:
+    """Tell whether a handler catches a failed assertion and goes on as if nothing had happened."""
+    if not any(part.last_name in _CATCHES_FAILURES for part in terms.parts(caught)):
+        return False
+    for step in statements_in(steps):
+        called = step.value.args[0].name if isinstance(step, Evaluate) and step.value.op == "call" else ""
+        passes_it_on = isinstance(step, Leave) and (step.how == "raise" or step.value is not None)
+        if passes_it_on or isinstance(step, Assert | Assign) or re.search("fail|exit|append|assert", called):
+            return False
+    return True

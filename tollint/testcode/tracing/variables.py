@@ -1,0 +1,83 @@
+"""Reads and sets variables: those of a call, the members of its object, and those outside functions."""
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.program import (
+    Found,
+)
+from tollint.testcode.terms import Term, unknown
+from tollint.testcode.tracing.objects import attribute_of, member_of
+from tollint.testcode.tracing.state import Tracer
+
+
+def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -> None:
+    value = value.through(tracer.site(target).edits)
+    match target.op, target.args:
+        case "name", _:
+            _set(tracer, target, value.noting(label=target.name), is_new=is_new)
+        case "list", parts:
+            for position, part in enumerate(parts):
+                assign(tracer, part, terms.item(value, terms.number(position)), is_new=is_new)
+        case "attribute", [owner]:
+            holder = tracer.value(owner)
+            if holder.op == "this":
+                holder.meaning.members[target.name] = value.noting(label=target.name)
+                holder.meaning.unread[target.name] = target
+            elif holder.op != "name" or owner.name in tracer.frame.variables:
+                assign(tracer, owner, terms.with_attribute(holder, target.name, value))
+        case "index", [owner, key]:
+            assign(tracer, owner, terms.with_item(tracer.value(owner), tracer.value(key), value))
+
+
+def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
+    this, name = tracer.frame.this, target.name
+    is_local = is_new or any(name in frame.variables for frame in tracer.frame.outwards())
+    if this and tracer.language.has_implicit_this and not is_local:
+        this.members[name] = value
+        this.unread[name] = target
+    else:
+        tracer.frame.variables[name] = value
+
+
+def forget(tracer: Tracer, name: str) -> None:
+    value = tracer.frame.variables.get(name)
+    if value is not None and terms.is_literal(value) and not vocabulary.is_tolerance(name):
+        tracer.frame.variables[name] = unknown("changed", value).noting(label=name)
+
+
+def value_of_name(tracer: Tracer, written: Term) -> Term:
+    name = written.name
+    for frame in tracer.frame.outwards():
+        if name in frame.variables:
+            return frame.variables[name]
+    this = tracer.frame.this
+    if this and tracer.language.has_implicit_this:
+        if name in ("this", "TestFixture"):
+            return this.term
+        if member := member_of(tracer, this, name):
+            return member
+    if "." in name:
+        return _scoped_name(tracer, written)
+    return tracer.resolved(_look_up(tracer, name), written)
+
+
+def _look_up(tracer: Tracer, name: str) -> Found | Term:
+    found = tracer.language.look_up(tracer.codebase, tracer.frame.file, name)
+    if isinstance(found, Term) and tracer.language.has_implicit_this and tracer.frame.file is not tracer.unit:
+        return tracer.language.look_up(tracer.codebase, tracer.unit, name)
+    return found
+
+
+def _scoped_name(tracer: Tracer, written: Term) -> Term:
+    """Work out a C++ name such as `a::b::c`, in which `b` may be a class, a type parameter or a namespace."""
+    scope, _, own = written.name.rpartition(".")
+    if scope.partition(".")[0] not in ("std", "testing"):
+        owner = value_of_name(tracer, terms.name(scope))
+        if owner.op != "name" or owner.meaning:
+            return attribute_of(tracer, owner, own)
+        found = _look_up(tracer, own)
+        if isinstance(found, Found) and found.definitions[0].namespace in (
+            scope.rpartition(".")[2],
+            scope,
+        ):
+            return tracer.resolved(found, written)
+    return terms.name(written.name).noting(written=written.written)
