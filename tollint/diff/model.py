@@ -221,7 +221,7 @@ Verb = Literal[
     "coded",
 ]
 ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-"""These are done to tests, and `coded` to test code. The other verbs are done to rules, tiers or whole files."""
+"""These are done to tests, and `coded` to test code. The rest are done to rules, tiers or whole files."""
 
 
 class Action(NamedTuple):

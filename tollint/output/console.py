@@ -20,7 +20,7 @@ def prepare() -> None:
     """Make stdout and stderr take any text, and show progress if stderr is a terminal."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller closed it, and wants only the exit status
-            setattr(sys, name, open(os.devnull, "w"))
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a cp1252 console lacks most characters

@@ -1,7 +1,7 @@
 """Finds the C++ or Python tests and helpers that a change bears on, and compares those.
 
-Only the tests that mention something which changed are traced. For a changed helper that no changed file uses,
-a few of its users are looked up. What no test is seen to reach is compared on its own.
+Only the tests that mention something which changed are traced. For a changed helper that no changed file
+uses, a few of its users are looked up. What no test is seen to reach is compared on its own.
 """
 
 import re
@@ -97,7 +97,7 @@ class CodeComparison:
         return [*findings, *self._unreadable()]
 
     def _within_budget(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """Trace some unchanged users of changed code, in order, until they have taken their share of steps."""
+        """Trace unchanged users of changed code, in order, until they have had their share of steps."""
         limit = self._new.session.steps + _STEPS_FOR_USERS
         traced = []
         for pair in pairs:
@@ -122,7 +122,7 @@ class CodeComparison:
         return changed
 
     def _names_of(self, definition: Definition) -> set[str]:
-        """Return the names by which code comes to use a definition. Some members are used through their class."""
+        """Return the names by which a definition is used. For some members that is their class's."""
         if (
             definition.kind == "function"
             and vocabulary.makes_data(definition.name)
@@ -207,7 +207,7 @@ class CodeComparison:
         return names
 
     def _changed_helpers(self, names: set[str]) -> list[Pair]:
-        """Pair the helpers and variables of the changed files that changed, or that use something which did."""
+        """Pair the helpers and variables that changed, or that use something which did."""
         sides = []
         for side in (self._old, self._new):
             tests = {entry.definition for entry in side.tests}

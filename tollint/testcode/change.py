@@ -33,7 +33,7 @@ class Change(NamedTuple):
 
 
 def edited_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
-    """Return the lines that only the old text has, and those that only the new one has. Indentation is ignored."""
+    """Return the lines that only the old text has, and those of only the new one, indentation apart."""
     from rapidfuzz.distance import Indel
 
     before, after = ([line.strip() for line in text.split(b"\n")] for text in (old, new))

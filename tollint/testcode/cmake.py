@@ -338,7 +338,7 @@ def _parse_condition(words: Sequence[str]) -> Term:
 
 
 def entries_in(file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool]) -> Iterator[Entry]:
-    """Yield a file's tests, its sources that have tests, and one more entry for its lists of skipped tests."""
+    """Yield a file's tests, its sources that have tests, and an entry for its lists of skipped tests."""
     reader = _Reader(file)
     reader.take(_commands(file.text.decode()))
     by_noun: dict[Literal["test", "source", "script"], dict[str, _Item]] = defaultdict(dict)

@@ -32,7 +32,7 @@ class Parsed:
 
     @memoized
     def may_define(self, text: bytes, name: str) -> bool:
-        """Tell whether a C++ text has a name in a place where it could be defined, without parsing the text."""
+        """Tell, without parsing, whether a C++ text has a name where it could be defined."""
         word = name.encode()
         start = text.find(word)
         while start >= 0:
@@ -132,7 +132,7 @@ class Codebase:
 
     @memoized
     def defined_outside(self, file: CodeFile, home: CodeFile, full_name: str) -> Found | None:
-        """Find a member that is defined after its class: in `file`, beside the class, or in its header's source."""
+        """Find a member that is defined after its class: in `file`, in `home`, or in the latter's source."""
         sources = (self.file(home.path.with_suffix(suffix)) for suffix in (".cpp", ".cc", ".cu"))
         for candidate in (file, home, *filter(None, sources)):
             if f"::{full_name.rpartition('.')[2]}".encode() in candidate.text:

@@ -75,7 +75,7 @@ def _in_cmake(
     )
 
     def has_tests(source: Path) -> bool:
-        """Tell whether a source has tests on both sides. Those that come or go are the C++ reader's to report."""
+        """Tell whether a source has tests on both sides. The C++ reader reports those that go."""
         files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
         return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
 
@@ -100,7 +100,7 @@ def _in_cmake(
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Make one finding of those that differ only in their tests, or in the conditions under which they hold."""
+    """Make one finding of those that differ only in their tests, or in their conditions."""
     groups: dict[Finding, list[Finding]] = defaultdict(list)
     for finding in findings:
         if finding.old_places or finding.new_places:

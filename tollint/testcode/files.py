@@ -50,7 +50,7 @@ class TestCode(NamedTuple):
 
 
 def _is_vendored(path: Path) -> bool:
-    """Tell whether a file lies in a copy of another project. Below a folder of tests, `external` is a topic."""
+    """Tell whether a file lies in a copy of another project. Among tests, `external` is a topic."""
     for folder in path.parts[:-1]:
         if folder.startswith(".") or (_VENDORED.fullmatch(folder) and not _is_topic(folder, path)):
             return True

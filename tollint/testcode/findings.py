@@ -50,7 +50,7 @@ class Finding(NamedTuple):
 
     kind: FindingKind
     subject: str
-    """What changed: a `bound`, `range`, `assertion`, `helper`, `test`, `file`, a `SkipWay` or a table's noun."""
+    """What changed: `bound`, `range`, `assertion`, `helper`, `test`, `file`, a `SkipWay` or a kind of row."""
     old_places: Sequence[Place]
     new_places: Sequence[Place]
     condition: str = ""

@@ -61,7 +61,7 @@ def _can_hold(whole: Term) -> bool:
 
 
 def _flat(condition: Term) -> Term:
-    """Return a condition with each `not` pushed down to an atom, and without the notes that keep parts apart."""
+    """Return a condition with each `not` pushed down to an atom, and nested `and` and `or` joined."""
     inner = condition.args[0] if condition.op == "not" else condition
     if inner.op not in ("and", "or"):
         return truth(condition)

@@ -421,7 +421,7 @@ def attribute(owner: Term, field: str) -> Term:
 
 
 def with_attribute(owner: Term, field: str, value: Term) -> Term:
-    """Return an object of which one field was set. A record that was no record keeps that as its first part."""
+    """Return an object with one field set. An object that is no record becomes the first part of one."""
     if owner.op != "record":
         return Term("record", "", [owner, keyword(field, value)])
     others = [arg for arg in owner.args if arg.op != "keyword" or arg.name != field]

@@ -136,7 +136,7 @@ def is_skip(name: str) -> bool:
 
 
 def names_an_error(name: str) -> bool:
-    """Tell whether a name, such as `max_abs_error`, could be that of a measured error as well as of a bound."""
+    """Tell whether a name such as `max_abs_error` may be a measured error's as well as a bound's."""
     own = words(name)
     is_bound = any(_TOLERANCE.fullmatch(word) for word in own) or not (_LIMITS - _MEASURES).isdisjoint(own)
     return not _ERRORS.isdisjoint(own) and not is_bound

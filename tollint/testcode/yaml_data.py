@@ -256,7 +256,7 @@ _STRICTER = ("tightened", "unskipped")
 
 
 def _is_alike(old: _Test, new: _Test) -> bool:
-    """Tell whether two entries are about the same thing: they share a name, a function or most of their keys."""
+    """Tell whether two entries are about the same thing, since they share a name or a function."""
     if "function" in old.cases and "function" in new.cases:
         return old.name == new.name or bool(_among(old.cases["function"], new.cases["function"]))
     return old.name == new.name

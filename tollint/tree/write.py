@@ -22,7 +22,7 @@ def replace_file(path: Path, content: bytes, expected: bytes | None = None) -> N
     lock = target.with_name(f".{target.name}.lock")
     try:
         _require_writable(path, must_exist=expected is not None)
-        file = open(lock, "xb")  # only the writer that made the lock may remove it
+        file = open(lock, "xb")  # noqa: SIM115  # only the writer that made the lock may remove it
         try:
             with file:
                 _fill(file, content, like=target)

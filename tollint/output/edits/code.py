@@ -125,23 +125,27 @@ def _when(finding: Finding, markup: Markup, lead: str) -> str:
 def lead(edit: Edit, markup: Markup) -> Iterator[str]:
     """Yield the lines that hold for a whole edit, such as the condition of a skip."""
     finding = finding_of(edit.effects[0])
-    if finding.is_a_skip:
-        _, done = _SKIPS[finding.subject]
-        is_gone = finding.kind == "unskipped" and not (finding.old_value or finding.how)
-        yield f"{'no longer ' if is_gone else ''}{done}{_when(finding, markup, ': ' if finding.subject in _NAMED else ' when ') or ' always'}"
-        if finding.how:
-            yield f"which {'no longer' if finding.kind == 'unskipped' else 'now'} covers {markup.condition(finding.how)}"
-        elif finding.old_value:
-            yield (
-                "before, always"
-                if finding.old_value == "always"
-                else f"before, when {markup.condition(finding.old_value)}"
-            )
-        reasons = dict.fromkeys(reason for effect in edit.effects for reason in effect.change.reasons)
-        if reasons and finding.kind != "unskipped":
-            yield f"because {listed((markup.text(chr(34) + reason + chr(34)) for reason in reasons), most=2)}"
-    elif finding.subject == "guard" and finding.kind == "rewritten" and finding.condition:
+    if finding.subject == "guard" and finding.kind == "rewritten" and finding.condition:
         yield f"not made when {markup.condition(finding.condition)}"
+    if not finding.is_a_skip:
+        return
+    is_lifted = finding.kind == "unskipped"
+    _, done = _SKIPS[finding.subject]
+    if is_lifted and not (finding.old_value or finding.how):
+        done = f"no longer {done}"
+    yield done + (
+        _when(finding, markup, ": " if finding.subject in _NAMED else " when ")
+        or ("" if is_lifted else " always")
+    )
+    if finding.how:
+        yield f"which {'no longer' if is_lifted else 'now'} covers {markup.condition(finding.how)}"
+    elif finding.old_value == "always":
+        yield "before, always"
+    elif finding.old_value:
+        yield f"before, when {markup.condition(finding.old_value)}"
+    reasons = [f'"{reason}"' for effect in edit.effects for reason in effect.change.reasons]
+    if reasons and not is_lifted:
+        yield f"because {listed(map(markup.text, dict.fromkeys(reasons)), most=2)}"
 
 
 def details(effect: Effect, markup: Markup) -> str:

@@ -91,7 +91,7 @@ def _unknowns(term: Term, *, is_data: bool = False) -> Iterator[tuple[Term, bool
 
 
 def _respelled(before: dict[Term, bool], after: dict[Term, bool]) -> dict[Term, Term]:
-    """Map each new unknown to an old one that is written alike, and that differs only in the data behind it."""
+    """Map each new unknown to an old one that is written alike and differs only in the data behind it."""
     gone = {_words(unknown): unknown for unknown in before if unknown not in after}
     aliases = {}
     for unknown in after:

@@ -15,7 +15,7 @@ _MOST_ARMS = 4
 
 
 class Group(NamedTuple):
-    """The old and the new checks of one thing. There may be several, such as one in each branch of an `if`."""
+    """The old and the new checks of one thing. There may be several, one in each arm of an `if`."""
 
     old: Sequence[Check]
     new: Sequence[Check]

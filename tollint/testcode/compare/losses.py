@@ -48,7 +48,7 @@ def _is_new(check: Check) -> bool:
 
 
 def _is_kept(check: Check, paired: PairedChecks) -> bool:
-    """Tell whether the same statement is still reached, on other operands, and no call that led to it went."""
+    """Tell whether the same statement is still reached, and no call that led to it went."""
     if check.edits:
         return False
     return any(other.written == check.written for group in paired.groups for other in group.new)

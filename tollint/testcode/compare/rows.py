@@ -1,4 +1,4 @@
-"""Pairs the parameters of two versions of a test and their rows, and lists the cases that both versions run."""
+"""Pairs the parameters and rows of two versions of a test, and lists the cases that both run."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -78,7 +78,7 @@ class Tables:
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
 
     def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
-        """Tell whether a condition asks, in a way that no row settles, about a parameter that has gained rows."""
+        """Tell whether a condition asks about a parameter that gained rows, and no row settles it."""
         grown = {table.new.name for table in self.paired if table.come} | {table.name for table in self.come}
         if not grown or left_open.op == "constant":
             return False
@@ -90,7 +90,7 @@ class Tables:
         return len(list(atoms(left_open))) > len(list(atoms(condition))) - len(asked)
 
     def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
-        """Yield the cases that ran before and still do, as far as some old and new values can tell them apart."""
+        """Yield the cases that ran before and still do, as far as some values can tell them apart."""
         old_names, new_names = _parameters_in(old), _parameters_in(new)
         used = [table for table in self.paired if table.old.name in old_names or table.new.name in new_names]
         used = [table for table in used if table.rows]
@@ -165,7 +165,7 @@ def _parameters_in(values: Sequence[Term]) -> set[str]:
 
 
 def _pair_rows(old: Table, new: Table) -> PairedTable:
-    """Pair rows that are equal, then those that differ only in fractions such as tolerances, then those alike."""
+    """Pair equal rows, then those that differ only in fractions such as tolerances, then similar ones."""
     pairing = Pairing(list(dict.fromkeys(old.rows)), list(dict.fromkeys(new.rows)))
     pairing.by_key(lambda row: row.value)
     same, pairing.pairs = pairing.pairs, []

@@ -68,7 +68,7 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, replaced: Term) -
 def _skips_before_no_check(
     old: Behaviour, new: Behaviour, tables: Tables, *, has_checks: bool
 ) -> Iterator[Finding]:
-    """Compare the skips that come before no check that both sides make, since what they skip may be out of sight."""
+    """Compare the skips that no check comes after, since what they skip may be out of sight."""
 
     def last_skips(behaviour: Behaviour) -> list[Skip]:
         before_a_check = (
@@ -262,7 +262,7 @@ def _retries(old: Behaviour, new: Behaviour) -> Iterator[Finding]:
 
 
 def _skipped_rows(tables: Tables) -> Iterator[Finding]:
-    """Report the rows that are now there, or not skipped, only under a narrower condition, and the opposite."""
+    """Report the rows that now run only under a narrower condition, or under a wider one."""
     for table in tables.paired:
         for old, new in table.rows if table.old.noun != "loop" else ():
             now = _with_atoms(new.condition, _respelled(old.condition, new.condition))

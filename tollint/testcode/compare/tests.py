@@ -209,7 +209,7 @@ class _Arrivals:
         return {row.value for row in (*gained, *(row for table in tables for row in table.rows))}
 
     def take_in(self, entry: Entry) -> bool:
-        """Tell whether a test that has no partner lives on: as a copy, as rows or as checks of another test."""
+        """Tell whether a test without a partner lives on in the rows or the checks of another."""
         if entry.noun != "script" and not self._come and not self._pairs:
             return False
         behaviour = entry.trace(Request())

@@ -103,7 +103,7 @@ def _severity(findings: Sequence[Finding]) -> tuple[int, float]:
 
 
 def _branch_of(old: Check, new: Check, finding: Finding) -> list[str]:
-    """Spell the conditions around a check that are new, or that stand in the file where its bound was edited."""
+    """Spell the conditions around a check that are new, or that stand near the edit of its bound."""
     former = old.guard.args if old.guard.op == "and" else [old.guard]
     is_near = len(new.calls) <= 1 or any(
         abs(place.line - new.place.line) < 30 and place.path == new.place.path for place in finding.new_places
@@ -188,7 +188,7 @@ def _name_of(role: str, bound: Term) -> str:
 
 
 def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> list[Finding]:
-    """Compare bounds that may depend on the unknown dtype of a tensor: for float32, unless another fares worse."""
+    """Compare bounds that may depend on an unknown dtype: for float32, unless another fares worse."""
 
     def for_dtype(name: str) -> list[Finding]:
         is_named = Term("==", "", [key or TENSOR_DTYPE, terms.name(name)])
@@ -283,7 +283,7 @@ def _joined(arms: Sequence[tuple[Term, list[Finding]]]) -> list[Finding]:
 
 
 def _names_another_value(excluded: Term, condition: str) -> bool:
-    """Tell whether a condition sets a value equal to something, which makes `value != other` go without saying."""
+    """Tell whether a condition says `value == x`, after which `value != other` goes without saying."""
     alternatives = excluded.args if excluded.op == "or" else [excluded]
     return all(
         each.op == "=="

@@ -1,1 +1,1 @@
-"""C++, with C, HIP and CUDA: its reader, the comparisons of its frameworks, and how GoogleTest runs a test."""
+"""C++, with C, HIP and CUDA: its reader, its frameworks' comparisons, and how GoogleTest runs a test."""

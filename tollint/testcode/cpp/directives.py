@@ -1,7 +1,7 @@
 """Takes out of C++ text what the parser stumbles on, and notes what the preprocessor's lines say.
 
-Comments, directives and the keywords of GPU compilers become spaces, so every line keeps its number. All arms of
-an `#if` stay, and each line knows the conditions around it.
+Comments, directives and the keywords of GPU compilers become spaces, so every line keeps its number. All
+arms of an `#if` stay, and each line knows the conditions around it.
 """
 
 import re

@@ -53,7 +53,7 @@ def read_module(text: bytes) -> Module:
 
 
 def _pieces(code: bytes) -> Iterator[tuple[str, Range]]:
-    """Cut code into runs of whole definitions, so that a fault in one cannot lead the parser astray in the next.
+    """Cut code between definitions, so that a fault in one cannot lead the parser astray in the next.
 
     Each piece comes with the name of the namespace that it lies in.
     """
@@ -225,7 +225,7 @@ class _Outline:
         yield definition
 
     def macro(self, macro: Macro) -> Definition:
-        """Read a `#define`: as a variable if it has no parameters and its text is a value, else as a macro."""
+        """Read a `#define`: as a variable if it is a value without parameters, and else as a macro."""
 
         def read() -> Code:
             body = _macro_body(macro)

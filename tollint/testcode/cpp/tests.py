@@ -100,7 +100,7 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
 
 
 def _expanded(codebase: Codebase, file: CodeFile, definition: Definition) -> _Use:
-    """Expand the macros that wrap one of GoogleTest's, and those that stand for a name among its arguments."""
+    """Expand the macros that wrap one of GoogleTest's, and those that stand for its arguments."""
     macro, arguments = definition.name, definition.arguments
     for _ in range(_MOST_EXPANSIONS):
         found = None if library.is_known(macro) else codebase.declared(file, macro)

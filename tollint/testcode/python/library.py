@@ -427,7 +427,7 @@ _READERS: tuple[Callable[[Call, Recorder], Term | None], ...] = (
 
 
 def is_known(full_name: str) -> bool:
-    """Tell whether a name is a library's, so that it is not looked for even in that library's own repository."""
+    """Tell whether a name is a library's, which is not looked up even in that library's repository."""
     package, last_name = full_name.partition(".")[0], full_name.rpartition(".")[2]
     if package == "jax":
         return last_name in ("tolerance", "join_tolerance", "check_close", *_JAX_MARKERS)

@@ -170,7 +170,7 @@ def _keys_in(rows: Term) -> list[str]:
 
 
 def rows_of(values: Term) -> Term:
-    """Return the rows of a parameter, each without its `pytest.param`, and only if its marks do not skip it."""
+    """Return a parameter's rows without `pytest.param`, each under the condition that no mark skips it."""
     if values.op == "product":
         return values
     rows = []

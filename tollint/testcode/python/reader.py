@@ -117,7 +117,7 @@ def _names_set_by(node: Node) -> Iterator[str]:
 
 
 def _nested_definitions(node: Node, condition: Term) -> Iterator[tuple[Node, Term]]:
-    """Yield the functions and classes within an `if` or a `try`, each with the condition of an `if` around it."""
+    """Yield the functions and classes within an `if` or a `try`, each with the condition around it."""
     for child in children(node) if node.type in _COMPOUND else ():
         if child.type in _DEFINITIONS:
             yield child, condition

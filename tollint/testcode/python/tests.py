@@ -65,7 +65,7 @@ def _is_redefined(file: CodeFile, name: str) -> bool:
 
 
 def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entry]:
-    """Yield the tests of a file, and one more for its code outside functions, which a script's tests are in."""
+    """Yield a file's tests, and an entry for its code outside functions, where a script has its checks."""
     module = file.module
     shared = [found for found in module.definitions if _bears_on_every_test(found)]
     file_why = "" if _COLLECTED_FILE.fullmatch(file.path.name) else "in a file that pytest does not collect"
@@ -128,9 +128,10 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
     if not name.startswith("Test") and not own.definition.code.bases:
         return
     this = instance_of(session.tracer(own.file), own)
-    if not name.startswith("Test") and not any("Test" in base for base in this.foreign_bases):
-        if not any(base.definition.name.endswith("TestCase") for base in this.lineage):
-            return
+    is_unittest_s = any("Test" in base for base in this.foreign_bases)
+    is_unittest_s |= any(base.definition.name.endswith("TestCase") for base in this.lineage)
+    if not name.startswith("Test") and not is_unittest_s:
+        return
     members = [member for base in this.lineage for member in base.definition.members]
     shared = [member for member in members if member.name in (*_SET_UP, "pytestmark") or _is_autouse(member)]
     is_off = any(re.fullmatch(rb"__test__\s*=\s*False", member.text) for member in own.definition.members)
@@ -163,7 +164,7 @@ def _trace_test(
 
 
 class _Run:
-    """One run of a test: the module's marks, the class's set-up, the decorators, the fixtures and the body."""
+    """One run of a test: the module's marks, the set-up, the decorators, the fixtures and the body."""
 
     def __init__(self, tracer: Tracer, own: Class | None, test: Found) -> None:
         self._tracer = tracer

@@ -80,7 +80,7 @@ def _evidence(term: Term) -> int:
 
 
 def _is_named_as_bound(term: Term) -> bool:
-    """Tell whether a value is called a tolerance. Computed data that is called `abs_error` is what was measured."""
+    """Tell whether a value is called a tolerance. Data that is called `abs_error` was measured."""
     own = term.args[0] if term.op in ("call", "template") else term
     while own.op == "template":
         own = own.args[0]

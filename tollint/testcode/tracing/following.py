@@ -279,7 +279,7 @@ def _compares(result: Term) -> bool:
 
 
 def _as_keywords(mapping: Term) -> dict[str, Term]:
-    """Return the keywords that `**mapping` gives. One that only some of its arms have is None in the others."""
+    """Return the keywords that `**mapping` gives. One that only some arms have is None in the others."""
     keys = [part.args[0].name for part in _dicts_in(mapping) for part in part.args]
     keywords = {key: terms.item(mapping, terms.string(key), NONE) for key in keys}
     return keywords if keys or mapping.op == "dict" else {"**": mapping}

@@ -1,4 +1,4 @@
-"""Works out objects: the members of a test's fixture, the traits of a class, and the records that cases are."""
+"""Works out objects: the members of a fixture, the traits of a class, and cases that are records."""
 
 from collections.abc import Mapping, Sequence
 

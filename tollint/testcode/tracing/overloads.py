@@ -61,7 +61,7 @@ def _fit(
 
 
 def overloads_for(functions: Sequence[Definition], call: Call, caller: Definition | None) -> list[Definition]:
-    """Keep the overloads that take a call's number of arguments, and of those the ones in the caller's namespace."""
+    """Keep the overloads that take so many arguments, and of those any in the caller's namespace."""
     count = len(call.args)
     possible = [function for function in functions if accepts(function.code.parameters, count)]
     possible = [function for function in possible if needs(function.code.parameters) <= count] or possible

@@ -1,4 +1,4 @@
-"""Writes down a test's behaviour while the tracer follows it, and knows the conditions that lead to each step."""
+"""Writes down a test's behaviour while the tracer follows it, with the conditions of each step."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -75,7 +75,7 @@ class Recorder:
         return self.behaviour
 
     def adopt(self, other: Behaviour) -> None:
-        """Take over what was recorded for a value that this test uses: its settings, its tables and its sources."""
+        """Take over the settings, tables and sources that were recorded for a value which this test uses."""
         own = self.behaviour
         own.followed |= other.followed
         if id(other) not in self._adopted:
@@ -158,7 +158,7 @@ class Recorder:
                     self.asserts(arm, site, alternatives, **more)
 
     def fails(self, site: Site, *, is_incidental: bool = False) -> None:
-        """Record that the test fails here. That asserts the opposite of the last condition that leads here."""
+        """Record that the test fails here, which asserts the opposite of the last condition."""
         if not self.path:
             return
         condition = self.path.pop()
@@ -171,7 +171,7 @@ class Recorder:
     # Calls that cannot be followed
 
     def unfollowed(self, call: Call, parameters: Mapping[str, Term] | None = None) -> Term | None:
-        """Record what the name of a function says that a call does. Return its result, if that is a comparison.
+        """Record what a function's name says that a call does. Return its result if that is a comparison.
 
         `parameters` is given if the function was followed, and no bound was found in it.
         """
@@ -240,7 +240,7 @@ class Recorder:
             self.behaviour.skips.append(skip)
 
     def end_skips(self, earlier: tuple[Skip, ...], *ways: SkipWay) -> None:
-        """Forget the skips in some ways that came after some earlier ones, since their function or loop ends."""
+        """Forget the skips in some ways since some earlier ones, because their function or loop ends."""
         self.skips = (*earlier, *(skip for skip in self.skips[len(earlier) :] if skip.how not in ways))
 
     def parameter(self, name: str, values: Term, site: Site, noun: Any = "case") -> Term:
@@ -300,7 +300,7 @@ def _matchers_in(condition: Term) -> list[Term]:
 
 
 def _is_always_true(written: Term) -> bool:
-    """Tell whether an assertion is written so that it cannot fail, as `assert True` and `assert x or True` are."""
+    """Tell whether an assertion cannot fail as it is written, like `assert x or True`."""
     tested = written.args[1:] if written.op == "call" and len(written.args) > 1 else [written]
     if tested[0].op == "or":
         return any(_is_always_true(operand) for operand in tested[0].args if operand.op != "call")
@@ -308,7 +308,7 @@ def _is_always_true(written: Term) -> bool:
 
 
 def may_be_a_bound(condition: Term) -> bool:
-    """Tell whether an ordering has a tolerance on one side, so that it is a check even if nothing asserts it."""
+    """Tell whether an ordering has a tolerance on one side, and so is a check even if not asserted."""
     inner = condition.args[0] if condition.op == "not" else condition
     return inner.op == "<" and sum(map(_has_a_tolerance, inner.args)) == 1 and ZERO not in inner.args
 

@@ -1,7 +1,8 @@
 """Decides which helpers are worth following, so that the cost follows the change.
 
-A helper that did not change, and that is given the same values on both sides, does the same on both. So its call
-is only noted at first. If the two sides' notes on it differ, both are traced again, and then it is followed.
+A helper that did not change, and that is given the same values on both sides, does the same on both. So its
+call is only noted at first. If the two sides' notes on it differ, both are traced again, and then it is
+followed.
 """
 
 import re

@@ -163,7 +163,7 @@ def _scope(tracer: Tracer, body: Block) -> Term:
 
 
 def _loop(tracer: Tracer, loop: Loop) -> None:
-    """Take a loop's body once. If its values are listed and it checks something, they are cases of the test."""
+    """Take a loop's body once. If it checks something, its listed values are cases of the test."""
     behaviour, skips = tracer.recorder.behaviour, tracer.recorder.skips
     values = tracer.value(loop.values) if loop.values else unknown("count")
     checks, tables = len(behaviour.checks), len(behaviour.tables)
