@@ -1,0 +1,162 @@
+"""CMake files and YAML data switch tests off too."""
+
+import pytest
+
+from tests.testcode.scenarios import (
+    CMAKE,
+    Said,
+    Scenarios,
+    dropped,
+    loosened,
+    skipped,
+)
+
+case = Scenarios(alone=True)
+
+KEPT = "add_test(NAME kept COMMAND kept_test)\n"
+SORT = "add_test(NAME sort COMMAND sort_test --all)\n"
+ONE = ("sort",)
+
+
+def cmake(text):
+    return {CMAKE: KEPT + text}
+
+
+case("cmake_test_removed", cmake(f"⟦{SORT}→⟧"), dropped(tests=ONE))
+case("cmake_test_commented_out", cmake(f"⟦→# ⟧{SORT}"), dropped(tests=ONE))
+case("cmake_test_in_a_bracket_comment", cmake(f"⟦→#[[ ⟧{SORT}⟦→]]\n⟧"), dropped(tests=ONE))
+case(
+    "cmake_test_disabled",
+    cmake(f"{SORT}⟦→set_tests_properties(sort PROPERTIES DISABLED TRUE)\n⟧"),
+    dropped(tests=ONE),
+)
+case(
+    "cmake_test_under_a_condition",
+    cmake(f"⟦→if(NOT WIN32)\n⟧{SORT}⟦→endif()\n⟧"),
+    skipped("WIN32", tests=ONE),
+)
+case(
+    "cmake_condition_narrows",
+    cmake(f"if(HAS_GPU⟦→ AND NOT WIN32⟧)\n{SORT}endif()\n"),
+    skipped("WIN32", tests=ONE),
+)
+case(
+    "cmake_condition_widens",
+    cmake(f"if(HAS_GPU⟦→ OR HAS_CPU⟧)\n{SORT}endif()\n"),
+    Said("unskipped", when=None, tests=ONE),
+)
+case("cmake_condition_reordered", cmake(f"if(⟦A AND B→B AND A⟧)\n{SORT}endif()\n"))
+case("cmake_early_return", cmake(f"⟦→if(WIN32)\n  return()\nendif()\n⟧{SORT}"), skipped("WIN32", tests=ONE))
+case("cmake_new_test_under_a_condition", cmake(f"⟦→if(NOT WIN32)\n{SORT}endif()\n⟧"))
+case("cmake_test_renamed", cmake("add_test(NAME ⟦sort→radix_sort⟧ COMMAND sort_test --all)\n"))
+case(
+    "cmake_test_reformatted",
+    cmake("⟦add_test(NAME sort COMMAND→ADD_TEST(\n  NAME sort\n  COMMAND⟧ sort_test)\n"),
+)
+case("cmake_test_moved", cmake(f"⟦{SORT}→add_subdirectory(sort)\n⟧") | {f"sort/{CMAKE}": f"⟦→{SORT}⟧"})
+case(
+    "cmake_own_function",
+    cmake("add_gpu_test(scan scan.cpp)\n⟦→# ⟧add_gpu_test(sort sort.cpp)\n"),
+    dropped(tests=None),
+)
+case(
+    "cmake_folder_removed",
+    cmake("⟦add_subdirectory(sort)\n→⟧") | {f"sort/{CMAKE}": SORT},
+    dropped(tests=None),
+)
+SOURCE = "TEST(Suite, It) { EXPECT_TRUE(is_sorted(keys())); }\n"
+case(
+    "cmake_source_removed",
+    cmake("add_executable(kept_test\n  main.cpp\n⟦  sort_test.cpp\n→⟧)\n") | {"sort_test.cpp": SOURCE},
+    dropped("sort_test.cpp", tests=None),
+)
+case(
+    "cmake_source_commented_out",
+    cmake(
+        "set(TEST_SOURCES\n  main.cpp\n  ⟦→# ⟧sort_test.cpp\n)\nadd_executable(kept_test ${TEST_SOURCES})\n"
+    )
+    | {"sort_test.cpp": SOURCE},
+    dropped("sort_test.cpp", tests=None),
+)
+case(
+    "cmake_source_renamed",
+    cmake("add_executable(kept_test main.cpp ⟦sort→radix⟧_test.cpp)\n")
+    | {"sort_test.cpp": f"⟦{SOURCE}→⟧", "radix_test.cpp": f"⟦→{SOURCE}⟧"},
+)
+for name, setting in [
+    ("will_fail", "WILL_FAIL TRUE"),
+    ("skip_return_code", "SKIP_RETURN_CODE 1"),
+    ("skip_expression", 'SKIP_REGULAR_EXPRESSION "FAILED"'),
+]:
+    case(
+        f"cmake_{name}",
+        cmake(f"{SORT}⟦→set_tests_properties(sort PROPERTIES {setting})\n⟧"),
+        skipped(None, tests=ONE),
+    )
+case("cmake_harmless_property", cmake(f"{SORT}⟦→set_tests_properties(sort PROPERTIES TIMEOUT 600)\n⟧"))
+
+ENTRY = "- name: gemm_small\n  category: %s\n  function: gemm\n  M: [%s]\n%s"
+BUG = "- { function: gemm, a_type: f16_r, M: 512, known_bug_platforms: gfx90a }\n"
+BUGS = "Known bugs:\n- { function: trsv, N: 4 }\n"
+
+
+def data(category="quick", sizes="16, 512", more=""):
+    return {"blas_gtest.yaml": "---\nTests:\n" + ENTRY % (category, sizes, more)}
+
+
+case("yaml_known_bug", {"known_bugs.yaml": f"{BUGS}⟦→{BUG}⟧"}, skipped(None, tests=None))
+case("yaml_known_bug_goes", {"known_bugs.yaml": f"{BUGS}⟦{BUG}→⟧"}, Said("unskipped", when=None, tests=None))
+case(
+    "yaml_known_bug_widens",
+    {"known_bugs.yaml": BUGS + "- { function: gemm⟦, M: 512→⟧ }\n"},
+    skipped(None, tests=None),
+)
+case(
+    "yaml_known_bug_narrows",
+    {"known_bugs.yaml": BUGS + "- { function: gemm⟦→, M: 512⟧ }\n"},
+    Said("unskipped", when=None, tests=None),
+)
+case(
+    "yaml_known_bug_respelt",
+    {"known_bugs.yaml": BUGS + "- ⟦{ function: gemm, M: 512 }→M: 512\n  function: gemm⟧\n"},
+)
+case("yaml_skip_hardware", data(more="⟦→  skip_hardware: [gfx90a]\n⟧"), skipped("gfx90a", tests=None))
+case(
+    "yaml_skip_hardware_grows",
+    data(more="  skip_hardware: [gfx90a⟦→, gfx942⟧]\n"),
+    skipped("gfx942", tests=None),
+)
+case(
+    "yaml_skip_hardware_shrinks",
+    data(more="  skip_hardware: [gfx90a⟦, gfx942→⟧]\n"),
+    Said("unskipped", when=None, tests=None),
+)
+case("yaml_category_is_known_bug", data("⟦quick→known_bug⟧"), skipped(None, tests=None))
+case("yaml_value_leaves", data(sizes="16⟦, 512→⟧"), dropped("512", tests=None))
+case("yaml_values_reordered", data(sizes="⟦16, 512→512, 16, 64⟧"))
+case(
+    "yaml_value_leaves_an_anchor",
+    {
+        "blas_gtest.yaml": "Definitions:\n  - &sizes\n    - { M: 16 }\n    ⟦→# ⟧- { M: 512 }\nTests:\n- name: gemm_small\n  matrix_size: *sizes\n"
+    },
+    dropped("512", tests=None),
+)
+case(
+    "yaml_test_removed",
+    data(more="⟦- name: trsv_large\n  category: nightly\n  function: trsv\n→⟧"),
+    dropped(tests=None),
+)
+case(
+    "yaml_test_renamed",
+    {"blas_gtest.yaml": "Tests:\n- name: gemm_⟦small→tiny⟧\n  function: gemm\n  M: [16, 512]\n"},
+)
+case(
+    "yaml_new_test_is_skipped",
+    data(more="⟦→- name: trsv_large\n  function: trsv\n  skip_hardware: [gfx90a]\n⟧"),
+)
+case("yaml_multiplier", data(more="  tolerance_multiplier: ⟦2→10⟧\n"), loosened(2, 10, when=None, tests=None))
+
+
+@pytest.mark.parametrize("name", case.all)
+def test_scenario(repo, name):
+    case.check(repo, name)
