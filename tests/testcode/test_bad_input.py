@@ -195,9 +195,12 @@ def test_code_stays_text_in_the_comment(repo, hostile):
     stage(
         repo,
         {
-            "tests/test_sum.py": f'import pytest\n@pytest.mark.parametrize("label", ["a"⟦, "{hostile}"→⟧])\ndef test_sum(label):\n'
-            f'⟦→    if arch() == "{hostile}":\n        pytest.skip()\n⟧    assert error() < 1\n⟦    assert name() == "{hostile}"\n→⟧',
-            "tests/sum_test.cpp": f'TEST(Sum, Small) {{\n  EXPECT_NEAR(a, b, ⟦→arch() == "{hostile}" ? 1 : ⟧0.1);\n}}\n',
+            "tests/test_sum.py": f'import pytest\n@pytest.mark.parametrize("label", ["a"⟦, "{hostile}"→⟧])\n'
+            f"def test_sum(label):\n"
+            f'⟦→    if arch() == "{hostile}":\n        pytest.skip()\n⟧    assert error() < 1\n'
+            f'⟦    assert name() == "{hostile}"\n→⟧',
+            "tests/sum_test.cpp": "TEST(Sum, Small) {\n"
+            f'  EXPECT_NEAR(a, b, ⟦→arch() == "{hostile}" ? 1 : ⟧0.1);\n}}\n',
             "tests/CMakeLists.txt": f'⟦add_test(NAME "{hostile}" COMMAND sum)\n→⟧enable_testing()\n',
         },
     )
@@ -213,7 +216,8 @@ def test_control_characters_do_not_reach_the_terminal(repo):
     stage(
         repo,
         {
-            "tests/test_sum.py": 'def test_sum():\n⟦→    if arch() == "\x1b[2J":\n        return\n⟧    assert ok()\n'
+            "tests/test_sum.py": "def test_sum():\n"
+            '⟦→    if arch() == "\x1b[2J":\n        return\n⟧    assert ok()\n'
         },
     )
     out = repo.run("diff", "HEAD~1..HEAD").out

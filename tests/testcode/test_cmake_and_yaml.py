@@ -137,7 +137,8 @@ case("yaml_values_reordered", data(sizes="⟦16, 512→512, 16, 64⟧"))
 case(
     "yaml_value_leaves_an_anchor",
     {
-        "blas_gtest.yaml": "Definitions:\n  - &sizes\n    - { M: 16 }\n    ⟦→# ⟧- { M: 512 }\nTests:\n- name: gemm_small\n  matrix_size: *sizes\n"
+        "blas_gtest.yaml": "Definitions:\n  - &sizes\n    - { M: 16 }\n    ⟦→# ⟧- { M: 512 }\nTests:\n"
+        "- name: gemm_small\n  matrix_size: *sizes\n"
     },
     dropped("512", tests=None),
 )

@@ -152,7 +152,7 @@ MIXED = (
         assert error(size) < ⟦1e-3→1e-4⟧
 
     def test_mean():
-        assert abs(mean()) < ⟦lib.fine()→lib.coarse()⟧
+        torch.testing.assert_close(mean(), 0, rtol=0, atol=⟦lib.fine()→lib.coarse()⟧)
     """,
     )
     | file(

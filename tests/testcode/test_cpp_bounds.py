@@ -256,7 +256,8 @@ case(
 case(
     "max_err_is_measured",
     cpp(
-        "double max_err = ⟦0.0→-1.0⟧;\nfor (auto e : got) max_err = std::max(max_err, e);\nEXPECT_LE(max_err, 1e-3);"
+        "double max_err = ⟦0.0→-1.0⟧;\nfor (auto e : got) max_err = std::max(max_err, e);\n"
+        "EXPECT_LE(max_err, 1e-3);"
     ),
 )
 case("floor_falls", cpp("EXPECT_GE(recall(got), ⟦0.9→0.8⟧);"), Said("loosened", 0.9, 0.8))

@@ -44,7 +44,8 @@ case(
     "row_of_a_table",
     py(
         RTOL,
-        'ROWS = [\n(16, 1e-5),\npytest.param(512, ⟦1e-4→1e-2⟧),\n]\n@pytest.mark.parametrize(("size", "tol"), ROWS)',
+        "ROWS = [\n(16, 1e-5),\npytest.param(512, ⟦1e-4→1e-2⟧),\n]\n"
+        '@pytest.mark.parametrize(("size", "tol"), ROWS)',
         "size, tol",
     ),
     loosened(1e-4, 1e-2, when="512"),
@@ -236,7 +237,10 @@ for function, by_dtype in {
     "assert_allclose": {"float16": (1e-3, 1e-3), "float32": (1e-4, 1e-5), "float64": (1e-5, 1e-8)},
 }.items():
     for dtype, (rtol, atol) in by_dtype.items():
-        call = f"got = torch.ones(4, dtype=torch.{dtype})\ntorch.testing.{function}(got, want⟦→, rtol=%s, atol=%s⟧)"
+        call = (
+            f"got = torch.ones(4, dtype=torch.{dtype})\n"
+            f"torch.testing.{function}(got, want⟦→, rtol=%s, atol=%s⟧)"
+        )
         case(
             f"torch_{function}_{dtype}_rtol",
             py(call % (0.1, atol)),
@@ -296,7 +300,11 @@ case(
 case("unit_changes", py(close("rtol=⟦TOL→TOL / 100⟧"), "TOL = ⟦0.01→1⟧"))
 case("literal_becomes_a_name", py(close("rtol=⟦1e-4→TOL⟧"), "⟦→TOL = 1e-4⟧"))
 BARE = "assert_allclose(torch.ones(4, dtype=torch.float32), want⟦→, rtol=1e-5, atol=1e-6⟧)"
-case("bare_name_from_numpy", py(BARE, "from numpy.testing import assert_allclose"), loosened(1e-7, 1e-5))
+case(
+    "bare_name_from_numpy",
+    py(BARE, "from numpy.testing import assert_allclose"),
+    loosened(1e-7, 1e-5, factor=None),
+)
 case(
     "bare_name_from_torch",
     py(BARE, "from torch.testing import assert_allclose"),

@@ -14,7 +14,10 @@ from tests.testcode.scenarios import (
 
 case = Scenarios(alone=True)
 
-BODY = "{\n  auto keys = random_keys(1024);\n  radix_sort(keys);\n  EXPECT_TRUE(is_sorted(keys));\n  EXPECT_NEAR(mean(keys), 0.5, %s);\n}\n"
+BODY = (
+    "{\n  auto keys = random_keys(1024);\n  radix_sort(keys);\n"
+    "  EXPECT_TRUE(is_sorted(keys));\n  EXPECT_NEAR(mean(keys), 0.5, %s);\n}\n"
+)
 SORT = BODY % "1e-3"
 KEPT = "TEST(Suite, Kept) { EXPECT_EQ(version(), 3); }\n"
 GONE = dropped(tests=("Suite.Sort",))
@@ -37,9 +40,7 @@ case(
 case("cpp_renamed", cpp_file(f"TEST(Suite, ⟦Sort→SortsKeys⟧) {SORT}"))
 case(
     "cpp_suite_renamed_and_body_edited",
-    cpp_file(
-        f"TEST(⟦Suite→GPU_Radix_FP32⟧, Sort) {SORT.replace('radix_sort(keys)', 'radix_sort(keys⟦→, stream⟧)')}"
-    ),
+    cpp_file("TEST(⟦Suite→GPU_Radix_FP32⟧, Sort) " + SORT.replace("sort(keys)", "sort(keys⟦→, stream⟧)")),
 )
 case(
     "cpp_renamed_and_loosened",
@@ -49,7 +50,8 @@ case(
 case(
     "cpp_fixture_and_helper_renamed",
     cpp_file(
-        f"void ⟦verify→verify_sort⟧() {SORT}struct ⟦Old→New⟧ : ::testing::Test {{}};\nTEST_F(⟦Old→New⟧, Sort) {{ ⟦verify→verify_sort⟧(); }}"
+        f"void ⟦verify→verify_sort⟧() {SORT}struct ⟦Old→New⟧ : ::testing::Test {{}};\n"
+        f"TEST_F(⟦Old→New⟧, Sort) {{ ⟦verify→verify_sort⟧(); }}"
     ),
 )
 case(
@@ -72,18 +74,24 @@ case(
 case(
     "cpp_gains_parameters",
     cpp_file(
-        f"⟦TEST→struct Suite : ::testing::TestWithParam<int> {{}};\nTEST_P⟧(Suite, Sort) {SORT.replace('1024', '⟦1024→GetParam()⟧')}⟦→INSTANTIATE_TEST_SUITE_P(All, Suite, ::testing::Values(1024, 4096));⟧"
+        f"⟦TEST→struct Suite : ::testing::TestWithParam<int> {{}};\n"
+        f"TEST_P⟧(Suite, Sort) {SORT.replace('1024', '⟦1024→GetParam()⟧')}"
+        f"⟦→INSTANTIATE_TEST_SUITE_P(All, Suite, ::testing::Values(1024, 4096));⟧"
     ),
 )
 case(
     "cpp_instantiation_goes",
     cpp_file(
-        f"TEST_P(Suite, Sort) {SORT}INSTANTIATE_TEST_SUITE_P(Small, Suite, Values(1));\n⟦INSTANTIATE_TEST_SUITE_P(Large, Suite, Values(4096));→⟧"
+        f"TEST_P(Suite, Sort) {SORT}INSTANTIATE_TEST_SUITE_P(Small, Suite, Values(1));\n"
+        f"⟦INSTANTIATE_TEST_SUITE_P(Large, Suite, Values(4096));→⟧"
     ),
     dropped(tests=None),
 )
 
-STEPS = "    keys = random_keys(1024)\n    radix_sort(keys)\n    assert is_sorted(keys)\n    assert abs(mean(keys) - 0.5) < %s\n"
+STEPS = (
+    "    keys = random_keys(1024)\n    radix_sort(keys)\n    assert is_sorted(keys)\n"
+    "    assert abs(mean(keys) - 0.5) < %s\n"
+)
 SORTS = f"def test_sort():\n{STEPS % '1e-3'}"
 STAYS = "def test_kept():\n    assert version() == 3\n"
 LOST = dropped(tests=("test_sort",))
@@ -119,14 +127,17 @@ case(
 case(
     "py_split",
     py_file(
-        "def test_⟦sort→order⟧():\n    keys = radix_sort(random_keys())\n    assert is_sorted(keys)\n⟦→def test_mean():\n    keys = radix_sort(random_keys())\n⟧    assert abs(mean(keys) - 0.5) < 1e-3\n"
+        "def test_⟦sort→order⟧():\n    keys = radix_sort(random_keys())\n"
+        "    assert is_sorted(keys)\n⟦→def test_mean():\n"
+        "    keys = radix_sort(random_keys())\n⟧    assert abs(mean(keys) - 0.5) < 1e-3\n"
     ),
 )
 case("py_moved", py_file(f"{STAYS}⟦{SORTS}→⟧") | {"test_sort.py": f"⟦→{SORTS}⟧"})
 case(
     "py_gains_parameters",
     py_file(
-        f'⟦→@pytest.mark.parametrize("size", [1024, 4096])\n⟧def test_sort(⟦→size⟧):\n{(STEPS % "1e-3").replace("1024", "⟦1024→size⟧")}'
+        f'⟦→@pytest.mark.parametrize("size", [1024, 4096])\n⟧def test_sort(⟦→size⟧):\n'
+        f"{(STEPS % '1e-3').replace('1024', '⟦1024→size⟧')}"
     ),
 )
 

@@ -1,6 +1,7 @@
 """Rewriting a test without changing its meaning draws nothing, and one scaled bound draws just that.
 
-`TOLLINT_SEEDS=1000` tries more seeds. The generated Python tests are run, to prove what their bounds are.
+`TOLLINT_SEEDS=1000` tries more seeds. Odd seeds also rename the tests.
+The generated Python tests are run, to prove what their bounds are.
 """
 
 import os
@@ -56,6 +57,8 @@ class Check:
     operation: str
     spellings: tuple[str, ...]
     bound: Decimal
+    endings: tuple[str, ...]
+    """The endings that the test's name may have."""
 
 
 def _number(random, value):
@@ -65,7 +68,7 @@ def _number(random, value):
 def _parts(random, check):
     """Choose the test's name, its variable, the bound's name, the bound, and where the bound is kept."""
     return (
-        check.operation + random.choice(["", "_agrees", "_result"]),
+        check.operation + random.choice(check.endings),
         random.choice(["got", "actual", "out"]),
         f"{random.choice(['slack', 'margin', 'k'])}_{check.operation}",
         _number(random, check.bound),
@@ -140,6 +143,7 @@ class Trial:
                 f"{operation}{seed}{'s' * scaled}",
                 random.choice(forms),
                 Decimal(random.choice("1258")).scaleb(-random.randint(5, 7)),
+                ("", "_agrees", "_result") if seed % 2 else ("",),
             )
             for operation in random.sample(OPERATIONS, 3)
         ]
@@ -160,12 +164,14 @@ def _trials(language, scaled):
 
 @pytest.mark.parametrize(("trial", "scenarios"), _trials("python", False) + _trials("cpp", False))
 def test_a_rewrite_draws_nothing(repo, trial, scenarios):
-    assert scenarios.changes(repo, trial.name) == [], trial.files
+    print(*trial.files.values())
+    assert scenarios.changes(repo, trial.name) == []
 
 
 @pytest.mark.parametrize(("trial", "scenarios"), _trials("python", True) + _trials("cpp", True))
 def test_one_scaled_bound_is_found_among_the_rewrites(repo, trial, scenarios):
     (old, _, _), (new, _, names) = trial.sides
+    print(*trial.files.values())
     changes = scenarios.changes(repo, trial.name)
     kind = "loosened" if trial.factor > 1 else "tightened"
     assert [(change["kind"], change["tests"]) for change in changes] == [(kind, [names[new[0].operation]])], (

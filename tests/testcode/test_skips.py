@@ -134,14 +134,16 @@ SKIPIF = '@pytest.mark.skipif(%s, reason="broken")'
 case(
     "py_skip_test",
     py_file(
-        'class TestIt(unittest.TestCase):\n    def test_it(self):\n⟦→        self.skipTest("no")\n⟧        self.assertTrue(run())\n'
+        "class TestIt(unittest.TestCase):\n    def test_it(self):\n"
+        '⟦→        self.skipTest("no")\n⟧        self.assertTrue(run())\n'
     ),
     skipped(tests=("TestIt::test_it",)),
 )
 case(
     "py_class_marker",
     py_file(
-        "⟦→@pytest.mark.skip\n⟧class TestIt:\n    def test_a(self):\n        assert a()\n    def test_b(self):\n        assert b()\n"
+        "⟦→@pytest.mark.skip\n⟧class TestIt:\n    def test_a(self):\n        assert a()\n"
+        "    def test_b(self):\n        assert b()\n"
     ),
     skipped(tests=("TestIt::test_a", "TestIt::test_b")),
 )
