@@ -10,6 +10,7 @@ from tests.testcode.scenarios import (
     dropped,
     loosened,
     py_file,
+    uncompared,
 )
 
 case = Scenarios(alone=True)
@@ -139,6 +140,22 @@ case(
         f'⟦→@pytest.mark.parametrize("size", [1024, 4096])\n⟧def test_sort(⟦→size⟧):\n'
         f"{(STEPS % '1e-3').replace('1024', '⟦1024→size⟧')}"
     ),
+)
+
+# What one test loses is not made good by the same text in a test of something else.
+case(
+    "cpp_another_test_gains_the_assertion",
+    cpp_file("TEST(Suite, Sort) {\nauto v = sort();\nEXPECT_EQ(v[0], 1);⟦\nEXPECT_TRUE(ok(v));→⟧\n}")
+    | {
+        "scan_test.cpp": "TEST(Scan, Sum) {\nauto v = scan();\nEXPECT_EQ(v[1], 3);⟦→\nEXPECT_TRUE(ok(v));⟧\n}"
+    },
+    uncompared("ok(v)", tests=("Suite.Sort",)),
+)
+SIZED = 'import pytest\n@pytest.mark.parametrize("n", [%s])\ndef test_%s(n):\n    assert %s(n)\n'
+case(
+    "py_another_test_gains_the_row",
+    {PY: SIZED % ("16⟦, 512→⟧", "sort", "sorts"), "test_scan.py": SIZED % ("16⟦→, 512⟧", "scan", "scans")},
+    dropped("512", tests=("test_sort",)),
 )
 
 
