@@ -12,7 +12,7 @@
 
 - id: tollint-diff
   name: tollint diff
-  description: Shows what the change does to each test. Never fails.
+  description: Shows what the change does to each test, in test code and in rule files. Never fails.
   entry: tollint hook --diff
   language: python
   always_run: true

@@ -11,6 +11,9 @@ inputs:
   max-factor:
     description: Fail the step if a tolerance rises more than this many times.
     default: ""
+  test-code:
+    description: The files and folders of test code, one on each line, in place of those that are named like tests.
+    default: ""
   id:
     description: Each id has a comment of its own.
     default: default
@@ -71,6 +74,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         FAIL_ON: ${{ inputs.fail-on }}
         MAX_FACTOR: ${{ inputs.max-factor }}
+        TEST_CODE: ${{ inputs.test-code }}
         ID: ${{ inputs.id }}
         ARGUMENTS: ${{ inputs.arguments }}
         RENDER_TO: ${{ inputs.render-to }}
@@ -81,6 +85,9 @@ runs:
         [ -z "$MAX_FACTOR" ] || command+=("--max-factor=$MAX_FACTOR")
         [ -z "$BODY_FILE" ] || command+=("--body-file=$BODY_FILE")
         [ -z "$RENDER_TO" ] || command+=(--dry-run)
+        while read -r path; do
+          [ -z "$path" ] || command+=("--test-code=$path")
+        done <<< "$TEST_CODE"
         while read -r argument; do
           [ -z "$argument" ] || command+=("$argument")
         done <<< "$ARGUMENTS"

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import everyday, logs, million, monorepo, strains
+from benchmarks import code, everyday, logs, million, monorepo, strains
 from benchmarks.bench import Bench
 from benchmarks.measure import BenchmarkError
 from benchmarks.table import HEADER, machine
@@ -22,6 +22,7 @@ ROWS = {
     "tiers": strains.tier_files,
     "macros": strains.macro_sources,
     "tracked": strains.tracked_files,
+    "code": code.commits,
     "log": logs.large_log,
     "hipdnn": million.hipdnn,
     "rocblas": million.rocblas,

@@ -9,11 +9,13 @@ import sys
 import pytest
 
 from examples.demo import prepare
-from tests.support import NEW_PROCESS, ROOT
+from tests.support import NEW_PROCESS, ROOT, Project
 from tollint.cli import COMMANDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SESSION = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.MULTILINE | re.DOTALL)
+ON_TEST_CODE = "<!-- in examples/kernels -->\n```console\n"
+"""A session that starts like this runs in the example that has only test code."""
 COMMENT = re.compile(r"(?<=^<!-- tollint diff --format markdown -->\n)(?:>.*\n)*", re.MULTILINE)
 
 
@@ -35,15 +37,27 @@ def replayed(project, session):
 
 
 @pytest.mark.parametrize("page", pages_with(SESSION))
-def test_each_example_prints_what_the_page_shows(project, page, request):
+def test_each_example_prints_what_the_page_shows(project, page, request, tmp_path):
+    kernels = Project(tmp_path.resolve() / "kernels")
     prepare(project.root)
+    prepare(kernels.root, "kernels")
+
+    def output_of(session):
+        is_on_test_code = session.string.endswith(ON_TEST_CODE, 0, session.start())
+        return replayed(kernels if is_on_test_code else project, session[0])
+
     written = page.read_text("utf-8")
     comment = project.run("diff", "--format", "markdown").out.partition("\n\n<details>")[0].splitlines()
     actual = COMMENT.sub(lambda _: "".join(f"> {line}".rstrip() + "\n" for line in comment), written)
-    actual = SESSION.sub(lambda session: replayed(project, session[0]), actual)
+    actual = SESSION.sub(output_of, actual)
     if request.config.getoption("--snapshot-update"):
         page.write_text(written := actual, "utf-8", newline="\n")
     assert written == actual
+
+
+def test_the_edit_in_the_readme_is_part_of_the_example():
+    [edit] = re.findall(r"^```diff\n(.*?)^```$", PAGES[0].read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    assert edit in (ROOT / "examples/kernels.patch").read_text("utf-8")
 
 
 def test_the_example_settings_are_valid(project):

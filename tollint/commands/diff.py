@@ -39,7 +39,7 @@ max_factor_option = click.option(
 @options.shared(options.NAMES, options.TEST_CODE, options.TARGET)
 @base_tests_option
 @click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
-@click.option("--no-index", is_flag=True, help="Compare two files, OLD and NEW.")
+@click.option("--no-index", is_flag=True, help="Compare two rule files, OLD and NEW.")
 @fail_on_option
 @max_factor_option
 @options.formats("markdown")

@@ -14,19 +14,22 @@ from tollint.names.listing import MAX_LISTING_BYTES, read_listing
 from tollint.output import console
 from tollint.output.page import Page
 from tollint.project.checkout import Options
-from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found
+from tollint.project.discovery import RuleFile, Search, SearchPlace
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
 from tollint.project.name_sources import files_by_reader
 from tollint.project.workspace import Workspace
 from tollint.settings.model import SOURCE_FIELDS, listings_beside
 from tollint.settings.write import settings_file
+from tollint.testcode.files import TestCode
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
 from tollint.tree.work import WorkTree
 from tollint.tree.write import replace_file
+from tollint.wording import count, listed
 
 _LISTING_NAME = re.compile(r"(?i)(.*[._-])?(tests?|names|listing|test[_-]?list)\.(txt|json|xml)(\.gz)?")
 _TIER_FOLDERS = ("quick", "standard", "comprehensive", "full", "smoke", "nightly")
+_ON_OTHER_NAMES = "if the tests are not named like tests, list them under `test-code` in a tollint.toml"
 
 
 class Initialised(NamedTuple):
@@ -44,8 +47,17 @@ class Initialised(NamedTuple):
         return any(table.get(key) for table in [self.table, *self.table.get("per-config", ())])
 
 
-def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
-    """Find the project's files, write settings for them unless `dry_run`, and return those."""
+class OnlyTestCode(NamedTuple):
+    """What `init` found in a repository that has test code and no rule file, and so needs no settings."""
+
+    files: int
+    places: list[str]
+    """The outermost folders, or else the files, whose names mark them as test code."""
+    remarks: list[str]
+
+
+def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised | OnlyTestCode:
+    """Find the project's files, write any settings that they need unless `dry_run`, and return those."""
     if workspace.settings.main.file:
         raise TollintError(
             f"{shown(workspace.settings.main.file)} already has settings", "edit them, or remove them first"
@@ -53,7 +65,10 @@ def init(workspace: Workspace, *, dry_run: bool = False) -> Initialised:
     root = workspace.repo.root if workspace.repo else absolute(".")
     tree = WorkTree(workspace.repo, ask_git=True) if workspace.repo else workspace.tree
     survey = _Survey(workspace, tree, root)
-    table = survey.table()
+    rule_files = survey.rule_files()
+    if not rule_files:
+        return survey.only_test_code()
+    table = survey.table(rule_files)
     path, before, after, text = settings_file(tree, root, table)
     if not dry_run:
         replace_file(path, after, expected=before)
@@ -70,6 +85,7 @@ class _Survey:
         self.remarks: list[str] = []
         is_stranger = tree.strangers(root)
         files = [path for path in tree.project_files(root, ("",)) if not is_stranger(path)]
+        self.files = files
         self.code = [path for path in files if path.name.endswith(CPP_SUFFIXES)]
         bundle_roots = []
         for path in files:
@@ -81,12 +97,22 @@ class _Survey:
             path for path in files if _LISTING_NAME.fullmatch(path.name) and _is_listing(tree, path)
         ]
 
-    def table(self) -> dict[str, Any]:
-        """Return the settings for all that was found.
+    def only_test_code(self) -> OnlyTestCode:
+        """Describe the test code of a repository without rule files. Having none of that is an error."""
+        test_code = TestCode([self.root])
+        tops = [top for path in filter(test_code.holds, self.files) if (top := test_code.top_of(path))]
+        if not tops:
+            raise TollintError(
+                f"no config and no test code found in {shown(self.root)}",
+                " ".join(self.remarks) or _ON_OTHER_NAMES,
+            )
+        return OnlyTestCode(len(tops), [shown(top, self.root) for top in _outermost(tops)], self.remarks)
+
+    def table(self, found: list[RuleFile]) -> dict[str, Any]:
+        """Return the settings for the rule files that were found.
 
         The harness's files share the top level. Every other file gets the tests of its own library.
         """
-        found = self._rule_files()
         ours = [
             file for file in found if file.format.defines_engine or file.path.name.endswith(OWN_TIER_FILES)
         ]
@@ -104,7 +130,7 @@ class _Survey:
             table["per-config"] = entries
         return table
 
-    def _rule_files(self) -> list[RuleFile]:
+    def rule_files(self) -> list[RuleFile]:
         """Return the rule files to check, and add a remark for each one that is left out."""
         search = Search(self.tree, self.root)
         everything = SearchPlace(PathPattern.literal(self.root))
@@ -120,11 +146,6 @@ class _Survey:
                 found.append(file)
         for path in search.unreadable:
             self.remarks.append(f"{shown(path, self.root)} is left out, because this clone does not hold it.")
-        if not found:
-            error = nothing_found([everything])
-            if self.remarks:
-                raise TollintError(error.message, " ".join(self.remarks))
-            raise error
         return found
 
     def _spelled(self, paths: Iterable[Path]) -> list[str]:
@@ -271,13 +292,31 @@ def command(dry_run: bool) -> None:
     libraries, each tier file gets the tests of its own library.
 
     If the repository's root has a pyproject.toml, the settings are added to its end. Otherwise they go into
-    a new tollint.toml.
+    a new tollint.toml. A repository that has only test code needs no settings, so none are written.
     """
     with Workspace(Options()) as workspace:
         written = init(workspace, dry_run=dry_run)
     page = console.page()
-    _add_settings(page, written, dry_run=dry_run)
+    if isinstance(written, OnlyTestCode):
+        _add_test_code(page, written)
+    else:
+        _add_settings(page, written, dry_run=dry_run)
     console.show(page)
+
+
+def _add_test_code(page: Page, found: OnlyTestCode) -> None:
+    """Add where the test code is, and what to do next."""
+    page.line(("This repository needs no settings, so nothing was written.", "bold"))
+    page.gap()
+    page.line(f"It has no config or tier file, and {count(found.files, 'file')} of test code.")
+    page.line(f"tollint takes these for tests: {listed(found.places)}.")
+    page.line("To choose other files or folders, list them under `test-code` in a tollint.toml.")
+    for remark in found.remarks:
+        page.line(remark)
+    page.gap()
+    page.line(
+        "Next: `tollint diff` for your uncommitted edits, or `tollint diff HEAD~` to add the last commit."
+    )
 
 
 _ON_SOURCES = (

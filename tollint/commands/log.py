@@ -22,7 +22,7 @@ from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
 from tollint.progress import track
 from tollint.project.checkout import Options
-from tollint.project.discovery import format_for
+from tollint.project.discovery import format_for, refuse_source_code
 from tollint.project.history import History, Version, read_history
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
@@ -67,7 +67,9 @@ def command(shared: Options, config: str | None, test: str | None, form: str, ve
     CONFIG is a config or a tier file. Every version of it is applied to today's tests, or to TEST alone.
     Renames are followed.
     """
-    with Workspace(shared, [config] if config else []) as workspace:
+    paths = [config] if config else []
+    refuse_source_code(paths, "log")
+    with Workspace(shared, paths) as workspace:
         result = log(workspace, config, test)
     console.remark(result.remarks)
     if form == "json":

@@ -11,6 +11,7 @@ from tollint.commands import options
 from tollint.errors import TollintError
 from tollint.output import console
 from tollint.project.checkout import Options
+from tollint.project.discovery import refuse_source_code
 from tollint.project.workspace import Workspace
 from tollint.tree.write import replace_file
 from tollint.wording import count
@@ -27,6 +28,7 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
     """
     from tollint.audit.html.render import render
 
+    refuse_source_code(paths, "report")
     with Workspace(shared, paths) as workspace:
         result = audit(workspace, paths)
     console.remark(result.remarks)

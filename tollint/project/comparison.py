@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import SettingsError, TollintError
-from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, require_places
+from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, refuse_source_code, require_places
 from tollint.project.name_sources import SourceSpec
 from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side
@@ -149,6 +149,7 @@ def _test_code(workspace: Workspace, old: Snapshot, new: Snapshot) -> TestCode:
 
 def compare_files(workspace: Workspace, old: str, new: str, base_tests: Sequence[str] = ()) -> Comparison:
     """Compare two files of the work tree, which needs no git."""
+    refuse_source_code([old, new], "diff --no-index")
     snapshot = workspace.now
     before, after = snapshot.file(old), snapshot.file(new)
     if before.format is not after.format:

@@ -15,6 +15,7 @@ from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import FILE_NAMES, Settings
 from tollint.syntax import toml
+from tollint.testcode.files import language_of
 from tollint.tree.base import Tree, absolute, shown
 from tollint.tree.patterns import PathPattern
 from tollint.wording import command_line, listed
@@ -193,6 +194,16 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
         f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`, "
         "and a tier file is called *test_categories*.yaml",
     )
+
+
+def refuse_source_code(paths: Iterable[str], command: str) -> None:
+    """Raise an error if a command that reads only rule files was given a file of source code."""
+    for path in paths:
+        if language_of(Path(path)) not in (None, "yaml") and not os.path.isdir(path):
+            raise TollintError(
+                f"{path} is source code, and `tollint {command}` reads only rule files",
+                "to compare test code, run `tollint diff [REVS]` in its git repository",
+            )
 
 
 def usable(rules: RuleSet, path: Path | None = None) -> RuleSet:
