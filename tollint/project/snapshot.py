@@ -81,7 +81,8 @@ class Snapshot(ProjectFiles):
         if len(choices) == 1:
             return choices[0]
         names = listed((file.shown for file in choices), last="or")
-        raise TollintError(f"name a {wanted.noun}", f"choose from {names}" if names else "")
+        hint = f"choose from {names}" if names else f"this command needs a {wanted.noun}, and none was found"
+        raise TollintError(f"name a {wanted.noun}", hint)
 
     def _paths_for(self, path: str) -> list[str | Path]:
         """Return a path as it is, or for an engine's name the paths of its config and its tier files."""
