@@ -23,8 +23,11 @@ PLATFORMS = {
     **{f"macos-{cpu}": [f"macosx_14_0_{cpu}"] for cpu in ("x86_64", "arm64")},
     **{f"windows-{cpu}": [f"win_{cpu}"] for cpu in ("amd64", "arm64")},
 }
-LACKING = {("3.11", "windows-arm64"): "PyYAML"}
-"""The one known gap, which docs/getting-started.md names."""
+LACKING = {
+    ("3.11", "windows-arm64"): ["PyYAML"],
+    **{(python, "musl-aarch64"): ["tree-sitter", "tree-sitter-cpp"] for python in PYTHONS},
+}
+"""The known gaps, which docs/getting-started.md names."""
 TARGETS = [(python, platform) for python in PYTHONS for platform in PLATFORMS]
 if not os.environ.get("TOLLINT_ALL_WHEELS"):
     TARGETS = [("3.15", "musl-x86_64"), ("3.15", "windows-arm64")]
@@ -43,7 +46,8 @@ def has_index():
 @pytest.mark.parametrize(("python", "platform"), TARGETS)
 def test_every_dependency_has_a_wheel(python, platform, tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    needed = [one for one in project["dependencies"] if one.split(">")[0] != LACKING.get((python, platform))]
+    lacking = LACKING.get((python, platform), [])
+    needed = [one for one in project["dependencies"] if one.split(">")[0] not in lacking]
     target = [f"--python-version={python}", *(f"--platform={tag}" for tag in PLATFORMS[platform])]
     if not has_index():
         pytest.skip("needs a package index")

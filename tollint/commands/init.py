@@ -309,7 +309,7 @@ def _add_test_code(page: Page, found: OnlyTestCode) -> None:
     page.line(("This repository needs no settings, so nothing was written.", "bold"))
     page.gap()
     page.line(f"It has no config or tier file, and {count(found.files, 'file')} of test code.")
-    page.line(f"tollint takes these for tests: {listed(found.places)}.")
+    page.line(f"Test code: {listed(found.places)}")
     page.line("To choose other files or folders, list them under `test-code` in a tollint.toml.")
     for remark in found.remarks:
         page.line(remark)

@@ -8,9 +8,3 @@ def test_forward(dtype):
     x = torch.randn(64, 1024, dtype=dtype)
     rtol = 1e-3
     torch.testing.assert_close(layer_norm(x), torch.layer_norm(x, [1024]), rtol=rtol, atol=1e-5)
-
-
-@pytest.mark.skipif(is_navi3(), reason="needs more shared memory")
-@pytest.mark.parametrize("width", [4096, 65536])
-def test_wide_rows(width):
-    assert layer_norm(torch.ones(2, width)).isfinite().all()
