@@ -1,6 +1,6 @@
 import pytest
 import torch
-from kernels import is_navi3, layer_norm
+from kernels import layer_norm
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
