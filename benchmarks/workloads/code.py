@@ -45,30 +45,37 @@ def test_op{number}(rows, columns, dtype):
 _HEADERS = {
     "bounds.hpp": """\
 #pragma once
-template <typename T> struct Precision {{ static constexpr double value = 1e-6; }};
-template <> struct Precision<half> {{ static constexpr double value = 1e-3; }};
+template <typename T> struct Precision { static constexpr double value = 1e-6; };
+template <> struct Precision<half> { static constexpr double value = 1e-3; };
 """,
     "inputs.hpp": """\
 #pragma once
 #include <vector>
-template <typename T> std::vector<T> make_input(int size, int seed) {{
+template <typename T> std::vector<T> make_input(int size, int seed) {
   std::vector<T> values(size);
   for (int i = 0; i < size; ++i) values[i] = T((i * seed) % 17) / T(17);
   return values;
-}}
+}
 """,
-    "checks.hpp": """\
+    "device.hpp": """\
 #pragma once
 #include <gtest/gtest.h>
+#define HIP_CHECK(call) ASSERT_EQ(call, hipSuccess)
+inline std::string arch() { return device_properties().gcnArchName; }
+""",
+}
+_CPP_HEAD = """\
 #include "bounds.hpp"
+#include "device.hpp"
+#include "inputs.hpp"
+#include "kernels/ops.hpp"
+
 template <typename T> void check_result(const std::vector<T>& actual, const std::vector<T>& expected) {{
   const double bound = Precision<T>::value * {helper};
   ASSERT_EQ(actual.size(), expected.size());
   for (size_t i = 0; i < actual.size(); ++i) ASSERT_NEAR(actual[i], expected[i], bound);
 }}
-""",
-}
-_CPP_HEAD = '#include "checks.hpp"\n#include "inputs.hpp"\n#include "kernels/ops.hpp"\n'
+"""
 _CPP_TEST = """
 TEST(Ops, Op{number}) {{
   const int size = {widest};
@@ -104,7 +111,7 @@ def files(
     is_python = language == "Python"
     head, template = (_PYTHON_HEAD, _PYTHON_TEST) if is_python else (_CPP_HEAD, _CPP_TEST)
     headers = {} if is_python else _HEADERS
-    texts = {f"tests/{name}": text.format(helper=helper) for name, text in headers.items()}
+    texts = {f"tests/{name}": text for name, text in headers.items()}
     for file in range(count):
         parts = [head.format(helper=helper)]
         for index in range(tests):
