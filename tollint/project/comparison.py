@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import SettingsError, TollintError
-from tollint.project.discovery import RuleFile, Search, SearchPlace, nothing_found, refuse_source_code, require_places
+from tollint.project.discovery import (
+    RuleFile,
+    Search,
+    SearchPlace,
+    nothing_found,
+    refuse_source_code,
+    require_places,
+)
 from tollint.project.name_sources import SourceSpec
 from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side

@@ -94,7 +94,24 @@ class CodeComparison:
         findings += (
             finding for finding in more if blamed.isdisjoint(finding.new_places or finding.old_places)
         )
-        return [*findings, *self._unreadable()]
+        unreadable = list(self._unreadable())
+        return [
+            *(finding for finding in findings if not self._is_lost_to_the_parser(finding, unreadable)),
+            *unreadable,
+        ]
+
+    def _is_lost_to_the_parser(self, finding: Finding, unreadable: Sequence[Finding]) -> bool:
+        """Tell whether a test or a check seems to be gone only because the new version does not parse."""
+        faults = [place for fault in unreadable for place in fault.new_places if place.path == finding.path]
+        if (
+            not faults
+            or finding.kind not in ("dropped", "uncompared")
+            or finding.how
+            or not finding.old_places
+        ):
+            return False
+        file, line = self._old.session.codebase.file(finding.path), finding.old_places[0].line
+        return file is not None and (line not in file.edited or abs(line - faults[0].line) <= 2)
 
     def _within_budget(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Trace unchanged users of changed code, in order, until they have had their share of steps."""

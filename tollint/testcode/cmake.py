@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.files import language_of
 from tollint.testcode.findings import Place, SkipWay
-from tollint.testcode.model import BUILD, Behaviour, Entry, Row, Skip, Table
+from tollint.testcode.model import Behaviour, Entry, Row, Skip, Table
 from tollint.testcode.program import Code, CodeFile, Definition
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
@@ -83,6 +83,7 @@ class _Item:
     def __init__(self, line: int) -> None:
         self.line = line
         self.text = ""
+        self.is_disabled = False
         self.conditions: list[Term] = []
         self.skips: list[Skip] = []
         self.commands: list[Row] = []
@@ -223,7 +224,16 @@ class _Reader:
         texts = [word.text for word in words]
         start = next((index for index, text in enumerate(texts) if text.startswith("PROPERT")), len(texts))
         for word, value in zip(words[start + 1 :], texts[start + 2 :], strict=False):
-            if word.text.isupper() and _WEAKENS.search(word.text) and value.upper() not in _OFF:
+            if (
+                word.text == "DISABLED"
+                and self._guard == TRUE
+                and value.upper() not in _OFF
+                and "$" not in value
+                and set(texts[:start]) <= {"TEST", *self.tests}
+            ):
+                for name in set(texts[:start]) - {"TEST"}:
+                    self.tests[name].is_disabled = True
+            elif word.text.isupper() and _WEAKENS.search(word.text) and value.upper() not in _OFF:
                 for name in texts[:start]:
                     saying = (
                         f"{word.text} {value}" if name in self.tests else f"{name} has {word.text} {value}"
@@ -352,13 +362,14 @@ def entries_in(file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool
             definition = Definition(
                 "statement", name, item.text.encode(), range(item.line, item.line + 1), Code
             )
-            yield Entry(name, file, [definition], lambda _, found=behaviour: found, noun)  # type: ignore[misc]
+            why_not_run = "disabled" if item.is_disabled else ""
+            yield Entry(name, file, [definition], lambda _, found=behaviour: found, noun, why_not_run)  # type: ignore[misc]
 
 
 def _behaviour(file: CodeFile, item: _Item) -> Behaviour:
     place = Place(file.path, item.line)
     behaviour = Behaviour(skips=list(item.skips))
-    is_left_out = negation(any_of(item.conditions or [TRUE])).noting(label=BUILD)
+    is_left_out = negation(any_of(item.conditions or [TRUE]))
     if is_left_out != FALSE:
         behaviour.skips.append(Skip(is_left_out, "build", place))
     if item.commands:

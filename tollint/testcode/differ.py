@@ -114,10 +114,13 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
                 key = key._replace(
                     bounds=(), old_value=f"{finding.factor:.6g}"
                 )  # whatever else it multiplies
+            if finding.is_a_skip and finding.how:  # one list of devices may be read in two places
+                key = key._replace(condition="", reason="")
             groups[key].append(finding)
     merged = []
     for same in groups.values():
         tests = sorted({test for finding in same for test in finding.tests})
         condition = shortened(either(finding.condition for finding in same), _LONGEST_CONDITION)
+        condition = same[0].condition if same[0].is_a_skip else condition
         merged.append(same[0]._replace(tests=tuple(tests), condition=condition))
     return merged

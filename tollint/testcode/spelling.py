@@ -89,8 +89,8 @@ def _bare(term: Term, depth: int) -> str:
             return each()[-1]
         case "parameter":
             return term.label or term.name.partition("#")[0]
-        case "other" if term.args:
-            return term.label or each()[0]
+        case "other":
+            return (term.label or each()[0]) if term.args else term.name
     return term.label or term.name or "..."
 
 

@@ -162,3 +162,17 @@ def makes_data(name: str) -> bool:
 def lists_cases(name: str) -> bool:
     """Tell whether a name is that of a list of cases or types, or of a function that builds one."""
     return not _CASES.isdisjoint(words(name))
+
+
+def lists_devices(name: str) -> bool:
+    """Tell whether a name, such as `supported_gpus`, is that of the devices on which a test runs."""
+    own = set(words(name))
+    return bool(own & {"supported", "enabled", "allowed"}) and bool(
+        own & {"gpus", "archs", "devs", "devices"}
+    )
+
+
+def dtype_in(name: str) -> str:
+    """Return the part of a name such as `miopenHalf` that stands for a dtype, or nothing."""
+    found = re.search(r"(?i)(bfloat|half|float|double|int|fp|bf)\d*$", name)
+    return found[0].lower() if found else ""

@@ -334,7 +334,7 @@ class Repo:
         return [self.root / name for name in self.records("ls-files", "-z", "--others", "--exclude-standard")]
 
     def files_with(self, commit: str, words: Iterable[str], folder: Path) -> list[Path]:
-        """List the files below a commit's folder that have one of some words, as far as this clone has them."""
+        """List the files below a commit's folder that have one of some words, as far as they are here."""
         patterns = [argument for word in sorted(words) for argument in ("-e", word)]
         command = [
             "grep",

@@ -92,9 +92,12 @@ def _code_fields(finding: Finding) -> Json:
     for bound in finding.bounds:
         factor = {} if bound.factor is None else {"factor": _computed(bound.factor)}
         bounds.append({"name": bound.name, "old": bound.old, "new": bound.new, **factor})
+    condition = finding.condition
+    if finding.is_a_skip and finding.how:
+        condition = f"{condition}, for {finding.how}"
     return {"origin": "code", "subject": finding.subject} | present(
         function=finding.function or None,
-        condition=finding.condition or None,
+        condition=condition or None,
         bounds=bounds,
         old_value=finding.old_value or None,
         new_value=finding.new_value or None,

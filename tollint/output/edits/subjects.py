@@ -64,7 +64,7 @@ def title_names_just(edit: Edit, filters: Sequence[str]) -> bool:
 
 def test_lines(edit: Edit, listed: set[str], most: int | None) -> list[str]:
     """Return lines that name an edit's tests, without those `listed` already, and add them to that set."""
-    repeated = listed.intersection(edit.tests) if listed else ()
+    repeated = listed.intersection(edit.tests) if listed and edit.action.verb != "coded" else ()
     shown = list(islice((name for name in edit.tests if name not in repeated), most))
     listed.update(shown)
     former = edit.former_names

@@ -186,6 +186,8 @@ def _why_stopped(stop: Stop, gate: Gate) -> str:
     who = count(len(names), "test" if change.tests else "filter") if names else "the file is"
     if change.code and change.code.function and not names:
         who = f"{quoted(change.code.function)} is"
+    if stop.objection == "kind" and change.kind == "dropped" and change.code and change.code.old_value:
+        return f"{place}: {count(len(stop.effects), change.code.subject)} dropped, which --fail-on forbids"
     if stop.objection == "kind":
         return f"{place}: {who} {change.kind}, which --fail-on forbids"
     limit = f"--max-factor {number(gate.max_factor or 0)}"

@@ -1,6 +1,6 @@
 """Finds the assertions and the rows that a test has lost."""
 
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
@@ -17,10 +17,9 @@ from tollint.testcode.tracing.recorder import is_real_bound
 class Elsewhere(NamedTuple):
     """What the rest of a change says about things that one test has lost."""
 
-    checks: Container[Term]
-    """The checks that other tests have gained, as they are written."""
-    rows: Container[Term]
-    """The rows that other tests have gained."""
+    has_check: Callable[[Term], bool]
+    """Tells whether a related test has gained a check that is written in some way."""
+    has_row: Callable[[Term], bool]
     is_commented_out: Callable[[Place], bool]
 
 
@@ -33,8 +32,10 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
         places = tuple(check.edits[:1] or terms.edits_in(check.guard)[:1])
         is_in_a_comment = bool(places) and elsewhere.is_commented_out(places[0])
         written = _edited_step(check)
-        has_moved = written in elsewhere.checks or check.written in elsewhere.checks
-        if is_in_a_comment or not (check.is_incidental or has_moved or _is_kept(check, paired)):
+        may_go = check.is_incidental or _is_kept(check, paired)
+        if is_in_a_comment or not (
+            may_go or elsewhere.has_check(written) or elsewhere.has_check(check.written)
+        ):
             kind: FindingKind = "rewritten" if has_replacement and not is_in_a_comment else "uncompared"
             how = "commented out" if is_in_a_comment else ""
             text = shortened(source_text(written.written))
@@ -160,7 +161,7 @@ def _lost_row(table: Table, row: Row, come: Sequence[Row], elsewhere: Elsewhere)
     if table.noun == "loop" or row.condition == FALSE:
         return
     is_in_a_comment = _is_in_a_comment(row, elsewhere)
-    if row.value in elsewhere.rows and not is_in_a_comment:
+    if not is_in_a_comment and elsewhere.has_row(row.value):
         return
     is_unlisted = any(each.value.op == "spread" for each in (row, *come))
     is_replaced = bool(come) and (is_unlisted or row.value.op not in ("name", "string", "template"))

@@ -160,12 +160,18 @@ def _skip_finding(kind: FindingKind, skip: Skip, old: Skip | None, new: Skip | N
 
 
 def _added(old: Skip | None, new: Skip | None) -> str:
-    """Spell what a skip's condition has gained, if it is written as it was."""
+    """Spell what a skip's condition has gained or lost, if it is written as it was."""
     if old is None or new is None or _spelled(old.condition) != _spelled(new.condition):
         return ""
     before, after = list(atoms(old.condition)), list(atoms(new.condition))
     own = [atom for atom in after if atom not in before] or [atom for atom in before if atom not in after]
-    return either(spelled(atom.args[-1] if atom.op in ("==", "&") else atom) for atom in own)
+    shared = {arg for atom in before for arg in atom.args} & {arg for atom in after for arg in atom.args}
+    values = [
+        [arg for arg in atom.args if arg not in shared] if atom.op in ("==", "&") else [] for atom in own
+    ]
+    return either(
+        spelled(differing[-1] if differing else atom) for atom, differing in zip(own, values, strict=True)
+    )
 
 
 def _spelled(condition: Term) -> str:

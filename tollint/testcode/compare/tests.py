@@ -1,8 +1,10 @@
 """Pairs the old tests with the new ones, across renames, moves and splits, and compares each pair."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
+from tollint.memo import memoized
 from tollint.testcode import terms
 from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
@@ -13,11 +15,13 @@ from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Behaviour, Check, Entry, Request
+from tollint.testcode.program import Definition
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
 _MOST_ROUNDS = 6
-_LEAST_FOR_A_MERGE = 0.7
+_MOST_TRACED_TO_PAIR = 120
+_LEAST_FOR_A_SPLIT = 0.6
 
 
 class Pair:
@@ -107,14 +111,29 @@ def _words_used(behaviour: Behaviour) -> set[str]:
 
 
 def _body(entry: Entry) -> list[str]:
-    """List the words of a test. Its own name and its suite's are left out, so that a rename changes none."""
-    own = set(tokens(entry.name))
-    words = [word for part in entry.parts[:2] for word in tokens(part.text.decode(errors="replace"))]
-    return [word for word in words if word not in own]
+    """List the words of a test and of its instantiation or its class."""
+    return [word for part in entry.parts[:2] for word in _words(part, entry.name)]
+
+
+def _words_of_definition(entry: Entry) -> list[str]:
+    return _words(entry.definition, entry.name)
+
+
+@memoized
+def _words(definition: Definition, name: str) -> list[str]:
+    """List a definition's words, less those of a test's name, so that a rename changes none."""
+    own = set(tokens(name))
+    return [word for word in tokens(definition.text.decode(errors="replace")) if word not in own]
 
 
 def _last_name(entry: Entry) -> str:
     return entry.name.rpartition("::" if "::" in entry.name else ".")[2].removeprefix("DISABLED_")
+
+
+def _what_is_checked(entry: Entry) -> Hashable:
+    """Return what a test compares, which stays the same when its variables and helpers are renamed or moved."""
+    checks = [check for check in entry.trace(Request()).checks if check.sort in ("comparison", "named")]
+    return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
 
 def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
@@ -126,6 +145,8 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
     pairing.by_key(lambda entry: (entry.name.partition("::")[2] or entry.name, entry.noun))
     pairing.by_key(lambda entry: (entry.file.path, *_body(entry)))
     pairing.by_key(lambda entry: (_last_name(entry), *_body(entry)))
+    if len(pairing.old) + len(pairing.new) <= _MOST_TRACED_TO_PAIR:
+        pairing.by_key(_what_is_checked)
     pairing.by_likeness(lambda entry: [*tokens(_last_name(entry)) * 3, *_body(entry)], _LEAST_LIKENESS)
     pairing.by_key(lambda entry: (entry.file.path, _last_name(entry)))
     return pairing
@@ -144,13 +165,15 @@ def compare_entries(
         if not pair.old.why_not_run or pair.old.why_not_run == pair.new.why_not_run != "disabled"
     ]
     arrivals = _Arrivals(running, come)
-    elsewhere = Elsewhere(_Lazy(lambda: arrivals.checks), _Lazy(lambda: arrivals.rows), is_commented_out)
     for pair in running:
         if pair.new.why_not_run and not pair.old.why_not_run:
             yield pair.placed(Finding("dropped", pair.old.noun, (), (), how=pair.new.why_not_run))._replace(
                 tests=(pair.old.name,)
             )
         else:
+            elsewhere = Elsewhere(
+                partial(arrivals.has_check, pair.old), partial(arrivals.has_row, pair.old), is_commented_out
+            )
             yield from map(pair.placed, pair.findings(elsewhere))
     for pair in pairs:
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
@@ -168,76 +191,84 @@ def _gone(
     is_in_a_comment = is_commented_out(places[0])
     if is_in_a_comment or not arrivals.take_in(entry):
         how = "commented out" if is_in_a_comment else ""
-        yield Finding("dropped", entry.noun, places, (), how=how, tests=(entry.name,))
+        finding = Finding("dropped", entry.noun, places, (), how=how)
+        yield (
+            finding._replace(old_value=entry.name)
+            if entry.noun == "source"
+            else finding._replace(tests=(entry.name,))
+        )
 
 
-class _Lazy:
-    """A collection that is worked out only if something is looked up in it."""
+class _Gain(NamedTuple):
+    """The checks and rows that one test has gained. A new test has gained all of its own."""
 
-    def __init__(self, make: Callable[[], set[Term]]) -> None:
-        self._make = make
-
-    def __contains__(self, item: object) -> bool:
-        return item in self._make()
+    entry: Entry
+    checks: Sequence[Check]
+    rows: set[Term]
 
 
 class _Arrivals:
-    """What the new side has gained, in new tests and in old ones."""
+    """Tells whether what one test has lost has come to another, as it does when a test is split."""
 
     def __init__(self, pairs: Sequence[Pair], come: Sequence[Entry]) -> None:
         self._pairs = pairs
         self._come = [entry for entry in come if entry.why_not_run != "disabled"]
 
-    @cached_property
-    def _new_behaviours(self) -> list[Behaviour]:
-        return [entry.trace(Request()) for entry in self._come]
+    @memoized
+    def _gain_of(self, position: int) -> _Gain:
+        if position >= len(self._pairs):
+            entry = self._come[position - len(self._pairs)]
+            behaviour = entry.trace(Request())
+            return _Gain(
+                entry, behaviour.checks, {row.value for table in behaviour.tables for row in table.rows}
+            )
+        pair = self._pairs[position]
+        rows = [row for table in pair.tables.paired for row in table.come]
+        rows += (row for table in pair.tables.come for row in table.rows)
+        return _Gain(pair.new, pair.checks.come, {row.value for row in rows})
 
-    @cached_property
-    def _checks(self) -> list[Check]:
-        gained = [check for pair in self._pairs for check in pair.checks.come]
-        return gained + [check for behaviour in self._new_behaviours for check in behaviour.checks]
+    def _gains_near(self, loser: Entry, *, must_be_alike: bool) -> Iterator[_Gain]:
+        """Yield the gains of the tests that are like one, and perhaps of all others in its file."""
+        own = _body(loser)
+        for position, entry in enumerate([*(pair.new for pair in self._pairs), *self._come]):
+            is_beside = entry.file.path == loser.file.path and not must_be_alike
+            if (
+                is_beside
+                or _words_of_definition(entry) == _words_of_definition(loser)
+                or likeness(own, _body(entry)) >= _LEAST_FOR_A_SPLIT
+            ):
+                if entry.file.path == loser.file.path or position >= len(self._pairs):
+                    yield self._gain_of(position)
 
-    @cached_property
-    def checks(self) -> set[Term]:
-        return {step for check in self._checks for step in (check.written, *check.calls) if step.line}
+    def has_check(self, loser: Entry, written: Term) -> bool:
+        checks = (check for gain in self._gains_near(loser, must_be_alike=False) for check in gain.checks)
+        return any(written in (check.written, *check.calls) for check in checks)
 
-    @cached_property
-    def rows(self) -> set[Term]:
-        gained = [row for pair in self._pairs for table in pair.tables.paired for row in table.come]
-        tables = [table for pair in self._pairs for table in pair.tables.come]
-        tables += (table for behaviour in self._new_behaviours for table in behaviour.tables)
-        return {row.value for row in (*gained, *(row for table in tables for row in table.rows))}
+    def has_row(self, loser: Entry, value: Term) -> bool:
+        return any(value in gain.rows for gain in self._gains_near(loser, must_be_alike=True))
 
     def take_in(self, entry: Entry) -> bool:
         """Tell whether a test without a partner lives on in the rows or the checks of another."""
-        if entry.noun != "script" and not self._come and not self._pairs:
+        near = list(self._gains_near(entry, must_be_alike=False))
+        if entry.noun != "script" and not any(gain.checks or gain.rows for gain in near):
             return False
         behaviour = entry.trace(Request())
         checks = [check for check in behaviour.checks if not check.is_incidental]
         if entry.noun == "script" and not checks:
             return True
         rows = [row.value for table in behaviour.tables if table.noun != "loop" for row in table.rows]
-        if rows and all(row in self.rows for row in rows):
+        if rows and all(self.has_row(entry, row) for row in rows):
             return True
-        subjects = {frozenset(check.operands) for check in self._checks}
+        subjects = {frozenset(check.operands) for gain in near for check in gain.checks}
         if checks and all(frozenset(check.operands) in subjects for check in checks):
             return True
-        own = _body(entry)
-        for pair in self._pairs:
-            has_new_rows = bool(pair.tables.come) or any(table.come for table in pair.tables.paired)
-            if (
-                has_new_rows
-                and likeness(own, _body(pair.old)) >= _LEAST_FOR_A_MERGE
-                and self._covers(pair, entry)
-            ):
-                return True
-        return False
+        return any(_has_become_a_row(entry, gain) for gain in near if gain.rows)
 
-    def _covers(self, pair: Pair, entry: Entry) -> bool:
-        """Tell whether what set a test apart from another is now among the other's rows."""
-        rows = [row for table in pair.after.tables for row in table.rows]
-        known = {word.removesuffix(".0") for row in rows for word in words_of(row.value)} | set(
-            _body(pair.new)
-        )
-        own = set(_body(entry)) - set(_body(pair.old))
-        return len(own - known) * 2 <= len(own)
+
+def _has_become_a_row(entry: Entry, gain: _Gain) -> bool:
+    """Tell whether a test is much like another that has gained rows, and those rows say what set it apart."""
+    own, other = _words_of_definition(entry), _words_of_definition(gain.entry)
+    in_rows = {word.removesuffix(".0") for row in gain.rows for word in words_of(row)}
+    apart = set(own) - set(other)
+    is_in_rows = any(word in in_rows or word.strip('"') in in_rows for word in apart)
+    return is_in_rows and len(set(own) & set(other)) >= _LEAST_LIKENESS * len(set(own))

@@ -45,14 +45,27 @@ class _Bounds(NamedTuple):
 
 def moved_bounds(paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
     for group in paired.groups:
-        for old, new in _rivals(group):
+        for old, new in _rivals(group) if not _is_for_another_dtype(group.new[0], tables) else ():
             yield from _compare(old, new, tables)
     for check in paired.come:
-        if check.sort == "setting":
+        if check.sort == "setting" and not _is_for_another_dtype(check, tables):
             yield from _compare(_without(check), check, tables)
     for check in paired.gone:
         if check.sort == "setting":
             yield from _compare(check, _without(check), tables)
+
+
+def _is_for_another_dtype(setting: Check, tables: Tables) -> bool:
+    """Tell whether a setting names a dtype, and the test's rows name only others."""
+    own = {vocabulary.dtype_in(scope.name) for scope in setting.operands[1:] if scope.op == "name"} - {""}
+    own = own if setting.sort == "setting" else set()
+    rows = [row.value for table in tables.paired for row in table.new.rows] if own else []
+    used = {
+        vocabulary.dtype_in(part.name)
+        for part in terms.parts(*rows)
+        if part.op == "name" and part.name[:4] == setting.operands[-1].name[:4]
+    }
+    return bool(used - {""}) and own.isdisjoint(used)
 
 
 def _without(setting: Check) -> Check:

@@ -121,7 +121,8 @@ def _setter(call: Call, recorder: Recorder) -> Term | None:
     owner = call.receiver or Term("this")
     kind = vocabulary.words(owner.name or (owner.args[0].name if owner.args else ""))
     if owner.op != "this" and not recorder.is_making_cases and "test" not in kind:
-        return None  # a solver's tolerance, for one
+        changed = terms.with_attribute(owner, "_".join(words[1:]), call.args[-1])  # it may be a solver's
+        return Term("changes", "", [changed]) if call.is_statement else changed
     *scope, bound = call.args
     written = ", ".join(source_text(arg.written) for arg in call.written.args[1:-1])
     with recorder.under(Term("scope", "", scope).saying(written) if scope else TRUE):

@@ -92,7 +92,10 @@ class _Comparison(NamedTuple):
             found[role] = for_dtype(given, default).noting(label=name)
         if any(bound.has_parameter for bound in found.values()):
             own = dtype_of(_operands(call))
-            is_doubtful = self is _JAX_CLOSE and not own.has_parameter  # jax promotes dtypes freely
+            has_a_dict = any(
+                part.op == "dict" for given in call.keywords.values() for part in (given, *given.args)
+            )
+            is_doubtful = has_a_dict and not own.has_parameter  # jax promotes dtypes freely
             known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful else own}
             return {
                 role: terms.with_parameters(bound, known).noting(label=bound.label)

@@ -8,7 +8,7 @@ from tollint.testcode.findings import SkipWay
 from tollint.testcode.model import TENSOR_DTYPE
 from tollint.testcode.program import Found
 from tollint.testcode.python.library import TORCH_DEFAULTS, for_dtype
-from tollint.testcode.spelling import source_text
+from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, all_of, any_of, negation
 from tollint.testcode.tracing.calls import bare_call
 from tollint.testcode.tracing.following import read_call
@@ -95,8 +95,14 @@ def _condition_of(marker: Term) -> Term:
         if name == "skipUnless":
             return negation(all_of(conditions))
         return any_of(conditions) if conditions else TRUE
-    if name in ("skip", "expectedFailure") or _way_of(name) == "flaky":
+    if name in ("skip", "expectedFailure"):
         return TRUE
+    if _way_of(name) == "flaky":
+        counts = [value for key, value in marker.keywords.items() if "delay" not in key and "min" not in key]
+        count = next((value for value in (*given, *counts) if value.op == "number"), terms.ONE)
+        return negation(terms.less(count, terms.unknown("failures"))).saying(
+            f"it fails up to {spelled(count)} times" if count != terms.ONE else "it fails"
+        )
 
     # The project's own marker is a condition of its own, and one more for each name that it lists.
     listed = [

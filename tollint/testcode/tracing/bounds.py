@@ -48,7 +48,8 @@ class Ordering(NamedTuple):
 
 def read_ordering(small: Term, large: Term) -> Ordering:
     """Tell which side of `small < large` is measured and which is the limit."""
-    if _evidence(large) == _evidence(small) == 0:
+    is_an_error = small.op == "abs" or vocabulary.names_an_error(small.label)
+    if _evidence(large) == _evidence(small) == 0 and (not is_an_error or large.op == "abs"):
         return Ordering([small, large], {})
     if _evidence(large) >= _evidence(small):
         measured, limit = _without_factors(small, large)
@@ -141,6 +142,8 @@ def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str,
     for name, value in (parameters or call.keywords).items():
         if vocabulary.may_be_tolerance(name):
             bounds[name] = or_default(value, DEFAULT).noting(label=name)
+    if call.receiver is not None and parameters is None:
+        bounds |= _carried_by(call.receiver)
     for position, value in enumerate(call.args, 1):
         bounds |= _carried_by(value)
         if parameters is None and value.op not in ("close", "record", "spread"):

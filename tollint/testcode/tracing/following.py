@@ -170,7 +170,7 @@ def _entering(tracer: Tracer, file: CodeFile, definition: Definition, call: Call
     recorder = tracer.recorder
     recorder.behaviour.followed.add((file.path, definition.full_name))
     outer_function = recorder.function
-    if definition.name != "lambda":
+    if definition.name != "lambda" and definition.kind != "macro" and call.written.line:
         recorder.function = definition.full_name
     recorder.calls.append(Site(call.written, call.file))
     tracer.active.append(definition)

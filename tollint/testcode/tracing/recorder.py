@@ -16,6 +16,7 @@ from tollint.testcode.terms import (
     Term,
     all_of,
     amount,
+    any_of,
     fixed,
     items_of,
     listing,
@@ -82,6 +83,9 @@ class Recorder:
             self._adopted.add(id(other))
             own.checks += (check for check in other.checks if check.sort == "setting")
             own.tables += other.tables
+            masks = [skip for skip in other.skips if skip.how == "skip"]
+            own.skips += masks
+            self.skips += tuple(masks)
 
     @contextmanager
     def under(self, condition: Term) -> Iterator[None]:
@@ -238,6 +242,17 @@ class Recorder:
             skip = Skip(condition, how, site.place, self._edits(site), why, self.function, ends_the_test)
             self.skips += (skip,)
             self.behaviour.skips.append(skip)
+
+    def runs_only_on(self, mask: Term, site: Site) -> None:
+        """Record that a test's parameters name the devices on which it runs."""
+        flags = mask.args if mask.op == "|" else [mask]
+        if all(flag.op == "name" and flag.last_name.lower() != "all" for flag in flags):
+            is_among = any_of(Term("&", "", [unknown("the GPU"), flag]) for flag in flags)
+            self.skip(
+                "skip",
+                site,
+                negation(is_among).through(mask.edits).saying(f"the GPU is not in {site.written.name}"),
+            )
 
     def end_skips(self, earlier: tuple[Skip, ...], *ways: SkipWay) -> None:
         """Forget the skips in some ways since some earlier ones, because their function or loop ends."""

@@ -30,6 +30,8 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
 
 def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
     this, name = tracer.frame.this, target.name
+    if tracer.recorder.is_making_cases and vocabulary.lists_devices(name):
+        tracer.recorder.runs_only_on(value, tracer.site(target))
     is_local = is_new or any(name in frame.variables for frame in tracer.frame.outwards())
     if this and tracer.language.has_implicit_this and not is_local:
         this.members[name] = value
