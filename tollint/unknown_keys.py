@@ -13,8 +13,6 @@ class UnknownKey(NamedTuple):
     value: object
     risk: float | None = None
     """If set, only a rise of this counts as a change. A key that is absent has the risk 0."""
-    grounds: frozenset[frozenset[object]] | None = None
-    """If set, the sets of conditions under which it does harm. Only a new or a wider one counts."""
 
 
 class Difference(NamedTuple):
@@ -53,18 +51,12 @@ def differences(
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         sides = [side for side in (before, after) if side is not None]
-        if all(side.grounds is not None for side in sides):
-            counts = not all(any(was <= now for was in _grounds(before)) for now in _grounds(after))
-        elif all(side.risk is not None for side in sides):
+        if all(side.risk is not None for side in sides):
             counts = _risk(after) > _risk(before)
         else:
             counts = before != after and repr(before) != repr(after)  # NaN differs from itself
         if counts and not _matches(key, globs):
             yield Difference(key, before and before.value, after and after.value)
-
-
-def _grounds(side: UnknownKey | None) -> frozenset[frozenset[object]]:
-    return (side.grounds if side else None) or frozenset()
 
 
 def _risk(side: UnknownKey | None) -> float:

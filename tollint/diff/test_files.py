@@ -12,7 +12,7 @@ from tollint.diff.pairing import pair_tests
 from tollint.grouping import group_by
 from tollint.harness import ARCHS, arch_of, is_disabled
 from tollint.memo import memoized
-from tollint.names.known_tests import KnownTests
+from tollint.names.known_tests import KnownTests, family_stems
 from tollint.names.model import Details, Facts, NameSource
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
@@ -39,9 +39,15 @@ class _TestChange(NamedTuple):
     change: Change
 
 
-def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FileChanges:
-    """Find the tests that were deleted, and compare each edited or renamed test with its former self."""
-    found = list(_deleted(old, new))
+def compare_tests(
+    old: KnownTests, new: KnownTests, settings: Settings, test_code: Collection[Path]
+) -> FileChanges:
+    """Find the tests that were deleted, and compare each edited or renamed test with its former self.
+
+    A test that was plainly struck from one of the files in `test_code` is left to the reader of test code,
+    which can tell whether it lives on in another form.
+    """
+    found = [test for test in _deleted(old, new) if not _is_struck_from(test_code, test.name, old, new)]
     unjudged = set(_files_with_other_code(old, new))
     comparer = _Comparer(old, new, settings)
     for name, old_name in _edited_or_renamed(old, new).items():
@@ -56,10 +62,6 @@ def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FileC
         tests = list(dict.fromkeys(test.name for test in group))
         renamed = {test.name: test.old_name for test in group if test.name != test.old_name}
         by_file[group[0].file].append(group[0].change._replace(tests=tests, renamed=renamed))
-    for former, source in product(old.sources, new.sources):
-        if former not in new.sources and source not in old.sources:
-            for file, difference in source.stray_changes(former):
-                by_file[file].append(Change("undecided", difference=difference))
     return FileChanges(by_file, unjudged)
 
 
@@ -70,6 +72,18 @@ def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:
         did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
         if did_load and not is_disabled(name) and (file := _file_of(old, name)):
             yield _TestChange(name, name, file, Change("dropped", cause="deleted"))
+
+
+def _is_struck_from(files: Collection[Path], name: str, old: KnownTests, new: KnownTests) -> bool:
+    """Tell whether the macro call that named a test has gone from one of some files."""
+    label = declared_label(old, name)
+    return any(was.struck_from(label, now) in files for was, now in product(old.sources, new.sources))
+
+
+def declared_label(side: KnownTests, name: str) -> str:
+    """Return the label under which C++ sources declare a test. For a listed parameter it is the family's."""
+    families = (f"{head}*{tail}" for head, tail in family_stems(name))
+    return next(filter(side.details, families), name)
 
 
 def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tollint.harness import Platform, arch_of
 from tollint.source import Span
-from tollint.unknown_keys import Difference, UnknownKey
+from tollint.unknown_keys import UnknownKey
 
 SourceKind = Literal["listing", "log", "bundles", "sources"]
 """A listing holds every test. A log holds those that ran. Bundles and C++ sources hold their own."""
@@ -204,9 +204,16 @@ class NameSource:
         """Return what a diff must know of a test, or None if this source cannot tell."""
         return None
 
-    def stray_changes(self, old: "NameSource") -> Iterable[tuple[Path, Difference]]:
-        """Return the changes since `old` that may stop tests but are tied to none, each with its file."""
+    def lines_of(self, label: str) -> Sequence[tuple[Path, int]]:
+        """Return the file and the line of each macro call that declares or instantiates a C++ test."""
         return ()
+
+    def struck_from(self, label: str, new: "NameSource") -> Path | None:
+        """Return the C++ file that spelled out a test's name in a GoogleTest macro, and in `new` does not.
+
+        Return None if the loss of the test takes more to see, such as the definition of another macro.
+        """
+        return None
 
     def code(self) -> Mapping[Path, object]:
         """Return an object for each C++ file, which two revisions share if the file's text is the same."""

@@ -24,3 +24,5 @@ class Contribution(NamedTuple):
     """The files that changed in a way that this producer sees and does not judge."""
     test_code: Collection[Path] = ()
     """The files of test code that changed, and were compared."""
+    declared_at: Mapping[str, Sequence[tuple[Path, int]]] = {}
+    """The old lines that made each C++ test which, going by its name, is deleted or disabled."""

@@ -1,11 +1,13 @@
 """The producer of the changes in the tests' own files: deleted tests, metadata, claims and graphs."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff, Status
-from tollint.diff.test_files import compare_tests
+from tollint.diff.test_files import compare_tests, declared_label
+from tollint.names.known_tests import KnownTests
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
 from tollint.project.producer import Contribution
@@ -22,6 +24,7 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     unjudged: set[Path] = set()
     targets: list[Target] = []
     test_sets = []
+    declared_at: dict[str, list[tuple[Path, int]]] = {}
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
             continue
@@ -32,17 +35,28 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         old, new = tests.changed
         test_sets.append(new)
         targets += targets_for([], settings.on_all_targets)
-        found = compare_tests(old, new, settings)
+        found = compare_tests(old, new, settings, set(comparison.changed_code))
         unjudged.update(found.unjudged)
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
+            for change in changes:
+                declared_at.update(_declarations(change, old))
 
     files = []
     for path, distinct in by_file.items():
         status = status_of(comparison, path)
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
-    return Contribution(files, unreadable, test_sets, unjudged=unjudged)
+    return Contribution(files, unreadable, test_sets, unjudged=unjudged, declared_at=declared_at)
+
+
+def _declarations(change: Change, old: KnownTests) -> Iterator[tuple[str, list[tuple[Path, int]]]]:
+    """Yield each C++ test that a change deletes or disables, with the old lines that made it."""
+    if change.kind == "dropped" or (change.difference and change.difference.key == "DISABLED_"):
+        for name in change.tests:
+            label = declared_label(old, change.renamed.get(name, name))
+            if lines := [line for source in old.sources for line in source.lines_of(label)]:
+                yield name, lines
 
 
 def _source_sets(comparison: Comparison) -> list[tuple[SourceSet, Settings]]:

@@ -36,10 +36,10 @@ _Suite = tuple[str, str]
 
 
 class Instance(NamedTuple):
-    """An `INSTANTIATE_*` call that has types or a name generator."""
+    """A macro call that gives a suite its values or its types."""
 
     place: CodePlace
-    is_typed: bool
+    has_name_generator: bool
     arguments: list[list[str]]
     """The values or types, and any name generator."""
 
@@ -146,9 +146,7 @@ class Registry:
     def _instantiate(self, suite: _Suite, prefix: str, arguments: list[list[str]], place: CodePlace) -> None:
         prefixes = self._prefixes[suite]
         is_generated = _has_name_generator(arguments)
-        is_typed = suite[0] != "TEST_P"
-        if is_typed or is_generated:
-            self._instances[suite, prefix].append(Instance(place, is_typed, arguments))
+        self._instances[suite, prefix].append(Instance(place, is_generated, arguments))
         prefixes[prefix] = prefixes.get(prefix, False) or is_generated
 
 

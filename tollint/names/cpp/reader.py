@@ -1,26 +1,25 @@
 """Joins the C++ files below some roots into one source of names, with the details that a diff compares."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tollint.memo import memoized
-from tollint.names.cpp.bodies import definitions, words_of_test
 from tollint.names.cpp.gaps import CodePlace, Gap, Gaps
 from tollint.names.cpp.googletest import PRIMITIVES, Declaration, Instance, Registry
-from tollint.names.cpp.preprocessor import SUFFIXES, TEMPLATE_SUFFIX, UNIT_SUFFIXES, read_declarations
-from tollint.names.cpp.skips import SKIP, Skips
+from tollint.names.cpp.preprocessor import SUFFIXES, TEMPLATE_SUFFIX, read_declarations
 from tollint.names.cpp.source import SourceFile
 from tollint.names.cpp.text import configured, decoded
-from tollint.names.cpp.words import Words, divided, end_of_group, joined
+from tollint.names.cpp.words import Words, body_at, call_at, divided, joined
 from tollint.names.model import Details, Family, NameSource
 from tollint.tree.base import MIB, Tree, shown
-from tollint.unknown_keys import Difference, UnknownKey
+from tollint.unknown_keys import UnknownKey
 
 _LARGEST_FILE = 64 * MIB
+_TWO_WORDS = re.compile(r"\(\s*+(\w*+)\s*+,\s*+(\w++)\s*+[,)]")
 
 
 def read_sources(tree: Tree, roots: Sequence[Path], cache: dict[Hashable, Any]) -> NameSource:
@@ -65,17 +64,14 @@ class _Sources(NameSource):
     def stamps(self) -> Mapping[str, object]:
         stamps = {}
         for label, declaration in self._declared.items():
-            path = declaration.place.path
-            stamps[label] = (self._files[path], self._skips.stamp(path), self._unread(label))
+            stamps[label] = (self._files[declaration.place.path], self._unread(label))
         return stamps
 
     def details(self, label: str) -> Details | None:
         if label not in self._declared:
             return None
         (path, offset), prefix, suite, test, _ = self._declared[label]
-        words = words_of_test(self._files[path].code, offset)
-        body = tuple(words[words.index("{") :] if "{" in words else ())
-        body = tuple("" if word == suite else word for word in body)
+        body = tuple("" if word == suite else word for word in body_at(self._files[path].code, offset))
         likenesses = [
             (path.name, test, body, prefix),
             (path.name, test, body, suite),
@@ -83,17 +79,42 @@ class _Sources(NameSource):
         ]
         if len(body) > 2:  # an empty body tells no test from another
             likenesses += [(test, body, prefix), (path.name, suite, body, prefix)]
-        unread = self._unread(label) | {SKIP: self._skips.of_test(CodePlace(path, offset))}
-        return Details(path, path, path, unread=unread, likenesses=likenesses)
+        return Details(path, path, path, unread=self._unread(label), likenesses=likenesses)
 
-    def stray_changes(self, old: NameSource) -> Iterable[tuple[Path, Difference]]:
-        tests = {declaration.place for declaration in self._declared.values()}
-        return self._skips.strays(old._skips, tests) if isinstance(old, _Sources) else ()
+    def lines_of(self, label: str) -> list[tuple[Path, int]]:
+        if label not in self._declared:
+            return []
+        declaration = self._declared[label]
+        places = [declaration.place, *(instance.place for instance in declaration.instances)]
+        return [(path, self._files[path].line(offset)) for path, offset in places]
+
+    def struck_from(self, label: str, new: NameSource) -> Path | None:
+        if label not in self._declared or not isinstance(new, _Sources):
+            return None
+        place, prefix, suite, test, instances = self._declared[label]
+        calls = [(place, suite, test)]
+        if (suite, test) in new._tests:  # it still runs with the values of some other instantiation
+            calls += ((instance.place, prefix, suite) for instance in instances)
+        for (path, offset), first, second in calls:
+            call = call_at(self._files[path].code, offset)
+            is_spelled_out = call[0] in PRIMITIVES and call[1:5] == ["(", first, ",", second]
+            if is_spelled_out and not new._has_call(path, first, second):
+                return path
+        return None
+
+    def _has_call(self, path: Path, first: str, second: str) -> bool:
+        """Tell whether a file calls any macro with these two names as its first arguments."""
+        return path in self._files and (first, second) in _leading_arguments(self._files[path])
+
+    @cached_property
+    def _tests(self) -> set[tuple[str, str]]:
+        """The suite and the name of each test, without any prefix."""
+        return {(declaration.suite, declaration.test) for declaration in self._declared.values()}
 
     def _unread(self, label: str) -> dict[str, UnknownKey]:
-        """Return what a diff compares of a test besides its skips: types, name generator and `DISABLED_`."""
+        """Return what makes a test's name depend on the build: a name generator, or `DISABLED_` in an `#if`."""
         declaration = self._declared[label]
-        found = unread_instances(declaration, self._files)
+        found = _name_generator(declaration, self._files)
         if (declaration.place, label) in self._disabled:
             found["DISABLED_"] = UnknownKey("in some builds", risk=1)
         return found
@@ -104,9 +125,11 @@ class _Sources(NameSource):
         labels = (label for label in self._declared if "DISABLED_" in label)
         return {(self._declared[label].place, label.replace("DISABLED_", "")) for label in labels}
 
-    @cached_property
-    def _skips(self) -> Skips:
-        return Skips(self._files)
+
+@memoized
+def _leading_arguments(file: SourceFile) -> set[tuple[str, str]]:
+    """Return the first two arguments of each call in a file, where both are single words."""
+    return set(_TWO_WORDS.findall(file.code))
 
 
 def source_files(tree: Tree, roots: Sequence[Path]) -> list[Path]:
@@ -134,62 +157,24 @@ def _source_file(tree: Tree, path: Path, cache: dict[Hashable, Any]) -> SourceFi
     return known[key]
 
 
-_MOST_ALIASES = 4
-
-
-def unread_instances(test: Declaration, files: Mapping[Path, SourceFile]) -> dict[str, UnknownKey]:
-    """Return the types and any name generator of a test's instantiations, as keys that a diff compares."""
+def _name_generator(test: Declaration, files: Mapping[Path, SourceFile]) -> dict[str, UnknownKey]:
+    """Return any name generator of a test's instantiations, as a key that a diff compares."""
     found = {}
     for instance in test.instances:
-        arguments = _arguments_of(instance, files[instance.place.path])
-        generator = list(chain.from_iterable(arguments[1:]))
-        if generator:
-            text = joined("Suite" if word == test.suite else word for word in generator)
-            found["name generator"] = UnknownKey(text)
-        if instance.is_typed and arguments:
-            for words in _types(arguments[0], instance.place.path, files):
-                name = re.sub(r"\w*::", "", joined(words))
-                found[f"types[{name}]"] = UnknownKey(name, risk=-1)
+        if instance.has_name_generator:
+            generator = chain.from_iterable(_arguments_of(instance, files[instance.place.path])[1:])
+            if text := joined("Suite" if word == test.suite else word for word in generator):
+                found["name generator"] = UnknownKey(text)
     return found
 
 
 def _arguments_of(instance: Instance, file: SourceFile) -> list[Words]:
     """Return the arguments of an instantiation that follow its prefix and its suite."""
-    written = file.marked.spelled(words_of_test(file.marked.code, instance.place.offset))
+    written = file.marked.spelled(call_at(file.marked.code, instance.place.offset))
     if written[0] in PRIMITIVES:  # as it is written, it still has its literals and all its arguments
         skipped = 2 if written[0].startswith("INSTANTIATE") else 1
-        return divided(written[2 : end_of_group(written, 1) - 1], ",", angles=True)[skipped:]
+        return divided(written[2:-1])[skipped:]
     expanded = []
     for argument in instance.arguments:
         expanded += [*argument, ","]
-    return divided(expanded, ",", angles=True)
-
-
-def _types(words: Words, path: Path, files: Mapping[Path, SourceFile]) -> list[Words]:
-    """Follow aliases to a list of types. What is no such list counts as one type."""
-    for _ in range(_MOST_ALIASES):
-        if not words or "<" in words:
-            break
-        words = _aliased(words[-1], path, files) or words
-    if "Types" in words and words[-1] == ">":
-        return divided(words[words.index("Types") + 2 : -1], ",", angles=True)
-    return [words]
-
-
-def _aliased(name: str, path: Path, files: Mapping[Path, SourceFile]) -> Words:
-    """Return what a macro, `using` or `typedef` of some name stands for, in a file or in any header."""
-    headers = (file for other, file in files.items() if not other.name.endswith(UNIT_SUFFIXES))
-    for file in chain([files[path]], headers):
-        if not file.mentions([name]):
-            continue
-        for definition in definitions(file):
-            if definition.name != name:
-                continue
-            words = definition.words
-            if definition.is_macro:
-                return words
-            if not definition.member and "using" in words:
-                return divided(words, "=")[-1]
-            if not definition.member and "typedef" in words:
-                return words[words.index("typedef") + 1 : -1]
-    return ()
+    return divided(expanded)

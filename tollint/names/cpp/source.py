@@ -106,47 +106,21 @@ _FIRST_MARK, _MARKS = 0xF0000, 0x20000
 
 
 class Marked:
-    """A file's code with a placeholder character for each literal and each `#if`, at unchanged offsets."""
+    """A file's code with a placeholder character for each literal, at unchanged offsets."""
 
     def __init__(self, text: str) -> None:
-        self._meanings: dict[str, tuple[str, ...]] = {}
-        code, directives = split(only_code(text, lambda literal: f"{self._mark(literal)} "))
-        self.macros: list[tuple[str, Directive]] = []
-        """Each after the marks of the conditionals that it stands in."""
-        guard = None
-        if len(directives) > 1 and directives[0] == Directive(0, "once"):
-            guard = directives[1]
-        pieces = []
-        done = 0
-        arms: list[str] = []
-        for directive, following in zip(directives, [*directives[1:], None], strict=False):
-            if directive.kind == "define":
-                self.macros.append(("".join(arms), directive))
-            if directive.kind not in ("if", "else", "endif"):
-                continue
-            mark = " "
-            if directive is not guard:
-                mark = self._mark(f"#{directive.kind}", " ".join(directive.name.split()))
-            earlier_arms = ""
-            if directive.kind != "if" and arms:
-                earlier_arms = arms.pop()
-            if directive.kind != "endif":
-                arms.append(earlier_arms + mark)
-            is_last_here = not following or following.offset != directive.offset
-            if done < directive.offset <= len(code) and is_last_here:
-                pieces += [code[done : directive.offset - 1], mark]
-                done = directive.offset
-        self.code = "".join(pieces) + code[done:]
+        self._literals: dict[str, str] = {}
+        self.code, _ = split(only_code(text, lambda literal: f"{self._mark(literal)} "))
 
-    def _mark(self, *words: str) -> str:
-        """Return a new placeholder character that stands for some tokens."""
-        mark = chr(_FIRST_MARK + len(self._meanings) % _MARKS)
-        self._meanings[mark] = words
+    def _mark(self, literal: str) -> str:
+        """Return a new placeholder character that stands for a literal."""
+        mark = chr(_FIRST_MARK + len(self._literals) % _MARKS)
+        self._literals[mark] = literal
         return mark
 
-    def spelled(self, words: Iterable[str]) -> tuple[str, ...]:
-        """Return some tokens with each placeholder character replaced by what it stands for."""
-        return tuple(part for word in words for part in self._meanings.get(word, (word,)))
+    def spelled(self, words: Iterable[str]) -> list[str]:
+        """Return some tokens with each placeholder character replaced by its literal."""
+        return [self._literals.get(word, word) for word in words]
 
 
 class SourceFile:
@@ -174,13 +148,6 @@ class SourceFile:
             may_call = makers.may_be_in(self._text)
             self._calls[makers.names] = find_calls(self.code, makers) if may_call else []
         return self._calls[makers.names]
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(WORD.findall(" ".join(set(self._text.split()))))
-
-    def mentions(self, words: Iterable[str]) -> bool:
-        return any(word in self._text for word in words)
 
     @property
     def code(self) -> str:

@@ -107,7 +107,7 @@ class Directive(NamedTuple):
     """In the code that is left."""
     kind: DirectiveKind
     name: str = ""
-    """A macro, the path to include, or a conditional's line."""
+    """A macro, or the path to include."""
     definition: str = ""
 
 
@@ -145,7 +145,7 @@ def split(text: str) -> tuple[str, list[Directive]]:
         rest = found[2].replace("\r", "").strip()
         if keyword.startswith(("if", "el", "endif")):
             kinds = _branch(conditionals, keyword, rest)
-            directives += (Directive(offset, kind, f"{keyword} {rest}") for kind in kinds)
+            directives += (Directive(offset, kind) for kind in kinds)
         elif live and (directive := _plain(offset, keyword, rest)):
             directives.append(directive)
     if not conditionals or conditionals[-1].live:

@@ -1,40 +1,50 @@
-"""Cuts a run of tokens at its brackets and commas, and writes it as code again."""
+"""Takes the tokens of a macro call out of some code, cuts them at their commas, and joins them again."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+from tollint.names.cpp.text import tokens
 
 Words = tuple[str, ...]
 
+_BRACKET = re.compile(r"[(){}]")
+_BODY = re.compile(r"\s*+\{")
 
-def end_of_group(words: Sequence[str], at: int) -> int:
-    """Return the index after the bracket that closes the one at `at`."""
+
+def call_at(code: str, offset: int) -> list[str]:
+    """Return the tokens of the macro call that starts at an offset."""
+    return tokens(code[offset : _end_of_group(code, offset)])
+
+
+def body_at(code: str, offset: int) -> list[str]:
+    """Return the tokens of the block that follows the macro call at an offset, if one does."""
+    start = _end_of_group(code, offset)
+    return tokens(code[start : _end_of_group(code, start)]) if _BODY.match(code, start) else []
+
+
+def _end_of_group(code: str, offset: int) -> int:
+    """Return the offset after the bracket that closes the next one to open."""
     depth = 0
-    for index in range(at, len(words)):
-        depth += (words[index] in ("(", "{")) - (words[index] in (")", "}"))
+    for found in _BRACKET.finditer(code, offset):
+        depth += 1 if found[0] in "({" else -1
         if depth <= 0:
-            return index + 1
-    return len(words)
+            return found.end()
+    return len(code)
 
 
-def divided(words: Sequence[str], mark: str, *, angles: bool = False) -> list[Words]:
-    """Split tokens at each `mark` that stands outside brackets. With `angles`, `<>` are brackets too."""
+def divided(words: Sequence[str]) -> list[Words]:
+    """Split tokens at each comma that stands outside brackets, of which `<>` are one kind."""
     parts: list[list[str]] = [[]]
     depth = angle = 0
     for word in words:
         depth += (word in ("(", "{", "[")) - (word in (")", "}", "]"))
-        if angles and not depth:
+        if not depth:
             angle = max(0, angle + (word == "<") - (word == ">"))
-        if word == mark and not depth and not angle:
+        if word == "," and not depth and not angle:
             parts.append([])
         else:
             parts[-1].append(word)
     return [tuple(part) for part in parts]
-
-
-def arguments_at(words: Words, at: int) -> list[Words]:
-    """Return what stands in the parentheses that open at an index, if any do."""
-    if words[at : at + 1] != ("(",):
-        return []
-    return divided(words[at + 1 : end_of_group(words, at) - 1], ",")
 
 
 def joined(words: Iterable[str]) -> str:
