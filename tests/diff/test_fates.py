@@ -64,6 +64,10 @@ def lost(cause, *tests):
     return [("dropped", cause, list(tests)), ("deselected", cause, list(tests))]
 
 
+def disabled(old_name, new_name):
+    return [("dropped", "disabled", [old_name]), ("deselected", "disabled", [new_name])]
+
+
 EVERY_TEST = ["Scan.Up", "Smoke/Fold.Run/*", "Sort.Down", A, B]
 VERSION = '"format_version": 1'
 
@@ -72,15 +76,20 @@ VERSION = '"format_version": 1'
     ("path", "old", "new", "expected"),
     [
         ("src/scan.cpp", "TEST(Sort, Down) { down(); }", "", lost("deleted", "Sort.Down")),
-        ("src/scan.cpp", "Down", "DISABLED_Down", lost("disabled", "Sort.DISABLED_Down")),
-        ("src/scan.cpp", "(Smoke", "(DISABLED_Smoke", lost("disabled", "DISABLED_Smoke/Fold.Run/*")),
-        ("src/scan.cpp", "down();", "GTEST_SKIP(); down();", [("undecided", "GTEST_SKIP", ["Sort.Down"])]),
-        ("src/scan.cpp", "prepare();", "GTEST_SKIP();", [("undecided", "GTEST_SKIP", ["Scan.Up"])]),
+        ("src/scan.cpp", "Down", "DISABLED_Down", disabled("Sort.Down", "Sort.DISABLED_Down")),
+        (
+            "src/scan.cpp",
+            "(Smoke",
+            "(DISABLED_Smoke",
+            disabled("Smoke/Fold.Run", "DISABLED_Smoke/Fold.Run/*"),
+        ),
+        ("src/scan.cpp", "down();", "GTEST_SKIP(); down();", [("skipped", None, ["Sort.Down"])]),
+        ("src/scan.cpp", "prepare();", "GTEST_SKIP();", [("skipped", None, ["Scan.Up"])]),
         (
             "src/scan.cpp",
             "class",
             "#define down() GTEST_SKIP()\nclass",
-            [("undecided", "GTEST_SKIP", ["Sort.Down"])],
+            [("skipped", None, ["Sort.Down"])],
         ),
         (SWEEP, '"dtype"', '"dtpye"', lost("unloadable", A)),
         (SWEEP, VERSION, '"seed": 1', lost("unloadable", A)),

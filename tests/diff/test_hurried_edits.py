@@ -13,7 +13,6 @@ GRAPH, META = "bundles/quick/Norm/one.json", "bundles/quick/Norm/one.meta.json"
 GOLDEN, POINTER = "bundles/quick/Gemm/golden/a", "bundles/quick/Norm/one.tensors.dvc"
 A, B, ONE = "quick_Gemm.a", "quick_Gemm.b", "quick_Norm.one"
 UP, ARCH, FREE, FOLD, TYPED = "Scan.Up", "Sort.Arch", "Sort.Free", "Smoke/Fold.Run/*", "Typed/*.Works"
-SKIP = "GTEST_SKIP"
 
 FILES = {
     "tollint.toml": 'configs = ["config"]\ntiers = ["*.yaml"]\nbundles = ["bundles"]\nsources = ["src"]\n',
@@ -95,36 +94,38 @@ def swap(repo, path, old, new):
 
 
 def weakened(repo):
-    """Each group that stops the gate, as its kind, its key or cause, and its tests."""
+    """Each group that stops the gate, as its kind, its key, cause or subject, and its tests."""
     run = repo.run("diff", "--format", "json", "--fail-on", "weakened")
     found = [
-        (one["kind"], one.get("key") or one.get("cause"), one["tests"])
+        (one["kind"], one.get("key") or one.get("cause") or one.get("subject"), one["tests"])
         for one in json.loads(run.out)["changes"]
-        if one["kind"] not in ("selected", "tightened")
+        if one["kind"] not in ("selected", "tightened", "unskipped")
     ]
     assert run.status == bool(found)
     return found
 
 
-WEAKENING = {
-    "template fixture": (HEADER, "prepare();", "if (late()) GTEST_SKIP();", SKIP, [UP]),
-    "guard dropped": (TESTS, 'if (arch() == "gfx90a" || old()) ', "", SKIP, [ARCH]),
-    "guard widened": (TESTS, "old()", "old() || odd()", SKIP, [ARCH]),
-    "guard's literal": (TESTS, "gfx90a", "gfx942", SKIP, [ARCH]),
-    "skip moved to else": (TESTS, "old()) {", "old()) {} else {", SKIP, [ARCH]),
-    "ifdef dropped": (TESTS, "#ifdef ASAN\n  GTEST_SKIP();\n#endif", "GTEST_SKIP();", SKIP, [ARCH]),
-    "macro's other arm": (HEADER, "WINDOWS()\n", "WINDOWS() GTEST_SKIP()\n", SKIP, [ARCH]),
-    "macro swapped": (HEADER, "NEED_GPU(); ", "GTEST_SKIP(); ", SKIP, [UP]),
-    "macro used again": (TESTS, "sort();", "NOT_ON_WINDOWS();", SKIP, [ARCH]),
-    "macro from elsewhere": (TESTS, "verify();", "SKIP_IF_ASAN();", SKIP, [FREE]),
-    "helper's argument": (TESTS, "(8,", "(80,", SKIP, [ARCH]),
-    "fixture's helper called": (TESTS, "up();", "needTwo();", SKIP, [UP]),
-    "helper in another unit": (OTHER, "compare();", "GTEST_SKIP();", SKIP, [FREE]),
-    "environment": (OTHER, "start();", "GTEST_SKIP();", SKIP, []),
-    "code that no test reaches": (OTHER, "idle();", "NEED_GPU();", SKIP, []),
-    "lambda": (TESTS, "TEST_F", "static auto fold = [] { GTEST_SKIP(); };\nTEST_F", SKIP, [FOLD]),
-    "inner spelling": (TESTS, "verify();", 'GTEST_SKIP_("x");', SKIP, [FREE]),
-    "type lost": (TESTS, ", half>", ">", "types[half]", [TYPED]),
+SKIPPING = {
+    "template fixture": (HEADER, "prepare();", "if (late()) GTEST_SKIP();", [UP]),
+    "guard dropped": (TESTS, 'if (arch() == "gfx90a" || old()) ', "", [ARCH]),
+    "guard widened": (TESTS, "old()", "old() || odd()", [ARCH]),
+    "guard's literal": (TESTS, "gfx90a", "gfx942", [ARCH]),
+    "skip moved to else": (TESTS, "old()) {", "old()) {} else {", [ARCH]),
+    "ifdef dropped": (TESTS, "#ifdef ASAN\n  GTEST_SKIP();\n#endif", "GTEST_SKIP();", [ARCH]),
+    "macro's other arm": (HEADER, "WINDOWS()\n", "WINDOWS() GTEST_SKIP()\n", [ARCH]),
+    "macro swapped": (HEADER, "NEED_GPU(); ", "GTEST_SKIP(); ", [UP]),
+    "macro used again": (TESTS, "sort();", "NOT_ON_WINDOWS();", [ARCH]),
+    "macro from elsewhere": (TESTS, "verify();", "SKIP_IF_ASAN(); verify();", [FREE]),
+    "helper's argument": (TESTS, "(8,", "(80,", [ARCH]),
+    "fixture's helper called": (TESTS, "up();", "needTwo();", [UP]),
+    "helper in another unit": (OTHER, "compare();", "if (late()) GTEST_SKIP(); compare();", [FREE]),
+    "environment": (OTHER, "start();", "GTEST_SKIP();", []),
+    "code that no test reaches": (OTHER, "idle();", "NEED_GPU();", []),
+    "lambda": (TESTS, "TEST_F", "static auto fold = [] { GTEST_SKIP(); };\nTEST_F", ["Smoke/Fold.Run"]),
+    "inner spelling": (TESTS, "verify();", 'if (late()) GTEST_SKIP_("x"); verify();', [FREE]),
+}
+
+UNDECIDED = {
     "generator changed": (TESTS, '"n"', '"DISABLED_"', "name generator", [FOLD]),
     "generator removed": (TESTS, ', [](auto i) { return "n" + name(i); }', "", "name generator", [FOLD]),
     "generator added": (TESTS, "Typed, Kinds", "Typed, Kinds, Names", "name generator", [TYPED]),
@@ -171,9 +172,21 @@ HARMLESS = {
 }
 
 
-@pytest.mark.parametrize("name", WEAKENING)
+@pytest.mark.parametrize("name", SKIPPING)
+def test_a_new_or_wider_skip_is_reported(project, name):
+    *edit, tests = SKIPPING[name]
+    swap(project, *edit)
+    assert weakened(project) == [("skipped", "skip", tests)]
+
+
+def test_a_lost_type_is_dropped(project):
+    swap(project, TESTS, ", half>", ">")
+    assert weakened(project) == [("dropped", "type", ["Typed.Works"])]
+
+
+@pytest.mark.parametrize("name", UNDECIDED)
 def test_a_weakening_edit_is_undecided(project, name):
-    path, old, new, key, tests = WEAKENING[name]
+    path, old, new, key, tests = UNDECIDED[name]
     swap(project, path, old, new)
     if name == "tier split":
         swap(project, TIERS, "[quick, full", "[quick, more, full")

@@ -92,7 +92,7 @@ def align(
 
 @memoized
 def _order(new: KnownTests, old: KnownTests, same_rules: bool) -> _Order:
-    kept, renamed, added, removed = pair_tests(new, old)
+    kept, renamed, added, removed, _ = pair_tests(new, old)
     compared = with_other_facts(new, old) if same_rules else kept
     old_segments: list[Sequence[str]] = [compared, list(renamed.values()), removed, added]
     new_segments: list[Sequence[str]] = [compared, list(renamed), removed, added]

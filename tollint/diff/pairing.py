@@ -1,4 +1,4 @@
-"""Tells which test of the old side each test of the new side is. Pairs only what is certain."""
+"""Tells which test of the old side each test of the new side is."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests, family_stems
-from tollint.names.model import NameSource
+from tollint.names.model import Details, NameSource
 
 Key = Callable[[str], Hashable | None]
 
 _DECLARING = ("bundles", "sources")
 """The kinds of source that make tests exist. A listing only reports them."""
 _MOST_LIKENESSES = 5
+_LEAST_LIKENESS = 0.4
 
 
 class Pairing(NamedTuple):
@@ -26,6 +27,8 @@ class Pairing(NamedTuple):
     """Old names by new ones."""
     added: list[str]
     removed: list[str]
+    guessed: Collection[str] = ()
+    """The new names of the renamed tests that are only like their former selves. All others are certain."""
 
 
 @memoized
@@ -43,11 +46,12 @@ def pair_tests(new: KnownTests, old: KnownTests) -> Pairing:
     _pair_by_code(draft, old, new)
     _pair_by_content(draft, old, new)
     _pair_by_former_name(draft, old, old_names, new)
+    guessed = _pair_by_likeness(draft, old, new)
 
     kept = [name for name in new_names if name in draft.both]
     if len(kept) < len(draft.both):  # the new side has only the family of the others
         kept += sorted(draft.both.difference(kept))
-    return Pairing(kept, draft.renamed, list(draft.come), list(draft.gone))
+    return Pairing(kept, draft.renamed, list(draft.come), list(draft.gone), guessed)
 
 
 @dataclass
@@ -102,6 +106,33 @@ def _pair_by_former_name(draft: _Draft, old: KnownTests, old_names: Sequence[str
         del draft.come[new_name]
         draft.gone.pop(old_name, None)
         draft.gone.pop(f"{_stem(old_name)}*", None)
+
+
+def _pair_by_likeness(draft: _Draft, old: KnownTests, new: KnownTests) -> set[str]:
+    """Pair the C++ tests that were both renamed and edited, and return their new names.
+
+    The reader of test code does not call such a test deleted, so what the rules do to it must be compared.
+    """
+    gone, come = _with_words(old, draft.gone), _with_words(new, draft.come)
+    if not (gone and come):
+        return set()
+    from tollint.testcode.compare import likeness  # it imports RapidFuzz
+
+    pairing = likeness.Pairing(gone, come)
+    pairing.by_likeness(lambda test: test[1].words, _LEAST_LIKENESS)
+    pairing.by_key(lambda test: (test[1].file, test[1].words[0]))
+    for (old_name, _), (new_name, _) in pairing.pairs:
+        draft.rename(old_name, new_name)
+    return {new_name for _, (new_name, _) in pairing.pairs}
+
+
+def _with_words(side: KnownTests, names: Collection[str]) -> list[tuple[str, Details]]:
+    """List those of some tests that C++ sources declare, each with its details."""
+    found = []
+    for source in side.sources:
+        if source.kind == "sources":
+            found += ((name, details) for name in names if (details := source.details(name)))
+    return list(dict(found).items())
 
 
 def _enabled(name: str) -> str:

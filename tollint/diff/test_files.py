@@ -12,7 +12,7 @@ from tollint.diff.pairing import pair_tests
 from tollint.grouping import group_by
 from tollint.harness import ARCHS, arch_of, is_disabled
 from tollint.memo import memoized
-from tollint.names.known_tests import KnownTests, family_stems
+from tollint.names.known_tests import KnownTests
 from tollint.names.model import Details, Facts, NameSource
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
@@ -66,9 +66,10 @@ def compare_tests(
 
 
 def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:
-    """Yield the tests that could run and are gone."""
+    """Yield the tests that could run and are gone, unless they are certain to have been renamed."""
     pairing = pair_tests(new, old)
-    for name in set(pairing.removed).difference(pairing.added):
+    in_doubt = (pairing.renamed[name] for name in pairing.guessed)
+    for name in set(pairing.removed).difference(pairing.added).union(in_doubt):
         did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
         if did_load and not is_disabled(name) and (file := _file_of(old, name)):
             yield _TestChange(name, name, file, Change("dropped", cause="deleted"))
@@ -76,14 +77,7 @@ def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:
 
 def _is_struck_from(files: Collection[Path], name: str, old: KnownTests, new: KnownTests) -> bool:
     """Tell whether the macro call that named a test has gone from one of some files."""
-    label = declared_label(old, name)
-    return any(was.struck_from(label, now) in files for was, now in product(old.sources, new.sources))
-
-
-def declared_label(side: KnownTests, name: str) -> str:
-    """Return the label under which C++ sources declare a test. For a listed parameter it is the family's."""
-    families = (f"{head}*{tail}" for head, tail in family_stems(name))
-    return next(filter(side.details, families), name)
+    return any(was.struck_from(name, now) in files for was, now in product(old.sources, new.sources))
 
 
 def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:
@@ -95,7 +89,7 @@ def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:
     for name, stamp in _own_stamps(new, old).items():
         if old_stamps.get(name, stamp) != stamp and name not in unpaired:
             edited[name] = name
-    return edited | pairing.renamed
+    return edited | {name: was for name, was in pairing.renamed.items() if name not in pairing.guessed}
 
 
 def _own_stamps(side: KnownTests, other: KnownTests) -> dict[str, object]:

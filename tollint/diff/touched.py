@@ -28,7 +28,7 @@ def touched_tests(new: KnownTests, old: KnownTests) -> Touched | None:
     """
     if _outline(old) != _outline(new):
         return None
-    kept, renamed, added, removed = pair_tests(new, old)
+    kept, renamed, added, removed, _ = pair_tests(new, old)
     other_facts = with_other_facts(new, old)
     edited = [*other_facts, *_with_other_former_name(new, old, kept)]
     present = [*renamed, *added, *edited]

@@ -9,7 +9,7 @@ from tollint.names.known_tests import KnownTests
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
 from tollint.project.producer import Contribution
-from tollint.project.repeated_losses import without_repeated_losses
+from tollint.project.lost_tests import without_ported_tests, without_repeated_losses
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
 from tollint.tree.base import shown
@@ -30,6 +30,7 @@ def diff_of(comparison: Comparison) -> Diff:
     unjudged: set[Path] = set()
     test_code: set[Path] = set()
     declared_at: dict[str, Sequence[tuple[Path, int]]] = {}
+    ported: set[str] = set()
     untouched = 0
     for produce in PRODUCERS:
         part = produce(comparison)
@@ -40,8 +41,11 @@ def diff_of(comparison: Comparison) -> Diff:
         unjudged.update(part.unjudged)
         test_code.update(part.test_code)
         declared_at |= part.declared_at
+        ported.update(part.ported)
         untouched += part.untouched
 
+    if ported and test_code:
+        files = without_ported_tests(files, ported)
     if declared_at:
         files = without_repeated_losses(files, declared_at)
     files += _unreadable_files(comparison, unreadable)

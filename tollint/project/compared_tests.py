@@ -81,12 +81,20 @@ def read_tests(comparison: Comparison, wanted: SourceSet) -> ComparedTests:
         )
     if unreadable:
         old = new
+    elif _never_had_cpp_tests(old, new):
+        reader.known_tests([files for files in found.new if files.field == "sources"], found.new_missing)
     if not (has_names(old) or has_names(new)):
         return ComparedTests(None, unreadable)
     old, new = old or _NO_TESTS, new or _NO_TESTS
     if new.has_same_content_as(old):
         return ComparedTests((new, new), unreadable)
     return ComparedTests((old, without_stale_names(new, old)), unreadable, differ=True)
+
+
+def _never_had_cpp_tests(old: KnownTests | None, new: KnownTests | None) -> bool:
+    """Tell whether no C++ source on either side gives a name. That is an error, whatever the change is."""
+    sources = [source for side in (old, new) if side for source in side.sources if source.kind == "sources"]
+    return not any(source.names or source.families for source in sources)
 
 
 @memoized

@@ -213,10 +213,11 @@ def changed_submodules(old: Mapping[Path, str], new: Mapping[Path, str]) -> dict
 def require_files(comparison: Comparison) -> None:
     """Refuse a path that neither side has, and named paths that hold nothing to compare."""
     trees = [comparison.old.tree, comparison.new.tree]
-    if comparison.paths:
+    settings = comparison.new.settings.for_file(None)
+    are_settings_lent = settings.file and not any(tree.is_file(settings.file) for tree in trees)
+    if comparison.paths or are_settings_lent:
         trees.append(comparison.workspace.tree)
     require_places(comparison.places, trees)
-    settings = comparison.new.settings.for_file(None)
     named_by = None if comparison.workspace.options.test_code else settings.file
     require_places([SearchPlace(pattern, named_by=named_by) for pattern in settings.test_code or ()], trees)
     asked = [place for place in comparison.places if comparison.paths or not place.is_open and place.named_by]

@@ -26,3 +26,5 @@ class Contribution(NamedTuple):
     """The files of test code that changed, and were compared."""
     declared_at: Mapping[str, Sequence[tuple[Path, int]]] = {}
     """The old lines that made each C++ test which, going by its name, is deleted or disabled."""
+    ported: Collection[str] = ()
+    """The C++ tests that live on as bundles."""

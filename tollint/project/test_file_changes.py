@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff, Status
-from tollint.diff.test_files import compare_tests, declared_label
-from tollint.names.known_tests import KnownTests
+from tollint.diff.pairing import pair_tests
+from tollint.diff.test_files import compare_tests
+from tollint.names.known_tests import KnownTests, family_stems
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
 from tollint.project.producer import Contribution
@@ -24,6 +26,7 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     unjudged: set[Path] = set()
     targets: list[Target] = []
     test_sets = []
+    ported: set[str] = set()
     declared_at: dict[str, list[tuple[Path, int]]] = {}
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
@@ -36,6 +39,7 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         test_sets.append(new)
         targets += targets_for([], settings.on_all_targets)
         found = compare_tests(old, new, settings, set(comparison.changed_code))
+        ported.update(was for name, was in pair_tests(new, old).renamed.items() if name in new.facts)
         unjudged.update(found.unjudged)
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
@@ -47,15 +51,21 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         status = status_of(comparison, path)
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
-    return Contribution(files, unreadable, test_sets, unjudged=unjudged, declared_at=declared_at)
+    return Contribution(
+        files, unreadable, test_sets, unjudged=unjudged, declared_at=declared_at, ported=ported
+    )
 
 
 def _declarations(change: Change, old: KnownTests) -> Iterator[tuple[str, list[tuple[Path, int]]]]:
     """Yield each C++ test that a change deletes or disables, with the old lines that made it."""
     if change.kind == "dropped" or (change.difference and change.difference.key == "DISABLED_"):
         for name in change.tests:
-            label = declared_label(old, change.renamed.get(name, name))
-            if lines := [line for source in old.sources for line in source.lines_of(label)]:
+            old_name = change.renamed.get(name, name)
+            labels = [old_name, *(f"{head}*{tail}" for head, tail in family_stems(old_name))]
+            lines = [
+                line for source, label in product(old.sources, labels) for line in source.lines_of(label)
+            ]
+            if lines:
                 yield name, lines
 
 

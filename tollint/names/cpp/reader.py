@@ -19,6 +19,7 @@ from tollint.tree.base import MIB, Tree, shown
 from tollint.unknown_keys import UnknownKey
 
 _LARGEST_FILE = 64 * MIB
+_WEIGHT_OF_A_NAME = 3
 _TWO_WORDS = re.compile(r"\(\s*+(\w*+)\s*+,\s*+(\w++)\s*+[,)]")
 
 
@@ -79,7 +80,8 @@ class _Sources(NameSource):
         ]
         if len(body) > 2:  # an empty body tells no test from another
             likenesses += [(test, body, prefix), (path.name, suite, body, prefix)]
-        return Details(path, path, path, unread=self._unread(label), likenesses=likenesses)
+        words = (test,) * _WEIGHT_OF_A_NAME + tuple(word for word in body if word not in "(){}[],;")
+        return Details(path, path, path, unread=self._unread(label), likenesses=likenesses, words=words)
 
     def lines_of(self, label: str) -> list[tuple[Path, int]]:
         if label not in self._declared:

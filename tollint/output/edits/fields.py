@@ -93,12 +93,20 @@ def _code_fields(finding: Finding) -> Json:
         factor = {} if bound.factor is None else {"factor": _computed(bound.factor)}
         bounds.append({"name": bound.name, "old": bound.old, "new": bound.new, **factor})
     return {"origin": "code", "subject": finding.subject} | present(
+        cause=_cause_of(finding),
         function=finding.function or None,
         condition=finding.condition or None,
         bounds=bounds,
         old_value=finding.old_value or None,
         new_value=finding.new_value or None,
     )
+
+
+def _cause_of(finding: Finding) -> str | None:
+    """Return why a test no longer runs, in the words that JSON has for every dropped test."""
+    if (finding.kind, finding.subject) != ("dropped", "test"):
+        return None
+    return "deleted" if finding.how in ("", "commented out") else "disabled"
 
 
 def _dtypes(change: Change) -> dict[str, int]:
