@@ -118,7 +118,7 @@ SKIPPING = {
     "macro from elsewhere": (TESTS, "verify();", "SKIP_IF_ASAN(); verify();", [FREE]),
     "helper's argument": (TESTS, "(8,", "(80,", [ARCH]),
     "fixture's helper called": (TESTS, "up();", "needTwo();", [UP]),
-    "helper in another unit": (OTHER, "compare();", "if (late()) GTEST_SKIP(); compare();", [FREE]),
+    "helper in another unit": (OTHER, "compare();", "if (late()) GTEST_SKIP(); compare();", []),
     "environment": (OTHER, "start();", "GTEST_SKIP();", []),
     "code that no test reaches": (OTHER, "idle();", "NEED_GPU();", []),
     "lambda": (TESTS, "TEST_F", "static auto fold = [] { GTEST_SKIP(); };\nTEST_F", ["Smoke/Fold.Run"]),
@@ -132,7 +132,7 @@ UNDECIDED = {
     "disabled in one arm": (
         TESTS,
         "TEST(Sort, Free)",
-        "#if A\n#define MAYBE DISABLED_Free\n#else\n#define MAYBE Free\n#endif\nTEST(Sort, MAYBE)",
+        "#if A\n#define MAYBE Free\n#else\n#define MAYBE DISABLED_Free\n#endif\nTEST(Sort, MAYBE)",
         "DISABLED_",
         [FREE],
     ),
@@ -182,6 +182,12 @@ def test_a_new_or_wider_skip_is_reported(project, name):
 def test_a_lost_type_is_dropped(project):
     swap(project, TESTS, ", half>", ">")
     assert weakened(project) == [("dropped", "type", ["Typed.Works"])]
+
+
+def test_a_test_that_the_first_arm_disables_is_reported_once(project):
+    arms = "#if A\n#define MAYBE DISABLED_Free\n#else\n#define MAYBE Free\n#endif\n"
+    swap(project, TESTS, "TEST(Sort, Free)", arms + "TEST(Sort, MAYBE)")
+    assert weakened(project) == [("dropped", "disabled", [FREE])]
 
 
 @pytest.mark.parametrize("name", UNDECIDED)

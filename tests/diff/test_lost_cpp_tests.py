@@ -9,12 +9,11 @@ SETTINGS = 'configs = ["E.toml"]\nsources = ["src"]\n'
 UP = "TEST(Scan, Up) { auto sums = up(3); EXPECT_EQ(sums.back(), 6); }\n"
 FOLD = "INSTANTIATE_TEST_SUITE_P(Smoke, Fold, Values(1, 2));\n"
 SORT = "INSTANTIATE_TEST_SUITE_P(Full, Sort, Values(3, 4));\n"
-MADE = "TEST(Made, name) { EXPECT_TRUE(made()); }"
 
 FILES = {
     "E.toml": config(),
-    HEADER: f"""#define MAKE_TEST(name) {MADE}
-#define CASES(name) TEST(Cases, name) {{ EXPECT_TRUE(fits()); }}
+    HEADER: """#define MAKE_TEST(name) TEST(Made, name) { EXPECT_TRUE(made()); }
+#define CASES(name) TEST(Cases, name) { EXPECT_TRUE(fits()); }
 #define SLOW(suite, name) TEST(suite, name)
 #define MAYBE Maybe
 """,
@@ -37,7 +36,7 @@ LOSSES = {
     "never instantiated": (TESTS, "TEST(Scan, Up)", "TEST_P(Scan, Up)", "deleted"),
     "use of a test macro deleted": (TESTS, "MAKE_TEST(One)\n", "", "deleted"),
     "use of another macro deleted": (TESTS, "CASES(Two)\n", "", "deleted"),
-    "macro emptied": (HEADER, MADE, "", "deleted"),
+    "macro makes no test": (HEADER, "TEST(Made, name)", "void made##name()", "deleted"),
     "macro disables": (HEADER, "(Made, name)", "(Made, DISABLED_##name)", "disabled"),
     "wrapper disables": (HEADER, "TEST(suite, name)", "TEST(suite, DISABLED_##name)", "disabled"),
     "name disables": (HEADER, "Maybe", "DISABLED_Maybe", "disabled"),
