@@ -128,7 +128,7 @@ def _pair_by_likeness(draft: _Draft, old: KnownTests, new: KnownTests) -> set[st
 
 def _with_words(side: KnownTests, names: Collection[str]) -> list[tuple[str, Details]]:
     """List those of some tests that C++ sources declare, each with its details."""
-    found = []
+    found: list[tuple[str, Details]] = []
     for source in side.sources:
         if source.kind == "sources":
             found += ((name, details) for name in names if (details := source.details(name)))

@@ -92,10 +92,10 @@ class Details(NamedTuple):
     """What the test computes from, by a name for each part that survives a rename."""
     likenesses: Sequence[Hashable] = ()
     """Keys by which to know the test under another name, the surest first."""
-    words: Sequence[str] = ()
-    """The tokens of a C++ test's own name and of its body, by which to know it once both were edited."""
     has_golden_data: bool = False
     """Whether CI compares it with stored outputs, in place of a reference that it computes."""
+    words: Sequence[str] = ()
+    """The tokens of a C++ test's own name and of its body, by which to know it once both were edited."""
 
 
 class LoadFault(NamedTuple):

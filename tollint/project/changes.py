@@ -8,8 +8,8 @@ from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
 from tollint.names.known_tests import KnownTests
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
-from tollint.project.producer import Contribution
 from tollint.project.lost_tests import without_ported_tests, without_repeated_losses
+from tollint.project.producer import Contribution
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
 from tollint.tree.base import shown

@@ -114,7 +114,7 @@ class _Sources(NameSource):
         return {(declaration.suite, declaration.test) for declaration in self._declared.values()}
 
     def _unread(self, label: str) -> dict[str, UnknownKey]:
-        """Return what makes a test's name depend on the build: a name generator, or `DISABLED_` in an `#if`."""
+        """Return what makes a test's name depend on the build: a name generator, or `DISABLED_`."""
         declaration = self._declared[label]
         found = _name_generator(declaration, self._files)
         if (declaration.place, label) in self._disabled:
