@@ -64,10 +64,6 @@ def lost(cause, *tests):
     return [("dropped", cause, list(tests)), ("deselected", cause, list(tests))]
 
 
-def disabled(old_name, new_name):
-    return [("dropped", "disabled", [old_name]), ("deselected", "disabled", [new_name])]
-
-
 EVERY_TEST = ["Scan.Up", "Smoke/Fold.Run/*", "Sort.Down", A, B]
 VERSION = '"format_version": 1'
 
@@ -76,12 +72,12 @@ VERSION = '"format_version": 1'
     ("path", "old", "new", "expected"),
     [
         ("src/scan.cpp", "TEST(Sort, Down) { down(); }", "", lost("deleted", "Sort.Down")),
-        ("src/scan.cpp", "Down", "DISABLED_Down", disabled("Sort.Down", "Sort.DISABLED_Down")),
+        ("src/scan.cpp", "Down", "DISABLED_Down", lost("disabled", "Sort.DISABLED_Down")),
         (
             "src/scan.cpp",
             "(Smoke",
             "(DISABLED_Smoke",
-            disabled("Smoke/Fold.Run", "DISABLED_Smoke/Fold.Run/*"),
+            lost("disabled", "DISABLED_Smoke/Fold.Run/*"),
         ),
         ("src/scan.cpp", "down();", "GTEST_SKIP(); down();", [("skipped", None, ["Sort.Down"])]),
         ("src/scan.cpp", "prepare();", "GTEST_SKIP();", [("skipped", None, ["Scan.Up"])]),

@@ -25,6 +25,8 @@ class FileChanges(NamedTuple):
     by_file: Mapping[Path, Sequence[Change]]
     unjudged: Collection[Path]
     """The files in which the code or the inputs of tests changed."""
+    struck: Collection[str] = ()
+    """The C++ tests that are gone by name, and that were left to the reader of test code."""
 
 
 _InFile = tuple[Path, Change]
@@ -47,7 +49,9 @@ def compare_tests(
     A test that was plainly struck from one of the files in `test_code` is left to the reader of test code,
     which can tell whether it lives on in another form.
     """
-    found = [test for test in _deleted(old, new) if not _is_struck_from(test_code, test.name, old, new)]
+    deleted = list(_deleted(old, new))
+    struck = {test.name for test in deleted if _is_struck_from(test_code, test.name, old, new)}
+    found = [test for test in deleted if test.name not in struck]
     unjudged = set(_files_with_other_code(old, new))
     comparer = _Comparer(old, new, settings)
     for name, old_name in _edited_or_renamed(old, new).items():
@@ -62,7 +66,7 @@ def compare_tests(
         tests = list(dict.fromkeys(test.name for test in group))
         renamed = {test.name: test.old_name for test in group if test.name != test.old_name}
         by_file[group[0].file].append(group[0].change._replace(tests=tests, renamed=renamed))
-    return FileChanges(by_file, unjudged)
+    return FileChanges(by_file, unjudged, struck)
 
 
 def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:

@@ -8,8 +8,8 @@ from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
 from tollint.names.known_tests import KnownTests
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
-from tollint.project.lost_tests import without_ported_tests, without_repeated_losses
-from tollint.project.producer import Contribution
+from tollint.project.lost_tests import with_each_loss_once, without_ported_tests
+from tollint.project.producer import Contribution, LostTest
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
 from tollint.tree.base import shown
@@ -29,7 +29,7 @@ def diff_of(comparison: Comparison) -> Diff:
     test_sets: list[KnownTests] = []
     unjudged: set[Path] = set()
     test_code: set[Path] = set()
-    declared_at: dict[str, Sequence[tuple[Path, int]]] = {}
+    lost: set[LostTest] = set()
     ported: set[str] = set()
     untouched = 0
     for produce in PRODUCERS:
@@ -40,14 +40,14 @@ def diff_of(comparison: Comparison) -> Diff:
         test_sets += part.tests
         unjudged.update(part.unjudged)
         test_code.update(part.test_code)
-        declared_at |= part.declared_at
+        lost.update(part.lost)
         ported.update(part.ported)
         untouched += part.untouched
 
     if ported and test_code:
         files = without_ported_tests(files, ported)
-    if declared_at:
-        files = without_repeated_losses(files, declared_at)
+    if lost and test_code:
+        files = with_each_loss_once(files, lost)
     files += _unreadable_files(comparison, unreadable)
     files.sort(key=lambda file: file.badness)
     test_sets = list(dict.fromkeys(test_sets))

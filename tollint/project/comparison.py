@@ -17,7 +17,9 @@ from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
 from tollint.testcode.files import TestCode, language_of
 from tollint.tree.base import absolute
+from tollint.tree.layered import Without
 from tollint.tree.revisions import Sides, sides
+from tollint.tree.work import WorkTree
 
 
 class SourceSet(NamedTuple):
@@ -109,11 +111,13 @@ def compare_trees(
     old_versions, new_versions = _with_counterparts(old_files, new_files, trees)
     pairs = [pair for pair in pair_files(old_versions, new_versions) if not found.isdisjoint(pair.paths)]
     unlisted = frozenset() if paths else frozenset(new_versions.keys() - found)
-    test_code = _test_code(workspace, old, new)
+    test_code = _test_code(workspace, [(old, old_files.files), (new, new_files.files)])
     named, rule_files = list(map(absolute, paths)), {path for pair in pairs for path in pair.paths}
     changed_code = [path for path in trees.changed() if test_code.holds(path) and path not in rule_files]
     if named:
         changed_code = [path for path in changed_code if any(map(path.is_relative_to, named))]
+    if left_git := _ignored_now(workspace, trees, changed_code):
+        new = snapshot_of_side(workspace, workspace.names, Without(trees.new, left_git), trees.old)
     return Comparison(
         workspace,
         old,
@@ -135,16 +139,26 @@ def _without_code(places: Sequence[SearchPlace]) -> list[SearchPlace]:
     return [place for place in places if place.named_by or language_of(place.pattern.base) in (None, "yaml")]
 
 
-def _test_code(workspace: Workspace, old: Snapshot, new: Snapshot) -> TestCode:
-    """Return all that the settings of either side, or the flags, take for test code."""
-    roots, places = [], []
-    for side in (old, new):
-        settings = side.settings.for_file(None)
-        named = settings.test_code
-        if named is None:
-            roots.append(settings.file.parent if settings.file else workspace.need_repo("diff").root)
-            named = settings.source_places("sources")
-        places += (path for pattern in named for path in pattern.expand(side.tree))
+def _ignored_now(workspace: Workspace, trees: Sides, paths: Sequence[Path]) -> list[Path]:
+    """List those of some files that stay on disk, though git no longer tracks them and now ignores them."""
+    if not paths or not isinstance(trees.new, WorkTree):
+        return []
+    deleted = set(trees.only_in(trees.old)).intersection(paths)
+    return [path for path in deleted if trees.new.is_file(path) and workspace.need_repo("diff").ignored(path)]
+
+
+def _test_code(workspace: Workspace, both: Sequence[tuple[Snapshot, Iterable[Path]]]) -> TestCode:
+    """Return all that the flags, or the settings of either side and of its rule files, take for test code."""
+    roots = []
+    places: list[Path] = []
+    for side, rule_files in both:
+        main = side.settings.for_file(None)
+        if main.test_code is None:
+            roots.append(main.file.parent if main.file else workspace.need_repo("diff").root)
+        nearer = {settings.file: settings for settings in map(side.settings.for_file, rule_files)}
+        for settings in (nearer | {main.file: main}).values():
+            named = settings.source_places("sources") if settings.test_code is None else settings.test_code
+            places += (path for pattern in named for path in pattern.expand(side.tree))
     return TestCode(list(dict.fromkeys(roots)), list(dict.fromkeys(places)))
 
 
@@ -221,7 +235,7 @@ def require_files(comparison: Comparison) -> None:
     require_places(comparison.places, trees)
     named_by = None if comparison.workspace.options.test_code else settings.file
     require_places([SearchPlace(pattern, named_by=named_by) for pattern in settings.test_code or ()], trees)
-    asked = [place for place in comparison.places if comparison.paths or not place.is_open and place.named_by]
+    asked = [place for place in comparison.places if comparison.paths or (not place.is_open and place.named_by)]
     is_empty = not (comparison.pairs or comparison.unreadable or comparison.changed_code)
     if is_empty and asked and not any(_holds_test_code(comparison, place) for place in asked):
         raise nothing_found(comparison.places)

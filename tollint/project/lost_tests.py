@@ -4,11 +4,12 @@ The name sources expand every macro and know the bundles, so they see what the r
 know how much it sees, so the two reports are compared here, once both are made.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 
-from tollint.diff.model import Change, FileDiff
+from tollint.diff.model import Action, Change, Effect, FileDiff
 from tollint.names.known_tests import family_stems
+from tollint.project.producer import LostTest
 
 
 def without_ported_tests(files: Sequence[FileDiff], ported: Collection[str]) -> list[FileDiff]:
@@ -17,24 +18,53 @@ def without_ported_tests(files: Sequence[FileDiff], ported: Collection[str]) -> 
     return _without(files, lambda change, name: _is_loss_in_code(change) and name in names)
 
 
-def without_repeated_losses(
-    files: Sequence[FileDiff], declared_at: Mapping[str, Sequence[tuple[Path, int]]]
-) -> list[FileDiff]:
-    """Keep only the reader's report of a test that both call lost, since that one has the line.
+def with_each_loss_once(files: Sequence[FileDiff], lost: Collection[LostTest]) -> list[FileDiff]:
+    """Make one report of each test that both call lost.
 
-    `declared_at` has the tests that the name sources call lost, each with the old lines that made it.
+    The reader's report stays, since it has the line. It takes on the name that rules and tiers know.
     """
-    losses = [change for file in files for change in file.changes if _is_loss_in_code(change)]
-    names = {name for loss in losses for name in loss.tests}
-    lines = {place for loss in losses if loss.code for place in loss.code.old_places}
+    losses = _Losses(files, lost)
+    files = [FileDiff(file.file, list(map(losses.renamed, file.effects))) for file in files]
+    told = {name for file in files for loss in filter(_is_loss_in_code, file.changes) for name in loss.tests}
 
     def is_repeated(change: Change, name: str) -> bool:
-        if change.code or change.kind not in ("dropped", "undecided") or name not in declared_at:
-            return False
-        has_same_name = not names.isdisjoint(_spellings(change.renamed.get(name, name)))
-        return has_same_name or not lines.isdisjoint(declared_at[name])
+        return not change.code and change.kind in ("dropped", "undecided") and name in repeated
 
+    repeated = told.intersection(test.name for test in lost)
     return _without(files, is_repeated)
+
+
+class _Losses:
+    """Finds the tests of the name sources that the reader of test code means."""
+
+    def __init__(self, files: Sequence[FileDiff], lost: Collection[LostTest]) -> None:
+        self._by_name: dict[str, set[LostTest]] = defaultdict(set)
+        self._by_line: dict[object, set[LostTest]] = defaultdict(set)
+        for test in lost:
+            for spelling in _spellings(test.old_name):
+                self._by_name[spelling].add(test)
+            for line in test.lines:
+                self._by_line[line].add(test)
+        self._actions: dict[str, Action] = {}
+        """For each lost test that leaves a tier or a rule, the edit under which that is told."""
+        for effect in (effect for file in files for effect in file.effects):
+            if effect.action.verb in ("deleted", "disabled") and effect.change.kind != "dropped":
+                self._actions |= dict.fromkeys(effect.names, effect.action)
+
+    def renamed(self, effect: Effect) -> Effect:
+        """Give a loss in test code the names of the name sources, and join it to its effects on rules."""
+        change = effect.change
+        if not change.code or not _is_loss_in_code(change):
+            return effect
+        tests = {test for name in change.tests for test in self._by_name.get(name, ())}
+        others = [name for name in change.tests if tests and name not in self._by_name]
+        tests = tests or {test for line in change.code.old_places for test in self._by_line.get(line, ())}
+        if not tests:
+            return effect
+        names = sorted({*others, *(test.name for test in tests)})
+        renamed = {test.name: test.old_name for test in sorted(tests) if test.name != test.old_name}
+        change = change._replace(tests=names, renamed=renamed, code=change.code._replace(tests=tuple(names)))
+        return effect._replace(change=change, names=names, action=self._actions.get(names[0], effect.action))
 
 
 def _is_loss_in_code(change: Change) -> bool:

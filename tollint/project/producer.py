@@ -8,6 +8,15 @@ from tollint.diff.model import FileDiff
 from tollint.names.known_tests import KnownTests
 
 
+class LostTest(NamedTuple):
+    """A C++ test that, going by its name, is deleted or disabled."""
+
+    name: str
+    old_name: str
+    lines: frozenset[tuple[Path, int]]
+    """The old lines that declared and instantiated it."""
+
+
 class Contribution(NamedTuple):
     """The part of a diff that comes from one kind of file."""
 
@@ -24,7 +33,7 @@ class Contribution(NamedTuple):
     """The files that changed in a way that this producer sees and does not judge."""
     test_code: Collection[Path] = ()
     """The files of test code that changed, and were compared."""
-    declared_at: Mapping[str, Sequence[tuple[Path, int]]] = {}
-    """The old lines that made each C++ test which, going by its name, is deleted or disabled."""
+    lost: Collection[LostTest] = ()
+    """The C++ tests that the name sources call deleted or disabled, whether or not `files` reports them."""
     ported: Collection[str] = ()
     """The C++ tests that live on as bundles."""

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff, Status
 from tollint.diff.pairing import pair_tests
-from tollint.diff.test_files import compare_tests
+from tollint.diff.test_files import FileChanges, compare_tests
 from tollint.names.known_tests import KnownTests, family_stems
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
-from tollint.project.producer import Contribution
+from tollint.project.producer import Contribution, LostTest
 from tollint.project.versions import Versions
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
@@ -27,7 +27,7 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     targets: list[Target] = []
     test_sets = []
     ported: set[str] = set()
-    declared_at: dict[str, list[tuple[Path, int]]] = {}
+    lost: set[LostTest] = set()
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
             continue
@@ -43,30 +43,27 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         unjudged.update(found.unjudged)
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
-            for change in changes:
-                declared_at.update(_declarations(change, old))
+        lost.update(_lost_tests(found, old))
 
     files = []
     for path, distinct in by_file.items():
         status = status_of(comparison, path)
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
-    return Contribution(
-        files, unreadable, test_sets, unjudged=unjudged, declared_at=declared_at, ported=ported
-    )
+    return Contribution(files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported)
 
 
-def _declarations(change: Change, old: KnownTests) -> Iterator[tuple[str, list[tuple[Path, int]]]]:
-    """Yield each C++ test that a change deletes or disables, with the old lines that made it."""
-    if change.kind == "dropped" or (change.difference and change.difference.key == "DISABLED_"):
-        for name in change.tests:
-            old_name = change.renamed.get(name, name)
-            labels = [old_name, *(f"{head}*{tail}" for head, tail in family_stems(old_name))]
-            lines = [
-                line for source, label in product(old.sources, labels) for line in source.lines_of(label)
-            ]
-            if lines:
-                yield name, lines
+def _lost_tests(found: FileChanges, old: KnownTests) -> Iterator[LostTest]:
+    """Yield each C++ test that is deleted or disabled, if only in some builds."""
+    old_names = {name: name for name in found.struck}
+    for change in chain.from_iterable(found.by_file.values()):
+        if change.kind == "dropped" or (change.difference and change.difference.key == "DISABLED_"):
+            old_names |= {name: change.renamed.get(name, name) for name in change.tests}
+    for name, old_name in old_names.items():
+        labels = [old_name, *(f"{head}*{tail}" for head, tail in family_stems(old_name))]
+        lines = [line for source, label in product(old.sources, labels) for line in source.lines_of(label)]
+        if lines:
+            yield LostTest(name, old_name, frozenset(lines))
 
 
 def _source_sets(comparison: Comparison) -> list[tuple[SourceSet, Settings]]:
