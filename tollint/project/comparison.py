@@ -235,7 +235,7 @@ def require_files(comparison: Comparison) -> None:
     require_places(comparison.places, trees)
     named_by = None if comparison.workspace.options.test_code else settings.file
     require_places([SearchPlace(pattern, named_by=named_by) for pattern in settings.test_code or ()], trees)
-    asked = [place for place in comparison.places if comparison.paths or (not place.is_open and place.named_by)]
+    asked = [one for one in comparison.places if comparison.paths or (not one.is_open and one.named_by)]
     is_empty = not (comparison.pairs or comparison.unreadable or comparison.changed_code)
     if is_empty and asked and not any(_holds_test_code(comparison, place) for place in asked):
         raise nothing_found(comparison.places)
