@@ -73,14 +73,19 @@ VERSION = '"format_version": 1'
     [
         ("src/scan.cpp", "TEST(Sort, Down) { down(); }", "", lost("deleted", "Sort.Down")),
         ("src/scan.cpp", "Down", "DISABLED_Down", lost("disabled", "Sort.DISABLED_Down")),
-        ("src/scan.cpp", "(Smoke", "(DISABLED_Smoke", lost("disabled", "DISABLED_Smoke/Fold.Run/*")),
-        ("src/scan.cpp", "down();", "GTEST_SKIP(); down();", [("undecided", "GTEST_SKIP", ["Sort.Down"])]),
-        ("src/scan.cpp", "prepare();", "GTEST_SKIP();", [("undecided", "GTEST_SKIP", ["Scan.Up"])]),
+        (
+            "src/scan.cpp",
+            "(Smoke",
+            "(DISABLED_Smoke",
+            lost("disabled", "DISABLED_Smoke/Fold.Run/*"),
+        ),
+        ("src/scan.cpp", "down();", "GTEST_SKIP(); down();", [("skipped", None, ["Sort.Down"])]),
+        ("src/scan.cpp", "prepare();", "GTEST_SKIP();", [("skipped", None, ["Scan.Up"])]),
         (
             "src/scan.cpp",
             "class",
             "#define down() GTEST_SKIP()\nclass",
-            [("undecided", "GTEST_SKIP", ["Sort.Down"])],
+            [("skipped", None, ["Sort.Down"])],
         ),
         (SWEEP, '"dtype"', '"dtpye"', lost("unloadable", A)),
         (SWEEP, VERSION, '"seed": 1', lost("unloadable", A)),

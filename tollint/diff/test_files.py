@@ -25,6 +25,8 @@ class FileChanges(NamedTuple):
     by_file: Mapping[Path, Sequence[Change]]
     unjudged: Collection[Path]
     """The files in which the code or the inputs of tests changed."""
+    struck: Collection[str] = ()
+    """The C++ tests that are gone by name, and that were left to the reader of test code."""
 
 
 _InFile = tuple[Path, Change]
@@ -39,9 +41,17 @@ class _TestChange(NamedTuple):
     change: Change
 
 
-def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FileChanges:
-    """Find the tests that were deleted, and compare each edited or renamed test with its former self."""
-    found = list(_deleted(old, new))
+def compare_tests(
+    old: KnownTests, new: KnownTests, settings: Settings, test_code: Collection[Path]
+) -> FileChanges:
+    """Find the tests that were deleted, and compare each edited or renamed test with its former self.
+
+    A test that was plainly struck from one of the files in `test_code` is left to the reader of test code,
+    which can tell whether it lives on in another form.
+    """
+    deleted = list(_deleted(old, new))
+    struck = {test.name for test in deleted if _is_struck_from(test_code, test.name, old, new)}
+    found = [test for test in deleted if test.name not in struck]
     unjudged = set(_files_with_other_code(old, new))
     comparer = _Comparer(old, new, settings)
     for name, old_name in _edited_or_renamed(old, new).items():
@@ -56,20 +66,22 @@ def compare_tests(old: KnownTests, new: KnownTests, settings: Settings) -> FileC
         tests = list(dict.fromkeys(test.name for test in group))
         renamed = {test.name: test.old_name for test in group if test.name != test.old_name}
         by_file[group[0].file].append(group[0].change._replace(tests=tests, renamed=renamed))
-    for former, source in product(old.sources, new.sources):
-        if former not in new.sources and source not in old.sources:
-            for file, difference in source.stray_changes(former):
-                by_file[file].append(Change("undecided", difference=difference))
-    return FileChanges(by_file, unjudged)
+    return FileChanges(by_file, unjudged, struck)
 
 
 def _deleted(old: KnownTests, new: KnownTests) -> Iterator[_TestChange]:
-    """Yield the tests that could run and are gone."""
+    """Yield the tests that could run and are gone, unless they are certain to have been renamed."""
     pairing = pair_tests(new, old)
-    for name in set(pairing.removed).difference(pairing.added):
+    in_doubt = (pairing.renamed[name] for name in pairing.guessed)
+    for name in set(pairing.removed).difference(pairing.added).union(in_doubt):
         did_load = not old.facts.get(name, Facts()).why_unloadable(needs_metadata=old.has_metadata)
         if did_load and not is_disabled(name) and (file := _file_of(old, name)):
             yield _TestChange(name, name, file, Change("dropped", cause="deleted"))
+
+
+def _is_struck_from(files: Collection[Path], name: str, old: KnownTests, new: KnownTests) -> bool:
+    """Tell whether the macro call that named a test has gone from one of some files."""
+    return any(was.struck_from(name, now) in files for was, now in product(old.sources, new.sources))
 
 
 def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:
@@ -81,7 +93,7 @@ def _edited_or_renamed(old: KnownTests, new: KnownTests) -> dict[str, str]:
     for name, stamp in _own_stamps(new, old).items():
         if old_stamps.get(name, stamp) != stamp and name not in unpaired:
             edited[name] = name
-    return edited | pairing.renamed
+    return edited | {name: was for name, was in pairing.renamed.items() if name not in pairing.guessed}
 
 
 def _own_stamps(side: KnownTests, other: KnownTests) -> dict[str, object]:

@@ -1,14 +1,18 @@
 """The producer of the changes in the tests' own files: deleted tests, metadata, claims and graphs."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, product
 from pathlib import Path
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff, Status
-from tollint.diff.test_files import compare_tests
+from tollint.diff.pairing import pair_tests
+from tollint.diff.test_files import FileChanges, compare_tests
+from tollint.names.known_tests import KnownTests, family_stems
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
-from tollint.project.producer import Contribution
+from tollint.project.producer import Contribution, LostTest
 from tollint.project.versions import Versions
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
@@ -22,6 +26,8 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     unjudged: set[Path] = set()
     targets: list[Target] = []
     test_sets = []
+    ported: set[str] = set()
+    lost: set[LostTest] = set()
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
             continue
@@ -32,17 +38,32 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         old, new = tests.changed
         test_sets.append(new)
         targets += targets_for([], settings.on_all_targets)
-        found = compare_tests(old, new, settings)
+        found = compare_tests(old, new, settings, set(comparison.changed_code))
+        ported.update(was for name, was in pair_tests(new, old).renamed.items() if name in new.facts)
         unjudged.update(found.unjudged)
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
+        lost.update(_lost_tests(found, old))
 
     files = []
     for path, distinct in by_file.items():
         status = status_of(comparison, path)
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
-    return Contribution(files, unreadable, test_sets, unjudged=unjudged)
+    return Contribution(files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported)
+
+
+def _lost_tests(found: FileChanges, old: KnownTests) -> Iterator[LostTest]:
+    """Yield each C++ test that is deleted or disabled, if only in some builds."""
+    old_names = {name: name for name in found.struck}
+    for change in chain.from_iterable(found.by_file.values()):
+        if change.kind == "dropped" or (change.difference and change.difference.key == "DISABLED_"):
+            old_names |= {name: change.renamed.get(name, name) for name in change.tests}
+    for name, old_name in old_names.items():
+        labels = [old_name, *(f"{head}*{tail}" for head, tail in family_stems(old_name))]
+        lines = [line for source, label in product(old.sources, labels) for line in source.lines_of(label)]
+        if lines:
+            yield LostTest(name, old_name, frozenset(lines))
 
 
 def _source_sets(comparison: Comparison) -> list[tuple[SourceSet, Settings]]:

@@ -96,12 +96,20 @@ def _code_fields(finding: Finding) -> Json:
     if finding.is_a_skip and finding.how:
         condition = f"{condition}, for {finding.how}"
     return {"origin": "code", "subject": finding.subject} | present(
+        cause=_cause_of(finding),
         function=finding.function or None,
         condition=condition or None,
         bounds=bounds,
         old_value=finding.old_value or None,
         new_value=finding.new_value or None,
     )
+
+
+def _cause_of(finding: Finding) -> str | None:
+    """Return why a test no longer runs, in the words that JSON has for every dropped test."""
+    if (finding.kind, finding.subject) != ("dropped", "test"):
+        return None
+    return "deleted" if finding.how in ("", "commented out") else "disabled"
 
 
 def _dtypes(change: Change) -> dict[str, int]:
