@@ -10,14 +10,14 @@ from tollint.rules.model import Tolerance
 from tollint.wording import number, rounded
 
 
-def times(factor: float) -> str:
+def times(factor: float, least_digits: int = 2) -> str:
     """Word a factor: `6 times`, `1.04 times tighter` or `from zero`."""
     if factor in (0, math.inf):
         return "from zero" if factor else "to zero"
     if factor < 1:
-        return f"{times(1 / factor)} tighter"
+        return f"{times(1 / factor, least_digits)} tighter"
     # The nudge makes 1.19 / 0.2, which is 5.9499..., round as the 5.95 that it stands for.
-    values = (float(f"{factor * (1 + 1e-9):.{digits}g}") for digits in range(2, 10))
+    values = (float(f"{factor * (1 + 1e-9):.{digits}g}") for digits in range(least_digits, 10))
     value = next((value for value in values if value != 1), 1)
     return f"{value:,.0f} times" if 1000 <= value < 1e16 else f"{number(value)} times"
 

@@ -93,7 +93,7 @@ def _move(bound: MovedBound, markup: Markup) -> str:
     move = f"{verb} from {old} to {new}"
     if bound.factor is None or bound.factor in (0, math.inf):
         return move
-    return f"{move}, {phrases.times(bound.factor)}"
+    return f"{move}, {phrases.times(bound.factor, least_digits=3 if 0.5 < bound.factor < 2 else 2)}"
 
 
 def _on_skips(finding: Finding, where: str, markup: Markup) -> str:

@@ -102,9 +102,18 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
     ):
         if new.edits and old.written != new.written and not old.bounds:
             yield finding._replace(new_value=shortened(source_text(new.written.written)))
+    elif _has_one_operand_twice(new) and not _has_one_operand_twice(old) and new.edits:
+        yield finding._replace(kind="uncompared", how="made to compare a value with itself")
     elif _measures_anew(old, new):
         places = tuple(place for place in terms.edits_in(*new.operands) if _is_within_helper(place, new))
         yield Finding("rewritten", "helper", (), places[:1], function=new.function)
+
+
+def _has_one_operand_twice(check: Check) -> bool:
+    steps = [part for part in terms.parts(check.written) if part.op in ("call", "==")]
+    pairs = [step.args[1:3] if step.op == "call" else step.args for step in steps[:2]]
+    is_written_twice = any(len(pair) == 2 and pair[0] == pair[1] and pair[0].op != "number" for pair in pairs)
+    return is_written_twice and len(check.operands) == 2 and check.operands[0] == check.operands[1]
 
 
 def _measures_anew(old: Check, new: Check) -> bool:

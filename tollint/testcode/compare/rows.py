@@ -169,6 +169,7 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     pairing = Pairing(list(dict.fromkeys(old.rows)), list(dict.fromkeys(new.rows)))
     pairing.by_key(lambda row: row.value)
     same, pairing.pairs = pairing.pairs, []
+    pairing.by_key(lambda row: row.value.last_name if row.value.op == "name" else id(row))
     pairing.by_key(_without_fractions)
     pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
     if len(old.rows[:1] and old.rows[0].value.args) != len(

@@ -19,7 +19,7 @@ from tollint.testcode.program import Definition
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 11
 _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
 
@@ -131,7 +131,7 @@ def _last_name(entry: Entry) -> str:
 
 
 def _what_is_checked(entry: Entry) -> Hashable:
-    """Return what a test compares, which stays the same when its variables and helpers are renamed or moved."""
+    """Return what a test compares, which stays the same when its helpers are renamed or moved."""
     checks = [check for check in entry.trace(Request()).checks if check.sort in ("comparison", "named")]
     return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
@@ -229,16 +229,10 @@ class _Arrivals:
 
     def _gains_near(self, loser: Entry, *, must_be_alike: bool) -> Iterator[_Gain]:
         """Yield the gains of the tests that are like one, and perhaps of all others in its file."""
-        own = _body(loser)
         for position, entry in enumerate([*(pair.new for pair in self._pairs), *self._come]):
-            is_beside = entry.file.path == loser.file.path and not must_be_alike
-            if (
-                is_beside
-                or _words_of_definition(entry) == _words_of_definition(loser)
-                or likeness(own, _body(entry)) >= _LEAST_FOR_A_SPLIT
-            ):
-                if entry.file.path == loser.file.path or position >= len(self._pairs):
-                    yield self._gain_of(position)
+            is_beside, is_new = entry.file.path == loser.file.path, position >= len(self._pairs)
+            if (is_beside and not must_be_alike) or ((is_beside or is_new) and _are_alike(loser, entry)):
+                yield self._gain_of(position)
 
     def has_check(self, loser: Entry, written: Term) -> bool:
         checks = (check for gain in self._gains_near(loser, must_be_alike=False) for check in gain.checks)
@@ -263,6 +257,10 @@ class _Arrivals:
         if checks and all(frozenset(check.operands) in subjects for check in checks):
             return True
         return any(_has_become_a_row(entry, gain) for gain in near if gain.rows)
+
+
+def _are_alike(first: Entry, second: Entry) -> bool:
+    return likeness(_words_of_definition(first), _words_of_definition(second)) >= _LEAST_FOR_A_SPLIT
 
 
 def _has_become_a_row(entry: Entry, gain: _Gain) -> bool:

@@ -14,6 +14,7 @@ _ASSERTION = re.compile(r"(?:EXPECT|ASSERT|GTEST_ASSERT|CHECK|REQUIRE|BOOST_CHEC
 _OPERATORS = {"NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _FOUR_ULPS = {"ulps": number(4)}
 _SKIPS = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
+_DEMAND = re.compile(r"NEEDS?_|REQUIRES_|REQUIRE_(?!THROW|NOTHROW|THAT|FALSE|TRUE|EQ|NE|[LG][ET])")
 _FAILURES = ("FAIL", "ADD_FAILURE", "GTEST_FAIL", "ADD_FAILURE_AT", "abort")
 _NUMBER_TYPE = re.compile(r"float|double|int|long|half|size_t|\w+_t|\w*(?:cast|convert)\w*|move|forward|move")
 _KNOWN = re.compile(
@@ -140,7 +141,7 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
     is_foreign_macro = name.isupper() and call.function.meaning is None and call.is_statement
     if name in _SKIPS:
         recorder.skip("skip", site, reason=call.argument(0, "message"))
-    elif is_foreign_macro and vocabulary.is_skip(name):
+    elif is_foreign_macro and (vocabulary.is_skip(name) or _DEMAND.match(name)):
         reasons = [arg for arg in call.args if arg.op == "string"]
         condition = Term("call", "", [call.function, *(arg for arg in call.args if arg.op != "string")])
         recorder.skip("skip", site, condition.noting(written=call.written.written), next(iter(reasons), None))

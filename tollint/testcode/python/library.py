@@ -286,6 +286,8 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
         return terms.name(reason.name)
     elif name in ("sys.exit", "exit", "quit", "os._exit") and call.args in ([], [ZERO]):
         recorder.skip("exit", site)
+    elif call.last_name == "add_marker" and reason is not None and _is_a_skip_marker(reason):
+        recorder.skip("skip", site, reason=reason.keywords.get("reason"))
     elif name in ("pytest.fail", "fail"):
         recorder.fails(site)
     elif name.endswith(("pytest.raises", "pytest.warns")) or name.startswith(("assertRaises", "assertWarns")):
@@ -293,6 +295,10 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
     else:
         return None
     return NONE
+
+
+def _is_a_skip_marker(marker: Term) -> bool:
+    return (marker.args[0] if marker.op == "call" else marker).last_name in ("skip", "skipif", "xfail")
 
 
 def _random(call: Call, recorder: Recorder) -> Term | None:

@@ -16,9 +16,16 @@ from tollint.testcode.python.markers import (
     record_tolerances,
     rows_of,
 )
+from tollint.testcode.spelling import spelled
 from tollint.testcode.terms import Term
 from tollint.testcode.tracing.calls import Call
-from tollint.testcode.tracing.entries import Session, call_of, record_unread_members, skip_unless_built
+from tollint.testcode.tracing.entries import (
+    Session,
+    call_of,
+    record_unread_members,
+    site_at,
+    skip_unless_built,
+)
 from tollint.testcode.tracing.objects import attribute_of, find_member, instance_of
 from tollint.testcode.tracing.recorder import Recorder, Site
 from tollint.testcode.tracing.relevance import is_short
@@ -89,7 +96,9 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
             found.read: found for found in module.definitions if found.kind in ("statement", "variable")
         }.values()
     )
-    if any(found.kind == "statement" for found in loose):
+    if file.path.name == "conftest.py":
+        yield Entry(shown_path, file, [_whole(file)], partial(_trace_conftest, session, file), "script")
+    elif any(found.kind == "statement" for found in loose):
         text = b"\n".join(found.text for found in loose if found.kind == "statement" or b"(" in found.text)
         whole = Definition("statement", "<module>", text, range(1, loose[-1].lines.stop), Code)
         yield Entry(shown_path, file, [whole], partial(_trace_script, session, file, loose), "script")
@@ -146,6 +155,29 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
                 parts = [member, *(each.definition for each in this.lineage), *shared]
                 yield Entry(f"{name}::{member.name}", own.file, parts, trace, why_not_run=why)
         seen.update(base.by_name)
+
+
+def _whole(file: CodeFile) -> Definition:
+    return Definition("statement", "<module>", file.text, range(1, file.text.count(b"\n") + 2), Code)
+
+
+def _trace_conftest(session: Session, file: CodeFile, request: Request) -> Behaviour:
+    """Trace what a `conftest.py` does to keep tests from being collected or run."""
+
+    def steps(tracer: Tracer) -> None:
+        for name, definitions in file.module.by_name.items():
+            found = Found(file, definitions)
+            if name.startswith("collect_ignore"):
+                for entry in terms.items_of(tracer.variable(found)):
+                    condition, path = entry.args if entry.op == "only" else (terms.TRUE, entry)
+                    is_listed = terms.unknown("ignored", path).saying(f"{name} has {spelled(path)}")
+                    tracer.recorder.skip(
+                        "skip", site_at(file, definitions[-1]), terms.all_of([condition, is_listed])
+                    )
+            elif name in ("pytest_collection_modifyitems", "pytest_runtest_setup"):
+                tracer.follow(found, call_of(file, definitions[-1], {}))
+
+    return session.behaviour(file, request, steps)
 
 
 def _trace_script(

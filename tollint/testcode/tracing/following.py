@@ -23,7 +23,7 @@ from tollint.testcode.tracing.objects import (
 )
 from tollint.testcode.tracing.overloads import among, overloads_for
 from tollint.testcode.tracing.recorder import Site, may_be_a_bound
-from tollint.testcode.tracing.relevance import is_worth_a_look, may_check
+from tollint.testcode.tracing.relevance import is_worth_a_look, may_check, may_pass_on_a_bound
 from tollint.testcode.tracing.scopes import Closure, Frame, Instance
 from tollint.testcode.tracing.state import FAILED, Tracer
 from tollint.testcode.tracing.variables import assign, forget
@@ -144,7 +144,7 @@ def follow_call(
         functions, call, makes_cases=tracer.recorder.is_making_cases
     )
     if not is_needed and not is_cheap:
-        if may_check(functions):
+        if may_check(functions) or may_pass_on_a_bound(call):
             tracer.recorder.put_off(
                 functions[0].name, call, tracer.relevance.note_on(call, this, all_of(tracer.recorder.path))
             )

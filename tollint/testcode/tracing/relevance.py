@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tollint.testcode import vocabulary
 from tollint.testcode.program import Definition
 from tollint.testcode.terms import Term
+from tollint.testcode.tracing.bounds import holds_a_bound
 from tollint.testcode.tracing.calls import Call
 from tollint.testcode.tracing.scopes import Instance
 
@@ -92,3 +93,10 @@ def may_check(overloads: Sequence[Definition]) -> bool:
         vocabulary.is_check(word) or vocabulary.is_tolerance(word) or vocabulary.runs_a_test(word)
         for word in words
     )
+
+
+def may_pass_on_a_bound(call: Call) -> bool:
+    """Tell whether a call could lead to a check, whatever its helper's words are."""
+    if vocabulary.makes_data(call.last_name):
+        return False
+    return call.is_statement or any(map(holds_a_bound, (*call.args, *call.keywords.values())))
