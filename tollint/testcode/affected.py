@@ -118,6 +118,7 @@ class CodeComparison:
         limit = self._new.session.steps + _STEPS_FOR_USERS
         traced = []
         for pair in pairs:
+            pair.most_steps = _STEPS_FOR_USERS
             if self._new.session.steps < limit and not pair.after.is_cut_short:
                 traced.append(pair)
         return traced

@@ -113,6 +113,7 @@ class Request(NamedTuple):
     """The parameters of the other version of a helper."""
     wanted: Collection[str] = ()
     """The unchanged helpers that must be followed, since the two sides call them in different ways."""
+    most_steps: int = 25_000
 
 
 class Entry(NamedTuple):

@@ -15,7 +15,7 @@ ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
 _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
 _BRANCHING = frozenset(["and", "or", "not", "choice"])
-_MOST_ARMS = 160
+_MOST_ARMS = 240
 _LARGEST_CONDITION = 160
 """A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
@@ -82,8 +82,8 @@ class Term:
             op, args, depth, has_parameter = "other", (), 0, False
         self.op, self.name, self.args = op, name, tuple(args)
         self.depth: int = depth + 1
-        self.size: int = 1 + sum(arg.size for arg in args) if op in _BRANCHING else 1
-        """How many atoms and operators a condition or a choice has."""
+        self.size: int = 1 + sum(arg.size for arg in args[op == "choice" :]) if op in _BRANCHING else 1
+        """How many atoms and operators a condition has, or how many arms a choice has."""
         self.has_parameter: bool = has_parameter
         self.line = 0
         """The line of an expression in its file. A value has none."""
@@ -95,7 +95,7 @@ class Term:
         self.is_fixed = False
         """Whether a name is known to be a type or a constant, and so differs from any other name."""
         self.meaning: Any = None
-        """The definitions, the object or the closure that the term refers to."""
+        """The definitions, object or closure that the term refers to, or the choice that a condition was."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.key == other.key
@@ -259,7 +259,9 @@ def truth(term: Term) -> Term:
     if term.op == "choice":
         condition, then, otherwise = term.args
         holds = any_of([all_of([condition, then]), all_of([negation(condition), otherwise])])
-        return holds.through(term.edits)
+        return (
+            holds.through(term.edits).noting(meaning=term) if holds.op == "or" else holds.through(term.edits)
+        )
     if term.op == "constant":
         return FALSE.through(term.edits) if term == NONE else term
     if term.op in ("number", "string", "list", "dict"):

@@ -1,5 +1,6 @@
 """Pairs the checks of two versions of a test, by what they compare and else by how they are written."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         own.by_key(lambda checks: _operands_as_written(checks[0]))
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
+        own.by_key(lambda checks: tuple(checks[0].bounds.items()) or id(checks))
         if len(own.old) == len(own.new):
             own.by_key(lambda checks: bool(checks[0].bounds) or id(checks))
         pairing.pairs += own.pairs
@@ -62,20 +64,22 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
 def _by_subject(checks: Sequence[Check]) -> list[list[Check]]:
     """Gather the checks of one thing that stand in each other's place, as those in the arms of an `if` do."""
     groups: list[list[Check]] = []
-    latest: dict[Hashable, list[Check]] = {}
+    by_subject: dict[Hashable, list[list[Check]]] = defaultdict(list)
     for check in checks:
-        others = latest.get(_subject(check), [])
-        is_live = check.guard != FALSE and all(other.guard != FALSE for other in others)
-        if (
-            others
-            and is_live
-            and not any(can_hold(other.guard, check.guard) for other in others[-_MOST_ARMS:])
-        ):
-            others.append(check)
-        else:
+        same = by_subject[_subject(check)]
+        group = next((group for group in same[-_MOST_ARMS:] if _is_another_arm(check, group)), None)
+        if group is None:
             groups.append([check])
-            latest[_subject(check)] = groups[-1]
+            same.append(groups[-1])
+        else:
+            group.append(check)
     return groups
+
+
+def _is_another_arm(check: Check, group: Sequence[Check]) -> bool:
+    if FALSE in (check.guard, group[0].guard):
+        return False
+    return not any(can_hold(other.guard, check.guard) for other in group[-_MOST_ARMS:])
 
 
 def _subject(check: Check) -> Hashable:

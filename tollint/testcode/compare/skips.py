@@ -133,7 +133,7 @@ def _in_one_case(
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
         if stops_the_test(skip) or skip.edits or terms.edits_in(_conjuncts(skip.condition)[-1]):
             yield _skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
-        elif not is_gained:
+        elif skip.ends_the_test:
             yield _skip_finding("rewritten", skip, former, skip)
         gone = [other for other in gone if other is not former]
     for skip in gone:

@@ -20,6 +20,7 @@ from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
 _MOST_ROUNDS = 11
+_GLANCE = Request(most_steps=2_000)
 _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
 
@@ -29,15 +30,18 @@ class Pair:
 
     def __init__(self, old: Entry, new: Entry) -> None:
         self.old, self.new = old, new
+        self.most_steps = Request().most_steps
 
     @cached_property
     def _traced(self) -> tuple[Behaviour, Behaviour, Tables]:
         """Trace both versions, and again while they call some helper that was put off in different ways."""
         wanted: set[str] = set()
         for _ in range(_MOST_ROUNDS):
-            before = self.old.trace(Request(_parameter_names(self.new), wanted))
+            before = self.old.trace(Request(_parameter_names(self.new), wanted, self.most_steps))
             after = (
-                before if before.is_cut_short else self.new.trace(Request(_parameter_names(self.old), wanted))
+                before
+                if before.is_cut_short
+                else self.new.trace(Request(_parameter_names(self.old), wanted, self.most_steps))
             )
             tables = Tables(before.tables, after.tables)
             more = {
@@ -132,7 +136,7 @@ def _last_name(entry: Entry) -> str:
 
 def _what_is_checked(entry: Entry) -> Hashable:
     """Return what a test compares, which stays the same when its helpers are renamed or moved."""
-    checks = [check for check in entry.trace(Request()).checks if check.sort in ("comparison", "named")]
+    checks = [check for check in entry.trace(_GLANCE).checks if check.sort in ("comparison", "named")]
     return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
 
@@ -218,7 +222,7 @@ class _Arrivals:
     def _gain_of(self, position: int) -> _Gain:
         if position >= len(self._pairs):
             entry = self._come[position - len(self._pairs)]
-            behaviour = entry.trace(Request())
+            behaviour = entry.trace(_GLANCE)
             return _Gain(
                 entry, behaviour.checks, {row.value for table in behaviour.tables for row in table.rows}
             )
@@ -246,7 +250,9 @@ class _Arrivals:
         near = list(self._gains_near(entry, must_be_alike=False))
         if entry.noun != "script" and not any(gain.checks or gain.rows for gain in near):
             return False
-        behaviour = entry.trace(Request())
+        behaviour = entry.trace(_GLANCE)
+        if behaviour.is_cut_short:
+            return False
         checks = [check for check in behaviour.checks if not check.is_incidental]
         if entry.noun == "script" and not checks:
             return True

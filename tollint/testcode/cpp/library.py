@@ -23,6 +23,7 @@ _KNOWN = re.compile(
     r"|u?int\d+_t|size_t|testing|GetParam|Concat\w*"
 )
 
+_TYPE_ALIAS = re.compile(r"[A-Z]\w?|\w*(?:Type|_type|Scalar|Real)\w{0,5}")
 _EPSILONS = {"FLT_EPSILON": "float", "DBL_EPSILON": "double"}
 
 
@@ -188,7 +189,7 @@ def _arithmetic(call: Call, recorder: Recorder) -> Term | None:
             return Term("*", "", [mantissa, Term("**", "", [number(2), exponent])])
         case name, [operand] if _NUMBER_TYPE.fullmatch(name) or call.function.op == "parameter":
             return operand
-        case _, [operand] if call.function.is_fixed:
+        case _, [operand] if call.function.is_fixed or _TYPE_ALIAS.fullmatch(call.function.label):
             return operand
     return None
 

@@ -150,6 +150,9 @@ def _entry(
     if instantiation and instantiation.prefix:
         name = f"{instantiation.prefix}/{name}"
     is_disabled = any(part.startswith("DISABLED_") for part in re.split(r"[./]", name))
+    is_disabled |= any(
+        part.op == "build" and part.args[0] == terms.ZERO for part in terms.parts(definition.condition)
+    )
 
     def trace(request: Request) -> Behaviour:
         return session.behaviour(file, request, partial(_trace_test, definition, fixture, instantiation))

@@ -48,6 +48,7 @@ class Session:
     def behaviour(self, file: CodeFile, request: Request, steps: Callable[[Tracer], None]) -> Behaviour:
         """Take some steps with a new tracer, and return what it recorded."""
         tracer = self.tracer(file, request.wanted)
+        tracer.most_steps = request.most_steps
         behaviour = tracer.recorder.behaviour
         try:
             steps(tracer)

@@ -14,7 +14,7 @@ from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.objects import attribute_of, construct, instantiate
 from tollint.testcode.tracing.recorder import may_be_a_bound
 from tollint.testcode.tracing.scopes import Closure, Frame
-from tollint.testcode.tracing.state import MOST_STEPS, OutOfStepsError, Tracer
+from tollint.testcode.tracing.state import OutOfStepsError, Tracer
 from tollint.testcode.tracing.variables import assign, forget, value_of_name
 
 _MOST_UNROLLED = 400
@@ -23,7 +23,7 @@ _MOST_UNROLLED = 400
 def work_out(tracer: Tracer, written: Term) -> Term:
     """Work out an expression."""
     tracer.steps += 1
-    if tracer.steps > MOST_STEPS:
+    if tracer.steps > tracer.most_steps:
         raise OutOfStepsError
     value = _value(tracer, written)
     if written.line in tracer.frame.file.edited:

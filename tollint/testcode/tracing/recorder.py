@@ -132,7 +132,9 @@ class Recorder:
         """Record that the test fails unless a condition holds."""
         inner = condition.args[0] if condition.op == "not" else condition
         operands = [negation(arg) for arg in inner.args] if inner is not condition else list(inner.args)
-        if inner.op in ("and", "or", "&", "|"):
+        if isinstance(condition.meaning, Term):
+            self._asserts_either(condition.meaning, site, alternatives, **more)
+        elif inner.op in ("and", "or", "&", "|"):
             needs_all = (inner.op in ("and", "&")) == (inner is condition)
             for operand in operands:
                 others = [] if needs_all else [other for other in operands if other is not operand]

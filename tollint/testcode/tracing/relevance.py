@@ -37,10 +37,10 @@ class Relevance(NamedTuple):
         is_run_by_the_framework = not call.written.line
         if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
             return True
-        return (
-            self.bears_on(overloads)
-            or vocabulary.is_tolerance(helper.name)
-            or any(map(vocabulary.is_skip, helper.words))
+        if vocabulary.is_tolerance(helper.name) or any(map(vocabulary.is_skip, helper.words)):
+            return True
+        return self.bears_on(overloads) and not (
+            vocabulary.makes_data(helper.name) and not _has_tolerances(helper)
         )
 
     def bears_on(self, overloads: Sequence[Definition]) -> bool:
@@ -80,6 +80,10 @@ def is_worth_a_look(overloads: Sequence[Definition], call: Call, *, makes_cases:
         return False
     gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
     return gives_a_value and is_short(b"".join(each.text for each in overloads))
+
+
+def _has_tolerances(helper: Definition) -> bool:
+    return any(map(vocabulary.is_tolerance, helper.words))
 
 
 def is_short(text: bytes) -> bool:

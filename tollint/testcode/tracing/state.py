@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from tollint.testcode import terms
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.findings import Place
-from tollint.testcode.model import Behaviour
+from tollint.testcode.model import Behaviour, Request
 from tollint.testcode.program import (
     Block,
     CodeFile,
@@ -21,7 +21,6 @@ from tollint.testcode.tracing.recorder import Recorder, Site
 from tollint.testcode.tracing.relevance import Relevance
 from tollint.testcode.tracing.scopes import Frame, Instance
 
-MOST_STEPS = 25_000
 FAILED = Term("constant", "failed")
 """Stands for the condition that a block gets to its end, if the test has failed before that."""
 
@@ -76,6 +75,7 @@ class Tracer(ABC):
         self.relevance = relevance
         self.active: list[Definition] = []
         self.steps = 0
+        self.most_steps = Request().most_steps
         self.cheap_calls = 0
         """How many of the innermost calls are followed only because that costs little."""
 
