@@ -126,7 +126,7 @@ class Codebase:
             may_follow = header.is_test_code or _is_telling(name)
             if header is file or (may_follow and self._parsed.may_define(header.text, name)):
                 named = header.module.by_name.get(name, ())
-                if definitions := [definition for definition in named if definition.kind != "statement"]:
+                if definitions := [definition for definition in named if not definition.is_a_macro_call]:
                     return Found(header, definitions)
         return None
 

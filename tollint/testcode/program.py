@@ -122,6 +122,11 @@ class Definition:
         return _by_name(self.members)
 
     @property
+    def is_a_macro_call(self) -> bool:
+        """Whether it only uses the macro that it is named after, as a test or an instantiation does."""
+        return self.kind == "statement" or (self.kind == "function" and bool(self.arguments))
+
+    @property
     def full_name(self) -> str:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 

@@ -17,7 +17,7 @@ _NOT_CPP = re.compile(
     rb"\b__(?:device|host|global|forceinline|noinline|shared|constant|restrict|managed)__\b"
     rb"|\b__launch_bounds__\s*\([^()]*\)|<<<[^;{}]*?>>>"
     rb"|\b[A-Z][A-Z\d_]*_(?:DEVICE|HOST|INLINE|KERNEL|EXPORT|API|NAMESPACE|UNUSED|NODISCARD)\b(?=\s+[A-Za-z_])"
-    rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool|struct)\b)"
+    rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool)\b)"
 )
 _DEFINE = re.compile(rb"[ \t]*(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
