@@ -81,7 +81,7 @@ class CodeComparison:
         pairs = [pair for pair in affected if pair not in in_users] + traced
         findings = list(compare_entries(pairs, pairing.old, pairing.new, is_commented_out))
 
-        followed = {name for pair in pairs for name in pair.before.followed & pair.after.followed}
+        followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
         blamed = {place for finding in findings for place in (*finding.old_places, *finding.new_places)}
         helpers = [
             pair
@@ -247,13 +247,13 @@ class CodeComparison:
         return [Pair(*pair) for pair in pairing.pairs]
 
     def _is_unseen(
-        self, pair: Pair, followed: set[tuple[Path, str]], blamed: set[Place], is_complete: bool
+        self, pair: Pair, followed: set[Definition], blamed: set[Place], is_complete: bool
     ) -> bool:
         """Tell whether the tests that were traced may have missed what a change does to a helper."""
         path, definition = pair.new.file.path, pair.new.definition
         if any(Place(path, line) in blamed for line in definition.lines):
             return False
-        return not is_complete or (path, definition.full_name) not in followed
+        return not is_complete or not followed >= {pair.old.definition, definition}
 
     def _unreadable(self) -> Iterator[Finding]:
         """Report a file that no longer parses, and edited lines of weight that the parser could not read.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.testcode.findings import Place, SkipWay
@@ -96,8 +95,8 @@ class Behaviour:
     checks: list[Check] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
-    followed: set[tuple[Path, str]] = field(default_factory=set)
-    """The file and the full name of each definition that it uses."""
+    followed: set[Definition] = field(default_factory=set)
+    """The definitions that it uses."""
     put_off: dict[str, list[Hashable]] = field(default_factory=dict)
     """For each helper that was not followed, a note on each of its calls."""
     given_rows: set[str] = field(default_factory=set)

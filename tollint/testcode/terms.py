@@ -7,6 +7,7 @@ functions here build values, and simplify them as they go, so that two spellings
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from tollint.testcode.findings import Place
@@ -399,6 +400,8 @@ def membership(item: Term, collection: Term) -> Term:
 def _masked(left: Term, right: Term) -> Term:
     """Return `left & right`. With a mask of named flags, that is whether any one of them is set."""
     for mask, value in ((left, right), (right, left)):
+        if mask.op == "choice" and mask.args[1].op in ("|", "name"):
+            return truth(in_each_arm(mask, partial(_masked, value)))
         if mask.op == "|" and all(flag.op == "name" for flag in mask.args):
             return any_of(Term("&", "", [value, flag]) for flag in mask.args).through(mask.edits)
     return Term("&", "", [left, right])
@@ -536,6 +539,8 @@ def operation(op: str, args: Sequence[Term], label: str = "") -> Term:
             return right.through(left.edits)
         case "|", [left, right] if left.op == right.op == "dict":
             return Term("dict", "", [*left.args, *right.args])
+        case "|", [Term(op="choice") as mask, flag]:
+            return in_each_arm(mask, lambda arm: operation("|", [arm, flag]))
         case "|", _:
             return Term("|", "", [flag for arg in args for flag in (arg.args if arg.op == "|" else [arg])])
         case "&", [left, right]:

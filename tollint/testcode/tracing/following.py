@@ -166,9 +166,9 @@ def follow_call(
 
 
 @contextmanager
-def _entering(tracer: Tracer, file: CodeFile, definition: Definition, call: Call) -> Iterator[None]:
+def _entering(tracer: Tracer, definition: Definition, call: Call) -> Iterator[None]:
     recorder = tracer.recorder
-    recorder.behaviour.followed.add((file.path, definition.full_name))
+    recorder.behaviour.followed.add(definition)
     outer_function = recorder.function
     if definition.name != "lambda" and definition.kind != "macro" and call.written.line:
         recorder.function = definition.full_name
@@ -189,7 +189,7 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
         has_own_self = bool(call.args) and call.args[0].op == "this" and call.receiver is None
         call = call if has_own_self else call._replace(args=[frame.this.term, *call.args])
     frame.path_start, checks = len(recorder.path), len(recorder.behaviour.checks)
-    with _entering(tracer, frame.file, definition, call), tracer.inside(frame):
+    with _entering(tracer, definition, call), tracer.inside(frame):
         arguments = _bind(tracer, parameters, call)
         tracer.run(definition.code.body)
         take_uncalled(tracer)
@@ -243,7 +243,7 @@ def _expand(tracer: Tracer, file: CodeFile, macro: Definition, call: Call) -> Te
     frame, parameters = tracer.frame, macro.code.parameters
     outer_file, results = frame.file, len(frame.results)
     hidden = {parameter.name: frame.variables.get(parameter.name) for parameter in parameters}
-    with _entering(tracer, file, macro, call):
+    with _entering(tracer, macro, call):
         frame.file = file
         _bind(tracer, parameters, call)
         if "__VA_ARGS__" in hidden:

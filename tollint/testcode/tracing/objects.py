@@ -55,7 +55,7 @@ def instance_of(tracer: Tracer, own: Class, types: Mapping[str, Term] | None = N
     instance = Instance(types=dict(types or {}))
     lineage, foreign = [own], []
     for file, definition in lineage:
-        tracer.recorder.behaviour.followed.add((file.path, definition.full_name))
+        tracer.recorder.behaviour.followed.add(definition)
         with tracer.inside(Frame(file, dict(instance.types))):
             bases = [tracer.value(base) for base in definition.code.bases]
         for base in bases:

@@ -17,11 +17,15 @@ from tollint.testcode.terms import (
     all_of,
     amount,
     any_of,
+    choice,
+    edits_in,
     fixed,
+    in_each_arm,
     items_of,
     listing,
     negation,
     parts,
+    truth,
     unknown,
 )
 from tollint.testcode.tracing.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
@@ -246,15 +250,15 @@ class Recorder:
             self.behaviour.skips.append(skip)
 
     def runs_only_on(self, mask: Term, site: Site) -> None:
-        """Record that a test's parameters name the devices on which it runs."""
-        flags = mask.args if mask.op == "|" else [mask]
-        if all(flag.op == "name" and flag.last_name.lower() != "all" for flag in flags):
-            is_among = any_of(Term("&", "", [unknown("the GPU"), flag]) for flag in flags)
-            self.skip(
-                "skip",
-                site,
-                negation(is_among).through(mask.edits).saying(f"the GPU is not in {site.written.name}"),
-            )
+        """Record the devices on which a test runs, in place of any earlier list of the same name."""
+        saying = f"the GPU is not in {site.written.name}"
+        earlier = [skip for skip in self.skips if source_text(skip.condition.written) == saying]
+        self.skips = tuple(skip for skip in self.skips if skip not in earlier)
+        self.behaviour.skips = [skip for skip in self.behaviour.skips if skip not in earlier]
+        is_left_out = choice(all_of(self.path), _is_outside(mask), any_of(skip.condition for skip in earlier))
+        outer, self.path = self.path, []
+        self.skip("skip", site, truth(is_left_out).through(tuple(edits_in(mask))).saying(saying))
+        self.path = outer
 
     def end_skips(self, earlier: tuple[Skip, ...], *ways: SkipWay) -> None:
         """Forget the skips in some ways since some earlier ones, because their function or loop ends."""
@@ -286,6 +290,18 @@ def is_real_bound(bound: Term) -> bool:
     """Tell whether a bound is more than a count, such as the 0 in `size > 0`."""
     value = amount(bound)
     return value is None or not value.is_integer() or vocabulary.may_be_tolerance(bound.label)
+
+
+def _is_outside(mask: Term) -> Term:
+    """Return the condition that the GPU is none of those in a mask. It never holds if the mask is unknown."""
+
+    def for_one(own: Term) -> Term:
+        flags = own.args if own.op == "|" else [own]
+        if any(flag.op != "name" or flag.last_name.lower() == "all" for flag in flags):
+            return FALSE
+        return negation(any_of(Term("&", "", [unknown("the GPU"), flag]) for flag in flags))
+
+    return in_each_arm(mask, for_one)
 
 
 def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]]:

@@ -246,7 +246,7 @@ def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None
         return terms.name(first.name)
 
     def take() -> Term:
-        tracer.recorder.behaviour.followed.add((found.file.path, first.full_name))
+        tracer.recorder.behaviour.followed.update(found.definitions)
         tracer.active.append(first)
         with tracer.inside(Frame(found.file, this=this)) as frame:
             for definition in found.definitions:
