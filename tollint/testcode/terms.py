@@ -15,8 +15,9 @@ from tollint.testcode.findings import Place
 ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
 _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
-_BRANCHING = frozenset(["and", "or", "not", "choice"])
-_MOST_ARMS = 240
+_BRANCHING = ARITHMETIC | {"and", "or", "not", "choice"}
+_LARGEST_VALUE = 240
+"""A larger value counts as unknown, since its shared parts could take very long to go through."""
 _LARGEST_CONDITION = 160
 """A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
@@ -81,10 +82,13 @@ class Term:
         self.key: int = hash((op, name, *keys))
         if depth > _DEEPEST:
             op, args, depth, has_parameter = "other", (), 0, False
+        size = 1 + sum(arg.size for arg in args[op == "choice" :]) if op in _BRANCHING else 1
+        if size > _LARGEST_VALUE and (op in ARITHMETIC or op == "choice"):
+            op, size = "other", 1
         self.op, self.name, self.args = op, name, tuple(args)
         self.depth: int = depth + 1
-        self.size: int = 1 + sum(arg.size for arg in args[op == "choice" :]) if op in _BRANCHING else 1
-        """How many atoms and operators a condition has, or how many arms a choice has."""
+        self.size: int = size
+        """How many operators and operands a condition, a choice or some arithmetic has."""
         self.has_parameter: bool = has_parameter
         self.line = 0
         """The line of an expression in its file. A value has none."""
@@ -329,8 +333,6 @@ def in_each_arm(term: Term, change: Callable[[Term], Term]) -> Term:
     """Apply a function to a value or, if that is a choice, to each value that it may have."""
     if term.op != "choice":
         return change(term)
-    if term.size > _MOST_ARMS:
-        return change(unknown("many", term))
     condition, then, otherwise = term.args
     return choice(condition, in_each_arm(then, change), in_each_arm(otherwise, change)).through(term.edits)
 

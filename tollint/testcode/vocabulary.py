@@ -87,7 +87,10 @@ def may_be_tolerance(name: str) -> bool:
     own = words(name)
     is_limit = not _ERRORS.isdisjoint(own) and "max" in own
     return (
-        is_tolerance(name) or is_limit or not {"eps", "epsilon", "precision", "prec", "delta"}.isdisjoint(own)
+        is_tolerance(name)
+        or is_limit
+        or name == "delta"
+        or not {"eps", "epsilon", "precision", "prec"}.isdisjoint(own)
     )
 
 

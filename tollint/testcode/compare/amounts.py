@@ -12,7 +12,7 @@ from tollint.testcode.terms import ARITHMETIC, Term, amount
 
 _EPSILONS = {"double": 2**-52, "float64": 2**-52, "float": 2**-23, "float32": 2**-23, "float16": 2**-10}
 _EPSILONS |= {"half": 2**-10, "bfloat16": 2**-7, "complex64": 2**-23, "complex128": 2**-52}
-_TRIALS = 60
+_TRIALS = 48
 _ROUNDING = 1e-9
 
 
@@ -48,7 +48,7 @@ def movement(old: Term, new: Term) -> Movement:
     random = Random(0)
     candidates = {unknown: _candidates(unknown, is_shared=unknown not in own) for unknown in unknowns}
     ratios: list[float] = []
-    for _ in range(_TRIALS if unknowns else 1):
+    for _ in range(min(_TRIALS, 1 + 16 * len(unknowns))):
         values = {unknown: random.choice(choices) for unknown, choices in candidates.items()}
         values |= {unknown: values[former] for unknown, former in aliases.items()}
         first, second = _worked_out(old, values), _worked_out(new, values)

@@ -36,13 +36,21 @@ class _Side:
 
 def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
     seen = set()
-    replaced = any_of(runs(check) for check in paired.come if check.edits and not check.is_incidental)
+    replaced = any_of(runs(check) for check in paired.come if not check.is_incidental)
     sides = [
         (_Side.of(group.old), _Side.of(group.new))
         for group in paired.groups
         if group.old[0].sort not in ("range", "setting")
     ]
     for before, after in sides:
+        twins = [
+            check
+            for check in paired.come
+            if check.written == before.checks[0].written and check.calls == before.checks[0].calls
+        ]
+        after.runs_if = any_of(
+            [after.runs_if, *map(runs, twins)]
+        )  # one statement, whose operands now depend on a choice
         if (before.runs_if, after.runs_if) not in seen:
             seen.add((before.runs_if, after.runs_if))
             yield from (

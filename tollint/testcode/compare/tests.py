@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from tollint.memo import memoized
-from tollint.testcode import terms
+from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
@@ -23,6 +23,7 @@ _MOST_ROUNDS = 11
 _GLANCE = Request(most_steps=2_000)
 _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
+_LEAST_FOR_NAMES = 0.9
 
 
 class Pair:
@@ -153,6 +154,9 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
         pairing.by_key(_what_is_checked)
     pairing.by_likeness(lambda entry: [*tokens(_last_name(entry)) * 3, *_body(entry)], _LEAST_LIKENESS)
     pairing.by_key(lambda entry: (entry.file.path, _last_name(entry)))
+    pairing.by_likeness(
+        lambda entry: [entry.file.path, *vocabulary.words(entry.name.rpartition("::")[2])], _LEAST_FOR_NAMES
+    )
     return pairing
 
 

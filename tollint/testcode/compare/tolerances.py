@@ -348,8 +348,10 @@ def _judged(bounds: _Bounds, old: Check, new: Check) -> Finding | None:
     before, after = [bounds.old[index] for index in indexes], [bounds.new[index] for index in indexes]
     old_places = lines_behind(before, after) or old.edits[:1]
     new_places = lines_behind(after, before) or new.edits[:1] or terms.edits_in(new.guard)[:1]
-    if all(bound in (ZERO, DEFAULT) for bound in before) and old.edits:  # the check began to use a bound
-        beside = [place for place in (*new_places, *new.edits) if place.path == old.edits[0].path]
+    if all(bound in (ZERO, DEFAULT) for bound in before) and new.edits:  # the check began to use a bound
+        beside = [
+            place for place in (*new_places, *new.edits) if place.path == (old.edits or new.edits)[0].path
+        ]
         new_places = beside[:1] or new_places
     subject = "range" if old.sort == "range" else "bound"
     return Finding(kind, subject, tuple(old_places), tuple(new_places), bounds=tuple(moved))

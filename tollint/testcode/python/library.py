@@ -95,6 +95,8 @@ class _Comparison(NamedTuple):
             has_a_dict = any(
                 part.op == "dict" for given in call.keywords.values() for part in (given, *given.args)
             )
+            if self.defaults is _ARRAY_API and own is TENSOR_DTYPE:
+                own = dtype("float64")  # as NumPy's arrays are, unless the code says otherwise
             is_doubtful = has_a_dict and not own.has_parameter  # jax promotes dtypes freely
             known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful else own}
             return {
@@ -364,6 +366,12 @@ def _is_each(entry: Term) -> bool:
 
 def _builtin(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a built-in function on collections, where that can be told."""
+    maker = call.function
+    if maker.op == "call" and maker.args[0].last_name == "namedtuple" and len(maker.args) > 2:
+        fields = " ".join(part.name for part in terms.parts(maker.args[2])).replace(",", " ").split()
+        given = dict(zip(fields, call.args, strict=False)) | dict(call.keywords)
+        record = Term("record", maker.args[1].name, [terms.keyword(*field) for field in given.items()])
+        return record.noting(written=call.written.written)
     match call.name, call.args:
         case "dict", [] | [Term(op="dict")]:
             pairs = [Term("pair", "", [terms.string(key), value]) for key, value in call.keywords.items()]

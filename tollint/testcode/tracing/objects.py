@@ -11,6 +11,7 @@ from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import NONE, Term
 from tollint.testcode.tracing.calls import Call, bare_call
 from tollint.testcode.tracing.overloads import among
+from tollint.testcode.tracing.relevance import may_check
 from tollint.testcode.tracing.scopes import Class, Frame, Instance
 from tollint.testcode.tracing.state import Tracer
 
@@ -159,6 +160,9 @@ def new_record(tracer: Tracer, found: Found, call: Call) -> Term:
     constructor = find_member(
         tracer, this, definition.name if tracer.language.has_implicit_this else "__init__"
     )
+    is_mere_data = not tracer.recorder.is_making_cases and not may_check([definition, *definition.members])
+    if constructor and is_mere_data:
+        return call.as_value()
     if constructor:
         tracer.follow(constructor, call, this)
     else:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
+from tollint.memo import memoized
 from tollint.testcode import vocabulary
 from tollint.testcode.program import Definition
 from tollint.testcode.terms import Term
@@ -92,7 +93,14 @@ def is_short(text: bytes) -> bool:
 
 def may_check(overloads: Sequence[Definition]) -> bool:
     """Tell whether a helper's words suggest that it, or something that it calls, asserts or compares."""
-    words = [word for helper in overloads for word in helper.words if not vocabulary.is_status_check(word)]
+    return any(map(_may_check, overloads))
+
+
+@memoized
+def _may_check(helper: Definition) -> bool:
+    words = [
+        word for word in helper.words if not vocabulary.is_status_check(word) and word != "static_assert"
+    ]
     return any(
         vocabulary.is_check(word) or vocabulary.is_tolerance(word) or vocabulary.runs_a_test(word)
         for word in words
