@@ -21,6 +21,7 @@ from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.tracing.entries import Session
 
 MOST_USERS = 6
+_MOST_STEPS = 120_000
 _STEPS_FOR_USERS = 6_000
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
 _OF_WEIGHT = re.compile(rb"(?i)\d\.\d|\de-\d|expect|assert|check|skip|return|test|disabl")
@@ -79,7 +80,9 @@ class CodeComparison:
         traced = self._within_budget(in_users)
         is_complete = is_complete and len(traced) == len(in_users)
         pairs = [pair for pair in affected if pair not in in_users] + traced
-        findings = list(compare_entries(pairs, pairing.old, pairing.new, is_commented_out))
+        pairs, untraced = self._within_limit(pairs)
+        gone = [entry for entry in pairing.old if not self._lives_on_as_a_helper(entry)]
+        findings = [*compare_entries(pairs, gone, pairing.new, is_commented_out), *untraced]
 
         followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
         blamed = {place for finding in findings for place in (*finding.old_places, *finding.new_places)}
@@ -112,6 +115,30 @@ class CodeComparison:
             return False
         file, line = self._old.session.codebase.file(finding.path), finding.old_places[0].line
         return file is not None and (line not in file.edited or abs(line - faults[0].line) <= 2)
+
+    def _within_limit(self, pairs: Sequence[Pair]) -> tuple[list[Pair], list[Finding]]:
+        """Trace tests, the edited ones first, up to the limit for a whole change, and name the rest."""
+        traced, left = [], []
+        for pair in sorted(pairs, key=lambda pair: pair.new.definition not in self._changed):
+            if self._new.session.steps < _MOST_STEPS and pair.after:
+                traced.append(pair)
+            else:
+                left.append(
+                    pair.placed(Finding("rewritten", "test", (), (), reason="the change is too large"))
+                )
+        return traced, left
+
+    def _lives_on_as_a_helper(self, test: Entry) -> bool:
+        """Tell whether a test has become a helper of another name, which its file calls."""
+        file, body = self._new.session.codebase.file(test.file.path), test.definition.text.partition(b"(")[2]
+        for helper in file.module.every_definition() if file and body else ():
+            if helper in self._changed and helper.kind == "function" and helper.text.endswith(body):
+                return (
+                    file is not None
+                    and file.text.count(f"{helper.name}(".encode()) > 1
+                    and not helper.arguments
+                )
+        return False
 
     def _within_budget(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Trace unchanged users of changed code, in order, until they have had their share of steps."""

@@ -1,14 +1,13 @@
 """A change to test code: its files, its edited lines, and the lines that it puts into comments."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tollint.testcode.files import TestCode
+from tollint.memo import memoized
+from tollint.testcode.cpp_comments import without_comments
+from tollint.testcode.files import TestCode, language_of
 from tollint.testcode.findings import Place
-
-_COMMENT = re.compile(rb"^\s*(?:#+|//+|/\*+|\*(?!/))|\*/\s*$")
 
 
 class Files(NamedTuple):
@@ -32,11 +31,14 @@ class Change(NamedTuple):
     shown: Callable[[Path], str]
 
 
-def edited_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
-    """Return the lines that only the old text has, and those of only the new one, indentation apart."""
+def edited_lines(path: Path, old: bytes, new: bytes) -> tuple[set[int], set[int]]:
+    """Return the lines that only the old text has, and those of only the new one.
+
+    Indentation does not count. A line of C++ that a comment now hides is gone, though its text is there.
+    """
     from rapidfuzz.distance import Indel
 
-    before, after = ([line.strip() for line in text.split(b"\n")] for text in (old, new))
+    before, after = ([line.strip() for line in _code(path, text).split(b"\n")] for text in (old, new))
     gone: set[int] = set()
     come: set[int] = set()
     for step in Indel.opcodes(before, after):
@@ -46,20 +48,36 @@ def edited_lines(old: bytes, new: bytes) -> tuple[set[int], set[int]]:
     return gone, come
 
 
+def _code(path: Path, text: bytes) -> bytes:
+    return without_comments(text) if language_of(path) == "cpp" else text
+
+
 class Comments:
     """Knows which old lines came back inside a comment."""
 
-    def __init__(
-        self, texts: Mapping[Path, tuple[bytes, bytes]], edited: Mapping[Path, tuple[set[int], set[int]]]
-    ) -> None:
-        self._texts, self._edited = texts, edited
+    def __init__(self, texts: Mapping[Path, tuple[bytes, bytes]]) -> None:
+        self._texts = texts
 
     def has(self, place: Place) -> bool:
         if place.path not in self._texts:
             return False
-        (old, new), (_, come) = self._texts[place.path], self._edited[place.path]
-        code = b"".join(old.split(b"\n")[place.line - 1].split()).rstrip(b",")
-        for number, line in enumerate(new.split(b"\n"), 1):
-            if number in come and _COMMENT.search(line) and code and code in b"".join(line.split()):
-                return True
-        return False
+        lines, old_comments, new_comments = self._read(place.path)
+        code = b"".join(b"".join(lines[place.line - 1 : place.line]).split()).rstrip(b",")
+        return len(code) > 1 and new_comments.count(code) > old_comments.count(code)
+
+    @memoized
+    def _read(self, path: Path) -> tuple[list[bytes], bytes, bytes]:
+        """Return the old lines of code, and each side's lines that have a comment, without their spaces."""
+        old, new = self._texts[path]
+        return _code(path, old).split(b"\n"), _commented_lines(path, old), _commented_lines(path, new)
+
+
+def _commented_lines(path: Path, text: bytes) -> bytes:
+    lines = text.split(b"\n")
+    if language_of(path) == "cpp":
+        commented = [
+            line for line, code in zip(lines, _code(path, text).split(b"\n"), strict=True) if not code.strip()
+        ]
+    else:
+        commented = [line for line in lines if line.lstrip().startswith(b"#")]
+    return b"\n".join(b"".join(line.split()) for line in commented)

@@ -10,7 +10,7 @@ from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.testcode import vocabulary
 from tollint.testcode.files import Language, TestCode, language_of
-from tollint.testcode.program import CodeFile, Found, Module
+from tollint.testcode.program import UNDEFINED, CodeFile, Found, Module
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re.MULTILINE)
 _FRAMEWORK = re.compile(r"(?:gtest|gmock|catch2?|doctest|boost)(?:/|\.h)")
@@ -126,7 +126,11 @@ class Codebase:
             may_follow = header.is_test_code or _is_telling(name)
             if header is file or (may_follow and self._parsed.may_define(header.text, name)):
                 named = header.module.by_name.get(name, ())
-                if definitions := [definition for definition in named if not definition.is_a_macro_call]:
+                if definitions := [
+                    definition
+                    for definition in named
+                    if not definition.is_a_macro_call and definition.text != UNDEFINED
+                ]:
                     return Found(header, definitions)
         return None
 

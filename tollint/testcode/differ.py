@@ -23,7 +23,7 @@ _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 
 def findings_in(change: Change) -> list[Finding]:
     """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
-    edited = {path: edited_lines(*texts) for path, texts in change.texts.items()}
+    edited = {path: edited_lines(path, *texts) for path, texts in change.texts.items()}
     parsed = Parsed(_reader_for)
     old, new = (
         Codebase(
@@ -35,7 +35,7 @@ def findings_in(change: Change) -> list[Finding]:
         )
         for side, files in enumerate((change.old, change.new))
     )
-    comments = Comments(change.texts, edited)
+    comments = Comments(change.texts)
     by_language: dict[Language | None, list[Path]] = defaultdict(list)
     for path in change.texts:
         by_language[language_of(path)].append(path)

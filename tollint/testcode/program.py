@@ -10,6 +10,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tollint.testcode.terms import TRUE, Term
 
+UNDEFINED = b" 0 /* undefined */"
+"""The text of a macro that `#undef` has taken away."""
+
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 
 

@@ -31,7 +31,21 @@ _CHECKS = {
     "raises",
     "warns",
 }
-_CLOSENESS = {"close", "allclose", "isclose", "near", "approx", "almost", "match", "matches", "cmp", "equal"}
+_CLOSENESS = {
+    "close",
+    "allclose",
+    "isclose",
+    "near",
+    "approx",
+    "almost",
+    "match",
+    "matches",
+    "cmp",
+    "equal",
+    "identical",
+    "similar",
+    "equivalent",
+}
 _DATA_WORK = {
     "random",
     "rand",

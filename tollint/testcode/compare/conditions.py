@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _MOST_ALTERNATIVES = 3
+_MOST_TO_SIMPLIFY = 40
 
 
 def both(conditions: Iterable[str]) -> str:
@@ -16,7 +18,10 @@ def both(conditions: Iterable[str]) -> str:
 
 def either(conditions: Iterable[str]) -> str:
     """Join conditions of which one holds. What they share is said once, and a long list is cut short."""
-    alternatives = [_conjuncts(condition) for condition in dict.fromkeys(conditions)]
+    distinct = list(dict.fromkeys(conditions))
+    if len(distinct) > _MOST_TO_SIMPLIFY:
+        return "" if "" in distinct else f"({distinct[0]}) or {len(distinct) - 1:,} more"
+    alternatives = [_conjuncts(condition) for condition in distinct]
     if len(alternatives) < 2:
         return both(alternatives[0]) if alternatives else ""
     shared = [part for part in alternatives[0] if all(part in other for other in alternatives)]
@@ -47,6 +52,7 @@ def _has_bare_or(condition: str) -> bool:
     return bool(re.search(r" or |\|\|| if ", _outside_brackets(condition)))
 
 
+@lru_cache(maxsize=4096)
 def _outside_brackets(condition: str) -> str:
     """Return a text of the same length in which all that stands in brackets or quotes is blanked out."""
     count = 1

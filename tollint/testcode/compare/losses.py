@@ -49,10 +49,15 @@ def _is_new(check: Check) -> bool:
 
 
 def _is_kept(check: Check, paired: PairedChecks) -> bool:
-    """Tell whether the same statement is still reached, and no call that led to it went."""
+    """Tell whether a check's own statement is still reached, and no call that led to it went."""
     if check.edits:
         return False
-    return any(other.written == check.written for group in paired.groups for other in group.new)
+    before = [*paired.gone, *(other for group in paired.groups for other in group.old)]
+    after = [*paired.come, *(other for group in paired.groups for other in group.new)]
+    old_places, new_places = (
+        {other.place for other in side if other.written == check.written} for side in (before, after)
+    )
+    return len(new_places) >= len(old_places)
 
 
 def _edited_step(check: Check) -> Term:
@@ -150,7 +155,9 @@ def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) 
                 table.come if len(table.come) >= len(table.gone) or is_unlisted else [],
                 elsewhere,
             )
-        for old, _ in table.rows if table.differs else ():
+        for old, new in table.rows if table.differs else ():
+            if _is_unlisted(old) and not set(words_of(old.value)) <= set(words_of(new.value)):
+                yield from _lost_row(table.old, old, [new], elsewhere)
             if _is_in_a_comment(old, elsewhere) and old.value not in [row.value for row in table.new.rows]:
                 yield from _lost_row(table.old, old, [], elsewhere)
     for former in tables.gone:
@@ -160,6 +167,11 @@ def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) 
                 yield from _lost_row(
                     former, row, [row for table in tables.come for row in table.rows], elsewhere
                 )
+
+
+def _is_unlisted(row: Row) -> bool:
+    """Tell whether a row may stand for many, which cannot be listed."""
+    return row.value.op == "spread"
 
 
 def _is_in_a_comment(row: Row, elsewhere: Elsewhere) -> bool:

@@ -187,8 +187,16 @@ def compare_entries(
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
     for entry in gone:
-        if entry.why_not_run != "disabled":
+        if not entry.why_not_run.startswith(("disabled", "hidden")) and not _was_always_skipped(entry):
             yield from _gone(entry, arrivals, is_commented_out)
+
+
+def _was_always_skipped(entry: Entry) -> bool:
+    if b"skip" not in entry.definition.text.lower():
+        return False
+    behaviour = entry.trace(_GLANCE)
+    always = [skip for skip in behaviour.skips if skip.how == "skip" and skip.condition == terms.TRUE]
+    return bool(always) and all(always[0] in check.skips for check in behaviour.checks)
 
 
 def _gone(

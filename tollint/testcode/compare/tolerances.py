@@ -1,7 +1,7 @@
 """Compares the bounds of paired checks, in each case and under each condition in which both are made."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -87,15 +87,21 @@ def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
         return
     bounds = _side_by_side(old, new)
     by_finding: dict[Finding, list[str]] = {}
+    judged: dict[Hashable, list[Finding]] = {}
     count = 0
     for case in tables.cases([runs(old), *bounds.old], [new.guard, *bounds.new]):
         variants = []
         for guard, *values in case.new:
             premise = all_of([case.old[0], guard])
+            key = (
+                (premise, *case.old[1:], *values, *terms.edits_in(*values)) if case.old[1:] != values else ()
+            )
             if can_hold(premise):
-                variants.append(
-                    _for_any_dtype(bounds._replace(old=case.old[1:], new=values), premise, old, new)
-                )
+                if key not in judged:
+                    judged[key] = _for_any_dtype(
+                        bounds._replace(old=case.old[1:], new=values), premise, old, new
+                    )
+                variants.append(judged[key])
         count += bool(variants)
         for finding in min(variants, key=_severity, default=[]):
             by_finding.setdefault(finding, []).append(both(case.rows))

@@ -9,9 +9,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-_COMMENT = rb"//(?:[^\n\\]|\\.)*|/\*.*?(?:\*/|\Z)"
-_STRING = rb"R\"(?P<fence>\w*)\(.*?\)(?P=fence)\"|\"(?:[^\"\\\n]|\\.)*\"|(?<![\w])'(?:[^'\\\n]|\\.){1,8}'"
-_COMMENT_OR_STRING = re.compile(rb"(?=[/\"'R])(?:" + _COMMENT + b"|" + _STRING + b")", re.DOTALL)
+from tollint.testcode.cpp_comments import blank, without_comments
+from tollint.testcode.program import UNDEFINED
+
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(\w*)((?:[^\n\\]|\\.)*)", re.MULTILINE | re.DOTALL)
 _NOT_CPP = re.compile(
     rb"\b__(?:device|host|global|forceinline|noinline|shared|constant|restrict|managed)__\b"
@@ -20,7 +20,6 @@ _NOT_CPP = re.compile(
     rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool)\b)"
 )
 _DEFINE = re.compile(rb"[ \t]*(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 class Arm(NamedTuple):
@@ -73,26 +72,22 @@ class _Conditional:
         return [] if self.is_guard else [*arms, current] if current.condition else arms
 
 
-def without_comments(text: bytes) -> bytes:
-    return _COMMENT_OR_STRING.sub(lambda found: _blank(found[0]) if found[0][:1] == b"/" else found[0], text)
-
-
-def _blank(text: bytes | bytearray) -> bytes:
-    return bytes(text.translate(_SPACES))
-
-
 def prepare(text: bytes) -> Prepared:
     text = without_comments(text)
-    prepared = Prepared(bytearray(_NOT_CPP.sub(lambda found: _blank(found[0]), text)))
+    prepared = Prepared(bytearray(_NOT_CPP.sub(lambda found: blank(found[0]), text)))
     stack: list[_Conditional] = []
     line, counted = 1, 0
     for found in _DIRECTIVE.finditer(text):
         line += text.count(b"\n", counted, found.start())
         counted = found.start()
-        prepared.code[found.start() : found.end()] = _blank(found[0])
+        prepared.code[found.start() : found.end()] = blank(found[0])
         word, rest = found[1].decode(), found[2].replace(b"\\\n", b" \n")
         if word == "define":
             _add_macro(prepared, rest, line, stack)
+        elif word == "undef" and not stack:
+            prepared.macros.append(
+                Macro(rest.decode(errors="replace").strip(), None, UNDEFINED, range(line, line + 1))
+            )
         elif word.startswith("if"):
             stack.append(_Conditional([Arm(line, _condition(word, rest))], found.end()))
         elif word.startswith(("el", "endif")) and stack:
@@ -131,7 +126,7 @@ def _end_arm(code: bytearray, conditional: _Conditional, end: int) -> None:
     is_lopsided = arm.count(b"{") != arm.count(b"}") or arm.count(b"(") != arm.count(b")")
     is_never = conditional.conditions[-1].condition == b"0"
     if is_lopsided and (conditional.is_lopsided or is_never):
-        code[conditional.arm_start : end] = _blank(arm)
+        code[conditional.arm_start : end] = blank(arm)
     elif is_lopsided:
         conditional.is_lopsided = True
     conditional.arm_start = end

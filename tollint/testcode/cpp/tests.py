@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tollint.testcode import terms
+from tollint.testcode import terms, vocabulary
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.cpp import library
 from tollint.testcode.cpp.reader import macro_arguments
@@ -149,7 +149,7 @@ def _entry(
         parts.append(instantiation.definition)
     if instantiation and instantiation.prefix:
         name = f"{instantiation.prefix}/{name}"
-    is_disabled = any(part.startswith("DISABLED_") for part in re.split(r"[./]", name))
+    is_disabled = any(part.startswith(("DISABLED_", "known_bug")) for part in re.split(r"[./]", name))
     is_disabled |= any(
         part.op == "build" and part.args[0] == terms.ZERO for part in terms.parts(definition.condition)
     )
@@ -213,6 +213,7 @@ def _parameter(tracer: Tracer, instantiation: _Instantiation) -> Term | None:
     values = tracer.once(instantiation.definition, partial(tracer.value, written))
     tracer.recorder.is_making_cases = False
     if instantiation.is_typed:
-        types = listed_types(values) or terms.listing([values])
+        is_one_type = values.op == "name" and not vocabulary.lists_cases(values.name)
+        types = listed_types(values) or (terms.listing([values]) if is_one_type else values)
         return tracer.recorder.parameter("TypeParam", types, tracer.site(written), "type")
     return tracer.recorder.parameter("GetParam()", values, tracer.site(written))

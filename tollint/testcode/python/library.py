@@ -98,7 +98,7 @@ class _Comparison(NamedTuple):
             if self.defaults is _ARRAY_API and own is TENSOR_DTYPE:
                 own = dtype("float64")  # as NumPy's arrays are, unless the code says otherwise
             is_doubtful = has_a_dict and not own.has_parameter  # jax promotes dtypes freely
-            known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful else own}
+            known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful or own.size > 3 else own}
             return {
                 role: terms.with_parameters(bound, known).noting(label=bound.label)
                 for role, bound in found.items()

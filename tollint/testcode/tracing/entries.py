@@ -181,16 +181,22 @@ def _record_cases(tracer: Tracer, name: str, value: Term, site: Site) -> None:
 
 def listed_types(value: Term) -> Term | None:
     """Return the types in a C++ list of types, such as `Types<A, B>` or a concatenation of two."""
-    while value.op == "attribute":  # as in `Concat<A, B>::type`
-        value = value.args[0]
+    if value.op == "attribute" and value.args[0].op == "template" and _joins_lists(value.args[0]):
+        value = value.args[0]  # as in `Concat<A, B>::type`
     if value.op == "choice":
         return terms.in_each_arm(value, lambda arm: listed_types(arm) or arm)
     if value.op != "template":
         return None
-    if not {"concat", "cat", "merge", "join", "append"}.isdisjoint(vocabulary.words(value.args[0].name)):
+    if _joins_lists(value):
         lists = [listed_types(part) or terms.listing([part]) for part in value.args[1:]]
         return terms.listing(Term("spread", "", [part]) for part in lists).through(value.edits)
     return terms.listing(value.args[1:]).through(value.edits)
+
+
+def _joins_lists(template: Term) -> bool:
+    return not {"concat", "cat", "merge", "join", "append"}.isdisjoint(
+        vocabulary.words(template.args[0].name)
+    )
 
 
 def _trace_function(

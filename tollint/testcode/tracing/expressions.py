@@ -7,6 +7,7 @@ from tollint.testcode import terms, vocabulary
 from tollint.testcode.findings import Place
 from tollint.testcode.model import BUILD
 from tollint.testcode.program import (
+    UNDEFINED,
     Definition,
 )
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, unknown
@@ -134,7 +135,10 @@ def _comprehend(tracer: Tracer, element: Term, clauses: Sequence[Term]) -> Itera
 
 def _is_defined(tracer: Tracer, written: Term) -> Term:
     found = tracer.frame.file.module.by_name.get(written.name, ())
-    if any(definition.condition is TRUE for definition in found):
+    earlier = [definition for definition in found if definition.lines[0] < written.line]
+    if earlier and earlier[-1].text == UNDEFINED:
+        return FALSE.through(tuple(_edits_of(tracer, earlier[-1])))
+    if any(definition.condition is TRUE and definition.text != UNDEFINED for definition in found):
         return TRUE.through(tuple(_edits_of(tracer, found[0])))
     return Term("defined", written.name).noting(written=written.written)
 

@@ -319,7 +319,15 @@ def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]
         return cast(_Sort, matchers[0].name), operands, matchers[0].keywords
     if condition.op == "==":
         return "comparison", condition.args, {}
+    given = condition.args[1:] if condition.op == "call" else ()
+    bounds = {f"{UNSURE} {at}": _bare(arg) for at, arg in enumerate(given, 1) if holds_a_bound(_bare(arg))}
+    if bounds:  # an unknown predicate, which is given something like a tolerance
+        return "named", [condition.args[0], *(arg for arg in given if not holds_a_bound(_bare(arg)))], bounds
     return "plain", [condition], {}
+
+
+def _bare(argument: Term) -> Term:
+    return argument.args[0] if argument.op == "keyword" else argument
 
 
 def _matchers_in(condition: Term) -> list[Term]:

@@ -5,6 +5,7 @@ import re
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.model import PASSED
 from tollint.testcode.program import (
+    UNDEFINED,
     Assert,
     Assign,
     Block,
@@ -250,7 +251,7 @@ def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None
         tracer.active.append(first)
         with tracer.inside(Frame(found.file, this=this)) as frame:
             for definition in found.definitions:
-                if definition.kind == "variable":
+                if definition.kind == "variable" and definition.text != UNDEFINED:
                     _branch(tracer, tracer.condition(definition.condition), definition.code.body, ())
         tracer.active.pop()
         value = frame.variables.get(first.name) or terms.name(first.name)
