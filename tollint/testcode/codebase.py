@@ -131,7 +131,8 @@ class Codebase:
                     for definition in named
                     if not definition.is_a_macro_call and definition.text != UNDEFINED
                 ]:
-                    return Found(header, definitions)
+                    found = Found(header, definitions)
+                    return None if header is not file and _is_under_test(found) else found
         return None
 
     @memoized
@@ -158,7 +159,8 @@ class Codebase:
         if name.encode() not in home.text and b"import *" not in home.text:
             return None
         if definitions := home.module.by_name.get(name):
-            return Found(home, definitions)
+            found = Found(home, definitions)
+            return None if _is_under_test(found) else found
         for source in self.sources_of(home, name):
             if found_there := self.imported(home, source, reexports + 1):
                 return found_there
@@ -201,3 +203,10 @@ def _is_telling(name: str) -> bool:
     """
     is_constant = name.isupper() or bool(re.match(r"k[A-Z]", name))
     return is_constant or vocabulary.is_assertion(name) or vocabulary.may_be_tolerance(name)
+
+
+def _is_under_test(found: Found) -> bool:
+    """Tell whether a definition is of the code under test, though its name looked like a constant's."""
+    name = found.definitions[0].name
+    may_check = found.kind != "class" and (vocabulary.is_assertion(name) or vocabulary.may_be_tolerance(name))
+    return not (found.file.is_test_code or found.kind in ("variable", "macro") or may_check)

@@ -359,7 +359,7 @@ def equality(left: Term, right: Term) -> Term:
         return truth(left) if right == TRUE else negation(left)
     if right == NONE and (left.op in ARITHMETIC or left.op in ("list", "dict", "record", "function")):
         return FALSE
-    if right == ZERO and left.op in ("and", "or", "not", "=="):
+    if right == ZERO and left.op in ("and", "or", "not", "==", "&"):
         return negation(left)
     return Term("==", "", [left, right])
 

@@ -19,6 +19,7 @@ _NOT_CPP = re.compile(
     rb"|\b[A-Z][A-Z\d_]*_(?:DEVICE|HOST|INLINE|KERNEL|EXPORT|API|NAMESPACE|UNUSED|NODISCARD)\b(?=\s+[A-Za-z_])"
     rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool)\b)"
 )
+_HEAD_OF_A_TEST = re.compile(rb"\s*\w*TEST\w*\([^;{}]*\)\s*")
 _DEFINE = re.compile(rb"[ \t]*(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 
 
@@ -63,7 +64,7 @@ class _Conditional:
     arm_start: int
     is_guard: bool = False
     is_lopsided: bool = False
-    """Whether an arm opens more brackets than it closes, so that the parser can be given only one."""
+    """Whether an arm is no whole piece of code, so that the parser can be given only one."""
 
     @property
     def in_force(self) -> list[Arm]:
@@ -124,6 +125,7 @@ def _end_arm(code: bytearray, conditional: _Conditional, end: int) -> None:
     """Blank an arm if an earlier one left brackets open, or was no code at all."""
     arm = code[conditional.arm_start : end]
     is_lopsided = arm.count(b"{") != arm.count(b"}") or arm.count(b"(") != arm.count(b")")
+    is_lopsided |= bool(_HEAD_OF_A_TEST.fullmatch(arm))
     is_never = conditional.conditions[-1].condition == b"0"
     if is_lopsided and (conditional.is_lopsided or is_never):
         code[conditional.arm_start : end] = blank(arm)

@@ -84,26 +84,28 @@ class _Comparison(NamedTuple):
 
     def bounds(self, call: Call) -> dict[str, Term]:
         found = {}
-        for role, default in self.defaults.items():
+        key = self._dtype(call)
+        for role, usual in self.defaults.items():
             name = self.keywords.get(role, role)
+            default = terms.with_parameters(usual, {TENSOR_DTYPE.name: key})
             if "**" in call.keywords:
                 default = Term("index", "", [call.keywords["**"], terms.string(name), default])
             given = call.argument(self.positions.get(role), name)
-            found[role] = for_dtype(given, default).noting(label=name)
-        if any(bound.has_parameter for bound in found.values()):
-            own = dtype_of(_operands(call))
-            has_a_dict = any(
-                part.op == "dict" for given in call.keywords.values() for part in (given, *given.args)
-            )
-            if self.defaults is _ARRAY_API and own is TENSOR_DTYPE:
-                own = dtype("float64")  # as NumPy's arrays are, unless the code says otherwise
-            is_doubtful = has_a_dict and not own.has_parameter  # jax promotes dtypes freely
-            known = {TENSOR_DTYPE.name: TENSOR_DTYPE if is_doubtful or own.size > 3 else own}
-            return {
-                role: terms.with_parameters(bound, known).noting(label=bound.label)
-                for role, bound in found.items()
-            }
+            found[role] = for_dtype(given, default, key).noting(label=name)
         return found
+
+    def _dtype(self, call: Call) -> Term:
+        """Return the dtype for which a call's defaults, or its dicts of tolerances, are looked up."""
+        has_a_dict = any(
+            part.op == "dict" for given in call.keywords.values() for part in (given, *given.args)
+        )
+        if not has_a_dict and not any(default.has_parameter for default in self.defaults.values()):
+            return TENSOR_DTYPE
+        own = dtype_of(_operands(call))
+        if self.defaults is _ARRAY_API and own is TENSOR_DTYPE:
+            return dtype("float64")  # as NumPy's arrays are, unless the code says otherwise
+        is_doubtful = has_a_dict and not own.has_parameter  # jax promotes dtypes freely
+        return TENSOR_DTYPE if is_doubtful or own.size > 3 else own
 
 
 _RTOL_FIRST = {"rtol": 2, "atol": 3}
