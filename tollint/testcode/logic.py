@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from tollint.testcode.terms import FALSE, TRUE, Term, is_literal, negation, rank, truth
 
-_MOST_WORK = 10_000
+_MOST_WORK = 4_000
 
 
 def atoms(condition: Term) -> Iterator[Term]:
@@ -40,7 +40,7 @@ def _conjuncts(condition: Term) -> list[tuple[frozenset[Term], Term]]:
     """
     flat = _flat(condition)
     return [
-        (frozenset(map(subject_of, atoms(part))), part)
+        (frozenset([*atoms(part), *map(subject_of, atoms(part))]), part)
         for part in (flat.args if flat.op == "and" else [flat])
     ]
 

@@ -406,7 +406,7 @@ def _masked(left: Term, right: Term) -> Term:
             return truth(in_each_arm(mask, partial(_masked, value)))
         if mask.op == "|" and all(flag.op == "name" for flag in mask.args):
             return any_of(Term("&", "", [value, flag]) for flag in mask.args).through(mask.edits)
-    return Term("&", "", [left, right])
+    return Term("&", "", [right, left] if left.op == "name" and right.op != "name" else [left, right])
 
 
 # Data

@@ -46,7 +46,7 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
         twins = [
             check
             for check in paired.come
-            if check.written == before.checks[0].written and check.calls == before.checks[0].calls
+            if check.written == after.checks[0].written and check.calls == after.checks[0].calls
         ]
         after.runs_if = any_of(
             [after.runs_if, *map(runs, twins)]
@@ -104,10 +104,14 @@ def _compare(old: _Side, new: _Side, tables: Tables) -> Iterator[Finding]:
     if old.runs_if == new.runs_if and not tables.have_changed_for([old.runs_if]):
         return
     rows_by_finding: dict[Finding, list[str]] = {}
+    judged: dict[tuple[Term, ...], list[list[Finding]]] = {}
     count = 0
     for case in tables.cases(old.conditions, new.conditions):
         count += 1
-        variants = [list(_in_one_case(old, new, case.old, values, tables)) for values in case.new]
+        key = (*case.old, *(condition for values in case.new for condition in values))
+        if key not in judged:
+            judged[key] = [list(_in_one_case(old, new, case.old, values, tables)) for values in case.new]
+        variants = judged[key]
         for finding in min(variants, key=lambda findings: sum(each.kind != "unskipped" for each in findings)):
             rows_by_finding.setdefault(finding, []).append(both(case.rows))
     for finding, rows in rows_by_finding.items():

@@ -29,7 +29,7 @@ from tollint.testcode.terms import (
 )
 from tollint.testcode.tracing.bounds import UNSURE
 
-_MOST_BRANCHES = 300
+_MOST_BRANCHES = 200
 _OTHER_DTYPES = ("float16", "bfloat16", "float64")
 _MILDEST_FIRST: list[FindingKind] = ["tightened", "rewritten", "restored", "overridden", "mixed", "loosened"]
 

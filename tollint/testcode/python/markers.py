@@ -17,6 +17,7 @@ from tollint.testcode.tracing.scopes import Instance
 from tollint.testcode.tracing.state import Tracer
 
 _REASONS = ("reason", "msg", "message", "strict", "raises", "run")
+_CONDITIONAL = ("skipif", "xfail", "skipIf", "skipUnless")
 _DEMANDS = {"requires", "require", "needs", "only"}
 _ROWS = ("parameters", "named_parameters", "expand")
 _PRODUCTS = ("product", "sample_product")
@@ -44,6 +45,8 @@ def read_marker(tracer: Tracer, written: Term) -> Term:
             "parametrize",
         ):
             return tracer.value(written)
+    if call.last_name in _CONDITIONAL and call.args and written.args[1].op not in ("spread", "keyword"):
+        call = call._replace(args=[call.args[0].noting(written=written.args[1].written), *call.args[1:]])
     return call.as_value().through(tracer.site(written).edits)
 
 
@@ -88,7 +91,7 @@ def _condition_of(marker: Term) -> Term:
     """Return the condition under which a marker skips. pytest's `skipif` without one always does."""
     name, given = _name_of(marker), _positional(marker)
     words = vocabulary.words(name)
-    if name in ("skipif", "xfail", "skipIf", "skipUnless"):
+    if name in _CONDITIONAL:
         stated = [marker.keywords["condition"]] if "condition" in marker.keywords else given
         stated = stated if name in ("skipif", "xfail") else stated[:1]
         conditions = [terms.unknown(each.name) if each.op == "string" else each for each in stated]
