@@ -134,9 +134,9 @@ def test_only_a_commit_to_test_code_imports_a_parser(loosened, command):
         run = loosened.run(*command.split(), env=NEW_PROCESS | {"PYTHONPROFILEIMPORTTIME": "1"})
         modules = {line.rpartition("|")[2].strip() for line in run.err.splitlines()}
         assert run.status == 0 and "click" in modules
-        return modules & {"tree_sitter", "tree_sitter_cpp", "tree_sitter_python", "tollint.testcode.tracer"}
+        return modules & {"tree_sitter", "tree_sitter_cpp", "tree_sitter_python", "tollint.testcode.tracing"}
 
-    assert imported() == {"tree_sitter", "tree_sitter_python", "tollint.testcode.tracer"}
+    assert imported() == {"tree_sitter", "tree_sitter_python", "tollint.testcode.tracing"}
     loosened.commit()
     loosened.write("src/sum.py", LOOSER)
     assert imported() == set()

@@ -124,6 +124,10 @@ case(
     loosened(1e-6, 1e-3),
     tightened(1e-3, 1e-6),
 )
+case(
+    "inputs_change_under_a_branch",
+    py("x = make(⟦64→128⟧)\ntol = 1e-2 if x.dtype == torch.half else 1e-5\nassert abs(x - 1) < tol"),
+)
 
 # Checks that go
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from tollint.errors import TollintError
@@ -91,6 +91,10 @@ class Codebase:
 
     # C++
 
+    @cached_property
+    def _changed_headers(self) -> list[CodeFile]:
+        return list(filter(None, (self.file(path) for path in self._edited if path.suffix in (".h", ".hpp"))))
+
     @memoized
     def visible_from(self, file: CodeFile) -> list[CodeFile]:
         """List a C++ file and the headers that it includes, the nearest first.
@@ -122,7 +126,10 @@ class Codebase:
     @memoized
     def declared(self, file: CodeFile, name: str) -> Found | None:
         """Find what a bare name stands for in a C++ file."""
-        for header in self.visible_from(file):
+        visible = self.visible_from(file)
+        if name.isupper():  # a macro may come by way of an include that cannot be followed
+            visible = [*visible, *(header for header in self._changed_headers if header not in visible)]
+        for header in visible:
             may_follow = header.is_test_code or _is_telling(name)
             if header is file or (may_follow and self._parsed.may_define(header.text, name)):
                 named = header.module.by_name.get(name, ())

@@ -87,6 +87,11 @@ class Table(NamedTuple):
     noun: Literal["case", "type", "command", "loop"] = "case"
     """What a row is. The values of a `loop` that checks nothing are no cases."""
 
+    @property
+    def stem(self) -> str:
+        """The name, without the number that tells it from another parameter of the same name."""
+        return self.name.partition("#")[0]
+
 
 @dataclass
 class Behaviour:

@@ -326,6 +326,11 @@ def choice(condition: Term, then: Term, otherwise: Term) -> Term:
         return then.through(condition.edits)
     if condition == FALSE:
         return otherwise.through(condition.edits)
+    if (
+        then.op == "*" and len(then.args) == 2 and then.args[0] == otherwise
+    ):  # each `*=` would double the size
+        factor = Term("choice", "", [condition, then.args[1].through(then.edits), ONE])
+        return Term("*", "", [otherwise, factor])
     return then if then == otherwise else Term("choice", "", [condition, then, otherwise])
 
 

@@ -119,7 +119,7 @@ def _is_size(unknown: Term) -> bool:
 
 def _varies(unknown: Term, is_data: bool) -> bool:
     """Tell whether an unknown varies from case to case, as against being a constant that is out of sight."""
-    return is_data or unknown.op == "epsilon" or _is_size(unknown)
+    return is_data or _is_size(unknown)
 
 
 def _candidates(unknown: Term, *, is_shared: bool) -> list[float]:

@@ -148,11 +148,20 @@ def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) 
     """Report the rows that are gone. `new_words` are the literals and names that the test still uses."""
     for table in tables.paired:
         for row in table.gone:
-            is_unlisted = any(other.value.op == "spread" for other in table.come)
+            come = [
+                *table.come,
+                *(
+                    other
+                    for new in tables.come
+                    for other in new.rows
+                    if new.noun != "loop" and new.stem == table.new.stem
+                ),
+            ]
+            is_unlisted = any(map(_is_unlisted, come))
             yield from _lost_row(
                 table.old,
                 row,
-                table.come if len(table.come) >= len(table.gone) or is_unlisted else [],
+                come if len(come) >= len(table.gone) or is_unlisted else [],
                 elsewhere,
             )
         for old, new in table.rows if table.differs else ():

@@ -58,14 +58,12 @@ class Tables:
         pairing.by_key(lambda table: (table.name, _values(table)))
         pairing.by_key(_values)
         pairing.by_key(
-            lambda table: (
-                table.name if sum(_stem(t) == _stem(table) for t in [*old, *new]) <= 2 else id(table)
-            )
+            lambda table: table.name if sum(t.stem == table.stem for t in [*old, *new]) <= 2 else id(table)
         )
         pairing.by_likeness(
             lambda table: [word for row in table.rows[:50] for word in words_of(row.value)], _LEAST_LIKENESS
         )
-        pairing.by_likeness(lambda table: _stem(table).split(","), _LEAST_LIKENESS)
+        pairing.by_likeness(lambda table: table.stem.split(","), _LEAST_LIKENESS)
         self.paired = [_pair_rows(*pair) for pair in pairing.pairs]
         self.gone, self.come = pairing.old, pairing.new
 
@@ -123,7 +121,7 @@ def described(table: Table, row: Row) -> str:
     """Spell a row as a condition, or return nothing if it is the only one."""
     if len(table.rows) == 1 or row.value.op == "spread":
         return ""
-    names, value = _stem(table).split(","), row.value
+    names, value = table.stem.split(","), row.value
     if len(names) == 1:
         return shortened(f"{names[0]} == {spelled(value)}", _LONGEST_ROW)
     if value.op != "list" or len(value.args) != len(names):
@@ -134,10 +132,6 @@ def described(table: Table, row: Row) -> str:
 
 def _is_fraction(cell: Term) -> bool:
     return cell.op == "number" and not float(cell.name).is_integer()
-
-
-def _stem(table: Table) -> str:
-    return table.name.partition("#")[0]
 
 
 def _values(table: Table) -> frozenset[Term]:

@@ -6,6 +6,7 @@ from tollint.testcode import terms
 from tollint.testcode.compare.checks import PairedChecks, runs, stops_the_test
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.likeness import likeness, tokens
+from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables, described
 from tollint.testcode.findings import Finding, FindingKind, Place
 from tollint.testcode.logic import atoms, can_hold, implies, subject_of
@@ -122,8 +123,8 @@ def _in_one_case(
     old: _Side, new: _Side, before: Sequence[Term], after: Sequence[Term], tables: Tables
 ) -> Iterator[Finding]:
     """Compare two sides, given their `conditions` with one case's rows in the place of the parameters."""
-    aliases = _respelled(before[0], after[0])
-    after = [_with_atoms(condition, aliases) for condition in after]
+    aliases = respelled(before[:1], after[:1])
+    after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
     is_lost, is_gained = can_hold(lost), can_hold(gained)
     come = [
@@ -240,35 +241,6 @@ def _narrower_guards(
     yield finding._replace(old_value="" if is_build else source_text(check.written.written))
 
 
-def _respelled(old: Term, new: Term) -> dict[Term, Term]:
-    """Map each new atom to an old one that is written alike, and differs only in the data behind it."""
-    before, after = list(atoms(old)), list(atoms(new))
-    gone = {spelled(atom): atom for atom in before if atom not in after}
-    aliases = {}
-    for atom in after:
-        former = gone.get(spelled(atom))
-        if former is not None and atom not in before and _constants_in(former) == _constants_in(atom):
-            aliases[atom] = former
-    return aliases
-
-
-def _constants_in(atom: Term) -> list[Term]:
-    """List the constants that an atom is given directly, or in a list or a mask."""
-    found = []
-    for arg in atom.args:
-        if arg.op in ("list", "|", "keyword", "+", "*", "choice"):
-            found += _constants_in(arg)
-        elif terms.is_literal(arg) or arg.op == "name":
-            found.append(arg)
-    return found
-
-
-def _with_atoms(condition: Term, aliases: dict[Term, Term]) -> Term:
-    if not aliases or condition.op not in ("and", "or", "not"):
-        return aliases.get(condition, condition)
-    return terms.operation(condition.op, [_with_atoms(arg, aliases) for arg in condition.args])
-
-
 def _retries(old: Behaviour, new: Behaviour) -> Iterator[Finding]:
     before, after = ([skip for skip in side.skips if skip.how == "flaky"] for side in (old, new))
     if after and not implies(
@@ -283,7 +255,7 @@ def _skipped_rows(tables: Tables) -> Iterator[Finding]:
     """Report the rows that now run only under a narrower condition, or under a wider one."""
     for table in tables.paired:
         for old, new in table.rows if table.old.noun != "loop" else ():
-            now = _with_atoms(new.condition, _respelled(old.condition, new.condition))
+            now = with_atoms(new.condition, respelled([old.condition], [new.condition]))
             is_lost, is_gained = not implies(old.condition, now), not implies(now, old.condition)
             if not is_lost and not is_gained:
                 continue

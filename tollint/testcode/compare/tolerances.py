@@ -11,6 +11,7 @@ from tollint.testcode.compare.amounts import movement, plain_number
 from tollint.testcode.compare.blame import lines_behind
 from tollint.testcode.compare.checks import Group, PairedChecks, runs
 from tollint.testcode.compare.conditions import both, either
+from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
 from tollint.testcode.findings import Finding, FindingKind, MovedBound
 from tollint.testcode.logic import can_hold
@@ -29,7 +30,7 @@ from tollint.testcode.terms import (
 )
 from tollint.testcode.tracing.bounds import UNSURE
 
-_MOST_BRANCHES = 200
+_MOST_BRANCHES = 300
 _OTHER_DTYPES = ("float16", "bfloat16", "float64")
 _MILDEST_FIRST: list[FindingKind] = ["tightened", "rewritten", "restored", "overridden", "mixed", "loosened"]
 
@@ -91,7 +92,9 @@ def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
     count = 0
     for case in tables.cases([runs(old), *bounds.old], [new.guard, *bounds.new]):
         variants = []
-        for guard, *values in case.new:
+        for variant in case.new:
+            aliases = respelled(case.old, variant)
+            guard, *values = (with_atoms(value, aliases) for value in variant)
             premise = all_of([case.old[0], guard])
             key = (
                 (premise, *case.old[1:], *values, *terms.edits_in(*values)) if case.old[1:] != values else ()
@@ -333,7 +336,10 @@ def _decided(bound: Term, condition: Term, holds: bool) -> Term:
         return arm.through(causes).noting(label=arm.label or bound.label)
     if bound.op not in ARITHMETIC or next(_conditions_in(bound), None) is None:
         return bound
-    decided = Term(bound.op, "", [_decided(operand, condition, holds) for operand in bound.args])
+    operands = [_decided(operand, condition, holds) for operand in bound.args]
+    if bound.op == "*" and operands[1:] == [terms.ONE]:
+        return operands[0].through(bound.edits + operands[1].edits).noting(label=bound.label)
+    decided = Term(bound.op, "", operands)
     return decided.through(bound.edits).noting(label=bound.label)
 
 

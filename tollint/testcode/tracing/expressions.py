@@ -18,7 +18,7 @@ from tollint.testcode.tracing.scopes import Closure, Frame
 from tollint.testcode.tracing.state import OutOfStepsError, Tracer
 from tollint.testcode.tracing.variables import assign, forget, value_of_name
 
-_MOST_UNROLLED = 400
+_MOST_UNROLLED = 60
 
 
 def work_out(tracer: Tracer, written: Term) -> Term:
@@ -106,25 +106,29 @@ def _combine(tracer: Tracer, written: Term, args: list[Term]) -> Term:
     return value
 
 
-def _comprehend(tracer: Tracer, element: Term, clauses: Sequence[Term]) -> Iterator[Term]:
+def _comprehend(tracer: Tracer, element: Term, clauses: Sequence[Term], width: int = 1) -> Iterator[Term]:
     """Yield the items of a comprehension. Over unknown values it has one, which stands for all."""
     if not clauses:
         yield tracer.value(element)
     elif clauses[0].op == "if_clause":
         condition = tracer.condition(clauses[0].args[0])
         if condition != FALSE:
-            yield from (terms.only(condition, entry) for entry in _comprehend(tracer, element, clauses[1:]))
+            yield from (
+                terms.only(condition, entry) for entry in _comprehend(tracer, element, clauses[1:], width)
+            )
     elif clauses[0].op == "for_in_clause":
         target, source = clauses[0].args[:2]
         entries = terms.items_of(tracer.value(source))
-        if len(entries) > _MOST_UNROLLED:
+        width *= len(entries)
+        if width > _MOST_UNROLLED:
             entries = [Term("spread", "", [unknown("many", *entries)])]
+            width = _MOST_UNROLLED
         for entry in entries:
             condition, value = entry.args if entry.op == "only" else (TRUE, entry)
             is_unknown = value.op == "spread"
             with tracer.inside(Frame(tracer.frame.file, this=tracer.frame.this, enclosing=tracer.frame)):
                 assign(tracer, target, Term("each", "", value.args) if is_unknown else value, is_new=True)
-                found = list(_comprehend(tracer, element, clauses[1:]))
+                found = list(_comprehend(tracer, element, clauses[1:], width))
             for made in found:
                 yield (
                     Term("spread", "", [Term("each", "", [made])])

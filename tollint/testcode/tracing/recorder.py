@@ -276,7 +276,7 @@ class Recorder:
                 for own, factor in zip(names, values.args, strict=True)
             )
         tables = self.behaviour.tables
-        count = sum(table.name.partition("#")[0] == name for table in tables)
+        count = sum(table.stem == name for table in tables)
         rows = []
         for entry in items_of(values):
             condition, value = entry.args if entry.op == "only" else (TRUE, entry)

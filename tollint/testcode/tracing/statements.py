@@ -38,6 +38,7 @@ from tollint.testcode.tracing.state import FAILED, Tracer
 from tollint.testcode.tracing.variables import assign, forget
 
 _CATCHES_FAILURES = ("AssertionError", "Exception", "BaseException")
+_SUCCESS = re.compile(r"(?i)success|\bok\b|_ok$|pass")
 _FAILURE = re.compile(r"(?:\w+\.)?(?:fail|(?:GTEST_)?FAIL|ADD_FAILURE|abort) ?\(")
 _MUTABLE_FLAG = re.compile(rb"(?:static\s+)?(?:bool\s|(?:int|unsigned|size_t)\s.*=\s*0;)")
 
@@ -204,7 +205,8 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
         return _raise(tracer, value, site)
     if leave.how == "return":
         tracer.frame.results.append((all_of(tracer.recorder.path[tracer.frame.path_start :]), value))
-    if leave.how != "break" and (terms.is_literal(value) or value.op == "name"):
+    says_all_is_well = value in (NONE, TRUE, terms.ZERO) or bool(_SUCCESS.search(value.name))
+    if leave.how != "break" and says_all_is_well:
         tracer.recorder.skip(leave.how, site)
     return FALSE.through(site.edits)
 
