@@ -128,8 +128,22 @@ case(
     "inputs_change_under_a_branch",
     py("x = make(⟦64→128⟧)\ntol = 1e-2 if x.dtype == torch.half else 1e-5\nassert abs(x - 1) < tol"),
 )
+case(
+    "small_number_whose_use_is_out_of_sight",
+    file("units.hpp", "template <> inline double unit<float>() { return ⟦1e-7→5e-7⟧; }\n"),
+    rewritten(tests=()),
+)
 
 # Checks that go
+
+case(
+    "commented_out_while_its_twin_returns",
+    cpp_file(
+        "⟦→/*\n⟧TEST(Suite, It) { EXPECT_TRUE(fft<float>(4, 4)); }\n⟦/*→*/⟧\n"
+        "TEST(Suite, Twin) { EXPECT_TRUE(fft<double>(4, 4)); }\n⟦*/→⟧"
+    ),
+    dropped(exact_line=False),
+)
 
 case(
     "one_of_two_equal_checks",

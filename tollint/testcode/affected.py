@@ -22,6 +22,7 @@ from tollint.testcode.tracing.entries import Session
 
 MOST_USERS = 6
 _MOST_STEPS = 120_000
+_STEPS_FOR_HELPERS = 40_000
 _STEPS_FOR_USERS = 6_000
 _RUN_BY_THE_FRAMEWORK = re.compile(r"(?i)(set_?up|tear_?down)\w*|__init__|operator\(\)|__call__|pytestmark")
 _OF_WEIGHT = re.compile(rb"(?i)\d\.\d|\de-\d|expect|assert|check|skip|return|test|disabl")
@@ -74,14 +75,23 @@ class CodeComparison:
         self._new.add(users)
         names = self._affected_names()
         self._affected.update(names)
-        pairing = pair_entries(self._old.tests, self._new.tests)
+        kept = {(entry.file.path, entry.name) for entry in self._new.tests}
+        in_comments = [
+            entry
+            for entry in self._old.tests
+            if (entry.file.path, entry.name) not in kept
+            and is_commented_out(Place(entry.file.path, entry.definition.lines[0]))
+        ]
+        pairing = pair_entries(
+            [entry for entry in self._old.tests if entry not in in_comments], self._new.tests
+        )
         affected = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair, names)]
         in_users = [pair for pair in affected if pair.new.file.path not in self._change.texts]
         traced = self._within_budget(in_users)
         is_complete = is_complete and len(traced) == len(in_users)
         pairs = [pair for pair in affected if pair not in in_users] + traced
-        pairs, untraced = self._within_limit(pairs)
-        gone = [entry for entry in pairing.old if not self._lives_on_as_a_helper(entry)]
+        pairs, untraced = self._within_limit(pairs, _MOST_STEPS)
+        gone = [*in_comments, *(entry for entry in pairing.old if not self._lives_on_as_a_helper(entry))]
         findings = [*compare_entries(pairs, gone, pairing.new, is_commented_out), *untraced]
 
         followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
@@ -93,7 +103,8 @@ class CodeComparison:
         ]
         callers = [pair for pair in helpers if pair.new.definition not in self._changed]
         helpers = [pair for pair in helpers if pair not in callers] + self._within_budget(callers)
-        more = compare_entries(helpers, [], [], is_commented_out)
+        helpers, untraced = self._within_limit(helpers, _MOST_STEPS + _STEPS_FOR_HELPERS)
+        more = [*compare_entries(helpers, [], [], is_commented_out), *untraced]
         findings += (
             finding for finding in more if blamed.isdisjoint(finding.new_places or finding.old_places)
         )
@@ -116,11 +127,11 @@ class CodeComparison:
         file, line = self._old.session.codebase.file(finding.path), finding.old_places[0].line
         return file is not None and (line not in file.edited or abs(line - faults[0].line) <= 2)
 
-    def _within_limit(self, pairs: Sequence[Pair]) -> tuple[list[Pair], list[Finding]]:
+    def _within_limit(self, pairs: Sequence[Pair], most_steps: int) -> tuple[list[Pair], list[Finding]]:
         """Trace tests, the edited ones first, up to the limit for a whole change, and name the rest."""
         traced, left = [], []
         for pair in sorted(pairs, key=lambda pair: pair.new.definition not in self._changed):
-            if self._new.session.steps < _MOST_STEPS and pair.after:
+            if self._new.session.steps < most_steps and pair.after:
                 traced.append(pair)
             else:
                 left.append(

@@ -89,6 +89,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         added = [
             each for each in new.alternatives if each not in old.alternatives and spelled(each) not in former
         ]
+        added = [each for each in added if each.written is not None or each.op == "close" or each.edits]
         places = tuple(terms.edits_in(*added)[:1]) or finding.new_places
         if added:
             yield finding._replace(
@@ -99,7 +100,8 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         and not old.is_incidental
         and old.sort == new.sort == "comparison"
     ):
-        yield finding._replace(kind="uncompared", how="no longer asserted")
+        is_in_its_place = old.function == new.function
+        yield finding._replace(kind="uncompared", how="no longer asserted") if is_in_its_place else finding
     elif (
         old.sort in ("comparison", "named")
         and all(check.sort in ("plain", "step") for check in group.new)

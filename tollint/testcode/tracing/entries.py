@@ -1,5 +1,6 @@
 """Starts the tracer on a test, and on a helper or a variable that no known test uses."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
@@ -9,6 +10,7 @@ from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Found
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import TRUE, Term
+from tollint.testcode.tracing.bounds import UNSURE, holds_a_bound
 from tollint.testcode.tracing.calls import Call
 from tollint.testcode.tracing.expressions import work_out
 from tollint.testcode.tracing.following import follow_call, result_of, take_uncalled
@@ -19,6 +21,7 @@ from tollint.testcode.tracing.scopes import Class, Frame, Instance
 from tollint.testcode.tracing.state import Global, Language, OutOfStepsError, Tracer
 from tollint.testcode.tracing.statements import take_block, work_out_variable
 
+_FRACTION = re.compile(rb"\d[eE]-\d|\.0\d")
 _RANGE_ENDS = (("min", "max"), ("low", "high"), ("lo", "hi"))
 
 
@@ -122,6 +125,12 @@ def _record_setting(tracer: Tracer, name: str, value: Term, site: Site) -> None:
         tracer.recorder.add("setting", [terms.name(name)], bounds, site)
 
 
+def _record_small_number(tracer: Tracer, name: str, value: Term, site: Site) -> None:
+    """Record a value that is as small as a tolerance, and whose use is out of sight."""
+    if holds_a_bound(value):
+        tracer.recorder.add("setting", [terms.name(name)], {f"{UNSURE} {name}": value}, site)
+
+
 def _with_owners(file: CodeFile) -> Iterator[tuple[Definition, Definition | None]]:
     owners = {member: own for own in file.module.every_definition() for member in own.members}
     for definition in file.module.every_definition():
@@ -151,11 +160,11 @@ def _instance_for(
 def _trace_variable(
     tracer: Tracer, definition: Definition, owner: Definition | None, this: Instance | None
 ) -> None:
-    """Trace a variable whose name says that it is a tolerance, or a list of cases."""
+    """Trace a variable that seems to be a tolerance, or a list of cases."""
     file, name = tracer.frame.file, definition.name
     is_bound = vocabulary.is_tolerance(name) or vocabulary.is_tolerance(definition.owner)
     is_case_list = vocabulary.lists_cases(name)
-    if not is_bound and not is_case_list:
+    if not is_bound and not is_case_list and not _FRACTION.search(definition.text):
         return
     same_name = (owner.by_name if owner else file.module.by_name).get(name, ())
     definitions = [definition] if definition.text.startswith(b"template") or not same_name else same_name
@@ -167,8 +176,10 @@ def _trace_variable(
             value,
             site_at(file, definition),
         )
-    else:
+    elif is_case_list:
         _record_cases(tracer, name, value, site_at(file, definition))
+    else:
+        _record_small_number(tracer, name, value, site_at(file, definition))
 
 
 def _record_cases(tracer: Tracer, name: str, value: Term, site: Site) -> None:
@@ -237,6 +248,8 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
         recorder.skip("skip", site, result)
     elif recorder.is_making_cases:
         _record_cases(tracer, name, result, site)
+    else:
+        _record_small_number(tracer, name + _specialisation(definition), result, site)
 
     outputs = [parameter.name for parameter in definition.code.parameters if parameter.is_output]
     for output in filter(vocabulary.is_tolerance, outputs):
