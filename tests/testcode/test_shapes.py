@@ -137,6 +137,14 @@ case(
 # Checks that go
 
 case(
+    "one_arm_loses_its_check",
+    py(
+        "if on_gpu():\n    ⟦assert np.allclose(got, want, atol=1e-3)→pass⟧\n"
+        "else:\n    assert np.allclose(got, want)"
+    ),
+    uncompared("atol=1e-3"),
+)
+case(
     "commented_out_while_its_twin_returns",
     cpp_file(
         "⟦→/*\n⟧TEST(Suite, It) { EXPECT_TRUE(fft<float>(4, 4)); }\n⟦/*→*/⟧\n"

@@ -43,6 +43,9 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     pairing.by_key(lambda checks: (_subject(checks[0]), _as_written(checks[0])))
     pairing.by_key(lambda checks: (_subject(checks[0]), *checks[0].bounds.values()))
     pairing.by_key(lambda checks: _subject(checks[0]))
+    for old_arms, new_arms in pairing.pairs:
+        pairing.old += ([check] for check in _take_out_lone_arms(old_arms, new_arms))
+        pairing.new += ([check] for check in _take_out_lone_arms(new_arms, old_arms))
     for of_a_sort in (_is_setting, _is_range, _is_check):
         own = Pairing(
             [c for c in pairing.old if of_a_sort(c[0])], [c for c in pairing.new if of_a_sort(c[0])]
@@ -59,6 +62,19 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     gone = [check for checks in pairing.old if id(checks) not in paired for check in checks]
     come = [check for checks in pairing.new if id(checks) not in paired for check in checks]
     return PairedChecks([Group(*pair) for pair in pairing.pairs], gone, come)
+
+
+def _take_out_lone_arms(arms: list[Check], others: Sequence[Check]) -> list[Check]:
+    """Take out and return the checks in whose arm the other side does not check the same thing."""
+    lone = [
+        check
+        for check in arms
+        if len(arms) > 1 and not any(can_hold(check.guard, other.guard) for other in others)
+    ]
+    if len(lone) == len(arms):
+        return []
+    arms[:] = [check for check in arms if not any(check is other for other in lone)]
+    return lone
 
 
 def _by_subject(checks: Sequence[Check]) -> list[list[Check]]:

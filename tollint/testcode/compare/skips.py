@@ -14,6 +14,8 @@ from tollint.testcode.model import BUILD, PASSED, Behaviour, Check, Skip
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
+_MOST_CANDIDATES = 8
+
 
 class _Side:
     """When one version makes some checks, and what could keep it from making them."""
@@ -137,10 +139,12 @@ def _in_one_case(
     ]
     come = [skip for skip in come if skip.condition not in [former.condition for former in old.skips]] or come
 
-    for skip in come:
+    for skip in {skip.place: skip for skip in reversed(come)}.values():  # a helper's skip may come many times
         former = _former_self(skip, old.skips, new.skips)
         is_unordered = (
-            former is not None and former in gone and _cannot_be_ordered(former.condition, skip.condition)
+            former is not None
+            and any(other.place == former.place for other in gone)
+            and _cannot_be_ordered(former.condition, skip.condition)
         )
         left_open = after[1 + new.skips.index(skip)]
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
@@ -148,8 +152,8 @@ def _in_one_case(
             yield _skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
         elif skip.ends_the_test:
             yield _skip_finding("rewritten", skip, former, skip)
-        gone = [other for other in gone if other is not former]
-    for skip in gone:
+        gone = [other for other in gone if former is None or other.place != former.place]
+    for skip in {skip.place: skip for skip in reversed(gone)}.values():
         if stops_the_test(skip) or skip.ends_the_test:
             yield _skip_finding("unskipped", skip, skip, _former_self(skip, new.skips, old.skips))
     if is_lost and not come:
@@ -199,10 +203,14 @@ def _conjuncts(condition: Term) -> Sequence[Term]:
 def _former_self(skip: Skip, others: Sequence[Skip], own: Sequence[Skip]) -> Skip | None:
     """Return the other side's version of a skip, if it has one that this side does not have unchanged."""
     kept = {each.condition for each in own if each is not skip}
-    candidates = [other for other in others if other.condition not in kept]
+    by_place = {other.place: other for other in others if other.condition not in kept}
+    candidates = sorted(by_place.values(), key=lambda other: abs(other.place.line - skip.place.line))[
+        :_MOST_CANDIDATES
+    ]
+    own_words = tokens(_spelled(skip.condition))
 
     def score(other: Skip) -> float:
-        words = likeness(tokens(_spelled(skip.condition)), tokens(_spelled(other.condition)))
+        words = likeness(own_words, tokens(_spelled(other.condition)))
         is_in_its_place = other.function == skip.function
         return words + (bool(skip.reason) and other.reason == skip.reason) + 0.5 * is_in_its_place
 
