@@ -1,6 +1,7 @@
 """Compares, as logic, the conditions under which two versions of a test make their checks."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from tollint.testcode import terms
 from tollint.testcode.compare.checks import PairedChecks, runs, stops_the_test
@@ -192,6 +193,12 @@ def _added(old: Skip | None, new: Skip | None) -> str:
 
 
 def _spelled(condition: Term) -> str:
+    return _spelled_once(condition, id(condition))
+
+
+@lru_cache(maxsize=4096)
+def _spelled_once(condition: Term, identity: int) -> str:
+    """Spell a skip's condition. Equal terms may be written differently, so each object has its own entry."""
     shown = [each for each in _conjuncts(condition) if each.label != PASSED] or _conjuncts(condition)
     return both(spelled(each) for each in shown if each != TRUE)
 
