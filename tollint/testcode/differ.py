@@ -103,20 +103,13 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
     """Make one finding of those that differ only in their tests, or in their conditions."""
     groups: dict[Finding, list[Finding]] = defaultdict(list)
     for finding in findings:
-        if finding.old_places or finding.new_places:
-            is_about_bounds = finding.subject in ("bound", "range")
-            key = finding._replace(
-                tests=(), function="", condition="" if is_about_bounds else finding.condition
-            )
-            if finding.factor is not None and not any(
-                isinstance(bound.new, float) for bound in finding.bounds
-            ):
-                key = key._replace(
-                    bounds=(), old_value=f"{finding.factor:.6g}"
-                )  # whatever else it multiplies
-            if finding.is_a_skip and finding.how:  # one list of devices may be read in two places
-                key = key._replace(condition="", reason="")
-            groups[key].append(finding)
+        is_about_bounds = finding.subject in ("bound", "range")
+        key = finding._replace(tests=(), function="", condition="" if is_about_bounds else finding.condition)
+        if finding.factor is not None and not any(isinstance(bound.new, float) for bound in finding.bounds):
+            key = key._replace(bounds=(), old_value=f"{finding.factor:.6g}")  # whatever else it multiplies
+        if finding.is_a_skip and finding.how:  # one list of devices may be read in two places
+            key = key._replace(condition="", reason="")
+        groups[key].append(finding)
     merged = []
     for same in groups.values():
         tests = sorted({test for finding in same for test in finding.tests})

@@ -14,7 +14,7 @@ TENSOR_DTYPE = Term("parameter", "the dtype of a result").saying("dtype")
 BUILD = "#if"
 """The label of a condition that the preprocessor decides."""
 PASSED = "an earlier exit"
-"""The label of the condition that an earlier `return` or `continue` was not taken."""
+"""The label of a condition that no `if` around a check states: that no `return` was taken, for one."""
 
 
 class Skip(NamedTuple):

@@ -87,6 +87,8 @@ class Pair:
         old, new = finding.old_places, finding.new_places
         if not old and not new:
             old, new = _edited_within(self.old), _edited_within(self.new)
+        if not old and not new:  # the edit is in another file, and its line is unknown
+            new = [Place(self.new.file.path, self.new.definition.lines[0])]
         old, new = in_one_file(old, new)
         tests = () if self.new.noun == "helper" else (self.new.name,)
         function = finding.function or self.new.definition.full_name

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 from tollint.testcode import vocabulary
 from tollint.testcode.findings import Place, SkipWay
-from tollint.testcode.model import Behaviour, Check, Row, Skip, Table
+from tollint.testcode.model import PASSED, Behaviour, Check, Row, Skip, Table
 from tollint.testcode.program import CodeFile
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import (
@@ -137,7 +137,7 @@ class Recorder:
         inner = condition.args[0] if condition.op == "not" else condition
         operands = [negation(arg) for arg in inner.args] if inner is not condition else list(inner.args)
         if isinstance(condition.meaning, Term):
-            self._asserts_either(condition.meaning, site, alternatives, **more)
+            self._asserts_each_arm(condition.meaning, site, alternatives, **more)
         elif inner.op in ("and", "or", "&", "|"):
             needs_all = (inner.op in ("and", "&")) == (inner is condition)
             for operand in operands:
@@ -152,6 +152,17 @@ class Recorder:
             self.add(*_reading(condition), site, alternatives=alternatives, **more)
         elif not _is_always_true(site.written):  # the tracer may not have seen what makes it false
             self.add("plain", [unknown(source_text(site.written.written))], {}, site, **more)
+
+    def _asserts_each_arm(self, value: Term, site: Site, alternatives: Sequence[Term], **more: Any) -> None:
+        """Record a comparison with a value that is a choice. The check is made in whichever arm holds."""
+        if value.op != "choice":
+            self.asserts(value, site, alternatives, **more)
+        elif TRUE in value.args[1:] or FALSE in value.args[1:]:
+            self._asserts_either(value, site, alternatives, **more)
+        else:
+            for holds, arm in ((value.args[0], value.args[1]), (negation(value.args[0]), value.args[2])):
+                with self.under(holds.noting(label=PASSED)):
+                    self._asserts_each_arm(arm, site, alternatives, **more)
 
     def _asserts_either(self, either: Term, site: Site, alternatives: Sequence[Term], **more: Any) -> None:
         """Record an asserted choice, such as the result of a helper with several `return` statements."""
