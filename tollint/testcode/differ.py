@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tollint.testcode import cmake
-from tollint.testcode.affected import CodeComparison
 from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
@@ -15,6 +14,7 @@ from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
 from tollint.testcode.program import Module
+from tollint.testcode.programs import ProgramComparison
 from tollint.testcode.spelling import shortened
 
 _LONGEST_CONDITION = 240
@@ -43,7 +43,7 @@ def findings_in(change: Change) -> list[Finding]:
     findings: list[Finding] = []
     for language, paths in by_language.items():
         if language in ("cpp", "python"):
-            findings += CodeComparison(change, language, old, new, paths).findings(comments.has)
+            findings += ProgramComparison(change, language, old, new, paths, comments.has).findings()
         elif language == "cmake":
             findings += _in_cmake(change, old, new, paths, comments.has)
         else:

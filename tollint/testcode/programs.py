@@ -1,0 +1,160 @@
+"""Compares the C++ or Python tests that a change bears on, and then the helpers that none reaches."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from tollint.testcode.change import Change
+from tollint.testcode.codebase import Codebase
+from tollint.testcode.compare.likeness import Pairing
+from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
+from tollint.testcode.files import Language
+from tollint.testcode.findings import Finding, Place
+from tollint.testcode.model import Entry
+from tollint.testcode.parse_faults import with_parse_fault
+from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.reach import Reach, reach_of
+from tollint.testcode.tracing.entries import Session
+
+_STEPS_FOR_TESTS = 120_000
+_STEPS_FOR_HELPERS = 40_000
+_STEPS_FOR_USERS = 6_000
+
+
+class _Side:
+    """One side's tests in one language, and the session that traces them."""
+
+    def __init__(
+        self, change: Change, language: Language, codebase: Codebase, files: Sequence[CodeFile], reach: Reach
+    ) -> None:
+        if language == "python":
+            from tollint.testcode.python.tests import Python, tests_in
+
+            self.session = Session(codebase, Python(), reach.names)
+        else:
+            from tollint.testcode.cpp.tests import Cpp, tests_in
+
+            self.session = Session(codebase, Cpp(), reach.names)
+        self.tests = [
+            test for file in files for test in tests_in(self.session, file, change.shown(file.path))
+        ]
+        self.changed_files = {file.path: file for file in files if file.path in change.texts}
+
+    def helpers(self, reach: Reach) -> list[Entry]:
+        """List the helpers and variables of the changed files that changed, or use something which did."""
+        tests = {test.definition for test in self.tests}
+        found = []
+        for file in self.changed_files.values():
+            for helper in self.session.helpers(file):
+                is_affected = helper.definition in reach.changed or helper.definition.name in reach.names
+                if is_affected and helper.definition not in tests:
+                    found.append(helper)
+        return found
+
+
+class ProgramComparison:
+    """The comparison of the changed files in one programming language."""
+
+    def __init__(
+        self,
+        change: Change,
+        language: Language,
+        old: Codebase,
+        new: Codebase,
+        paths: Sequence[Path],
+        is_commented_out: Callable[[Place], bool],
+    ) -> None:
+        self._reach = reach_of(change, old, new, paths)
+        self._old = _Side(change, language, old, self._reach.old_files, self._reach)
+        self._new = _Side(change, language, new, self._reach.new_files, self._reach)
+        self._is_commented_out = is_commented_out
+
+    def findings(self) -> list[Finding]:
+        """Return what the change does. The steps of tracing are spent on users, tests and helpers in turn."""
+        pairing = self._paired_tests()
+        affected = [Pair(*pair) for pair in pairing.pairs if self._is_affected(*pair)]
+        own = [pair for pair in affected if pair.new.file.path in self._new.changed_files]
+        users = [pair for pair in affected if pair.new.file.path not in self._new.changed_files]
+        some_users = self._some_of(users)
+        pairs, untraced = self._all_of([*own, *some_users], _STEPS_FOR_TESTS)
+        gone = [test for test in pairing.old if not self._lives_on_as_a_helper(test)]
+        findings = [*compare_entries(pairs, gone, pairing.new, self._is_commented_out), *untraced]
+
+        has_all_users = self._reach.has_all_users and len(some_users) == len(users)
+        followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
+        findings += self._in_helpers(findings, followed if has_all_users else ())
+        for path, file in self._new.changed_files.items():
+            findings = with_parse_fault(findings, self._old.changed_files.get(path), file)
+        return findings
+
+    def _paired_tests(self) -> Pairing[Entry]:
+        """Pair the tests. One that is now inside a comment is gone, however like it another may be."""
+        kept = {(test.file.path, test.name) for test in self._new.tests}
+        in_comments, others = [], []
+        for test in self._old.tests:
+            first_line = Place(test.file.path, test.definition.lines[0])
+            if (test.file.path, test.name) not in kept and self._is_commented_out(first_line):
+                in_comments.append(test)
+            else:
+                others.append(test)
+        pairing = pair_entries(others, self._new.tests)
+        pairing.old += in_comments
+        return pairing
+
+    def _is_affected(self, old: Entry, new: Entry) -> bool:
+        if (old.name, old.why_not_run, len(old.parts)) != (new.name, new.why_not_run, len(new.parts)):
+            return True
+        parts = (*old.parts, *new.parts)
+        return old.definition.text != new.definition.text or any(map(self._reach.bears_on, parts))
+
+    def _lives_on_as_a_helper(self, test: Entry) -> bool:
+        """Tell whether a test has become a helper of another name, which its file calls."""
+        file, body = self._new.changed_files.get(test.file.path), test.definition.text.partition(b"(")[2]
+        if file is None or not body:
+            return False
+        for helper in file.module.every_definition():
+            if helper in self._reach.changed and not helper.is_a_macro_call and helper.text.endswith(body):
+                return file.text.count(f"{helper.name}(".encode()) > 1
+        return False
+
+    def _in_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
+        """Compare on their own the helpers that no finding is about, and that no test has followed."""
+        blamed = {place for finding in findings for place in (*finding.old_places, *finding.new_places)}
+        edited, callers = [], []
+        for pair in self._paired_helpers():
+            lines = (Place(pair.new.file.path, line) for line in pair.new.definition.lines)
+            is_followed = pair.old.definition in followed and pair.new.definition in followed
+            if not is_followed and blamed.isdisjoint(lines):
+                (edited if pair.new.definition in self._reach.changed else callers).append(pair)
+        limit = _STEPS_FOR_TESTS + _STEPS_FOR_HELPERS
+        pairs, untraced = self._all_of([*edited, *self._some_of(callers)], limit)
+        more = [*compare_entries(pairs, [], [], self._is_commented_out), *untraced]
+        return [finding for finding in more if blamed.isdisjoint(finding.new_places or finding.old_places)]
+
+    def _paired_helpers(self) -> list[Pair]:
+        pairing = Pairing(self._old.helpers(self._reach), self._new.helpers(self._reach))
+        pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
+        pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
+        pairing.by_key(lambda entry: (entry.file.path, entry.name))
+        pairing.by_key(lambda entry: entry.name)
+        return [Pair(*pair) for pair in pairing.pairs]
+
+    def _some_of(self, users: Sequence[Pair]) -> list[Pair]:
+        """Trace unchanged users of changed code, in order, until they have had their share of steps."""
+        limit = self._new.session.steps + _STEPS_FOR_USERS
+        traced = []
+        for pair in users:
+            pair.most_steps = _STEPS_FOR_USERS
+            if self._new.session.steps < limit and not pair.after.is_cut_short:
+                traced.append(pair)
+        return traced
+
+    def _all_of(self, pairs: Sequence[Pair], limit: int) -> tuple[list[Pair], list[Finding]]:
+        """Trace pairs, the edited ones first, up to a limit. Return those, and a finding for each other."""
+        traced, untraced = [], []
+        for pair in sorted(pairs, key=lambda pair: pair.new.definition not in self._reach.changed):
+            if self._new.session.steps < limit and pair.after:
+                traced.append(pair)
+            else:
+                too_large = Finding("rewritten", "test", (), (), reason="the change is too large")
+                untraced.append(pair.placed(too_large))
+        return traced, untraced
