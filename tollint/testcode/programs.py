@@ -119,7 +119,8 @@ class ProgramComparison:
     def _in_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
         """Compare on their own the helpers that no finding is about, and that no test has followed."""
         blamed = {place for finding in findings for place in (*finding.old_places, *finding.new_places)}
-        edited, callers = [], []
+        edited: list[Pair] = []
+        callers: list[Pair] = []
         for pair in self._paired_helpers():
             lines = (Place(pair.new.file.path, line) for line in pair.new.definition.lines)
             is_followed = pair.old.definition in followed and pair.new.definition in followed
