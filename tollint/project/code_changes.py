@@ -41,6 +41,8 @@ def changes_in_test_code(comparison: Comparison) -> Contribution:
     compared = {*texts, *(finding.path for finding in findings)}
     if texts:
         findings += _findings_in(comparison, texts)
+    if comparison.paths:  # a test that uses one of the named files may have changed too
+        findings = [finding for finding in findings if finding.path in compared]
 
     files = []
     for path in sorted({*compared, *(finding.path for finding in findings)}):
