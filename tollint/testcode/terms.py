@@ -565,6 +565,11 @@ def with_parameters(term: Term, values: dict[str, Term], done: dict[int, Term] |
         value = values.get(term.name)
         return term if value is None else value.through(term.edits).noting(label=term.label or value.label)
     done = {} if done is None else done
+    if term.op == "choice" and id(term) not in done:
+        condition = truth(with_parameters(term.args[0], values, done))
+        if condition in (TRUE, FALSE):  # the other arm need not be worked out
+            arm = with_parameters(term.args[1 if condition == TRUE else 2], values, done)
+            done[id(term)] = arm.through(condition.edits + term.edits).noting(label=arm.label or term.label)
     if id(term) not in done:
         args = [with_parameters(arg, values, done) for arg in term.args]
         result = operation(term.op, args, term.name).through(term.edits)

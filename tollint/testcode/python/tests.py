@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from tollint.memo import memoized
 from tollint.testcode import terms
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.model import Behaviour, Entry, Request
@@ -74,7 +75,7 @@ def _is_redefined(file: CodeFile, name: str) -> bool:
 def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entry]:
     """Yield a file's tests, and an entry for its code outside functions, where a script has its checks."""
     module = file.module
-    shared = [found for found in module.definitions if _bears_on_every_test(found)]
+    shared = _shared_by_all_tests(file)
     file_why = "" if _COLLECTED_FILE.fullmatch(file.path.name) else "in a file that pytest does not collect"
     for definition in module.definitions:
         is_hidden = (
@@ -118,6 +119,11 @@ def _is_fixture(definition: Definition) -> bool:
 
 def _is_autouse(definition: Definition) -> bool:
     return b"autouse" in definition.text and _is_fixture(definition)
+
+
+@memoized
+def _shared_by_all_tests(file: CodeFile) -> list[Definition]:
+    return list(filter(_bears_on_every_test, file.module.definitions))
 
 
 def _bears_on_every_test(definition: Definition) -> bool:
@@ -218,7 +224,7 @@ class _Run:
         members = [
             (own.file, member) for own in (this.lineage if this else ()) for member in own.definition.members
         ]
-        for file, fixture in [*((self._file, found) for found in self._file.module.definitions), *members]:
+        for file, fixture in [*((self._file, found) for found in _shared_by_all_tests(self._file)), *members]:
             if _is_autouse(fixture):
                 self._take_fixture(Found(file, [fixture]), 0)
         tracer.follow(self._test, self._call(self._test, 0), this)
@@ -228,7 +234,7 @@ class _Run:
     def _take_module(self) -> None:
         """Take the statements that may skip the whole module."""
         tracer = self._tracer
-        for definition in self._file.module.definitions:
+        for definition in _shared_by_all_tests(self._file):
             if definition.name in ("setUpModule", "setup_module"):
                 tracer.follow(Found(self._file, [definition]), call_of(self._file, definition, {}))
             elif (
