@@ -68,6 +68,11 @@ class Check(NamedTuple):
     defaults: Mapping[str, Term] | None = None
     """The bounds that hold without this setting, if they are known."""
 
+    @property
+    def can_fail(self) -> bool:
+        """Whether a test can fail here. A setting or a range of inputs only prepares a check."""
+        return self.sort not in ("range", "setting")
+
 
 class Row(NamedTuple):
     """One value, or one tuple of values, for which a test is run."""

@@ -292,6 +292,11 @@ def all_of(terms: Iterable[Term]) -> Term:
     return _junction("and", terms, neutral=TRUE, decisive=FALSE)
 
 
+def conjuncts(condition: Term) -> Sequence[Term]:
+    """List the parts of a condition that must all hold. One that the code writes as a whole stays whole."""
+    return condition.args if condition.op == "and" and condition.written is None else [condition]
+
+
 def any_of(terms: Iterable[Term]) -> Term:
     return _junction("or", terms, neutral=FALSE, decisive=TRUE)
 
@@ -489,6 +494,11 @@ def only(condition: Term, entry: Term) -> Term:
     if entry.op == "only":
         return only(all_of([condition, entry.args[0]]), entry.args[1])
     return entry if condition == TRUE else Term("only", "", [condition, entry])
+
+
+def without_condition(entry: Term) -> tuple[Term, Term]:
+    """Return the condition under which an item of a list is there, and the bare item."""
+    return (entry.args[0], entry.args[1]) if entry.op == "only" else (TRUE, entry)
 
 
 def listing(entries: Iterable[Term]) -> Term:

@@ -112,7 +112,7 @@ def _is_range(check: Check) -> bool:
 
 
 def _is_check(check: Check) -> bool:
-    return check.sort not in ("setting", "range")
+    return check.can_fail
 
 
 def _as_written(check: Check) -> Hashable:

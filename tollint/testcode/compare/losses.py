@@ -25,9 +25,9 @@ class Elsewhere(NamedTuple):
 
 def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]:
     """Report the assertions that are gone. Where others came in their place, the direction is unknown."""
-    has_replacement = any(check.sort not in ("range", "setting") and _is_new(check) for check in paired.come)
+    has_replacement = any(check.can_fail and _is_new(check) for check in paired.come)
     for check in paired.gone:
-        if check.sort in ("range", "setting") or not can_hold(runs(check)):
+        if not check.can_fail or not can_hold(runs(check)):
             continue
         places = tuple(check.edits[:1] or terms.edits_in(check.guard)[:1])
         is_in_a_comment = bool(places) and elsewhere.is_commented_out(places[0])
@@ -73,7 +73,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         min(group.old, key=lambda check: len(check.alternatives)),
         min(group.new, key=lambda check: len(check.alternatives)),
     )
-    if old.sort in ("range", "setting") or (old.is_incidental and not old.bounds):
+    if not old.can_fail or (old.is_incidental and not old.bounds):
         return
     text = shortened(source_text(old.written.written))
     finding = Finding(

@@ -25,7 +25,7 @@ class _Side:
         self.runs_if = runs_if
         self.skips = [skip for skip in {id(skip): skip for skip in skips}.values() if skip.how != "flaky"]
         self.guards = [
-            guard for check in checks for guard in _conjuncts(check.guard) if guard.label != PASSED
+            guard for check in checks for guard in terms.conjuncts(check.guard) if guard.label != PASSED
         ]
         self.checks = checks
 
@@ -41,11 +41,7 @@ class _Side:
 def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
     seen = set()
     replaced = any_of(runs(check) for check in paired.come if not check.is_incidental)
-    sides = [
-        (_Side.of(group.old), _Side.of(group.new))
-        for group in paired.groups
-        if group.old[0].sort not in ("range", "setting")
-    ]
+    sides = [(_Side.of(group.old), _Side.of(group.new)) for group in paired.groups if group.old[0].can_fail]
     for before, after in sides:
         twins = [
             check
@@ -95,7 +91,7 @@ def _skips_before_no_check(
     before, after = last_skips(old), last_skips(new)
     if not before and not after:
         return
-    checks = [check for check in old.checks if check.sort not in ("range", "setting")]
+    checks = [check for check in old.checks if check.can_fail]
     did_something = any_of(map(runs, checks)) if checks and has_checks else TRUE
     ran = all_of(
         [did_something, not_any([skip for skip in old.skips if stops_the_test(skip) or skip.ends_the_test])]
@@ -149,7 +145,7 @@ def _in_one_case(
         )
         left_open = after[1 + new.skips.index(skip)]
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
-        if stops_the_test(skip) or skip.edits or terms.edits_in(_conjuncts(skip.condition)[-1]):
+        if stops_the_test(skip) or skip.edits or terms.edits_in(terms.conjuncts(skip.condition)[-1]):
             yield _skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
         elif skip.ends_the_test:
             yield _skip_finding("rewritten", skip, former, skip)
@@ -199,12 +195,10 @@ def _spelled(condition: Term) -> str:
 @lru_cache(maxsize=4096)
 def _spelled_once(condition: Term, identity: int) -> str:
     """Spell a skip's condition. Equal terms may be written differently, so each object has its own entry."""
-    shown = [each for each in _conjuncts(condition) if each.label != PASSED] or _conjuncts(condition)
+    shown = [each for each in terms.conjuncts(condition) if each.label != PASSED] or terms.conjuncts(
+        condition
+    )
     return both(spelled(each) for each in shown if each != TRUE)
-
-
-def _conjuncts(condition: Term) -> Sequence[Term]:
-    return condition.args if condition.op == "and" and condition.written is None else [condition]
 
 
 def _former_self(skip: Skip, others: Sequence[Skip], own: Sequence[Skip]) -> Skip | None:

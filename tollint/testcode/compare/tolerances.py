@@ -15,7 +15,7 @@ from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
 from tollint.testcode.findings import Finding, FindingKind, MovedBound
 from tollint.testcode.logic import can_hold
-from tollint.testcode.model import PASSED, TENSOR_DTYPE, Check
+from tollint.testcode.model import PASSED, Check
 from tollint.testcode.spelling import spelled
 from tollint.testcode.terms import (
     ABSENT,
@@ -56,17 +56,18 @@ def moved_bounds(paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
             yield from _compare(check, _without(check), tables)
 
 
-def _is_for_another_dtype(setting: Check, tables: Tables) -> bool:
-    """Tell whether a setting names a dtype, and the test's rows name only others."""
-    own = {vocabulary.dtype_in(scope.name) for scope in setting.operands[1:] if scope.op == "name"} - {""}
-    own = own if setting.sort == "setting" else set()
-    rows = [row.value for table in tables.paired for row in table.new.rows] if own else []
-    used = {
-        vocabulary.dtype_in(part.name)
-        for part in terms.parts(*rows)
-        if part.op == "name" and part.name[:4] == setting.operands[-1].name[:4]
-    }
-    return bool(used - {""}) and own.isdisjoint(used)
+def _is_for_another_dtype(check: Check, tables: Tables) -> bool:
+    """Tell whether a check is a setting that names a dtype, and the test's rows name only others."""
+    if check.sort != "setting":
+        return False
+    own = {vocabulary.dtype_in(scope.name) for scope in check.operands[1:] if scope.op == "name"} - {""}
+    if not own:
+        return False
+    prefix = check.operands[-1].name[:4]
+    rows = [row.value for table in tables.paired for row in table.new.rows]
+    names = [part.name for part in terms.parts(*rows) if part.op == "name" and part.name[:4] == prefix]
+    used = set(map(vocabulary.dtype_in, names)) - {""}
+    return bool(used) and own.isdisjoint(used)
 
 
 def _without(setting: Check) -> Check:
@@ -130,7 +131,7 @@ def _branch_of(old: Check, new: Check, finding: Finding) -> list[str]:
     is_near = len(new.calls) <= 1 or any(
         abs(place.line - new.place.line) < 30 and place.path == new.place.path for place in finding.new_places
     )
-    around = new.guard.args if new.guard.op == "and" and new.guard.written is None else [new.guard]
+    around = terms.conjuncts(new.guard)
     shown = [
         each
         for each in around
@@ -211,32 +212,26 @@ def _name_of(role: str, bound: Term) -> str:
 
 def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> list[Finding]:
     """Compare bounds that may depend on an unknown dtype: for float32, unless another fares worse."""
-
-    def for_dtype(name: str) -> list[Finding]:
-        is_named = Term("==", "", [key or TENSOR_DTYPE, terms.name(name)])
-        return (
-            _Splitter(old, new).findings(bounds, all_of([premise, is_named]))
-            if can_hold(premise, is_named)
-            else []
-        )
-
     key = _dtype_of_defaults(bounds)
     if key is None:
         return _Splitter(old, new).findings(bounds, premise)
-    for name in ("float32", *_OTHER_DTYPES):
-        findings = for_dtype(name)
-        if any(finding.kind != "tightened" for finding in findings):
-            findings = (
-                findings
-                if name == "float32"
-                else [finding._replace(kind="rewritten") for finding in findings]
-            )
-            break
-    else:
-        name, findings = "float32", for_dtype("float32")
-    return [
-        finding._replace(condition=both([finding.condition, f"the result is {name}"])) for finding in findings
-    ]
+
+    def for_dtype(name: str) -> list[Finding]:
+        is_named = Term("==", "", [key, terms.name(name)])
+        if not can_hold(premise, is_named):
+            return []
+        found = _Splitter(old, new).findings(bounds, all_of([premise, is_named]))
+        return [
+            finding._replace(condition=both([finding.condition, f"the result is {name}"]))
+            for finding in found
+        ]
+
+    usual = for_dtype("float32")
+    if all(finding.kind == "tightened" for finding in usual):
+        for findings in map(for_dtype, _OTHER_DTYPES):
+            if any(finding.kind != "tightened" for finding in findings):
+                return [finding._replace(kind="rewritten") for finding in findings]
+    return usual
 
 
 def _dtype_of_defaults(bounds: _Bounds) -> Term | None:

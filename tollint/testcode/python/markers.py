@@ -76,7 +76,7 @@ def skips_in(marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
     """Yield the way, the condition and the reason of each skip in a marker or a list of markers."""
     if marker.op in ("list", "choice", "only"):
         for entry in terms.items_of(marker) if marker.op != "only" else [marker]:
-            outer, inner = entry.args if entry.op == "only" else (TRUE, entry)
+            outer, inner = terms.without_condition(entry)
             for how, condition, reason in skips_in(inner.args[0] if inner.op == "spread" else inner):
                 yield how, all_of([outer, condition]), reason
     elif way := _way_of(_name_of(marker)):
@@ -184,7 +184,7 @@ def rows_of(values: Term) -> Term:
         return values
     rows = []
     for entry in terms.items_of(values):
-        condition, row = entry.args if entry.op == "only" else (TRUE, entry)
+        condition, row = terms.without_condition(entry)
         if row.op == "call" and _name_of(row) in ("param", "subtest"):
             marks = row.keywords.get("marks") or row.keywords.get("decorators") or FALSE
             skipped = any_of(skips for _, skips, _ in skips_in(marks))

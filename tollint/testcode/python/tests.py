@@ -175,7 +175,7 @@ def _trace_conftest(session: Session, file: CodeFile, request: Request) -> Behav
             found = Found(file, definitions)
             if name.startswith("collect_ignore"):
                 for entry in terms.items_of(tracer.variable(found)):
-                    condition, path = entry.args if entry.op == "only" else (terms.TRUE, entry)
+                    condition, path = terms.without_condition(entry)
                     is_listed = terms.unknown("ignored", path).saying(f"{name} has {spelled(path)}")
                     tracer.recorder.skip(
                         "skip", site_at(file, definitions[-1]), terms.all_of([condition, is_listed])
@@ -237,11 +237,7 @@ class _Run:
         for definition in _shared_by_all_tests(self._file):
             if definition.name in ("setUpModule", "setup_module"):
                 tracer.follow(Found(self._file, [definition]), call_of(self._file, definition, {}))
-            elif (
-                definition.kind != "function"
-                and definition.name != "pytestmark"
-                and _bears_on_every_test(definition)
-            ):
+            elif definition.kind != "function" and definition.name != "pytestmark":
                 with tracer.inside(Frame(self._file)):
                     tracer.run(definition.code.body)
 

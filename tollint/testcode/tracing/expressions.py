@@ -124,7 +124,7 @@ def _comprehend(tracer: Tracer, element: Term, clauses: Sequence[Term], width: i
             entries = [Term("spread", "", [unknown("many", *entries)])]
             width = _MOST_UNROLLED
         for entry in entries:
-            condition, value = entry.args if entry.op == "only" else (TRUE, entry)
+            condition, value = terms.without_condition(entry)
             is_unknown = value.op == "spread"
             with tracer.inside(Frame(tracer.frame.file, this=tracer.frame.this, enclosing=tracer.frame)):
                 assign(tracer, target, Term("each", "", value.args) if is_unknown else value, is_new=True)

@@ -27,6 +27,7 @@ from tollint.testcode.terms import (
     parts,
     truth,
     unknown,
+    without_condition,
 )
 from tollint.testcode.tracing.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
 from tollint.testcode.tracing.calls import Call
@@ -290,7 +291,7 @@ class Recorder:
         count = sum(table.stem == name for table in tables)
         rows = []
         for entry in items_of(values):
-            condition, value = entry.args if entry.op == "only" else (TRUE, entry)
+            condition, value = without_condition(entry)
             rows.append(Row(fixed(value), condition))
         edits = [*values.edits, *self._edits(site)]
         tables.append(Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun))
