@@ -7,10 +7,10 @@ from tollint.lint.context import Check
 from tollint.wording import nearest
 
 _NAMES = """
-    invalid-toml invalid-config ignored-setting unknown-key dialect-key unmatchable unknown-arch
-    unported-rule dead-filter shadowed-rule redundant-filter unverified-filter overlapping-rules
-    refined-rule overlapping-skips platform-mismatch dtype-bleed vacuous-tolerance over-ceiling
-    below-ulp no-effect untiered-tests empty-tier
+    invalid-toml invalid-config ignored-setting unknown-key dialect-key unmatchable stray-include
+    conflicting-lines unknown-arch unported-rule dead-filter shadowed-rule redundant-filter
+    unverified-filter overlapping-rules refined-rule overlapping-skips platform-mismatch dtype-bleed
+    vacuous-tolerance over-ceiling below-ulp no-effect untiered-tests empty-tier
     unreachable-tier runner-mismatch unloadable-test unused-ignore
 """
 

@@ -31,12 +31,10 @@ def find(context: Context) -> Iterator[Finding]:
         elif offer := offers.get(written.text):
             yield _renamed(context, written, offer)
         elif repair := repairs.get(written.text):
-            remedy = phrase(
-                "did you mean {}? It matches {}", quoted(repair.text), count(repair.tests, "test")
-            )
-            yield context.about_filter(
-                CHECK, written, message, remedy, suggestions=(repair.text,), plural=_PLURAL
-            )
+            # To mend only the spelling of a stray include would leave a file that runs next to nothing.
+            meant = f"-{repair.text}" if written in context.rules.stray_includes else repair.text
+            remedy = phrase("did you mean {}? It matches {}", quoted(meant), count(repair.tests, "test"))
+            yield context.about_filter(CHECK, written, message, remedy, suggestions=(meant,), plural=_PLURAL)
         else:
             useless.add(written)
     yield from _removals(context, useless)

@@ -160,7 +160,7 @@ class Context:
             return {}
         from tollint.lint.suggestions import best_repairs
 
-        return best_repairs(texts, self.evaluation.table)
+        return best_repairs(texts, self.evaluation.table, self.rules.dialects["linux"])
 
     def knows_all_tests_of(self, rule: Rule) -> bool:
         """Tell whether the name sources seem to hold every test that a rule's filters are meant for."""

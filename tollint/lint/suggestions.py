@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from tollint.matching.dialects import parse
+from tollint.matching.dialects import Dialect, parse
 from tollint.memo import memoized
 from tollint.resolve.match_table import MatchTable
 
@@ -25,6 +25,8 @@ _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]{2,}(?![a-z])")
 _WELL_KNOWN_PARTS = {"fwd", "bwd", "wrw", "fp", "bfp"}
 """They name real tests even where the names at hand have none of them."""
 _REGEX_SIGNS = re.compile(r"^\.\*|^\^|\$$|\\[.dw]|\.\+")
+_SIGN = re.compile(r"[^\w*?\[^./\\]")
+"""A sign before a filter may be meant to turn it around, so a guess without that could say the opposite."""
 
 
 class Repair(NamedTuple):
@@ -34,18 +36,20 @@ class Repair(NamedTuple):
     tests: int
 
 
-def best_repairs(texts: Sequence[str], table: MatchTable) -> dict[str, Repair]:
+def best_repairs(texts: Sequence[str], table: MatchTable, dialect: Dialect) -> dict[str, Repair]:
     """Return, for each dead filter, the likeliest guess that matches a test, if there is one."""
     vocabulary = _Vocabulary(table.names)
     guesses = {text: [guess for guess in _guesses(text, vocabulary) if _WORD.search(guess)] for text in texts}
     tried = list(dict.fromkeys(guess for some in guesses.values() for guess in some))
-    counts = dict(zip(tried, map(len, table.match([parse(guess) for guess in tried])), strict=True))
+    counts = dict(zip(tried, map(len, table.match([parse(guess, dialect) for guess in tried])), strict=True))
     alive = {text: [guess for guess in some if counts[guess]] for text, some in guesses.items()}
     return {text: Repair(some[0], counts[some[0]]) for text, some in alive.items() if some}
 
 
 def _guesses(text: str, vocabulary: "_Vocabulary") -> Iterator[str]:
     """Guess what a filter was meant to be, the likeliest guess first."""
+    if _SIGN.match(text):
+        return
     if _REGEX_SIGNS.search(text):
         text = _from_regex(text)
         yield text

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from tollint.matching.dialects import Glob
+from tollint.matching.dialects import Glob, as_it_is
 from tollint.matching.pattern import FRESH, Pattern, fold
 from tollint.matching.words import WordIndex
 
@@ -37,7 +37,18 @@ class _Job(NamedTuple):
 
 def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
     """Return, for each glob, the indices of the names that it matches. Globs may share a bitmap."""
-    jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds in globs for p in patterns}
+    found: dict[int, BitMap] = {}
+    for lookup in dict.fromkeys(lookup for glob in globs for lookup in glob.lookups):
+        users = [index for index, glob in enumerate(globs) if lookup in glob.lookups]
+        texts = names if lookup is as_it_is else list(map(lookup, names))
+        for index, rows in zip(users, _match([globs[index] for index in users], texts), strict=True):
+            found[index] = found[index] | rows if index in found else rows
+    return [found[index] for index in range(len(globs))]
+
+
+def _match(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap]:
+    """Return, for each glob, the indices of the texts that one of its patterns matches."""
+    jobs = {(p, folds): _Job(p, folds, BitMap()) for patterns, folds, _ in globs for p in patterns}
     left = sorted(jobs.values(), key=lambda job: job.folds)
     exact = [job for job in left if job.pattern.is_exact]
     if len(exact) > min(len(names) / _EXACT_COST, _MANY_EXACT):
@@ -52,7 +63,7 @@ def match_byte_texts(globs: Sequence[Glob], names: Sequence[str]) -> list[BitMap
             _try(group, index.holders(_needles(folded)), names)
     else:
         _scan(left, names)
-    found = ([jobs[pattern, folds].rows for pattern in patterns] for patterns, folds in globs)
+    found = ([jobs[pattern, folds].rows for pattern in patterns] for patterns, folds, _ in globs)
     return [parts[0] if len(parts) == 1 else BitMap.union(BitMap(), *parts) for parts in found]
 
 

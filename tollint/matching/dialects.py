@@ -10,9 +10,20 @@ from tollint.errors import TollintError
 from tollint.harness import Platform
 from tollint.matching.pattern import BYTES, FRESH, STAR, Pattern, Token, byte_text, fold
 
+LONGEST_GLOB = 4096
+"""A rule file with a longer one is refused."""
+
 _MOST_READINGS = 64
 _WILDCARDS: dict[str, Token] = {"*": STAR, "?": BYTES}
 _NOT_PLAIN = re.compile(r"[?\[\\]")
+
+
+Lookup = Callable[[str], str]
+"""Turns a test's name into a text that a program tries its patterns on."""
+
+
+def as_it_is(name: str) -> str:
+    return name
 
 
 class Glob(NamedTuple):
@@ -21,10 +32,11 @@ class Glob(NamedTuple):
     patterns: tuple[Pattern, ...]
     folds: bool
     """Whether letter case is ignored. The patterns are then in lower case, and take folded names."""
+    lookups: tuple[Lookup, ...] = (as_it_is,)
 
     def matches(self, name: str) -> bool:
         text = fold(byte_text(name)) if self.folds else byte_text(name)
-        return any(pattern.matches(text) for pattern in self.patterns)
+        return any(pattern.matches(lookup(text)) for lookup in self.lookups for pattern in self.patterns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +48,8 @@ class Dialect:
     """Whether it ignores letter case."""
     dead_signs: str = ""
     """Signs that it takes literally, and that no test name holds."""
+    lookups: tuple[Lookup, ...] = (as_it_is,)
+    """A glob matches a test if it matches what any of these makes of the test's name."""
 
 
 def _googletest_patterns(text: str) -> Iterator[Pattern]:
@@ -107,7 +121,7 @@ HARNESS_DIALECTS: Mapping[Platform, Dialect] = {"linux": FNMATCH, "windows": WIN
 @lru_cache(maxsize=1 << 16)
 def parse(text: str, dialect: Dialect = FNMATCH) -> Glob:
     """Return what the text of a glob means in a dialect."""
-    return Glob(tuple(dialect.read(byte_text(text).partition(FRESH)[0])), dialect.folds)
+    return Glob(tuple(dialect.read(byte_text(text).partition(FRESH)[0])), dialect.folds, dialect.lookups)
 
 
 def filter_patterns(text: str, dialect: Dialect = FNMATCH) -> list[Pattern]:

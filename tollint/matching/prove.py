@@ -90,11 +90,18 @@ def contains(outer: Pattern, inner: Pattern, budget: Budget) -> bool:
 
 def overlaps(one: Pattern, other: Pattern, budget: Budget) -> bool:
     """Tell whether some name matches both patterns. Only a `?` or a bracket makes this spend any budget."""
+    if not may_share_a_name(one, other):
+        return False
+    return one.is_exact or other.is_exact or bool(find_name([one, other], [], budget).name)
+
+
+def may_share_a_name(one: Pattern, other: Pattern) -> bool:
+    """Tell without a search whether a name might match both patterns. It is certain if either is exact."""
     if one.is_exact:
         return bool(other.matches(one.word))
     if other.is_exact:
         return bool(one.matches(other.word))
-    return may_overlap(one, other) and bool(find_name([one, other], [], budget).name)
+    return may_overlap(one, other)
 
 
 def may_overlap(one: Pattern, other: Pattern) -> bool:

@@ -215,7 +215,7 @@ def _describe_tagged(chosen: set[Target], considered: Sequence[Target], most: in
 
 
 def _tags(target: Target) -> frozenset[str]:
-    return frozenset(target.arch.split())
+    return frozenset(target.device.split())
 
 
 def _broadest(chosen: set[Target], considered: Sequence[Target]) -> list[Target]:

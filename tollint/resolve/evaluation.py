@@ -67,7 +67,8 @@ class Evaluation:
             dict.fromkeys(dialect for file in (rules, *others) for dialect in file.dialects.values())
         )
         table = MatchTable(tuple(dict.fromkeys(texts)), dialects, index_of(known), known.families)
-        liveness = Liveness(table, known, settings.external_tests)
+        unseen = {text for version in (rules, *others) for text in version.unseen_by_sources}
+        liveness = Liveness(table, known, settings.external_tests, unseen)
         return cls(rules, rules.scopes(settings), table, defaults, liveness)
 
     # The same for other rules or other tests

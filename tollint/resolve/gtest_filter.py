@@ -23,7 +23,7 @@ from tollint.rules.model import Rule
 from tollint.wording import quoted
 
 NOTHING = "-*"
-"""An empty filter would select every test."""
+"""An empty filter selects nothing too, but a script that passes it on would take it for no filter."""
 
 _MOST_SPELLINGS = 100
 _LONGEST_ARGUMENT = 30_000

@@ -6,7 +6,7 @@ filter's own text must also fall on the gap's known text.
 """
 
 import re
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import product
@@ -34,7 +34,14 @@ class FilterStatus(NamedTuple):
 class Liveness:
     """Answers whether filters match any test, allowing for the tests that the sources cannot name."""
 
-    def __init__(self, table: MatchTable, known_tests: KnownTests, external_tests: Sequence[str]) -> None:
+    def __init__(
+        self,
+        table: MatchTable,
+        known_tests: KnownTests,
+        external_tests: Sequence[str],
+        unseen_by_sources: Collection[str] = (),
+    ) -> None:
+        self._unseen_by_sources = unseen_by_sources
         self.table = table
         self.known_tests = known_tests
         self._external = [pattern for text in external_tests for pattern in filter_patterns(text)]
@@ -115,6 +122,8 @@ class Liveness:
             return FilterStatus("unverified", phrase("whether it lies inside `external-tests` is undecided"))
         if reason := self.known_tests.blind_spot(text):
             return FilterStatus("unverified", reason)
+        if text in self._unseen_by_sources and "listing" not in self.known_tests.kinds:
+            return FilterStatus("unverified", "its test program reads the names of its tests from a list")
         if gap := self._gap_of(text):
             return FilterStatus(
                 "unverified", f"the C++ sources may make tests like {gap}, which tollint cannot name"

@@ -1,13 +1,17 @@
-"""Explains why a value in a rule file can never match, and finds the faults that several formats share."""
+"""Explains why a value in a rule file can never match."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from tollint.findings import Finding
 from tollint.rules.model import Written
-from tollint.source import Source, Span
+from tollint.source import Source
 from tollint.syntax.edits import replacement
 from tollint.wording import listed, phrase, quoted
+
+_NEVER_IN_A_NAME = re.compile(r"""^[+@%&<>]|[=!~^|;"'`]|,$|\$$|,(?=[\w/*]+\.)""")
+"""A comma counts only where it ends a name, since the name of a typed test may hold one."""
 
 
 class Diagnosis(NamedTuple):
@@ -44,11 +48,26 @@ def diagnose_dotless(text: str) -> Diagnosis | None:
     )
 
 
-def bare_returns(source: Source) -> list[Finding]:
-    """Report the first carriage return that stands between two lines without a line feed."""
-    found = re.search(r"\r(?=[^\r\n])", source.text)
-    if not found:
-        return []
-    message = "this line ends in a carriage return alone, so the test program joins it to the next"
-    remedy = "save the file with LF or CRLF line ends"
-    return [Finding("invalid-config", source, Span(*found.span()), message, remedy, "CR")]
+def diagnose_characters(text: str) -> Diagnosis | None:
+    """Diagnose a pattern that holds a character which no test's name does. Return None for any other."""
+    for char in text:
+        if char in " \t\r\n":
+            return Diagnosis("no test name holds a space, a tab or a line end", [], "remove the white space")
+        if not char.isascii() and unicodedata.category(char)[0] in "CPZ":
+            name = unicodedata.name(char, "control character").lower()
+            return Diagnosis(f"no test name holds U+{ord(char):04X} ({name})", [], "type the pattern anew")
+    # Java's runners put any text in brackets after a test's name.
+    if sign := _NEVER_IN_A_NAME.search(text.partition("[")[0]):
+        cause = phrase("{} has no meaning here, and no test name holds one", quoted(sign[0]))
+        return Diagnosis(cause, [], phrase("write the name as the program lists it, with `*` for any text"))
+    return None
+
+
+def diagnose_ends(text: str) -> Diagnosis | None:
+    """Diagnose a GoogleTest pattern that lacks the start or the end of a name. Return None for any other."""
+    cause = "a pattern must match a whole name, and no name {} with `{}`"
+    if text.startswith((".", "/")):
+        return Diagnosis(phrase(cause, "starts", text[0]), [], "write the name from its start")
+    if text.endswith((".", "/")):
+        return Diagnosis(phrase(cause, "ends", text[-1]), [f"{text}*"])
+    return None

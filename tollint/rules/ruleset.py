@@ -148,6 +148,16 @@ class RuleSet(ABC):
         """Everything in the file that has filters, whether or not it can win a test."""
         return [*self.rules, *self.lists]
 
+    @property
+    def unseen_by_sources(self) -> Sequence[str]:
+        """The filters for tests that their program names at run time, so that only a listing has them."""
+        return ()
+
+    @property
+    def stray_includes(self) -> Sequence[Written]:
+        """The filters that select tests, but seem to be excludes that lack their `-`."""
+        return ()
+
     @cached_property
     def filter_texts(self) -> list[str]:
         """Every glob that an entry or a ranking holds."""

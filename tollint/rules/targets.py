@@ -32,9 +32,10 @@ class Tagged(Target):
     """A target that is known only by some tags, such as `WIN INTEL`. It stands for all that have those."""
 
     @classmethod
-    def of(cls, tags: Iterable[str], settings: Settings) -> Self:
-        name = " ".join(tags)
-        return cls(name, settings.platforms_in_use[0], name)
+    def of(cls, tags: Sequence[str], settings: Settings, implied: Iterable[str] = ()) -> Self:
+        """Return the target that is shown by some tags. Its device also has those that they imply."""
+        device = " ".join(dict.fromkeys([*tags, *sorted(implied)]))
+        return cls(" ".join(tags), settings.platforms_in_use[0], device)
 
     def __str__(self) -> str:
         return self.arch or "any"

@@ -41,4 +41,10 @@ def _placed(reading: _Reading, piece: str, *, is_last: bool) -> Iterator[_Readin
             yield (*done, current[:at] + piece), at
 
 
+def _without_suite(name: str) -> str:
+    return name.split(".", 1)[-1]
+
+
 ANGLE = Dialect(_patterns)
+ANGLE_TRACES = Dialect(_patterns, lookups=(_without_suite,))
+"""The trace tests look a test up by the name of its trace alone."""

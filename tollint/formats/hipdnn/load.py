@@ -9,6 +9,7 @@ from tollint.findings import Finding
 from tollint.formats.hipdnn.faults import find_faults
 from tollint.formats.hipdnn.keys import OVERRIDES, RULE_TABLES, SKIPS, VALIDATORS, table_keys
 from tollint.formats.hipdnn.model import Config
+from tollint.matching.dialects import LONGEST_GLOB
 from tollint.rules.model import Override, Rule, Skip, Tolerance, Validator, ValidatorOverride, Written
 from tollint.rules.ruleset import Section
 from tollint.source import Source
@@ -17,7 +18,6 @@ from tollint.syntax.spans import KeyPath
 from tollint.unknown_keys import UnknownKey, leftovers
 from tollint.wording import phrase
 
-_LONGEST_GLOB = 4096
 _CONVOLUTION_TABLES = ("conv_fwd_tolerance", "conv_dgrad_tolerance", "conv_wrw_tolerance")
 """A harness that reads these computes each convolution's default from its shapes and inputs."""
 _CONVOLUTIONS = frozenset(["ConvolutionFwd", "ConvolutionBwd", "ConvolutionWrw"])
@@ -104,10 +104,10 @@ def _rule(document: toml.Document, path: KeyPath, entry: dict[str, Any], *, refu
             for index, item in enumerate(items)
             if isinstance(item, str)
         )
-        if any(len(written.text) > _LONGEST_GLOB for written in found):
+        if any(len(written.text) > LONGEST_GLOB for written in found):
             raise TollintError(
                 f"{document.source.path}:{line}: a value in `{key}` is longer than "
-                f"the limit of {_LONGEST_GLOB:,} characters"
+                f"the limit of {LONGEST_GLOB:,} characters"
             )
         return found
 

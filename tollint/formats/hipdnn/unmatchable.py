@@ -12,7 +12,7 @@ from tollint.rules.ruleset import RuleSet
 from tollint.rules.targets import known_devices, unknown_arch
 from tollint.wording import nearest, phrase
 
-_NEVER_IN_A_NAME = re.compile(r"^-|[:\\ \t\r\n]")
+_NEVER_IN_A_NAME = re.compile(r"^[-=!~]|[:\\ \t\r\n]")
 
 
 def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def unmatchable_values(config: RuleSet, platforms: Sequence[Platform]) -> Iterat
 
 
 def _is_unmatchable(text: str, platforms: Sequence[Platform]) -> bool:
-    if text and not re.search(r"[-:\\\s\[\0]", text):
+    if text and not re.search(r"[-=!~:\\\s\[\0]", text):
         return False
     # On Windows a leading space is dropped, which helps no filter that also has to work on Linux.
     dialects = (
@@ -63,6 +63,11 @@ def _diagnose_filter(text: str) -> Diagnosis:
     if text.startswith("-") or ":-" in text:
         remedy = "name the tests that the rule is for, or add a later entry for the exceptions"
         return Diagnosis(phrase("a `-` does not exclude here, as it does in --gtest_filter"), [], remedy)
+    if text[0] in "=!~":
+        remedy = "name only the tests that the rule is for"
+        return Diagnosis(
+            phrase("`{}` has no meaning here, and no test name starts with it", text[0]), [], remedy
+        )
     if ":" in text:
         parts = [] if "::" in text else [part.strip() for part in text.split(":") if part.strip()]
         return Diagnosis(

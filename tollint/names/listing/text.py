@@ -11,6 +11,7 @@ Any other line is noise. It does not end the suite that it interrupts.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from tollint.errors import TollintError
@@ -70,6 +71,8 @@ _FILE_OR_VERSION = re.compile(
     r"\.(?:cmake|cpp|dll|exe|hpp|json|md|py|so|toml|txt|xml|ya?ml)$|\.so\.\d|\d\.\d++\.\d"
 )
 _SAMPLE = 100
+_ODD_SPACE = re.compile(r"[\xa0\u2000-\u200b\u202f\u205f\u2060\u3000]")
+_LINE_WITH_ODD_SPACE = _line(rf"[^#\n]*?(?P<space>{_ODD_SPACE.pattern}).*")
 
 
 class NameList:
@@ -89,6 +92,7 @@ class NameList:
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
+        _refuse_odd_spaces(passage)
         self._collector.has_parameters = self._collector.has_parameters or "# GetParam()" in passage
         suite, done = self._open_suites.get(writer, ""), 0
         for line in _SUITE_LINE.finditer(passage):
@@ -158,6 +162,21 @@ def _is_clean_plain_list(passage: str) -> bool:
     punctuation = passage.encode().translate(None, _USUAL_CHARACTERS)
     is_one_dot_a_line = punctuation == b"\n." * max(1, len(punctuation) // 2)
     return is_one_dot_a_line and not passage.endswith(".") and not _UNUSUAL_LINE_BREAK.search(passage)
+
+
+def _refuse_odd_spaces(passage: str) -> None:
+    """Raise an error for a line that would name a suite or a test, but for a space that is not ASCII."""
+    if passage.isascii():
+        return
+    for line in _LINE_WITH_ODD_SPACE.finditer(passage):
+        for mended in (_ODD_SPACE.sub(space, line[0]) for space in (" ", "")):
+            if any(form.match(mended) for form in (_SUITE_LINE, _TEST_LINE, _FULL_NAME_LINE, _FAMILY_LINE)):
+                char = line["space"]
+                raise TollintError(
+                    f"the line {quoted(line[0].strip(), 60)} holds U+{ord(char):04X} "
+                    f"({unicodedata.name(char).lower()}), which GoogleTest does not print",
+                    f"{HOW_TO_LIST}, since a copy from a web page or a mail can change its spaces",
+                )
 
 
 def _take_tests(block: str) -> tuple[list[str], str]:
