@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, Self
@@ -97,6 +98,11 @@ def quoted(text: str, most: int = 160) -> str:
     """Put a user's text in quotes, cut short if no one could read it."""
     shown = text if len(text) <= most else f"{text[:most]}..."
     return Message.of([Part(shown, '"')])
+
+
+def character(char: str) -> str:
+    """Name a character that a reader may not see: `U+00A0 (no-break space)`."""
+    return f"U+{ord(char):04X} ({unicodedata.name(char, 'control character').lower()})"
 
 
 def command_line(*words: str, paths: Iterable[str] = ()) -> str:

@@ -263,3 +263,13 @@ def test_a_log_may_have_any_prefix(prefix):
 def test_a_banner_in_a_parameter_is_no_prefix():
     listing = "A.\n" + "".join(f"  b/{index}  # GetParam() = [ RUN      ] x\n" for index in range(2))
     assert (read(listing).kind, names(listing)) == ("listing", ["A.b/0", "A.b/1"])
+
+
+@pytest.mark.parametrize(
+    "lines", ["Ge\xa0mm.\n  Big", "Gemm\xa0.\n  Big", "Gemm.\n  Bi\xa0g", "Ge\xa0mm.Big"]
+)
+def test_a_name_that_a_no_break_space_splits_is_not_lost_without_a_word(project, lines):
+    project.write("listing.txt", f"Conv.\n  Forward\n{lines}\n")
+    run = project.run("names", "--tests", "listing.txt")
+    assert run.status == 2
+    assert "holds U+00A0 (no-break space)" in run.err

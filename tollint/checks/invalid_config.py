@@ -14,7 +14,7 @@ wrong type, or a pattern with anything but letters, digits and `_ * . - /`. CMak
 warning, and CI runs none of the file's tiers.
 
 In a [filter file](filters.md) or an [expectations file](expectations.md), it reports the lines for which the
-test program refuses the file.
+test program refuses the file, such as one with a tag that ANGLE does not know.
 """,
     loader_faults("invalid-config"),
     Example(

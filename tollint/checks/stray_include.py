@@ -7,9 +7,12 @@ from tollint.wording import phrase, quoted
 
 def find(context: Context) -> Iterator[Finding]:
     """Report the first positive pattern that seems to lack its `-`, unless it cannot match in any case."""
-    unmatchable = {finding.span for finding in context.findings_of(context.checks["unmatchable"])}
     strays = context.rules.stray_includes
-    if not strays or any(written.span in unmatchable for written in strays):
+    if not strays:
+        return
+    unmatchable = {finding.span for finding in context.findings_of(context.checks["unmatchable"])}
+    strays = [written for written in strays if written.span not in unmatchable]
+    if not strays:
         return
     text = strays[0].text
     which = "it matches" if len(strays) == 1 else f"the {len(strays):,} such lines match"
@@ -30,7 +33,7 @@ CHECK = Check(
 Once a [filter file](filters.md) has a positive pattern, only the tests that such patterns match run.
 
 Chromium's presubmit warns of every file that has both kinds of pattern. tollint warns only if most of the
-excludes lie outside the positive patterns, and so do nothing. To run a suite but for some of its tests is fine.
+excludes lie outside the positive patterns, and so do nothing. A suite with a few exceptions is fine.
 """,
     find,
     Example(

@@ -35,6 +35,8 @@ The rule then silently does nothing for the tests or GPUs that it was meant for.
 | `exclude: ["-Atomic.*"]` in a tier file | the parser adds the `-` itself | `["Atomic.*"]` |
 | `exclude: ["Full/Conv"]` in a tier file | every GoogleTest name has a `.` | `["Full/Conv.*"]` |
 | `exclude: ["*shared"]`, beside an anchor `&shared` | a quoted alias is plain text | `exclude: *shared` |
+| `=Conv.Slow` in a filter file | only `-` excludes | `-Conv.Slow` |
+| `WIN MAC` in an expectation | no machine has both tags | a line for each |
 """,
     find,
     Example(

@@ -12,7 +12,7 @@ from tollint.diff.changed_rows import ChangedRows, grouped, joined_change, rows_
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, Effect, FileDiff, FilterChange
 from tollint.diff.witnesses import EVERYTHING, Examples, RankedPattern, Witness, find_witnesses
-from tollint.matching.dialects import filter_patterns
+from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
 from tollint.resolve.evaluation import Evaluation
@@ -60,6 +60,8 @@ def _witnesses(
         before, after = _ranked_patterns(new, aspect, old_rules), _ranked_patterns(new, aspect, new_rules)
         if aspect != "selection":
             yield from find_witnesses(before, after, budget, thorough=prove)
+            if before != after:
+                yield from _with_other_names([*before, *after], new.rules.dialects["linux"])
             continue
         # An exclude is written to meet a tier's patterns, so a name that needs both is not hypothetical.
         # Only a search finds such a name, which matters where the sources may lack the tests.
@@ -67,6 +69,13 @@ def _witnesses(
         thorough = prove or any(map(new.liveness.may_reach_others, edited - {""}))
         for word, texts, _ in find_witnesses(before, after, budget, thorough=thorough):
             yield Witness(word, tuple(text for text in texts if text in edited) or texts)
+
+
+def _with_other_names(patterns: Iterable[RankedPattern], dialect: Dialect) -> Iterator[Witness]:
+    """Yield each pattern's own word that the program also looks up in another form, which no search knows."""
+    for pattern, text, _ in patterns if len(dialect.lookups) > 1 else ():
+        if any(lookup(pattern.word) != pattern.word for lookup in dialect.lookups):
+            yield Witness(pattern.word, (text,))
 
 
 def _rankings(side: Evaluation, aspect: Aspect, scope: Scope) -> list[tuple[Rule, ...]]:

@@ -9,7 +9,7 @@ same shape.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tollint.googletest import limits
 from tollint.googletest.errors import OverLimitError
@@ -37,15 +37,18 @@ _LONGEST_PREFIX = 200
 _COMMENT = re.compile(r"(?<!\S)# ")
 
 
-def passages(pieces: Iterable[str], *, has_comments: bool = False) -> Iterator[tuple[str, str]]:
+def passages(
+    pieces: Iterable[str], *, has_comments: bool = False, inspect: Callable[[str], None] | None = None
+) -> Iterator[tuple[str, str]]:
     """Yield a log in blocks of whole lines, without the prefixes that CTest or a CI service added.
 
     Each block follows the number of the CTest test that printed it, or "". Under `ctest -j` the lines of
     several programs alternate, and only that number tells whose they are. With `has_comments`, text after `#
-    ` is never used to guess a prefix, since a listing may have anything there.
+    ` is never used to guess a prefix, since a listing may have anything there. `inspect` is shown each block
+    as it was saved.
     """
     shape: str | None = None
-    for number, passage in _without_usual_prefixes(pieces):
+    for number, passage in _without_usual_prefixes(pieces, inspect):
         if number:
             yield number, passage
             continue
@@ -64,9 +67,14 @@ def passages(pieces: Iterable[str], *, has_comments: bool = False) -> Iterator[t
         yield from _stripped(passage[done:], shape)
 
 
-def _without_usual_prefixes(pieces: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _without_usual_prefixes(
+    pieces: Iterable[str], inspect: Callable[[str], None] | None
+) -> Iterator[tuple[str, str]]:
     """Yield blocks of whole lines without colours, timestamps and CTest's numbers, each after its number."""
-    for passage in map(_plain, _whole_lines(pieces)):
+    for saved in _whole_lines(pieces):
+        if inspect:
+            inspect(saved)
+        passage = _plain(saved)
         if "\t" in passage:
             passage = _JOB_STEP_AND_STAMP.sub("\n", passage)
         if ":" in passage and _STARTS_WITH_STAMP_OR_NUMBER.search(passage):

@@ -8,7 +8,7 @@ from tollint.findings import Finding
 from tollint.rules.model import Written
 from tollint.source import Source
 from tollint.syntax.edits import replacement
-from tollint.wording import listed, phrase, quoted
+from tollint.wording import character, listed, phrase, quoted
 
 _NEVER_IN_A_NAME = re.compile(r"""^[+@%&<>]|[=!~^|;"'`]|,$|\$$|,(?=[\w/*]+\.)""")
 """A comma counts only where it ends a name, since the name of a typed test may hold one."""
@@ -54,8 +54,7 @@ def diagnose_characters(text: str) -> Diagnosis | None:
         if char in " \t\r\n":
             return Diagnosis("no test name holds a space, a tab or a line end", [], "remove the white space")
         if not char.isascii() and unicodedata.category(char)[0] in "CPZ":
-            name = unicodedata.name(char, "control character").lower()
-            return Diagnosis(f"no test name holds U+{ord(char):04X} ({name})", [], "type the pattern anew")
+            return Diagnosis(f"no test name holds {character(char)}", [], "type the pattern anew")
     # Java's runners put any text in brackets after a test's name.
     if sign := _NEVER_IN_A_NAME.search(text.partition("[")[0]):
         cause = phrase("{} has no meaning here, and no test name holds one", quoted(sign[0]))

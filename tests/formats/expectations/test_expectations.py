@@ -135,5 +135,92 @@ def test_the_hook_stops_a_commit_that_renames_a_skipped_test(angle, snapshot):
 
 
 def test_the_way_a_file_is_saved_changes_nothing(angle):
-    angle.write(FILE, "\ufeff// A comment.\r\n\r\n\t11\tWIN INTEL\t:\tBlit.Color/* = SKIP")
+    angle.write(FILE, "// A comment.\r\n\r\n\t11\tWIN INTEL\t:\tBlit.Color/* = SKIP")
     assert angle.findings() == angle.changes("HEAD") == []
+
+
+END2END, DEQP, OPENCL, TRACE = (f"{name}_expectations.txt" for name in ("end2end", "deqp", "opencl", "trace"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "checks"),
+    [
+        (FILE, "1 WIN // : A.b = SKIP", ["ignored-setting"]),
+        (FILE, "1 WIN : A.b = //SKIP", ["ignored-setting"]),
+        (FILE, "1 WIN : A.b A.c // = SKIP", ["invalid-config"]),
+        (FILE, "\ufeff// A comment.", ["invalid-config"]),
+        (FILE, "\ufeff\n1 : A.b = SKIP", ["invalid-config"]),
+        (FILE, "\ufeff1 : A.b = SKIP", []),
+        (FILE, "1 2 WIN : A.b = SKIP", ["invalid-config"]),
+        (FILE, "1 WIN,AMD : A.b = SKIP", ["invalid-config"]),
+        (FILE, "1 WIN\xa0: A.b = SKIP", ["invalid-config"]),
+        (FILE, "MAC : A.b = SKIP", ["invalid-config"]),
+        (FILE, "1 VULCAN : A.b = SKIP", ["invalid-config"]),
+        (FILE, "// tollint: ignore[invalid-config] it is new\n1 PIXEL99 : A.b = SKIP", []),
+        (FILE, "1 WIN MAC : A.b = SKIP", ["unmatchable"]),
+        (FILE, "1 LINUX PIXEL6 : A.b = SKIP", ["unmatchable"]),
+        (FILE, "1 VULKAN SWIFTSHADER : A.b = SKIP", []),
+        (FILE, "1 CHROMEOS : A.b = SKIP", ["unmatchable"]),
+        (DEQP, "1 CHROMEOS : A.b = SKIP", ["invalid-config"]),
+        (FILE, "1 : Blit = SKIP\n1 : Blit. = SKIP\n1 : -A.b = SKIP", ["unmatchable"] * 3),
+        (FILE, "1 WIN : A.* = SKIP\n2 WIN10 : A.b = SKIP", ["shadowed-rule"]),
+        (END2END, "1 : A.b = FAIL\n2 : A.c = flaky\n3 : A.d = TIMEOUT", ["invalid-config"] * 2),
+        (END2END, "1 WIN : A.b = SKIP\n2 AMD : A.b = SKIP", []),
+        (DEQP, "1 WIN : A.b = SKIP\n2 AMD : A.b = SKIP", ["conflicting-lines"]),
+        (DEQP, "1 WIN : A.b = SKIP\n2 WIN10 : A.b = SKIP", ["invalid-config"]),
+        (DEQP, "1 WIN : A.b = SKIP\n2 MAC : A.b = SKIP", []),
+        (TRACE, "1 GALAXYS22 : maze = SKIP\n2 NVIDIA : maze = SKIP", []),
+        (TRACE, "1 PIXEL6 : maze = SKIP\n2 ARM : maze = SKIP", ["conflicting-lines"]),
+        (TRACE, "1 : TraceTest.maze = SKIP", ["unmatchable"]),
+        (TRACE, "1 : maze = FAIL", ["ignored-setting"]),
+        ("capture_replay_expectations.txt", "# Other rules.\n1 : A.b = SKIP_FOR_CAPTURE", []),
+    ],
+)
+def test_each_runner_reads_a_file_in_its_own_way(project, path, text, checks):
+    project.write(path, text)
+    assert project.checks(path) == checks
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "weakens"),
+    [
+        (DEQP, ["METAL : A.* = FAIL", "GLES : A.* = SKIP"], ["GLES : A.* = SKIP"], False),
+        (DEQP, ["METAL : A.b = FAIL", "AMD : A.* = SKIP"], ["AMD : A.* = SKIP"], True),
+        (DEQP, ["SWIFTSHADER : A.b = PASS", "VULKAN : A.* = SKIP"], ["VULKAN : A.* = SKIP"], True),
+        (DEQP, ["MAC : A.b = FAIL", "UBSAN : A.* = SKIP"], ["UBSAN : A.* = SKIP"], False),
+        (DEQP, ["MAC : A.b = PASS", "UBSAN : A.* = SKIP"], ["UBSAN : A.* = SKIP"], True),
+        (DEQP, ["ANDROID PIXEL6 : A.b = SKIP"], ["PIXEL6 : A.b = SKIP"], False),
+        (DEQP, ["PIXEL6 : A.b = SKIP"], ["ANDROID : A.b = SKIP"], True),
+        (DEQP, ["WIN MAC : A.b = SKIP"], ["WIN : A.b = SKIP"], True),
+        (DEQP, [], ["PIXEL99 : A.b = SKIP"], True),
+        (OPENCL, [], [": A.b = TIMEOUT"], True),
+        (OPENCL, ["WIN : A.b = PASS", "LINUX : A.* = SKIP"], ["LINUX : A.* = SKIP"], True),
+        (TRACE, [], ["WIN : maze = SKIP"], True),
+        (TRACE, [], ["WIN : maze = FAIL"], False),
+        ("capture_replay_expectations.txt", [], [": A.b = SKIP_FOR_CAPTURE"], True),
+        ("capture_replay_expectations.txt", [": A.b = SKIP_FOR_CAPTURE"], [], False),
+    ],
+)
+def test_the_gate_knows_which_machines_can_exist(project, path, old, new, weakens):
+    for side, lines in (("old", old), ("new", new)):
+        project.write(f"{side}/{path}", "".join(f"1 {line}\n" for line in lines))
+    run = project.run("diff", "--no-index", f"old/{path}", f"new/{path}", "--fail-on", "weakened")
+    assert run.status == weakens, run.whole
+
+
+def test_trace_tests_are_looked_up_without_their_suite(repo):
+    repo.names("TraceTest.maze", "TraceTest.boat_race", "TraceTest.chess")
+    repo.write("tollint.toml", f'expectations = ["{TRACE}"]\ntests = ["tests.txt"]\n')
+    repo.write(TRACE, "")
+    repo.commit()
+    repo.write(TRACE, "1 : maze = SKIP\n2 : *race* = SKIP\n3 : chses = SKIP\n")
+    assert [(one["line"], one["suggestions"]) for one in repo.findings()] == [(3, ["chess"])]
+    skipped = {test for change in repo.changes("HEAD") for test in change["tests"]}
+    assert skipped == {"TraceTest.maze", "TraceTest.boat_race"}
+    assert not repo.json("explain", TRACE, "TraceTest.maze")["runs"]
+
+
+@pytest.mark.parametrize(("path", "pattern"), [(TRACE, "maze"), (DEQP, "dEQP-EGL.a.*"), (OPENCL, "api.min")])
+def test_sources_cannot_show_that_a_test_from_a_list_is_gone(angle, path, pattern):
+    angle.write(path, f"1 : {pattern} = SKIP\n")
+    assert angle.checks(path) == ["unverified-filter"]

@@ -8,7 +8,14 @@ from tollint.findings import Finding, Related
 from tollint.formats.expectations.grammar import Refusal, refusal_of
 from tollint.formats.expectations.model import Expectation, Expectations, TraceExpectations
 from tollint.formats.expectations.runners import TRACE, Runner, runner_of_file, runner_of_line
-from tollint.formats.expectations.tags import NEVER_SET, SANITIZERS, TAGS, clash_among, with_implied
+from tollint.formats.expectations.tags import (
+    NEVER_SET,
+    SANITIZERS,
+    TAGS,
+    clash_among,
+    is_far_fetched,
+    with_implied,
+)
 from tollint.grouping import group_by
 from tollint.rules.lines import faults_of_saving, source_as_saved, within_limit
 from tollint.rules.model import Written
@@ -129,7 +136,8 @@ def _conflict(source: Source, line: Expectation, earlier: Sequence[Expectation])
     for rival in rivals:
         if _nest(with_implied(rival.tag_set), with_implied(line.tag_set)):
             return _always_refused(source, line, rival)
-    findings = [_refused_where_both_hold(source, line, rival) for rival in rivals]
+    likely = [rival for rival in rivals if not is_far_fetched([*rival.tags, *line.tags])]
+    findings = [_refused_where_both_hold(source, line, rival) for rival in likely]
     return min(findings, key=lambda finding: finding.is_note, default=None)
 
 

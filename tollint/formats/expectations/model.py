@@ -10,7 +10,7 @@ from tollint.findings import Finding
 from tollint.formats.expectations import EXPECTATIONS
 from tollint.formats.expectations.dialect import ANGLE, ANGLE_TRACES
 from tollint.formats.expectations.runners import Runner
-from tollint.formats.expectations.tags import NEVER_SET, clash_among, with_implied
+from tollint.formats.expectations.tags import NEVER_SET, clash_among, is_far_fetched, with_implied
 from tollint.grouping import group_by
 from tollint.harness import PLATFORMS, Platform
 from tollint.matching.dialects import parse
@@ -18,7 +18,7 @@ from tollint.matching.prove import may_share_a_name
 from tollint.memo import memoized
 from tollint.rules.diagnosis import Diagnosis, diagnose_characters, diagnose_dotless, diagnose_ends
 from tollint.rules.format import Aspect
-from tollint.rules.model import Rule, Skip
+from tollint.rules.model import Rule, Skip, SkipAction
 from tollint.rules.ruleset import Ranking, RuleSet, Scope
 from tollint.rules.targets import Tagged
 from tollint.settings.model import Settings
@@ -158,5 +158,16 @@ def _where_lines_disagree(lines: Sequence[Expectation]) -> Iterator[tuple[str, .
             patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (first, second))
             if any(may_share_a_name(*pair) for pair in product(*patterns)):
                 tags = tuple(dict.fromkeys([*first.tags, *second.tags]))
-                if not (first.runner.heeds_tags and clash_among(tags)):
+                if _can_meet(first, second, tags):
                     yield tags
+
+
+def _can_meet(first: Expectation, second: Expectation, tags: Sequence[str]) -> bool:
+    """Tell whether two lines can both hold on a machine that matters. `tags` are those of both.
+
+    A far-fetched machine matters only if one of the lines makes its tests pass.
+    """
+    if not first.runner.heeds_tags:
+        return True
+    both_excuse = min(first.action, second.action) >= SkipAction.FAIL
+    return not (clash_among(tags) or (both_excuse and is_far_fetched(tags)))

@@ -72,6 +72,12 @@ def clash_among(tags: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
+def is_far_fetched(tags: Iterable[str]) -> bool:
+    """Tell whether some tags ask for TSan or UBSan away from Linux, for which ANGLE's CI has no build."""
+    own = set(tags)
+    return not own.isdisjoint(["TSAN", "UBSAN"]) and any(_clash("LINUX", tag) for tag in own)
+
+
 @cache
 def _clash(first: str, second: str) -> bool:
     tags = with_implied(frozenset([first, second]))

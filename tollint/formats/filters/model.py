@@ -116,7 +116,7 @@ class Filter(RuleSet):
         includes = [rule for rule in self.skips if isinstance(rule, Include)]
         if includes and all(rule in findings for rule in includes):
             first = findings[includes[0]]
-            message = phrase("{}, and since no positive pattern matches, no test runs", first.message)
+            message = phrase("{}, so no test runs at all", first.message)
             findings[includes[0]] = first._replace(message=message)
         yield from findings.values()
 

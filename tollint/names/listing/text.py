@@ -11,7 +11,6 @@ Any other line is noise. It does not end the suite that it interrupts.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from tollint.errors import TollintError
@@ -19,13 +18,13 @@ from tollint.googletest.console import passages
 from tollint.googletest.markers import NO_GPU, SUITE_BANNER, announced_tests, closing_count, start_of_run
 from tollint.names.listing.collector import HOW_TO_LIST, Collector, check_count, ctest_names, no_gpu, no_names
 from tollint.names.model import Family
-from tollint.wording import quoted
+from tollint.wording import character, quoted
 
 
 def read_text(pieces: Iterable[str], collector: Collector) -> None:
     """Collect the test names in a text, which is a list of tests, the log of a run, or one and then both."""
     listed = NameList(collector)
-    remaining = passages(pieces, has_comments=True)
+    remaining = passages(pieces, has_comments=True, inspect=_refuse_split_names)
     for writer, passage in remaining:
         start = start_of_run(passage)
         listed.feed(passage[:start], writer)
@@ -71,8 +70,10 @@ _FILE_OR_VERSION = re.compile(
     r"\.(?:cmake|cpp|dll|exe|hpp|json|md|py|so|toml|txt|xml|ya?ml)$|\.so\.\d|\d\.\d++\.\d"
 )
 _SAMPLE = 100
-_ODD_SPACE = re.compile(r"[\xa0\u2000-\u200b\u202f\u205f\u2060\u3000]")
-_LINE_WITH_ODD_SPACE = _line(rf"[^#\n]*?(?P<space>{_ODD_SPACE.pattern}).*")
+_SPLIT_NAME = _line(
+    r"[ \t]*+(?P<name>[\w/.]++(?P<space>[\xa0\u2000-\u200b\u202f\u205f\u2060\u3000])[\w/.]++)" + _END
+)
+"""A line with one word, but for a space inside it that is not ASCII. Elsewhere such a space does no harm."""
 
 
 class NameList:
@@ -92,7 +93,6 @@ class NameList:
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
-        _refuse_odd_spaces(passage)
         self._collector.has_parameters = self._collector.has_parameters or "# GetParam()" in passage
         suite, done = self._open_suites.get(writer, ""), 0
         for line in _SUITE_LINE.finditer(passage):
@@ -164,19 +164,21 @@ def _is_clean_plain_list(passage: str) -> bool:
     return is_one_dot_a_line and not passage.endswith(".") and not _UNUSUAL_LINE_BREAK.search(passage)
 
 
-def _refuse_odd_spaces(passage: str) -> None:
-    """Raise an error for a line that would name a suite or a test, but for a space that is not ASCII."""
+def _refuse_split_names(passage: str) -> None:
+    """Raise an error for a line that would name a suite or a test, but for an odd space in the name.
+
+    As noise it would be passed over, and a suite's tests would go to the suite above.
+    """
     if passage.isascii():
         return
-    for line in _LINE_WITH_ODD_SPACE.finditer(passage):
-        for mended in (_ODD_SPACE.sub(space, line[0]) for space in (" ", "")):
-            if any(form.match(mended) for form in (_SUITE_LINE, _TEST_LINE, _FULL_NAME_LINE, _FAMILY_LINE)):
-                char = line["space"]
-                raise TollintError(
-                    f"the line {quoted(line[0].strip(), 60)} holds U+{ord(char):04X} "
-                    f"({unicodedata.name(char).lower()}), which GoogleTest does not print",
-                    f"{HOW_TO_LIST}, since a copy from a web page or a mail can change its spaces",
-                )
+    for line in _SPLIT_NAME.finditer(passage):
+        space = line["space"]
+        mended = line[0].replace(space, "")
+        if any(form.match(mended) for form in (_SUITE_LINE, _TEST_LINE, _FULL_NAME_LINE)):
+            raise TollintError(
+                f"the name {quoted(line['name'], 60)} holds {character(space)}",
+                f"remove that, or {HOW_TO_LIST}",
+            )
 
 
 def _take_tests(block: str) -> tuple[list[str], str]:
