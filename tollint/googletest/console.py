@@ -68,7 +68,7 @@ def passages(
 
 
 def _without_usual_prefixes(
-    pieces: Iterable[str], inspect: Callable[[str], None] | None
+    pieces: Iterable[str], inspect: Callable[[str], None] | None = None
 ) -> Iterator[tuple[str, str]]:
     """Yield blocks of whole lines without colours, timestamps and CTest's numbers, each after its number."""
     for saved in _whole_lines(pieces):

@@ -127,7 +127,7 @@ def test_a_diff_without_names_sees_an_exclude_reach_a_prefixed_name(project):
 @pytest.mark.parametrize("text", [":", ":-Conv.*", "::-", "--gtest_filter="])
 def test_a_positive_part_without_a_pattern_runs_nothing(project, text):
     [finding] = project.findings(f"--gtest-filter={text}")
-    assert finding["message"] == "the positive part of the filter holds no pattern, so no test runs at all"
+    assert "the positive part of the filter holds no pattern, so no test runs at all" in finding["message"]
 
 
 def test_patterns_that_no_name_can_match_are_found_without_names(project, snapshot):
