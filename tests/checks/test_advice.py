@@ -227,3 +227,11 @@ def test_tests_that_ci_does_not_build_can_be_left_out(repo):
     assert "CI does not build" in repo.run("init").out and repo.checks() == []
     repo.write("tollint.toml", repo.read("tollint.toml").replace('"src"', '"src/api_test.cpp"'))
     assert repo.checks() == ["dead-filter"]
+
+
+@pytest.mark.parametrize("text", ["!Conv.Forward", "=Conv.Forward", "+Conv.Forward"])
+def test_advice_never_drops_a_sign_that_may_turn_a_filter_around(project, text):
+    project.names("Conv.Forward", "Conv.Backward")
+    project.write("ENGINE.toml", config(skip(text)))
+    [finding] = project.findings("ENGINE.toml", "--tests", "tests.txt")
+    assert finding["suggestions"] == []
