@@ -26,6 +26,9 @@ inputs:
   body-file:
     description: Post this file, which `render-to` wrote in another job. Needs no checkout.
     default: ""
+  python:
+    description: A Python of version 3.11 or newer to use, in place of the one that setup-python would bring.
+    default: ""
   token:
     description: A token with the permission `pull-requests` set to `write`.
     default: ${{ github.token }}
@@ -40,6 +43,7 @@ runs:
   using: composite
   steps:
     - id: python
+      if: ${{ !inputs.python }}
       uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
       with:
         python-version: "3.13"
@@ -50,17 +54,19 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        OWN_PYTHON: ${{ inputs.python }}
       run: |
         cd "$RUNNER_TEMP" || exit
-        # In a container or on a self-hosted runner, this Python finds its libpython only with help.
-        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-        "$PYTHON" -I -m venv tollint-venv
+        if [ -z "$OWN_PYTHON" ]; then # in a container, setup-python's build finds its libpython only with help
+          export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        "${OWN_PYTHON:-$PYTHON}" -I -m venv tollint-venv
         bin="$RUNNER_TEMP/tollint-venv/bin"
         [ -d "$bin" ] || bin="$RUNNER_TEMP/tollint-venv/Scripts"
         "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         if [ "$RUNNER_OS" = Linux ]; then # later steps get the same help, and the job's environment stays as it is
-          printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q -I -m tollint "$@"\n' \
-            "$LD_LIBRARY_PATH" "$bin/python" > "$bin/tollint"
+          printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q XDG_CONFIG_HOME=%q exec %q -I -m tollint "$@"\n' \
+            "$LD_LIBRARY_PATH" "$RUNNER_TEMP/tollint-config" "$bin/python" > "$bin/tollint"
           chmod +x "$bin/tollint"
         fi
         printf 'python=%s\nprogram=%s\nlibraries=%s\n' "$bin/python" "$bin/tollint" "$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
@@ -80,7 +86,20 @@ runs:
         RENDER_TO: ${{ inputs.render-to }}
         BODY_FILE: ${{ inputs.body-file }}
       run: |
-        command=("$PYTHON" -I -m tollint comment "--id=$ID")
+        # In a container another user owns the workspace, and the checkout's trust in it ended with that step.
+        # Older gits take safe.directory only from a global file, so tollint gets one of its own.
+        if [ -n "$RUNNER_TEMP" ] && [ -z "$BODY_FILE" ]; then
+          trust="$RUNNER_TEMP/tollint-config/git/config"
+          usual="${GIT_CONFIG_GLOBAL:-${XDG_CONFIG_HOME:-$HOME/.config}/git/config}"
+          mkdir -p "${trust%/*}"
+          git -C "$RUNNER_TEMP" config --file "$trust" include.path "$usual"
+          git -C "$RUNNER_TEMP" config --file "$trust" safe.directory "$GITHUB_WORKSPACE"
+          export XDG_CONFIG_HOME="$RUNNER_TEMP/tollint-config"
+          [ -z "$GIT_CONFIG_GLOBAL" ] || export GIT_CONFIG_GLOBAL="$trust"
+        fi
+
+        # --annotate prints what `tollint diff --format github` does, for the same two sides as the comment.
+        command=("$PYTHON" -I -m tollint comment "--id=$ID" --annotate)
         [ -z "$FAIL_ON" ] || command+=("--fail-on=$FAIL_ON")
         [ -z "$MAX_FACTOR" ] || command+=("--max-factor=$MAX_FACTOR")
         [ -z "$BODY_FILE" ] || command+=("--body-file=$BODY_FILE")

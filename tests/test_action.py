@@ -36,7 +36,7 @@ def test_actionlint_finds_nothing(repo):
     """As a local action, so that it checks `action.yml` too, and the inputs that the workflows give."""
     repo.write("action.yml", (ROOT / "action.yml").read_bytes())
     for path in WORKFLOWS:
-        repo.write(f".github/workflows/{path.name}", path.read_text().replace("OWNER/tollint@v0.1.0", "./"))
+        repo.write(f".github/workflows/{path.name}", path.read_text().replace("OWNER/tollint@main", "./"))
     assert lint(program("actionlint"), cwd=repo.root) == (0, "")
 
 
@@ -76,6 +76,8 @@ def action(repo, github, tmp_path):
             "GITHUB_API_URL": github.url,
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+            "GITHUB_WORKSPACE": str(repo.root),
+            "RUNNER_TEMP": str(tmp_path),
             "no_proxy": "127.0.0.1",
         }
         command = [program("bash"), "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
@@ -90,6 +92,23 @@ def test_it_posts_and_gates(action, github):
     assert action({"arguments": arguments, "max-factor": "2", "id": "strict"}) == 1
     assert action({"arguments": arguments, "fail-on": "weakened"}) == 1
     assert [body.split()[1] for body in github.bodies] == ["tollint:default", "tollint:strict"]
+
+
+def test_it_annotates_each_edit_at_its_line(action, capfd):
+    assert action({"render-to": "comment.md", "max-factor": "2"}) == 1
+    assert "::error title=tollint%3A loosened,file=my configs/E.toml,line=4::" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("has_global_file", [True, False])
+def test_it_trusts_a_workspace_that_another_user_owns(action, repo, monkeypatch, tmp_path, has_global_file):
+    if not has_global_file:
+        monkeypatch.delenv("GIT_CONFIG_GLOBAL")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert "dubious ownership" in repo.run("diff").err
+    assert [action({"render-to": "comment.md"}) for _ in range(2)] == [0, 0]
+    assert "6 times" in repo.read("comment.md")
+    assert "dubious ownership" in repo.run("diff").err
 
 
 def test_the_recipe_for_forks(action, github, tmp_path):
@@ -144,6 +163,27 @@ def test_a_python_that_cannot_find_its_library_starts(action, repo, tmp_path):
     subprocess.run([program("bash"), "-e", "-c", ACTION["runs"]["steps"][1]["run"]], env=env, check=True)
     outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
     assert action({"render-to": "comment.md"}, outputs.items()) == 0
+    assert lint(outputs["program"], "--version")[1].startswith("tollint")
+
+
+def test_an_input_names_another_python(repo, tmp_path):
+    """That one needs no help to find its library, and a bare name must add no relative folder to the path."""
+    if sys.platform == "win32":
+        pytest.skip("the bash on PATH may not be the runner's")
+    script = NEEDY_PYTHON.format(lib="", usual=os.environ.get("LD_LIBRARY_PATH", ""), real=sys.executable)
+    repo.write(tmp_path / "bin" / "python3.12", script).chmod(0o755)
+    env = {
+        "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}",
+        "OWN_PYTHON": "python3.12",
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_OUTPUT": str(tmp_path / "outputs"),
+    }
+    setup, install, _ = ACTION["runs"]["steps"]
+    assert setup["if"] == "${{ !inputs.python }}"
+    subprocess.run([program("bash"), "-e", "-c", install["run"]], env=env, check=True)
+    outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
+    assert outputs["libraries"] == ""
     assert lint(outputs["program"], "--version")[1].startswith("tollint")
 
 

@@ -17,6 +17,7 @@ from tollint.wording import nearest
 COMMANDS = (
     "check",
     "diff",
+    "accept",
     "explain",
     "resolve",
     "coverage",

@@ -22,7 +22,7 @@ jobs:
           fetch-depth: 2
           persist-credentials: false
       - id: tollint
-        uses: OWNER/tollint@v0.1.0 # zizmor: ignore[unpinned-uses] pin it to a commit
+        uses: OWNER/tollint@main # zizmor: ignore[unpinned-uses] pin it to a commit
         with:
           max-factor: 4
       - name: Annotate new findings

@@ -26,6 +26,6 @@ jobs:
           path: ${{ runner.temp }}/artifact
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: OWNER/tollint@v0.1.0 # zizmor: ignore[unpinned-uses] pin it to a commit
+      - uses: OWNER/tollint@main # zizmor: ignore[unpinned-uses] pin it to a commit
         with:
           body-file: ${{ runner.temp }}/artifact/comment.md

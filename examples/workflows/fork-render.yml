@@ -19,7 +19,7 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: OWNER/tollint@v0.1.0 # zizmor: ignore[unpinned-uses] pin it to a commit
+      - uses: OWNER/tollint@main # zizmor: ignore[unpinned-uses] pin it to a commit
         with:
           max-factor: 4
           render-to: ${{ runner.temp }}/comment.md

@@ -1,11 +1,12 @@
 """`tollint comment`: posts the review of a change to its pull request."""
 
+import sys
 from collections.abc import Sequence
 
 import click
 
 from tollint.commands import options, revisions
-from tollint.commands.diff import base_tests_option, enforce, fail_on_option, max_factor_option
+from tollint.commands.diff import annotations, base_tests_option, enforce, fail_on_option, max_factor_option
 from tollint.diff.gate import Gate
 from tollint.errors import TollintError
 from tollint.github import site
@@ -34,6 +35,7 @@ from tollint.tree.revisions import sides
 @click.option("--id", "name", default="default", metavar="NAME", help="Each name has a comment of its own.")
 @click.option("--author", metavar="LOGIN", help="Whom an app's token writes as, such as `NAME[bot]`.")
 @click.option("--dry-run", is_flag=True, help="Print the comment, and contact no server.")
+@click.option("--annotate", is_flag=True, help="Also print what `diff --format github` does, to stderr.")
 @click.option("--body-file", metavar="FILE", help="Post a comment that was rendered earlier.")
 @options.seconds("--timeout", 30, 0.1, "For each answer from the server.")
 @options.seconds("--max-wait", 180, 0, "For all pauses between attempts together.")
@@ -48,6 +50,7 @@ def command(
     name: str,
     author: str | None,
     dry_run: bool,
+    annotate: bool,
     body_file: str | None,
     timeout: float,
     max_wait: float,
@@ -64,8 +67,13 @@ def command(
         )
     with take_token() as token:
         event = read_event()
-        result = None if body_file else _review(shared, arguments, base_tests, event)
-        body = comment_body(result, site.blobs_url(repo)) if result else saved_body(body_file or "")
+        if body_file:
+            result, body = None, saved_body(body_file)
+        else:
+            result, marks = _review(shared, arguments, base_tests, event, gate)
+            body = comment_body(result, site.blobs_url(repo), _editor_url(event))
+            if annotate:
+                console.show(token.masked(marks), sys.stderr)
         body = marked(token.masked(body), name)
         if len(body) > MOST_CHARACTERS:
             raise too_long(body_file or "the comment")
@@ -81,14 +89,19 @@ def command(
                 has_news = not body.rstrip().endswith(NO_NEWS)
                 post(api, repo, pr, event or Event(), author, body, has_news=has_news)
         finally:  # a failure to post must not hide what the gate has to say
-            status = enforce(gate, result.diff) if result else 0
+            status = enforce(gate, result.stops, result.accept_arguments) if result else 0
     return status
 
 
+def _editor_url(event: Event | None) -> str | None:
+    head = event.pull_request.head if event and event.pull_request else None
+    return site.editor_url(head.repo.full_name, head.ref) if head and head.repo and head.ref else None
+
+
 def _review(
-    shared: Options, arguments: Sequence[str], base_tests: Sequence[str], event: Event | None
-) -> Review:
-    """Review the revisions that were given, or else those of the job's pull request or merge queue."""
+    shared: Options, arguments: Sequence[str], base_tests: Sequence[str], event: Event | None, gate: Gate
+) -> tuple[Review, str]:
+    """Review the given revisions, or else the job's pull request or merge queue. Return annotations too."""
     revs, paths = revisions.split(arguments)
     with Workspace(shared, paths) as workspace:
         repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
@@ -102,4 +115,5 @@ def _review(
             trees = sides(repo, revs)
         comparison = compare_trees(workspace, trees, paths, base_tests)
         require_files(comparison)
-        return review_of(comparison, diff_of(comparison))
+        diff = diff_of(comparison)
+        return review_of(comparison, diff, gate), "".join(annotations(comparison, diff, gate))

@@ -1,25 +1,31 @@
 """`tollint diff`: what a change does to each test."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import click
 
 from tollint.commands import options, revisions
-from tollint.diff.gate import Gate
+from tollint.diff.gate import Gate, Stop
 from tollint.diff.model import Diff
 from tollint.output import console
+from tollint.output.edits.annotations import edit_annotations
 from tollint.output.edits.fields import diff_fields
+from tollint.output.edits.headline import headline
 from tollint.output.edits.text import add_diff, add_stops
 from tollint.output.json_writer import dump
+from tollint.project.arguments import accept_arguments
 from tollint.project.changes import diff_of
 from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison, compare_files, compare_revisions
+from tollint.project.lines import line_after_change
 from tollint.project.workspace import Workspace
 
 base_tests_option = click.option(
     "--base-tests", multiple=True, metavar="FILE", help="A listing for the old side."
 )
+staged_option = click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
 fail_on_option = click.option(
     "--fail-on",
     multiple=True,
@@ -38,11 +44,11 @@ max_factor_option = click.option(
 @click.argument("arguments", nargs=-1, metavar="[REVS] [-- PATH...]")
 @options.shared(options.NAMES, options.TEST_CODE, options.TARGET)
 @base_tests_option
-@click.option("--staged", "--cached", is_flag=True, help="Take the new side from the index.")
+@staged_option
 @click.option("--no-index", is_flag=True, help="Compare two rule files, OLD and NEW.")
 @fail_on_option
 @max_factor_option
-@options.formats("markdown")
+@options.formats("markdown", "github")
 @options.verbose
 def command(
     shared: Options,
@@ -79,10 +85,15 @@ def command(
             comparison = compare_revisions(workspace, revs, paths, base_tests, staged=staged)
         diff = diff_of(comparison)
         if form == "markdown":
-            _show_comment(comparison, diff)
+            _show_comment(comparison, diff, gate)
+        elif form == "github":
+            console.remark(diff.remarks)
+            console.emit(annotations(comparison, diff, gate))
+            console.emit_lines([f"{headline(diff)}."])
         else:
             show_diff(diff, form, verbose=verbose)
-    return enforce(gate, diff)
+        stops = gate.stops(diff.edits)
+        return enforce(gate, stops, accept_arguments(comparison, stops))
 
 
 def show_diff(diff: Diff, form: str, *, verbose: bool) -> None:
@@ -96,20 +107,23 @@ def show_diff(diff: Diff, form: str, *, verbose: bool) -> None:
     console.show(page)
 
 
-def _show_comment(comparison: Comparison, diff: Diff) -> None:
+def annotations(comparison: Comparison, diff: Diff, gate: Gate) -> Iterator[str]:
+    return edit_annotations(diff, gate.stops(diff.edits), partial(line_after_change, comparison))
+
+
+def _show_comment(comparison: Comparison, diff: Diff, gate: Gate) -> None:
     """Print the pull-request comment. It lints too, and only this format pays for importing the checks."""
     from tollint.github.site import blobs_url
     from tollint.output.markdown.comment import comment_body
     from tollint.project.review import review_of
 
-    console.emit([comment_body(review_of(comparison, diff), blobs_url())])
+    console.emit([comment_body(review_of(comparison, diff, gate), blobs_url())])
 
 
-def enforce(gate: Gate, diff: Diff) -> int:
-    """Return the exit status that the gate gives a diff. The reasons for a 1 go to stderr."""
-    stops = gate.stops(diff.edits)
+def enforce(gate: Gate, stops: Sequence[Stop], to_accept: Sequence[str] | None) -> int:
+    """Return the exit status for the gate's stops. The reasons for a 1, and the way through, go to stderr."""
     page = console.page(sys.stderr)
-    add_stops(page, gate, stops)
+    add_stops(page, gate, stops, to_accept)
     sys.stdout.flush()  # so that in a log the reasons come last
     console.show(page, sys.stderr)
     return 1 if stops else 0

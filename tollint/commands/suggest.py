@@ -9,6 +9,7 @@ from tollint.commands import runs as tuning
 from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.output import console
+from tollint.output.edits.text import accept_command
 from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
 from tollint.project.checkout import Options
@@ -129,6 +130,8 @@ def _add_conclusion(page: Page, result: Suggestion, *, written: bool, verbose: b
         tests = listed(result.unknown_outputs, 2)
         page.line(f"Run {tests} again after the edit: a log shows only the outputs that failed.")
     tuning.add_ending(page, result.proposal, written=written)
+    if written:
+        page.line(f"A gate stops a looser tolerance until it is accepted: run {accept_command()}.")
 
 
 def _without_failures(every: Sequence[JudgedRuns]) -> str:

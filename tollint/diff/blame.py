@@ -8,14 +8,14 @@ from pyroaring import BitMap
 
 from tollint.diff.alignment import Alignment
 from tollint.diff.changed_rows import ChangedRows
-from tollint.diff.model import Action, Change, ComparedFile, Effect
+from tollint.diff.model import ON_TESTS, Action, Change, ComparedFile, Effect
 from tollint.diff.rule_pairs import former_selves, noun_of
 from tollint.harness import is_disabled
 from tollint.matching.dialects import Dialect
 from tollint.memo import memoized
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
-from tollint.rules.model import Rule
+from tollint.rules.model import Override, Rule, ValidatorOverride
 from tollint.rules.ruleset import Scope, TierRun
 from tollint.settings.model import Settings
 
@@ -61,9 +61,10 @@ class Blame:
         effects = []
         for (action, old, new), rows in explained.items():
             still_in = self._still_in(left_tier, rows) if left_tier else None
-            effects.append(
-                Effect(self._file, change, action, names_of(rows), old, new, still_in, example_of(rows))
-            )
+            effect = Effect(self._file, change, action, names_of(rows), old, new, still_in, example_of(rows))
+            if isinstance(new, Override | ValidatorOverride) and action.verb not in ON_TESTS:
+                effect = effect._replace(comment=self._sides.new.rules.comment_on(new))
+            effects.append(effect)
         return effects
 
     def _explain(self, part: ChangedRows) -> _Candidates:

@@ -10,12 +10,12 @@ from tollint.diff.model import ON_TESTS, Action, Change, ComparedFile, Edit, Eff
 def edits_in(files: Iterable[FileDiff]) -> list[Edit]:
     """Return the edits behind some files' effects, the worst first. Hypothetical effects are left out."""
     effects = [effect for file in files for effect in file.effects]
-    by_action: dict[Action, list[Effect]] = defaultdict(list)
+    by_action: dict[tuple[Action, str | None], list[Effect]] = defaultdict(list)
     for effect in sorted(effects, key=_badness):
         if not effect.change.by_filter.is_hypothetical:
-            by_action[_shared_action(effect)].append(effect)
+            by_action[_shared_action(effect), effect.accepted].append(effect)
     edits = []
-    for action, own in by_action.items():
+    for (action, _), own in by_action.items():
         telling = [effect for effect in own if not _is_about_another_rule(effect)]
         edits.append(Edit(action, telling or own))
     return sorted(edits, key=lambda edit: (_gravity(edit.effects[0]), -len(edit.tests)))
@@ -25,6 +25,8 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
     """Return the effect of a change that no edited rule explains, such as a deleted test."""
     if change.kind == "dropped":
         action = Action(cast(Verb, change.cause))
+    elif change.cause == "unwatched" and change.difference:
+        action = Action("narrowed", "setting", (change.difference.key,))
     elif change.cause == "unreadable":
         action = Action("facts", change.kind)
     else:
@@ -36,7 +38,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
 def _shared_action(effect: Effect) -> Action:
     """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
     action, file = effect.action, effect.file
-    if action.verb in (*ON_TESTS, "coded"):
+    if action.verb in (*ON_TESTS, "coded", "narrowed"):
         return action
     if file.status in ("added", "deleted"):
         return Action("added" if file.status == "added" else "removed", "file", (file.path,))
@@ -60,4 +62,5 @@ def _badness(effect: Effect) -> tuple[object, ...]:
 def _gravity(effect: Effect) -> tuple[object, ...]:
     """Return a key that sorts effects by what they do, whatever the number of their tests and targets."""
     change = effect.change
-    return effect.risk != Risk.PRESENT_TESTS, bool(change.dormancy), not change.starts_weak, change.gravity
+    is_mild = effect.risk != Risk.PRESENT_TESTS
+    return is_mild, bool(effect.accepted), bool(change.dormancy), not change.starts_weak, change.gravity

@@ -11,12 +11,13 @@ from tollint.wording import listed, nearest
 _ROUNDING = 1 + 1e-9
 """A factor may be this much too large, since 0.3 / 0.1 is not quite 3 in floating point."""
 
-Objection = Literal["kind", "factor", "unreadable"]
+Objection = Literal["kind", "factor", "unseen"]
 
 
 class Stop(NamedTuple):
     """The effects of one edit that the gate does not let through, and its objection to the worst of them."""
 
+    edit: Edit
     effects: Sequence[Effect]
     objection: Objection
 
@@ -43,14 +44,16 @@ class Gate(NamedTuple):
             objections = [(effect, self._objection(effect)) for effect in edit.effects]
             forbidden = [(effect, objection) for effect, objection in objections if objection]
             if forbidden:
-                stops.append(Stop([effect for effect, _ in forbidden], forbidden[0][1]))
+                stops.append(Stop(edit, [effect for effect, _ in forbidden], forbidden[0][1]))
         return stops
 
     def _objection(self, effect: Effect) -> Objection | None:
         change = effect.change
+        if effect.accepted:
+            return None
         if effect.bears_on_present_tests:
-            if change.cause == "unreadable" and self.is_set:
-                return "unreadable"
+            if change.cause in ("unreadable", "unwatched") and self.is_set:
+                return "unseen"  # any kind of change could hide there
             if change.kind in self.kinds or ("weakened" in self.kinds and effect.risk == Risk.PRESENT_TESTS):
                 return "kind"
         if (effect.bears_on_present_tests or effect.risk == Risk.FUTURE_TESTS) and self._rises_too_far(

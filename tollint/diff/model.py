@@ -12,6 +12,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
+from tollint.diff.fingerprint import Fingerprint
 from tollint.harness import Platform
 from tollint.resolve.arithmetic import crossover, looks_swapped, ratio, ratios
 from tollint.resolve.grading import Grade
@@ -58,6 +59,7 @@ Cause = Literal[
     "expected-failure",
     "flaky",
     "unreadable",
+    "unwatched",
 ]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
@@ -144,6 +146,12 @@ class Change(NamedTuple):
     """This is set if no known test changes."""
     code: Finding | None = None
     """What was found, if the change is one in test code."""
+    stamp: str = ""
+    """What stands for the new value, where tollint cannot tell that. It only feeds the id."""
+    id: str = ""
+    """The id of the edit that caused it, or of all such edits together."""
+    accepted: str | None = None
+    """The reason, if records that the same change adds accept all those edits."""
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
@@ -219,9 +227,10 @@ Verb = Literal[
     "edited",
     "facts",
     "coded",
+    "narrowed",
 ]
 ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-"""These are done to tests, and `coded` to test code. The rest are done to rules, tiers or whole files."""
+"""These are done to tests, `coded` to test code, `narrowed` to settings and the rest to rule files."""
 
 
 class Action(NamedTuple):
@@ -278,6 +287,11 @@ class Effect(NamedTuple):
     """The tiers that still run all the tests that leave one. It is None if the tests fare differently."""
     example: str | None = None
     """A name that a test could have and that changes in this way, if the change is by filter."""
+    comment: str = ""
+    """What the author wrote above or inside the new override, if the edit is of one."""
+    fingerprint: Fingerprint = Fingerprint({})
+    accepted: str | None = None
+    """The reason, if a record that the same change adds accepts the edit."""
 
     @property
     def bears_on_present_tests(self) -> bool:
@@ -314,6 +328,16 @@ class Edit:
     @property
     def risk(self) -> Risk:
         return min(effect.risk for effect in self.effects)
+
+    @property
+    def accepted(self) -> str | None:
+        return self.effects[0].accepted
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids by which it can be accepted. Like edits in several places have one each."""
+        risky = [effect for effect in self.effects if effect.risk != Risk.NONE]
+        return list(dict.fromkeys(effect.change.id for effect in risky or self.effects))
 
     @cached_property
     def tests(self) -> Sequence[str]:

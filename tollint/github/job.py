@@ -19,6 +19,7 @@ class Branch(Struct):
     """The head or the base of a pull request: a commit, and the repository that holds it."""
 
     sha: str = ""
+    ref: str = ""
     repo: Repository | None = None
 
 

@@ -27,12 +27,20 @@ def blobs_url(given: str | None = None) -> str | None:
     """Return the address below which `COMMIT/PATH` shows a file, on GitHub or GitLab."""
     name = repository(given)
     if name:
-        api = api_url()
-        enterprise = api.removesuffix("/api/v3") if api.endswith("/api/v3") else None
-        server = os.environ.get("GITHUB_SERVER_URL") or enterprise or "https://github.com"
-        return f"{_in_link(server)}/{name}/blob"
+        return f"{_server_url()}/{name}/blob"
     project = os.environ.get("CI_PROJECT_URL")
     return f"{_in_link(project)}/-/blob" if project else None
+
+
+def editor_url(name: str, branch: str) -> str:
+    """Return the address of the page on which a file is added to a branch of the repository `name`."""
+    return f"{_server_url()}/{quote(name)}/new/{quote(branch)}"
+
+
+def _server_url() -> str:
+    api = api_url()
+    enterprise = api.removesuffix("/api/v3") if api.endswith("/api/v3") else None
+    return _in_link(os.environ.get("GITHUB_SERVER_URL") or enterprise or "https://github.com")
 
 
 def _in_link(url: str) -> str:

@@ -11,22 +11,20 @@ from tollint.checks import CHECKS
 from tollint.lint.context import Check
 from tollint.lint.fingerprints import Placed
 from tollint.output.json_writer import Json
-from tollint.output.page import inert, visible
+from tollint.output.page import visible
+from tollint.output.workflow_commands import Level, annotation, overflow
 from tollint.project.checking import Report
 from tollint.source import Span
 from tollint.wording import listed
 
-_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
-_SHOWN_PER_LEVEL = 10
+_LEVELS: dict[str, Level] = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def github_annotations(placed: Sequence[Placed], *, with_notes: bool) -> Iterator[str]:
     """Yield GitHub Actions' workflow commands, which put each finding beside its line."""
     shown = [item for item in placed if with_notes or item.finding.severity != "note"]
     yield from map(_annotation, shown)
-    totals = Counter(item.finding.severity for item in shown)
-    if max(totals.values(), default=0) > _SHOWN_PER_LEVEL:
-        yield f"GitHub annotates only {_SHOWN_PER_LEVEL} findings of each level. This log has them all.\n"
+    yield from overflow(Counter(item.finding.severity for item in shown), "findings")
 
 
 def _annotation(item: Placed) -> str:
@@ -42,22 +40,7 @@ def _annotation(item: Placed) -> str:
         f"{path}:{start.line}:{start.column}: {finding.sentence} [{finding.check}]",
         *(f"line {finding.source.position(span.start).line}: {text}" for span, text in finding.related),
     ]
-    fields = ",".join(f"{key}={_annotation_property(str(value))}" for key, value in properties.items())
-    return f"::{_COMMANDS[finding.severity]} {fields}::{'%0A'.join(map(_annotation_text, lines))}\n"
-
-
-def _annotation_text(text: str) -> str:
-    """Escape a line of an annotation's message."""
-    return inert(visible(text)).replace("%", "%25")
-
-
-def _annotation_property(text: str) -> str:
-    """Escape the value of an annotation's property.
-
-    A line end is escaped and not spelled out, so that the path still names its file.
-    """
-    escapes = {ord(character): f"%{ord(character):02X}" for character in "%\r\n:,"}
-    return inert(visible(text.translate(escapes)))
+    return annotation(_LEVELS[finding.severity], properties, lines)
 
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}

@@ -1,12 +1,17 @@
 """Spells the arguments with which a reviewer can repeat a comparison on the command line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tollint.diff.gate import Stop
+from tollint.diff.model import Risk
 from tollint.project.comparison import Comparison
 from tollint.project.name_sources import STDIN
 from tollint.tree.base import absolute, shown
+from tollint.tree.history import recorded_parents
+from tollint.tree.revisions import find_commit
 from tollint.tree.stored import IndexTree, commit_of
+from tollint.tree.work import WorkTree
 
 
 def diff_arguments(comparison: Comparison) -> list[str]:
@@ -15,6 +20,36 @@ def diff_arguments(comparison: Comparison) -> list[str]:
         return [*_flags(comparison, None), "--no-index", *comparison.paths]
     root = comparison.workspace.need_repo("diff").root
     return [*_flags(comparison, root), *_revisions(comparison), *_paths(comparison, root)]
+
+
+def accept_arguments(comparison: Comparison, stops: Sequence[Stop]) -> list[str] | None:
+    """Return the arguments with which `tollint accept` clears some stops. None if no record can."""
+    if comparison.is_of_two_files or not stops:
+        return None
+    repo, effects = (
+        comparison.workspace.need_repo("diff"),
+        [effect for stop in stops for effect in stop.effects],
+    )
+    only = []
+    if any(effect.risk == Risk.NONE for effect in effects):  # `accept` leaves those out, unless it is told
+        only = [f"--only={','.join(dict.fromkeys(effect.change.id for effect in effects))}"]
+    base = commit_of(comparison.old.tree)
+    revisions = _revisions(comparison)
+    if comparison.old.tree.label == "HEAD":  # the user named no base, and need not now
+        revisions = [word for word in revisions if word != (base or "")[:12]]
+    elif base and _ends_at_head(comparison, base):
+        revisions = [f"{base}...HEAD"]
+    return [*only, *_flags(comparison, repo.root), *revisions, *_paths(comparison, repo.root)]
+
+
+def _ends_at_head(comparison: Comparison, base: str) -> bool:
+    """Tell whether `BASE...HEAD` names the same change. That also suits the author, who lacks CI's merge."""
+    repo, new = comparison.workspace.need_repo("diff"), comparison.new.tree
+    head = find_commit(repo, "HEAD")
+    is_clean = isinstance(new, WorkTree) and not (repo.changes("HEAD") or repo.untracked())
+    if head is None or not (is_clean or commit_of(new) == head):
+        return False
+    return base in recorded_parents(repo, head) or repo.answer("merge-base", base, head) == base
 
 
 def check_arguments(comparison: Comparison) -> list[str]:

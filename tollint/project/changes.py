@@ -4,20 +4,26 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tollint.diff.edits import edits_in, sole_effect
+from tollint.diff.fingerprint import digest
 from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
+from tollint.errors import TollintError
 from tollint.names.known_tests import KnownTests
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
+from tollint.project.lost_sight import changes_in_settings
 from tollint.project.lost_tests import with_each_loss_once, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
+from tollint.project.records import with_records
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
-from tollint.tree.base import shown
+from tollint.syntax.toml import MAX_BYTES, decode_leniently
+from tollint.tree.base import Tree, shown
 
 PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (
     changes_in_rule_files,
     changes_in_test_files,
     changes_in_test_code,
+    changes_in_settings,
 )
 
 
@@ -49,6 +55,7 @@ def diff_of(comparison: Comparison) -> Diff:
     if lost and test_code:
         files = with_each_loss_once(files, lost)
     files += _unreadable_files(comparison, unreadable)
+    files = with_records(comparison, files)
     files.sort(key=lambda file: file.badness)
     test_sets = list(dict.fromkeys(test_sets))
     if test_sets:
@@ -69,9 +76,21 @@ def _unreadable_files(comparison: Comparison, reasons: Mapping[Path, str]) -> li
     files = []
     for path, why in reasons.items():
         file = ComparedFile(shown(path, comparison.start), status_of(comparison, path))
-        change = Change("undecided", cause="unreadable", reasons=[why])
+        change = Change(
+            "undecided", cause="unreadable", reasons=[why], stamp=_stamp(comparison.new.tree, path)
+        )
         files.append(FileDiff(file, [sole_effect(file, change)]))
     return files
+
+
+def _stamp(tree: Tree, path: Path) -> str:
+    """Return a text that changes along with a file or a submodule that cannot be compared."""
+    if commit := tree.missing_submodules(path).get(path):
+        return commit
+    try:
+        return digest(decode_leniently(tree.read(path, MAX_BYTES)).replace("\r\n", "\n"))
+    except TollintError:
+        return str(tree.folder_id(path) or "")
 
 
 def _labels(comparison: Comparison) -> tuple[str, str]:

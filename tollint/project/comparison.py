@@ -61,6 +61,8 @@ class Comparison:
     """What counts as test code, by the settings of either side, so that a change to those cannot hide any."""
     changed_code: Sequence[Path]
     """The files of test code that may differ between the sides."""
+    changed: Sequence[Path] = ()
+    """All the files that may differ between the sides."""
     is_of_two_files: bool = False
     """Whether it compares two files of the work tree, so that both sides are the same snapshot."""
 
@@ -118,9 +120,10 @@ def compare_trees(
     old_versions, new_versions = _with_counterparts(old_files, new_files, trees)
     pairs = [pair for pair in pair_files(old_versions, new_versions) if not found.isdisjoint(pair.paths)]
     unlisted = frozenset() if paths else frozenset(new_versions.keys() - found)
-    test_code = _test_code(workspace, [(old, old_files.files), (new, new_files.files)])
+    test_code = test_code_of(workspace, [(old, old_files.files), (new, new_files.files)])
     named, rule_files = list(map(absolute, paths)), {path for pair in pairs for path in pair.paths}
-    changed_code = [path for path in trees.changed() if test_code.holds(path) and path not in rule_files]
+    changed = trees.changed()
+    changed_code = [path for path in changed if test_code.holds(path) and path not in rule_files]
     if named:
         changed_code = [path for path in changed_code if any(map(path.is_relative_to, named))]
     if left_git := _ignored_now(workspace, trees, changed_code):
@@ -138,6 +141,7 @@ def compare_trees(
         unreadable,
         test_code,
         changed_code,
+        changed,
     )
 
 
@@ -154,7 +158,7 @@ def _ignored_now(workspace: Workspace, trees: Sides, paths: Sequence[Path]) -> l
     return [path for path in deleted if trees.new.is_file(path) and workspace.need_repo("diff").ignored(path)]
 
 
-def _test_code(workspace: Workspace, both: Sequence[tuple[Snapshot, Iterable[Path]]]) -> TestCode:
+def test_code_of(workspace: Workspace, both: Sequence[tuple[Snapshot, Iterable[Path]]]) -> TestCode:
     """Return all that the flags, or the settings of either side and of its rule files, take for test code."""
     roots = []
     places: list[Path] = []

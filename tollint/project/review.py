@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tollint.diff.gate import Gate, Stop
 from tollint.diff.model import Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.findings import SEVERITIES, Finding
 from tollint.project.affected_files import is_affected
-from tollint.project.arguments import check_arguments, diff_arguments
+from tollint.project.arguments import accept_arguments, check_arguments, diff_arguments
 from tollint.project.comparison import Comparison
 from tollint.project.discovery import RuleFile
 from tollint.project.new_findings import check_change
+from tollint.project.records import folder_for_records
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit, ignore_edits, setting_edits
 from tollint.project.versions import Versions
 from tollint.settings.model import Settings
@@ -37,6 +39,12 @@ class Review(NamedTuple):
     old_commit: str | None = None
     new_commits: Mapping[str, str] = {}
     """For each path that has one, a commit that holds its new version."""
+    gate: Gate = Gate()
+    stops: Sequence[Stop] = ()
+    accept_arguments: Sequence[str] = ()
+    """The arguments with which `tollint accept` clears the stops."""
+    records_folder: str = ""
+    """Where a record that clears them belongs. Two files outside git have no such place."""
 
     @property
     def has_news(self) -> bool:
@@ -52,14 +60,15 @@ def _has_news(compared: FileDiff) -> bool:
     return bool(compared.effects or compared.file.remarks)
 
 
-def review_of(comparison: Comparison, diff: Diff) -> Review:
+def review_of(comparison: Comparison, diff: Diff, gate: Gate) -> Review:
     """Return a diff along with the new findings, the edits of settings and the commands that show more."""
     pairs = [pair for pair in comparison.pairs if pair.new]
     findings, unchecked = _new_findings(comparison, pairs)
     ignores = [edit for pair in pairs for edit in ignore_edits(pair.old, pair.latest)]
     for_diff, for_check = diff_arguments(comparison), check_arguments(comparison)
+    stops = gate.stops(diff.edits)
     if comparison.is_of_two_files:
-        return Review(diff, findings, ignores, for_diff, (), for_check, unchecked)
+        return Review(diff, findings, ignores, for_diff, (), for_check, unchecked, gate=gate, stops=stops)
 
     root = comparison.workspace.need_repo("diff").root
     files = [pair.latest for pair in pairs]
@@ -73,6 +82,10 @@ def review_of(comparison: Comparison, diff: Diff) -> Review:
         unchecked=unchecked,
         old_commit=commit_of(comparison.old.tree),
         new_commits=_commits_holding(comparison, files, diff),
+        gate=gate,
+        stops=stops,
+        accept_arguments=accept_arguments(comparison, stops) or (),
+        records_folder=shown(folder_for_records(comparison), root),
     )
 
 

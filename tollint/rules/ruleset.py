@@ -1,6 +1,7 @@
 """A rule file once it is read. For each scope it gives rankings, and in a ranking the first match wins."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from tollint.rules.model import Override, Rule, Skip, ValidatorOverride, Written
 from tollint.rules.targets import Target
 from tollint.settings.model import Settings
 from tollint.source import START, Edit, Source, Span
+from tollint.syntax.comments import own_comment
 from tollint.unknown_keys import UnknownKey
 
 
@@ -156,6 +158,12 @@ class RuleSet(ABC):
     def emptied(self) -> Self:
         """Return a file of the same name and format that has no rules."""
         return type(self)(Source(self.source.path, ""))
+
+    def comment_on(self, rule: Rule) -> str:
+        """Return the words of an entry's own comment."""
+        index = bisect_right(self.blocks, rule.header.start, key=lambda block: block.start)
+        is_a_table = index > 0 and self.blocks[index - 1].start == rule.header.start
+        return own_comment(self.source, self.comments, self.blocks[index - 1] if is_a_table else rule.header)
 
     def line_of(self, span: Span) -> int:
         return self.source.position(span.start).line

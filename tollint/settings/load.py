@@ -46,12 +46,7 @@ def _read(tree: Tree, path: Path) -> Settings | None:
     within = ("tool", "tollint") if path.name == "pyproject.toml" else ()
     if within and not _MAY_HOLD_SETTINGS.search(source.text):
         return None
-    try:
-        document = toml.parse(source)
-    except toml.InvalidTomlError as error:
-        span, message, remedy = error.refusals[0]
-        line, column = source.position(span.start)
-        raise TollintError(f"{source.path}:{line}:{column}: invalid TOML: {message}", remedy) from None
+    document = toml.parse_own_file(source)
     table: Any = document.data
     for key in within:
         if not isinstance(table, dict) or key not in table:

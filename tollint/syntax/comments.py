@@ -10,6 +10,8 @@ from tollint.source import Source, Span
 _DIVIDER = re.compile(r"[\s#=*-]*|\s*[-=]{2,} .* [-=]{2,}")
 """A comment line that is empty, a ruler, or a heading such as `-- Skips --`."""
 
+_SHARED = "(shared with the entry on line"
+
 
 def stands_alone(source: Source, comment: Span) -> bool:
     """Tell whether nothing comes before the comment on its line."""
@@ -48,6 +50,16 @@ def comment_above(source: Source, line: int, mark: str = "#") -> str:
     return _comments_above(source, mark).get(line, "")
 
 
+def own_comment(source: Source, comments: Sequence[Span], block: Span) -> str:
+    """Return on one line what stands right above an entry and inside it, apart from ignore comments."""
+    above = comment_above(source, source.position(block.start).line)
+    lines = [] if _SHARED in above else above.split("\n")
+    last_line_end = source.line_span(source.position(block.end).line).end
+    inside = comments[bisect_right(comments, block) : bisect_right(comments, Span(last_line_end, 0))]
+    lines += (source[span].lstrip("#") for span in inside)
+    return " ".join(word for line in lines if "tollint:" not in line for word in line.split())
+
+
 @lru_cache(maxsize=2)
 def _comments_above(source: Source, mark: str) -> dict[int, str]:
     """Map each line to the paragraph of comment that describes it.
@@ -79,7 +91,7 @@ def _comments_above(source: Source, mark: str) -> dict[int, str]:
                 found[line] = shared
             else:  # an ignore comment holds for its own entry only
                 is_shared = own and "tollint:" not in own
-                shared = f"{own}\n(shared with the entry on line {line})" if is_shared else ""
+                shared = f"{own}\n{_SHARED} {line})" if is_shared else ""
     return found
 
 

@@ -99,6 +99,16 @@ def parse(source: Source) -> Document:
     return document
 
 
+def parse_own_file(source: Source) -> Document:
+    """Parse one of tollint's own files, in which a fault is an error and not a finding."""
+    try:
+        return parse(source)
+    except InvalidTomlError as error:
+        span, message, remedy = error.refusals[0]
+        line, column = source.position(span.start)
+        raise TollintError(f"{source.path}:{line}:{column}: invalid TOML: {message}", remedy) from None
+
+
 def _enforce_limits(source: Source, found: list[TomlToken]) -> None:
     """Raise an error if a file has too many tokens or nests too deeply, before tomllib sees it."""
     if len(found) > _MOST_TOKENS:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tollint.testcode import cmake
+from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
@@ -50,7 +51,8 @@ def findings_in(change: Change) -> list[Finding]:
             from tollint.testcode import yaml_data  # it imports PyYAML
 
             findings += yaml_data.findings_in(old, new, paths, comments.has)
-    return _merged(findings)
+    anchors = Anchors(old, new, change.texts)
+    return [finding._replace(anchor=anchors.of(finding)) for finding in _merged(findings)]
 
 
 def _reader_for(language: Language | None) -> Callable[[bytes], Module]:

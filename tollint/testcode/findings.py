@@ -66,6 +66,8 @@ class Finding(NamedTuple):
     """
     function: str = ""
     tests: Sequence[str] = ()
+    anchor: tuple[str, ...] = ()
+    """What tells the edit from like ones in its file, wherever its lines move."""
 
     @property
     def path(self) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
-from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
+from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries, without_copies
 from tollint.testcode.files import Language
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry
@@ -76,7 +76,11 @@ class ProgramComparison:
         users = [pair for pair in affected if pair.new.file.path not in self._new.changed_files]
         some_users = self._some_of(users)
         pairs, untraced = self._all_of([*own, *some_users], _STEPS_FOR_TESTS)
-        gone = [test for test in pairing.old if not self._lives_on_as_a_helper(test)]
+        gone = [
+            test
+            for test in without_copies(pairing.old, pairing.pairs)
+            if not self._lives_on_as_a_helper(test)
+        ]
         findings = [*compare_entries(pairs, gone, pairing.new, self._is_commented_out), *untraced]
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 
 from tollint.diff.model import Change, Diff, FileDiff
 from tollint.harness import PLATFORMS
@@ -34,16 +35,29 @@ def _file_fields(compared: FileDiff) -> Json:
 
 
 def changes_in(file: FileDiff) -> list[Json]:
-    return [_change_fields(file.path, change) for change in file.changes]
+    comments = _comments_in(file)
+    return [_change_fields(file.path, change, comments[id(change)]) for change in file.changes]
 
 
 def dormant_changes_in(file: FileDiff) -> list[Json]:
-    return [_change_fields(file.path, change) for change in file.dormant_changes]
+    comments = _comments_in(file)
+    return [_change_fields(file.path, change, comments[id(change)]) for change in file.dormant_changes]
 
 
-def _change_fields(path: str, change: Change) -> Json:
+def _comments_in(file: FileDiff) -> dict[int, list[str]]:
+    """Map the identity of each change to the comments on the overrides that caused it."""
+    comments: dict[int, list[str]] = defaultdict(list)
+    for effect in file.effects:
+        if effect.comment and effect.comment not in comments[id(effect.change)]:
+            comments[id(effect.change)].append(effect.comment)
+    return comments
+
+
+def _change_fields(path: str, change: Change, comments: list[str]) -> Json:
     grades, tier, by_filter = change.grades, change.tier, change.by_filter
     fields: Json = {"config": path, "kind": change.kind, "tests": change.tests}
+    if change.id:
+        fields |= {"id": change.id, "accepted": change.accepted}
     if grades.before or grades.after:
         fields |= {"before": _grade(grades.before, change), "after": _grade(grades.after, change)}
     if tier:
@@ -71,7 +85,7 @@ def _change_fields(path: str, change: Change) -> Json:
         dtype=grades.dtype,
         dtypes=_dtypes(change) if change.kind == "validator" else None,
         targets=list(map(str, change.targets)),
-        reasons=change.reasons,
+        reasons=[*change.reasons, *comments],
         platform=grades.platform,
         linux_only=grades.linux_only or None,
         renamed=change.renamed,

@@ -42,6 +42,8 @@ def headline(diff: Diff) -> str:
         clauses = ["No known test changes" if diff.edits else "No effective change"]
     if unseen := sum(map(_may_weaken_unseen_tests, diff.edits)):
         clauses.append(f"{count(unseen, 'edit')} may weaken tests that tollint cannot see")
+    if accepted := sum(bool(edit.accepted) for edit in diff.edits):
+        clauses.append(f"{count(accepted, 'edit')} accepted")
     return "; ".join(clauses)
 
 
@@ -87,6 +89,8 @@ def _words(effect: Effect) -> str:
     loses_its_rule = change.grades.before and not effect.new_rule and not change.tier
     if verb == "renamed" and effect.old_rule and loses_its_rule:
         return f"lost {with_article(effect.old_rule.noun)} through a rename"
+    if change.cause == "unwatched":
+        return "of settings narrowed, so that tests leave tollint's sight"
     if change.starts_weak:
         return "added with a new skip or override"
     if change.cause in LET_OFF:

@@ -84,6 +84,8 @@ def _statement(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Stateme
     """Word effects on one topic. The statement cites nothing yet."""
     change, dormancy = effects[0].change, effects[0].change.dormancy
     sentence, *details = _sentence_and_details(effects, subject_of(edit, effects, markup), markup)
+    if effects[0].comment:
+        details.append(f"Reason: {markup.text(effects[0].comment)}")
     if change.grades.platform == "windows":
         sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
     if dormancy and effects[0].is_idle:
@@ -138,6 +140,10 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
         case "unclaimed":
             skipped = f"{who.do('may')} now be skipped without a failure"
             yield f"{skipped} if the engine refuses {who.them} on {where(effects, markup)}"
+        case "undecided" if change.cause == "unwatched":
+            yield f"tollint would see no later change to {because}"
+            for difference in filter(None, (effect.change.difference for effect in effects)):
+                yield f"{markup.text(phrases.difference(*difference))}."
         case "undecided":
             yield f"{who.do('may')} be affected"
             differences = filter(None, (effect.change.difference for effect in effects))

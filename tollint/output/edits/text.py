@@ -16,7 +16,7 @@ from tollint.output.grades import add_steps
 from tollint.output.markup import PLAIN, Markup
 from tollint.output.page import Page
 from tollint.resolve.dtypes import count_dtypes, name_dtype
-from tollint.wording import count, listed, number, quoted
+from tollint.wording import command_line, count, listed, number, quoted
 
 _MOST_EDITS = 30
 _MOST_LINES = 6
@@ -85,6 +85,20 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
     page.field("Tests:", *names, indent=indent + 2, width=7)
     if example := _shortest_example(edit):
         page.field("Example:", example, indent=indent + 2, width=9)
+    if edit.accepted:
+        page.line(margin, "  ", ("Accepted: ", "good"), edit.accepted)
+    if verbose and edit.risk != Risk.NONE:
+        page.field("Id:", *filter(None, edit.ids), indent=indent + 2, width=7)
+
+
+def summary(edit: Edit) -> list[str]:
+    """Say in a few plain sentences what an edit does, without the names of its tests."""
+    if edit.action.verb == "coded":
+        lines = [f"{line[0].upper()}{line[1:]}." for line in _lines_on_code(edit, PLAIN)]
+    else:
+        worst = statements(edit, PLAIN)[0]
+        lines = [worst.sentence, *worst.details]
+    return [f"{title(edit, PLAIN)}.", *_shortened(lines, _MOST_LINES)]
 
 
 def _lines_on_code(edit: Edit, markup: Markup) -> list[str]:
@@ -164,12 +178,18 @@ def _status(file: ComparedFile) -> str:
 # The gate
 
 
-def add_stops(page: Page, gate: Gate, stops: Sequence[Stop]) -> None:
-    """Add a line for each edit that fails the gate."""
+def add_stops(page: Page, gate: Gate, stops: Sequence[Stop], accept_arguments: Sequence[str] | None) -> None:
+    """Add a line for each edit that fails the gate, and the command that accepts them, if there is one."""
     for stop in stops[:_MOST_STOPS]:
         page.line(("failed: ", "error"), _why_stopped(stop, gate))
     if more := len(stops[_MOST_STOPS:]):
         page.line(("failed: ", "error"), f"and {count(more, 'more change')}")
+    if stops and accept_arguments is not None:
+        page.line(("help: ", "bold"), f"if that is meant, run {accept_command(accept_arguments)}")
+
+
+def accept_command(arguments: Sequence[str] = ()) -> str:
+    return command_line("tollint", "accept", "--reason", "why this is needed", *arguments)
 
 
 def _why_stopped(stop: Stop, gate: Gate) -> str:
@@ -179,7 +199,9 @@ def _why_stopped(stop: Stop, gate: Gate) -> str:
     if change.code:
         lines = lines or change.old_lines
     place = f"{worst.file.path}:{lines[0]}" if lines else worst.file.path
-    if stop.objection == "unreadable":
+    if change.cause == "unwatched" and change.difference:
+        return f"{place}: `{change.difference.key}` no longer covers {change.reasons[0]}"
+    if stop.objection == "unseen":
         return f"{place}: the gate cannot pass what it cannot read: {change.reasons[0]}"
 
     names = names_in(effect for effect in stop.effects if effect.change.kind == change.kind)

@@ -11,6 +11,7 @@ from tollint.output.edits.headline import headline, what_was_compared, what_was_
 from tollint.output.edits.subjects import test_lines
 from tollint.output.markdown.escaping import block, code, folded
 from tollint.output.markdown.sections import Links, Rank, Row, Section, sections
+from tollint.output.markdown.standing import standing
 from tollint.output.page import inert
 from tollint.project.review import Review
 from tollint.wording import count, listed
@@ -41,11 +42,13 @@ class _View(NamedTuple):
 _VIEWS = [_View(*pair) for pair in ((8, 8), (8, 3), (8, 1), (8, 0), (5, 0), (3, 0), (2, 0), (1, 0))]
 
 
-def comment_body(review: Review, blobs: str | None = None) -> str:
-    """Write the comment so that it fits. `blobs` is the address below which `COMMIT/PATH` shows a file."""
-    every = sections(review, Links(review, blobs))
+def comment_body(review: Review, blobs: str | None = None, editor: str | None = None) -> str:
+    """Write the comment so that it fits. `Links` says what the two addresses are."""
+    every = sections(review, Links(review, blobs, editor))
     ranked = _by_importance(every)
     first_line = f"**{_headline(review)}.**"
+    if standing(review) and review.has_news:
+        first_line += f"\n\n{standing(review)}"
     view = next((view for view in _VIEWS if _height(first_line, every, view) <= _SCREEN), _VIEWS[-1])
 
     def body(rows: int, names: int = _NAMES_PER_ROW[-1]) -> str:
@@ -100,8 +103,9 @@ def _headline(review: Review) -> str:
 
 def _height(first_line: str, every: Sequence[Section], view: _View) -> int:
     """Estimate how many lines show before the reader unfolds anything."""
-    lines = [first_line]
-    for _, rows in every:
+    lines = first_line.split("\n")
+    for _, rows, ending in every:
+        lines += [""] * len(ending)
         if rows:
             lines += ["", "", *_items(rows[: view.rows], view.details)]
         if len(rows) > view.rows:
@@ -122,13 +126,14 @@ def _section(section: Section, view: _View) -> Iterator[str]:
         yield "\n".join(_items(section.rows[: view.rows], view.details))
     if more := section.rows[view.rows :]:
         yield folded(f"{len(more):,} more", "\n".join(_items(more, len(more))))
+    yield from section.ending
 
 
 def _names(every: Sequence[Section], view: _View, most: int) -> Iterator[str]:
     """Fold away the names of the tests, and the details for which there was no room."""
     listed_names: set[str] = set()
     parts, has_details = [], False
-    for _, rows in every:
+    for _, rows, _ in every:
         for index, row in enumerate(rows):
             details = row.details if view.details <= index < view.rows else ()
             names = test_lines(row.edit, listed_names, most) if row.edit else ()

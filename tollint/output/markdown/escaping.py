@@ -57,11 +57,11 @@ def sentence(value: str) -> str:
     return "".join([*escaped, text(value[prose_start:], most - prose_start)])
 
 
-def block(lines: Sequence[str]) -> str:
+def block(lines: Sequence[str], language: str = "", most: int = 2 * _LONGEST) -> str:
     """Return lines as a fenced block that nothing in them can end."""
-    content = "\n".join(_shortened(line, 2 * _LONGEST) for line in lines)
+    content = "\n".join(_shortened(line, most) for line in lines)
     fence = _more_ticks_than(content, least=3)
-    return f"{fence}\n{content}\n{fence}"
+    return f"{fence}{language}\n{content}\n{fence}"
 
 
 def folded(summary: str, content: str) -> str:

@@ -12,6 +12,7 @@ from tollint.output.edits.headline import notes_on
 from tollint.output.edits.sentences import Citation, Statement, citation_of, statements
 from tollint.output.edits.titles import title
 from tollint.output.markdown.escaping import code, sentence, text
+from tollint.output.markdown.standing import way_through
 from tollint.output.markup import Markup
 from tollint.project.review import Review
 from tollint.project.setting_edits import IgnoreEdit, SettingEdit
@@ -24,12 +25,13 @@ _MOST_LINES = 6
 class Rank(IntEnum):
     """How important a row of the comment is. The most important comes first."""
 
-    WEAKENING = 0
-    OVERSIGHT = 1
-    FINDING = 2
-    WEAKENING_LATER = 3
-    HARMLESS = 4
-    ASIDE = 5
+    BLOCKING = 0
+    WEAKENING = 1
+    OVERSIGHT = 2
+    FINDING = 3
+    WEAKENING_LATER = 4
+    HARMLESS = 5
+    ASIDE = 6
 
 
 _RANKS = {
@@ -56,6 +58,8 @@ class Row(NamedTuple):
 class Section(NamedTuple):
     heading: str
     rows: Sequence[Row]
+    ending: Sequence[str] = ()
+    """The paragraphs below the rows."""
 
 
 class Links(NamedTuple):
@@ -64,6 +68,8 @@ class Links(NamedTuple):
     review: Review
     blobs: str | None
     """The address below which `COMMIT/PATH` shows a file."""
+    editor: str | None = None
+    """The address at which a file can be added to the pull request's branch."""
 
     def to(self, label: str, path: str, line: int | None, *, old: bool = False) -> str:
         """Return a link, or just its label if no commit holds the line or the address is unknown."""
@@ -77,8 +83,16 @@ class Links(NamedTuple):
 def sections(review: Review, links: Links) -> list[Section]:
     """Return the comment's sections in their order, the empty ones included."""
     edits: dict[Risk, list[Row]] = {risk: [] for risk in Risk}
+    stopped = {id(stop.edit) for stop in review.stops}
+    blocking, accepted = [], []
     for edit in review.diff.edits:
-        edits[edit.risk].append(_edit_row(edit, links))
+        row = _edit_row(edit, links)
+        if id(edit) in stopped:
+            blocking.append(row._replace(rank=Rank.BLOCKING))
+        elif edit.accepted:
+            accepted.append(row._replace(lead=f"{row.lead} **Accepted:** {text(edit.accepted)}".lstrip()))
+        else:
+            edits[edit.risk].append(row)
     findings = [Row(Rank.FINDING, _finding(finding, links)) for finding in review.findings]
     if review.unchecked:
         findings.insert(0, Row(Rank.OVERSIGHT, f"Cannot tell: {sentence(review.unchecked)}"))
@@ -87,7 +101,9 @@ def sections(review: Review, links: Links) -> list[Section]:
     notes = [note for file in review.diff.files for note in _notes(file)]
     notes += (f"Note: {sentence(remark)}" for remark in review.diff.remarks)
     return [
+        Section("These changes block the pull request", blocking, list(way_through(review, links.editor))),
         Section("These changes may hide failures", edits[Risk.PRESENT_TESTS]),
+        Section("These changes may hide failures, and were accepted", accepted),
         Section("These changes may hide failures of new or future tests", edits[Risk.FUTURE_TESTS]),
         Section("tollint cannot tell whether these changes hide failures", edits[Risk.UNKNOWN]),
         Section("Changes to tollint's settings", settings),
