@@ -106,7 +106,8 @@ def test_files_that_move_along_with_their_setting_pass(watched):
 
 CHECK = "    assert_allclose(blur(n), want(n), rtol=1e-5)\n"
 PYTHON = "import pytest\n@pytest.mark.parametrize('n', {})\ndef test_blur(n):\n" + CHECK
-CPP = "TEST_P(Blur, Runs) {{ EXPECT_TRUE(Run(GetParam())); }}\nINSTANTIATE_TEST_SUITE_P(All, Blur, Values({}));\n"
+CPP = "TEST_P(Blur, Runs) {{ EXPECT_TRUE(Run(GetParam())); }}\n"
+CPP += "INSTANTIATE_TEST_SUITE_P(All, Blur, Values({}));\n"
 TABLE = "std::vector<Case> Cases() {{\n  return {{\n{}  }};\n}}\n" + CPP.replace(
     "Values({})", "ValuesIn(Cases())"
 )

@@ -11,7 +11,7 @@ from tests.support import config, override, skip, sweep
 from tollint import api
 from tollint.commands.explain.document import explanation_fields
 from tollint.commands.explain.work import explain
-from tollint.commands.log import log
+from tollint.commands.log.one_file import log
 from tollint.output.json_writer import dump
 from tollint.project.checkout import Options
 from tollint.project.workspace import Workspace

@@ -95,6 +95,11 @@ _SETTINGS = click.option(
 )
 
 revision = click.option("--rev", metavar="REV", help="Answer for this revision, not for the work tree.")
+since = click.option(
+    "--since",
+    metavar="REV_OR_DATE",
+    help="Go through the commits after this one, or since a date such as 2026-01-31 or '3 months ago'.",
+)
 verbose = click.option("-v", "--verbose", is_flag=True, help="List everything that is otherwise counted.")
 fail_on_severity = click.option(
     "--fail-on",

@@ -52,7 +52,15 @@ def page(stream: TextIO | None = None) -> Page:
 
 def show(content: Page | str, stream: TextIO | None = None) -> None:
     """Write text for people, to stdout or another stream."""
-    (stream or sys.stdout).write(str(content))
+    if text := str(content):
+        _wipe_progress()
+        (stream or sys.stdout).write(text)
+
+
+def _wipe_progress() -> None:
+    """Clear the line of progress, which would else show through the text that comes next."""
+    if tell := progress.watcher.get():
+        tell("", 0, 0)
 
 
 def emit(pieces: Iterable[str]) -> None:
@@ -69,6 +77,7 @@ def emit_lines(lines: Iterable[str]) -> None:
 
 def emit_bytes(content: bytes) -> None:
     """Write bytes to stdout as they are, after any text that is still buffered."""
+    _wipe_progress()
     sys.stdout.flush()
     sys.stdout.buffer.write(content)
 

@@ -1,7 +1,7 @@
 """Writes JSON so that it is safe in a CI log."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 Json = dict[str, Any]
@@ -9,9 +9,9 @@ Json = dict[str, Any]
 VERSION = 1
 
 
-def dump(fields: Json) -> Iterator[str]:
+def dump(fields: Json | Iterable[tuple[str, object]]) -> Iterator[str]:
     """Yield a JSON document in ASCII, which no console garbles. Each item of a top-level array is a line."""
-    return map(inert_json, _pieces(fields))
+    return map(inert_json, _pieces(fields.items() if isinstance(fields, dict) else fields))
 
 
 def inert_json(text: str) -> str:
@@ -19,10 +19,10 @@ def inert_json(text: str) -> str:
     return text.replace("##[", r"#\u0023[")
 
 
-def _pieces(fields: Json) -> Iterator[str]:
+def _pieces(fields: Iterable[tuple[str, object]]) -> Iterator[str]:
     """Yield a JSON object piece by piece, with the format's version as its first field."""
     yield f'{{\n  "version": {VERSION}'
-    for key, value in fields.items():
+    for key, value in fields:
         yield f",\n  {json.dumps(key)}: "
         if isinstance(value, list | Iterator):
             opening = "["

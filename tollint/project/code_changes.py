@@ -64,7 +64,9 @@ def _findings_in(comparison: Comparison, texts: dict[Path, tuple[bytes, bytes]])
     )
     root = comparison.workspace.need_repo("diff").root
     users, spelled = partial(_users_of, comparison), partial(shown, start=comparison.start)
-    return findings_in(Change(texts, old, new, root, comparison.test_code, users, spelled))
+    return findings_in(
+        Change(texts, old, new, root, comparison.test_code, users, spelled, comparison.workspace)
+    )
 
 
 def _has(comparison: Comparison, tree: Tree, path: Path) -> bool:

@@ -196,13 +196,13 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
     )
 
 
-def refuse_source_code(paths: Iterable[str], command: str) -> None:
+def refuse_source_code(paths: Iterable[str], command: str, hint: str = "") -> None:
     """Raise an error if a command that reads only rule files was given a file of source code."""
     for path in paths:
         if language_of(Path(path)) not in (None, "yaml") and not os.path.isdir(path):
             raise TollintError(
                 f"{path} is source code, and `tollint {command}` reads only rule files",
-                "to compare test code, run `tollint diff [REVS]` in its git repository",
+                hint or "to compare test code, run `tollint diff [REVS]` in its git repository",
             )
 
 

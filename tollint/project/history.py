@@ -19,7 +19,7 @@ from tollint.tree import history
 from tollint.tree.base import Tree
 from tollint.tree.history import Commit, Touch
 from tollint.tree.repo import Repo
-from tollint.tree.revisions import Sides, find_commit, is_shallow
+from tollint.tree.revisions import Sides, find_commit, is_shallow, revisions_since
 from tollint.tree.stored import CommitTree
 
 
@@ -39,6 +39,22 @@ class History(NamedTuple):
     """If not, nothing is known of what came before the oldest version."""
     is_shallow: bool = False
     remarks: Sequence[str] = ()
+    earlier: int = 0
+    """How many of the oldest versions only serve as the base of the comparison."""
+
+    @property
+    def length(self) -> int:
+        return len(self.versions) - self.earlier
+
+
+def cut_short(whole: History, repo: Repo, since: str) -> History:
+    """Keep the versions since a revision or a date, and the last good one before them."""
+    recent = set((repo.answer("rev-list", *revisions_since(repo, since)) or "").split())
+    kept = [version for version in whole.versions if version.commit.id in recent]
+    base = [version for version in whole.versions if version.commit.id not in recent and not version.fault]
+    if not base:
+        return whole._replace(versions=kept)
+    return whole._replace(versions=[*kept, base[0]], is_whole=False, earlier=1)
 
 
 def read_history(repo: Repo, file: Path, form: RuleFormat) -> History:

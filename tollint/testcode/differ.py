@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from tollint.memo import memoized
 from tollint.testcode import cmake
 from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
@@ -25,7 +26,7 @@ _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 def findings_in(change: Change) -> list[Finding]:
     """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
     edited = {path: edited_lines(path, *texts) for path, texts in change.texts.items()}
-    parsed = Parsed(_reader_for)
+    parsed = _parsed(change.keeper)
     old, new = (
         Codebase(
             *files,
@@ -53,6 +54,11 @@ def findings_in(change: Change) -> list[Finding]:
             findings += yaml_data.findings_in(old, new, paths, comments.has)
     anchors = Anchors(old, new, change.texts)
     return [finding._replace(anchor=anchors.of(finding)) for finding in _merged(findings)]
+
+
+@memoized
+def _parsed(keeper: object) -> Parsed:
+    return Parsed(_reader_for)
 
 
 def _reader_for(language: Language | None) -> Callable[[bytes], Module]:

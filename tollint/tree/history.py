@@ -1,7 +1,7 @@
-"""The commits that changed a file."""
+"""The commits that changed a file, and those on the first-parent line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +13,10 @@ from tollint.tree.stored import CommitTree
 class Commit(NamedTuple):
     id: str
     date: datetime
-    """The author's, as `git log` shows it."""
+    """In a file's history this is the author's date, and on the first-parent line the committer's."""
     subject: str
+    parent: str | None = None
+    """On the first-parent line, the commit before it."""
 
 
 class Touch(NamedTuple):
@@ -44,6 +46,27 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
             if not earlier:
                 return
             wanted = earlier[0]
+
+
+def first_parent_line(repo: Repo, limits: Sequence[str]) -> list[Commit]:
+    """List the commits that some arguments of `git rev-list` select along first parents, the newest first."""
+    flags = ("--first-parent", "--encoding=UTF-8", "--format=%P%n%cI %s%x00")
+    commits = []
+    for record in repo.records("rev-list", *flags, *limits, "--"):
+        if record.strip():
+            header, parents_line, facts = record.lstrip().split("\n", 2)
+            date, _, subject = facts.partition(" ")
+            commits.append(
+                Commit(header.split()[1], _date(date), subject, parents_line.partition(" ")[0] or None)
+            )
+    return commits
+
+
+def has_ever_held(repo: Repo, path: Path) -> bool:
+    """Tell whether HEAD or one of its ancestors has something at a path."""
+    return path.is_relative_to(repo.root) and bool(
+        repo.answer("rev-list", "-1", "HEAD", "--", repo.relative(path))
+    )
 
 
 def _revision_list(repo: Repo, *arguments: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Turns revisions as `git diff` takes them into the two trees to compare."""
 
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree, IndexTree
 from tollint.tree.work import WorkTree
 from tollint.wording import command_line
+
+_AGO = re.compile(r"(?:\d{1,4}|last)[ .](?:minute|hour|day|week|month|year)s?(?:[ .]ago)?|yesterday")
 
 
 class Sides(NamedTuple):
@@ -71,6 +74,29 @@ def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> Com
     if commit is None and revision != "HEAD":  # HEAD alone may lack a commit: none has been made yet
         raise TollintError(f"unknown revision {revision}", _how_to_get(repo, revision, with_history))
     return CommitTree(repo, commit, revision[:12] if revision == commit else revision)
+
+
+def revisions_since(repo: Repo, since: str) -> list[str]:
+    """Return the arguments with which `git rev-list` selects what came after a revision or a date.
+
+    Git takes any text for a date, and a mistyped one for today. So only some plain forms are passed on.
+    """
+    if find_commit(repo, "HEAD") is None:
+        raise TollintError("this repository has no commit yet")
+    if not since.startswith("-") and (commit := find_commit(repo, since)):
+        return [f"{commit}..HEAD"]
+    if _AGO.fullmatch(since):
+        return [f"--since={since}", "HEAD"]
+    try:
+        start = datetime.fromisoformat(f"{since}-01" if re.fullmatch(r"\d{4}-\d\d", since) else since)
+        return [f"--max-age={max(int(start.timestamp()), 0)}", "HEAD"]
+    except (ValueError, OverflowError, OSError):
+        hint = "give a commit, a tag, a date such as 2026-01-31, or an age such as '3 months ago'"
+        if is_shallow(repo):
+            hint += "; this clone is shallow, and `git fetch --unshallow` fetches older commits"
+        raise TollintError(
+            f"{since or 'an empty text'} is neither a revision here nor a date", hint
+        ) from None
 
 
 def find_commit(repo: Repo, revision: str) -> str | None:

@@ -73,13 +73,13 @@ def _change_fields(path: str, change: Change, comments: list[str]) -> Json:
     if change.code:
         fields |= _code_fields(change.code)
     if change.factor is not None:
-        fields["factor"] = _computed(change.factor)
+        fields["factor"] = factor_field(change.factor)
     fields |= present(
         cause=change.cause,
         starts_weak=change.starts_weak,
         engine=change.engine,
         aliases=tier and tier.aliases,
-        crossover=change.crossover and _computed(change.crossover),
+        crossover=change.crossover and factor_field(change.crossover),
         swapped=change.looks_swapped,
         tensors=grades.tensors,
         dtype=grades.dtype,
@@ -104,7 +104,7 @@ def _change_fields(path: str, change: Change, comments: list[str]) -> Json:
 def _code_fields(finding: Finding) -> Json:
     bounds = []
     for bound in finding.bounds:
-        factor = {} if bound.factor is None else {"factor": _computed(bound.factor)}
+        factor = {} if bound.factor is None else {"factor": factor_field(bound.factor)}
         bounds.append({"name": bound.name, "old": bound.old, "new": bound.new, **factor})
     condition = finding.condition
     if finding.is_a_skip and finding.how:
@@ -138,7 +138,7 @@ def _plain(value: object) -> object:
     return json.loads(json.dumps(value, default=str, skipkeys=True), parse_constant=str)
 
 
-def _computed(value: float) -> float | None:
+def factor_field(value: float) -> float | None:
     """Round away the noise of floating point. Infinity becomes None, since JSON has none."""
     return float(f"{value:.12g}") if math.isfinite(value) else None
 

@@ -44,9 +44,11 @@ def add_files(page: Page, files: Sequence[FileDiff], *, verbose: bool) -> None:
     _add_file_notes(page, files)
 
 
-def add_edits(page: Page, edits: Sequence[Edit], *, verbose: bool, indent: int = 0) -> None:
+def add_edits(
+    page: Page, edits: Sequence[Edit], *, verbose: bool, indent: int = 0, most: int = _MOST_EDITS
+) -> None:
     """Add a paragraph for each edit. Only `verbose` shows all of a long list."""
-    shown = edits if verbose else edits[:_MOST_EDITS]
+    shown = edits if verbose else edits[:most]
     listed_names: set[str] = set()
     for edit in shown:
         _add_edit(page, edit, listed_names, verbose=verbose, indent=indent)

@@ -180,13 +180,13 @@ def _all_but_the_name(entry: Entry) -> Hashable:
 
 
 def _checks_for_itself(entry: Entry) -> bool:
-    """Tell whether a test makes a check in its own body. One that only calls a helper may go by its name."""
+    """Tell whether a test spells out what it checks. One that only calls a helper may go by its name."""
     if not _ASKS_FOR_ITS_NAME.isdisjoint(entry.definition.words):
         return False
     return any(
         check.place.line in entry.definition.lines and check.place.path == entry.file.path
         for check in entry.trace(_GLANCE).checks
-        if check.operands and check.sort != "named" and not check.is_incidental
+        if not check.is_incidental and any(map(terms.is_literal, terms.parts(*check.operands)))
     )
 
 

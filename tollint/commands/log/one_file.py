@@ -1,11 +1,9 @@
-"""`tollint log`: the commits that changed what one rule file does to tests."""
+"""`tollint log CONFIG`: the commits that changed what one rule file does to tests."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
-
-import click
 
 from tollint.commands import options
 from tollint.diff.edits import edits_in
@@ -21,9 +19,8 @@ from tollint.output.edits.text import add_edits
 from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
 from tollint.progress import track
-from tollint.project.checkout import Options
-from tollint.project.discovery import format_for, refuse_source_code
-from tollint.project.history import History, Version, read_history
+from tollint.project.discovery import format_for
+from tollint.project.history import History, Version, cut_short, read_history
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import RuleFormat
@@ -55,22 +52,7 @@ class Log(NamedTuple):
     remarks: Sequence[str]
 
 
-@click.command("log")
-@click.argument("config", required=False)
-@click.argument("test", required=False)
-@options.shared(options.NAMES, options.TARGET)
-@options.formats()
-@options.verbose
-def command(shared: Options, config: str | None, test: str | None, form: str, verbose: bool) -> None:
-    """List the commits that changed effective settings.
-
-    CONFIG is a config or a tier file. Every version of it is applied to today's tests, or to TEST alone.
-    Renames are followed.
-    """
-    paths = [config] if config else []
-    refuse_source_code(paths, "log")
-    with Workspace(shared, paths) as workspace:
-        result = log(workspace, config, test)
+def show(result: Log, form: str, *, verbose: bool) -> None:
     console.remark(result.remarks)
     if form == "json":
         console.emit(dump(_json(result)))
@@ -80,15 +62,19 @@ def command(shared: Options, config: str | None, test: str | None, form: str, ve
     console.show(page)
 
 
-def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
+def log(
+    workspace: Workspace, path: str | None = None, test: str | None = None, *, since: str | None = None
+) -> Log:
     """Apply every version of a file to today's tests and settings, and compare each with the last."""
     snapshot = workspace.now
     if test is not None:
         test = options.pasted_name(test)
     is_file = path and (os.path.splitext(path)[1] or os.path.dirname(path) or os.path.exists(path))
-    file = absolute(path) if path and is_file else snapshot.file(path).path
+    file = absolute(path) if path and is_file else _config(workspace, path)
     form = format_for(file, snapshot.settings.main)
     history = _history(workspace, file, form)
+    if since is not None:
+        history = cut_short(history, workspace.need_repo("log"), since)
     settings, known_tests = snapshot.settings.for_file(file), snapshot.known_tests(file)
     remarks = [*history.remarks, *(known_tests.remarks if known_tests else ())]
     if test and has_names(known_tests) and not known_tests.holds(test):
@@ -109,7 +95,18 @@ def log(workspace: Workspace, path: str | None, test: str | None = None) -> Log:
         return diff._replace(effects=[effect for effect in diff.effects if effect.bears_on_present_tests])
 
     entries = list(_entries(history, empty, difference))[::-1]
-    return Log(shown(file), test, entries, len(versions), bool(tests), history.is_shallow, remarks)
+    return Log(shown(file), test, entries, history.length, bool(tests), history.is_shallow, remarks)
+
+
+def _config(workspace: Workspace, engine: str | None) -> Path:
+    """Return the config of an engine, or else the only one."""
+    try:
+        return workspace.now.file(engine).path
+    except TollintError as error:
+        if engine:
+            raise
+        hint = f"{error.hint}; for the whole repository, run `tollint log --since REV_OR_DATE`"
+        raise TollintError(error.message, hint) from None
 
 
 def _history(workspace: Workspace, file: Path, form: RuleFormat) -> History:
