@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from tollint.source import Source, Span
 
@@ -44,35 +45,26 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
 
 
 def comment_above(source: Source, line: int, mark: str = "#") -> str:
-    """Return the paragraph of comment above an entry, or the one that it shares with the entry before."""
+    """Return the comment above an entry, or the one that it shares with the entry before."""
     return _comments_above(source, mark).get(line, "")
 
 
 @lru_cache(maxsize=2)
 def _comments_above(source: Source, mark: str) -> dict[int, str]:
-    """Map each line to the paragraph of comment that describes it.
+    """Map each line to the comment that describes it.
 
-    Entries of one table share a paragraph until the next comment line. A comment that only lists the keys
-    describes nothing.
+    Entries of one table share a comment until the next comment line.
     """
     found = {}
-    paragraph: list[str] = []
+    comments: list[str] = []
     table = shared = ""
-    is_divided = False
     for line, text in enumerate(map(str.strip, source.text.split("\n")), 1):
         if text.startswith(mark):
-            comment = text[len(mark) :]
-            is_divider = bool(_DIVIDER.fullmatch(comment))
-            if not is_divider:
-                if is_divided:
-                    paragraph.clear()
-                paragraph.append(comment.removeprefix(" "))
+            comments.append(text[len(mark) :])
             shared = ""
-            is_divided = is_divider
             continue
-        lists_keys = any(words.lstrip().startswith("filters:") for words in paragraph)
-        found[line] = own = "" if lists_keys else "\n".join(paragraph)
-        paragraph.clear()
+        found[line] = own = _reason(comments) if comments else ""
+        comments.clear()
         if text.startswith("["):
             before, table = table, text.partition("]")[0]
             if table == before and shared:
@@ -81,6 +73,23 @@ def _comments_above(source: Source, mark: str) -> dict[int, str]:
                 is_shared = own and "tollint:" not in own
                 shared = f"{own}\n(shared with the entry on line {line})" if is_shared else ""
     return found
+
+
+def _reason(comments: Sequence[str]) -> str:
+    """Return the paragraphs of some comment lines that follow the last heading, ruler or list of keys."""
+    kept: list[str] = []
+    is_divided = False
+    for is_divider, group in groupby(comments, lambda comment: bool(_DIVIDER.fullmatch(comment))):
+        lines = [line.removeprefix(" ") for line in group]
+        if is_divider:
+            is_divided = any(lines)
+            continue
+        lists_keys = any(line.lstrip().startswith("filters:") for line in lines)
+        if is_divided or lists_keys:
+            kept.clear()
+        if not lists_keys:
+            kept.append("\n".join(lines))
+    return "\n\n".join(kept)
 
 
 def _has_blank_line(gap: str) -> bool:
