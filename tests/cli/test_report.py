@@ -10,6 +10,7 @@ import pytest
 from tests.support import Project, config, override, skip, sweep, validator
 
 NOW = {"SOURCE_DATE_EPOCH": "1798761600"}  # the start of 2027
+LOCKED = {"gpu_architecture": "gfx942", "reference_source": "gpu"}
 
 
 def page(project, *arguments, env=None):
@@ -20,7 +21,7 @@ def page(project, *arguments, env=None):
 
 def words(markup):
     """The page as a screen reader might give it: a line for each block, without the drawings."""
-    markup = re.sub(r"(?s)<(head|script|svg)\b.*?</\1>", "", markup)
+    markup = re.sub(r"(?s)<(head|script|svg|template)\b.*?</\1>", "", markup)
     markup = re.sub(r"</t[dh]>", " | ", " ".join(markup.split()))
     markup = re.sub(r"</(h\d|tr|li|figcaption|div|article|header)>", "\n", markup)
     lines = (" ".join(html.unescape(re.sub(r"<[^>]*>", " ", line)).split()) for line in markup.split("\n"))
@@ -29,7 +30,7 @@ def words(markup):
 
 def part(project, heading, *arguments):
     """The words under one heading."""
-    return words(page(project, *arguments).split(f">{heading}</h2>")[1].split("<h2")[0])
+    return words(page(project, *arguments).split(f">{heading}</h2>")[1].split("<h2")[0].split("</main>")[0])
 
 
 def commit(repo, month, *entries):
@@ -142,6 +143,102 @@ def test_engines_are_ranked_and_count_only_the_tests_that_they_run(repo, snapsho
     assert f"{part(repo, 'Engines')}\n{part(repo, 'Coverage')}" == snapshot
 
 
+def tiers(*patterns):
+    return f"test_categories:\n  quick:\n    test_patterns: {list(patterns)}\n    labels: [quick]\n"
+
+
+def test_it_says_what_never_runs_on_each_arch_and_that_all_else_runs(repo):
+    repo.names("Conv.a", "Conv.b", "Norm.a")
+    repo.write("tollint.toml", 'archs = ["gfx942", "gfx1100", "gfx1201"]\n')
+    repo.write("A.toml", config(skip("Conv.*", archs=["gfx1"])))
+    on_windows = skip("Conv.b", archs=["gfx12"], platforms=["windows"])
+    repo.write("B.toml", config(skip("Conv.a", archs=["gfx12"]), on_windows))
+    assert part(repo, "Coverage").split("gfx1201\n", 1)[1].splitlines()[:5] == [
+        "Every test runs somewhere.",
+        "1 test never runs on gfx1201 . Conv.a",
+        "2 tests never run on gfx1201 on Windows . Conv.a",
+        "Conv.b",
+        "Every test runs on gfx942 and gfx1100 .",
+    ]
+
+
+def test_an_engine_without_a_tier_file_is_not_in_ci(repo):
+    repo.write("A/config/A.toml", config())
+    repo.write("A/test_categories_integration.yaml", tiers("*"))
+    repo.write("B/config/B.toml", config(skip("Conv.a")))
+    repo.names("Conv.a")
+    for names in ([], ["--tests", "tests.txt"]):
+        first, last = part(repo, "Engines", *names).split("B/config/B.toml")
+        assert "Not in CI" not in first and "Not in CI" in last and "0 tests" not in last
+        assert "B not in CI line 4" in part(repo, "Rules", *names)
+
+
+def test_a_skip_is_credited_only_with_the_tests_that_it_keeps_from_running(repo):
+    repo.names("Conv.a", "Conv.b", "Norm.a")
+    repo.write("tollint.toml", 'tests = ["tests.txt"]\narchs = ["gfx942", "gfx1100", "gfx1201"]\n')
+    entries = [
+        skip("Conv.a", archs=["gfx12"]),
+        skip("Conv.a", archs=["gfx1"]),  # on gfx1201 the first skip has its test
+        skip("Norm.*"),  # in no tier
+    ]
+    repo.write("config/E.toml", config(*entries))
+    repo.write("test_categories_integration.yaml", tiers("Conv.*"))
+    assert part(repo, "Coverage").splitlines()[-3:] == [
+        "gfx942 | 2 run 1 in no tier |",
+        "gfx1100 | 1 run 1 skipped 1 by line 9 1 in no tier |",
+        "gfx1201 | 1 run 1 skipped 1 by line 4 1 in no tier |",
+    ]
+
+
+def test_no_skip_is_credited_with_a_test_that_its_metadata_locks_out(repo):
+    sweep(repo, "bundles/quick/Conv", "a", {"id": "b", "metadata": LOCKED})
+    repo.write("tollint.toml", 'bundles = ["bundles"]\narchs = ["gfx1201"]\n')
+    repo.write("E.toml", config(skip("*.a")))
+    assert "2 skipped 1 by line 4 1 by metadata for another arch" in part(repo, "Coverage")
+
+
+def test_coverage_names_the_engines_that_it_could_not_count(project):
+    project.names("Conv.a")
+    project.write("A.toml", config(skip("Conv.a")))
+    project.write("B.toml", "[meta]\nversion = 2\n" + override("*"))
+    assert "These figures leave out B," in part(project, "Coverage")
+
+
+def test_coverage_says_when_it_counts_only_some_engines_or_targets(project):
+    project.names("Conv.a")
+    project.write("E.toml", config())
+    assert "only for" not in part(project, "Coverage")
+    assert "These counts are only for E.toml and gfx942." in part(
+        project, "Coverage", "E.toml", "--arch", "gfx942"
+    )
+
+
+def test_each_tally_leads_to_the_findings_that_it_counts(repo):
+    repo.names("Conv.a", "Conv.b")
+    repo.write("A/config/A.toml", config(skip("Conv.a", "Gone.*")))
+    repo.write("B/config/B.toml", config(skip("Conv.a", "Lost.*", "Past.*")))
+    repo.write("A/test_categories_integration.yaml", tiers("Conv.*"))
+    repo.write("B/test_categories_integration.yaml", tiers("Conv.*", "Old.*"))
+    markup = page(repo, "--tests", "tests.txt")
+    found = []
+    for address, tally in re.findall(r'<a href="#(findings-.*?)">(.*?)</a>', markup):
+        section = words(markup.split(f'<section id="{address}">')[1].split("</section>")[0])
+        found.append((tally, section.splitlines()[0], re.findall(r'"(\w+)\.\*" matches no', section)))
+    assert found == [
+        ("1 warning", "A/config/A.toml", ["Gone"]),
+        ("2 warnings", "B/config/B.toml", ["Lost", "Past"]),
+        ("1 warning", "B/test_categories_integration.yaml", ["Old"]),
+    ]
+
+
+def test_a_rule_shows_its_own_findings(project):
+    project.names("Conv.a", "Conv.b")
+    project.write("E.toml", config(skip("Conv.a", "Gone.*"), skip("Conv.b"), override("Lost.*")))
+    first, second, third = part(project, "Rules").split("E line ")[1:]
+    assert "1 warning" in first and '"Gone.*" matches no test' in first and "Lost" not in first
+    assert "warning" not in second and '"Lost.*" matches no test' in third
+
+
 def test_no_plot_is_drawn_of_nothing(repo):
     repo.names("A.a", "B.a")
     commit(repo, 1, override("A.*"), override("B.a"), override("Gone.*"))
@@ -154,7 +251,9 @@ def test_no_plot_is_drawn_of_nothing(repo):
 @pytest.mark.parametrize(
     ("before", "reason"),
     [
-        ("# What the file is for.\n#\n# Sums drift:\n#   by 2 steps", "Sums drift:\n  by 2 steps"),
+        ("# See the bug.\n#\n# Sums drift:\n#   by 2 steps", "See the bug.\n\nSums drift:\n  by 2 steps"),
+        ("# What the file is for.\n# ------\n# One.\n#\n#\n# Two.\n# ------", "One.\n\nTwo."),
+        ("# Each entry has\n#   filters: globs\n#\n# Sums drift.", "Sums drift."),
         ("# -- Overrides --\n# Sums drift.\n#", "Sums drift."),
         ("# Each entry has\n#   filters: globs\n#   atol: a number", ""),
         ("# About the file.\n", ""),
@@ -230,6 +329,14 @@ def test_the_page_does_not_grow_with_the_tests(project):
     small = len(page(project))
     project.names(*(f"A.t{index}" for index in range(100_000)))
     assert len(page(project)) < small + 500
+
+
+def test_a_name_that_the_search_knows_costs_a_few_bytes(project):
+    project.write("E.toml", config(override("Smoke/*")))
+    project.names("Smoke/Conv.Run/0")
+    small = len(page(project))
+    project.names(*(f"Smoke/Conv.Run/{index}" for index in range(10_000)))
+    assert len(page(project)) < small + 80_000
 
 
 def test_it_writes_and_replaces_a_page(project):

@@ -1,5 +1,6 @@
 """The report in real Chromium."""
 
+import random
 import re
 import shutil
 
@@ -147,6 +148,142 @@ def test_searching_for_a_test_or_an_arch(visit, repo):
     ]:
         page.get_by_label("Search").fill(text)
         assert lines(page) == found, text
+
+
+def verdicts(page, text):
+    """Searches, and gives the line of each rule that is shown with what the page says of it."""
+    page.get_by_label("Search").fill(text)
+    marks = page.locator(".rules tbody:visible .verdict").all_text_contents()
+    return dict(zip(lines(page), marks, strict=True))
+
+
+def test_a_search_for_a_test_marks_the_winners(visit, repo):
+    entries = [
+        override("Conv.*"),
+        override("*_1"),
+        skip("Conv.*", archs=["gfx12"]),
+        skip("*_1"),
+        override("conv.fp16_2"),
+    ]
+    repo.write("E.toml", config(*entries))
+    page = visit()
+    overrides = {4: "Loses to line 9", 9: "Wins"}
+    for text, found in [
+        ("Conv.fp16_1", overrides | {14: "Wins where it applies", 19: "Wins, except where line 14 wins"}),
+        ("Conv.fp16_1 on gfx1201", overrides | {14: "Wins", 19: "Loses to line 14"}),
+        ("Conv.fp16_1 gfx942", overrides | {19: "Wins"}),
+        ("Conv.fp16_2 gfx942", {4: "Wins, except where line 23 wins", 23: "Wins on Windows only"}),
+        ("Conv.fp16_2 gfx942/linux", {4: "Wins"}),
+        ("Conv.fp16_2 gfx942 Windows", {4: "Loses to line 23", 23: "Wins"}),
+        ("Pool.a", {}),
+    ]:
+        assert verdicts(page, text) == found, text
+    assert page.get_by_text("No rule matches this test.").is_visible()
+    assert set(verdicts(page, "").values()) == {""}
+
+
+def test_validators_compete_only_for_the_same_outputs(visit, repo):
+    entries = [validator("Rms.*", tensors=[tensor]) for tensor in ("DX", "Y", "D*")]
+    repo.write("E.toml", config(*entries))
+    wins = "Wins for the outputs that it names"
+    assert list(verdicts(visit(), "Rms.a").values()) == ["Loses to line 16", wins, wins]
+
+
+def test_the_winners_are_those_of_explain(visit, repo):
+    chance = random.Random(7)
+    filters = ["Conv.*", "*_[1-4]", "conv.*3", "*.a", "Norm.?", "*", "*_1"]
+    entries = []
+    for _ in range(6):
+        archs = chance.sample(["gfx9", "gfx90a", "gfx11", "gfx1201"], chance.randrange(3))
+        platforms = chance.sample(["linux", "windows"], chance.randrange(2))
+        entries.append(skip(chance.choice(filters), archs=archs, platforms=platforms))
+        entries.append(override(chance.choice(filters)))
+    repo.write("E.toml", config(*entries))
+    page = visit()
+    for test in ("Conv.fp16_1", "Conv.fp16_3", "Norm.a"):
+        for arch, platform in [("gfx1201", "linux"), ("gfx90a", "windows")]:
+            rules = repo.json("explain", "E.toml", test, "--arch", arch, "--platform", platform)["rules"]
+            found = verdicts(page, f"{test} {arch} {platform}")
+            winners = {line for line, verdict in found.items() if verdict == "Wins"}
+            assert winners == {rule["line"] for rule in rules if rule["wins"]}
+
+
+def test_a_part_of_a_name_finds_the_rules_of_its_tests(visit, repo):
+    repo.names("Smoke/GpuConv.Run/1", "Smoke/GpuConv.Run/14", "Full/GpuConv.Run/1", "Smoke/GpuNorm.Run/1")
+    repo.write("E.toml", config(override("Smoke/*"), override("*/14"), override("*Norm*")))
+    page = visit()
+    some = "Wins 1 of these tests"
+    for text, found in [
+        ("Conv.Run/14", {4: "Loses to line 9", 9: "Wins"}),
+        ("gpuconv.ru", {4: f"{some}, except where line 9 wins", 9: some}),
+        ("Smoke/GpuConv.Run/1", {4: "Wins"}),
+        ("smoke GpuNorm", {4: "Loses to line 14", 14: "Wins"}),
+        ("Smoke/New.Run", {4: "Wins"}),
+    ]:
+        assert verdicts(page, text) == found, text
+    assert page.get_by_text("knows no test with Smoke/New.Run in its name").is_visible()
+    page.get_by_label("Search").fill("Conv.Run linux")
+    page.get_by_role("button", name="Smoke/GpuConv.Run/14").click()
+    assert page.get_by_label("Search").input_value() == "Smoke/GpuConv.Run/14 linux"
+    assert lines(page) == [4, 9]
+
+
+def test_a_part_of_a_name_is_found_with_unknown_parameters_or_no_names(visit, repo):
+    (repo.root / "tests.txt").unlink()
+    repo.write("E.toml", config(override("Smoke/*"), override("Smoke/GpuConv.Run/14")))
+    assert list(verdicts(visit(), "Conv.Run")) == [9]
+    repo.write("a.cpp", "TEST_P(GpuConv, Run) {}\nINSTANTIATE_TEST_SUITE_P(Smoke, GpuConv, shapes());\n")
+    repo.write("tollint.toml", 'sources = ["a.cpp"]\n')
+    page = visit()
+    assert verdicts(page, "Conv.Run/7") == {4: "Wins"}
+    assert verdicts(page, "Conv.Run/14") == {4: "Loses to line 9", 9: "Wins"}
+
+
+def test_searching_for_a_family_or_a_platform(visit, repo):
+    entries = [
+        skip("Conv.*", archs=["gfx1201"], platforms=["linux"]),
+        skip("Norm.*", archs=["gfx12"], platforms=["windows"]),
+        skip("Pool.*", archs=["gfx942"], reason="fine on gfx1201 and on Linux"),
+    ]
+    repo.write("E.toml", config(*entries))
+    page = visit()
+    for text, found in [
+        ("gfx120X", [4, 10]),
+        ("gfx120X-all", [4, 10]),
+        ("gfx12*", [4, 10]),
+        ("gfx1201 linux", [4]),
+        ("GFX1201/Windows", [10]),
+        ("gfx1200 linux", []),
+        ("gfx1299", [10]),
+        ("linux", [4, 16]),
+        ("gfx94X", [16]),
+        ("gfx942:sramecc+:xnack-", [16]),
+        ("MI300X", [16]),
+        ("gfx942 gfx1200", [10, 16]),
+    ]:
+        assert list(verdicts(page, text)) == found, text
+
+
+@pytest.mark.parametrize("width", [390, 1400])
+def test_what_never_runs_on_an_arch_is_what_coverage_says(visit, repo, width):
+    repo.write("E.toml", config(skip("Conv.*", archs=["gfx12"]), skip("Norm.*", archs=["gfx1"])))
+    repo.write("F.toml", config(skip("*", platforms=["windows"]), skip("*v.*", "Norm.*", archs=["gfx120"])))
+    page = visit(width=width)
+    for arch, said in [
+        ("gfx1100", ["Every test runs on gfx1100.", "2 tests never run on gfx1100 on Windows."]),
+        ("gfx942", ["Every test runs on gfx942."]),
+        ("gfx1201", ["12 tests never run on gfx1201."]),
+    ]:
+        page.locator("#arch-choice select").select_option(arch)
+        assert page.locator(".gaps :is(p, summary):visible").all_inner_texts() == said
+        runs = sorted(row["runs"] for row in repo.json("coverage", "--arch", arch)["engines"])
+        shown = page.locator(".coverage td b:visible").all_inner_texts()
+        assert sorted(int(text.split()[0]) for text in shown) == runs
+    page.locator(".gaps summary:visible").click()
+    *suites, command = page.locator(".listing code:visible").all_inner_texts()
+    assert suites == ["Conv", "Norm"]
+    assert len(repo.run(*command.split()[1:]).out.splitlines()) == 12
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_link_to_a_rule_survives_edits(visit, repo):

@@ -4,30 +4,33 @@ import hashlib
 import os
 import re
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.audit.by_target import TargetAudit, audit_targets
 from tollint.audit.lineage import Lineage, lineages
 from tollint.audit.statistics import Baseline, Shares, baselines, shares
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
+from tollint.grouping import group_by
+from tollint.harness import Platform
 from tollint.lint.run import run_checks
 from tollint.matching.dialects import Dialect
 from tollint.names.known_tests import has_names
-from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import engine_of
+from tollint.project.engines import Engine, engine_of
 from tollint.project.history import History, read_history
-from tollint.project.linting import lint_context
+from tollint.project.linting import lint, lint_context
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.model import Override, Rule, Skip, ValidatorOverride
 from tollint.rules.ruleset import RuleSet
+from tollint.rules.targets import Target
 from tollint.syntax.comments import comment_above, described_block
 
 _EXAMPLES = 3
@@ -53,8 +56,6 @@ class RuleAudit(NamedTuple):
     rule: Rule
     address: str
     former_addresses: Sequence[str]
-    dialects: Sequence[Dialect]
-    """How its filters are read on the platforms where it applies."""
     tests: int | None
     """How many tests it wins on some target. None without names."""
     may_win_others: bool
@@ -66,6 +67,7 @@ class RuleAudit(NamedTuple):
     issues: Sequence[Issue]
     lineage: Lineage | None
     """Its history, or None outside git."""
+    findings: Sequence[Finding]
 
     @property
     def factors(self) -> list[float]:
@@ -88,49 +90,123 @@ class RuleAudit(NamedTuple):
         return any(baseline.default is None for baseline in self.baselines)
 
 
+class FileFindings(NamedTuple):
+    """What `check` finds in one config or tier file."""
+
+    path: str
+    address: str
+    findings: Sequence[Finding]
+
+
 class ConfigAudit(NamedTuple):
     """All that the audit shows of one config."""
 
-    engine: str
-    path: str
-    findings: Sequence[Finding]
+    name: str
+    """The name of its engine, or its own if it serves several."""
+    checked: FileFindings
     is_broken: bool = False
     """Whether the harness would refuse the file. If so, it has only findings."""
-    shares: Shares | None = None
-    """How many tests it loosens or skips. None without test names."""
     rules: Sequence[RuleAudit] = ()
+    contests: Sequence[Sequence[Rule]] = ()
+    """The groups of rules that compete for a test, each from the strongest down."""
+    dialects: Mapping[Platform, Dialect] = {}
+    targets: Sequence[Target] = ()
     remarks: Sequence[str] = ()
+
+
+class EngineAudit(NamedTuple):
+    """All that the audit shows of one engine."""
+
+    name: str
+    config: ConfigAudit | None
+    tier_files: Sequence[FileFindings]
+    is_in_ci: bool
+    shares: Shares | None
+    """How many tests it loosens or skips. None without test names, or if its config is broken."""
+
+    @property
+    def rules(self) -> Sequence[RuleAudit]:
+        return self.config.rules if self.config else ()
+
+    @property
+    def is_broken(self) -> bool:
+        return self.config is not None and self.config.is_broken
 
 
 class Audit(NamedTuple):
     """All that the audit's page shows."""
 
-    configs: Sequence[ConfigAudit]
-    """The configs, starting with the one that loosens or skips the most tests."""
-    coverage: Coverage
-    """The coverage of the engines that have test names, in the same order."""
+    engines: Sequence[EngineAudit]
+    """The engines, starting with the one that loosens or skips the most tests."""
+    coverage: TargetAudit | None
+    """The coverage of the engines that have `shares`, in the same order. None if there is no such engine."""
+    asked: Sequence[str]
+    """The paths, archs and platforms by which the command narrowed the audit."""
+    test_names: Collection[str]
     now: datetime
     files: Collection[Path]
     remarks: Sequence[str]
 
+    @property
+    def configs(self) -> list[ConfigAudit]:
+        """Each config once, in the order of the engines."""
+        configs = [engine.config for engine in self.engines if engine.config]
+        return list({config.checked.path: config for config in configs}.values())
+
+    @property
+    def rules(self) -> list[RuleAudit]:
+        return [item for config in self.configs for item in config.rules]
+
+    @property
+    def checked(self) -> list[FileFindings]:
+        """The findings of each config, and then of each tier file."""
+        tier_files = {file.path: file for engine in self.engines for file in engine.tier_files}
+        return [*(config.checked for config in self.configs), *tier_files.values()]
+
+    def engines_of(self, config: ConfigAudit) -> list[EngineAudit]:
+        return [engine for engine in self.engines if engine.config is config]
+
 
 def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
-    """Return the audit of the configs at `paths`, or of all configs."""
+    """Return the audit of the engines that `paths` name, or of all engines."""
     snapshot = workspace.now
+    options = snapshot.checkout.options
     now = _now()
-    files = snapshot.files(paths, CONFIGS)
-    counted = [
-        file for file in files if not file.rules.fatal_faults and has_names(snapshot.known_tests(file.path))
-    ]
-    evaluations = snapshot.evaluate_engines([engine_of(snapshot, file) for file in counted])
-    by_file = dict(zip(counted, evaluations, strict=True))
+    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
+    usable = [engine for engine in engines if not (engine.config and engine.config.rules.fatal_faults)]
+    evaluations = iter(snapshot.evaluate_engines(usable))
     taken: Counter[str] = Counter()
-    configs = [_audit_config(workspace, file, by_file.get(file), taken) for file in files]
-    configs.sort(key=lambda config: (-config.shares.conceded if config.shares else 0, -len(config.rules)))
-    remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
-    order = [config.path for config in configs]
-    evaluations.sort(key=lambda evaluation: order.index(evaluation.rules.source.path))
-    return Audit(configs, coverage_of(evaluations), now, [file.path for file in files], remarks)
+    configs = _audit_configs(workspace, engines, taken)
+    tier_files = _check_tier_files(workspace, engines, taken)
+    pairs = []
+    for engine in engines:
+        evaluation = next(evaluations) if engine in usable else None
+        counted = evaluation if evaluation and has_names(evaluation.liveness.known_tests) else None
+        audited = EngineAudit(
+            engine.name,
+            configs[engine.config] if engine.config else None,
+            [tier_files[file] for file in engine.tier_files],
+            is_in_ci=evaluation is None or evaluation.is_in_ci,
+            shares=shares(counted) if counted else None,
+        )
+        pairs.append((audited, counted))
+    pairs.sort(key=lambda pair: _most_weakened_first(pair[0]))
+    in_order = [evaluation for _, evaluation in pairs if evaluation]
+    coverage = audit_targets(in_order) if in_order else None
+    remarks = [remark for config in configs.values() for remark in config.remarks]
+    return Audit(
+        [audited for audited, _ in pairs],
+        coverage,
+        [*paths, *options.archs, *map(str.title, options.platforms)],
+        {name for table in {evaluation.table for evaluation in in_order} for name in table.names},
+        now,
+        [file.path for file in (*configs, *tier_files)],
+        list(dict.fromkeys([*remarks, *(coverage.whole.remarks if coverage else ())])),
+    )
+
+
+def _most_weakened_first(engine: EngineAudit) -> tuple[bool, int, int]:
+    return not engine.is_in_ci, -engine.shares.weakened if engine.shares else 0, -len(engine.rules)
 
 
 def _now() -> datetime:
@@ -142,19 +218,44 @@ def _now() -> datetime:
         raise TollintError(f"SOURCE_DATE_EPOCH is {epoch!r}, not a time in seconds") from None
 
 
-def _audit_config(
-    workspace: Workspace, file: RuleFile, whole: Evaluation | None, taken: Counter[str]
-) -> ConfigAudit:
-    """Return the audit of one config, and count its rules' addresses in `taken`.
+def _check_tier_files(
+    workspace: Workspace, engines: Sequence[Engine], taken: Counter[str]
+) -> dict[RuleFile, FileFindings]:
+    """Return the findings in each of the engines' tier files."""
+    files = dict.fromkeys(file for engine in engines for file in engine.tier_files)
+    return {file: _file_findings(file, lint(workspace.now, file).findings, taken) for file in files}
 
-    `whole` is the config along with its engine's tier files, if there are test names.
-    """
+
+def _file_findings(file: RuleFile, findings: Sequence[Finding], taken: Counter[str]) -> FileFindings:
+    """Return a file's findings under an address of their own."""
+    address = _numbered(f"findings-{_slug(file.path.stem)}", taken)
+    return FileFindings(file.shown, address, findings or file.rules.fatal_faults)
+
+
+def _audit_configs(
+    workspace: Workspace, engines: Sequence[Engine], taken: Counter[str]
+) -> dict[RuleFile, ConfigAudit]:
+    """Return the audit of each of the engines' configs, however many engines share it."""
+    found = {}
+    for sharing in group_by(engines, lambda engine: engine.config):
+        file = sharing[0].config
+        if file:
+            name = sharing[0].name if len(sharing) == 1 else file.path.stem
+            found[file] = _audit_config(workspace, file, name, taken)
+    return found
+
+
+def _audit_config(workspace: Workspace, file: RuleFile, name: str, taken: Counter[str]) -> ConfigAudit:
+    """Return the audit of one config, and count the addresses that it uses in `taken`."""
     context = lint_context(workspace.now, file, workspace.now.known_tests(file.path))
     config = context.rules
-    engine = engine_of(workspace.now, file).name
-    findings = run_checks(context, file.path).findings
+    checked = _file_findings(file, run_checks(context, file.path).findings, taken)
     if config.fatal_faults:
-        return ConfigAudit(engine, file.shown, findings or config.fatal_faults, is_broken=True)
+        return ConfigAudit(name, checked, is_broken=True)
+    findings_at = defaultdict(list)
+    for finding in checked.findings:
+        if finding.block:
+            findings_at[finding.block.start].append(finding)
     history, remarks = _history(workspace, file.path) if config.rules else (None, ())
     lineage_of = lineages(config, history) if history else {}
     defaults = baselines(context.evaluation)
@@ -164,7 +265,7 @@ def _audit_config(
         tests = None
         may_win_others = False
         examples: Sequence[str] = ()
-        if whole:
+        if has_names(context.known_tests):
             won = context.evaluation.won_by(rule)
             tests = len(won)
             may_win_others = won.intersect(table.sample_rows) or not context.knows_all_tests_of(rule)
@@ -175,9 +276,8 @@ def _audit_config(
         reason = rule.reason if isinstance(rule, Skip) else ""
         return RuleAudit(
             rule,
-            _numbered(_address(engine, rule), taken),
-            sorted({_address(engine, version) for version in versions}),
-            context.dialects_on(context.platforms_for(rule)),
+            _numbered(_address(name, rule), taken),
+            sorted({_address(name, version) for version in versions}),
             tests=tests,
             may_win_others=may_win_others,
             examples=examples,
@@ -185,16 +285,27 @@ def _audit_config(
             comment=comment,
             issues=_issues(f"{reason}\n{comment}"),
             lineage=lineage,
+            findings=findings_at[rule.header.start],
         )
 
     return ConfigAudit(
-        engine,
-        file.shown,
-        findings,
-        shares=shares(whole) if whole else None,
+        name,
+        checked,
         rules=[audited(rule) for rule in sorted(config.rules, key=lambda rule: rule.header)],
-        remarks=[*remarks, *(context.known_tests.remarks_on_fates if context.known_tests else ())],
+        contests=_contests(context.evaluation),
+        dialects=config.dialects,
+        targets=context.evaluation.targets,
+        remarks=remarks,
     )
+
+
+def _contests(evaluation: Evaluation) -> list[tuple[Rule, ...]]:
+    """Return the rules that compete: the overrides, the skips, and the validators for each tensor."""
+    by_kind = [
+        rules for rules in evaluation.rules.ranked if rules and rules[0].noun != ValidatorOverride.noun
+    ]
+    by_tensor = [ranking.rules for ranking in evaluation.contests if ranking.aspect == "validator"]
+    return list(dict.fromkeys([*by_kind, *by_tensor]))
 
 
 def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence[str]]:
@@ -209,7 +320,7 @@ def _history(workspace: Workspace, file: Path) -> tuple[History | None, Sequence
 
 
 def _comment(config: RuleSet, rule: Rule) -> str:
-    """Return the paragraph above the entry, then the comments that lie in it or hang on its end."""
+    """Return the comment above the entry, then the comments that lie in it or hang on its end."""
     source = config.source
     blocks = config.blocks
     own = next((block for block in blocks if block.holds(rule.header)), None)
@@ -243,7 +354,11 @@ def _address(engine: str, rule: Rule) -> str:
         written += rule.tensors
     texts = sorted({text for text, _ in written})
     digest = hashlib.sha256(ascii(texts).encode()).hexdigest()
-    return f"{re.sub('[^0-9A-Za-z_]+', '-', engine)}-{rule.noun.split()[0]}-{digest[:8]}"
+    return f"{_slug(engine)}-{rule.noun.split()[0]}-{digest[:8]}"
+
+
+def _slug(name: str) -> str:
+    return re.sub("[^0-9A-Za-z_]+", "-", name)
 
 
 def _numbered(name: str, taken: Counter[str]) -> str:

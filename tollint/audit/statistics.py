@@ -36,7 +36,7 @@ class Shares(NamedTuple):
     """How many tests a skip keeps from running on some target."""
     never_run: int
     """How many of those run on no other target."""
-    conceded: int
+    weakened: int
     """How many are skipped or have a standing that weakens them, each counted once."""
     samples: int
     """How many of the tests each stand for several, whose parameters are unknown."""

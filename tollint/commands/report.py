@@ -38,7 +38,9 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
         return
     _write_page(output, content, result.files)
     page = console.page()
-    page.line(f"Wrote the audit of {count(len(result.configs), 'config')} to {output}.")
+    configs, engines = len(result.configs), len(result.engines)
+    audited = count(configs, "config") if configs == engines else count(engines, "engine")
+    page.line(f"Wrote the audit of {audited} to {output}.")
     console.show(page)
 
 

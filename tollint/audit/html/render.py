@@ -1,11 +1,10 @@
-"""Fills the templates, and gives them words for figures and data for the search box."""
+"""Fills the templates, and gives them words for figures."""
 
 import base64
 import hashlib
-import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from importlib.resources import files
 
@@ -13,20 +12,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tollint import __version__
-from tollint.audit.figures import Audit, ConfigAudit, RuleAudit
+from tollint.audit.figures import Audit, FileFindings
 from tollint.audit.html.plots import error_plot, history_plot
+from tollint.audit.html.search import search_data
 from tollint.audit.statistics import Standing
 from tollint.findings import SEVERITIES, Finding
-from tollint.matching.dialects import parse
-from tollint.matching.pattern import Pattern
+from tollint.grouping import group_by
+from tollint.harness import arch_of
 from tollint.output import phrases
 from tollint.output.page import visible
-from tollint.output.targets import describe
-from tollint.rules.model import Skip
-from tollint.rules.targets import known_devices
+from tollint.output.targets import briefly, describe
+from tollint.rules.targets import Target
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"
+_SCRIPTS = ("query.js", "winners.js", "page.js")
 _MOST_PER_CHECK = 50
 _GRAVEST = ("vacuous-tolerance", "over-ceiling", "shadowed-rule", "unported-rule", "dtype-bleed")
 """With these, tests are not graded as the author meant. They lead the findings of their level."""
@@ -61,28 +61,43 @@ def render(audit: Audit) -> str:
         age=_age,
         tally=_tally,
         with_code=_with_code,
-        search_data=_search_data,
+        worst_first=_worst_first,
+        worst_files_first=_worst_files_first,
+        archs=_by_arch,
+        places_by_arch=_places_by_arch,
+        arguments_by_arch=_arguments_by_arch,
     )
-    environment.tests["under"] = lambda target, skip: skip.applies(target.device, target.platform)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(
         standings=_STANDINGS,
+        audit=audit,
         now=audit.now,
         error_plot=error_plot,
         history_plot=history_plot,
-        describe=describe,
+        briefly=briefly,
     )
     templates = files(_PACKAGE) / "templates"
     style = (templates / "style.css").read_text("utf-8")
-    script = (templates / "script.js").read_text("utf-8")
+    script = "\n".join((templates / name).read_text("utf-8") for name in _SCRIPTS)
     return environment.get_template("page.html").render(
-        audit=audit,
-        worst=_worst(audit.configs),
-        targets=audit.coverage.targets,
+        sections=_sections(audit),
+        search_data=search_data(audit),
         version=__version__,
         style=Markup(style),
         script=Markup(script),
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )
+
+
+def _sections(audit: Audit) -> list[str]:
+    """List the sections that have something to show. Each has a template, such as `rules.html`."""
+    contents = {
+        "engines": audit.engines,
+        "coverage": audit.coverage,
+        "rules": audit.configs,
+        "findings": audit.checked,
+    }
+    return [name for name, content in contents.items() if content]
 
 
 def _legible(value: object) -> object:
@@ -134,53 +149,42 @@ def _with_code(sentence: str) -> Markup:
     )
 
 
-def _worst(configs: Sequence[ConfigAudit]) -> list[tuple[Finding, ConfigAudit, RuleAudit | None]]:
-    """List the findings with their rules, the worst first, and only the first few of each check."""
-    found = []
+def _by_arch(targets: Iterable[Target]) -> dict[str, list[Target]]:
+    """Group some targets by their archs, whatever the features of their devices."""
+    return {arch_of(own[0].arch): own for own in group_by(targets, lambda target: arch_of(target.arch))}
+
+
+def _places_by_arch(targets: Sequence[Target], considered: Sequence[Target]) -> dict[str, str]:
+    """Name some targets for each of their archs alone, such as `gfx1100 on Windows`."""
+    return {arch: describe(own, considered) for arch, own in _by_arch(targets).items()}
+
+
+def _arguments_by_arch(targets: Sequence[Target], is_whole_arch: bool) -> dict[str, str]:
+    """Return for each arch what follows `--arch` to ask `coverage` about it, or about one target of it."""
+    found = {}
+    for arch, (first, *_) in _by_arch(targets).items():
+        found[arch] = arch if is_whole_arch else f"{first.arch} --platform {first.platform}"
+    return found
+
+
+def _worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    """List some findings with the worst first, and only the first few of each check."""
+    shown = []
     totals: Counter[str] = Counter()
-    for config in configs:
-        rules = {item.rule.header.start: item for item in config.rules}
-        seen: Counter[str] = Counter()
-        for finding in config.findings:
-            seen[finding.check] += 1
-            if seen[finding.check] <= _MOST_PER_CHECK:
-                found.append((finding, config, rules.get(finding.block.start) if finding.block else None))
-        totals += seen
-
-    def rank(finding: Finding) -> tuple[int, int, int, str]:
-        gravity = _GRAVEST.index(finding.check) if finding.check in _GRAVEST else len(_GRAVEST)
-        return SEVERITIES.index(finding.severity), gravity, totals[finding.check], finding.check
-
-    return sorted(found, key=lambda entry: rank(entry[0]))
+    for finding in findings:
+        totals[finding.check] += 1
+        if totals[finding.check] <= _MOST_PER_CHECK:
+            shown.append(finding)
+    return sorted(shown, key=lambda finding: (_gravity(finding), totals[finding.check], finding.check))
 
 
-def _search_data(item: RuleAudit) -> str:
-    """Return JSON that tells the search box which tests and archs a rule applies to.
-
-    It lists no test: it holds the filters as regular expressions for JavaScript, and the archs of a skip.
-    """
-    filters = []
-    for dialect in item.dialects:
-        for text, _ in item.rule.filters:
-            glob = parse(text, dialect)
-            flags = "i" if glob.folds else ""
-            filters += [[_regex(pattern), flags] for pattern in glob.patterns]
-    archs = [text for text, _ in item.rule.archs] if isinstance(item.rule, Skip) else []
-    features = [text for text in archs if not text.startswith("gfx")]
-    devices = [device for device in known_devices() if any(text in device for text in features)]
-    return json.dumps({"filters": filters, "archs": [*archs, *devices]})
+def _worst_files_first(files: Sequence[FileFindings]) -> list[FileFindings]:
+    """List the files that have findings, starting with the one that has the worst."""
+    faulty = [file for file in files if file.findings]
+    return sorted(faulty, key=lambda file: min(map(_gravity, file.findings)))
 
 
-def _regex(pattern: Pattern) -> str:
-    """Write a regex for byte text. A lookahead keeps each star from backtracking and freezing the page."""
-    first, *others = ("".join(map(_one_of, segment)) for segment in pattern.segments)
-    middle = "".join(rf"(?=(.*?{part}))(?:\{group})" for group, part in enumerate(others[:-1], 1))
-    return f"^{first}{middle}.*{others[-1]}$" if others else f"^{first}$"
-
-
-def _one_of(chars: str | frozenset[str]) -> str:
-    """Return a regex that matches any one of some characters."""
-    text = "".join(
-        char if char.isascii() and char.isalnum() else rf"\x{ord(char):02x}" for char in sorted(chars)
-    )
-    return text if len(chars) == 1 else f"[{text}]"
+def _gravity(finding: Finding) -> tuple[int, int]:
+    """Return a key that sorts the worst finding first."""
+    place = _GRAVEST.index(finding.check) if finding.check in _GRAVEST else len(_GRAVEST)
+    return SEVERITIES.index(finding.severity), place
