@@ -232,7 +232,7 @@ def test_the_names_command_finds_the_same_sources(project, flags):
         ("explain FSAT Scan.Up", "did you mean FAST?"),
         (f"explain Scan.Up --tiers {FAST_TIERS}", "--tiers needs CONFIG"),
         ("coverage --tier quik", "did you mean quick?"),
-        (f"coverage {FAST_TIERS}", "is a tier file, not a config"),
+        (f"resolve {FAST_TIERS}", "is a tier file, not a config"),
     ],
 )
 def test_bad_input(engines, arguments, message):

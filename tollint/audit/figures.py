@@ -21,7 +21,8 @@ from tollint.matching.dialects import Dialect
 from tollint.names.known_tests import has_names
 from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import engine_of
+from tollint.project.engine_choice import choose_engines
+from tollint.project.engines import engines_of
 from tollint.project.history import History, read_history
 from tollint.project.linting import lint_context
 from tollint.project.workspace import Workspace
@@ -119,16 +120,19 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     snapshot = workspace.now
     now = _now()
     files = snapshot.files(paths, CONFIGS)
-    counted = [
-        file for file in files if not file.rules.fatal_faults and has_names(snapshot.known_tests(file.path))
-    ]
-    evaluations = snapshot.evaluate_engines([engine_of(snapshot, file) for file in counted])
-    by_file = dict(zip(counted, evaluations, strict=True))
+    engines, uncounted = choose_engines(snapshot, paths)
+    counted = []
+    for engine in engines:
+        file = engine.rule_file
+        if not file.rules.fatal_faults and has_names(snapshot.known_tests(file.path)):
+            counted.append(engine)
+    evaluations = snapshot.evaluate_engines(counted)
+    by_file = {engine.config: evaluation for engine, evaluation in zip(counted, evaluations, strict=True)}
     taken: Counter[str] = Counter()
     configs = [_audit_config(workspace, file, by_file.get(file), taken) for file in files]
     configs.sort(key=lambda config: (-config.shares.conceded if config.shares else 0, -len(config.rules)))
-    remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks))
-    order = [config.path for config in configs]
+    remarks = list(dict.fromkeys(remark for config in configs for remark in config.remarks)) + uncounted
+    order = [*(config.path for config in configs), ""]  # engines without a config come last
     evaluations.sort(key=lambda evaluation: order.index(evaluation.rules.source.path))
     return Audit(configs, coverage_of(evaluations), now, [file.path for file in files], remarks)
 
@@ -151,7 +155,7 @@ def _audit_config(
     """
     context = lint_context(workspace.now, file, workspace.now.known_tests(file.path))
     config = context.rules
-    engine = engine_of(workspace.now, file).name
+    engine = ", ".join(engine.name for engine in engines_of(workspace.now, file))
     findings = run_checks(context, file.path).findings
     if config.fatal_faults:
         return ConfigAudit(engine, file.shown, findings or config.fatal_faults, is_broken=True)

@@ -1,22 +1,21 @@
 """`tollint coverage` prints how many tests each engine runs on each target."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import click
 
 from tollint.commands import options
-from tollint.formats.hipdnn import CONFIGS
 from tollint.output import console
 from tollint.output.json_writer import Json, dump
 from tollint.output.page import Page
 from tollint.output.targets import briefly
 from tollint.project.checkout import Options
 from tollint.project.coverage import Coverage, coverage_of
-from tollint.project.engines import engine_of
+from tollint.project.engine_choice import choose_engines
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
 from tollint.rules.targets import Target
-from tollint.tree.base import absolute
 from tollint.wording import count, listed, quoted
 
 
@@ -43,9 +42,9 @@ def command(
 ) -> None:
     """Count the tests that each engine runs on each target.
 
-    CONFIG is a config or an engine's name. Without it, every engine counts. A target is an arch on a
-    platform, and targets with the same counts share a column. With --arch it also lists each skip that
-    applies on that GPU.
+    CONFIG is a config, a tier file or an engine's name. Without it, every engine counts. A target is an
+    arch on a platform, and targets with the same counts share a column. With --arch it also lists each
+    skip that applies on that GPU.
     """
     with Workspace(shared, paths) as workspace:
         result = _count_tests(workspace.at(rev), paths, tier)
@@ -68,11 +67,9 @@ def command(
 
 def _count_tests(snapshot: Snapshot, paths: Sequence[str] = (), tier: str | None = None) -> Coverage:
     """Return the coverage of the engines that `paths` name, or of all engines."""
-    for path in paths:
-        if snapshot.tree.is_file(absolute(path)):
-            snapshot.file(path, CONFIGS)  # refuses a tier file by name
-    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
-    return coverage_of(snapshot.evaluate_engines(engines), tier)
+    engines, remarks = choose_engines(snapshot, paths)
+    coverage = coverage_of(snapshot.evaluate_engines(engines), tier)
+    return coverage._replace(remarks=[*coverage.remarks, *remarks])
 
 
 _MEASURES = {
@@ -104,6 +101,7 @@ def _add_coverage(page: Page, coverage: Coverage, *, asked: str, tier: str | Non
         if not engine.is_in_ci:
             page.gap()
             page.line(f"{engine.name} is not in CI, because it has no tier file.")
+    _add_missing_configs(page, coverage)
     if with_skips:
         _add_skips(page, coverage)
     page.gap()
@@ -120,6 +118,18 @@ def _add_coverage(page: Page, coverage: Coverage, *, asked: str, tier: str | Non
         verb, them = ("runs", "it") if len(unclaimed) == 1 else ("run", "them")
         what = f"{verb}{there} without a support claim, so an engine could skip {them} silently"
         _add_list(page, unclaimed, what, "--unclaimed")
+
+
+def _add_missing_configs(page: Page, coverage: Coverage) -> None:
+    """Name the engines without a config, since the build may give them rules that tollint cannot see."""
+    names = []
+    for engine in coverage.engines:
+        if engine.is_in_ci and not engine.config and engine.name not in engine.tier_files:
+            names.append(engine.name)
+    if names:
+        verb, them = ("has", "it") if len(names) == 1 else ("have", "them")
+        page.gap()
+        page.line(f"{listed(names)} {verb} no config, so no skip or override is counted for {them}.")
 
 
 def _add_table(page: Page, coverage: Coverage, measures: Mapping[str, str]) -> None:
@@ -158,16 +168,24 @@ def _add_skips(page: Page, coverage: Coverage) -> None:
     page.gap()
     arch = coverage.targets[0].arch
     uses = [(engine, use) for engine in coverage.engines for use in engine.skips]
-    page.line((f"These skips apply on {arch}:" if uses else f"No config has a skip for {arch}.", "bold"))
+    locks = [(engine, *lock) for engine in coverage.engines for lock in engine.locks.items()]
+    heading = f"These skips apply on {arch}:" if uses or locks else f"No config has a skip for {arch}."
+    page.line((heading, "bold"))
+    users = Counter(engine.config for engine in coverage.engines)
     for engine, (skip, platforms, tests) in uses:
         archs = listed((quoted(text) for text, _ in skip.archs), most=50) or "every arch"
         only = f" on {platforms[0].title()}" if len(skip.platforms) == 1 else ""
         skipped = count(tests, "test") if tests else "no further test"
+        whose = f" for {engine.name}" if users[engine.config] > 1 else ""
         page.line(
             "  ",
             (f"{engine.config}:{skip.line}", "frame"),
-            f" ({archs}{only}) skips {skipped}: {skip.reason}",
+            f" ({archs}{only}) skips {skipped}{whose}: {skip.reason}",
         )
+    for engine, only_arch, tests in locks:
+        whose = "its" if tests == 1 else "their"
+        why = f"{whose} metadata allows only {only_arch}"
+        page.line("  ", (engine.name, "frame"), f" skips {count(tests, 'test')}: {why}")
 
 
 def _add_list(page: Page, names: Sequence[str], what: str, flag: str) -> None:
@@ -188,6 +206,9 @@ def _coverage_fields(result: Coverage) -> Json:
             rows.append({**whose, "target": str(target), "in_ci": engine.is_in_ci, **counts._asdict()})
         for skip, _, tests in engine.skips:
             skips.append({**whose, "line": skip.line, "reason": skip.reason, "tests": tests})
+        for arch, tests in engine.locks.items():
+            reason = f"its metadata allows only {arch}"
+            skips.append({**whose, "line": None, "reason": reason, "tests": tests, "only_arch": arch})
     return {
         "engines": rows,
         "skips": skips,

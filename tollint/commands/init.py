@@ -1,7 +1,7 @@
 """`tollint init` finds a project's rule files and name sources, and writes the settings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +11,13 @@ from tollint.errors import TollintError
 from tollint.grouping import group_by
 from tollint.harness import BUNDLE_ROOT, OWN_TIER_FILES
 from tollint.names.listing import MAX_LISTING_BYTES, read_listing
+from tollint.names.model import Claim
 from tollint.output import console
 from tollint.output.page import Page
 from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile, Search, SearchPlace
+from tollint.project.engine_guesses import Guess, guess_engines
+from tollint.project.engines import is_named_after_an_engine, name_for, prefix_of, stem_for
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
 from tollint.project.name_sources import files_by_reader
 from tollint.project.workspace import Workspace
@@ -40,7 +43,7 @@ class Initialised(NamedTuple):
     text: str
     """The settings, as they were or would be added."""
     remarks: list[str]
-    """What was left out, and why."""
+    """What was left out or guessed, and why."""
 
     def has_paths(self, key: str) -> bool:
         """Tell whether the settings give some path under a key, for any file."""
@@ -89,7 +92,7 @@ class _Survey:
         self.code = [path for path in files if path.name.endswith(CPP_SUFFIXES)]
         bundle_roots = []
         for path in files:
-            if path.name == "sweep.json":
+            if path.name == "sweep.json" or path.name.endswith(".support.json"):
                 bundle_roots.append(_bundle_root(path.parent, root))
             bundle_roots += [folder for folder in path.parents if folder.name == BUNDLE_ROOT]
         self.bundles = _outermost(bundle_roots)
@@ -170,18 +173,44 @@ class _Survey:
             ):
                 tier_patterns.append(f"{folder}/*{ending}".removeprefix("./"))
         config_places = [path if path.parent == self.root else path.parent for path in configs]
+        claims = self._claims()
+        claimants = sorted({claim.engine for claim in claims})
+        guesses = guess_engines(files, claimants)
+        self.remarks += _on_engines(files, claimants, guesses)
+        self.remarks += _on_targets(claims)
+        per_config = [
+            {"configs": self._spelled(users), "tests": self._spelled([listing])}
+            for listing, users in configs_by_listing.items()
+        ]
+        for guess in guesses:
+            if guess.config and guess.arch:
+                per_config.append({"configs": self._spelled([guess.config.path]), "archs": [guess.arch]})
         table = {
             "configs": _widened(self._spelled(config_places)),
             "tiers": _widened(tier_patterns),
             "tests": self._spelled(path for path in self.listings if path not in configs_by_listing),
             "bundles": self._spelled(self.bundles),
             "sources": self._spelled(_outermost(sources)),
-            "per-config": [
-                {"configs": self._spelled(users), "tests": self._spelled([listing])}
-                for listing, users in configs_by_listing.items()
-            ],
+            "engines": list(map(self._engine_entry, guesses)),
+            "per-config": per_config,
         }
         return {key: values for key, values in table.items() if values}
+
+    def _claims(self) -> set[Claim]:
+        """Return the distinct support claims of all bundles. `check` reports those that cannot be read."""
+        try:
+            tests = self.workspace.names.known_tests(files_by_reader("bundles", self.tree, self.bundles))
+        except TollintError:
+            return set()
+        return set().union(*set(tests.claims.values())) if tests else set()
+
+    def _engine_entry(self, guess: Guess) -> dict[str, Any]:
+        entry: dict[str, Any] = {"name": guess.name}
+        if guess.config:
+            [entry["config"]] = self._spelled([guess.config.path])
+        if guess.tier_file:
+            entry["tiers"] = self._spelled([guess.tier_file.path])
+        return entry
 
     def _of_library(self, library: Path, files: list[RuleFile], top: dict[str, Any]) -> dict[str, list[str]]:
         """Return the `per-config` entry for one library's rule files.
@@ -226,6 +255,48 @@ class _Survey:
         except TollintError:
             return []
         return folders
+
+
+def _on_engines(files: list[RuleFile], claimants: Collection[str], guesses: list[Guess]) -> list[str]:
+    """Say which engines were guessed, which have no config, and which have no file at all."""
+    remarks = []
+    if guesses:
+        remarks.append(
+            "The `engines` are a guess from the support claims and the files' names. Please check it."
+        )
+    placed = {file.path.stem for file in files if file.format.defines_engine}
+    placed.update(stem_for(guess.name) for guess in guesses)
+    placed.update(prefix_of(guess.tier_file) for guess in guesses if guess.tier_file)
+    prefixes = {prefix_of(file) for file in files if is_named_after_an_engine(file)}
+    unplaced = [name for name in claimants if stem_for(name) not in placed]
+    without_config = [name for name in unplaced if stem_for(name) in prefixes]
+    for prefix in sorted(prefixes - placed - set(map(stem_for, unplaced))):
+        if not any(prefix.startswith(f"{stem}_") for stem in placed | prefixes):
+            without_config.append(name_for(prefix))
+    if without_config:
+        remarks.append(
+            f"Engines with a tier file and no config count as having no rules: {_all(without_config)}. "
+            "If one has a config, or its tier file serves other engines, say so under `engines`."
+        )
+    without_files = [name for name in unplaced if stem_for(name) not in prefixes]
+    if without_files:
+        remarks.append(
+            f"Engines that have support claims, but no config or tier file, are not counted: "
+            f"{_all(without_files)}. To count one, list it under `engines`."
+        )
+    return remarks
+
+
+def _on_targets(claims: Collection[Claim]) -> list[str]:
+    """Offer the targets of the support claims as a setting, since only the team knows its machines."""
+    pairs = sorted({f'"{claim.arch}/{claim.platform}"' for claim in claims})
+    if not pairs:
+        return []
+    return [f"If your machines are those of the support claims, add `targets = [{', '.join(pairs)}]`."]
+
+
+def _all(names: list[str]) -> str:
+    return listed(names, most=len(names))
 
 
 def _widened(paths: Iterable[str]) -> list[str]:
@@ -288,8 +359,8 @@ def _outermost(folders: Iterable[Path]) -> list[Path]:
 def command(dry_run: bool) -> None:
     """Find this repository's test files, and write tollint's settings.
 
-    It looks for configs, tier files, lists of test names, bundles and C++ tests. In a repository of several
-    libraries, each tier file gets the tests of its own library.
+    It looks for configs, tier files, engines, lists of test names, bundles and C++ tests. In a repository of
+    several libraries, each tier file gets the tests of its own library.
 
     If the repository's root has a pyproject.toml, the settings are added to its end. Otherwise they go into
     a new tollint.toml. A repository that has only test code needs no settings, so none are written.

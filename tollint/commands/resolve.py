@@ -55,13 +55,13 @@ class Resolved(NamedTuple):
 
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
-    """Return what the config at `path` does to each test, or only to those that it skips."""
+    """Return what the config at `path` does to each test, or only to the skipped ones."""
     evaluation, remarks = _on_target(snapshot, path, about_skips=only_skipped)
     [scope] = evaluation.scopes
     names = evaluation.table.names
     tests: list[tuple[str, Fate, Treatment]] = []
     for fate, rows in fates(evaluation, scope).parts.items():
-        if fate.skip or not only_skipped:
+        if fate.skip or _lock_reason(fate) or not only_skipped:
             treatment = Treatment(fate.grading, fate.skip)
             tests += [(names[row], fate, treatment) for row in rows]
     tests.sort(key=itemgetter(0))
@@ -75,24 +75,42 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
     )
 
 
+def _lock_reason(fate: Fate) -> str:
+    """Say why a test's metadata skips it on the target. The text is empty if it does not."""
+    is_locked = fate.facts.is_locked_out_of(fate.target.device)
+    return f"its metadata allows only {fate.facts.only_arch}" if is_locked else ""
+
+
 def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
     """Return the config applied on the first platform in use, and remarks on that choice.
 
     Without `--arch`, skips with `archs` do not apply.
     """
-    file = snapshot.file(path, CONFIGS)
-    evaluation = snapshot.evaluate_engine(file)
+    engine, on_others = snapshot.engine(path, CONFIGS)
+    file = engine.rule_file
+    [evaluation] = snapshot.evaluate_engines([engine])
     settings = snapshot.settings.for_file(file.path)
     device = next(iter(settings.devices), ANY_ARCH)
     target = Target(device, settings.platforms_in_use[0], device)
-    remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates]
+    remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates, *on_others]
     if target.platform != "linux" and not snapshot.checkout.options.platforms:
         remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
-    if about_skips and device == ANY_ARCH and any(skip.archs for skip in file.rules.skips):
-        remarks.append("without --arch, the skips that have `archs` do not apply")
-    elif about_skips and not evaluation.skips(target).taken:
-        remarks.append("no known test is skipped on this target")
+    if about_skips:
+        remarks += _remarks_on_skips(evaluation, target)
     return evaluation.with_rules(file.rules, [Scope(target)]), remarks
+
+
+def _remarks_on_skips(evaluation: Evaluation, target: Target) -> list[str]:
+    """Say why a list of the skipped tests may be shorter than the user expects."""
+    index = evaluation.table.name_index
+    remarks = []
+    if target.device == ANY_ARCH and any(skip.archs for skip in evaluation.rules.skips):
+        remarks.append("without --arch, the skips that have `archs` do not apply")
+    if target.device == ANY_ARCH and any(facts.only_arch for facts in index.by_facts.parts):
+        remarks.append("without --arch, metadata that allows only one arch skips no test")
+    if not (remarks or evaluation.skips(target).taken or index.locked_out_of(target.device)):
+        remarks.append("no known test is skipped on this target")
+    return remarks
 
 
 def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]]:
@@ -107,7 +125,7 @@ def skipped_filter(snapshot: Snapshot, path: str | None) -> tuple[str, list[str]
 @click.command("resolve")
 @click.argument("config", required=False)
 @options.shared(options.NAMES, options.TARGET)
-@click.option("--skipped", is_flag=True, help="Print only the tests that the config skips on the target.")
+@click.option("--skipped", is_flag=True, help="Print only the tests that are skipped on the target.")
 @options.revision
 @options.formats("csv", "gtest-filter")
 def command(shared: Options, config: str | None, skipped: bool, rev: str | None, form: str) -> None:
@@ -169,7 +187,7 @@ def resolved_fields(resolved: Resolved) -> Json:
         return encode(grading_fields(fate.grading) | {"skip": skip} | fate_fields(fate))[1:]
 
     return {
-        "config": resolved.config.source.path,
+        "config": resolved.config.source.path or None,
         "engine": resolved.engine,
         "arch": resolved.target.arch or None,
         "platform": resolved.target.platform,
@@ -187,20 +205,20 @@ def _csv(resolved: Resolved) -> Iterator[str]:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(_COLUMNS.split())
-    rows = cache(lambda treatment: list(_csv_rows(treatment)))
-    for name, treatment in resolved.tests:
-        writer.writerows([_csv_cell(name), *row] for row in rows(treatment))
+    rows = cache(lambda fate: list(_csv_rows(fate)))
+    for name, fate in resolved.fates.items():
+        writer.writerows([_csv_cell(name), *row] for row in rows(fate))
         if buffer.tell() > 1 << 16:
             yield buffer.getvalue()
             buffer.seek(buffer.truncate(0))
     yield buffer.getvalue()
 
 
-def _csv_rows(treatment: Treatment) -> Iterator[list[object]]:
+def _csv_rows(fate: Fate) -> Iterator[list[object]]:
     """Yield the cells that follow a test's name, once for each of its outputs."""
-    grading, skip = treatment
+    grading, skip = fate.grading, fate.skip
     override_line = grading.override.line if grading.override else ""
-    skip_cells = (_csv_cell(skip.reason), skip.line) if skip else ("", "")
+    skip_cells = (_csv_cell(skip.reason), skip.line) if skip else (_csv_cell(_lock_reason(fate)), "")
     for output in grading.outputs or [None]:
         validator, tolerance, source = grading.grade(output)
         tensor = dtype = atol = rtol = ""

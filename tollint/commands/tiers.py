@@ -72,6 +72,13 @@ def _chosen_runs(snapshot: Snapshot, file: RuleFile, name: str | None, arch: str
     return chosen
 
 
+def _other_tier_files(snapshot: Snapshot, word: str | None, opened: RuleFile) -> list[str]:
+    """Return a remark if the user named an engine that has more tier files than the one that is counted."""
+    engines = snapshot.engines_named(word) if word else []
+    others = {file.shown: None for engine in engines for file in engine.tier_files if file != opened}
+    return [f"this is for {opened.shown}; {word} also has {listed(others)}"] if others else []
+
+
 def _count_tests(
     snapshot: Snapshot, file: RuleFile, runs: Sequence[_ChosenRun], *, with_tests: bool
 ) -> Tiers:
@@ -132,6 +139,7 @@ def command(
     shared = shared._replace(platforms=[platform] if platform else [])
     with Workspace(shared, [file] if file else []) as workspace:
         opened = open_tier_file(workspace.now, file)
+        console.remark(_other_tier_files(workspace.now, file, opened))
         runs = _chosen_runs(workspace.now, opened, tier, arch)
         if one_cell:  # the first run of each tier that has the label
             runs = [group[0] for group in group_by(runs, lambda run: run.tier_run.tier)]

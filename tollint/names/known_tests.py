@@ -62,6 +62,11 @@ class KnownTests:
     def claims(self) -> Mapping[str, frozenset[Claim]]:
         return {name: claims for source in self.sources for name, claims in source.claims().items()}
 
+    @cached_property
+    def claimants(self) -> list[str]:
+        """The names of the engines that claim to support any test, sorted."""
+        return sorted({claim.engine for claims in set(self.claims.values()) for claim in claims})
+
     @memoized
     def details(self, label: str) -> Details | None:
         """Return what a test's own files say. A listed test has the details of its family."""

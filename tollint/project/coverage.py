@@ -1,6 +1,6 @@
 """Counts the tests that each engine runs on each target, and finds those that nobody runs or claims."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -54,11 +54,15 @@ class EngineCoverage(NamedTuple):
     """One engine's counts on each target, and its skips."""
 
     name: str
-    config: str
+    config: str | None
+    """None for an engine without a config, and for a tier file that stands alone."""
     is_in_ci: bool
     counts: Mapping[Target, Counts]
     skips: Sequence[SkipUse]
     """Those that apply on any of the targets."""
+    locks: Mapping[str, int] = {}
+    """By an arch, how many further tests do not run on some target because their metadata allows only it."""
+    tier_files: Sequence[str] = ()
 
 
 class Coverage(NamedTuple):
@@ -121,6 +125,7 @@ def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> En
     """Count an engine's tests on each target, and add to `outcomes` which of them run and are claimed."""
     counts: dict[Target, Counts] = {}
     stopped: dict[Skip, dict[Platform, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
+    locked = BitMap()
     for targets in alike_targets(engine):
         target = targets[0]
         not_run = reasons_not_to_run(engine, tier._replace(target=target))
@@ -137,6 +142,7 @@ def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> En
             loosened=running.intersection_cardinality(relaxed["loosened"]),
             overridden=running.intersection_cardinality(relaxed["overridden"]),
         )
+        locked |= not_run["metadata"]
         counts |= dict.fromkeys(targets, own)
         for skip in engine.skips_on(target):
             stopped[skip][target.platform] |= skipped and skipped & engine.skips(target)[skip]
@@ -149,7 +155,20 @@ def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> En
         if skip in stopped
     ]
     ordered = {target: counts[target] for target in engine.targets}
-    return EngineCoverage(engine.engine or "", engine.rules.source.path, engine.is_in_ci, ordered, uses)
+    config = engine.rules.source.path or None
+    tier_files = [file.source.path for file in engine.tier_files]
+    return EngineCoverage(
+        engine.title, config, engine.is_in_ci, ordered, uses, _by_lock(engine, locked), tier_files
+    )
+
+
+def _by_lock(engine: Evaluation, rows: BitMap) -> dict[str, int]:
+    """Count some tests by the only arch that their metadata allows."""
+    counts: Counter[str] = Counter()
+    for facts, some in engine.table.name_index.by_facts.split(rows):
+        if facts and facts.only_arch:
+            counts[facts.only_arch] += len(some)
+    return dict(sorted(counts.items()))
 
 
 @memoized

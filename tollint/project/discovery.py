@@ -58,6 +58,10 @@ class RuleFile:
         mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
         return replace(self, content=mark + text.encode())
 
+    def shown_from(self, start: Path | None) -> "RuleFile":
+        """Return a copy of the file whose path is shown from a folder, or else from the current one."""
+        return replace(self, shown=shown(self.path, start), start=start)
+
     def as_in(self, tree: Tree) -> "RuleFile":
         """Read the file at the same path in another tree."""
         return replace(self, content=tree.read(self.path, toml.MAX_BYTES))

@@ -1,13 +1,19 @@
-"""Engines: a config with its tier files, and the name by which support claims know it."""
+"""Engines: the name by which support claims know each, its config and its tier files.
+
+Several engines may share a config or a tier file. An engine may have several tier files, and it may have no
+config, as when the build generates that.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError
+from tollint.formats.hipdnn import CONFIGS
 from tollint.formats.tiers import TIERS
+from tollint.grouping import group_by
 from tollint.harness import TIER_FILE_SUFFIX
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
@@ -23,52 +29,217 @@ class Engine(NamedTuple):
     """One backend under test: its name, its config and the tier files that choose its tests."""
 
     name: str
-    config: RuleFile
+    """It is empty for a rule file that stands alone, such as a library's tier file."""
+    config: RuleFile | None
     tier_files: Sequence[RuleFile]
+    listed_in: Path | None = None
+    """The settings file, if that lists the engine."""
+
+    @property
+    def stem(self) -> str:
+        return stem_for(self.name)
+
+    @property
+    def files(self) -> list[RuleFile]:
+        return [self.config, *self.tier_files] if self.config else list(self.tier_files)
+
+    @property
+    def rule_file(self) -> RuleFile:
+        """The config, or else one without rules or a name. Its path tells the engine's settings and tests."""
+        if self.config:
+            return self.config
+        place = self.tier_files[0].path if self.tier_files else self.listed_in
+        return RuleFile(place or Path(), "", b"[meta]\nversion = 1\n", CONFIGS)
+
+    def uses(self, path: Path) -> bool:
+        """Tell whether a path is that of the engine's config or of one of its tier files."""
+        return any(file.path == path for file in self.files)
+
+
+def stem_for(name: str) -> str:
+    """Return an engine's name as the names of files spell it."""
+    return name.replace(":", "_")
+
+
+def name_for(stem: str) -> str:
+    """Return the name of the engine after which a file is named."""
+    return re.sub("^hipkernel_", "hipkernel:", stem)
+
+
+def prefix_of(tier_file: RuleFile) -> str:
+    """Return what a tier file's name has before `test_categories`, which may be the name of an engine."""
+    return tier_file.path.name.partition("test_categories")[0].removesuffix("_")
+
+
+def is_named_after_an_engine(tier_file: RuleFile) -> bool:
+    return tier_file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
 
 
 @memoized
 def all_engines(project: ProjectFiles) -> list[Engine]:
-    """List the engine of each config in the whole repository."""
-    checkout = project.checkout
-    places = project.usual_places(checkout.repo.root if checkout.repo else checkout.here)
-    files = project.search(places).files.values()
-    return [engine_of(project, file) for file in files if file.format.defines_engine]
+    """List the engines of the whole repository: those of each config, and then those without one."""
+    files = _all_files(project)
+    configs = [file for file in files if file.format.defines_engine]
+    engines = [engine for config in configs for engine in engines_of(project, config)]
+    tier_files = {file.path: file for file in files if file.has_tiers}
+    for config in configs:
+        tier_files |= {file.path: file for file in tier_files_near(project, config)}
+    named = [file for file in tier_files.values() if is_named_after_an_engine(file)]
+    engines += _listed_without_config(project, files, named)
+    return engines + _known_by_tier_files(project, named, engines)
 
 
 @memoized
-def engine_of(project: ProjectFiles, config: RuleFile) -> Engine:
-    """Return a config's engine, as the settings list it or else as upstream's convention has it."""
-    name, own = _name_of(project, config), _listed(project, config)
-    if own is None or own.tiers is None:
-        return Engine(name, config, _by_convention(project, config))
-    return Engine(name, config, _native(_tier_files(project, tuple(own.tiers))))
+def engines_of(project: ProjectFiles, config: RuleFile) -> list[Engine]:
+    """List the engines that use a config: those in the settings, or else the one that its name tells."""
+    settings = project.settings.near(config.path.parent)
+    entries = _entries_for(project, config)
+    if not entries:
+        name = name_for(config.path.stem)
+        return [Engine(name, config, _by_convention(project, config, name))]
+    engines = []
+    for same in group_by(entries, lambda entry: entry.name):
+        name, tier_files = same[0].name, _listed_tier_files(project, same)
+        if tier_files is None:
+            tier_files = _by_convention(project, config, name)
+        engines.append(Engine(name, config, tier_files, settings.file))
+    return engines
 
 
 def engines_served(project: ProjectFiles, file: RuleFile, among: Sequence[RuleFile]) -> list[str]:
-    """Return the name of a config's engine, or of each engine `among` some files that uses a tier file."""
+    """Return the names of the engines that use a rule file. `among` are the files at hand.
+
+    It spares the search for all engines where it can, since that loads every tier file.
+    """
     if file.format.defines_engine:
-        return [_name_of(project, file)]
-    configs = [config for config in among if config.format.defines_engine]
-    prefix = _prefix(file)
-    if any(config.path.stem == prefix for config in configs):  # by convention it serves no other
-        configs = [config for config in configs if config.path.stem == prefix or _listed(project, config)]
-    names = []
-    for config in configs:
-        engine = engine_of(project, config)
-        if any(tier_file.path == file.path for tier_file in engine.tier_files):
-            names.append(engine.name)
-    return names
+        names = [entry.name for entry in _entries_for(project, file)]
+        return list(dict.fromkeys(names)) or [name_for(file.path.stem)]
+    if not file.has_tiers:
+        return []
+    namesakes = [other for other in among if other.format is CONFIGS and other.path.stem == prefix_of(file)]
+    if namesakes and not project.settings.near(file.path.parent).engines:
+        engines = [engine for config in namesakes for engine in engines_of(project, config)]
+    else:
+        engines = all_engines(project)
+    return list(dict.fromkeys(engine.name for engine in engines if engine.uses(file.path)))
 
 
-def _listed(project: ProjectFiles, config: RuleFile) -> EngineSetting | None:
+def claimants(project: ProjectFiles, path: Path | None) -> Collection[str]:
+    """Return the engines that the support claims of a rule file's tests name, if those can be read."""
+    with suppress(TollintError):
+        known_tests = project.known_tests(path)
+        if known_tests:
+            return known_tests.claimants
+    return ()
+
+
+def tier_files_near(project: ProjectFiles, config: RuleFile) -> list[RuleFile]:
+    """List the tier files that belong to a config's folder, whichever engines they serve."""
+    return _neighbours(project, config)[0]
+
+
+def _all_files(project: ProjectFiles) -> list[RuleFile]:
+    checkout = project.checkout
+    places = project.usual_places(checkout.repo.root if checkout.repo else checkout.here)
+    return list(project.search(places).files.values())
+
+
+# Engines that the settings list
+
+
+def _entries_for(project: ProjectFiles, config: RuleFile) -> list[EngineSetting]:
     listed = project.settings.near(config.path.parent).engines
-    return next((engine for engine in listed if engine.config.covers(config.path)), None)
+    return [entry for entry in listed if entry.config and entry.config.covers(config.path)]
 
 
-def _name_of(project: ProjectFiles, config: RuleFile) -> str:
-    own = _listed(project, config)
-    return own.name if own else re.sub("^hipkernel_", "hipkernel:", config.path.stem)
+def _listed_tier_files(project: ProjectFiles, entries: Sequence[EngineSetting]) -> list[RuleFile] | None:
+    """Return the tier files that an engine's entries name, or None if they leave that to the convention."""
+    if all(entry.tiers is None for entry in entries):
+        return None
+    return _native(_tier_files(project, tuple(pattern for entry in entries for pattern in entry.tiers or ())))
+
+
+def _listed_without_config(
+    project: ProjectFiles, files: Sequence[RuleFile], named: Sequence[RuleFile]
+) -> list[Engine]:
+    """List the engines whose entries name no config, in the main settings and in those of any rule file."""
+    every = [project.settings.main, *(project.settings.near(file.path.parent) for file in files)]
+    engines = []
+    for path, settings in {settings.file: settings for settings in every}.items():
+        entries = [entry for entry in settings.engines if entry.config is None]
+        for same in group_by(entries, lambda entry: entry.name):
+            name, tier_files = same[0].name, _listed_tier_files(project, same)
+            if tier_files is None:
+                stems = {file.path.stem for file in files if file.format.defines_engine}
+                tier_files = _native(_owned_by(project, stem_for(name), named, stems))
+            engines.append(Engine(name, None, tier_files, path))
+    return engines
+
+
+# Engines that the names of files tell
+
+
+def _known_by_tier_files(
+    project: ProjectFiles, named: Sequence[RuleFile], others: Sequence[Engine]
+) -> list[Engine]:
+    """List the engines of which only a tier file's name tells."""
+    stems = {engine.stem for engine in others}
+    stems.update(engine.config.path.stem for engine in others if engine.config)
+    used = {file.path for engine in others for file in engine.tier_files}
+    unused = _native(file for file in named if file.path not in used)
+    by_owner: dict[str, list[RuleFile]] = {}
+    for file in sorted(unused, key=prefix_of):
+        by_owner.setdefault(_owner(project, file, unused, stems), []).append(file)
+    return [Engine(name_for(stem), None, files) for stem, files in by_owner.items() if stem not in stems]
+
+
+def _by_convention(project: ProjectFiles, config: RuleFile, name: str) -> list[RuleFile]:
+    """Return an engine's main tier files, and then any further ones such as `ENGINE_gpu_ref_...`.
+
+    The main ones are named after the engine, or else after its config, or else after no engine.
+    """
+    nearby, stems = _neighbours(project, config)
+    further: list[RuleFile] = []
+    for stem in dict.fromkeys([stem_for(name), config.path.stem]):
+        owned = _native(_owned_by(project, stem, nearby, stems))
+        further += [file for file in owned if prefix_of(file) != stem]
+        main = [file for file in owned if prefix_of(file) == stem]
+        if main:
+            return main + further
+    unowned = [file for file in nearby if prefix_of(file) not in stems]
+    plain = _native(file for file in unowned if not is_named_after_an_engine(file))
+    if plain and _native(file for file in nearby if file.path.name.endswith(TIER_FILE_SUFFIX)):
+        # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
+        plain = [file for file in plain if file.path.name != "test_categories.yaml"]
+    return plain + further
+
+
+def _owned_by(
+    project: ProjectFiles, stem: str, tier_files: Sequence[RuleFile], stems: Collection[str]
+) -> list[RuleFile]:
+    """Return those of some tier files whose names give them to one engine."""
+    candidates = [file for file in tier_files if prefix_of(file).startswith(stem)]
+    return [file for file in candidates if _owner(project, file, candidates, stems) == stem]
+
+
+def _owner(project: ProjectFiles, file: RuleFile, others: Sequence[RuleFile], stems: Collection[str]) -> str:
+    """Return the stem of the engine after which a tier file is named. `stems` are those of the configs.
+
+    `X_gpu_ref_...` is a further tier file of X, unless a config, the settings or a claim name `X_gpu_ref`.
+    """
+    prefix = prefix_of(file)
+    listed = [stem_for(entry.name) for entry in project.settings.near(file.path.parent).engines]
+    certain = {*stems, *listed}
+    if prefix in certain or not is_named_after_an_engine(file):
+        return prefix
+    bases = sorted(stem for stem in {*certain, *map(prefix_of, others)} if prefix.startswith(f"{stem}_"))
+    if not bases:
+        return prefix
+    certain.update(map(stem_for, claimants(project, file.path)))
+    return next((stem for stem in reversed([*bases, prefix]) if stem in certain), bases[0])
+
+
+# Tier files
 
 
 def tiers_of_engines(project: ProjectFiles, but: Path) -> list[tuple[RuleSet, KnownTests]]:
@@ -107,25 +278,9 @@ def _named_tier_files(project: ProjectFiles, path: Path) -> tuple[PathPattern, .
     return tuple(project.settings.for_file(path).rule_files.get(TIERS.setting, ()))
 
 
-def _by_convention(project: ProjectFiles, config: RuleFile) -> list[RuleFile]:
-    """Return the nearest tier files that are named after a config, or else those named after no config."""
+def _neighbours(project: ProjectFiles, config: RuleFile) -> tuple[list[RuleFile], set[str]]:
     named = _named_tier_files(project, config.path)
-    sources = tuple(project.wanted_sources(config.path))
-    nearby, config_stems = _nearby(project, config.path.parent, named, sources)
-    own = _native(file for file in nearby if _prefix(file) == config.path.stem)
-    if own:
-        return own
-    unclaimed = [file for file in nearby if _prefix(file) not in config_stems]
-    plain = _native(file for file in unclaimed if not file.path.name.endswith(f"_{TIER_FILE_SUFFIX}"))
-    if plain and _native(file for file in nearby if file.path.name.endswith(TIER_FILE_SUFFIX)):
-        # Beside the harness's own tier file, `test_categories.yaml` serves the unit tests.
-        return [file for file in plain if file.path.name != "test_categories.yaml"]
-    return plain
-
-
-def _prefix(tier_file: RuleFile) -> str:
-    """Return what a tier file's name has before `test_categories`, which may be the name of a config."""
-    return tier_file.path.name.partition("test_categories")[0].removesuffix("_")
+    return _nearby(project, config.path.parent, named, tuple(project.wanted_sources(config.path)))
 
 
 def _native(tier_files: Iterable[RuleFile]) -> list[RuleFile]:

@@ -4,21 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tollint.diff.edits import sole_effect
-from tollint.diff.model import Change, ComparedFile, FileDiff
+from tollint.diff.model import ComparedFile, FileDiff
 from tollint.grouping import group_by
 from tollint.names.known_tests import KnownTests
 from tollint.project.affected_files import changed_tests_by_file, is_affected
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, judging_settings, source_set
-from tollint.project.discovery import RuleFile, first_fault
-from tollint.project.engines import engine_of, engines_served
+from tollint.project.discovery import first_fault
+from tollint.project.engine_changes import reassigned_files
+from tollint.project.engines import engines_served
 from tollint.project.producer import Contribution
 from tollint.project.snapshot import expect_filters
 from tollint.project.version_diff import compare_versions
 from tollint.project.versions import Versions
 from tollint.tree.base import shown
-from tollint.unknown_keys import Difference
 from tollint.wording import listed
 
 
@@ -26,7 +25,7 @@ def changes_in_rule_files(comparison: Comparison) -> Contribution:
     """Compare the two versions of each rule file that the change bears on."""
     pairs = _pairs_to_compare(comparison)
     tests = [_tests_of(comparison, pair) for pair in pairs]
-    files = [*_compared_files(comparison, pairs), *_reassigned_tiers(comparison)]
+    files = [*_compared_files(comparison, pairs), *reassigned_files(comparison)]
     return Contribution(
         files,
         {**_missing_rule_files(comparison), **comparison.unreadable},
@@ -130,54 +129,3 @@ def _missing_rule_files(comparison: Comparison) -> dict[Path, str]:
             missing, "tests changed, and this clone does not hold the rule files in this submodule"
         )
     return {}
-
-
-# Engines that get another tier file
-
-
-def _reassigned_tiers(comparison: Comparison) -> Iterator[FileDiff]:
-    """Compare the tier file that served each engine with the one that took its place."""
-    if comparison.is_of_two_files or not _may_reassign(comparison):
-        return
-    new_paths = {old.path: new and new.path for old, new in comparison.pairs if old}
-    for pair in comparison.pairs:
-        if not (pair.old and pair.new and pair.new.format.defines_engine):
-            continue
-        before, after = engine_of(comparison.old, pair.old), engine_of(comparison.new, pair.new)
-        now_at = {file: new_paths.get(file.path, file.path) for file in before.tier_files}
-        serving = {file.path for file in after.tier_files}
-        lost = [file for file, path in now_at.items() if path not in serving]
-        gained = [file for file in after.tier_files if file.path not in now_at.values()]
-        if len(lost) == len(gained) == 1:
-            yield from _replaced_tier_file(comparison, pair, after.name, lost[0], gained[0])
-        elif any(now_at[file] for file in lost):  # a file that is deleted has its own changes
-            old, new = ([file.shown for file in engine.tier_files] for engine in (before, after))
-            change = Change("undecided", engine=after.name, difference=Difference("tier files", old, new))
-            file = ComparedFile(pair.new.shown, pair.status)
-            yield FileDiff(file, [sole_effect(file, change)])
-
-
-def _replaced_tier_file(
-    comparison: Comparison, config: Versions, engine: str, lost: RuleFile, gained: RuleFile
-) -> Iterator[FileDiff]:
-    """Yield what an engine's tests lose when one tier file takes the place of another, if anything."""
-    settings = judging_settings(comparison, config)
-    diff = compare_versions(Versions(lost, gained), settings, _tests_of(comparison, config))
-    diff = diff.with_changes(
-        (change, change._replace(engine=engine) if change.may_let_more_pass else None)
-        for change in diff.changes
-    )
-    if diff.effects:
-        yield diff.with_file(
-            old_path=lost.shown, remarks=[f"it takes the place of {lost.shown} for {engine}"]
-        )
-
-
-def _may_reassign(comparison: Comparison) -> bool:
-    """Tell whether a change adds, moves or removes a rule file, or edits the settings of one."""
-    for pair in comparison.pairs:
-        old = comparison.old.settings.near(pair.latest.path.parent)
-        new = comparison.new.settings.near(pair.latest.path.parent)
-        if pair.status not in ("modified", "unchanged") or (old.file, old.written) != (new.file, new.written):
-            return True
-    return False

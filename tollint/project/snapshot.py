@@ -18,7 +18,7 @@ from tollint.project.discovery import (
     require_places,
     usable,
 )
-from tollint.project.engines import Engine, all_engines, engine_of
+from tollint.project.engines import Engine, all_engines, engines_of, stem_for
 from tollint.project.project_files import ProjectFiles
 from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.name_index import index_of
@@ -59,11 +59,8 @@ class Snapshot(ProjectFiles):
         """Return the one file that a command takes. Without a path, it is the only one of its format."""
         if path is None:
             return self._only_file(form)
-        if not self.tree.exists(absolute(path)) and (engine := self._engine_named(path)):
-            if not (form and form.has_tiers):
-                return engine.config
-            if len(engine.tier_files) == 1:
-                return engine.tier_files[0]
+        if engines := self.engines_named(path):
+            return _file_of(engines, path, form)
         if self.tree.is_folder(absolute(path)):
             raise TollintError(f"{path} is a folder", "name one file")
         file = self.files([path])[0]
@@ -86,25 +83,49 @@ class Snapshot(ProjectFiles):
 
     def _paths_for(self, path: str) -> list[str | Path]:
         """Return a path as it is, or for an engine's name the paths of its config and its tier files."""
-        exists = self.tree.exists(absolute(path)) or os.path.lexists(path)
-        engine = None if exists else self._engine_named(path)
-        return [file.path for file in (engine.config, *engine.tier_files)] if engine else [path]
+        engines = self.engines_named(path)
+        return [file.path for engine in engines for file in engine.files] if engines else [path]
+
+    # Engines
 
     def engines(self) -> list[Engine]:
         return all_engines(self)
 
-    def _engine_named(self, name: str) -> Engine | None:
-        """Find the engine that a word stands for. Return None for a path, or a word like no engine's name."""
-        if os.path.splitext(name)[1] or os.path.dirname(name):
-            return None
+    def engines_named(self, word: str) -> list[Engine]:
+        """Find the engines that have a name, or else whose config has it.
+
+        There are none for a path, or for a word that is like no engine's name.
+        """
+        if os.path.splitext(word)[1] or os.path.dirname(word):
+            return []
+        if self.tree.exists(absolute(word)) or os.path.lexists(word):
+            return []
         engines = self.engines()
-        found = [engine for engine in engines if name in (engine.name, engine.config.path.stem)]
-        if len(found) > 1:
-            configs = listed((engine.config.shown for engine in found), last="or")
-            raise TollintError(f"{len(found)} engines are called {name}", f"name the config: {configs}")
-        if not found and (meant := nearest(name, (engine.name for engine in engines))):
-            raise TollintError(f"there is no file or engine {name}", f"did you mean {meant}?")
-        return found[0] if found else None
+        found = [engine for engine in engines if engine.stem == stem_for(word)]
+        found = found or [engine for engine in engines if engine.config and engine.config.path.stem == word]
+        if not found and (meant := nearest(word, (engine.name for engine in engines))):
+            raise TollintError(f"there is no file or engine {word}", f"did you mean {meant}?")
+        return found
+
+    def engine(self, path: str | None, form: RuleFormat | None = None) -> tuple[Engine, list[str]]:
+        """Return the one engine that a command takes, and a remark if others use the same config.
+
+        A rule file that is no config stands for an engine without a name.
+        """
+        engines = self.engines_named(path) if path else []
+        if path is None and not any(engine.config for engine in self.engines()):
+            engines = self.engines()
+        if not engines:
+            file = self.file(path, form)
+            engines = engines_of(self, file) if file.format.defines_engine else [Engine("", file, ())]
+        first, *others = engines
+        if not others:
+            return first, []
+        if path is None and first.config is None:
+            raise TollintError("name an engine", f"choose from {listed(_names(engines), last='or')}")
+        config = _file_of(engines, path or "", None)
+        rest = listed(_names(others), last="or")
+        return first, [f"this is for {first.name}; {config.shown} serves others too, so you can name {rest}"]
 
     # Rules applied to tests
 
@@ -114,25 +135,20 @@ class Snapshot(ProjectFiles):
             usable(file.rules), self.settings.for_file(file.path), self.known_tests(file.path)
         )
 
-    def evaluate_engine(self, file: RuleFile, tier_files: Sequence[RuleFile] = ()) -> Evaluation:
-        """Return a config applied to its tests, along with its engine's tier files or the given ones."""
-        if not file.format.defines_engine:
-            return self._evaluate_together([Engine("", file, tier_files)])[0]
-        engine = engine_of(self, file)
-        return self.evaluate_engines([engine._replace(tier_files=tier_files or engine.tier_files)])[0]
-
     def evaluate_engines(self, engines: Sequence[Engine]) -> list[Evaluation]:
         """Return each engine's files applied to its tests. Engines with the same tests number them alike."""
 
-        def basis(engine: Engine) -> Hashable:
-            settings = self.settings.for_file(engine.config.path)
-            return self.known_tests(engine.config.path), repr((settings.defaults, settings.external_tests))
+        def basis(index: int) -> Hashable:
+            path = engines[index].rule_file.path
+            settings = self.settings.for_file(path)
+            return self.known_tests(path), repr((settings.defaults, settings.external_tests))
 
         found = {}
-        for some in group_by(engines, basis):
-            for engine, evaluation in zip(some, self._evaluate_together(some), strict=True):
-                found[engine.config] = replace(evaluation, is_in_ci=self._is_in_ci(engine))
-        return [found[engine.config] for engine in engines]
+        for indices in group_by(range(len(engines)), basis):
+            evaluations = self._evaluate_together([engines[index] for index in indices])
+            for index, evaluation in zip(indices, evaluations, strict=True):
+                found[index] = replace(evaluation, is_in_ci=self._is_in_ci(engines[index]))
+        return [found[index] for index in range(len(engines))]
 
     def _evaluate_together(self, engines: Sequence[Engine]) -> list[Evaluation]:
         """Apply engines that have the same tests, and match all their filters in one table."""
@@ -142,27 +158,45 @@ class Snapshot(ProjectFiles):
             for engine in engines
             for file in engine.tier_files
         }
-        path, files = engines[0].config.path, [usable(engine.config.rules) for engine in engines]
+        path, files = engines[0].rule_file.path, [usable(engine.rule_file.rules) for engine in engines]
         shared = Evaluation.of(
             files[0], self.settings.for_file(path), self.known_tests(path), [*files, *tiers.values()]
         )
         evaluations = []
-        for (name, config, tier_files), rules in zip(engines, files, strict=True):
-            scopes = rules.scopes(self.settings.for_file(config.path), *files)
-            own_tiers = [tiers[file] for file in tier_files]
+        for engine, rules in zip(engines, files, strict=True):
+            scopes = rules.scopes(self.settings.for_file(engine.rule_file.path), *files)
+            own_tiers = [tiers[file] for file in engine.tier_files]
             evaluations.append(
-                replace(shared.with_rules(rules, scopes), engine=name or None, tier_files=own_tiers)
+                replace(shared.with_rules(rules, scopes), engine=engine.name or None, tier_files=own_tiers)
             )
         return evaluations
 
     def _is_in_ci(self, engine: Engine) -> bool:
         """Tell whether CI runs an engine. It does if the engine has a tier file, or if no engine has one."""
-        if engine.tier_files or not (self.checkout.repo or self.settings.main.file):
+        if engine.tier_files or not engine.name or not (self.checkout.repo or self.settings.main.file):
             return True
         engines = self.engines()
-        return all(other.config.path != engine.config.path for other in engines) or not any(
-            other.tier_files for other in engines
-        )
+        is_known = any(other.rule_file.path == engine.rule_file.path for other in engines)
+        return not (is_known and any(other.tier_files for other in engines))
+
+
+def _names(engines: Iterable[Engine]) -> list[str]:
+    return [engine.name for engine in engines]
+
+
+def _file_of(engines: Sequence[Engine], word: str, form: RuleFormat | None) -> RuleFile:
+    """Return the config, or else the main tier file, of the engines that a word stands for."""
+    first = engines[0]
+    if len({engine.rule_file.path for engine in engines}) > 1:
+        files = listed((engine.files[0].shown for engine in engines if engine.files), last="or")
+        raise TollintError(f"{len(engines)} engines are called {word}", f"name the config: {files}")
+    for file in first.files:
+        if form in (None, file.format):
+            return file
+    raise TollintError(
+        f"{first.name} has no {(form or FORMATS[0]).noun}",
+        "if it has one that tollint misses, name that under `engines` in the settings",
+    )
 
 
 def expect_filters(tests: Iterable[tuple[RuleFile, KnownTests | None]]) -> None:

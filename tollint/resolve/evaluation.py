@@ -105,6 +105,11 @@ class Evaluation:
             return samples.texts[samples.names.index(name)]
         return typical_member(name) if samples.families else byte_text(name)
 
+    @property
+    def title(self) -> str:
+        """The engine's name, or else the path of the file that stands alone."""
+        return self.engine or self.rules.source.path or self.tier_files[0].source.path
+
     @cached_property
     def rows(self) -> BitMap:
         return self.table.rows - self.absent

@@ -37,7 +37,7 @@ def filter_for_skipped(evaluation: Evaluation) -> tuple[str, list[str]]:
     target = evaluation.targets[0]
     texts = [text for skip in evaluation.skips_on(target) for text, _ in skip.filters]
     own, unspelled, _ = _own_patterns(table, texts, target.platform, evaluation.liveness.may_match_others)
-    skipped = evaluation.skips(target).taken
+    skipped = evaluation.skips(target).taken | table.name_index.locked_out_of(target.device)
     wanted = [*own, *_by_name(evaluation, skipped, skipped - _selected(table, own))]
     selected = _selected(table, wanted)
     unwanted = [spelled(name, but=":*?") for name in table.named(selected - skipped)]

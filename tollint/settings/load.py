@@ -74,7 +74,8 @@ def _without_nan(value: Any) -> Any:
 
 def _engine(table: dict[str, Any], folder: Path) -> EngineSetting:
     tiers = [PathPattern(folder, text) for text in table["tiers"]] if "tiers" in table else None
-    return EngineSetting(table["name"], PathPattern(folder, table["config"]), tiers)
+    config = PathPattern(folder, table["config"]) if "config" in table else None
+    return EngineSetting(table["name"], config, tiers)
 
 
 def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class EngineSetting(NamedTuple):
     """One entry of `engines`: an engine's name, its config and its tier files."""
 
     name: str
-    config: PathPattern
+    config: PathPattern | None
     tiers: Sequence[PathPattern] | None
     """None leaves them to the convention."""
 
@@ -93,7 +93,7 @@ class Settings(NamedTuple):
         for entry in self.per_config:
             tables.append(entry["rule_files"])
         for engine in self.engines:
-            tables.append({"configs": [engine.config], "tiers": engine.tiers or ()})
+            tables.append({"configs": [engine.config] if engine.config else (), "tiers": engine.tiers or ()})
         places = []
         for table in tables:
             for key, patterns in table.items():

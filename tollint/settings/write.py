@@ -41,7 +41,9 @@ def settings_file(tree: Tree, folder: Path, table: dict[str, Any]) -> NewFile:
 def _items(table: dict[str, Any]) -> dict[str, Any]:
     """Return a table for tomlkit, in which each long array has a line for each item."""
 
-    def item(values: list[Any]) -> Any:
+    def item(values: list[Any] | str) -> Any:
+        if isinstance(values, str):
+            return values
         if values and isinstance(values[0], dict):
             return [_items(entry) for entry in values]
         array = tomlkit.array()

@@ -12,7 +12,7 @@ from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.names.model import NameSource
 from tollint.project.discovery import RuleFile, usable
-from tollint.project.engines import engine_of
+from tollint.project.engines import engines_of
 from tollint.project.snapshot import Snapshot
 from tollint.project.version_diff import compare_versions
 from tollint.project.versions import Versions
@@ -54,16 +54,15 @@ class TunedConfig:
         """Return the config along with the tests that some runs name, and the rules that they ran with."""
         return replace(self, logged_tests=list(dict.fromkeys(logged_tests)), run_rules=run_rules)
 
-    @cached_property
-    def listed_engines(self) -> list[str]:
-        """The engines to which the settings give this config."""
-        listed = self.snapshot.settings.near(self.file.path.parent).engines
-        return list(dict.fromkeys(engine.name for engine in listed if engine.config.covers(self.file.path)))
+    @property
+    def has_listed_engines(self) -> bool:
+        """Whether the settings say which engines use this config."""
+        return any(engine.listed_in for engine in engines_of(self.snapshot, self.file))
 
     @property
     def engines(self) -> list[str]:
-        """The engines that use this config: those in the settings, or else the one that its name tells."""
-        return self.listed_engines or [engine_of(self.snapshot, self.file).name]
+        """The names of the engines that use this config."""
+        return [engine.name for engine in engines_of(self.snapshot, self.file)]
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -134,7 +134,7 @@ def judge(
 
 def engines_of(config: TunedConfig, stated: Stated) -> list[str]:
     """List the engines that use a config. `--engine` names it where neither the settings nor its name do."""
-    if stated.engine and not config.listed_engines and not _ENGINE_NAME.fullmatch(config.engines[0]):
+    if stated.engine and not config.has_listed_engines and not _ENGINE_NAME.fullmatch(config.engines[0]):
         return [stated.engine]
     return config.engines
 

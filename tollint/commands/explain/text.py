@@ -29,7 +29,8 @@ def add_engines(page: Page, explanations: Sequence[Explanation], command: str) -
     page.line((_engines_summary(explanations), "bold"))
     for explanation in sorted(explanations, key=lambda explanation: not explanation.runs):
         page.gap()
-        page.line((explanation.engine or "", "bold"), f" ({explanation.config.source.path})")
+        config = f" ({explanation.config.source.path or 'no config'})" if explanation.engine else ""
+        page.line((explanation.title, "bold"), config)
         for sentence in _opening(explanation):
             page.line("  ", sentence)
         if explanation.runs and explanation.fates[0].is_compared:
@@ -66,7 +67,8 @@ def add_explanation(page: Page, explanation: Explanation) -> None:
         return
     if not explanation.matches:
         page.gap()
-        page.line(f"No rule in {explanation.config.source.path} matches it.")
+        path = explanation.config.source.path
+        page.line(f"No rule in {path} matches it." if path else "There is no config, so no rule matches it.")
     if explanation.config.decides("tolerance"):
         page.gap()
         _add_comparison(page, explanation)
@@ -215,7 +217,7 @@ def _opening(explanation: Explanation) -> Iterator[str]:
 
 def _engines_summary(explanations: Sequence[Explanation]) -> str:
     """Say in one sentence under which engines the test runs."""
-    running = [explanation.engine for explanation in explanations if explanation.runs]
+    running = [explanation.title for explanation in explanations if explanation.runs]
     if not running:
         return "Does not run under any engine."
     if len(running) == len(explanations):

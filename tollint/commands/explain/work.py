@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tollint.commands.options import pasted_name
 from tollint.errors import TollintError
-from tollint.formats.hipdnn import CONFIGS
 from tollint.harness import Platform
 from tollint.matching.dialects import parse
 from tollint.names.known_tests import KnownTests
 from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import engine_of
+from tollint.project.engine_choice import choose_engines
+from tollint.project.engines import Engine
 from tollint.project.snapshot import Snapshot
 from tollint.project.tier_files import open_tier_file
 from tollint.resolve.dtypes import name_dtype
@@ -76,6 +76,8 @@ class Explanation(NamedTuple):
     is_absent: bool = False
     """Whether the name sources lack the test, though they would hold it if it existed."""
     remarks: Sequence[str] = ()
+    title: str = ""
+    """The engine's name, or else the path of the file that stands alone."""
 
     @property
     def runs(self) -> bool:
@@ -89,27 +91,35 @@ class Explanation(NamedTuple):
 def explain(snapshot: Snapshot, path: str, test: str, tier_paths: Sequence[str] = ()) -> Explanation:
     """Explain a test under the rule file at `path`, with its engine's tier files or those given."""
     test = pasted_name(test)
-    file = snapshot.file(path)
-    whole = snapshot.evaluate_engine(file, [open_tier_file(snapshot, tier_path) for tier_path in tier_paths])
-    _refuse_glob(snapshot, file, [whole], test)
-    return _explain(snapshot, file, whole, test)
+    engine, remarks = snapshot.engine(path)
+    if tier_paths:
+        tier_files = [open_tier_file(snapshot, tier_path) for tier_path in tier_paths]
+        engine = engine._replace(config=engine.rule_file, tier_files=tier_files)
+    [explanation] = _explain_each(snapshot, [engine], test, remarks)
+    return explanation
 
 
 def explain_engines(snapshot: Snapshot, test: str) -> list[Explanation]:
     """Explain a test under each engine, or under the project's only rule file if that is no config."""
     first, *others = snapshot.files()
-    if not others and not first.rules.decides("tolerance"):
+    if not others and not first.rules.decides("tolerance") and len(snapshot.engines()) < 2:
         return [explain(snapshot, str(first.path), test)]
-    engines = [engine_of(snapshot, file) for file in snapshot.files((), CONFIGS)]
+    engines, remarks = choose_engines(snapshot)
     if snapshot.tree.is_file(absolute(test)) or any(test == engine.name for engine in engines):
         raise TollintError(f"{test} is a file or an engine, not a test", "give a test's name after it")
-    test = pasted_name(test)
+    return _explain_each(snapshot, engines, pasted_name(test), remarks)
+
+
+def _explain_each(
+    snapshot: Snapshot, engines: Sequence[Engine], test: str, remarks: Sequence[str]
+) -> list[Explanation]:
     evaluations = snapshot.evaluate_engines(engines)
-    _refuse_glob(snapshot, engines[0].config, evaluations, test)
-    return [
-        _explain(snapshot, engine.config, whole, test)
-        for engine, whole in zip(engines, evaluations, strict=True)
-    ]
+    _refuse_glob(snapshot, engines[0].rule_file, evaluations, test)
+    explanations = []
+    for engine, whole in zip(engines, evaluations, strict=True):
+        explanation = _explain(snapshot, engine.rule_file, whole, test)
+        explanations.append(explanation._replace(remarks=[*explanation.remarks, *remarks]))
+    return explanations
 
 
 def _refuse_glob(snapshot: Snapshot, file: RuleFile, evaluations: Sequence[Evaluation], test: str) -> None:
@@ -169,6 +179,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         fates=[fate for target in targets for fate in fates(evaluation, Scope(target)).parts],
         engine=evaluation.engine,
         is_in_ci=evaluation.is_in_ci,
+        title=evaluation.title,
     )
     if not known_tests:
         return explanation
