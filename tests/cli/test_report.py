@@ -194,7 +194,7 @@ def test_no_skip_is_credited_with_a_test_that_its_metadata_locks_out(repo):
     sweep(repo, "bundles/quick/Conv", "a", {"id": "b", "metadata": LOCKED})
     repo.write("tollint.toml", 'bundles = ["bundles"]\narchs = ["gfx1201"]\n')
     repo.write("E.toml", config(skip("*.a")))
-    assert "2 skipped 1 by line 4 1 by metadata for another arch" in part(repo, "Coverage")
+    assert "2 skipped 1 by line 4 1 locked to gfx942 by metadata" in part(repo, "Coverage")
 
 
 def test_coverage_names_the_engines_that_it_could_not_count(project):
@@ -211,6 +211,37 @@ def test_coverage_says_when_it_counts_only_some_engines_or_targets(project):
     assert "These counts are only for E.toml and gfx942." in part(
         project, "Coverage", "E.toml", "--arch", "gfx942"
     )
+
+
+def test_engines_that_share_a_config_have_none_or_have_several_tier_files(repo, snapshot):
+    for suite in ("Conv", "Norm", "Pool", "Rope"):
+        sweep(repo, f"bundles/quick/{suite}", "a", "b")
+    repo.write("config/both.toml", config(skip("*.a", archs=["gfx12"])))
+    for name in ("Conv", "Norm", "Pool", "Rope"):
+        repo.write(f"{name}.yaml", tiers(f"quick_{name}.*"))
+    repo.write(
+        "tollint.toml",
+        """bundles = ["bundles"]
+archs = ["gfx942", "gfx1201"]
+engines = [
+  { name = "small", config = "config/both.toml", tiers = ["Conv.yaml"] },
+  { name = "large", config = "config/both.toml", tiers = ["Norm.yaml", "Pool.yaml"] },
+  { name = "generated", tiers = ["Rope.yaml"] },
+]
+configs = ["config"]
+""",
+    )
+    repo.commit()
+    assert words(page(repo)) == snapshot
+    assert "quick_Conv.a" in part(repo, "Coverage", "small") and "large" not in words(page(repo, "small"))
+    assert repo.run("report", "-o", "audit.html").out == "Wrote the audit of 3 engines to audit.html.\n"
+
+
+def test_tier_files_alone_make_a_page_without_rules(repo):
+    repo.names("Conv.a", "Norm.a")
+    repo.write("test_categories.yaml", tiers("Conv.*"))
+    text = words(page(repo, "--tests", "tests.txt"))
+    assert "Engines Coverage Findings" in text and "1 test runs nowhere" in text
 
 
 def test_each_tally_leads_to_the_findings_that_it_counts(repo):
@@ -364,14 +395,14 @@ def test_it_writes_over_nothing_else(project, target, snapshot):
     ("arguments", "env", "message"),
     [
         (["absent.toml"], {}, "does not exist"),
-        (["tiers.yaml"], {}, "no config found"),
+        (["notes"], {}, "no rule file found"),
         (["--tests", "absent.txt"], {}, "does not exist"),
         ([], {"SOURCE_DATE_EPOCH": "today"}, "not a time"),
     ],
 )
 def test_bad_input(project, arguments, env, message):
     project.write("E.toml", config())
-    project.write("tiers.yaml", "test_categories: {}\n")
+    project.write("notes/a.txt", "")
     run = project.run("report", "-o", "audit.html", *arguments, env=env)
     assert run.status == 2 and message in run.err
     assert not (project.root / "audit.html").exists()

@@ -19,11 +19,8 @@ class Cell(NamedTuple):
     counts: Counts
     skips: Sequence[tuple[Skip, int]]
     """Each skip that keeps some test from running there, with the number of those tests."""
-
-    @property
-    def locked_out(self) -> int:
-        """How many of the skipped tests no rule skips, since their metadata names another arch."""
-        return self.counts.skipped - sum(tests for _, tests in self.skips)
+    locks: Sequence[tuple[str, int]]
+    """Each other arch to which metadata locks some of the skipped tests, with the number of those."""
 
 
 class Row(NamedTuple):
@@ -103,7 +100,8 @@ class _Questions:
             engine = next(answers) if own else None
             if engine and len(own) == 1:
                 [counts] = engine.counts.values()
-                cells.append(Cell(counts, tuple((use.skip, use.tests) for use in engine.skips if use.tests)))
+                skips = tuple((use.skip, use.tests) for use in engine.skips if use.tests)
+                cells.append(Cell(counts, skips, tuple(engine.locks.items())))
             else:
                 cells.append(None)
         return tuple(cells)

@@ -17,13 +17,13 @@ from tollint.audit.statistics import Baseline, Shares, baselines, shares
 from tollint.errors import TollintError
 from tollint.findings import Finding
 from tollint.formats.hipdnn import CONFIGS
-from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.lint.run import run_checks
 from tollint.matching.dialects import Dialect
 from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import Engine, engine_of
+from tollint.project.engine_choice import choose_engines
+from tollint.project.engines import Engine, engines_of
 from tollint.project.history import History, read_history
 from tollint.project.linting import lint, lint_context
 from tollint.project.workspace import Workspace
@@ -172,8 +172,8 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     snapshot = workspace.now
     options = snapshot.checkout.options
     now = _now()
-    engines = [engine_of(snapshot, file) for file in snapshot.files(paths, CONFIGS)]
-    usable = [engine for engine in engines if not (engine.config and engine.config.rules.fatal_faults)]
+    engines, remarks = choose_engines(snapshot, paths)
+    usable = [engine for engine in engines if not engine.rule_file.rules.fatal_faults]
     evaluations = iter(snapshot.evaluate_engines(usable))
     taken: Counter[str] = Counter()
     configs = _audit_configs(workspace, engines, taken)
@@ -183,7 +183,7 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
         evaluation = next(evaluations) if engine in usable else None
         counted = evaluation if evaluation and has_names(evaluation.liveness.known_tests) else None
         audited = EngineAudit(
-            engine.name,
+            engine.name or engine.files[0].shown,
             configs[engine.config] if engine.config else None,
             [tier_files[file] for file in engine.tier_files],
             is_in_ci=evaluation is None or evaluation.is_in_ci,
@@ -193,7 +193,7 @@ def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
     pairs.sort(key=lambda pair: _most_weakened_first(pair[0]))
     in_order = [evaluation for _, evaluation in pairs if evaluation]
     coverage = audit_targets(in_order) if in_order else None
-    remarks = [remark for config in configs.values() for remark in config.remarks]
+    remarks += [remark for config in configs.values() for remark in config.remarks]
     return Audit(
         [audited for audited, _ in pairs],
         coverage,
@@ -237,11 +237,9 @@ def _audit_configs(
 ) -> dict[RuleFile, ConfigAudit]:
     """Return the audit of each of the engines' configs, however many engines share it."""
     found = {}
-    for sharing in group_by(engines, lambda engine: engine.config):
-        file = sharing[0].config
-        if file:
-            name = sharing[0].name if len(sharing) == 1 else file.path.stem
-            found[file] = _audit_config(workspace, file, name, taken)
+    for file in dict.fromkeys(engine.config for engine in engines if engine.config):
+        first, *others = engines_of(workspace.now, file)
+        found[file] = _audit_config(workspace, file, file.path.stem if others else first.name, taken)
     return found
 
 

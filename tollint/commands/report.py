@@ -24,7 +24,7 @@ from tollint.wording import count
 def command(shared: Options, paths: Sequence[str], output: str) -> None:
     """Write an audit of configs as one HTML file.
 
-    A PATH is a config, or a folder to search. The file works offline.
+    A PATH is a config, a tier file, an engine's name, or a folder to search. The file works offline.
     """
     from tollint.audit.html.render import render
 
