@@ -195,3 +195,81 @@ def test_listing_the_engines_of_a_config_changes_nothing(lab):
     lab.commit()
     lab.write("tollint.toml", SETTINGS + PAIR + entry("hipkernel:spin"))
     assert lab.changes() == []
+
+
+# New engines
+
+RULES = config(override("*Deep.a", atol=5, rtol=5), skip("*Deep.b"))
+
+
+def add_engine(project, name="FRESH"):
+    project.write(f"config/{name}.toml", RULES)
+    project.write(tiers(name), tier("quick_Deep.*", "quick_Main.*", exclude=["*Main.b"]))
+    claim(project, "Deep", name)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_a_new_engine_weakens_nothing(lab, snapshot, form):
+    add_engine(lab)
+    lab.write("tollint.toml", SETTINGS + PAIR + entry("FRESH", "FRESH"))
+    run = lab.run(*GATE, "--format", form)
+    assert run.status == 0
+    assert run.whole == snapshot
+
+
+def test_a_new_engine_may_be_named_like_an_old_one(lab):
+    add_engine(lab, "hipkernel_spin_fast")
+    assert {change["cause"] for change in lab.changes()} == {"new-engine"}
+
+
+def test_a_new_engine_excuses_no_other_edit(lab):
+    add_engine(lab)
+    lab.write("config/hipkernel_mix.toml", config(skip("*Left.*")))
+    assert lab.run(*GATE).status == 1
+
+
+def had_a_tier_file(lab):
+    lab.write(tiers("FRESH"), tier("quick_Deep.*"))
+    lab.commit()
+
+
+def had_a_claim(lab):
+    claim(lab, "Deep", "FRESH")
+    lab.commit()
+
+
+def had_unreadable_claims(lab):
+    lab.write("bundles/quick/Main/support.json", "{")
+    lab.commit()
+
+
+def is_renamed(lab):
+    lab.git("rm", "config/MAIN.toml")
+
+
+def is_split_off(lab):
+    lab.write("config/MAIN.toml", RULES)
+    lab.commit()
+    lab.write("config/MAIN.toml", config())
+
+
+def serves_an_old_engine_too(lab):
+    lab.write("tollint.toml", SETTINGS + PAIR + entry("FRESH", "FRESH") + entry("hipkernel:spin", "FRESH"))
+
+
+@pytest.mark.parametrize(
+    "history",
+    [had_a_tier_file, had_a_claim, had_unreadable_claims, is_renamed, is_split_off, serves_an_old_engine_too],
+)
+def test_an_engine_that_ran_before_is_not_new(lab, history):
+    history(lab)
+    add_engine(lab)
+    run = lab.run(*GATE)
+    assert run.status == 1
+    assert "config/FRESH.toml" in run.err
+
+
+@pytest.mark.parametrize("stem", ["hipkernel_spin", "hipkernel_sp", "hipkernel_spin_gfx942", "MAIN_slow_ref"])
+def test_a_first_config_stops(lab, stem):
+    lab.write(f"config/{stem}.toml", RULES)
+    assert lab.run(*GATE).status == 1

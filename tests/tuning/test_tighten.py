@@ -444,3 +444,17 @@ def test_a_write_names_the_comments_that_went(project):
     trial = Trial(project, "\n# Hangs now and then.", skip("S.a")).ran(passes("S.a"))
     shown = project.run("tighten", CONFIG, *trial.logs, "--write").out
     assert "These comments went with their rules:\n  # Hangs now and then.\n" in shown
+
+
+@pytest.mark.parametrize(
+    ("second", "left"),
+    [(None, [(["S.a"], ["gfx1151"])]), (needs("S.a", 1, **HALF), [(["S.a"], ["gfx1151"])]), (passes("S.a"), [])],
+    ids=["untried", "fails", "passes"],
+)
+def test_only_the_pairs_in_use_need_a_trial(project, second, left):
+    pairs = ["gfx942/linux", "gfx1151/windows"]
+    trial = Trial(project, skip("S.a"), settings=f"targets = {json.dumps(pairs)}\n").ran(passes("S.a"))
+    assert trial.probe["targets"] == pairs
+    if second:
+        trial.ran(second, arch="gfx1151", platform="windows")
+    assert trial.tightened() == left

@@ -71,8 +71,13 @@ def _in_use(context: Context) -> Iterable[tuple[Ranking, Platform]]:
     rules, settings = context.rules, context.settings
     scopes = rules.scopes(settings._replace(devices=()))
     if settings.archs or settings.devices:
-        devices = [target.device for target in targets_for([], settings)]
-        scopes = rules.scopes(settings._replace(devices=[ANY_ARCH, *devices]))
+        in_use = dict.fromkeys((target.device, target.platform) for target in targets_for([], settings))
+        devices = dict.fromkeys([ANY_ARCH, *(device for device, _ in in_use)])
+        scopes = [
+            scope
+            for scope in rules.scopes(settings._replace(devices=list(devices)))
+            if scope.target.device == ANY_ARCH or (scope.target.device, scope.target.platform) in in_use
+        ]
     return dict.fromkeys(
         (ranking, scope.target.platform) for scope in scopes for ranking in rules.rankings("selection", scope)
     )

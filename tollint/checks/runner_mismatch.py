@@ -5,6 +5,7 @@ from tollint.findings import Finding
 from tollint.harness import RUNNER_ARCHS, TIER_FILE_SUFFIX, Platform, runner_labels
 from tollint.lint.context import Check, Context, Example
 from tollint.rules.ruleset import RuleSet
+from tollint.rules.targets import is_label_in_use
 from tollint.settings.model import Settings
 from tollint.source import Span
 from tollint.wording import listed
@@ -33,7 +34,7 @@ def find(context: Context) -> Iterator[Finding]:
     for arch, platform in product(RUNNER_ARCHS, context.settings.platforms_in_use):
         tried = ((label, platform) for label in runner_labels(arch))
         picked = next((key for key in tried if key in own or key in theirs), None)
-        if picked and picked not in own:
+        if picked and picked not in own and is_label_in_use(arch, platform, context.settings):
             lacking.setdefault(picked[0], theirs[picked])
     if lacking and rules.entries:
         labels = listed(f"ex_gpu_{label}" for label in lacking)

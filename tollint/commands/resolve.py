@@ -94,7 +94,8 @@ def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tu
     target = Target(device, settings.platforms_in_use[0], device)
     remarks = [*need_names(evaluation.liveness.known_tests).remarks_on_fates, *on_others]
     if target.platform != "linux" and not snapshot.checkout.options.platforms:
-        remarks.append(f"this is for {target.platform.title()}, the only platform in the settings")
+        whose = f" for {device}" if settings.targets and device else ""
+        remarks.append(f"this is for {target.platform.title()}, the only platform{whose} in the settings")
     if about_skips:
         remarks += _remarks_on_skips(evaluation, target)
     return evaluation.with_rules(file.rules, [Scope(target)]), remarks
@@ -132,7 +133,7 @@ def command(shared: Options, config: str | None, skipped: bool, rev: str | None,
     """Print whether each test runs, and how its outputs are compared.
 
     CONFIG is a config or an engine's name. You can leave it out if the project has only one.
-    Without --platform it answers for Linux, or for Windows if the settings name only that.
+    Without --platform it answers for Linux, or for Windows if the settings have only that for the arch.
     Without --arch it applies only the skips that have no `archs`.
 
     To retry the skipped tests, `--skipped --format gtest-filter` prints a value for --gtest_filter.

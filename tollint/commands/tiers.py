@@ -21,6 +21,7 @@ from tollint.project.snapshot import Snapshot
 from tollint.project.tier_files import no_such_tier, open_tier_file
 from tollint.project.workspace import Workspace
 from tollint.rules.ruleset import Ranking, TierRun
+from tollint.rules.targets import is_label_in_use
 from tollint.wording import listed, quoted
 
 
@@ -57,6 +58,8 @@ def _chosen_runs(snapshot: Snapshot, file: RuleFile, name: str | None, arch: str
     With an arch, list only what CI would pick for it.
     """
     settings = snapshot.settings.for_file(file.path)._replace(devices=[arch] if arch else [])
+    if arch:
+        settings = settings._replace(platforms=settings.platforms_for(arch))
     known: dict[str, None] = {}
     chosen = []
     for scope in file.rules.scopes(settings):
@@ -65,7 +68,8 @@ def _chosen_runs(snapshot: Snapshot, file: RuleFile, name: str | None, arch: str
                 continue
             names = (ranking.tier_run.tier, *ranking.tier_run.labels)
             known |= dict.fromkeys(names)
-            if name is None or name in names:
+            is_in_use = is_label_in_use(ranking.tier_run.arch, scope.target.platform, settings)
+            if is_in_use and (name is None or name in names):
                 chosen.append(_ChosenRun(ranking.tier_run, ranking, scope.target.platform))
     if name is not None and name not in known:
         raise no_such_tier(file.shown, name, known)

@@ -57,6 +57,7 @@ Cause = Literal[
     "pattern",
     "expected-failure",
     "flaky",
+    "new-engine",
     "unreadable",
 ]
 
@@ -132,7 +133,7 @@ class Change(NamedTuple):
     targets: Sequence[Target] = ()
     """The targets on which a skip or a support claim begins or ends."""
     engine: str | None = None
-    """The engine whose support claim or tier file changed."""
+    """The engine that is new, or whose support claim or files changed."""
     starts_weak: bool = False
     """Whether an edited rule skips or loosens tests that are new, or that do not exist yet."""
     grades: GradeChange = GradeChange()
@@ -229,7 +230,7 @@ class Action(NamedTuple):
 
     verb: Verb
     noun: str = ""
-    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
+    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier`, `file` or `engine`."""
     subject: tuple[str, ...] = ()
     """What tells that thing from others: a rule's filters, a tier's key or a path."""
     old: tuple[str, ...] = ()

@@ -30,9 +30,11 @@ def without_implied_targets(diff: FileDiff, old: RuleSet, new: RuleSet, settings
     in_use = targets_for(skips, settings)
     effects = [effect for effect in diff.effects if _needs_all_its_targets(effect.change, in_use)]
     if any(_singles_out_archs(effect, in_use) for effect in effects):
-        settings = settings._replace(archs=())
+        settings = settings._replace(archs=(), targets=())
     if any(_singles_out_platform(effect, in_use) for effect in effects):
-        settings = settings._replace(platforms=())
+        settings = settings._replace(platforms=(), targets=())
+    if settings.targets and any(_singles_out_pair(effect, in_use) for effect in effects):
+        settings = settings._replace(targets=())
     if settings.archs:
         named = targets_for(skips, settings)
     else:
@@ -69,6 +71,15 @@ def _singles_out_platform(effect: Effect, in_use: Sequence[Target]) -> bool:
     if any(skip.platforms for skip in _skips_of(effect)):
         return True
     return _archs_on(change, "linux") != _archs_on(change, "windows")
+
+
+def _singles_out_pair(effect: Effect, in_use: Sequence[Target]) -> bool:
+    """Tell whether a change is aimed at an arch on a platform, and `targets` does not pair the two."""
+    used = {(arch_of(target.device), target.platform) for target in in_use}
+    changed = {(arch_of(target.device), target.platform) for target in effect.change.targets}
+    if changed <= used:
+        return False
+    return changed.isdisjoint(used) or any(skip.archs and skip.platforms for skip in _skips_of(effect))
 
 
 def _archs_on(change: Change, platform: Platform) -> set[str]:

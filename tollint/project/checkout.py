@@ -117,6 +117,11 @@ class TreeSettings:
     def for_file(self, path: Path | None) -> Settings:
         """Return the settings for one rule file, or for none in particular, with the flags laid over them."""
         own, options = self.near(path.parent).for_file(path) if path else self.main, self._checkout.options
+        platforms = options.platforms or own.platforms
+        if own.targets and options.archs and not options.platforms:
+            platforms = sorted(
+                {platform for device in options.archs for platform in own.platforms_for(device)}
+            )
         return own._replace(
             tests=[PathPattern.literal(text) for text in options.tests] or own.tests,
             bundles=[PathPattern.literal(text) for text in options.bundles] or own.bundles,
@@ -124,7 +129,7 @@ class TreeSettings:
             test_code=[PathPattern.literal(text) for text in options.test_code] or own.test_code,
             devices=options.archs,
             asked_platforms=options.platforms,
-            platforms=options.platforms or own.platforms,
+            platforms=platforms,
             select=options.select or own.select,
             ignore=[*options.ignore, *(() if options.select else own.ignore)],
         )

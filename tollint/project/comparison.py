@@ -259,16 +259,18 @@ def _holds_test_code(comparison: Comparison, place: SearchPlace) -> bool:
 def judging_settings(comparison: Comparison, pair: Versions | None) -> Settings:
     """Return the settings that judge both versions of a rule file, or the project as a whole.
 
-    The defaults are the old side's, so that a change cannot pick its own.
+    The defaults are the old side's, so that a change cannot pick its own. Both sides' targets are in use.
     """
     new = comparison.new.settings.for_file(pair.latest.path if pair else None)
     if comparison.is_of_two_files:
         return new
     old = comparison.old.settings.for_file(pair.earliest.path if pair else None)
+    has_pairs = old.archs and new.archs and (old.targets or new.targets)
     return new._replace(
         defaults=old.defaults,
         descriptive_keys=old.descriptive_keys,
         archs=list(dict.fromkeys([*old.archs, *new.archs])) if old.archs and new.archs else [],
+        targets=[*old.pairs_in_use, *new.pairs_in_use] if has_pairs else [],
         platforms=[*old.platforms_in_use, *new.platforms_in_use],
         external_tests=[*old.external_tests, *new.external_tests],
     )

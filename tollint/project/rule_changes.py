@@ -13,6 +13,7 @@ from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import first_fault
 from tollint.project.engine_changes import reassigned_files
 from tollint.project.engines import engines_served
+from tollint.project.new_engines import as_new_engines, new_engines_of
 from tollint.project.producer import Contribution
 from tollint.project.snapshot import expect_filters
 from tollint.project.version_diff import compare_versions
@@ -65,7 +66,9 @@ def _compared_files(comparison: Comparison, pairs: Sequence[Versions]) -> Iterat
     every_file = [pair.latest for pair in comparison.pairs]
     for pair in pairs:
         diff = _compare(comparison, pair)
-        if diff and diff.effects:
+        if diff and (engines := new_engines_of(comparison, pair)):
+            yield as_new_engines(diff, pair.latest, engines)
+        elif diff and diff.effects:
             side = comparison.new if pair.new else comparison.old
             yield diff.with_file(engines=engines_served(side, pair.latest, every_file))
         elif diff:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from tollint.harness import ARCHS, Platform, arch_of, device_names
 from tollint.rules.model import Skip
-from tollint.settings.model import Settings
+from tollint.settings.model import Pair, Settings
 
 ANY_ARCH = ""
 """The device on which only skips without `archs` apply."""
@@ -60,33 +60,42 @@ def unknown_arch(value: str) -> str | None:
 
 
 def targets_for(skips: Iterable[Skip], settings: Settings) -> list[Target]:
-    """List one target for each device that the skips can tell apart, on each platform.
+    """List one target for each device that the skips can tell apart, on each of its platforms.
 
     Unless the settings narrow it, that is every known arch and any newer one that a skip names.
     """
+    if settings.devices:
+        return [Target(name, on, name) for name in settings.devices for on in settings.platforms_for(name)]
     values = frozenset(written.text for skip in skips for written in skip.archs)
-    return list(_targets(values, *map(tuple, (settings.archs, settings.devices, settings.platforms_in_use))))
+    return list(_targets(values, tuple(settings.pairs_in_use), tuple(settings.platforms_in_use)))
 
 
 @cache
 def _targets(
-    values: frozenset[str], archs: tuple[str, ...], given: tuple[str, ...], platforms: tuple[Platform, ...]
+    values: frozenset[str], pairs: tuple[Pair, ...], platforms: tuple[Platform, ...]
 ) -> list[Target]:
-    """List a target for each given device, or else for each device that some `archs` values tell apart."""
-    if given:
-        return [Target(name, platform, name) for name in given for platform in platforms]
-    in_use = [member for arch in archs for member in _family(arch)]
+    """List a target for each device that some `archs` values tell apart. Without pairs, all archs count."""
+    in_use: dict[str, set[Platform]] = {}
+    for family, platform in pairs:
+        for arch in _family(family):
+            in_use.setdefault(arch, set()).add(platform)
     if not in_use:
-        in_use = [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))]
-    devices = []
-    for arch in dict.fromkeys(in_use):
+        in_use = {arch: set(platforms) for arch in [*ARCHS, *filter(None, map(unknown_arch, sorted(values)))]}
+    targets = []
+    for arch, own_platforms in in_use.items():
         names = (arch,) if ":" in arch else device_names(arch)
         outcomes = {tuple(value in name for value in values) for name in names}
-        if len(outcomes) == 1:
-            devices.append((arch, names[0]))
-        else:
-            devices += [(name, name) for name in names]
-    return [Target(arch, platform, device) for arch, device in devices for platform in platforms]
+        devices = [(arch, names[0])] if len(outcomes) == 1 else [(name, name) for name in names]
+        targets += [Target(name, on, device) for name, device in devices for on in sorted(own_platforms)]
+    return targets
+
+
+def is_label_in_use(label: str | None, platform: Platform, settings: Settings) -> bool:
+    """Tell whether `targets` leaves any device on a platform to an arch label, such as gfx110X."""
+    if not label or not settings.targets or settings.devices:
+        return True
+    archs = [arch_of(target.device) for target in targets_for([], settings) if target.platform == platform]
+    return any(arch == label or ("X" in label and arch.startswith(label.partition("X")[0])) for arch in archs)
 
 
 def _family(arch: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tollint import schema
 from tollint.errors import SettingsError, TollintError
-from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Default, EngineSetting, Settings
+from tollint.settings.model import FILE_NAMES, SOURCE_FIELDS, Default, EngineSetting, Pair, Settings
 from tollint.source import Source
 from tollint.syntax import toml
 from tollint.syntax.spans import KeyPath
@@ -60,7 +60,8 @@ def _read(tree: Tree, path: Path) -> Settings | None:
     errors = schema.violations("settings", _without_nan(table))
     if errors:
         raise complaint(document, within, errors)
-    return Settings(path, table, **_fields(table, path.parent))
+    settings = Settings(path, table, **_fields(table, path.parent))
+    return settings.with_targets(settings.targets) if settings.targets else settings
 
 
 def _without_nan(value: Any) -> Any:
@@ -89,6 +90,8 @@ def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             fields[field] = [PathPattern(folder, text) for text in value]
         elif field == "engines":
             fields[field] = [_engine(entry, folder) for entry in value]
+        elif field == "targets":
+            fields[field] = [Pair(*text.strip().split("/")) for text in dict.fromkeys(value)]
         elif field == "per_config":
             fields[field] = [_fields(entry, folder) for entry in value]
         elif field == "defaults":
@@ -98,6 +101,11 @@ def _fields(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     return fields
 
 
+_EXAMPLES = {
+    "archs": "gfx942 or gfx90a:sramecc+:xnack-",
+    "targets": "gfx942/linux or gfx1151/windows",
+    "dtype": "float, half or bfloat16",
+}
 _TYPES = {"array": "an array", "object": "a table", "string": "a string", "number": "a number"}
 
 
@@ -138,8 +146,7 @@ def _faults(error: "ValidationError") -> Iterator[tuple[KeyPath, str]]:
             subject = f"an item of `{key}`" if path and isinstance(path[-1], int) else f"`{key}`"
             yield path, f"{subject} must be {_TYPES[rule]}"
         case "pattern":
-            examples = "gfx942 or gfx90a:sramecc+:xnack-" if key == "archs" else "float, half or bfloat16"
-            yield path, f"`{key}` cannot hold `{value}`; write a name such as {examples}"
+            yield path, f"`{key}` cannot hold `{value}`; write a name such as {_EXAMPLES[key]}"
         case "not":
             yield path, f"`{key}` cannot stand beside `filters`"
         case "minimum" | "maximum":

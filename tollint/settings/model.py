@@ -28,6 +28,13 @@ class Default(NamedTuple):
     filters: Sequence[str] = ()
 
 
+class Pair(NamedTuple):
+    """One item of `targets`: an arch, a family of archs or a raw device name, on one platform."""
+
+    arch: str
+    platform: Platform
+
+
 class EngineSetting(NamedTuple):
     """One entry of `engines`: an engine's name, its config and its tier files."""
 
@@ -54,6 +61,8 @@ class Settings(NamedTuple):
     external_tests: Sequence[str] = ()
     archs: Sequence[str] = ()
     platforms: Sequence[Platform] = ()
+    targets: Sequence[Pair] = ()
+    """If there are any, only these pairs of `archs` and `platforms` are in use. `with_targets` sets all."""
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     severity: Mapping[str, Severity] = {}
@@ -72,10 +81,27 @@ class Settings(NamedTuple):
     def platforms_in_use(self) -> list[Platform]:
         return [platform for platform in PLATFORMS if platform in self.platforms or not self.platforms]
 
+    def platforms_for(self, device: str) -> list[Platform]:
+        """List the platforms in use that `targets` pairs with a device. If it pairs none, all count."""
+        paired = {platform for arch, platform in self.targets if _are_akin(arch, device.partition("X")[0])}
+        return [platform for platform in self.platforms_in_use if platform in paired] or self.platforms_in_use
+
+    @property
+    def pairs_in_use(self) -> list[Pair]:
+        """The named archs on their platforms. On a platform that `targets` lacks, all of them count."""
+        paired = {pair.platform for pair in self.targets}
+        pairs = [Pair(arch, platform) for arch in self.archs for platform in self.platforms_in_use]
+        return [pair for pair in pairs if pair in self.targets or pair.platform not in paired]
+
     @property
     def on_all_targets(self) -> "Settings":
-        """These settings without `archs` and `platforms`, so that only the flags narrow the targets."""
-        return self._replace(archs=(), platforms=self.asked_platforms)
+        """These settings without the targets in use, so that only the flags narrow the targets."""
+        return self._replace(archs=(), targets=(), platforms=self.asked_platforms)
+
+    def with_targets(self, pairs: Sequence[Pair]) -> "Settings":
+        """Return these settings with some pairs in use, and with just their archs and platforms."""
+        archs = list(dict.fromkeys(pair.arch for pair in pairs))
+        return self._replace(targets=pairs, archs=archs, platforms=sorted({pair.platform for pair in pairs}))
 
     def for_file(self, path: Path) -> "Settings":
         """Return the settings for one rule file, with the `per-config` entries that name it applied."""
@@ -85,7 +111,25 @@ class Settings(NamedTuple):
             if any(pattern.covers(path) for pattern in patterns):
                 tables = {key: {**getattr(settings, key), **entry.get(key, {})} for key in _MERGED}
                 settings = settings._replace(**{**entry, **tables})
+                settings = settings._with_pairs_left_by(entry)
         return settings
+
+    def _with_pairs_left_by(self, entry: Mapping[str, Any]) -> "Settings":
+        """Apply a `per-config` entry's own `targets`, or else choose among the pairs by its other keys."""
+        if entry.get("targets"):
+            return self.with_targets(self.targets)
+        if "targets" in entry:
+            return self._replace(archs=entry.get("archs", ()), platforms=entry.get("platforms", ()))
+        if not self.targets or entry.keys().isdisjoint(["archs", "platforms"]):
+            return self
+        pairs = [pair for pair in self.targets if pair.platform in self.platforms_in_use]
+        if not entry.get("archs"):
+            return self.with_targets(pairs) if pairs else self._replace(targets=())
+        chosen = []
+        for arch in self.archs:
+            listed = [Pair(max(arch, own, key=len), on) for own, on in pairs if _are_akin(arch, own)]
+            chosen += listed or [Pair(arch, platform) for platform in self.platforms_in_use]
+        return self.with_targets(chosen)
 
     def rule_places(self) -> list[tuple[str, PathPattern]]:
         """List every path that names rule files, with its key: at the top level, and in any `per-config`."""
@@ -106,6 +150,11 @@ class Settings(NamedTuple):
         for entry in self.per_config:
             places += entry.get(field, ())
         return places
+
+
+def _are_akin(arch: str, other: str) -> bool:
+    """Tell whether two names are of one arch, or one is the family or a raw device name of the other."""
+    return arch.startswith(other) or other.startswith(arch)
 
 
 def listings_beside(rule_file: Path | None) -> list[Path]:

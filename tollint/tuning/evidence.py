@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.harness import Platform
+from tollint.settings.model import Settings
 from tollint.tuning.config import TunedConfig
 from tollint.tuning.results.model import Runs, Setup
 from tollint.tuning.signs import Usage, usage_of
@@ -116,11 +117,10 @@ def judge(
 ) -> list[JudgedRuns]:
     """Return each group of runs with whether it can justify an edit. Raise if all are of other engines."""
     engines = engines_of(config, stated)
-    platforms = config.settings.platforms_in_use
-    if len(platforms) == 1 and not stated.platform:
-        stated = stated._replace(platform=platforms[0])
     judged = [
-        JudgedRuns(replace(runs, setup=_completed(runs.setup, stated)), config, engines, canary)
+        JudgedRuns(
+            replace(runs, setup=_completed(runs.setup, stated, config.settings)), config, engines, canary
+        )
         for runs in every
     ]
     if all(runs.is_of_another_engine for runs in judged):
@@ -139,9 +139,13 @@ def engines_of(config: TunedConfig, stated: Stated) -> list[str]:
     return config.engines
 
 
-def _completed(setup: Setup, stated: Stated) -> Setup:
+def _completed(setup: Setup, stated: Stated, settings: Settings) -> Setup:
+    """Fill in what a log does not tell: from the flags, or else with the only platform of its device."""
+    device = setup.device or stated.device
+    platforms = settings.platforms_for(device) if device else settings.platforms_in_use
+    only_platform = platforms[0] if len(platforms) == 1 else None
     return setup._replace(
         engine=setup.engine or stated.engine,
-        device=setup.device or stated.device,
-        platform=setup.platform or stated.platform,
+        device=device,
+        platform=setup.platform or stated.platform or only_platform,
     )

@@ -271,6 +271,8 @@ def _all_targets(targets: Sequence[Target], which: str) -> str:
     archs = list(dict.fromkeys(target.arch for target in targets))
     platforms = platforms_of(targets)
     only = f" on {platforms[0].title()}" if len(platforms) == 1 else ""
+    if len(targets) < len(archs) * len(platforms):  # the settings pair them
+        return f"{which} target in use"
     if len(archs) <= 2:
         return listed(archs, last="or" if which == "any" else "and") + only
     return f"{which} arch{only}" if only else f"{which} target"

@@ -23,7 +23,7 @@ from tollint.resolve.fate import Fate, Selection
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Rule, Skip, SkipAction, ValidatorOverride
 from tollint.rules.ruleset import RuleSet, Scope
-from tollint.rules.targets import Target, targets_for
+from tollint.rules.targets import Target, is_label_in_use, targets_for
 from tollint.settings.model import SOURCE_FIELDS, Settings
 from tollint.syntax.comments import comment_above
 from tollint.tree.base import absolute
@@ -219,7 +219,8 @@ def _memberships(evaluation: Evaluation, settings: Settings) -> Iterator[Members
     for tier_file in evaluation.tier_evaluations:
         for scope in tier_file.rules.scopes(settings):
             for selection in tier_file.selections(scope).parts:
-                yield Membership(tier_file.rules.source.path, scope.target.platform, selection)
+                if is_label_in_use(selection.tier_run.arch, scope.target.platform, settings):
+                    yield Membership(tier_file.rules.source.path, scope.target.platform, selection)
 
 
 def _grades(grading: Grading) -> object:

@@ -36,6 +36,8 @@ class Statement(NamedTuple):
 
 def statements(edit: Edit, markup: Markup) -> list[Statement]:
     """Return a statement for each way in which an edit changes tests, the worst first."""
+    if edit.action.noun == "engine":
+        return [_on_new_engine(effect, markup) for effect in edit.effects]
     by_topic = [_statement(edit, effects, markup) for effects in group_by(edit.effects, _topic)]
     joined = []
     for equal in group_by(by_topic, lambda statement: (statement.sentence, *statement.details)):
@@ -43,6 +45,11 @@ def statements(edit: Edit, markup: Markup) -> list[Statement]:
         citations = [citation_of(own[0]) for own in group_by(effects, lambda effect: effect.file.path)]
         joined.append(equal[0]._replace(citations=citations, effects=effects))
     return joined
+
+
+def _on_new_engine(effect: Effect, markup: Markup) -> Statement:
+    """Word what one file of a new engine holds."""
+    return Statement(f"{_reasons([effect], markup)}.", (), [citation_of(effect)], [effect])
 
 
 def citation_of(effect: Effect) -> Citation:

@@ -16,6 +16,8 @@ _NOT_RULES = ("pattern", "exclude", "tier", "file")
 def title(edit: Edit, markup: Markup) -> str:
     if edit.action.verb == "coded":
         return code.title(edit, markup)
+    if edit.action.noun == "engine":
+        return f"New engine {markup.some(edit.action.subject)}"
     if edit.action.verb == "facts":
         return _on_facts(edit, markup)
     if edit.action.verb in ON_TESTS:
