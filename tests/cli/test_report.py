@@ -395,7 +395,7 @@ def test_it_writes_over_nothing_else(project, target, snapshot):
     ("arguments", "env", "message"),
     [
         (["absent.toml"], {}, "does not exist"),
-        (["notes"], {}, "no rule file found"),
+        (["notes"], {}, "no config found"),
         (["--tests", "absent.txt"], {}, "does not exist"),
         ([], {"SOURCE_DATE_EPOCH": "today"}, "not a time"),
     ],

@@ -218,6 +218,8 @@ def test_a_part_of_a_name_finds_the_rules_of_its_tests(visit, repo):
         ("gpuconv.ru", {4: f"{some}, except where line 9 wins", 9: some}),
         ("Smoke/GpuConv.Run/1", {4: "Wins"}),
         ("smoke GpuNorm", {4: "Loses to line 14", 14: "Wins"}),
+        ("0.1 GpuNorm.Run/1", {4: "Loses to line 14", 14: "Wins"}),
+        ("smoke Full/GpuConv.Run/1", {}),
         ("Smoke/New.Run", {4: "Wins"}),
     ]:
         assert verdicts(page, text) == found, text
@@ -284,6 +286,21 @@ def test_what_never_runs_on_an_arch_is_what_coverage_says(visit, repo, width):
     assert suites == ["Conv", "Norm"]
     assert len(repo.run(*command.split()[1:]).out.splitlines()) == 12
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_only_the_pairs_in_use_count(visit, repo):
+    repo.write("tollint.toml", 'targets = ["gfx942/linux", "gfx1201/windows"]\n')
+    repo.write("E.toml", config(skip("Norm.*", platforms=["windows"]), skip("Norm.a")))
+    page = visit()
+    assert page.locator(".coverage tbody th").all_inner_texts() == ["gfx942 on Linux", "gfx1201 on Windows"]
+    assert page.locator(".gaps summary").all_inner_texts() == [
+        "1 test runs nowhere: under no engine, on no target.",
+        "2 tests never run on gfx1201 on Windows.",
+        "1 test never runs on gfx942 on Linux.",
+    ]
+    assert len(repo.json("coverage", "--arch", "gfx1201")["nowhere"]) == 2
+    assert verdicts(page, "Norm.a gfx1201") == {4: "Wins", 9: "Loses to line 4"}
+    assert verdicts(page, "Norm.a gfx942") == {9: "Wins"}
 
 
 def test_a_link_to_a_rule_survives_edits(visit, repo):

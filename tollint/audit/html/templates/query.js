@@ -43,19 +43,20 @@ function testsWith(word) {
   return names.includes(word) ? [word] : names;
 }
 
-// Returns the tests that some words name together, and those words. A word with a dot may be a name that is not known.
+// Returns the tests that some words name together, and those words. A word with a dot leads, even if no known test has it.
 function testsNamed(words) {
-  const naming = [];
-  let tests = null;
-  for (const word of words) {
-    const own = new Set(testsWith(word));
-    if (!own.size) continue;
-    naming.push(word);
-    tests = tests ? tests.filter((name) => own.has(name)) : [...own];
-  }
-  if (tests) return { tests, naming, isKnown: true };
   const dotted = words.filter(hasDot).slice(0, 1);
-  return { tests: dotted, naming: dotted, isKnown: false };
+  if (dotted.length && !testsWith(dotted[0]).length) return { tests: dotted, naming: dotted, isKnown: false };
+  const naming = [];
+  let tests = [];
+  for (const word of new Set([...dotted, ...words])) {
+    const own = new Set(testsWith(word));
+    const left = naming.length ? tests.filter((name) => own.has(name)) : [...own];
+    if (!left.length) continue;
+    naming.push(word);
+    tests = left;
+  }
+  return { tests, naming, isKnown: true };
 }
 
 function readQuery(text) {
