@@ -18,6 +18,8 @@ def title(edit: Edit, markup: Markup) -> str:
         return code.title(edit, markup)
     if edit.action.noun == "engine":
         return f"New engine {markup.some(edit.action.subject)}"
+    if edit.action.verb == "narrowed":
+        return f"The setting {markup.some(edit.action.subject)} takes tests out of tollint's sight"
     if edit.action.verb == "facts":
         return _on_facts(edit, markup)
     if edit.action.verb in ON_TESTS:
