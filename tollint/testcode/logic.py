@@ -4,12 +4,15 @@ An *atom* is a condition that is no `and`, `or` or `not`. Atoms are independent,
 one value with constants: `x == 1` rules out `x == 2`, and `x < 3` implies `x < 5`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from tollint.testcode.terms import FALSE, TRUE, Term, is_literal, negation, rank, truth
 
 _MOST_WORK = 4_000
+_Assumption = tuple[Term, bool]
+"""An atom, and whether it holds."""
 
 
 def atoms(condition: Term) -> Iterator[Term]:
@@ -22,44 +25,58 @@ def atoms(condition: Term) -> Iterator[Term]:
 
 def can_hold(*conditions: Term) -> bool:
     """Tell whether some conditions can all hold. If that takes too long to tell, they are taken to."""
-    groups: list[tuple[frozenset[Term], list[Term]]] = []
+    groups: list[tuple[frozenset[int], list[Term]]] = []
+    asked: set[int] = set()
     for condition in conditions:
         for subjects, conjunct in _conjuncts(condition):
-            related = [group for group in groups if not subjects.isdisjoint(group[0])]
-            groups = [group for group in groups if subjects.isdisjoint(group[0])] if related else groups
-            members = [conjunct, *(member for _, others in related for member in others)]
-            groups.append((subjects.union(*(others for others, _ in related)), members))
+            members = [conjunct]
+            if not asked.isdisjoint(subjects):
+                related = [group for group in groups if not subjects.isdisjoint(group[0])]
+                groups = [group for group in groups if subjects.isdisjoint(group[0])]
+                for others, conjuncts in related:
+                    subjects |= others
+                    members += conjuncts
+            groups.append((subjects, members))
+            asked |= subjects
     return all(_can_hold(_join("and", members)) for _, members in groups)
 
 
 @lru_cache(maxsize=20_000)
-def _conjuncts(condition: Term) -> list[tuple[frozenset[Term], Term]]:
-    """List the parts of a condition that must all hold, each with the values that it asks about.
+def _conjuncts(condition: Term) -> list[tuple[frozenset[int], Term]]:
+    """List the parts of a condition that must all hold, each with the keys of the values that it asks about.
 
     Parts that ask about different values can be decided apart.
     """
     flat = _flat(condition)
-    return [
-        (frozenset([*atoms(part), *map(subject_of, atoms(part))]), part)
-        for part in (flat.args if flat.op == "and" else [flat])
-    ]
+    return [(_subjects(part), part) for part in (flat.args if flat.op == "and" else [flat])]
+
+
+@lru_cache(maxsize=20_000)
+def _subjects(condition: Term) -> frozenset[int]:
+    return frozenset(term.key for atom in atoms(condition) for term in (atom, subject_of(atom)))
 
 
 @lru_cache(maxsize=20_000)
 def _can_hold(whole: Term) -> bool:
+    rivals: dict[int, dict[int, Term]] = defaultdict(dict)
+    for atom in atoms(whole):
+        rivals[subject_of(atom).key][atom.key] = atom
     pending = [whole]
     work = 0
     while pending and work < _MOST_WORK:
         condition = pending.pop()
         work += condition.size
-        atom = _next_atom(condition)
-        if atom is not None:
-            pending += (_assuming(condition, atom, holds) for holds in (False, True))
-        elif condition != FALSE:
+        ways = _ways_on(condition)
+        if not ways and condition != FALSE:
             return True
+        for assumed in ways:
+            settled = _settled_by(assumed, rivals)
+            if settled is not None:
+                pending.append(_assuming(condition, settled))
     return bool(pending)
 
 
+@lru_cache(maxsize=20_000)
 def _flat(condition: Term) -> Term:
     """Return a condition with each `not` pushed down to an atom, and nested `and` and `or` joined."""
     inner = condition.args[0] if condition.op == "not" else condition
@@ -96,26 +113,46 @@ def subject_of(atom: Term) -> Term:
     return atom
 
 
-def _next_atom(condition: Term) -> Term | None:
-    """Pick an atom to try. One that the condition demands outright leaves only one way to go on."""
-    if condition.op == "and":
-        for arg in condition.args:
-            bare = arg.args[0] if arg.op == "not" else arg
-            if bare.op not in ("and", "or"):
-                return bare
-    return next(atoms(condition), None)
+def _ways_on(condition: Term) -> list[list[_Assumption]]:
+    """List what to try next. The atoms that a condition demands outright leave only one way to go on."""
+    demanded = []
+    for part in condition.args if condition.op == "and" else [condition]:
+        bare = part.args[0] if part.op == "not" else part
+        if bare.op not in ("and", "or", "not", "constant"):
+            demanded.append((bare, bare is part))
+    if demanded:
+        return [demanded]
+    atom = next(atoms(condition), None)
+    return [] if atom is None else [[(atom, False)], [(atom, True)]]
 
 
-def _assuming(condition: Term, atom: Term, holds: bool) -> Term:
-    """Return what is left of a condition once an atom is known to hold, or not to."""
+def _settled_by(
+    assumed: Sequence[_Assumption], rivals: Mapping[int, Mapping[int, Term]]
+) -> dict[int, bool] | None:
+    """Tell, by their keys, which atoms hold under some assumptions. Return None if those cannot all hold."""
+    settled: dict[int, bool] = {}
+    for atom, holds in assumed:
+        if settled.setdefault(atom.key, holds) != holds:
+            return None
+        if atom.op == "<" or (atom.op == "==" and holds):
+            for key, other in rivals.get(subject_of(atom).key, {}).items():
+                follows = None if key == atom.key else _follows(atom, holds, other)
+                if follows is not None and settled.setdefault(key, follows) != follows:
+                    return None
+    return settled
+
+
+def _assuming(condition: Term, settled: Mapping[int, bool]) -> Term:
+    """Return what is left of a condition once some atoms are known to hold, or not to."""
     if condition.op == "not":
-        return negation(_assuming(condition.args[0], atom, holds))
+        operand = _assuming(condition.args[0], settled)
+        return condition if operand is condition.args[0] else negation(operand)
     if condition.op in ("and", "or"):
-        return _join(condition.op, (_assuming(arg, atom, holds) for arg in condition.args))
-    follows = holds if condition == atom else _follows(atom, holds, condition)
-    if follows is None:
+        return _join(condition.op, (_assuming(arg, settled) for arg in condition.args))
+    holds = settled.get(condition.key)
+    if holds is None:
         return truth(condition)
-    return TRUE if follows else FALSE
+    return TRUE if holds else FALSE
 
 
 def _is_constant(term: Term) -> bool:

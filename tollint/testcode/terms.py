@@ -15,6 +15,7 @@ from tollint.testcode.findings import Place
 ARITHMETIC = frozenset(["+", "-", "*", "/", "**", "max", "min", "abs"])
 _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
+_NO_CONDITIONS = _LITERALS | {"list", "dict", "choice"}
 _BRANCHING = ARITHMETIC | {"and", "or", "not", "choice"}
 _LARGEST_VALUE = 240
 """A larger value counts as unknown, since its shared parts could take very long to go through."""
@@ -22,6 +23,8 @@ _LARGEST_CONDITION = 160
 """A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
 """A deeper term forgets its parts, so that no function here can overflow the stack."""
+_KEPT: Any = object()
+"""Stands for a note that stays as it is."""
 
 
 class Written(Protocol):
@@ -53,6 +56,7 @@ class Term:
     """
 
     __slots__ = (
+        "_inner_edits",
         "args",
         "depth",
         "edits",
@@ -69,25 +73,32 @@ class Term:
     )
 
     def __init__(self, op: str, name: str = "", args: Sequence["Term"] = ()) -> None:
-        keys = []
-        depth = 0
+        depth = size = 0
         has_parameter = op == "parameter"
+        keys = []
         for arg in args:
             keys.append(arg.key)
-            has_parameter = has_parameter or arg.has_parameter
+            size += arg.size
+            if arg.has_parameter:
+                has_parameter = True
             if arg.depth > depth:
                 depth = arg.depth
         if op in _COMMUTATIVE:
             keys.sort()
-        self.key: int = hash((op, name, *keys))
+        self.key: int = hash((op, name, tuple(keys)))
         if depth > _DEEPEST:
             op, args, depth, has_parameter = "other", (), 0, False
-        size = 1 + sum(arg.size for arg in args[op == "choice" :]) if op in _BRANCHING else 1
-        if size > _LARGEST_VALUE and (op in ARITHMETIC or op == "choice"):
-            op, size = "other", 1
-        self.op, self.name, self.args = op, name, tuple(args)
+        if op not in _BRANCHING:
+            size = 0
+        elif op == "choice":
+            size -= args[0].size
+        if size >= _LARGEST_VALUE and (op in ARITHMETIC or op == "choice"):
+            op, size = "other", 0
+        self.op = op
+        self.name = name
+        self.args = tuple(args)
         self.depth: int = depth + 1
-        self.size: int = size
+        self.size: int = size + 1
         """How many operators and operands a condition, a choice or some arithmetic has."""
         self.has_parameter: bool = has_parameter
         self.line = 0
@@ -101,6 +112,7 @@ class Term:
         """Whether a name is known to be a type or a constant, and so differs from any other name."""
         self.meaning: Any = None
         """The definitions, object or closure that the term refers to, or the choice that a condition was."""
+        self._inner_edits: tuple[Place, ...] | None = None if args else ()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.key == other.key
@@ -111,15 +123,27 @@ class Term:
     def __repr__(self) -> str:
         return f"{self.op}({', '.join(filter(None, [self.name, *map(repr, self.args)]))})"
 
-    def noting(self, **notes: Any) -> "Term":
+    def noting(
+        self,
+        *,
+        line: int = _KEPT,
+        written: Written | None = _KEPT,
+        label: str = _KEPT,
+        edits: tuple[Place, ...] = _KEPT,
+        is_fixed: bool = _KEPT,
+        meaning: Any = _KEPT,
+    ) -> "Term":
         """Return an equal term with some other notes."""
-        twin = Term.__new__(Term)
-        twin.op, twin.name, twin.args, twin.key = self.op, self.name, self.args, self.key
-        twin.depth, twin.has_parameter, twin.line = self.depth, self.has_parameter, self.line
-        twin.written, twin.label, twin.edits = self.written, self.label, self.edits
-        twin.is_fixed, twin.meaning, twin.size = self.is_fixed, self.meaning, self.size
-        for note, value in notes.items():
-            setattr(twin, note, value)
+        twin = object.__new__(Term)
+        twin.op, twin.name, twin.args = self.op, self.name, self.args
+        twin.key, twin.depth, twin.size = self.key, self.depth, self.size
+        twin.has_parameter, twin._inner_edits = self.has_parameter, self._inner_edits
+        twin.line = self.line if line is _KEPT else line
+        twin.written = self.written if written is _KEPT else written
+        twin.label = self.label if label is _KEPT else label
+        twin.edits = self.edits if edits is _KEPT else edits
+        twin.is_fixed = self.is_fixed if is_fixed is _KEPT else is_fixed
+        twin.meaning = self.meaning if meaning is _KEPT else meaning
         return twin
 
     def through(self, edits: tuple[Place, ...]) -> "Term":
@@ -127,6 +151,13 @@ class Term:
         if not edits or edits == self.edits:
             return self
         return self.noting(edits=tuple(dict.fromkeys(self.edits + edits)))
+
+    @property
+    def inner_edits(self) -> tuple[Place, ...]:
+        """The edited lines through which its operands came, at any depth."""
+        if self._inner_edits is None:
+            self._inner_edits = tuple(edits_in(*self.args))
+        return self._inner_edits
 
     def saying(self, words: str) -> "Term":
         """Return this value, to be shown as some words."""
@@ -205,7 +236,11 @@ def parts(*terms: Term) -> Iterator[Term]:
 
 def edits_in(*terms: Term) -> list[Place]:
     """List the edited lines through which any part of some values came."""
-    return list(dict.fromkeys(place for part in parts(*terms) for place in part.edits))
+    places: list[Place] = []
+    for term in terms:
+        places += term.edits
+        places += term.inner_edits
+    return list(dict.fromkeys(places)) if len(places) > 1 else places
 
 
 def amount(term: Term, guess: Callable[[Term], float | None] = lambda term: None) -> float | None:
@@ -259,6 +294,8 @@ def rank(term: Term) -> tuple[float, ...] | None:
 
 def truth(term: Term) -> Term:
     """Return the condition that a value counts as true."""
+    if term.op not in _NO_CONDITIONS:
+        return term
     if term.op == "choice" and term.size > _LARGEST_CONDITION:
         return unknown("condition", term)
     if term.op == "choice":
@@ -268,11 +305,9 @@ def truth(term: Term) -> Term:
             holds.through(term.edits).noting(meaning=term) if holds.op == "or" else holds.through(term.edits)
         )
     if term.op == "constant":
-        return FALSE.through(term.edits) if term == NONE else term
-    if term.op in ("number", "string", "list", "dict"):
-        is_empty = term == ZERO or not (term.name or term.args)
-        return _boolean(not is_empty).through(term.edits)
-    return term
+        return FALSE.through(term.edits) if term.key == NONE.key else term
+    is_empty = term == ZERO or not (term.name or term.args)
+    return _boolean(not is_empty).through(term.edits)
 
 
 def _boolean(holds: bool, *causes: Term) -> Term:
@@ -283,7 +318,7 @@ def negation(term: Term) -> Term:
     term = truth(term)
     if term.op == "not":
         return term.args[0].through(term.edits)
-    if term in (TRUE, FALSE):
+    if term.op == "constant" and term in (TRUE, FALSE):
         return _boolean(term == FALSE).through(term.edits)
     return Term("not", "", [term])
 
@@ -302,34 +337,39 @@ def any_of(terms: Iterable[Term]) -> Term:
 
 
 def _junction(op: str, terms: Iterable[Term], neutral: Term, decisive: Term) -> Term:
-    kept: dict[Term, None] = {}
+    kept: dict[int, Term] = {}
     edits: tuple[Place, ...] = ()
-    for term in map(truth, terms):
+    for term in terms:
+        if term.op in _NO_CONDITIONS:
+            term = truth(term)
         if term.key == decisive.key:
             return term
         if term.key == neutral.key:
             edits += term.edits
         elif term.op == op and term.written is None:
-            kept.update(dict.fromkeys(term.args))
+            for operand in term.args:
+                kept.setdefault(operand.key, operand)
             edits += term.edits
         else:
-            kept[term] = None
-    if any(term.op == "not" and term.args[0] in kept for term in kept):
-        return decisive
-    if len(kept) > 1:
-        junction = Term(op, "", list(kept))
-        return (junction if junction.size <= _LARGEST_CONDITION else unknown("condition", junction)).through(
-            edits
-        )
-    return next(iter(kept), neutral).through(edits)
+            kept.setdefault(term.key, term)
+    operands = list(kept.values())
+    if len(operands) < 2:
+        return (operands[0] if operands else neutral).through(edits)
+    for operand in operands:
+        if operand.op == "not" and operand.args[0].key in kept:
+            return decisive
+    junction = Term(op, "", operands)
+    return (junction if junction.size <= _LARGEST_CONDITION else unknown("condition", junction)).through(
+        edits
+    )
 
 
 def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     """Return the value that is `then` if a condition holds, and `otherwise` if it does not."""
     condition = truth(condition)
-    if condition == TRUE:
+    if condition.key == TRUE.key:
         return then.through(condition.edits)
-    if condition == FALSE:
+    if condition.key == FALSE.key:
         return otherwise.through(condition.edits)
     if (
         then.op == "*" and len(then.args) == 2 and then.args[0] == otherwise
@@ -484,9 +524,10 @@ def items_of(collection: Term) -> list[Term]:
         return [Term("spread", "", [collection])]
     condition, then, otherwise = collection.args
     first, second = items_of(then), items_of(otherwise)
-    shared = set(first).intersection(second)
-    found = [entry if entry in shared else only(condition, entry) for entry in first]
-    return found + [only(negation(condition), entry) for entry in second if entry not in shared]
+    shared = {entry.key for entry in first} & {entry.key for entry in second}
+    opposite = negation(condition)
+    found = [entry if entry.key in shared else only(condition, entry) for entry in first]
+    return found + [only(opposite, entry) for entry in second if entry.key not in shared]
 
 
 def only(condition: Term, entry: Term) -> Term:

@@ -108,6 +108,7 @@ def may_be_tolerance(name: str) -> bool:
     )
 
 
+@cache
 def role_of(name: str) -> str:
     """Return the role of a bound with some name: `atol`, `rtol`, or else `tolerance`."""
     own = words(name)
@@ -141,11 +142,13 @@ def is_status_check(name: str) -> bool:
     return name.isupper() and is_guard and _CLOSENESS.isdisjoint(own)
 
 
+@cache
 def is_size(name: str) -> bool:
     """Tell whether a name is that of a count, which is at least 1."""
     return not _SIZES.isdisjoint(words(name)[-2:])
 
 
+@cache
 def is_skip(name: str) -> bool:
     """Tell whether the name of a marker or a macro says that it skips a test."""
     own = words(name)
@@ -159,6 +162,7 @@ def names_an_error(name: str) -> bool:
     return not _ERRORS.isdisjoint(own) and not is_bound
 
 
+@cache
 def runs_a_test(name: str) -> bool:
     """Tell whether a function's name says that it runs a test, or a part of one."""
     return not {"test", "tests", "testing", "run"}.isdisjoint(words(name))
@@ -170,17 +174,20 @@ def names_a_test(name: str) -> bool:
     ) or name.lower().endswith("test")
 
 
+@cache
 def makes_data(name: str) -> bool:
     """Tell whether a function's name says that it makes, moves or prints data, and so decides nothing."""
     own = set(words(name))
     return bool(own & _DATA_WORK) and not own & _CASES and not is_check(name) and not is_tolerance(name)
 
 
+@cache
 def lists_cases(name: str) -> bool:
     """Tell whether a name is that of a list of cases or types, or of a function that builds one."""
     return not _CASES.isdisjoint(words(name))
 
 
+@cache
 def lists_devices(name: str) -> bool:
     """Tell whether a name, such as `supported_gpus`, is that of the devices on which a test runs."""
     own = set(words(name))

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
+from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.logic import atoms
 from tollint.testcode.model import Row, Table
 from tollint.testcode.spelling import shortened, spelled
 from tollint.testcode.terms import Term, is_literal, parts, with_parameters
 
-_MOST_CASES = 2000
+_MOST_VARIANTS = 50
+_STEPS_FOR_A_CASE = 10
 _MOST_WORDS = 300
 _LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
@@ -66,6 +68,9 @@ class Tables:
         pairing.by_likeness(lambda table: table.stem.split(","), _LEAST_LIKENESS)
         self.paired = [_pair_rows(*pair) for pair in pairing.pairs]
         self.gone, self.come = pairing.old, pairing.new
+        self.allowance = Allowance()
+        """The steps that comparing their cases may take."""
+        self._descriptions: dict[tuple[int, int], str] = {}
 
     def have_changed_for(self, values: Sequence[Term]) -> bool:
         """Tell whether a row changed in a table on which some values depend."""
@@ -88,7 +93,10 @@ class Tables:
         return len(list(atoms(left_open))) > len(list(atoms(condition))) - len(asked)
 
     def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
-        """Yield the cases that ran before and still do, as far as some values can tell them apart."""
+        """Yield the cases that ran before and still do, as far as some values can tell them apart.
+
+        It stops early if the allowance runs out.
+        """
         old_names, new_names = _parameters_in(old), _parameters_in(new)
         used = [table for table in self.paired if table.old.name in old_names or table.new.name in new_names]
         used = [table for table in used if table.rows]
@@ -99,22 +107,46 @@ class Tables:
         choices = product(
             *(table.rows for table in used), *([(row, row) for row in table.rows] for table in gone)
         )
-        for chosen in islice(choices, _MOST_CASES):
-            old_tables = [*(table.old for table in used), *gone]
+        old_tables = [*(table.old for table in used), *gone]
+        extras = [
+            {table.name: _value(table, row) for table, row in zip(come, extra, strict=True)}
+            for extra in islice(product(*(table.rows for table in come)), _MOST_VARIANTS)
+        ]
+        steps = _STEPS_FOR_A_CASE + _size(old) + len(extras) * _size(new)
+        is_written_alike = list(old) == list(new) and not gone and not come
+        is_written_alike &= all(table.old.name == table.new.name for table in self.paired)
+        for chosen in choices:
+            is_unchanged = is_written_alike and all(row.value == now.value for row, now in chosen)
+            if not self.allowance.grants(1 if is_unchanged else steps):
+                return
+            if is_unchanged:  # the two sides are equal, whatever the rows make of them
+                yield Case((), list(old), [list(old)])
+                continue
             before = {
                 table.name: _value(table, row) for table, (row, _) in zip(old_tables, chosen, strict=True)
             }
             after = {
                 table.new.name: _value(table.old, row) for table, (_, row) in zip(used, chosen, strict=False)
             }
-            variants = []
-            for extra in islice(product(*(table.rows for table in come)), 50):
-                more = {table.name: _value(table, row) for table, row in zip(come, extra, strict=True)}
-                variants.append([with_parameters(value, renamed | after | more) for value in new])
-            rows = [described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
-            yield Case(
-                [row for row in rows if row], [with_parameters(value, before) for value in old], variants
-            )
+            rows = [self._described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
+            variants = [_with_rows(new, renamed | after | extra) for extra in extras]
+            yield Case([row for row in rows if row], _with_rows(old, before), variants)
+
+    def _described(self, table: Table, row: Row) -> str:
+        key = id(table), id(row)
+        if key not in self._descriptions:
+            self._descriptions[key] = described(table, row)
+        return self._descriptions[key]
+
+
+def _size(values: Sequence[Term]) -> int:
+    return sum(value.size for value in values)
+
+
+def _with_rows(values: Sequence[Term], rows: dict[str, Term]) -> list[Term]:
+    """Put rows in the place of the parameters in some values. What those share is worked out once."""
+    done: dict[int, Term] = {}
+    return [with_parameters(value, rows, done) for value in values]
 
 
 def described(table: Table, row: Row) -> str:

@@ -122,6 +122,8 @@ def _in_one_case(
     old: _Side, new: _Side, before: Sequence[Term], after: Sequence[Term], tables: Tables
 ) -> Iterator[Finding]:
     """Compare two sides, given their `conditions` with one case's rows in the place of the parameters."""
+    if before[0] == after[0]:
+        return
     aliases = respelled(before[:1], after[:1])
     after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])

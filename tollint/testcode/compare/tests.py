@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tollint.memo import memoized
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
@@ -16,7 +17,7 @@ from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Behaviour, Check, Entry, Request
-from tollint.testcode.program import Definition
+from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
@@ -52,6 +53,7 @@ class Pair:
                 for name in before.put_off | after.put_off
                 if before.put_off.get(name) != after.put_off.get(name)
             }
+            more |= before.helpers_cut_off_from(after) | after.helpers_cut_off_from(before)
             if any(table.differs for table in tables.paired):
                 more |= before.given_rows | after.given_rows
             if not more - wanted or before.is_cut_short or after.is_cut_short:
@@ -75,14 +77,18 @@ class Pair:
     def tables(self) -> Tables:
         return self._traced[2]
 
-    def findings(self, elsewhere: Elsewhere) -> Iterator[Finding]:
+    def findings(self, elsewhere: Elsewhere, allowance: Allowance) -> Iterator[Finding]:
         if self.before.is_cut_short or self.after.is_cut_short:
             yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
             return
+        allowance.start_a_test()
+        self.tables.allowance = allowance
         yield from moved_bounds(self.checks, self.tables)
         yield from changed_skips(self.before, self.after, self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
         yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
+        if allowance.has_refused:
+            yield Finding("rewritten", "test", (), (), reason="it has too many cases to compare them all")
 
     def placed(self, finding: Finding) -> Finding:
         """Give a finding its tests, and some edited lines if its values came through none."""
@@ -139,9 +145,19 @@ def _last_name(entry: Entry) -> str:
     return entry.name.rpartition("::" if "::" in entry.name else ".")[2].removeprefix("DISABLED_")
 
 
+def _glance_at(entry: Entry) -> Behaviour:
+    """Trace a test for a few steps, which is enough to tell it from others."""
+    return _glance(entry.file, entry.trace)
+
+
+@memoized
+def _glance(file: CodeFile, trace: Callable[[Request], Behaviour]) -> Behaviour:
+    return trace(_GLANCE)
+
+
 def _what_is_checked(entry: Entry) -> Hashable:
     """Return what a test compares, which stays the same when its helpers are renamed or moved."""
-    checks = [check for check in entry.trace(_GLANCE).checks if check.sort in ("comparison", "named")]
+    checks = [check for check in _glance_at(entry).checks if check.sort in ("comparison", "named")]
     return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
 
@@ -185,7 +201,7 @@ def _checks_for_itself(entry: Entry) -> bool:
         return False
     return any(
         check.place.line in entry.definition.lines and check.place.path == entry.file.path
-        for check in entry.trace(_GLANCE).checks
+        for check in _glance_at(entry).checks
         if not check.is_incidental and any(map(terms.is_literal, terms.parts(*check.operands)))
     )
 
@@ -203,6 +219,7 @@ def compare_entries(
         if not pair.old.why_not_run or pair.old.why_not_run == pair.new.why_not_run != "disabled"
     ]
     arrivals = _Arrivals(running, come)
+    allowance = Allowance()
     for pair in running:
         if pair.new.why_not_run and not pair.old.why_not_run:
             yield pair.placed(Finding("dropped", pair.old.noun, (), (), how=pair.new.why_not_run))._replace(
@@ -212,7 +229,7 @@ def compare_entries(
             elsewhere = Elsewhere(
                 partial(arrivals.has_check, pair.old), partial(arrivals.has_row, pair.old), is_commented_out
             )
-            yield from map(pair.placed, pair.findings(elsewhere))
+            yield from map(pair.placed, pair.findings(elsewhere, allowance))
     for pair in pairs:
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
@@ -224,7 +241,7 @@ def compare_entries(
 def _was_always_skipped(entry: Entry) -> bool:
     if b"skip" not in entry.definition.text.lower():
         return False
-    behaviour = entry.trace(_GLANCE)
+    behaviour = _glance_at(entry)
     always = [skip for skip in behaviour.skips if skip.how == "skip" and skip.condition == terms.TRUE]
     return bool(always) and all(always[0] in check.skips for check in behaviour.checks)
 
@@ -264,7 +281,7 @@ class _Arrivals:
     def _gain_of(self, position: int) -> _Gain:
         if position >= len(self._pairs):
             entry = self._come[position - len(self._pairs)]
-            behaviour = entry.trace(_GLANCE)
+            behaviour = _glance_at(entry)
             return _Gain(
                 entry, behaviour.checks, {row.value for table in behaviour.tables for row in table.rows}
             )
@@ -292,7 +309,7 @@ class _Arrivals:
         near = list(self._gains_near(entry, must_be_alike=False))
         if entry.noun != "script" and not any(gain.checks or gain.rows for gain in near):
             return False
-        behaviour = entry.trace(_GLANCE)
+        behaviour = _glance_at(entry)
         if behaviour.is_cut_short:
             return False
         checks = [check for check in behaviour.checks if not check.is_incidental]

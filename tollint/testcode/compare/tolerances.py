@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tollint import wording
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.amounts import movement, plain_number
 from tollint.testcode.compare.blame import lines_behind
 from tollint.testcode.compare.checks import Group, PairedChecks, runs
@@ -31,6 +32,8 @@ from tollint.testcode.terms import (
 from tollint.testcode.tracing.bounds import UNSURE
 
 _MOST_BRANCHES = 300
+_OPERANDS_IN_A_STEP = 5
+"""Making one choice in a bound takes less work than putting a row into it."""
 _OTHER_DTYPES = ("float16", "bfloat16", "float64")
 _MILDEST_FIRST: list[FindingKind] = ["tightened", "rewritten", "restored", "overridden", "mixed", "loosened"]
 
@@ -103,7 +106,7 @@ def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
             if can_hold(premise):
                 if key not in judged:
                     judged[key] = _for_any_dtype(
-                        bounds._replace(old=case.old[1:], new=values), premise, old, new
+                        bounds._replace(old=case.old[1:], new=values), premise, old, new, tables.allowance
                     )
                 variants.append(judged[key])
         count += bool(variants)
@@ -210,17 +213,19 @@ def _name_of(role: str, bound: Term) -> str:
 # Splitting by conditions
 
 
-def _for_any_dtype(bounds: _Bounds, premise: Term, old: Check, new: Check) -> list[Finding]:
+def _for_any_dtype(
+    bounds: _Bounds, premise: Term, old: Check, new: Check, allowance: Allowance
+) -> list[Finding]:
     """Compare bounds that may depend on an unknown dtype: for float32, unless another fares worse."""
     key = _dtype_of_defaults(bounds)
     if key is None:
-        return _Splitter(old, new).findings(bounds, premise)
+        return _Splitter(old, new, allowance).findings(bounds, premise)
 
     def for_dtype(name: str) -> list[Finding]:
         is_named = Term("==", "", [key, terms.name(name)])
         if not can_hold(premise, is_named):
             return []
-        found = _Splitter(old, new).findings(bounds, all_of([premise, is_named]))
+        found = _Splitter(old, new, allowance).findings(bounds, all_of([premise, is_named]))
         return [
             finding._replace(condition=both([finding.condition, f"the result is {name}"]))
             for finding in found
@@ -250,12 +255,16 @@ def _dtype_of_defaults(bounds: _Bounds) -> Term | None:
 class _Splitter:
     """Goes through the choices in two checks' bounds, one condition at a time."""
 
-    def __init__(self, old: Check, new: Check) -> None:
+    def __init__(self, old: Check, new: Check, allowance: Allowance) -> None:
         self._old, self._new = old, new
+        self._allowance = allowance
         self._branches = 0
 
     def findings(self, bounds: _Bounds, premise: Term) -> list[Finding]:
         if list(bounds.old) == list(bounds.new):
+            return []
+        size = sum(value.size for value in (premise, *bounds.old, *bounds.new))
+        if not self._allowance.grants(1 + size // _OPERANDS_IN_A_STEP):
             return []
         differing = [
             side[index]
@@ -329,9 +338,11 @@ def _decided(bound: Term, condition: Term, holds: bool) -> Term:
         arm = _decided(bound.args[1 if holds else 2], condition, holds)
         causes = bound.edits + tuple(terms.edits_in(bound.args[0]))
         return arm.through(causes).noting(label=arm.label or bound.label)
-    if bound.op not in ARITHMETIC or next(_conditions_in(bound), None) is None:
+    if bound.op not in ARITHMETIC:
         return bound
     operands = [_decided(operand, condition, holds) for operand in bound.args]
+    if all(new is old and old.op != "choice" for old, new in zip(bound.args, operands, strict=True)):
+        return bound
     if bound.op == "*" and operands[1:] == [terms.ONE]:
         return operands[0].through(bound.edits + operands[1].edits).noting(label=bound.label)
     decided = Term(bound.op, "", operands)

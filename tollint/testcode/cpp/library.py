@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.spelling import source_text
@@ -27,6 +28,7 @@ _TYPE_ALIAS = re.compile(r"[A-Z]\w?|\w*(?:Type|_type|Scalar|Real)\w{0,5}")
 _EPSILONS = {"FLT_EPSILON": "float", "DBL_EPSILON": "double"}
 
 
+@cache
 def is_known(name: str) -> bool:
     """Tell whether a name is the language's or GoogleTest's, so that no header need be searched for it."""
     return bool(_KNOWN.fullmatch(name))

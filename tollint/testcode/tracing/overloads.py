@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from tollint.memo import memoized
 from tollint.testcode import terms
 from tollint.testcode.program import (
     Definition,
@@ -74,6 +75,7 @@ def _generality(definition: Definition) -> tuple[bool, int]:
     return not code.specialised_for, len(code.type_parameters)
 
 
+@memoized
 def _signature(definition: Definition) -> str:
     if definition.code.specialised_for:
         return ""
@@ -83,6 +85,7 @@ def _signature(definition: Definition) -> str:
     return ", ".join(dict.fromkeys(types))
 
 
+@memoized
 def _overload_is(definition: Definition) -> Term:
     """Return the condition that the compiler picks one overload. Which one it picks is unknown."""
     signature = _signature(definition)

@@ -101,7 +101,8 @@ class Recorder:
         del self.path[depth:]
 
     def _edits(self, site: Site) -> list[Place]:
-        return [place for step in (site, *reversed(self.calls)) for place in step.edits]
+        steps = (site, *reversed(self.calls))
+        return [step.place for step in steps if step.written.line in step.file.edited]
 
     # Checks
 
@@ -238,6 +239,13 @@ class Recorder:
                 site_of(call),
                 is_incidental=is_step,
             )
+
+    def calling(self, helper: str, call: Call) -> bool:
+        """Note the call of a helper if the test gets that far, and tell whether it does."""
+        if any(condition.key == FALSE.key for condition in self.path):
+            return False
+        self.behaviour.reached.setdefault((helper, *call.type_args), []).append(call.written)
+        return True
 
     def has_bounds_after(self, count: int) -> bool:
         """Tell whether a bound that is no mere count was recorded since there were so many checks."""

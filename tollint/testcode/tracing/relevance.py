@@ -2,7 +2,8 @@
 
 A helper that did not change, and that is given the same values on both sides, does the same on both. So its
 call is only noted at first. If the two sides' notes on it differ, both are traced again, and then it is
-followed.
+followed. The same goes for any call in a branch that an edit rules out: it matters only if the other side
+makes it.
 """
 
 import re
@@ -35,14 +36,18 @@ class Relevance(NamedTuple):
     def needs(self, overloads: Sequence[Definition], call: Call) -> bool:
         """Tell whether a call must be followed, whatever that costs."""
         helper = overloads[0]
-        is_run_by_the_framework = not call.written.line
-        if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
+        if self.insists_on(helper, call):
             return True
-        if vocabulary.is_tolerance(helper.name) or any(map(vocabulary.is_skip, helper.words)):
+        if vocabulary.is_tolerance(helper.name) or _may_skip(helper):
             return True
         return self.bears_on(overloads) and not (
             vocabulary.makes_data(helper.name) and not _has_tolerances(helper)
         )
+
+    def insists_on(self, helper: Definition, call: Call) -> bool:
+        """Tell whether a call must be followed even in a branch that this side does not take."""
+        is_run_by_the_framework = not call.written.line
+        return is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted
 
     def bears_on(self, overloads: Sequence[Definition]) -> bool:
         return any(
@@ -81,6 +86,11 @@ def is_worth_a_look(overloads: Sequence[Definition], call: Call, *, makes_cases:
         return False
     gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
     return gives_a_value and is_short(b"".join(each.text for each in overloads))
+
+
+@memoized
+def _may_skip(helper: Definition) -> bool:
+    return any(map(vocabulary.is_skip, helper.words))
 
 
 def _has_tolerances(helper: Definition) -> bool:

@@ -49,6 +49,8 @@ def take_block(tracer: Tracer, block: Block) -> Term:
     depth = len(path)
     for statement in block:
         goes_on = _step(tracer, statement)
+        if goes_on is TRUE:
+            continue
         if goes_on is FAILED:
             del path[depth:]
             return FAILED
@@ -56,6 +58,8 @@ def take_block(tracer: Tracer, block: Block) -> Term:
             path.append(goes_on.noting(label=PASSED))
         if goes_on == FALSE and not goes_on.edits:  # what an edit cuts off is still wanted, as skipped
             break
+    if len(path) == depth:
+        return TRUE
     reaches_end = all_of(path[depth:])
     del path[depth:]
     return reaches_end

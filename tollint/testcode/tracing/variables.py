@@ -1,12 +1,13 @@
 """Reads and sets variables: those of a call, the members of its object, and those outside functions."""
 
+from tollint.memo import memoized
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.program import (
-    Found,
-)
+from tollint.testcode.codebase import Codebase
+from tollint.testcode.program import CodeFile, Found
 from tollint.testcode.terms import Term, unknown
 from tollint.testcode.tracing.objects import attribute_of, member_of
-from tollint.testcode.tracing.state import Tracer
+from tollint.testcode.tracing.scopes import Frame
+from tollint.testcode.tracing.state import Language, Tracer
 
 
 def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -> None:
@@ -48,9 +49,11 @@ def forget(tracer: Tracer, name: str) -> None:
 
 def value_of_name(tracer: Tracer, written: Term) -> Term:
     name = written.name
-    for frame in tracer.frame.outwards():
+    frame: Frame | None = tracer.frame
+    while frame:
         if name in frame.variables:
             return frame.variables[name]
+        frame = frame.enclosing
     this = tracer.frame.this
     if this and tracer.language.has_implicit_this:
         if name in ("this", "TestFixture"):
@@ -63,9 +66,17 @@ def value_of_name(tracer: Tracer, written: Term) -> Term:
 
 
 def _look_up(tracer: Tracer, name: str) -> Found | Term:
-    found = tracer.language.look_up(tracer.codebase, tracer.frame.file, name)
-    if isinstance(found, Term) and tracer.language.has_implicit_this and tracer.frame.file is not tracer.unit:
-        return tracer.language.look_up(tracer.codebase, tracer.unit, name)
+    return _meaning_in(tracer.codebase, tracer.language, tracer.frame.file, tracer.unit, name)
+
+
+@memoized
+def _meaning_in(
+    codebase: Codebase, language: Language, file: CodeFile, unit: CodeFile, name: str
+) -> Found | Term:
+    """Find what a name stands for in a file. A C++ header also sees the names of the test's own file."""
+    found = language.look_up(codebase, file, name)
+    if isinstance(found, Term) and language.has_implicit_this and file is not unit:
+        return language.look_up(codebase, unit, name)
     return found
 
 
