@@ -1,4 +1,4 @@
-"""Shows `diff` on test code, then `check` and `diff` on rule files, each in a scratch repository."""
+"""Shows `diff` on test code, `check` on a config and the comment, each in a scratch repository."""
 
 import os
 import shutil
@@ -9,6 +9,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PATCHES = {"kernels": "kernels.patch", "project": "proposed.patch"}
+STEPS = [
+    ("kernels", "diff"),
+    ("project", "check"),
+    ("kernels", "diff --format markdown --max-factor 10"),
+]
 
 
 def prepare(folder: Path, example: str = "project") -> None:
@@ -27,11 +32,11 @@ def prepare(folder: Path, example: str = "project") -> None:
 
 
 def main() -> None:
-    for example, command in (("kernels", "diff"), ("project", "check"), ("project", "diff")):
+    for example, command in STEPS:
         with tempfile.TemporaryDirectory() as folder:
             prepare(Path(folder), example)
             print(f"\nexamples/{example}$ tollint {command}", flush=True)
-            if subprocess.run([sys.executable, "-m", "tollint", command], cwd=folder).returncode > 1:
+            if subprocess.run([sys.executable, "-m", "tollint", *command.split()], cwd=folder).returncode > 1:
                 sys.exit(f"tollint {command} failed")
 
 

@@ -14,26 +14,14 @@ from tollint.errors import TollintError
 from tollint.output import console
 from tollint.wording import nearest
 
-COMMANDS = (
-    "check",
-    "diff",
-    "accept",
-    "explain",
-    "resolve",
-    "coverage",
-    "names",
-    "tiers",
-    "suggest",
-    "probe",
-    "tighten",
-    "log",
-    "report",
-    "comment",
-    "init",
-    "hook",
-    "checks",
-    "schema",
-)
+_JOBS = {
+    "Review a change": ("diff", "accept", "comment", "hook"),
+    "Look back": ("log", "report"),
+    "Check rule files": ("init", "check", "checks", "schema"),
+    "See what runs under rule files": ("explain", "resolve", "coverage", "tiers", "names"),
+    "Set tolerances from runs": ("suggest", "probe", "tighten"),
+}
+COMMANDS = tuple(name for names in _JOBS.values() for name in names)
 
 
 class _Commands(click.Group):
@@ -51,18 +39,33 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"tollint.commands.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands under the job that each does."""
+        width = max(map(len, COMMANDS))
+        for job, names in _JOBS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            rows = [
+                (name.ljust(width), found.get_short_help_str(120))
+                for name, found in commands.items()
+                if found
+            ]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
 
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(__version__, "-V", "--version", message="tollint %(version)s")
 def tollint() -> None:
-    """Lint and diff the files that loosen test tolerances and skip tests.
+    """Show which tests a change loosens, skips or drops.
+
+    In any git repository, try `tollint diff HEAD~` or `tollint log --since '1 month ago'`.
 
     \b
     Exit status:
       0  fine
-      1  findings, or changes that --fail-on names
+      1  findings, or changes that the gate stops
       2  tollint could not do its job
     """
 

@@ -2,11 +2,12 @@
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from tollint import progress
+from tollint import progress, signals
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,7 +29,9 @@ def ordered_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> It
 
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function,))
     try:
-        yield pool.map(_do, tasks)
+        with signals.held():  # a worker inherits that, and so is not interrupted while it starts
+            pending = deque(pool.submit(_do, task) for task in tasks)
+        yield (pending.popleft().result() for _ in tasks)
     finally:
         for worker in active_children():
             worker.kill()

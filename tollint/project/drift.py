@@ -32,7 +32,7 @@ class Balance:
     def add(self, effects: list[Effect]) -> None:
         self.weaker += any(map(is_weakening, effects))
         self.stricter += any(map(takes_back, effects))
-        self.unsure += any(effect.risk == Risk.UNKNOWN for effect in effects)
+        self.unsure += any(map(is_unsure, effects))
 
 
 class Rise(NamedTuple):
@@ -44,7 +44,11 @@ class Rise(NamedTuple):
 
 
 def is_weakening(effect: Effect) -> bool:
-    return effect.risk in (Risk.PRESENT_TESTS, Risk.FUTURE_TESTS)
+    return effect.risk != Risk.NONE and not is_unsure(effect)
+
+
+def is_unsure(effect: Effect) -> bool:
+    return effect.change.kind in ("undecided", "rewritten")
 
 
 def takes_back(effect: Effect) -> bool:

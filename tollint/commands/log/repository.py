@@ -77,8 +77,12 @@ def _add_totals(page: Page, timeline: Timeline, drift: Drift) -> None:
     page.line(
         (f"Of {read} since {timeline.since}, {weaker} made tests weaker and {stricter} stricter.", "bold")
     )
+    if drift.overall.unsure:
+        page.line(
+            f"In {count(drift.overall.unsure, 'commit')}, tollint cannot tell the direction of some edits."
+        )
     if drift.unreadable:
-        page.line((f"{count(drift.unreadable, 'commit')} could not be compared, and may have too.", "error"))
+        page.line((f"{count(drift.unreadable, 'commit')} could not be compared at all.", "error"))
     if drift.by_kind:
         page.gap()
         rows = [["Kind", "Changes", "Commits", "Accepted"]]
