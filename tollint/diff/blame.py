@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pyroaring import BitMap
 
@@ -10,14 +10,13 @@ from tollint.diff.alignment import Alignment
 from tollint.diff.changed_rows import ChangedRows
 from tollint.diff.model import Action, Change, ComparedFile, Effect
 from tollint.diff.rule_pairs import former_selves, noun_of
+from tollint.diff.tier_runs import RunPair, labels_by_key, paired_runs
 from tollint.harness import is_disabled
 from tollint.matching.dialects import Dialect
 from tollint.memo import memoized
-from tollint.resolve.evaluation import Evaluation
 from tollint.resolve.partition import Partition, classes, union
 from tollint.rules.model import Rule
-from tollint.rules.ruleset import Scope, TierRun
-from tollint.settings.model import Settings
+from tollint.rules.ruleset import Ranking, Scope, TierRun
 
 
 class _Explanation(NamedTuple):
@@ -68,7 +67,7 @@ class Blame:
 
     def _explain(self, part: ChangedRows) -> _Candidates:
         if part.scope:
-            yield from Partition(self._tier_candidates(part.scope, part.rows)).parts.items()
+            yield from self._explain_tier_moves(part.scope, part.rows)
             return
         dialect = self._sides.new.rules.dialects[part.change.grades.platform or "linux"]
         for before in part.old_rules or [None]:
@@ -144,45 +143,34 @@ class Blame:
 
     # What was done to the tiers
 
-    def _tier_candidates(self, scope: Scope, rows: BitMap) -> _Candidates:
-        """Yield the reasons why some tests may have left or entered a tier."""
-        old, new = self._sides.old, self._sides.new
-        yield from self._test_candidates(rows)
-        yield from self._lost_runs(old, new, scope, rows)
-        yield from self._lost_runs(new, old, scope, rows)
-        pairs = self._rule_pairs(_tier_rules(old, scope), _tier_rules(new, scope))
-        for (before, after), some in classes(rows, [_tier_winners(old, scope), _tier_winners(new, scope)]):
-            yield from self._rule_candidates(some, before, after, pairs, new.dialects[0])
+    def _explain_tier_moves(self, scope: Scope, rows: BitMap) -> _Candidates:
+        """Yield why tests left or entered a label. Each tier that carries it answers for its own tests."""
+        by_test = Partition(self._test_candidates(rows))
+        yield from by_test.parts.items()
+        for runs in paired_runs(self._sides, scope):
+            if moved := (rows - by_test.taken) & runs.moved(self._sides):
+                yield from Partition(self._run_candidates(runs, moved)).parts.items()
 
-    def _lost_runs(self, side: Evaluation, other: Evaluation, scope: Scope, rows: BitMap) -> _Candidates:
-        """Yield the tests that one side runs through a tier which the other side does not run at all."""
-        other_runs = _tier_runs(other, scope)
-        for ranking in side.rankings("selection", scope):
-            if not ranking.tier_run:
-                continue
-            key, ran = ranking.tier_run.tier, rows & side.run_by(ranking)
-            if key not in other_runs:
-                if not other_runs or (key in self._labels(side) and key in self._labels(other)):
-                    yield _Explanation(self._relabelled(key)), ran
-            elif not other_runs[key].gtest_filter:
-                archs = tuple(filter(None, [other_runs[key].arch]))
-                lost, gained = (archs, ()) if side is self._sides.old else ((), archs)
-                yield _Explanation(Action("unlisted", "tier", (key,), lost, gained)), ran
+    def _run_candidates(self, runs: RunPair, rows: BitMap) -> _Candidates:
+        """Yield the reasons why some tests may have left or entered the run of one tier."""
+        if runs.old is None or runs.new is None:
+            yield _Explanation(self._relabelled(_tier_run(runs.old or runs.new).tier)), rows
+            return
+        was, now = _tier_run(runs.old), _tier_run(runs.new)
+        if not now.gtest_filter:
+            yield _Explanation(Action("unlisted", "tier", (now.tier,), old=_arch(now))), rows
+        if not was.gtest_filter:
+            yield _Explanation(Action("unlisted", "tier", (now.tier,), new=_arch(was))), rows
+        pairs = self._rule_pairs(runs.old.rules, runs.new.rules)
+        winners = [self._sides.old.winners(runs.old), self._sides.new.winners(runs.new)]
+        for (before, after), some in classes(rows, winners):
+            yield from self._rule_candidates(some, before, after, pairs, runs.new.dialect)
 
     def _relabelled(self, key: str) -> Action:
-        old, new = self._labels(self._sides.old).get(key), self._labels(self._sides.new).get(key)
+        old, new = labels_by_key(self._sides.old).get(key), labels_by_key(self._sides.new).get(key)
         if old is None or new is None:
             return Action("added" if old is None else "removed", "tier", (key,))
         return Action("relabelled", "tier", (key,), _without(old, new), _without(new, old))
-
-    @memoized
-    def _labels(self, side: Evaluation) -> dict[str, tuple[str, ...]]:
-        """Map the key of each tier to the labels under which CI runs it."""
-        labels = {}
-        for scope in side.rules.scopes(Settings()):
-            for key, tier_run in _tier_runs(side, scope).items():
-                labels[key] = tier_run.labels
-        return labels
 
     def _still_in(self, left: Scope, rows: BitMap) -> tuple[str, ...] | None:
         """Return the tiers that still run all of some tests that have left one tier.
@@ -203,18 +191,12 @@ class Blame:
         return tuple(tiers)
 
 
-def _tier_runs(side: Evaluation, scope: Scope) -> dict[str, TierRun]:
-    runs = filter(None, (ranking.tier_run for ranking in side.rankings("selection", scope)))
-    return {tier_run.tier: tier_run for tier_run in runs}
+def _tier_run(ranking: Ranking | None) -> TierRun:
+    return cast(TierRun, ranking and ranking.tier_run)
 
 
-def _tier_rules(side: Evaluation, scope: Scope) -> tuple[Rule, ...]:
-    return tuple(rule for ranking in side.rankings("selection", scope) for rule in ranking.rules)
-
-
-def _tier_winners(side: Evaluation, scope: Scope) -> Partition[Rule]:
-    rankings = side.rankings("selection", scope)
-    return Partition(part for ranking in rankings for part in side.winners(ranking).parts.items())
+def _arch(tier_run: TierRun) -> tuple[str, ...]:
+    return (tier_run.arch,) if tier_run.arch else ()
 
 
 def _texts(rule: Rule) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ from pyroaring import BitMap, FrozenBitMap
 from tollint.diff.alignment import Alignment
 from tollint.diff.changed_rows import ChangedRows
 from tollint.diff.model import Cause, Change, Kind, TierChange
+from tollint.diff.tier_runs import RunPair, paired_runs
 from tollint.grouping import group_by
 from tollint.harness import is_disabled
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.partition import Partition
-from tollint.rules.ruleset import Scope
+from tollint.resolve.partition import Partition, union
+from tollint.rules.ruleset import Ranking, Scope
 from tollint.rules.targets import ANY_ARCH, Target
 
 
@@ -31,12 +32,20 @@ def selection_changes(sides: Alignment) -> Iterator[ChangedRows]:
                 scopes_by_move[kind, nameless, FrozenBitMap(moved)].append(scope)
     for (kind, nameless, frozen_rows), scopes in scopes_by_move.items():
         for scope, tier in _named_tiers(nameless, scopes):
-            change = Change(
-                kind, tier=tier, old_lines=_lines(sides.old, scope), new_lines=_lines(sides.new, scope)
-            )
-            causes = _causes(sides, scope) if kind == "deselected" else Partition([])
-            for cause, rows in causes.split(BitMap(frozen_rows)):
-                yield ChangedRows(change._replace(cause=cause), rows, scope=scope)
+            yield from _by_cause(sides, scope, Change(kind, tier=tier), BitMap(frozen_rows))
+
+
+def _by_cause(sides: Alignment, scope: Scope, change: Change, moved: BitMap) -> Iterator[ChangedRows]:
+    """Divide the tests that leave or enter a label by cause, with the lines of the tiers that move them."""
+    pairs = paired_runs(sides, scope)
+    causes = _causes(sides, pairs) if change.kind == "deselected" else Partition([])
+    for cause, rows in causes.split(moved):
+        movers = [runs for runs in pairs if rows.intersect(runs.moved(sides))]
+        old_lines = _lines(sides.old, [runs.old for runs in movers])
+        new_lines = _lines(sides.new, [runs.new for runs in movers])
+        yield ChangedRows(
+            change._replace(cause=cause, old_lines=old_lines, new_lines=new_lines), rows, scope=scope
+        )
 
 
 def _named_tiers(nameless: TierChange, scopes: Sequence[Scope]) -> Iterator[tuple[Scope, TierChange]]:
@@ -49,16 +58,16 @@ def _named_tiers(nameless: TierChange, scopes: Sequence[Scope]) -> Iterator[tupl
         yield scope, nameless._replace(name=scope.tier or "", platform=platform, aliases=aliases)
 
 
-def _causes(sides: Alignment, scope: Scope) -> Partition[Cause]:
+def _causes(sides: Alignment, pairs: Sequence[RunPair]) -> Partition[Cause]:
     """Divide the tests by why they would have left a tier."""
     table = sides.new.table
-    has_label = bool(sides.new.rankings("selection", scope))
+    lost_with_label = union(runs.moved(sides) for runs in pairs if runs.new is None)
     return Partition[Cause](
         [
             ("deleted", sides.new.absent),
             ("unloadable", table.name_index.unloadable),
             ("disabled", BitMap(row for row in sides.renamed if is_disabled(table.names[row]))),
-            ("label", BitMap() if has_label else table.rows),
+            ("label", lost_with_label),
             ("renamed", sides.renamed),
             ("pattern", table.rows),
         ]
@@ -85,10 +94,10 @@ def _sizes(sides: Alignment, scope: Scope, growth: int) -> tuple[int | None, int
     return before, after
 
 
-def _lines(side: Evaluation, scope: Scope) -> list[int]:
-    """List the lines that define a tier on a target."""
+def _lines(side: Evaluation, runs: Sequence[Ranking | None]) -> list[int]:
+    """List the lines that set up some runs of tiers."""
     lines: list[int] = []
-    for ranking in side.rankings("selection", scope):
-        if ranking.tier_run:
+    for ranking in runs:
+        if ranking and ranking.tier_run:
             lines += map(side.rules.line_of, ranking.tier_run.places)
     return lines
