@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 _CATCH2_KEYS = {"test_tags", "exclude_tags", "exclude_tags_linux", "exclude_tags_windows"}
 _CTEST_KEYS = {"test_labels", "exclude_tests", "general_exclude"}
+_CTEST_FILTER_KEYS = {"regex_includes", "regex_excludes", "label_includes", "label_excludes"}
 _PYTEST_KEYS = {"test_paths", "pytest_markers", "pytest_args", "runs"}
 
 _TAGS = re.compile(r"(~?\[[^\]]*\][, ]*)+")
@@ -29,6 +30,8 @@ def foreign_kind(data: object, *, named_as_ours: bool) -> str | None:
     ]
     if all(map(_TAGS.fullmatch, patterns)) and (patterns or keys & _CATCH2_KEYS):
         return "Catch2 filters"
+    if keys & _CTEST_FILTER_KEYS and not any(entry.get("test_patterns") for entry in entries):
+        return "CTest regexes"
     if keys & _PYTEST_KEYS and not (patterns or named_as_ours):
         return "pytest paths"
     if patterns and all(map(_BARE_NAME.fullmatch, patterns)) and not named_as_ours:

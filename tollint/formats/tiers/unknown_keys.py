@@ -12,7 +12,11 @@ from tollint.unknown_keys import UnknownKey, leftovers
 
 _TIER_KEYS = ("test_patterns", "exclude", "exclude_linux", "exclude_windows", "labels")
 _ONLY_DESCRIBE = ("test_files", "*timeout*")
-_POSITIVE_LISTS = ("test_patterns", "test_tags", "test_paths", "test_labels", "labels")
+_LABEL_LISTS = ("labels", "added_supplementary_labels")
+_POSITIVE_LISTS = ("test_patterns", "test_tags", "test_paths", "test_labels", *_LABEL_LISTS)
+_CTEST_INCLUDES = ("regex_includes", "label_includes")
+"""Without items, such a list lets every test through."""
+_CTEST_EXCLUDES = ("regex_excludes", "label_excludes")
 
 
 def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None) -> Iterator[Section]:
@@ -62,17 +66,33 @@ def sections(document: YamlDocument, tiers: Mapping[str, Sequence[Rule]] | None)
 def _all_keys(tier: dict[str, Any]) -> dict[str, UnknownKey]:
     """Return every key of a tier that is meant for another program, as unknown keys.
 
-    Each item in a list of what to run is a key of its own, and is a risk only when it is removed.
+    Each item in a list of what to run is a key of its own, and is a risk only when it is removed. An item
+    that CTest leaves out is a risk only when it is added.
     """
-    lists = {key: tier[key] for key in _POSITIVE_LISTS if isinstance(tier.get(key), list)}
+    listed = (*_POSITIVE_LISTS, *_CTEST_INCLUDES, *_CTEST_EXCLUDES)
+    lists = {key: _flattened(tier[key]) for key in listed if isinstance(tier.get(key), list)}
     found = leftovers(tier, (*lists, *_ONLY_DESCRIBE))
     for key, items in lists.items():
+        if key in _CTEST_INCLUDES and items:
+            found[key] = UnknownKey(items, risk=1)
         for item in items:
-            is_negative = (
-                str(item).endswith(LABEL_EXCLUSIONS) if key == "labels" else str(item).startswith("~")
-            )
-            found[f"{key}[{item}]"] = UnknownKey(item, risk=1 if is_negative else -1)
+            found[f"{key}[{item}]"] = UnknownKey(item, risk=1 if _leaves_out(key, str(item)) else -1)
     return found
+
+
+def _flattened(items: list[object]) -> list[object]:
+    """Return a list with the items of its inner lists, which aliases leave there, in their place."""
+    flat: list[object] = []
+    for item in items:
+        flat += item if isinstance(item, list) else [item]
+    return flat
+
+
+def _leaves_out(key: str, item: str) -> bool:
+    """Tell whether an item of one of a tier's lists takes tests out of the tier."""
+    if key in _LABEL_LISTS:
+        return item.endswith(LABEL_EXCLUSIONS)
+    return key in _CTEST_EXCLUDES or item.startswith("~")
 
 
 def _labels(table: dict[str, Any]) -> list[object]:
