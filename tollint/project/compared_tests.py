@@ -12,9 +12,10 @@ from tollint.diff.pairing import without_stale_names
 from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests, has_names
-from tollint.project.comparison import Comparison, SourceSet, changed_submodules
+from tollint.project.comparison import Comparison, SourceSet
 from tollint.project.name_sources import LocatedSources, SourceFiles, SourceSpec, files_by_reader
 from tollint.project.renames import other_end
+from tollint.project.submodules import changed_submodules
 from tollint.settings.model import SOURCE_FIELDS, SourceField
 from tollint.tree.base import Tree
 from tollint.tree.patterns import PathPattern

@@ -19,6 +19,7 @@ from tollint.project.name_sources import SourceSpec
 from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side
 from tollint.project.snapshot import Snapshot
+from tollint.project.submodules import sort_submodules
 from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
@@ -63,6 +64,8 @@ class Comparison:
     """The files of test code that may differ between the sides."""
     is_of_two_files: bool = False
     """Whether it compares two files of the work tree, so that both sides are the same snapshot."""
+    unrelated_submodules: Sequence[Path] = ()
+    """The submodules that changed, that this clone lacks, and that show no sign of rules or tests."""
 
 
 def compare_revisions(
@@ -106,10 +109,6 @@ def compare_trees(
         unreadable[error.file] = f"the old settings cannot be read: {error.message}"
         old, old_places = old.with_settings(new.settings), places
         old_files = old.search(_without_code(old_places), start)
-    has_rules = paths or old_files.files or new_files.files or any(place.named_by for place in places)
-    for place in [*old_places, *places] if has_rules else ():
-        base = place.pattern.base
-        unreadable |= changed_submodules(old.tree.missing_submodules(base), new.tree.missing_submodules(base))
     for path in [*old_files.unreadable, *new_files.unreadable]:
         if old.tree.content_id(path) != new.tree.content_id(path):
             unreadable[path] = "it changed, and this partial clone does not hold its content"
@@ -120,9 +119,12 @@ def compare_trees(
     unlisted = frozenset() if paths else frozenset(new_versions.keys() - found)
     test_code = _test_code(workspace, [(old, old_files.files), (new, new_files.files)])
     named, rule_files = list(map(absolute, paths)), {path for pair in pairs for path in pair.paths}
-    changed_code = [path for path in trees.changed() if test_code.holds(path) and path not in rule_files]
+    changed = trees.changed()
+    changed_code = [path for path in changed if test_code.holds(path) and path not in rule_files]
     if named:
         changed_code = [path for path in changed_code if any(map(path.is_relative_to, named))]
+    submodules = sort_submodules(trees, [*old_places, *places], found, test_code, changed, named)
+    unreadable |= submodules.unreadable
     if left_git := _ignored_now(workspace, trees, changed_code):
         new = snapshot_of_side(workspace, workspace.names, Without(trees.new, left_git), trees.old)
     return Comparison(
@@ -138,6 +140,7 @@ def compare_trees(
         unreadable,
         test_code,
         changed_code,
+        unrelated_submodules=submodules.unrelated,
     )
 
 
@@ -225,12 +228,6 @@ def _moved(
                 with suppress(TollintError):
                     search.take(path, form)
     return search.files
-
-
-def changed_submodules(old: Mapping[Path, str], new: Mapping[Path, str]) -> dict[Path, str]:
-    """Map each missing submodule whose commit differs between the sides to why it cannot be compared."""
-    why = "this submodule changed, and this clone does not hold both of its commits"
-    return {submodule: why for submodule, _ in old.items() ^ new.items()}
 
 
 def require_files(comparison: Comparison) -> None:

@@ -110,7 +110,7 @@ def locate(tree: Tree, specs: Sequence[SourceSpec]) -> LocatedSources:
     """Find the files and folders of some name sources in a tree, without reading them."""
     missing_submodules: dict[Path, str] = {}
     for spec in specs:
-        missing_submodules |= tree.missing_submodules(spec.pattern.base)
+        missing_submodules |= spec.pattern.missing_submodules(tree)
     paths = {}
     for spec in specs:
         found = [] if spec.is_stdin else spec.pattern.expand(tree)

@@ -56,6 +56,22 @@ class PathPattern:
         """Tell whether the pattern names a path or a folder above it. The path need not exist."""
         return self._named_part(path) is not None
 
+    def may_reach(self, folder: Path) -> bool:
+        """Tell whether the pattern names a folder, one above it, or perhaps something in it."""
+        if not folder.is_relative_to(self.base):
+            return True  # it lies around the base, or a link leads to it
+        for part, name in zip(self._rest, folder.relative_to(self.base).parts, strict=False):
+            if part == "**":
+                return True
+            if not _fits(name, part):
+                return False
+        return True
+
+    def missing_submodules(self, tree: Tree) -> dict[Path, str]:
+        """Return the commit of each submodule that the pattern may reach and the clone does not hold."""
+        missing = tree.missing_submodules(self.base)
+        return {folder: commit for folder, commit in missing.items() if self.may_reach(folder)}
+
     def _named_part(self, path: Path) -> Path | None:
         """Return the shortest start of a path that the pattern names, or None if there is none."""
         depth = len(self.base.parts)
