@@ -10,6 +10,7 @@ from tollint.diff.aspects import COMPARERS
 from tollint.diff.blame import Blame
 from tollint.diff.changed_rows import ChangedRows, grouped, joined_change, rows_of
 from tollint.diff.edits import sole_effect
+from tollint.diff.label_witnesses import label_witnesses
 from tollint.diff.model import Change, ComparedFile, Effect, FileDiff, FilterChange
 from tollint.diff.witnesses import EVERYTHING, Examples, RankedPattern, Witness, find_witnesses
 from tollint.matching.dialects import filter_patterns
@@ -67,6 +68,22 @@ def _witnesses(
         thorough = prove or any(map(new.liveness.may_reach_others, edited - {""}))
         for word, texts, _ in find_witnesses(before, after, budget, thorough=thorough):
             yield Witness(word, tuple(text for text in texts if text in edited) or texts)
+    if aspect == "selection":
+        yield from _across_tiers(old, new, budget, prove=prove)
+
+
+def _across_tiers(old: Evaluation, new: Evaluation, budget: Budget, *, prove: bool) -> Iterator[Witness]:
+    """Yield names that leave or enter a label which several tiers carry."""
+    shared_labels: dict[tuple[tuple[tuple[Rule, ...], ...], ...], None] = {}
+    for scope in new.scopes:
+        olds, news = _rankings(old, "selection", scope), _rankings(new, "selection", scope)
+        if len(olds) > 1 or len(news) > 1:
+            shared_labels[tuple(olds), tuple(news)] = None
+    for versions in shared_labels:
+        before, after = ([_ranked_patterns(new, "selection", rules) for rules in runs] for runs in versions)
+        texts = {ranked.text for run in [*before, *after] for ranked in run if ranked.text}
+        if before != after and (prove or any(map(new.liveness.may_reach_others, texts))):
+            yield from label_witnesses(before, after, budget)
 
 
 def _rankings(side: Evaluation, aspect: Aspect, scope: Scope) -> list[tuple[Rule, ...]]:
