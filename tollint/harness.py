@@ -191,19 +191,18 @@ def runner_labels(arch: str) -> list[str]:
 
 # Bundles
 
-DESCRIPTIVE_METADATA = (
-    *(
-        "seed",
-        "operation",
-        "generator*",
-        "generated_at",
-        "generation_precision",
-        "reference_*",
-        "ported_from",
-    ),
-    *("rocm_version", "direction", "input_range", "deterministic", "config"),
+PROVENANCE_KEYS = (
+    *("generator*", "generated_*", "regenerated_*", "generation_*", "import_mode", "imported_*"),
+    *("created_at", "created_by", "updated_at", "timestamp", "source_commit", "git_commit"),
 )
-"""Globs for the keys of a bundle's metadata that only describe it."""
+"""Globs for the keys of a sweep, a case or its metadata that say how it was made."""
+
+DESCRIPTIVE_METADATA = (
+    *PROVENANCE_KEYS,
+    *("seed", "inputs", "input_range", "operation", "reference_*", "ported_from", "case_key", "*case_id"),
+    *("rocm_version", "direction", "deterministic", "config"),
+)
+"""Globs for the keys of a bundle's metadata that only describe it, or choose its random inputs."""
 
 ENFORCEMENT_LEVELS = ("full", "buildable", "applicability")
 """From the strictest down. Only the first compares any output."""

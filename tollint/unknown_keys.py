@@ -5,6 +5,11 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _DESCRIPTIVE = ("description", "notes", "comment")
+_KNOWN_TO_MATTER = (
+    *("extra_args", "test_yaml", "*environment*", "*version", "*exclude*", "*_tolerance.*", "* *"),
+    *("*tol", "*_threshold", "archs", "platforms", "tensors", "pytest_*", "runs", "*.enforcement_level"),
+)
+"""Globs for the keys that tollint does not model, but that nobody should be told to call descriptive."""
 
 
 class UnknownKey(NamedTuple):
@@ -22,6 +27,8 @@ class Difference(NamedTuple):
     old: object
     """None where the key is absent."""
     new: object
+    may_only_describe: bool = False
+    """Whether tollint knows nothing of the key, so that it may belong under `descriptive-keys`."""
 
 
 def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, UnknownKey]:
@@ -56,7 +63,8 @@ def differences(
         else:
             counts = before != after and repr(before) != repr(after)  # NaN differs from itself
         if counts and not _matches(key, globs):
-            yield Difference(key, before and before.value, after and after.value)
+            is_strange = all(side.risk is None for side in sides) and not _matches(key, _KNOWN_TO_MATTER)
+            yield Difference(key, before and before.value, after and after.value, is_strange)
 
 
 def _risk(side: UnknownKey | None) -> float:

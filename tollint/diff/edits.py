@@ -25,6 +25,8 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
     """Return the effect of a change that no edited rule explains, such as a deleted test."""
     if change.kind == "dropped":
         action = Action(cast(Verb, change.cause))
+    elif change.duplicate_of:
+        action = Action("deduplicated")
     elif change.cause == "unreadable":
         action = Action("facts", change.kind)
     else:
@@ -36,7 +38,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
 def _shared_action(effect: Effect) -> Action:
     """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
     action, file = effect.action, effect.file
-    if action.verb in (*ON_TESTS, "coded"):
+    if action.verb in (*ON_TESTS, "coded", "deduplicated"):
         return action
     if file.status in ("added", "deleted"):
         return Action("added" if file.status == "added" else "removed", "file", (file.path,))

@@ -58,6 +58,7 @@ Cause = Literal[
     "expected-failure",
     "flaky",
     "unreadable",
+    "duplicate",
 ]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
@@ -144,6 +145,8 @@ class Change(NamedTuple):
     """This is set if no known test changes."""
     code: Finding | None = None
     """What was found, if the change is one in test code."""
+    duplicate_of: Mapping[str, str] = {}
+    """For each test that was removed as an exact duplicate, the test that stays."""
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
@@ -211,6 +214,8 @@ Verb = Literal[
     "reordered",
     "relabelled",
     "unlisted",
+    "unshared",
+    "deduplicated",
     "created",
     "deleted",
     "disabled",

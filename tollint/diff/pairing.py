@@ -17,6 +17,17 @@ _DECLARING = ("bundles", "sources")
 """The kinds of source that make tests exist. A listing only reports them."""
 _MOST_LIKENESSES = 5
 _LEAST_LIKENESS = 0.4
+_TRAITS = (
+    ("name",),
+    ("id", "metadata"),
+    ("values", "metadata"),
+    ("metadata",),
+    ("id", "facts"),
+    ("seeds", "facts"),
+    ("facts",),
+    (),
+)
+"""What tells apart the bundles that run one graph, the surest first."""
 
 
 class Pairing(NamedTuple):
@@ -87,9 +98,9 @@ def _pair_by_content(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
     draft.gone |= reused
     draft.come |= reused
     if draft.gone and draft.come:
-        for old_key, new_key in zip(_identities(old, new), _identities(new, old), strict=True):
-            for new_name, old_name in _unique_matches(draft.gone, old_key, draft.come, new_key).items():
-                draft.rename(old_name, new_name)
+        _pair_by_keys(draft, _identities(old), _identities(new))
+        _pair_by_graph(draft, old, new)
+        _pair_by_keys(draft, _likenesses(old, new), _likenesses(new, old))
     for name in reused:
         if name in draft.gone and name in draft.come:  # it was only edited
             del draft.gone[name], draft.come[name]
@@ -97,6 +108,48 @@ def _pair_by_content(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
             del draft.renamed[name]
         else:
             draft.both.remove(name)
+
+
+def _pair_by_keys(draft: _Draft, old_keys: Sequence[Key], new_keys: Sequence[Key]) -> None:
+    """Pair the tests that are alone on each side in having some key, trying one kind of key after another."""
+    for old_key, new_key in zip(old_keys, new_keys, strict=True):
+        for new_name, old_name in _unique_matches(draft.gone, old_key, draft.come, new_key).items():
+            draft.rename(old_name, new_name)
+
+
+def _pair_by_graph(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
+    """Pair the bundles that run the same graph, however it is divided between a template and a case.
+
+    Where several run one graph, those that agree in more are paired first.
+    """
+    if not (draft.gone and draft.come):
+        return
+    for traits in _TRAITS:
+        olds = _by_key(draft.gone, partial(_graph_with, traits, old))
+        news = _by_key(draft.come, partial(_graph_with, traits, new))
+        for key, old_names in olds.items():
+            if len(news.get(key, ())) > len(old_names):
+                continue  # nobody can tell which of those are new
+            for old_name, new_name in zip(old_names, news.get(key, ()), strict=False):
+                was, now = old.recipe(old_name), new.recipe(new_name)
+                if was and now and was.computes_the_same_as(now):
+                    draft.rename(old_name, new_name)
+
+
+def _graph_with(traits: Collection[str], side: KnownTests, name: str) -> Hashable | None:
+    """Return a key made of a bundle's graph and some of its other traits, or None if it has no graph."""
+    recipe = side.recipe(name)
+    if recipe is None:
+        return None
+    known = {
+        "name": name,
+        "id": name.partition(".")[2],
+        "metadata": recipe.metadata,
+        "seeds": recipe.seeds,
+        "values": recipe.values,
+        "facts": side.facts[name],
+    }
+    return recipe.graph, *(known[trait] for trait in traits)
 
 
 def _pair_by_former_name(draft: _Draft, old: KnownTests, old_names: Sequence[str], new: KnownTests) -> None:
@@ -276,14 +329,20 @@ def _stem(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
 
-def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
+def _identities(side: KnownTests) -> list[Key]:
     """List functions that each give a key by which to recognise a renamed bundle, the surest first."""
-    other_suites = {name.partition(".")[0] for name in other.facts}
 
     def content_and_id(name: str) -> Hashable | None:
         """Return a case's content and id. The id tells equal cases apart when their folder moves."""
         content = side.content(name)
         return None if content is None else (content, name.partition(".")[2])
+
+    return [content_and_id, side.former_names.get, side.content]
+
+
+def _likenesses(side: KnownTests, other: KnownTests) -> list[Key]:
+    """List functions that each give a key by which to recognise a bundle that was both moved and edited."""
+    other_suites = {name.partition(".")[0] for name in other.facts}
 
     def likeness(rank: int, name: str) -> Hashable | None:
         """Return a key for a case whose folder has moved: its id with its template or values, or None."""
@@ -294,7 +353,7 @@ def _identities(side: KnownTests, other: KnownTests) -> list[Key]:
             return None
         return details.likenesses[rank]
 
-    return [content_and_id, side.former_names.get, side.content, partial(likeness, 0), partial(likeness, 1)]
+    return [partial(likeness, 0), partial(likeness, 1)]
 
 
 def _unique_matches(olds: Iterable[str], old_key: Key, news: Iterable[str], new_key: Key) -> dict[str, str]:

@@ -29,6 +29,9 @@ class FileChanges(NamedTuple):
     """The C++ tests that are gone by name, and that were left to the reader of test code."""
 
 
+_LAYOUT = ("graph", "case")
+"""The inputs of a bundle that together make its graph."""
+
 _InFile = tuple[Path, Change]
 
 
@@ -58,7 +61,8 @@ def compare_tests(
         found += (_TestChange(name, old_name, *change) for change in comparer.changes(name, old_name))
         before, after = old.details(old_name), new.details(name)
         if before and after:
-            unjudged.update(_files_with_other_inputs(before, after))
+            is_laid_out_anew = _is_laid_out_anew(old, old_name, new, name)
+            unjudged.update(_files_with_other_inputs(before, after, _LAYOUT if is_laid_out_anew else ()))
 
     by_file: dict[Path, list[Change]] = defaultdict(list)
     for group in group_by(found, lambda test: (test.file, repr(test.change))):
@@ -113,12 +117,23 @@ def _files_with_other_code(old: KnownTests, new: KnownTests) -> Iterator[Path]:
                 yield path
 
 
-def _files_with_other_inputs(before: Details, after: Details) -> Iterator[Path]:
-    """Yield the files in which a test's inputs changed. Its own file stands for parts that come or go."""
-    if before.inputs.keys() != after.inputs.keys():
+def _is_laid_out_anew(old: KnownTests, old_name: str, new: KnownTests, name: str) -> bool:
+    """Tell whether a bundle is written in another way, as when it is folded into a sweep, but is the same."""
+    if old.content(old_name) == new.content(name):
+        return False
+    was, now = old.recipe(old_name), new.recipe(name)
+    return bool(was and now and was.computes_the_same_as(now))
+
+
+def _files_with_other_inputs(before: Details, after: Details, settled: Collection[str]) -> Iterator[Path]:
+    """Yield the files in which a test's inputs changed, other than those that are `settled`.
+
+    Its own file stands for parts that come or go.
+    """
+    if (before.inputs.keys() ^ after.inputs.keys()).difference(settled):
         yield after.file
     for part, (file, value) in after.inputs.items():
-        if part in before.inputs and before.inputs[part].value != value:
+        if part not in settled and part in before.inputs and before.inputs[part].value != value:
             yield file
 
 
@@ -209,6 +224,8 @@ class _Comparer:
         for difference in differences(former.unread, details.unread, self._settings.descriptive_keys):
             if difference.key == "metadata.enforcement_level" and after.uncompared and not before.uncompared:
                 continue  # it is reported as `uncompared`
+            if difference.key == "golden" and details.has_golden_data:
+                continue  # it is now a single graph, which cites no path
             if difference.key == "name generator" and after != Facts():
                 continue  # it is ported to a bundle, which has its own name
             file = files.get(difference.key.partition(".")[0], details.file)

@@ -9,7 +9,7 @@ from typing import TypeGuard
 from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.memo import memoized
-from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource
+from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource, Recipe
 from tollint.wording import nearest, phrase
 
 
@@ -106,6 +106,11 @@ class KnownTests:
             if content is not None:
                 return content
         return None
+
+    @memoized
+    def recipe(self, name: str) -> Recipe | None:
+        """Return what a bundle test is made from, or None if it is no bundle or has no whole graph."""
+        return next(filter(None, (source.recipe(name) for source in self.sources)), None)
 
     @property
     def remarks(self) -> list[str]:

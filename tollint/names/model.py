@@ -98,6 +98,25 @@ class Details(NamedTuple):
     """The tokens of a C++ test's own name and of its body, by which to know it once both were edited."""
 
 
+class Recipe(NamedTuple):
+    """What a bundle test is made from, as fingerprints that do not depend on its name or its layout."""
+
+    graph: Hashable
+    """The graph that the harness runs, be it written out or made from a template and a case."""
+    template: Hashable
+    """The file from which that graph is made. A single graph is its own."""
+    values: Hashable
+    """What a case puts into the template, or beside it."""
+    seeds: Hashable
+    metadata: Hashable
+    title: Hashable
+    """The graph's own `name`, which bears on nothing that it computes."""
+
+    def computes_the_same_as(self, other: "Recipe") -> bool:
+        """Tell whether two tests run one graph. Two cases of one template must agree in all their values."""
+        return self.graph == other.graph and (self.template != other.template or self.values == other.values)
+
+
 class LoadFault(NamedTuple):
     """The tests of one file that the harness would leave out."""
 
@@ -228,6 +247,10 @@ class NameSource:
     def parameters(self) -> Mapping[str, str]:
         """Return, by name, the text that GoogleTest prints after `# GetParam() =`."""
         return {}
+
+    def recipe(self, name: str) -> Recipe | None:
+        """Return what a bundle test is made from, or None if it is no bundle or has no whole graph."""
+        return None
 
     def content(self, name: str) -> Hashable | None:
         """Return a value that is equal for two tests that compute the same thing, or None if unknown."""

@@ -6,9 +6,10 @@ from pathlib import Path
 from tollint.diff.edits import edits_in, sole_effect
 from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
 from tollint.names.known_tests import KnownTests
+from tollint.project.arch_labels import changes_in_arch_labels
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
-from tollint.project.lost_tests import with_each_loss_once, without_ported_tests
+from tollint.project.lost_tests import with_each_loss_once, without_duplicates, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
@@ -16,6 +17,7 @@ from tollint.tree.base import shown
 
 PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (
     changes_in_rule_files,
+    changes_in_arch_labels,
     changes_in_test_files,
     changes_in_test_code,
 )
@@ -31,6 +33,7 @@ def diff_of(comparison: Comparison) -> Diff:
     test_code: set[Path] = set()
     lost: set[LostTest] = set()
     ported: set[str] = set()
+    duplicates: set[str] = set()
     untouched = 0
     for produce in PRODUCERS:
         part = produce(comparison)
@@ -42,8 +45,11 @@ def diff_of(comparison: Comparison) -> Diff:
         test_code.update(part.test_code)
         lost.update(part.lost)
         ported.update(part.ported)
+        duplicates.update(part.duplicates)
         untouched += part.untouched
 
+    if duplicates:
+        files = without_duplicates(files, duplicates)
     if ported and test_code:
         files = without_ported_tests(files, ported)
     if lost and test_code:
@@ -95,4 +101,9 @@ def _remarks(comparison: Comparison, test_sets: Sequence[KnownTests]) -> list[st
     remarks: list[str] = []
     for tests in test_sets:
         remarks += comparison.workspace.names.joined(tests.sources, tests.unavailable).remarks
+    for submodule in comparison.unrelated_submodules:
+        remarks.append(
+            f"the submodule {shown(submodule, comparison.start)} changed and was not compared, since this "
+            "clone lacks it and nothing suggests that it holds rules or tests"
+        )
     return list(dict.fromkeys(remarks))

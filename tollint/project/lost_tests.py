@@ -18,6 +18,11 @@ def without_ported_tests(files: Sequence[FileDiff], ported: Collection[str]) -> 
     return _without(files, lambda change, name: _is_loss_in_code(change) and name in names)
 
 
+def without_duplicates(files: Sequence[FileDiff], duplicates: Collection[str]) -> list[FileDiff]:
+    """Leave the removal of an exact duplicate as the only change of that test, since its twin runs on."""
+    return _without(files, lambda change, name: name in duplicates and not change.duplicate_of)
+
+
 def with_each_loss_once(files: Sequence[FileDiff], lost: Collection[LostTest]) -> list[FileDiff]:
     """Make one report of each test that both call lost.
 

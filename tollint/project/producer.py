@@ -37,3 +37,5 @@ class Contribution(NamedTuple):
     """The C++ tests that the name sources call deleted or disabled, whether or not `files` reports them."""
     ported: Collection[str] = ()
     """The C++ tests that live on as bundles."""
+    duplicates: Collection[str] = ()
+    """The deleted bundle tests of which an exact duplicate stays."""

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, product
 from pathlib import Path
+from typing import cast
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff, Status
 from tollint.diff.pairing import pair_tests
 from tollint.diff.test_files import FileChanges, compare_tests
 from tollint.names.known_tests import KnownTests, family_stems
+from tollint.names.model import Details
 from tollint.project.compared_tests import find_sources, read_tests
 from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
+from tollint.project.duplicates import removed_duplicates
 from tollint.project.producer import Contribution, LostTest
 from tollint.project.versions import Versions
 from tollint.rules.targets import Target, targets_for
@@ -28,6 +31,8 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     test_sets = []
     ported: set[str] = set()
     lost: set[LostTest] = set()
+    twins: dict[Path, dict[str, str]] = defaultdict(dict)
+    deleted_for_good: set[str] = set()
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
             continue
@@ -44,13 +49,26 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
         lost.update(_lost_tests(found, old))
+        duplicates = removed_duplicates(comparison, old, new)
+        deleted_for_good.update(name for name in pair_tests(new, old).removed if name not in duplicates)
+        for name, twin in duplicates.items():
+            twins[cast(Details, old.details(name)).file][name] = twin
+
+    passed: set[str] = set()
+    for path, own in twins.items():  # another set of sources may have lost a test of the same name
+        if duplicates := {name: own[name] for name in sorted(own.keys() - deleted_for_good)}:
+            change = Change("removed", list(duplicates), cause="duplicate", duplicate_of=duplicates)
+            by_file[path][repr(change)] = change
+            passed.update(duplicates)
 
     files = []
     for path, distinct in by_file.items():
         status = status_of(comparison, path)
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
-    return Contribution(files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported)
+    return Contribution(
+        files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported, duplicates=passed
+    )
 
 
 def _lost_tests(found: FileChanges, old: KnownTests) -> Iterator[LostTest]:

@@ -74,6 +74,25 @@ def oddities(document: object) -> dict[str, UnknownKey]:
     return {key: UnknownKey(value, risk=1) for key, value in found.items()}
 
 
+def in_plain_form(graph: object) -> object:
+    """Return a graph without what two writers of it may differ in: its name, nulls and its tensors' order."""
+
+    def plain(part: object) -> object:
+        if isinstance(part, dict):
+            return {key: plain(member) for key, member in part.items() if member is not None}
+        if isinstance(part, list):
+            return list(map(plain, part))
+        return int(part) if isinstance(part, float) and part.is_integer() and abs(part) < 2**53 else part
+
+    if not isinstance(graph, dict):
+        return None
+    try:
+        tensors = by_uid(graph.get("tensors"))
+        return plain(graph | {"name": None, "tensors": [tensors[uid] for uid in sorted(tensors)]})
+    except (UnloadableError, RecursionError):
+        return None
+
+
 def is_uid(value: object) -> bool:
     return type(value) is int  # not a bool
 
@@ -134,16 +153,16 @@ class Placeholder(NamedTuple):
 class Template:
     """A sweep's `graph.template.json`, from which each case makes its graph.
 
-    It keeps only the parts that `read_graph` reads. For the placeholders in other parts, it checks only that
-    a case gives a value.
+    `graph` fills in only the parts that `read_graph` reads. For the placeholders in other parts, it checks
+    only that a case gives a value.
     """
 
     def __init__(self, document: object) -> None:
         self._is_object = isinstance(document, dict)
-        parts = document if isinstance(document, dict) else {}
+        self._parts = parts = document if isinstance(document, dict) else {}
         self._outline = {part: _with_only(keys, parts.get(part)) for part, keys in KEYS_READ.items()}
         asked = {part: _placeholders(outline) for part, outline in self._outline.items()}
-        self._open_parts = {part: self._outline[part] for part, found in asked.items() if found}
+        self._open_parts = [part for part, found in asked.items() if found]
         self._placeholders = _placeholders(document)
         self.values_read = frozenset(placeholder.path for found in asked.values() for placeholder in found)
         """The paths to those of a case's values, or of its tensors' values, that can change the graph."""
@@ -151,6 +170,16 @@ class Template:
 
     def graph(self, case: dict[str, Any], version: object) -> Graph:
         """Return the graph of a case, or raise `UnloadableError` where the harness would leave it out."""
+        return read_graph(self._expanded(self._outline, self._open_parts, case, version))
+
+    def whole_graph(self, case: dict[str, Any], version: object) -> dict[str, Any]:
+        """Return the document that a case would be as a single graph, or raise `UnloadableError`."""
+        return self._expanded(dict.fromkeys(KEYS_READ) | self._parts, self._parts, case, version)
+
+    def _expanded(
+        self, outline: dict[str, Any], open_parts: Iterable[str], case: dict[str, Any], version: object
+    ) -> dict[str, Any]:
+        """Return some parts of the template with a case's values in the open ones, and with its patches."""
         if not self._is_object:
             raise UnloadableError(_TEMPLATE_IS_NO_OBJECT)
         values = _member(case, "values", dict)
@@ -159,11 +188,10 @@ class Template:
         for placeholder in self._placeholders:
             if placeholder.uid is None or placeholder.uid not in absent:
                 _value(placeholder, values, tensors)
-        outline = _without(absent, self._outline) if absent else self._outline
         try:
-            document = outline | _filled(
-                {part: outline[part] for part in self._open_parts}, values, tensors, None
-            )
+            outline = _without(absent, outline) if absent else outline
+            asked = {part: outline[part] for part in open_parts}
+            document: dict[str, Any] = outline | _filled(asked, values, tensors, None)
         except RecursionError:
             raise UnloadableError(_TEMPLATE_IS_TOO_DEEP) from None
         declared = by_uid([*objects(document["tensors"], "tensors"), *_member(case, "add_tensors", list)])
@@ -177,7 +205,7 @@ class Template:
             if not is_uid(uid) or uid not in declared:
                 raise UnloadableError(phrase("one of its `tensor_patches` names no tensor"))
             declared[uid] = _patched(declared[uid], patch)
-        return read_graph({"nodes": nodes, "tensors": list(declared.values())})
+        return document | {"nodes": nodes, "tensors": list(declared.values())}
 
 
 def _with_only(keys: tuple[str, ...], items: object) -> object:
@@ -216,15 +244,15 @@ def _path(text: str) -> tuple[str, ...]:
 def _without(absent: list[Any], outline: dict[str, object]) -> dict[str, object]:
     """Return a graph without some absent tensors, and with null wherever a node refers to them."""
 
-    def nulled(part: object) -> object:
+    def nulled(part: object, key: str = "") -> object:
         if isinstance(part, dict):
-            return {key: member if key == "uid" else nulled(member) for key, member in part.items()}
+            return {name: nulled(member, name) for name, member in part.items()}
         if isinstance(part, list):
-            return list(map(nulled, part))
-        return None if is_uid(part) and part in absent else part
+            return [nulled(item, key) for item in part]
+        return None if "_tensor_uid" in key and is_uid(part) and part in absent else part
 
     tensors = objects(outline["tensors"], "tensors")
-    return {
+    return outline | {
         "nodes": nulled(outline["nodes"]),
         "tensors": [tensor for tensor in tensors if tensor.get("uid") not in absent],
     }
@@ -255,16 +283,13 @@ def _value(placeholder: Placeholder, values: object, tensors: dict[int, dict[str
 
 
 def _patch_node(patch: dict[str, Any], nodes: list[dict[str, Any]]) -> None:
-    """Apply one of a case's `node_patches` to the list of nodes.
-
-    Of a node's sections, only the outputs bear on how the test is graded.
-    """
-    wanted = patch.get("node")
+    """Apply one of a case's `node_patches` to the list of nodes."""
+    wanted, section = patch.get("node"), patch.get("section")
     for index, node in enumerate(nodes):
         identity = index if is_uid(wanted) else node.get("name", _MISSING)
         if identity == wanted:
-            if patch.get("section") == "outputs":
-                nodes[index] = node | {"outputs": _patched(_member(node, "outputs", dict), patch)}
+            section = section if isinstance(section, str) else ""
+            nodes[index] = node | {section: _patched(_member(node, section, dict), patch)}
             return
     raise UnloadableError(phrase("one of its `node_patches` names no node"))
 

@@ -23,7 +23,8 @@ FATE_KEYS = (
     "minimum_vram_mb",
 )
 PORT_KEYS = ("notes", "reference_source", "ported_from")
-_INPUT_KEYS = ("seed", "input_range")
+_INPUT_KEYS = ("seed", "inputs", "input_range")
+_DIGEST_KEY = re.compile(r"(.*[._])?(sha\d*|md5|hash|checksum|digest)")
 
 _NOTE = re.compile(r"Captured from C\+\+ graph test ([\w/]+\.[\w/]+)")
 _SOURCE = re.compile(r"c\+\+ integration suite: *([\w/]+\.[\w/]+)")
@@ -65,7 +66,15 @@ def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
                 found[key] = UnknownKey(value, ENFORCEMENT_LEVELS.index(value))
             case "minimum_vram_mb" | "no_cpu_reference" | "no_gpu_reference", (int() | float()) as amount:
                 found[key] = UnknownKey(value, amount)
-    return found
+    return with_digests_as_stamps(found)
+
+
+def with_digests_as_stamps(keys: dict[str, UnknownKey]) -> dict[str, UnknownKey]:
+    """Return some keys, of which a digest counts only when it goes, since each regeneration renews it."""
+    for key, (value, _) in keys.items():
+        if isinstance(value, str) and value and _DIGEST_KEY.fullmatch(key):
+            keys[key] = UnknownKey(value, risk=-1)
+    return keys
 
 
 def input_fingerprint(metadata: object) -> bytes | None:

@@ -11,7 +11,14 @@ from typing import Any, TypeVar
 from tollint.errors import TollintError
 from tollint.memo import memoized
 from tollint.names.bundles.documents import decode_or_none, fingerprint, why_unreadable
-from tollint.names.bundles.graph import TEMPLATE_FAULTS, Template, UnloadableError, oddities, read_graph
+from tollint.names.bundles.graph import (
+    TEMPLATE_FAULTS,
+    Template,
+    UnloadableError,
+    in_plain_form,
+    oddities,
+    read_graph,
+)
 from tollint.names.bundles.layout import SingleFiles, SweepFiles, find_bundles
 from tollint.names.bundles.metadata import (
     SingleSupport,
@@ -25,7 +32,7 @@ from tollint.names.bundles.metadata import (
     unknown_support_keys,
 )
 from tollint.names.bundles.sweep import Sweep, WholeSweep
-from tollint.names.model import Claim, Details, Facts, Graph, Input, LoadFault, NameSource
+from tollint.names.model import Claim, Details, Facts, Graph, Input, LoadFault, NameSource, Recipe
 from tollint.progress import track
 from tollint.source import Span
 from tollint.tree.base import MIB, Tree
@@ -83,7 +90,7 @@ class BundleFiles:
         """Name each file of a test's golden data by the part of its name that a rename keeps."""
         inputs: dict[str, Input] = {}
         for file in golden:
-            part = f"golden {file.name.rpartition('.tensor')[2]}"
+            part = f"golden {file.name.rpartition('tensor')[2]}"
             inputs[str(file) if part in inputs else part] = Input(file, self.tree.content_id(file))
         return inputs
 
@@ -104,7 +111,7 @@ class SweepBundle:
         self.found = found
         self._files = files
         path = found.path
-        template = files.remembered(
+        self._template = template = files.remembered(
             "template", [found.template], lambda: Template(files.document(found.template))
         )
         asked = template.values_read, template.values_needed
@@ -162,6 +169,13 @@ class SweepBundle:
         template = self._files.fingerprint(self.found.template)
         case = self._whole.fingerprint(self.ids[index])
         return (template, case) if template and case else None
+
+    def recipe(self, index: int) -> Recipe | None:
+        case, whole = self.ids[index], self._whole
+        template = self._files.fingerprint(self.found.template)
+        return _recipe(
+            whole.graph(case, self._template), template, whole.fingerprint(case), whole.metadata(case)
+        )
 
     def _golden_data(self, case: str) -> list[Path]:
         """List the files in the folder of golden data that a case cites, by the folder or by a file in it."""
@@ -253,6 +267,10 @@ class SingleBundle:
     def content(self, index: int) -> Hashable | None:
         return self._files.fingerprint(self.found.path)
 
+    def recipe(self, index: int) -> Recipe | None:
+        graph, metadata = map(self._files.document, (self.found.path, self.found.metadata))
+        return _recipe(graph, self.content(index), None, metadata)
+
     def details(self, index: int) -> Details:
         files = self._files
         _, path, metadata, support, golden = self.found
@@ -277,6 +295,16 @@ class SingleBundle:
             likenesses,
             bool(golden),
         )
+
+
+def _recipe(graph: Any, template: Hashable, values: Hashable, metadata: object) -> Recipe | None:
+    """Return the recipe of a test, or None if its graph or its metadata cannot be told from others."""
+    plain = in_plain_form(graph)
+    of_graph, of_metadata = plain and fingerprint(plain), fingerprint(metadata)
+    if not (of_graph and of_metadata):
+        return None
+    title = fingerprint(graph.get("name"))
+    return Recipe(of_graph, template, values, input_fingerprint(metadata), of_metadata, title)
 
 
 def _has_pointer(golden: Sequence[Path]) -> bool:
@@ -354,6 +382,10 @@ class _BundleTree(NameSource):
     def content(self, name: str) -> Hashable | None:
         bundle, index = self._locations.get(name, (None, 0))
         return bundle and bundle.content(index)
+
+    def recipe(self, name: str) -> Recipe | None:
+        bundle, index = self._locations.get(name, (None, 0))
+        return bundle.recipe(index) if bundle else None
 
     def details(self, label: str) -> Details | None:
         bundle, index = self._locations.get(label, (None, 0))

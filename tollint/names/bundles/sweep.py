@@ -12,10 +12,17 @@ from typing import Any, TypedDict
 import msgspec
 
 from tollint.errors import TollintError
+from tollint.harness import PROVENANCE_KEYS
 from tollint.names.bundles.documents import BadJson, decode, decode_or_none, fingerprint
-from tollint.names.bundles.graph import KEYS_READ, oddities
+from tollint.names.bundles.graph import KEYS_READ, Template, UnloadableError, oddities
 from tollint.names.bundles.layout import sanitized
-from tollint.names.bundles.metadata import FATE_KEYS, PORT_KEYS, former_name, unknown_metadata_keys
+from tollint.names.bundles.metadata import (
+    FATE_KEYS,
+    PORT_KEYS,
+    former_name,
+    unknown_metadata_keys,
+    with_digests_as_stamps,
+)
 from tollint.unknown_keys import UnknownKey, leftovers
 from tollint.wording import quoted
 
@@ -83,6 +90,13 @@ class WholeSweep:
             return None
         return fingerprint({key: case[key] for key in _COMPUTED_FROM if key in case})
 
+    def graph(self, case_id: str, template: Template) -> object:
+        """Return the whole graph of a case, or None if the harness could not make it."""
+        try:
+            return template.whole_graph(self._cases.get(case_id, {}), self._document.get("version"))
+        except UnloadableError:
+            return None
+
     def metadata(self, case_id: str) -> object:
         return self._cases.get(case_id, {}).get("metadata")
 
@@ -94,8 +108,9 @@ class WholeSweep:
     def unread(self, case_id: str) -> dict[str, UnknownKey]:
         """Return the keys of a case and of its sweep that tollint does not interpret."""
         case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
-        found = leftovers(self._document, ["cases", "version"] if is_usual else ["cases"])
-        found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM])
+        found = leftovers(self._document, ["cases", *PROVENANCE_KEYS, *(["version"] if is_usual else [])])
+        found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM, *PROVENANCE_KEYS])
+        found = with_digests_as_stamps(found)
         found |= unknown_metadata_keys(case.get("metadata")) | oddities(case.get("values"))
         for key, known in _PATCH_KEYS.items():
             if isinstance(case.get(key), list):

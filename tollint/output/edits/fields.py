@@ -54,7 +54,7 @@ def _change_fields(path: str, change: Change) -> Json:
         }
         fields |= {"count_before": tier.size_before, "count_after": tier.size_after}
     if change.difference:
-        key, old, new = change.difference
+        key, old, new, _ = change.difference
         fields |= {"key": key, "old_value": _plain(old), "new_value": _plain(new)}
     if change.code:
         fields |= _code_fields(change.code)
@@ -75,6 +75,7 @@ def _change_fields(path: str, change: Change) -> Json:
         platform=grades.platform,
         linux_only=grades.linux_only or None,
         renamed=change.renamed,
+        duplicate_of=change.duplicate_of,
         filters=by_filter.filters,
         example=by_filter.example,
         hypothetical=by_filter.is_hypothetical,

@@ -87,6 +87,8 @@ def _words(effect: Effect) -> str:
     loses_its_rule = change.grades.before and not effect.new_rule and not change.tier
     if verb == "renamed" and effect.old_rule and loses_its_rule:
         return f"lost {with_article(effect.old_rule.noun)} through a rename"
+    if change.duplicate_of:
+        return "removed, with an exact duplicate left"
     if change.starts_weak:
         return "added with a new skip or override"
     if change.cause in LET_OFF:

@@ -107,6 +107,7 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
     match change.kind:
         case "selected" | "deselected":
             yield from _tier_moves(effects, who, markup)
+            yield from _advice_on_labels(effects[0], markup)
         case "validator":
             yield from tolerances.validators(effects, who, markup)
         case "skipped":
@@ -124,6 +125,8 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
             yield f"{who.do('start')} under {_described(rule, markup)}, {extent}"
         case "added":
             yield f"{who.do('start')} under {_described(rule, markup)}"
+        case "removed" if change.duplicate_of:
+            yield f"{who.do('were')} the same in graph, metadata, claims and fate as a test that stays"
         case "removed":
             yield f"{who.do('were')} under {_described(rule, markup)}"
         case "dropped":
@@ -141,8 +144,11 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
         case "undecided":
             yield f"{who.do('may')} be affected"
             differences = filter(None, (effect.change.difference for effect in effects))
-            for text in dict.fromkeys(phrases.difference(*difference) for difference in differences):
+            for text in dict.fromkeys(phrases.difference(*difference[:3]) for difference in differences):
                 yield f"{markup.text(text)}."
+            if change.difference and change.difference.may_only_describe:
+                setting = markup.code("descriptive-keys")
+                yield f"If this key only describes, first add it to {setting} in a change of its own."
             if because or not change.difference:
                 yield f"Cause: {because or 'the filters are too tangled to compare'}."
         case _:
@@ -192,6 +198,13 @@ def _tier_moves(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iter
         kept = [name for name in kept if name in (effect.still_in or ())]
     if kept:
         yield f"{markup.some(kept)} still {'run' if len(kept) > 1 else 'runs'} {who.them}."
+
+
+def _advice_on_labels(effect: Effect, markup: Markup) -> Iterator[str]:
+    """Yield why a tier file runs nothing for lack of an arch label that a sibling has, and the remedy."""
+    if effect.action.verb == "unshared" and effect.change.kind == "deselected":
+        yield "TheRock's runner asks every tier file of a folder for that label, and finds none in this one."
+        yield f"Give {markup.code(effect.file.path)} an arch block with the same label."
 
 
 def _tier_words(tier: TierChange, part: int | None, markup: Markup, *, with_size: bool) -> str:

@@ -8,7 +8,7 @@ from tollint.diff.model import Edit, Effect, names_in
 from tollint.output.markup import Markup
 from tollint.wording import count
 
-_COUNTED_IN_TITLE = ("deleted", "disabled", "unloadable", "facts")
+_COUNTED_IN_TITLE = ("deleted", "disabled", "unloadable", "facts", "deduplicated")
 _SINGULAR = {"are": "is", "were": "was", "may": "may", "match": "matches"}
 
 
@@ -69,6 +69,8 @@ def test_lines(edit: Edit, listed: set[str], most: int | None) -> list[str]:
     listed.update(shown)
     former = edit.former_names
     lines = [f"{name} (was {former[name]})" if name in former else name for name in shown]
+    twins = {name: twin for effect in edit.effects for name, twin in effect.change.duplicate_of.items()}
+    lines = [f"{line} (same as {twins[line]})" if line in twins else line for line in lines]
     if more := len(edit.tests) - len(shown) - len(repeated):
         lines.append(f"and {more:,} more")
     if repeated:

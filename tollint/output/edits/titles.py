@@ -18,6 +18,9 @@ def title(edit: Edit, markup: Markup) -> str:
         return code.title(edit, markup)
     if edit.action.verb == "facts":
         return _on_facts(edit, markup)
+    if edit.action.verb == "deduplicated":
+        homes = markup.some(dict.fromkeys(map(_home, edit.effects)))
+        return f"{count(len(edit.tests), 'exact duplicate')} removed from {homes}"
     if edit.action.verb in ON_TESTS:
         return _on_tests(edit, markup)
     return _on_rules(edit, markup)
@@ -49,6 +52,10 @@ def _on_rules(edit: Edit, markup: Markup) -> str:
             return f"{_plural('Label', old)} of the tier {subject} changed from {was} to {now}"
         case "relabelled":
             return f"{thing} {'lost' if old else 'gained'} the {_plural('label', old or new)} {was or now}"
+        case "unshared" if new:
+            return f"Arch label {markup.some(own_subject)} is in {now}, but not in every tier file beside it"
+        case "unshared":
+            return f"Arch label {markup.some(own_subject)} is no longer missing from a tier file"
         case "unlisted":
             return f"{thing} {'left out of' if old else 'let into'} the arch blocks for {was or now}"
         case _:
