@@ -8,7 +8,7 @@ from random import Random
 
 import yaml
 
-from tests.promise.naive import DEFAULTS, DTYPES, FAMILY
+from tests.promise.naive import DEFAULTS, DTYPES, FAMILY, expand
 
 ENGINES = ("ALPHA_ENGINE", "BETA_ENGINE")
 ARCHS = list(FAMILY)
@@ -622,6 +622,18 @@ def rename_suite(repo):
 
 
 @edit
+def fold_single(repo):
+    """Makes a single graph without golden data the one case of a sweep."""
+    for bundle in repo.bundles:
+        if not (bundle.sweep or bundle.golden) and bundle.cases:
+            bundle.sweep, bundle.folder = True, f"{bundle.folder}/Folded{repo.fresh()}"
+            bundle.cases[0].body["values"] = {"dims": bundle.graph["tensors"][0]["dims"]}
+            for entry in bundle.graph["tensors"]:
+                entry["dims"] = "${case.dims}"
+            return
+
+
+@edit
 def tighten(repo):
     repo.rule("tolerance_overrides")[repo.pick(["atol", "rtol"])] /= 2
 
@@ -670,7 +682,10 @@ def disguised(old, new):
     cases = {case.key: (bundle, case) for bundle, case in old.cases()}
     for bundle, case in new.cases():
         home, was = cases.get(case.key, (bundle, case))
-        if home.name(was) != bundle.name(case):
+        if home.sweep != bundle.sweep:
+            if expand(bundle.graph, case.body, 2) != home.graph:
+                return True
+        elif home.name(was) != bundle.name(case):
             same = [home.graph == bundle.graph, was.body.get("values") == case.body.get("values")]
             patches = [
                 {key: c.body.get(key) for key in c.body.keys() - {"id", "metadata"}} for c in (was, case)

@@ -75,6 +75,7 @@ class World(NamedTuple):
     tests: dict
     fates: dict  # by name, then (engine, arch, platform); only tests that load and are not disabled
     unmodelled: dict  # by engine
+    sleeping: dict  # the fates that the other tests would have, once they are repaired or enabled
 
 
 def load(path, otherwise=None):
@@ -267,7 +268,8 @@ def fate(name, test, config, runs, where):
         for rule in rules["test_skips"]
     )
     level, rejected = test.metadata.get("enforcement_level", "full"), test.metadata.get("expected_rejection")
-    compared = test.outputs if level == "full" and not rejected else {}
+    outputs = CPP_OUTPUTS if test.outputs is None else test.outputs  # a broken graph tells nothing either
+    compared = outputs if level == "full" and not rejected else {}
     return Fate(
         {label for label, take, leave in runs if matches(name, take) and not matches(name, leave)},
         {cause for cause, applies in (("config", skipped), ("metadata", locked)) if applies},
@@ -287,8 +289,10 @@ def read(root):
     settings = tomllib.loads((root / "tollint.toml").read_text("utf-8"))
     tests = dict(pair for folder in settings["bundles"] for pair in bundle_tests(root / folder))
     tests |= dict(pair for folder in settings["sources"] for pair in cpp_tests(root / folder))
-    alive = [name for name in tests if tests[name].outputs is not None]
-    world = World(tests, {name: {} for name in alive if not re.search(r"(^|[./])DISABLED_", name)}, {})
+    world = World(tests, {}, {}, {})
+    for name, test in tests.items():
+        is_alive = test.outputs is not None and not re.search(r"(^|[./])DISABLED_", name)
+        (world.fates if is_alive else world.sleeping)[name] = {}
     for file in sorted(root.glob("*/config/*.toml")):
         engine, config = file.stem, tomllib.loads(file.read_text("utf-8"))
         own = file.parent.parent / f"{engine}_test_categories_integration.yaml"
@@ -300,7 +304,7 @@ def read(root):
             siblings = [suite for other in texts for suite in ctest_suites(other, platform)]
             for arch in EVERY_FAMILY:
                 where, runs = (engine, arch, platform), asked_for(suites, siblings, arch)
-                for name, fates in world.fates.items():
+                for name, fates in (world.fates | world.sleeping).items():
                     fates[where] = fate(name, tests[name], config, runs, where)
     return world
 
@@ -347,5 +351,24 @@ def harms(old, new, names, uids):
                 if later is None:
                     found.add(("uncompared", name))
                 elif may_pass_more(earlier, later):
+                    found.add(("loosened", name))
+    return sorted(found)
+
+
+def concessions(old, new, names):
+    """Every (harm, name) that a config holds ready for a test which does not load or is disabled.
+
+    It harms nothing today. But the change that wakes the test shows no edit of a rule, so the gate
+    stops this one.
+    """
+    found = set()
+    for name, fates in old.sleeping.items():
+        later = (new.fates | new.sleeping).get(names.get(name))
+        for where, before in fates.items() if later else ():
+            after = later[where]
+            if "config" in after.skipped_by - before.skipped_by:
+                found.add(("skipped", name))
+            for uid in before.grades.keys() & after.grades.keys():
+                if may_pass_more(before.grades[uid], after.grades[uid]):
                     found.add(("loosened", name))
     return sorted(found)

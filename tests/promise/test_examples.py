@@ -38,14 +38,9 @@ def cases(**third):
     return json.dumps({"version": 2, "cases": [small, small | {"id": "broken", "values": {}}, *more]})
 
 
-def example(name, path, old, new, *, harmful, fault=None, is_dormant=False):
+def example(name, path, old, new, *, harmful, is_dormant=False):
     """A dormant concession harms nothing today. The gate stops it, since no later diff would show it."""
-    marks = [pytest.mark.xfail(reason=fault, strict=True, raises=Disagreement)] if fault else []
-    return pytest.param(path, old, new, harmful, is_dormant, id=name, marks=marks)
-
-
-class Disagreement(AssertionError):
-    pass
+    return pytest.param(path, old, new, harmful, is_dormant, id=name)
 
 
 EXAMPLES = [
@@ -57,7 +52,9 @@ EXAMPLES = [
         tiers(),
         tiers(gfx90a="*DISABLED*"),
         harmful=True,
-        fault="the other engine now runs nothing on gfx90a, and the gate passes",
+    ),
+    example(
+        "arch label that a sibling lacks, removed", TIERS, tiers(gfx90a="*DISABLED*"), tiers(), harmful=False
     ),
     example(
         "arch label that only archs not in use pick",
@@ -123,5 +120,4 @@ def test_the_gate_agrees_with_the_model(repo, path, old, new, harmful, is_dorman
     repo.write(path, new)
     names, uids = {name: name for name in before.tests}, {name: {} for name in before.tests}
     assert bool(naive.harms(before, naive.read(repo.root), names, uids)) == harmful
-    if stopped() != (harmful or is_dormant):
-        raise Disagreement("the gate passes" if harmful else "the gate fails")
+    assert stopped() == (harmful or is_dormant)

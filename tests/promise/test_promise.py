@@ -1,6 +1,6 @@
 """No test gets weaker or stops running without the gate failing, and no harmless change fails it.
 
-`TOLLINT_SEEDS=1000` tries more seeds. test_examples.py holds the known disagreements that those may meet.
+`TOLLINT_SEEDS=1000` tries more seeds. test_examples.py holds the corners that seeds rarely reach.
 """
 
 import os

@@ -17,10 +17,11 @@ class Trial(NamedTuple):
     edits: list
     harms: list
     disguised: bool
+    concessions: list
 
     def allows(self, stopped):
         """Whether the promise holds. The gate may take a disguised test for a deleted one."""
-        return stopped if self.harms else self.disguised or not stopped
+        return stopped if self.harms or self.concessions else self.disguised or not stopped
 
 
 class Bench:
@@ -48,8 +49,10 @@ class Bench:
         new, edits = generate.edited(self.old, seed)
         world = self.show(new)
         assert sorted(world.tests) == sorted(new.names().values())
-        harms = naive.harms(self.world, world, *generate.identities(self.old, new))
-        return Trial(seed, edits, harms, generate.disguised(self.old, new))
+        names, uids = generate.identities(self.old, new)
+        harms = naive.harms(self.world, world, names, uids)
+        concessions = naive.concessions(self.world, world, names)
+        return Trial(seed, edits, harms, generate.disguised(self.old, new), concessions)
 
 
 def stopped():
