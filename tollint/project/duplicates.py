@@ -69,7 +69,7 @@ def _ran(side: KnownTests, name: str) -> bool:
 
 def _outline(side: KnownTests, name: str) -> Hashable:
     """Return what is quick to read of a test and equal for duplicates. Broken claims equal no others."""
-    return side.facts[name], side.claims.get(name, name)
+    return side.facts[name], side.former_names.get(name), side.claims.get(name, name)
 
 
 def _is_duplicate(side: KnownTests, name: str, twin: str) -> bool:

@@ -84,6 +84,8 @@ def _statement(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Stateme
     """Word effects on one topic. The statement cites nothing yet."""
     change, dormancy = effects[0].change, effects[0].change.dormancy
     sentence, *details = _sentence_and_details(effects, subject_of(edit, effects, markup), markup)
+    if effects[0] is edit.effects[0]:
+        details += _advice_on_labels(effects[0], markup)
     if change.grades.platform == "windows":
         sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
     if dormancy and effects[0].is_idle:
@@ -107,7 +109,6 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
     match change.kind:
         case "selected" | "deselected":
             yield from _tier_moves(effects, who, markup)
-            yield from _advice_on_labels(effects[0], markup)
         case "validator":
             yield from tolerances.validators(effects, who, markup)
         case "skipped":
