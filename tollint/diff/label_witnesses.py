@@ -31,9 +31,11 @@ def label_witnesses(
     """Yield names that some tier of one side selects, and no tier of the other side does."""
     olds, news = list(map(_run_of, before)), list(map(_run_of, after))
     for runs, others in ((olds, news), (news, olds)):
+        edited = [other for other in others if other not in runs]
         for run in runs:
-            if others and run not in others:
-                yield from _only_in(run, others, budget)
+            if run not in others:
+                counterpart = min(edited, key=run.distance_to, default=_Run({}, {}))
+                yield from _only_in(run, counterpart, others, budget)
 
 
 def _run_of(ranked_patterns: Sequence[RankedPattern]) -> _Run:
@@ -44,14 +46,13 @@ def _run_of(ranked_patterns: Sequence[RankedPattern]) -> _Run:
     return run
 
 
-def _only_in(run: _Run, others: Sequence[_Run], budget: Budget) -> Iterator[Witness]:
-    """Yield a name that no other run selects, for each way in which the nearest one differs from a run."""
-    nearest = min(others, key=run.distance_to)
+def _only_in(run: _Run, counterpart: _Run, others: Sequence[_Run], budget: Budget) -> Iterator[Witness]:
+    """Yield a name that no other run selects, for each way in which a run's counterpart falls short."""
     ways: list[tuple[str, list[Pattern], list[Pattern]]] = []
     for pattern, text in run.patterns.items():
-        if pattern not in nearest.patterns:
-            ways.append((text, [pattern], [*run.excludes, *nearest.patterns]))
-        for exclude, exclude_text in nearest.excludes.items():
+        if pattern not in counterpart.patterns:
+            ways.append((text, [pattern], [*run.excludes, *counterpart.patterns]))
+        for exclude, exclude_text in counterpart.excludes.items():
             if exclude not in run.excludes:
                 ways.append((exclude_text, [pattern, exclude], list(run.excludes)))
     for text, inside, outside in ways:
