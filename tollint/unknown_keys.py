@@ -8,6 +8,7 @@ _DESCRIPTIVE = ("description", "notes", "comment")
 _KNOWN_TO_MATTER = (
     *("extra_args", "test_yaml", "*environment*", "*version", "*exclude*", "*_tolerance.*", "* *"),
     *("*tol", "*_threshold", "archs", "platforms", "tensors", "pytest_*", "runs", "*.enforcement_level"),
+    *("*[[]*", "*_includes", "test_categories.*", "*.minimum_vram_mb", "*_reference", "golden", "DISABLED_"),
 )
 """Globs for the keys that tollint does not model, but that nobody should be told to call descriptive."""
 
@@ -27,8 +28,11 @@ class Difference(NamedTuple):
     old: object
     """None where the key is absent."""
     new: object
-    may_only_describe: bool = False
-    """Whether tollint knows nothing of the key, so that it may belong under `descriptive-keys`."""
+
+    @property
+    def may_only_describe(self) -> bool:
+        """Whether tollint knows nothing of the key, so that it may belong under `descriptive-keys`."""
+        return not _matches(self.key, _KNOWN_TO_MATTER)
 
 
 def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, UnknownKey]:
@@ -63,8 +67,7 @@ def differences(
         else:
             counts = before != after and repr(before) != repr(after)  # NaN differs from itself
         if counts and not _matches(key, globs):
-            is_strange = all(side.risk is None for side in sides) and not _matches(key, _KNOWN_TO_MATTER)
-            yield Difference(key, before and before.value, after and after.value, is_strange)
+            yield Difference(key, before and before.value, after and after.value)
 
 
 def _risk(side: UnknownKey | None) -> float:

@@ -140,6 +140,16 @@ def test_the_runner_picks_one_label_for_a_folder(siblings, old, new, expected):
     assert moves(siblings) == expected
 
 
+def test_the_block_that_brings_a_file_back_still_answers_for_its_excludes(siblings):
+    siblings.write(TIERS, plain("gfx90a"))
+    siblings.commit()
+    siblings.write(SIBLING, plain("gfx90a").replace("quick_Gone.*", "quick_Gemm.huge"))
+    assert summary(siblings.changes()) == [
+        ("deselected", ["quick_Gemm.huge"]),
+        ("selected", ["quick_Gemm.large", "quick_Gemm.small"]),
+    ]
+
+
 def test_a_new_sibling_that_the_settings_do_not_name_counts_too(gemm):
     gemm.write("tollint.toml", f'tiers = ["{TIERS}"]\n')
     gemm.commit()

@@ -66,6 +66,7 @@ class Fate(NamedTuple):
     """What one engine does with one test on one target."""
 
     labels: set
+    labels_alone: set  # those that it would have if no tier file lay beside the engine's
     skipped_by: set  # each counts by itself, since the other may be lifted later
     claimed: bool
     grades: dict  # by uid, for the outputs that are compared
@@ -255,7 +256,11 @@ def grade(rules, output, platform):
     return result
 
 
-def fate(name, test, config, runs, where):
+def labels_of(name, runs):
+    return {label for label, take, leave in runs if matches(name, take) and not matches(name, leave)}
+
+
+def fate(name, test, config, runs, runs_alone, where):
     _, arch, platform = where
     rules = {
         table: [rule for rule in config.get(table, []) if matches(name, rule["filters"], platform)]
@@ -271,7 +276,8 @@ def fate(name, test, config, runs, where):
     outputs = CPP_OUTPUTS if test.outputs is None else test.outputs  # a broken graph tells nothing either
     compared = outputs if level == "full" and not rejected else {}
     return Fate(
-        {label for label, take, leave in runs if matches(name, take) and not matches(name, leave)},
+        labels_of(name, runs),
+        labels_of(name, runs_alone),
         {cause for cause, applies in (("config", skipped), ("metadata", locked)) if applies},
         where in test.claims,
         {uid: grade(rules, output, platform) for uid, output in compared.items()},
@@ -304,8 +310,9 @@ def read(root):
             siblings = [suite for other in texts for suite in ctest_suites(other, platform)]
             for arch in EVERY_FAMILY:
                 where, runs = (engine, arch, platform), asked_for(suites, siblings, arch)
+                runs_alone = asked_for(suites, suites, arch)
                 for name, fates in (world.fates | world.sleeping).items():
-                    fates[where] = fate(name, tests[name], config, runs, where)
+                    fates[where] = fate(name, tests[name], config, runs, runs_alone, where)
     return world
 
 
@@ -356,12 +363,16 @@ def harms(old, new, names, uids):
 
 
 def concessions(old, new, names):
-    """Every (harm, name) that a config holds ready for a test which does not load or is disabled.
+    """Every (harm, name) that the rules hold ready for a test which does not run there today.
 
-    It harms nothing today. But the change that wakes the test shows no edit of a rule, so the gate
-    stops this one.
+    It does not load, is disabled, or a sibling's arch label silences its tier file. The change that wakes it
+    need show no edit of those rules, so the gate stops this one.
     """
     found = set()
+    for name, fates in old.fates.items():
+        for where, after in new.fates.get(names.get(name), {}).items():
+            if fates[where].labels_alone - after.labels_alone:
+                found.add(("deselected", name))
     for name, fates in old.sleeping.items():
         later = (new.fates | new.sleeping).get(names.get(name))
         for where, before in fates.items() if later else ():

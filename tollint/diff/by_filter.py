@@ -13,7 +13,7 @@ from tollint.diff.edits import sole_effect
 from tollint.diff.label_witnesses import label_witnesses
 from tollint.diff.model import Change, ComparedFile, Effect, FileDiff, FilterChange
 from tollint.diff.witnesses import EVERYTHING, Examples, RankedPattern, Witness, find_witnesses
-from tollint.matching.dialects import filter_patterns
+from tollint.matching.dialects import Dialect, filter_patterns
 from tollint.matching.pattern import STAR, Pattern
 from tollint.matching.prove import Budget
 from tollint.resolve.evaluation import Evaluation
@@ -61,6 +61,8 @@ def _witnesses(
         before, after = _ranked_patterns(new, aspect, old_rules), _ranked_patterns(new, aspect, new_rules)
         if aspect != "selection":
             yield from find_witnesses(before, after, budget, thorough=prove)
+            if before != after:
+                yield from _with_other_names([*before, *after], new.rules.dialects["linux"])
             continue
         # An exclude is written to meet a tier's patterns, so a name that needs both is not hypothetical.
         # Only a search finds such a name, which matters where the sources may lack the tests.
@@ -84,6 +86,13 @@ def _across_tiers(old: Evaluation, new: Evaluation, budget: Budget, *, prove: bo
         texts = {ranked.text for run in [*before, *after] for ranked in run if ranked.text}
         if before != after and (prove or any(map(new.liveness.may_reach_others, texts))):
             yield from label_witnesses(before, after, budget)
+
+
+def _with_other_names(patterns: Iterable[RankedPattern], dialect: Dialect) -> Iterator[Witness]:
+    """Yield each pattern's own word that the program also looks up in another form, which no search knows."""
+    for pattern, text, _ in patterns if len(dialect.lookups) > 1 else ():
+        if any(lookup(pattern.word) != pattern.word for lookup in dialect.lookups):
+            yield Witness(pattern.word, (text,))
 
 
 def _rankings(side: Evaluation, aspect: Aspect, scope: Scope) -> list[tuple[Rule, ...]]:

@@ -84,6 +84,8 @@ def _statement(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Stateme
     """Word effects on one topic. The statement cites nothing yet."""
     change, dormancy = effects[0].change, effects[0].change.dormancy
     sentence, *details = _sentence_and_details(effects, subject_of(edit, effects, markup), markup)
+    if effects[0].comment:
+        details.append(f"Reason: {markup.text(effects[0].comment)}")
     if effects[0] is edit.effects[0]:
         details += _advice_on_labels(effects[0], markup)
     if change.grades.platform == "windows":
@@ -142,10 +144,14 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
         case "unclaimed":
             skipped = f"{who.do('may')} now be skipped without a failure"
             yield f"{skipped} if the engine refuses {who.them} on {where(effects, markup)}"
+        case "undecided" if change.cause == "unwatched":
+            yield f"tollint would see no later change to {because}"
+            for difference in filter(None, (effect.change.difference for effect in effects)):
+                yield f"{markup.text(phrases.difference(*difference))}."
         case "undecided":
             yield f"{who.do('may')} be affected"
             differences = filter(None, (effect.change.difference for effect in effects))
-            for text in dict.fromkeys(phrases.difference(*difference[:3]) for difference in differences):
+            for text in dict.fromkeys(phrases.difference(*difference) for difference in differences):
                 yield f"{markup.text(text)}."
             if change.difference and change.difference.may_only_describe:
                 setting = markup.code("descriptive-keys")
