@@ -395,3 +395,12 @@ def test_a_submodule_is_undecided_only_if_it_may_hold_rules_or_tests(repo, setti
     if not settings:
         assert ("changed and was not compared" in run.err) != may_matter
         assert gate(repo, "HEAD^..HEAD", "--", path).status == 1
+
+
+def test_a_submodule_of_tests_is_undecided_without_any_rule_file(repo):
+    repo.write("tests/test_blur.py", "def test_blur():\n    assert blur()\n")
+    repo.commit()
+    for digit in "12":
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},tests/cases")
+        repo.git("commit", "--quiet", "--message", "bump")
+    assert summary(repo.changes("HEAD^..HEAD")) == [("undecided", [])]
