@@ -58,6 +58,10 @@ class RuleFile:
         mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
         return replace(self, content=mark + text.encode())
 
+    def shown_from(self, start: Path | None) -> "RuleFile":
+        """Return a copy of the file whose path is shown from a folder, or else from the current one."""
+        return replace(self, shown=shown(self.path, start), start=start)
+
     def as_in(self, tree: Tree) -> "RuleFile":
         """Read the file at the same path in another tree."""
         return replace(self, content=tree.read(self.path, toml.MAX_BYTES))
@@ -196,13 +200,13 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
     )
 
 
-def refuse_source_code(paths: Iterable[str], command: str) -> None:
+def refuse_source_code(paths: Iterable[str], command: str, hint: str = "") -> None:
     """Raise an error if a command that reads only rule files was given a file of source code."""
     for path in paths:
         if language_of(Path(path)) not in (None, "yaml") and not os.path.isdir(path):
             raise TollintError(
                 f"{path} is source code, and `tollint {command}` reads only rule files",
-                "to compare test code, run `tollint diff [REVS]` in its git repository",
+                hint or "to compare test code, run `tollint diff [REVS]` in its git repository",
             )
 
 
