@@ -66,6 +66,7 @@ class Fate(NamedTuple):
     """What one engine does with one test on one target."""
 
     labels: set
+    labels_alone: set  # those that it would have if no tier file lay beside the engine's
     skipped_by: set  # each counts by itself, since the other may be lifted later
     claimed: bool
     grades: dict  # by uid, for the outputs that are compared
@@ -75,6 +76,7 @@ class World(NamedTuple):
     tests: dict
     fates: dict  # by name, then (engine, arch, platform); only tests that load and are not disabled
     unmodelled: dict  # by engine
+    sleeping: dict  # the fates that the other tests would have, once they are repaired or enabled
 
 
 def load(path, otherwise=None):
@@ -254,7 +256,11 @@ def grade(rules, output, platform):
     return result
 
 
-def fate(name, test, config, runs, where):
+def labels_of(name, runs):
+    return {label for label, take, leave in runs if matches(name, take) and not matches(name, leave)}
+
+
+def fate(name, test, config, runs, runs_alone, where):
     _, arch, platform = where
     rules = {
         table: [rule for rule in config.get(table, []) if matches(name, rule["filters"], platform)]
@@ -267,9 +273,11 @@ def fate(name, test, config, runs, where):
         for rule in rules["test_skips"]
     )
     level, rejected = test.metadata.get("enforcement_level", "full"), test.metadata.get("expected_rejection")
-    compared = test.outputs if level == "full" and not rejected else {}
+    outputs = CPP_OUTPUTS if test.outputs is None else test.outputs  # a broken graph tells nothing either
+    compared = outputs if level == "full" and not rejected else {}
     return Fate(
-        {label for label, take, leave in runs if matches(name, take) and not matches(name, leave)},
+        labels_of(name, runs),
+        labels_of(name, runs_alone),
         {cause for cause, applies in (("config", skipped), ("metadata", locked)) if applies},
         where in test.claims,
         {uid: grade(rules, output, platform) for uid, output in compared.items()},
@@ -287,8 +295,10 @@ def read(root):
     settings = tomllib.loads((root / "tollint.toml").read_text("utf-8"))
     tests = dict(pair for folder in settings["bundles"] for pair in bundle_tests(root / folder))
     tests |= dict(pair for folder in settings["sources"] for pair in cpp_tests(root / folder))
-    alive = [name for name in tests if tests[name].outputs is not None]
-    world = World(tests, {name: {} for name in alive if not re.search(r"(^|[./])DISABLED_", name)}, {})
+    world = World(tests, {}, {}, {})
+    for name, test in tests.items():
+        is_alive = test.outputs is not None and not re.search(r"(^|[./])DISABLED_", name)
+        (world.fates if is_alive else world.sleeping)[name] = {}
     for file in sorted(root.glob("*/config/*.toml")):
         engine, config = file.stem, tomllib.loads(file.read_text("utf-8"))
         own = file.parent.parent / f"{engine}_test_categories_integration.yaml"
@@ -300,8 +310,9 @@ def read(root):
             siblings = [suite for other in texts for suite in ctest_suites(other, platform)]
             for arch in EVERY_FAMILY:
                 where, runs = (engine, arch, platform), asked_for(suites, siblings, arch)
-                for name, fates in world.fates.items():
-                    fates[where] = fate(name, tests[name], config, runs, where)
+                runs_alone = asked_for(suites, suites, arch)
+                for name, fates in (world.fates | world.sleeping).items():
+                    fates[where] = fate(name, tests[name], config, runs, runs_alone, where)
     return world
 
 
@@ -347,5 +358,28 @@ def harms(old, new, names, uids):
                 if later is None:
                     found.add(("uncompared", name))
                 elif may_pass_more(earlier, later):
+                    found.add(("loosened", name))
+    return sorted(found)
+
+
+def concessions(old, new, names):
+    """Every (harm, name) that the rules hold ready for a test which does not run there today.
+
+    It does not load, is disabled, or a sibling's arch label silences its tier file. The change that wakes it
+    need show no edit of those rules, so the gate stops this one.
+    """
+    found = set()
+    for name, fates in old.fates.items():
+        for where, after in new.fates.get(names.get(name), {}).items():
+            if fates[where].labels_alone - after.labels_alone:
+                found.add(("deselected", name))
+    for name, fates in old.sleeping.items():
+        later = (new.fates | new.sleeping).get(names.get(name))
+        for where, before in fates.items() if later else ():
+            after = later[where]
+            if "config" in after.skipped_by - before.skipped_by:
+                found.add(("skipped", name))
+            for uid in before.grades.keys() & after.grades.keys():
+                if may_pass_more(before.grades[uid], after.grades[uid]):
                     found.add(("loosened", name))
     return sorted(found)

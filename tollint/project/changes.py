@@ -8,10 +8,11 @@ from tollint.diff.fingerprint import digest
 from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
 from tollint.errors import TollintError
 from tollint.names.known_tests import KnownTests
+from tollint.project.arch_labels import changes_in_arch_labels
 from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison
 from tollint.project.lost_sight import changes_in_settings
-from tollint.project.lost_tests import with_each_loss_once, without_ported_tests
+from tollint.project.lost_tests import with_each_loss_once, without_duplicates, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
 from tollint.project.records import with_records
 from tollint.project.rule_changes import changes_in_rule_files
@@ -21,6 +22,7 @@ from tollint.tree.base import Tree, shown
 
 PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (
     changes_in_rule_files,
+    changes_in_arch_labels,
     changes_in_test_files,
     changes_in_test_code,
     changes_in_settings,
@@ -37,6 +39,7 @@ def diff_of(comparison: Comparison) -> Diff:
     test_code: set[Path] = set()
     lost: set[LostTest] = set()
     ported: set[str] = set()
+    duplicates: set[str] = set()
     untouched = 0
     for produce in PRODUCERS:
         part = produce(comparison)
@@ -48,8 +51,11 @@ def diff_of(comparison: Comparison) -> Diff:
         test_code.update(part.test_code)
         lost.update(part.lost)
         ported.update(part.ported)
+        duplicates.update(part.duplicates)
         untouched += part.untouched
 
+    if duplicates:
+        files = without_duplicates(files, duplicates)
     if ported and test_code:
         files = without_ported_tests(files, ported)
     if lost and test_code:
@@ -114,4 +120,9 @@ def _remarks(comparison: Comparison, test_sets: Sequence[KnownTests]) -> list[st
     remarks: list[str] = []
     for tests in test_sets:
         remarks += comparison.workspace.names.joined(tests.sources, tests.unavailable).remarks
+    for submodule in comparison.unrelated_submodules:
+        remarks.append(
+            f"the submodule {shown(submodule, comparison.start)} changed and was not compared, since this "
+            "clone lacks it and nothing suggests that it holds rules or tests"
+        )
     return list(dict.fromkeys(remarks))
