@@ -189,6 +189,14 @@ def test_giving_any_engine_weaker_files_stops(lab, engines):
     assert lab.run(*GATE).status == 1
 
 
+def test_what_init_writes_passes_the_gate(lab):
+    lab.git("rm", "tollint.toml")
+    lab.write("config/hipkernel_spin_gfx942.toml", config(skip("*", archs=["gfx950"])))
+    lab.commit()
+    lab.run("init")
+    assert lab.changes() == []
+
+
 def test_listing_the_engines_of_a_config_changes_nothing(lab):
     lab.write("tollint.toml", SETTINGS)
     assert lab.changes() == []

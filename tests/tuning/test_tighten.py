@@ -448,7 +448,11 @@ def test_a_write_names_the_comments_that_went(project):
 
 @pytest.mark.parametrize(
     ("second", "left"),
-    [(None, [(["S.a"], ["gfx1151"])]), (needs("S.a", 1, **HALF), [(["S.a"], ["gfx1151"])]), (passes("S.a"), [])],
+    [
+        (None, [(["S.a"], ["gfx1151"])]),
+        (needs("S.a", 1, **HALF), [(["S.a"], ["gfx1151"])]),
+        (passes("S.a"), []),
+    ],
     ids=["untried", "fails", "passes"],
 )
 def test_only_the_pairs_in_use_need_a_trial(project, second, left):

@@ -146,14 +146,18 @@ def _add_table(page: Page, coverage: Coverage, measures: Mapping[str, str]) -> N
     is_lettered = len(columns) > 1 and len("  ".join(places)) > _WIDEST_HEADINGS
     letters = [chr(ord("A") + at) if at < 26 else str(at + 1) for at in range(len(columns))]
     rows = [["engine", "tests", *(letters if is_lettered else places)]]
+    namesakes = Counter(engine.name for engine in coverage.engines)
     for engine in coverage.engines:
         if not engine.is_in_ci:
             continue
+        name = engine.name
+        if namesakes[name] > 1 and engine.config:
+            name += f" ({engine.config})"
         cells = [engine.counts.get(column[0]) for column in columns]
         for field, measure in measures.items():
             if field == "runs" or any(cell and getattr(cell, field) for cell in cells):
                 numbers = (f"{getattr(cell, field):,}" if cell else "-" for cell in cells)
-                rows.append([engine.name if field == "runs" else "", measure, *numbers])
+                rows.append([name if field == "runs" else "", measure, *numbers])
     if len(rows) == 1:
         return
     page.table(rows, words=2)

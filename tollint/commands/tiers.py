@@ -156,6 +156,7 @@ def command(
             console.emit(f"{text}\n" for text in filters)
             return
         result = _count_tests(workspace.now, opened, runs, with_tests=with_tests)
+        has_pairs = bool(workspace.now.settings.for_file(opened.path).targets)
     console.remark(result.remarks)
     if form == "json":
         console.emit(dump(_tiers_fields(result)))
@@ -163,11 +164,11 @@ def command(
         console.emit_lines(sorted({name for row in result.rows for name in row.tests or ()}))
     else:
         page = console.page()
-        _add_table(page, result)
+        _add_table(page, result, has_pairs=has_pairs)
         console.show(page)
 
 
-def _add_table(page: Page, tiers: Tiers) -> None:
+def _add_table(page: Page, tiers: Tiers, *, has_pairs: bool) -> None:
     """Add a table with a row for each tier and arch label, and a column for each platform."""
     platforms = sorted({row.platform for row in tiers.rows})
     cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -186,6 +187,8 @@ def _add_table(page: Page, tiers: Tiers) -> None:
     if any("-" in row[2:] for row in table):
         page.gap()
         page.line("A dash means that the arch has no block for that platform, so CI uses a broader row.")
+        if has_pairs:
+            page.line("It also stands where `targets` in the settings lacks the arch on that platform.")
 
 
 def _tiers_fields(result: Tiers) -> Json:

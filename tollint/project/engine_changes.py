@@ -8,7 +8,7 @@ from tollint.diff.model import Change, ComparedFile, FileDiff
 from tollint.project.compared_tests import read_tests
 from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import Engine, engines_of
+from tollint.project.engines import Engine, engines_of, prefix_of
 from tollint.project.version_diff import compare_versions
 from tollint.project.versions import Versions
 from tollint.unknown_keys import Difference
@@ -77,6 +77,7 @@ def _other_tier_files(
     now_at = {file: new_paths.get(file.path, file.path) for file in before.tier_files}
     serving = {file.path for file in after.tier_files}
     lost = [file for file, path in now_at.items() if path not in serving]
+    lost = [file for file in lost if not _is_told_apart(comparison, before, file)]
     gained = [file for file in after.tier_files if file.path not in now_at.values()]
     if len(lost) == len(gained) == 1:
         yield from _replacement(comparison, pair, after.name, Versions(lost[0], gained[0]))
@@ -85,6 +86,24 @@ def _other_tier_files(
         file = ComparedFile(pair.latest.shown, pair.status)
         change = Change("undecided", engine=after.name, difference=difference)
         yield FileDiff(file, [sole_effect(file, change)])
+
+
+def _is_told_apart(comparison: Comparison, before: Engine, file: RuleFile) -> bool:
+    """Tell whether a file that passed for an engine's further tier file turns out to be another engine's.
+
+    Only what tollint knows has changed then, as when the settings first name the support claims.
+    """
+    if before.listed_in or not prefix_of(file).startswith(f"{before.stem}_"):
+        return False
+    owners = [engine for engine in comparison.new.engines() if engine.stem == prefix_of(file)]
+    return any(engine.uses(file.path) for engine in owners)
+
+
+def _is_only_described(before: Engine, config: RuleFile) -> bool:
+    """Tell whether the settings now list an engine that had no config, with one that is named like it."""
+    stem = config.path.stem
+    is_named_alike = stem.startswith(before.stem) or before.stem.startswith(stem)
+    return not (before.config or before.listed_in) and is_named_alike
 
 
 def _other_config(
@@ -100,7 +119,7 @@ def _other_config(
             yield from _replacement(
                 comparison, pair, after.name, Versions(pair.old, after.config), only_lost=True
             )
-    else:
+    elif not (after.config and _is_only_described(before, after.config)):
         old = pair.old if before.config else None
         yield from _replacement(comparison, pair, after.name, Versions(old, after.config))
 
