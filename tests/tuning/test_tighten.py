@@ -449,8 +449,8 @@ def test_a_write_names_the_comments_that_went(project):
 @pytest.mark.parametrize(
     ("second", "left"),
     [
-        (None, [(["S.a"], ["gfx1151"])]),
-        (needs("S.a", 1, **HALF), [(["S.a"], ["gfx1151"])]),
+        (None, [(["gfx1151"], ["S.a"])]),
+        (needs("S.a", 1, **HALF), [(["gfx1151"], ["S.a"])]),
         (passes("S.a"), []),
     ],
     ids=["untried", "fails", "passes"],

@@ -23,7 +23,9 @@ from tollint.syntax.edits import toml_strings
 from tollint.tuning.bounds import is_within, loosest, rounded_up, table_defaults, tightest
 from tollint.tuning.config import TunedConfig, gradings_by_row
 
-NO_ARCHS = "every known arch counts as in use, until `targets` in the settings names those of your CI"
+NO_ARCHS = (
+    "every known arch counts as in use, until `targets` or `archs` in the settings names those of your CI"
+)
 
 _CANARY = "tollint canary "
 _STEP = 10
