@@ -24,7 +24,7 @@ from tollint.wording import count
 def command(shared: Options, paths: Sequence[str], output: str) -> None:
     """Write an audit of configs as one HTML file.
 
-    A PATH is a config, or a folder to search. The file works offline.
+    A PATH is a config, a tier file, an engine's name, or a folder to search. The file works offline.
     """
     from tollint.audit.html.render import render
 
@@ -38,7 +38,9 @@ def command(shared: Options, paths: Sequence[str], output: str) -> None:
         return
     _write_page(output, content, result.files)
     page = console.page()
-    page.line(f"Wrote the audit of {count(len(result.configs), 'config')} to {output}.")
+    configs, engines = len(result.configs), len(result.engines)
+    audited = count(configs, "config") if configs == engines else count(engines, "engine")
+    page.line(f"Wrote the audit of {audited} to {output}.")
     console.show(page)
 
 

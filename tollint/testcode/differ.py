@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from tollint.memo import memoized
 from tollint.testcode import cmake
+from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
@@ -24,7 +26,7 @@ _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 def findings_in(change: Change) -> list[Finding]:
     """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
     edited = {path: edited_lines(path, *texts) for path, texts in change.texts.items()}
-    parsed = Parsed(_reader_for)
+    parsed = _parsed(change.keeper)
     old, new = (
         Codebase(
             *files,
@@ -50,7 +52,13 @@ def findings_in(change: Change) -> list[Finding]:
             from tollint.testcode import yaml_data  # it imports PyYAML
 
             findings += yaml_data.findings_in(old, new, paths, comments.has)
-    return _merged(findings)
+    anchors = Anchors(old, new, change.texts)
+    return [finding._replace(anchor=anchors.of(finding)) for finding in _merged(findings)]
+
+
+@memoized
+def _parsed(keeper: object) -> Parsed:
+    return Parsed(_reader_for)
 
 
 def _reader_for(language: Language | None) -> Callable[[bytes], Module]:
