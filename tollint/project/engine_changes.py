@@ -11,6 +11,7 @@ from tollint.project.discovery import RuleFile
 from tollint.project.engines import Engine, engines_of, prefix_of
 from tollint.project.version_diff import compare_versions
 from tollint.project.versions import Versions
+from tollint.tree.base import shown
 from tollint.unknown_keys import Difference
 
 _NewPaths = Mapping[Path, Path | None]
@@ -81,11 +82,26 @@ def _other_tier_files(
     gained = [file for file in after.tier_files if file.path not in now_at.values()]
     if len(lost) == len(gained) == 1:
         yield from _replacement(comparison, pair, after.name, Versions(lost[0], gained[0]))
-    elif any(now_at[file] for file in lost):  # a file that is deleted has its own changes
+    elif not all(_has_own_changes(comparison, file, new_paths) for file in lost):
         difference = Difference("tier files", _shown(before.tier_files), _shown(after.tier_files))
-        file = ComparedFile(pair.latest.shown, pair.status)
+        file = _cause_of_reassignment(comparison, pair)
         change = Change("undecided", engine=after.name, difference=difference)
         yield FileDiff(file, [sole_effect(file, change)])
+
+
+def _has_own_changes(comparison: Comparison, file: RuleFile, new_paths: _NewPaths) -> bool:
+    """Tell whether an old rule file is deleted or leaves tollint's sight, which a diff reports anyway."""
+    if file.path not in new_paths:
+        return False
+    return new_paths[file.path] not in comparison.new.search(comparison.places).files
+
+
+def _cause_of_reassignment(comparison: Comparison, pair: Versions) -> ComparedFile:
+    """Return the settings file that now holds for a rule file in place of another, or else the rule file."""
+    old, new = (side.settings.near(pair.latest.path.parent).file for side in (comparison.old, comparison.new))
+    if new and new != old:
+        return ComparedFile(shown(new, comparison.start))
+    return ComparedFile(pair.latest.shown, pair.status)
 
 
 def _is_told_apart(comparison: Comparison, before: Engine, file: RuleFile) -> bool:
