@@ -8,9 +8,10 @@ from tollint.diff.model import Change, ComparedFile, FileDiff
 from tollint.project.compared_tests import read_tests
 from tollint.project.comparison import Comparison, judging_settings, source_set
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import Engine, engines_of
+from tollint.project.engines import Engine, engines_of, prefix_of
 from tollint.project.version_diff import compare_versions
 from tollint.project.versions import Versions
+from tollint.tree.base import shown
 from tollint.unknown_keys import Difference
 
 _NewPaths = Mapping[Path, Path | None]
@@ -77,14 +78,48 @@ def _other_tier_files(
     now_at = {file: new_paths.get(file.path, file.path) for file in before.tier_files}
     serving = {file.path for file in after.tier_files}
     lost = [file for file, path in now_at.items() if path not in serving]
+    lost = [file for file in lost if not _is_told_apart(comparison, before, file)]
     gained = [file for file in after.tier_files if file.path not in now_at.values()]
     if len(lost) == len(gained) == 1:
         yield from _replacement(comparison, pair, after.name, Versions(lost[0], gained[0]))
-    elif any(now_at[file] for file in lost):  # a file that is deleted has its own changes
+    elif not all(_has_own_changes(comparison, file, new_paths) for file in lost):
         difference = Difference("tier files", _shown(before.tier_files), _shown(after.tier_files))
-        file = ComparedFile(pair.latest.shown, pair.status)
+        file = _cause_of_reassignment(comparison, pair)
         change = Change("undecided", engine=after.name, difference=difference)
         yield FileDiff(file, [sole_effect(file, change)])
+
+
+def _has_own_changes(comparison: Comparison, file: RuleFile, new_paths: _NewPaths) -> bool:
+    """Tell whether an old rule file is deleted or leaves tollint's sight, which a diff reports anyway."""
+    if file.path not in new_paths:
+        return False
+    return new_paths[file.path] not in comparison.new.search(comparison.places).files
+
+
+def _cause_of_reassignment(comparison: Comparison, pair: Versions) -> ComparedFile:
+    """Return the settings file that now holds for a rule file in place of another, or else the rule file."""
+    old, new = (side.settings.near(pair.latest.path.parent).file for side in (comparison.old, comparison.new))
+    if new and new != old:
+        return ComparedFile(shown(new, comparison.start))
+    return ComparedFile(pair.latest.shown, pair.status)
+
+
+def _is_told_apart(comparison: Comparison, before: Engine, file: RuleFile) -> bool:
+    """Tell whether a file that passed for an engine's further tier file turns out to be another engine's.
+
+    Only what tollint knows has changed then, as when the settings first name the support claims.
+    """
+    if before.listed_in or not prefix_of(file).startswith(f"{before.stem}_"):
+        return False
+    owners = [engine for engine in comparison.new.engines() if engine.stem == prefix_of(file)]
+    return any(engine.uses(file.path) for engine in owners)
+
+
+def _is_only_described(before: Engine, config: RuleFile) -> bool:
+    """Tell whether the settings now list an engine that had no config, with one that is named like it."""
+    stem = config.path.stem
+    is_named_alike = stem.startswith(before.stem) or before.stem.startswith(stem)
+    return not (before.config or before.listed_in) and is_named_alike
 
 
 def _other_config(
@@ -100,7 +135,7 @@ def _other_config(
             yield from _replacement(
                 comparison, pair, after.name, Versions(pair.old, after.config), only_lost=True
             )
-    else:
+    elif not (after.config and _is_only_described(before, after.config)):
         old = pair.old if before.config else None
         yield from _replacement(comparison, pair, after.name, Versions(old, after.config))
 
