@@ -1,1 +1,1 @@
-"""Times tollint beside its peers on seeded workloads. See `docs/performance.md`."""
+"""Times tollint beside its peers on seeded workloads. See `benchmarks/README.md`."""

@@ -55,7 +55,7 @@ def program(name: str) -> str:
     """The one that is installed with this Python, or else the one on PATH."""
     found = shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
     if found is None:
-        raise BenchmarkError(f"{name} is not installed: see docs/performance.md")
+        raise BenchmarkError(f"{name} is not installed: see benchmarks/README.md")
     return found
 
 

@@ -16,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SESSION = re.compile(r"(?<=^```console\n).*?(?=^```$)", re.MULTILINE | re.DOTALL)
 ON_TEST_CODE = "<!-- in examples/kernels -->\n```console\n"
 """A session that starts like this runs in the example that has only test code."""
-COMMENT = re.compile(r"(?<=^<!-- tollint diff --format markdown -->\n)(?:>.*\n)*", re.MULTILINE)
+COMMENT = re.compile(
+    r"(?<=^<!-- tollint diff --format markdown --max-factor 10 -->\n)(?:>.*\n)*", re.MULTILINE
+)
 
 
 def pages_with(pattern):
@@ -47,7 +49,8 @@ def test_each_example_prints_what_the_page_shows(project, page, request, tmp_pat
         return replayed(kernels if is_on_test_code else project, session[0])
 
     written = page.read_text("utf-8")
-    comment = project.run("diff", "--format", "markdown").out.partition("\n\n<details>")[0].splitlines()
+    body = kernels.run("diff", "--format", "markdown", "--max-factor", "10").out
+    comment = body.partition("\n\n<details><summary>The names")[0].splitlines()
     actual = COMMENT.sub(lambda _: "".join(f"> {line}".rstrip() + "\n" for line in comment), written)
     actual = SESSION.sub(output_of, actual)
     if request.config.getoption("--snapshot-update"):
@@ -63,15 +66,29 @@ def test_the_edit_in_the_readme_is_part_of_the_example():
 def test_the_example_settings_are_valid(project):
     prepare(project.root)
     examples = re.findall(
-        r"^```toml\n(.*?)^```$", (ROOT / "docs/settings.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
+        r"^```toml\n(.*?)^```$", (ROOT / "docs/rule-files.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
     )
-    project.write("tollint.toml", examples[0])
+    project.write("tollint.toml", examples[1])
     assert project.checks() == ["dead-filter", "ignored-setting"]
-    project.write("config/ENGINE.toml", f"[meta]\nversion = 1\n{examples[1]}")
+    project.write("config/ENGINE.toml", f"[meta]\nversion = 1\n{examples[0]}")
     assert project.checks() == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manual_is_short():
+    pages = [page for page in PAGES if page.parent.name == "docs" and page.name != "checks.md"]
+    assert len(pages) <= 12
+    assert sum(len(page.read_text("utf-8").split()) for page in pages) <= 14_000
+
+
+def test_the_revision_in_the_examples_is_a_branch_that_exists():
+    """No release has a tag, so an example that named one could not be installed."""
+    text = "".join(path.read_text("utf-8") for path in [*PAGES, *(ROOT / "examples/workflows").iterdir()])
+    assert set(re.findall(r"(?:OWNER/tollint@|rev: )(\S+)", text)) == {"main"}
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", *(ROOT / "benchmarks").glob("*.md")], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for target, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8"))
@@ -88,16 +105,16 @@ def test_links_lead_somewhere(page):
 def test_every_command_and_flag_is_in_the_manual(project):
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     for command in COMMANDS:
-        assert f"tollint {command}" in (ROOT / "docs/commands.md").read_text("utf-8")
+        assert f"tollint {command}" in (ROOT / "docs/reference.md").read_text("utf-8")
         flags = set(re.findall(r"--[a-z][a-z-]+", project.run(command, "--help").out)) - {"--help"}
         assert {flag for flag in flags if flag not in manual} == set()
 
 
 def test_the_demo():
     done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True)
-    assert (
-        done.returncode == 0 and "error[ignored-setting]" in done.stdout and "2 tests loosened" in done.stdout
-    )
+    assert done.returncode == 0
+    for shown in ("loosened: rtol in", "error[ignored-setting]", "**This pull request is blocked**"):
+        assert shown in done.stdout
 
 
 def test_the_harness_would_load_the_example_bundles(project):

@@ -27,7 +27,7 @@ LACKING = {
     ("3.11", "windows-arm64"): ["PyYAML"],
     **{(python, "musl-aarch64"): ["tree-sitter", "tree-sitter-cpp"] for python in PYTHONS},
 }
-"""The known gaps, which docs/getting-started.md names."""
+"""The known gaps, which docs/reference.md names."""
 TARGETS = [(python, platform) for python in PYTHONS for platform in PLATFORMS]
 if not os.environ.get("TOLLINT_ALL_WHEELS"):
     TARGETS = [("3.15", "musl-x86_64"), ("3.15", "windows-arm64")]

@@ -83,8 +83,7 @@ def test_the_concise_format(edited, snapshot):
 
 
 def test_the_manuals_problem_matcher_reads_every_finding(edited):
-    manual = (ROOT / "docs/getting-started.md").read_text("utf-8")
-    [task] = json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])["tasks"]
+    [task] = json.loads((ROOT / "examples/vscode-tasks.json").read_text("utf-8"))["tasks"]
     pattern = task["problemMatcher"]["pattern"]
     lines = edited.run(*task["command"].split()[1:], "--verbose").out.splitlines()
     groups = [pattern[key] for key in ("file", "line", "column", "code")]

@@ -5,7 +5,7 @@ CHECK = Check(
     "warning",
     "Two expectations have one pattern, so ANGLE refuses the file on a machine where both hold.",
     """
-ANGLE's dEQP and trace tests keep the lines of their [expectations file](expectations.md) that hold on the
+ANGLE's dEQP and trace tests keep the lines of their [expectations file](formats.md) that hold on the
 machine, and then forget the tags. Two of those lines with one pattern make them refuse the whole file.
 
 It is only a note if the machine must also have a sanitizer, since few do. If one line holds wherever the

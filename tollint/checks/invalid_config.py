@@ -13,7 +13,7 @@ In a tier file, this check reports whatever makes ROCm's parser of tier files fa
 wrong type, or a pattern with anything but letters, digits and `_ * . - /`. CMake then only prints a
 warning, and CI runs none of the file's tiers.
 
-In a [filter file](filters.md) or an [expectations file](expectations.md), it reports the lines for which the
+In a [filter file or an expectations file](formats.md), it reports the lines for which the
 test program refuses the file, such as one with a tag that ANGLE does not know.
 """,
     loader_faults("invalid-config"),

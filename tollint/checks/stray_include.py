@@ -30,7 +30,7 @@ CHECK = Check(
     "warning",
     "A line in a filter file of excludes lacks its `-`, and so stops nearly every test.",
     """
-Once a [filter file](filters.md) has a positive pattern, only the tests that such patterns match run.
+Once a [filter file](formats.md) has a positive pattern, only the tests that such patterns match run.
 
 Chromium's presubmit warns of every file that has both kinds of pattern. tollint warns only if most of the
 excludes lie outside the positive patterns, and so do nothing. A suite with a few exceptions is fine.

@@ -43,7 +43,7 @@ _INTRODUCTION = """\
 
 <!-- Written by `tollint checks --format markdown` from the modules in tollint/checks/. -->
 
-[Settings](settings.md) tells how to choose checks, change their levels and ignore a single finding.
+[This page](rule-files.md) tells how to choose checks, change their levels and ignore a single finding.
 
 The *harness* is the test program that reads a config. A *filter* is a glob for test names. An *entry* is
 one override or skip. Some checks need [test names](name-sources.md), and some find more with them.

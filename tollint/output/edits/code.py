@@ -143,9 +143,9 @@ def lead(edit: Edit, markup: Markup) -> Iterator[str]:
         yield "before, always"
     elif finding.old_value:
         yield f"before, when {markup.condition(finding.old_value)}"
-    reasons = [f'"{reason}"' for effect in edit.effects for reason in effect.change.reasons]
+    reasons = [f'"{markup.text(reason)}"' for effect in edit.effects for reason in effect.change.reasons]
     if reasons and not is_lifted:
-        yield f"because {listed(map(markup.text, dict.fromkeys(reasons)), most=2)}"
+        yield f"because {listed(dict.fromkeys(reasons), most=2)}"
 
 
 def details(effect: Effect, markup: Markup) -> str:
