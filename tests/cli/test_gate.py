@@ -45,12 +45,20 @@ def test_a_factor_that_makes_no_sense_is_refused(diff, factor):
     assert (run.status, run.out) == (2, "") and "at least 1" in run.err
 
 
-@pytest.mark.parametrize("form", ["text", "json", "markdown"])
+@pytest.mark.parametrize("form", ["text", "json"])
 @pytest.mark.parametrize(("kinds", "status"), [("weakened", 1), ("loosened,skipped", 1), ("loosened", 0)])
 def test_the_gate_changes_only_status_and_stderr(diff, form, kinds, status):
     run = diff("", skip("Conv.*"), "--format", form, "--fail-on", kinds)
     assert (run.status, run.out) == (status, diff("", skip("Conv.*"), "--format", form).out)
     assert run.err == "failed: new.toml:4: 2 tests skipped, which --fail-on forbids\n" * status
+
+
+@pytest.mark.parametrize(("kinds", "status", "standing"), [("weakened", 1, "is"), ("loosened", 0, "is not")])
+def test_the_comment_says_where_the_change_stands(diff, kinds, status, standing):
+    """Two files outside git have no place for a record, so no command is offered."""
+    run = diff("", skip("Conv.*"), "--format", "markdown", "--fail-on", kinds)
+    assert (run.status, f"This pull request {standing} blocked" in run.out) == (status, True)
+    assert "tollint accept" not in run.whole
 
 
 def test_an_edit_that_the_sources_cannot_vouch_for_counts(diff, project):

@@ -103,6 +103,7 @@ def test_with_a_config_it_cuts_that_history_short(history):
     assert subjects(history, "E.toml", "--since", "start") == ["Let Gemm run", "Use the new kernel"]
     assert "1 of 1 commit to E.toml" in history.run("log", "E.toml", "--since", "2025-07").out
     assert subjects(history, "E.toml", "--since", "HEAD") == []
+    assert "Accepted: The new kernel sums in another order." in history.run("log", "E.toml").out
 
 
 @pytest.mark.parametrize(

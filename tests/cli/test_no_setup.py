@@ -42,7 +42,7 @@ def test_a_file_that_does_not_parse_fails_only_a_gate_that_names_rewritten(loose
 
 def test_an_empty_list_turns_test_code_off_once_both_sides_have_it(loosened):
     loosened.write("tollint.toml", "test-code = []\n")
-    assert len(loosened.changes()) == 1
+    assert [change["kind"] for change in loosened.changes()] == ["loosened", "undecided"]
     loosened.commit()
     loosened.write(PATH, TEST)
     assert loosened.changes() == []

@@ -133,7 +133,7 @@ def test_a_change_cannot_pick_its_defaults_or_drop_a_target(small):
 def test_a_source_that_leaves_or_joins_the_settings_is_read_on_both_sides(small):
     small.write("tollint.toml", SETTINGS.replace('sources = ["src"]', ""))
     small.write(CONFIG, config(override("*.a"), skip("Scan.Up")))
-    assert summary(everywhere(small)) == [("skipped", ["Scan.Up"])]
+    assert summary(everywhere(small)) == [("skipped", ["Scan.Up"]), ("undecided", [])]
     small.write("tollint.toml", SETTINGS)
     small.write(CONFIG, config(override("*.a"), skip("Scan.*")))
     assert summary(everywhere(small)) == [("skipped", ["Scan.Down"])]

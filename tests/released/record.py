@@ -135,7 +135,7 @@ def _help(text):
     for flags, value in re.findall(r"^  (-[\w-]+(?:, -[\w-]+)*)(?: (\S+))?", text, re.MULTILINE):
         choices = dict.fromkeys(value.strip("[]").split("|"), True) if "|" in value else {}
         offered |= dict.fromkeys(flags.split(", "), choices if value else "no value")
-    commands = re.findall(r"^  (\w+)", text.partition("\nCommands:")[2], re.MULTILINE)
+    commands = re.findall(r"^  (\w+)", text.partition("Show this message and exit.")[2], re.MULTILINE)
     usage = re.sub(r"\s", "", text.partition("\n\n")[0])
     arguments = [word for group in re.findall(r"\[([\w-]+\|[\w|-]+)\]", usage) for word in group.split("|")]
     return offered | dict.fromkeys(commands + arguments, True)

@@ -80,7 +80,7 @@ def _ids_to_accept(diff: Diff, only: Sequence[str]) -> set[str]:
 
 def _write(comparison: Comparison, record: Record) -> Path:
     draft = draft_of(record, commit_of(comparison.old.tree))
-    folder = folder_for_records(comparison)
+    folder = folder_for_records(comparison.new)
     if folder.resolve() != folder:
         raise TollintError(f"{shown(folder)} is a link, or lies below one", "make it a plain folder")
     folder.mkdir(parents=True, exist_ok=True)

@@ -61,7 +61,7 @@ def diff_of(comparison: Comparison) -> Diff:
     if lost and test_code:
         files = with_each_loss_once(files, lost)
     files += _unreadable_files(comparison, unreadable)
-    files = with_records(comparison, files)
+    files = with_records(files, comparison.old, comparison.new, comparison.changed)
     files.sort(key=lambda file: file.badness)
     test_sets = list(dict.fromkeys(test_sets))
     if test_sets:

@@ -85,7 +85,7 @@ def review_of(comparison: Comparison, diff: Diff, gate: Gate) -> Review:
         gate=gate,
         stops=stops,
         accept_arguments=accept_arguments(comparison, stops) or (),
-        records_folder=shown(folder_for_records(comparison), root),
+        records_folder=shown(folder_for_records(comparison.new), root),
     )
 
 

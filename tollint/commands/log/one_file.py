@@ -21,12 +21,14 @@ from tollint.output.page import Page
 from tollint.progress import track
 from tollint.project.discovery import format_for
 from tollint.project.history import History, Version, cut_short, read_history
+from tollint.project.records import with_records
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.tree.base import absolute, shown
 from tollint.tree.history import Commit
+from tollint.tree.revisions import Sides
 from tollint.wording import count, listed, quoted
 
 
@@ -94,7 +96,7 @@ def log(
         diff = compare_rules(evaluation.with_rules(new), old, settings, tests, with_dormant=may_lack_tests)
         return diff._replace(effects=[effect for effect in diff.effects if effect.bears_on_present_tests])
 
-    entries = list(_entries(history, empty, difference))[::-1]
+    entries = [_with_acceptance(workspace, entry) for entry in _entries(history, empty, difference)][::-1]
     return Log(shown(file), test, entries, history.length, bool(tests), history.is_shallow, remarks)
 
 
@@ -147,6 +149,16 @@ def _entries(
             yield LogEntry(version.commit, diff.with_file(status=status, old_path=old_path))
         last_good = version.rules
     yield from broken
+
+
+def _with_acceptance(workspace: Workspace, entry: LogEntry) -> LogEntry:
+    """Give the changes of a commit their ids, and the reasons from the records that it added."""
+    try:
+        old, new = workspace.at(f"{entry.commit.id}^"), workspace.at(entry.commit.id)
+        [diff] = with_records([entry.diff], old, new, Sides(old.tree, new.tree).changed())
+    except TollintError:  # it is the first commit, or its records cannot be read
+        [diff] = with_records([entry.diff], workspace.now, workspace.now, changed=())
+    return entry._replace(diff=diff)
 
 
 def _status(old: Version | None, new: Version) -> Status:
