@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.cli.test_report_history import commit_on, import_commits
 from tests.support import config, override, skip, validator
 
 QUIET = (
@@ -31,8 +32,8 @@ def visit(browser, repo):
     events, pages = [], []
     file = repo.root / "audit.html"
 
-    def visit(address="", width=1400, **options):
-        assert repo.run("report", "-o", file).status == 0
+    def visit(address="", width=1400, arguments=(), **options):
+        assert repo.run("report", "-o", file, *arguments).status == 0
         page = browser.new_page(viewport={"width": width, "height": 900}, offline=True, **options)
         pages.append(page)
         page.on("request", lambda request: events.append(request.url))
@@ -406,3 +407,47 @@ def test_users_text_stays_text(visit, repo):
     assert page.locator("script").count() == 1 and page.locator("img, [onerror], [onfocus]").count() == 0
     outward = page.locator("a:not([href^='#'])").evaluate_all("all => all.map(link => link.href)")
     assert outward == ["https://example.invalid/"]
+
+
+# The history
+
+
+def test_a_month_a_file_and_a_factor_lead_to_their_commits(visit, repo):
+    commit_on(repo, "2026-02-10", "Add a test", rtol="1e-5")
+    commit_on(repo, "2026-03-10", "Stop the flakes", rtol="1e-3")
+    commit_on(repo, "2026-05-10", "Tighten", rtol="1e-4")
+    page = visit(arguments=["--since", "HEAD~3"])
+    opened = page.locator("details[id][open]")
+    assert opened.count() == 0
+    page.get_by_role("link", name="May 2026: 0 weaker and 1 stricter of 1 commit").click()
+    page.locator("#month-2026-05").get_by_text("Tighten", exact=False).first.wait_for()
+    page.locator("summary", has_text="tests/test_image.py").click()
+    for link in (page.locator(".edits a"), page.locator(".words a"), page.locator(".words a")):
+        link.click()
+        page.locator("#month-2026-03").get_by_text("rose from 1e-5 to 1e-3").wait_for()
+        page.locator("#month-2026-03 > summary").click()
+    assert not page.locator("#gone").is_visible()
+    page.get_by_label("Search").fill("norm")
+    assert lines(page) == [9, 20]
+
+
+@pytest.mark.parametrize("months", [1, 12, 13, 120])
+def test_the_chart_fits_a_phone(visit, repo, months):
+    repo.git("rm", "--quiet", "E.toml", "tollint.toml")
+    start = repo.commit()
+    import_commits(repo, [(2016 + (month + 5) // 12, (month + 5) % 12 + 1) for month in range(months)])
+    page = visit(width=390, arguments=["--since", start])
+    boxes = page.locator(".chart a").evaluate_all("all => all.map(a => a.getBoundingClientRect().toJSON())")
+    assert len(boxes) == months and all(box["width"] >= 24 and box["right"] <= 390 for box in boxes)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_users_text_in_the_history_stays_text(visit, repo):
+    repo.write("E.toml", config(skip("Pool.*", reason=HOSTILE)))
+    assert repo.run("accept", "--reason", HOSTILE).status == 0
+    commit = repo.commit(HOSTILE + "x" * 500)
+    page = visit(f"#commit-{commit[:12]}", width=390, arguments=["--since", "HEAD~"])
+    assert HOSTILE in page.locator(".folds .folds summary").inner_text()
+    assert page.locator(".reason").first.inner_text() == f"Accepted: {HOSTILE}"
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

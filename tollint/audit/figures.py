@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.audit.by_target import TargetAudit, audit_targets
+from tollint.audit.chronicle import Chronicle
 from tollint.audit.lineage import Lineage, lineages
 from tollint.audit.statistics import Baseline, Shares, baselines, shares
 from tollint.errors import TollintError
@@ -22,7 +23,7 @@ from tollint.lint.run import run_checks
 from tollint.matching.dialects import Dialect
 from tollint.names.known_tests import has_names
 from tollint.project.discovery import RuleFile
-from tollint.project.engine_choice import choose_engines
+from tollint.project.engine_choice import ChosenEngines
 from tollint.project.engines import Engine, engines_of
 from tollint.project.history import History, read_history
 from tollint.project.linting import lint, lint_context
@@ -146,6 +147,8 @@ class Audit(NamedTuple):
     now: datetime
     files: Collection[Path]
     remarks: Sequence[str]
+    history: Chronicle | None = None
+    """What the commits since a revision or a date did to tests, if the user asked for that."""
 
     @property
     def configs(self) -> list[ConfigAudit]:
@@ -167,12 +170,12 @@ class Audit(NamedTuple):
         return [engine for engine in self.engines if engine.config is config]
 
 
-def audit(workspace: Workspace, paths: Sequence[str] = ()) -> Audit:
-    """Return the audit of the engines that `paths` name, or of all engines."""
+def audit(workspace: Workspace, chosen: ChosenEngines, paths: Sequence[str] = ()) -> Audit:
+    """Return the audit of some engines, which the user chose by `paths`."""
     snapshot = workspace.now
     options = snapshot.checkout.options
     now = _now()
-    engines, remarks = choose_engines(snapshot, paths)
+    engines, remarks = chosen.engines, list(chosen.remarks)
     usable = [engine for engine in engines if not engine.rule_file.rules.fatal_faults]
     evaluations = iter(snapshot.evaluate_engines(usable))
     taken: Counter[str] = Counter()

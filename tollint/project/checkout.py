@@ -39,6 +39,7 @@ class Options(NamedTuple):
             "tests": self.tests,
             "bundles": self.bundles,
             "sources": self.sources,
+            "test-code": self.test_code,
             "arch": self.archs,
             "platform": self.platforms,
             "select": self.select,

@@ -1,8 +1,9 @@
 """Adds up what a stretch of history did to tests: by kind, by month and by file."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from tollint.diff.edits import edits_in
@@ -28,8 +29,11 @@ class Balance:
     weaker: int = 0
     stricter: int = 0
     unsure: int = 0
+    commits: int = 0
+    """How many commits were looked at, whether or not they changed a test."""
 
     def add(self, effects: list[Effect]) -> None:
+        self.commits += 1
         self.weaker += any(map(is_weakening, effects))
         self.stricter += any(map(takes_back, effects))
         self.unsure += any(map(is_unsure, effects))
@@ -41,6 +45,11 @@ class Rise(NamedTuple):
     factor: float
     commit: Commit
     edit: Edit
+
+
+def month_of(day: date) -> str:
+    """Name the month of a date, as in `2026-03`."""
+    return f"{day.year:04}-{day.month:02}"
 
 
 def is_weakening(effect: Effect) -> bool:
@@ -77,11 +86,16 @@ class Drift:
         self.by_file: dict[str, Balance] = defaultdict(Balance)
         self.overall = Balance()
         self.largest: list[Rise] = []
-        self.unreadable = 0
+        self.unreadable_by_month: Counter[str] = Counter()
+
+    @property
+    def unreadable(self) -> int:
+        """How many commits could not be compared."""
+        return self.unreadable_by_month.total()
 
     def counted(self, step: Step) -> Step:
         """Add a commit to the totals, and return it."""
-        self.unreadable += bool(step.fault)
+        self.unreadable_by_month[month_of(step.commit.date)] += bool(step.fault)
         changes = [change for file in step.files for change in file.changes]
         for change in changes:
             self.by_kind[change.kind].changes += 1
@@ -92,7 +106,7 @@ class Drift:
         edits = notable_edits(step)
         effects = [effect for edit in edits for effect in edit.effects]
         self.overall.add(effects)
-        self.by_month[f"{step.commit.date:%Y-%m}"].add(effects)
+        self.by_month[month_of(step.commit.date)].add(effects)
         for path in {effect.file.path for effect in effects if effect.file.status != "unchanged"}:
             self.by_file[path].add([effect for effect in effects if effect.file.path == path])
 

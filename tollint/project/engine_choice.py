@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError
 from tollint.harness import TIER_FILE_SUFFIX
-from tollint.project.discovery import RuleFile, nothing_found, usable
+from tollint.project.discovery import RuleFile, nothing_found, require_places, usable
 from tollint.project.engines import Engine, claimants, engines_of, stem_for, tier_files_near
 from tollint.project.snapshot import Snapshot
+from tollint.testcode.files import language_of
 from tollint.tree.base import absolute
 from tollint.wording import listed
 
@@ -32,6 +33,25 @@ def choose_engines(snapshot: Snapshot, paths: Sequence[str] = ()) -> ChosenEngin
     if not paths:
         remarks += _unknown_claimants(snapshot, engines)
     return ChosenEngines(engines, remarks)
+
+
+def choose_engines_if_any(snapshot: Snapshot, paths: Sequence[str] = ()) -> ChosenEngines:
+    """Choose as `choose_engines` does, but pass over the paths that hold no config or tier file today."""
+    if not paths:
+        require_places(snapshot.places((), snapshot.checkout.here), [snapshot.tree])
+    holding = [path for path in paths if _holds_engines(snapshot, [path])]
+    if holding or (not paths and _holds_engines(snapshot, ())):
+        return choose_engines(snapshot, holding)
+    return ChosenEngines([], [])
+
+
+def _holds_engines(snapshot: Snapshot, paths: Sequence[str]) -> bool:
+    """Tell whether a search finds a config or a tier file. Test code that the user names is neither."""
+    for file in snapshot.search(snapshot.places(paths, snapshot.checkout.here)).files.values():
+        is_config = file.format.defines_engine and language_of(file.path) is None
+        if is_config or (file.has_tiers and not file.rules.foreign):
+            return True
+    return False
 
 
 def _engines_at(snapshot: Snapshot, path: str | None) -> ChosenEngines:

@@ -1,6 +1,7 @@
 """Turns revisions as `git diff` takes them into the two trees to compare."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -97,6 +98,17 @@ def revisions_since(repo: Repo, since: str) -> list[str]:
         raise TollintError(
             f"{since or 'an empty text'} is neither a revision here nor a date", hint
         ) from None
+
+
+def date_since(repo: Repo, since: str) -> datetime | None:
+    """Return the date that `revisions_since` takes a text for, or None if the text names a revision."""
+    limit = revisions_since(repo, since)[0]
+    if not limit.startswith("--"):
+        return None
+    seconds = (repo.answer("rev-parse", limit) or "").removeprefix("--max-age=")
+    with suppress(ValueError, OverflowError, OSError):  # for an age before 1970, git's number wraps around
+        return datetime.fromtimestamp(int(seconds))
+    return None
 
 
 def find_commit(repo: Repo, revision: str) -> str | None:

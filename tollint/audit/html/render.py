@@ -26,7 +26,7 @@ from tollint.rules.targets import Target
 from tollint.wording import count, listed
 
 _PACKAGE = "tollint.audit.html"
-_SCRIPTS = ("query.js", "winners.js", "page.js")
+_ENGINE_SCRIPTS = ("query.js", "winners.js", "page.js")
 _MOST_PER_CHECK = 50
 _GRAVEST = ("vacuous-tolerance", "over-ceiling", "shadowed-rule", "unported-rule", "dtype-bleed")
 """With these, tests are not graded as the author meant. They lead the findings of their level."""
@@ -76,9 +76,11 @@ def render(audit: Audit) -> str:
         history_plot=history_plot,
         briefly=briefly,
     )
-    templates = files(_PACKAGE) / "templates"
-    style = (templates / "style.css").read_text("utf-8")
-    script = "\n".join((templates / name).read_text("utf-8") for name in _SCRIPTS)
+    styles, scripts = ["style.css"], list(_ENGINE_SCRIPTS if audit.engines else ())
+    if audit.history:
+        styles.append("history.css")
+        scripts.append("history.js")
+    style, script = _joined(styles), _joined(scripts)
     return environment.get_template("page.html").render(
         sections=_sections(audit),
         search_data=search_data(audit),
@@ -89,9 +91,15 @@ def render(audit: Audit) -> str:
     )
 
 
+def _joined(names: Sequence[str]) -> str:
+    """Return the text of some style sheets or scripts, one after the other."""
+    return "\n".join((files(_PACKAGE) / "templates" / name).read_text("utf-8") for name in names)
+
+
 def _sections(audit: Audit) -> list[str]:
     """List the sections that have something to show. Each has a template, such as `rules.html`."""
     contents = {
+        "history": audit.history,
         "engines": audit.engines,
         "coverage": audit.coverage,
         "rules": audit.configs,

@@ -63,10 +63,9 @@ def add_edits(
 def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, indent: int) -> None:
     markup = PLAIN._replace(most=sys.maxsize) if verbose else PLAIN
     most = None if verbose else _MOST_LINES
-    margin, worst = " " * indent, edit.effects[0]
-    kind = "no effect today" if _has_no_effect_today(worst) else worst.change.kind
+    margin = " " * indent
     style = "good" if edit.risk == Risk.NONE else "warning"
-    page.line(margin, (f"{kind}:", style), " ", (title(edit, markup), "bold"))
+    page.line(margin, (f"{label(edit)}:", style), " ", (title(edit, markup), "bold"))
 
     if edit.action.verb == "coded":
         for line in _shortened(_lines_on_code(edit, markup), most):
@@ -91,6 +90,22 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
         page.line(margin, "  ", ("Accepted: ", "good"), edit.accepted)
     if verbose and edit.risk != Risk.NONE:
         page.field("Id:", *filter(None, edit.ids), indent=indent + 2, width=7)
+
+
+def label(edit: Edit) -> str:
+    """Return the word that stands before an edit's title, which is mostly its worst kind of change."""
+    worst = edit.effects[0]
+    return "no effect today" if _has_no_effect_today(worst) else worst.change.kind
+
+
+def outline(edit: Edit) -> Sequence[str]:
+    """Return the first few of the lines that stand between an edit's title and its tests."""
+    if edit.action.verb == "coded":
+        return _shortened(_lines_on_code(edit, PLAIN), _MOST_LINES)
+    lines = []
+    for statement in statements(edit, PLAIN):
+        lines += [statement.sentence, *statement.details, f"at {listed(map(_place, statement.citations))}"]
+    return _shortened(lines, 2 * _MOST_LINES)
 
 
 def summary(edit: Edit) -> list[str]:
