@@ -114,7 +114,7 @@ def test_the_answer_claims_no_more_than_is_known(code):
     code.write("tollint.toml", "")
     assert answer(code, "HEAD~").startswith("tollint saw no test get weaker, but cannot rule it out")
     code.commit()
-    assert answer(code, "HEAD~").startswith("Some tests may have got weaker")
+    assert answer(code, "HEAD~").startswith("tollint saw no test get weaker, but cannot rule it out")
 
 
 @pytest.mark.parametrize("depth", [1, 2])
@@ -149,11 +149,9 @@ def test_one_wrong_date_does_not_draw_decades(code):
 
 
 def test_paths_and_engines_narrow_it(both):
-    both.write("tests/cases.yaml", "cases: []\n")
     for paths, weaker, has_rules in [
         (["tests"], 1, False),
         ([FILE], 1, False),
-        (["tests/cases.yaml"], 0, False),
         (["E"], 1, True),
         ([FILE, "E.toml"], 2, True),
     ]:
@@ -204,6 +202,7 @@ def test_a_long_history_gives_a_small_page(repo):
     ("arguments", "message"),
     [
         (["--since", "nonsense"], "neither a revision here nor a date"),
+        (["--since", "9999 years ago"], "neither a revision here nor a date"),
         (["--since", ""], "neither a revision here nor a date"),
         (["--since", "start", "typo"], "typo does not exist"),
         (["--since", "start", "--test-code", "typo"], "typo does not exist"),

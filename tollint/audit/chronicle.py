@@ -6,13 +6,13 @@ from itertools import chain, islice, zip_longest
 from typing import Literal, NamedTuple
 
 from tollint.audit.months import Month, Year, months_between, years_of
-from tollint.diff.model import KINDS, WEAKENING, Edit, Kind, Risk
+from tollint.diff.model import KINDS, Edit, Kind
 from tollint.grouping import group_by
 from tollint.output.edits.subjects import test_lines
 from tollint.output.edits.text import label, outline
 from tollint.output.edits.titles import title
 from tollint.output.markup import PLAIN
-from tollint.project.drift import Balance, Drift, KindTotal, is_weakening, month_of, notable_edits
+from tollint.project.drift import Balance, Drift, KindTotal, is_unsure, is_weakening, month_of, notable_edits
 from tollint.project.timeline import Step, Timeline
 from tollint.tree.history import Commit
 from tollint.wording import command_line
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
     """The worst few of its edits in each direction."""
     edit_count: int
     weakening_count: int
-    """How many of all its edits may hide failures."""
+    """How many of all its edits make tests weaker."""
     other_reasons: Sequence[str]
     """The reasons for which only edits that are not among `edits` were accepted."""
     is_accepted: bool
@@ -86,11 +86,6 @@ class Chronicle(NamedTuple):
     """The latest few of the commits that could not be compared."""
     accepted: int
     """How many of the commits that made tests weaker have a reason for all of that."""
-
-    @property
-    def is_certain(self) -> bool:
-        """Whether some change is known to weaken a test, and does not merely count as if it did."""
-        return any(kind in self.drift.by_kind for kind in WEAKENING if kind != "undecided")
 
     @property
     def years(self) -> list[Year]:
@@ -202,9 +197,9 @@ def _entry(step: Step, edits: Sequence[Edit]) -> Entry:
 
 
 def _direction(edit: Edit) -> Direction:
-    if edit.risk == Risk.NONE:
-        return "stricter"
-    return "unsure" if edit.risk == Risk.UNKNOWN else "weaker"
+    if any(map(is_weakening, edit.effects)):
+        return "weaker"
+    return "unsure" if any(map(is_unsure, edit.effects)) else "stricter"
 
 
 def _worded(edit: Edit) -> WordedEdit:

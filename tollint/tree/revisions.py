@@ -1,7 +1,6 @@
 """Turns revisions as `git diff` takes them into the two trees to compare."""
 
 import re
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,11 @@ from tollint.tree.stored import CommitTree, IndexTree
 from tollint.tree.work import WorkTree
 from tollint.wording import command_line
 
-_AGO = re.compile(r"(?:\d{1,4}|last)[ .](?:minute|hour|day|week|month|year)s?(?:[ .]ago)?|yesterday")
+_AGO = re.compile(
+    r"(?:(?:\d{1,4}|last)[ .](?:minute|hour|day|week)|(?:\d{1,3}|last)[ .]month|(?:\d\d?|100|last)[ .]year)"
+    r"s?(?:[ .]ago)?|yesterday"
+)
+"""The ages that git reads rightly. It takes one of many centuries for today."""
 
 
 class Sides(NamedTuple):
@@ -87,7 +90,7 @@ def revisions_since(repo: Repo, since: str) -> list[str]:
     if not since.startswith("-") and (commit := find_commit(repo, since)):
         return [f"{commit}..HEAD"]
     if _AGO.fullmatch(since):
-        return [f"--since={since}", "HEAD"]
+        return [f"--max-age={_seconds_at(repo, since)}", "HEAD"]
     try:
         start = datetime.fromisoformat(f"{since}-01" if re.fullmatch(r"\d{4}-\d\d", since) else since)
         return [f"--max-age={max(int(start.timestamp()), 0)}", "HEAD"]
@@ -100,15 +103,16 @@ def revisions_since(repo: Repo, since: str) -> list[str]:
         ) from None
 
 
+def _seconds_at(repo: Repo, age: str) -> int:
+    """Return the time that an age stands for. Before 1970, git's own number wraps into the future."""
+    seconds = int((repo.answer("rev-parse", f"--since={age}") or "0").removeprefix("--max-age="))
+    return seconds if seconds < 2**63 else 0
+
+
 def date_since(repo: Repo, since: str) -> datetime | None:
     """Return the date that `revisions_since` takes a text for, or None if the text names a revision."""
-    limit = revisions_since(repo, since)[0]
-    if not limit.startswith("--"):
-        return None
-    seconds = (repo.answer("rev-parse", limit) or "").removeprefix("--max-age=")
-    with suppress(ValueError, OverflowError, OSError):  # for an age before 1970, git's number wraps around
-        return datetime.fromtimestamp(int(seconds))
-    return None
+    _, is_date, seconds = revisions_since(repo, since)[0].partition("--max-age=")
+    return datetime.fromtimestamp(int(seconds)) if is_date else None
 
 
 def find_commit(repo: Repo, revision: str) -> str | None:
