@@ -157,7 +157,7 @@ def test_a_config_dropped_from_the_settings_is_still_compared(repo):
     repo.commit()
     repo.write("tollint.toml", 'configs = ["a"]')
     repo.write("b/E.toml", config(skip("*")))
-    assert [change["config"] for change in repo.changes()] == ["b/E.toml"]
+    assert [change["config"] for change in repo.changes()] == ["b/E.toml", "tollint.toml"]
 
 
 def test_someone_elses_broken_config_does_not_stop_a_diff(repo):

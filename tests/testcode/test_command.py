@@ -178,3 +178,11 @@ MIXED = (
 def test_a_mixed_change_in_full(repo, snapshot, style):
     stage(repo, MIXED)
     assert repo.run("diff", LAST, "--format", style, "--fail-on", "weakened").whole == snapshot
+
+
+def test_a_file_of_test_data_can_be_named_like_any_other(repo):
+    data = "Tests:\n- name: blur\n  category: quick\n  N: {}\n"
+    repo.write("clients/blur_gtest.yaml", data.format([1, 2]))
+    repo.commit()
+    repo.write("clients/blur_gtest.yaml", data.format([1]))
+    assert [change["kind"] for change in repo.changes("--", "clients/blur_gtest.yaml")] == ["dropped"]

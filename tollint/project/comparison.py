@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import SettingsError, TollintError
+from tollint.formats.tiers import may_have_tiers
 from tollint.project.discovery import (
     RuleFile,
     Search,
@@ -23,6 +24,7 @@ from tollint.project.submodules import sort_submodules
 from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
+from tollint.syntax.toml import MAX_BYTES
 from tollint.testcode.files import TestCode, language_of
 from tollint.tree.base import absolute
 from tollint.tree.layered import Without
@@ -99,18 +101,18 @@ def compare_trees(
     old = snapshot_of_side(workspace, workspace.names, trees.old, trees.new)
     new = snapshot_of_side(workspace, workspace.names, trees.new, trees.old)
     places = new.places(paths, folder)
-    new_files = new.search(_without_code(places), start)
+    new_files = new.search(_without_code(places, trees), start)
 
     unreadable = {}
     try:
         old_places = old.places(paths, folder)
-        old_files = old.search(_without_code(old_places), start)
+        old_files = old.search(_without_code(old_places, trees), start)
         for path in new_files.files:
             old.settings.near(path.parent)
     except SettingsError as error:  # the new settings serve both sides, so that a repair can merge
         unreadable[error.file] = f"the old settings cannot be read: {error.message}"
         old, old_places = old.with_settings(new.settings), places
-        old_files = old.search(_without_code(old_places), start)
+        old_files = old.search(_without_code(old_places, trees), start)
     for path in [*old_files.unreadable, *new_files.unreadable]:
         if old.tree.content_id(path) != new.tree.content_id(path):
             unreadable[path] = "it changed, and this partial clone does not hold its content"
@@ -147,9 +149,16 @@ def compare_trees(
     )
 
 
-def _without_code(places: Sequence[SearchPlace]) -> list[SearchPlace]:
-    """Leave out the files of source code that the user named, which would else be read as rule files."""
-    return [place for place in places if place.named_by or language_of(place.pattern.base) in (None, "yaml")]
+def _without_code(places: Sequence[SearchPlace], trees: Sides) -> list[SearchPlace]:
+    """Leave out the files of code or data that the user named, which would else be read as rule files."""
+    return [place for place in places if place.named_by or not _is_code(place.pattern.base, trees)]
+
+
+def _is_code(path: Path, trees: Sides) -> bool:
+    if language_of(path) != "yaml":
+        return language_of(path) is not None
+    holders = [tree for tree in trees if tree.is_file(path)]
+    return bool(holders) and not any(may_have_tiers(path, tree.read(path, MAX_BYTES)) for tree in holders)
 
 
 def _ignored_now(workspace: Workspace, trees: Sides, paths: Sequence[Path]) -> list[Path]:

@@ -1,9 +1,11 @@
 """Tier files: the YAML files from which CI makes a GoogleTest filter for each tier."""
 
 import re
+from pathlib import Path
 
 from tollint.harness import DISABLED_GLOBS, TIER_FILE_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
+from tollint.syntax.toml import decode_leniently
 
 _MAY_SELECT_ALL = re.compile(r"""["']["'-]|(?<!\w)-(?! )|[!|>]|gtest_filter""")
 """A filter selects every test if nothing comes before its first `-`.
@@ -32,3 +34,8 @@ class _Tiers(RuleFormat):
 
 
 TIERS = _Tiers()
+
+
+def may_have_tiers(path: Path, content: bytes) -> bool:
+    """Tell a tier file, even a broken one, from other YAML such as the data of tests."""
+    return "test_categories" in path.name or "test_categories" in decode_leniently(content)

@@ -111,7 +111,7 @@ def outline(edit: Edit) -> Sequence[str]:
 def summary(edit: Edit) -> list[str]:
     """Say in a few plain sentences what an edit does, without the names of its tests."""
     if edit.action.verb == "coded":
-        lines = [f"{line[0].upper()}{line[1:]}." for line in _lines_on_code(edit, PLAIN)]
+        lines = [f"({line})" for line in _lines_on_code(edit, PLAIN)]  # each may start with the user's code
     else:
         worst = statements(edit, PLAIN)[0]
         lines = [worst.sentence, *worst.details]
