@@ -61,6 +61,7 @@ Cause = Literal[
     "new-engine",
     "unreadable",
     "unwatched",
+    "duplicate",
 ]
 
 Status = Literal["modified", "added", "deleted", "renamed", "unchanged"]
@@ -153,6 +154,8 @@ class Change(NamedTuple):
     """The id of the edit that caused it, or of all such edits together."""
     accepted: str | None = None
     """The reason, if records that the same change adds accept all those edits."""
+    duplicate_of: Mapping[str, str] = {}
+    """For each test that was removed as an exact duplicate, the test that stays."""
 
     @property
     def tolerances(self) -> tuple[Tolerance, Tolerance] | None:
@@ -220,6 +223,8 @@ Verb = Literal[
     "reordered",
     "relabelled",
     "unlisted",
+    "unshared",
+    "deduplicated",
     "created",
     "deleted",
     "disabled",

@@ -89,6 +89,7 @@ def _change_fields(path: str, change: Change, comments: list[str]) -> Json:
         platform=grades.platform,
         linux_only=grades.linux_only or None,
         renamed=change.renamed,
+        duplicate_of=change.duplicate_of,
         filters=by_filter.filters,
         example=by_filter.example,
         hypothetical=by_filter.is_hypothetical,

@@ -93,6 +93,8 @@ def _words(effect: Effect) -> str:
         return f"lost {with_article(effect.old_rule.noun)} through a rename"
     if change.cause == "unwatched":
         return "of settings narrowed, so that tests leave tollint's sight"
+    if change.duplicate_of:
+        return "removed, with an exact duplicate left"
     if change.starts_weak:
         return "added with a new skip or override"
     if change.cause in LET_OFF:
