@@ -23,6 +23,7 @@ def atoms(condition: Term) -> Iterator[Term]:
         yield condition
 
 
+@lru_cache(maxsize=20_000)
 def can_hold(*conditions: Term) -> bool:
     """Tell whether some conditions can all hold. If that takes too long to tell, they are taken to."""
     groups: list[tuple[frozenset[int], list[Term]]] = []

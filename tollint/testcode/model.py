@@ -1,6 +1,5 @@
 """What a test checks and skips, as the tracer records it."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -99,10 +98,6 @@ class Table(NamedTuple):
         return self.name.partition("#")[0]
 
 
-Callee = tuple[str, *tuple[Term, ...]]
-"""A helper's name, and the types that it is given."""
-
-
 @dataclass
 class Behaviour:
     """All that one test, or one helper that no known test calls, is seen to do."""
@@ -116,20 +111,8 @@ class Behaviour:
     """For each helper that was not followed, a note on each of its calls."""
     given_rows: set[str] = field(default_factory=set)
     """Those of the helpers that may see the test's parameters."""
-    reached: dict[Callee, list[Term]] = field(default_factory=dict)
-    """The calls of each helper that was followed, as they are written."""
-    unreached: set[Callee] = field(default_factory=set)
-    """The helpers that were not followed in a branch which an edit rules out."""
     is_cut_short: bool = False
     """Whether the tracer gave up before the end."""
-
-    def helpers_cut_off_from(self, other: "Behaviour") -> set[str]:
-        """Name the helpers of which this version may have ruled out a call that another version makes."""
-        return {
-            callee[0]
-            for callee in self.unreached
-            if Counter(other.reached.get(callee, ())) - Counter(self.reached.get(callee, ()))
-        }
 
 
 class Request(NamedTuple):

@@ -9,7 +9,7 @@ from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries, without_copies
 from tollint.testcode.files import Language
 from tollint.testcode.findings import Finding, Place
-from tollint.testcode.model import Entry
+from tollint.testcode.model import Entry, Request
 from tollint.testcode.parse_faults import with_parse_fault
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.reach import Reach, reach_of
@@ -157,9 +157,13 @@ class ProgramComparison:
         """Trace pairs, the edited ones first, up to a limit. Return those, and a finding for each other."""
         traced, untraced = [], []
         for pair in sorted(pairs, key=lambda pair: pair.new.definition not in self._reach.changed):
-            if self._new.session.steps < limit and pair.after:
+            if self._has_steps_left(limit) and pair.after:
                 traced.append(pair)
             else:
                 too_large = Finding("rewritten", "test", (), (), reason="the change is too large")
                 untraced.append(pair.placed(too_large))
         return traced, untraced
+
+    def _has_steps_left(self, limit: int) -> bool:
+        """Tell whether both sides are within a limit. The old one goes first, so it may be a test ahead."""
+        return self._new.session.steps < limit and self._old.session.steps < limit + Request().most_steps

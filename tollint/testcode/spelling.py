@@ -1,6 +1,7 @@
 """Spells values and conditions for people, in the words of the source code where it has some."""
 
 import re
+from functools import lru_cache
 
 from tollint.testcode.terms import Term, Written, amount
 from tollint.wording import number
@@ -25,7 +26,12 @@ _DEEPEST = 8
 
 def source_text(written: Written | None) -> str:
     """Return a piece of source code on one line."""
-    text = (written.text or b"").decode(errors="replace") if written else ""
+    return _on_one_line(written.text or b"") if written else ""
+
+
+@lru_cache(maxsize=4096)
+def _on_one_line(code: bytes) -> str:
+    text = code.decode(errors="replace")
     return re.sub(r"(?<=[(\[{]) | (?=[)\]}])", "", " ".join(text.replace("\\\n", " ").split()))
 
 

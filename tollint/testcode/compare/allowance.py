@@ -3,7 +3,7 @@
 A step is one operator or operand of a condition or a bound, in one case.
 """
 
-_FOR_A_CHANGE = 1_000_000
+_FOR_A_CHANGE = 1_500_000
 _MOST_FOR_A_TEST = 400_000
 _LEAST_FOR_A_TEST = 5_000
 """What each test may still take once the change's steps are spent. Few ordinary tests need more."""
@@ -27,6 +27,9 @@ class Allowance:
         if self._for_the_test <= 0:
             self.has_refused = True
             return False
+        self.take(steps)
+        return True
+
+    def take(self, steps: int) -> None:
         self._for_the_test -= steps
         self._for_the_change -= steps
-        return True

@@ -1,6 +1,8 @@
 """Pairs the parameters and rows of two versions of a test, and lists the cases that both run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -40,6 +42,14 @@ class Case(NamedTuple):
     """One list for each choice of the parameters that only the new side has. Any one may be the old case."""
 
 
+class _Substitution(NamedTuple):
+    """What one choice of rows makes of some values."""
+
+    kept: list[Term]
+    """The rows and the values, which must stay alive since they are known by their identities."""
+    done: dict[int, Term]
+
+
 def words_of(value: Term) -> list[str]:
     """List the literals and names in a value, in order, however its variables were called."""
     found: list[str] = []
@@ -71,6 +81,14 @@ class Tables:
         self.allowance = Allowance()
         """The steps that comparing their cases may take."""
         self._descriptions: dict[tuple[int, int], str] = {}
+        self._substitutions: dict[Hashable, _Substitution] = {}
+
+    @contextmanager
+    def within(self, allowance: Allowance) -> Iterator[None]:
+        """Compare cases within an allowance, and then forget the values that were worked out for them."""
+        self.allowance = allowance
+        yield
+        self._substitutions.clear()
 
     def have_changed_for(self, values: Sequence[Term]) -> bool:
         """Tell whether a row changed in a table on which some values depend."""
@@ -102,7 +120,7 @@ class Tables:
         used = [table for table in used if table.rows]
         gone = [table for table in self.gone if table.name in old_names and table.rows]
         come = [table for table in self.come if table.name in new_names and table.rows]
-        renamed = {table.new.name: Term("parameter", table.old.name) for table in self.paired}
+        renamed = {table.new.name: _parameter(table.old.name) for table in self.paired}
 
         choices = product(
             *(table.rows for table in used), *([(row, row) for row in table.rows] for table in gone)
@@ -129,8 +147,18 @@ class Tables:
                 table.new.name: _value(table.old, row) for table, (_, row) in zip(used, chosen, strict=False)
             }
             rows = [self._described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
-            variants = [_with_rows(new, renamed | after | extra) for extra in extras]
-            yield Case([row for row in rows if row], _with_rows(old, before), variants)
+            variants = [self._with_rows(new, renamed | after | extra) for extra in extras]
+            yield Case([row for row in rows if row], self._with_rows(old, before), variants)
+
+    def _with_rows(self, values: Sequence[Term], rows: dict[str, Term]) -> list[Term]:
+        """Put rows in the place of the parameters. The parts that checks share are worked out once."""
+        key = tuple((name, id(value)) for name, value in rows.items())
+        known = self._substitutions.setdefault(key, _Substitution(list(rows.values()), {}))
+        known.kept.extend(values)
+        count = len(known.done)
+        results = [with_parameters(value, rows, known.done) for value in values]
+        self.allowance.take(len(known.done) - count)
+        return results
 
     def _described(self, table: Table, row: Row) -> str:
         key = id(table), id(row)
@@ -141,12 +169,6 @@ class Tables:
 
 def _size(values: Sequence[Term]) -> int:
     return sum(value.size for value in values)
-
-
-def _with_rows(values: Sequence[Term], rows: dict[str, Term]) -> list[Term]:
-    """Put rows in the place of the parameters in some values. What those share is worked out once."""
-    done: dict[int, Term] = {}
-    return [with_parameters(value, rows, done) for value in values]
 
 
 def described(table: Table, row: Row) -> str:
@@ -172,7 +194,13 @@ def _values(table: Table) -> frozenset[Term]:
 
 def _value(table: Table, row: Row) -> Term:
     """Return a row's value. Rows that cannot be listed leave the parameter unknown."""
-    return Term("parameter", table.name) if row.value.op == "spread" else row.value
+    return _parameter(table.name) if row.value.op == "spread" else row.value
+
+
+@cache
+def _parameter(name: str) -> Term:
+    """Return the one term that stands for a parameter."""
+    return Term("parameter", name)
 
 
 def _parameters_in(values: Sequence[Term]) -> set[str]:

@@ -53,7 +53,6 @@ class Pair:
                 for name in before.put_off | after.put_off
                 if before.put_off.get(name) != after.put_off.get(name)
             }
-            more |= before.helpers_cut_off_from(after) | after.helpers_cut_off_from(before)
             if any(table.differs for table in tables.paired):
                 more |= before.given_rows | after.given_rows
             if not more - wanted or before.is_cut_short or after.is_cut_short:
@@ -82,9 +81,9 @@ class Pair:
             yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
             return
         allowance.start_a_test()
-        self.tables.allowance = allowance
-        yield from moved_bounds(self.checks, self.tables)
-        yield from changed_skips(self.before, self.after, self.checks, self.tables)
+        with self.tables.within(allowance):
+            yield from moved_bounds(self.checks, self.tables)
+            yield from changed_skips(self.before, self.after, self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
         yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
         if allowance.has_refused:

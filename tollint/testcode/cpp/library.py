@@ -223,11 +223,10 @@ def _change_of_list(call: Call) -> Term | None:
     owner = call.receiver
     if owner is None or owner.op not in ("list", "choice") or call.written.args[0].op != "attribute":
         return None
-    entries = terms.items_of(owner)
     if call.name in ("push_back", "emplace_back", "emplace", "insert") and len(call.args) == 1:
-        changed = terms.listing([*entries, call.args[0]])
+        changed = terms.listing([*terms.items_of(owner), call.args[0]])
     elif call.name in ("emplace_back", "emplace"):
-        changed = terms.listing([*entries, terms.listing(call.args)])
+        changed = terms.listing([*terms.items_of(owner), terms.listing(call.args)])
     elif call.is_statement and call.name != "reserve":
         changed = terms.unknown("changed", owner, *call.args)
     else:

@@ -33,11 +33,11 @@ def work_out(tracer: Tracer, written: Term) -> Term:
 
 
 def _value(tracer: Tracer, written: Term) -> Term:
+    if written.op == "name":  # half of all steps
+        return value_of_name(tracer, written)
     match written.op, written.args:
         case "number" | "string" | "constant", _:
             return written
-        case "name", _:
-            return value_of_name(tracer, written)
         case "attribute", [owner]:
             value = attribute_of(tracer, tracer.value(owner), written.name)
             return value.noting(written=written.written) if value.op in ("name", "attribute") else value

@@ -149,11 +149,6 @@ def follow_call(
                 functions[0].name, call, tracer.relevance.note_on(call, this, all_of(tracer.recorder.path))
             )
         return call.as_value()
-    can_wait = not (is_cheap or enclosing or tracer.relevance.insists_on(functions[0], call))
-    is_reached = tracer.recorder.calling(functions[0].name, call)
-    if can_wait and not is_reached and functions[0].kind == "function":
-        tracer.recorder.behaviour.unreached.add((functions[0].name, *call.type_args))
-        return call.as_value()
 
     def take(definition: Definition, types: dict[str, Term]) -> Term:
         if definition.kind == "macro":

@@ -240,13 +240,6 @@ class Recorder:
                 is_incidental=is_step,
             )
 
-    def calling(self, helper: str, call: Call) -> bool:
-        """Note the call of a helper if the test gets that far, and tell whether it does."""
-        if any(condition.key == FALSE.key for condition in self.path):
-            return False
-        self.behaviour.reached.setdefault((helper, *call.type_args), []).append(call.written)
-        return True
-
     def has_bounds_after(self, count: int) -> bool:
         """Tell whether a bound that is no mere count was recorded since there were so many checks."""
         recent = [*self.behaviour.checks[count:], *(checks[-1] for checks in self._unasserted.values())]

@@ -2,8 +2,7 @@
 
 A helper that did not change, and that is given the same values on both sides, does the same on both. So its
 call is only noted at first. If the two sides' notes on it differ, both are traced again, and then it is
-followed. The same goes for any call in a branch that an edit rules out: it matters only if the other side
-makes it.
+followed.
 """
 
 import re
@@ -36,18 +35,14 @@ class Relevance(NamedTuple):
     def needs(self, overloads: Sequence[Definition], call: Call) -> bool:
         """Tell whether a call must be followed, whatever that costs."""
         helper = overloads[0]
-        if self.insists_on(helper, call):
+        is_run_by_the_framework = not call.written.line
+        if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
             return True
         if vocabulary.is_tolerance(helper.name) or _may_skip(helper):
             return True
         return self.bears_on(overloads) and not (
             vocabulary.makes_data(helper.name) and not _has_tolerances(helper)
         )
-
-    def insists_on(self, helper: Definition, call: Call) -> bool:
-        """Tell whether a call must be followed even in a branch that this side does not take."""
-        is_run_by_the_framework = not call.written.line
-        return is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted
 
     def bears_on(self, overloads: Sequence[Definition]) -> bool:
         return any(
