@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import code, everyday, logs, million, monorepo, strains
+from benchmarks import code, everyday, history, logs, million, monorepo, strains
 from benchmarks.bench import Bench
 from benchmarks.measure import BenchmarkError
 from benchmarks.table import HEADER, machine
@@ -23,6 +23,9 @@ ROWS = {
     "macros": strains.macro_sources,
     "tracked": strains.tracked_files,
     "code": code.commits,
+    "rewrite": code.rewrite,
+    "crowd": code.among_many_files,
+    "history": history.long_history,
     "log": logs.large_log,
     "hipdnn": million.hipdnn,
     "rocblas": million.rocblas,

@@ -36,6 +36,10 @@ class Bench:
         """Runs them once, so that Python has compiled their modules, as pip does when it installs."""
         self._clock.race(commands, 1)
 
+    def once(self, command: Command) -> Timing:
+        """Run a command whose peak of memory is wanted, which hardly varies."""
+        return self._clock.run(command)
+
     def race(self, *commands: Command) -> list[Timing]:
         return self._clock.race(commands, self._repeats)
 

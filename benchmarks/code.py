@@ -6,11 +6,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.bench import SEED, Bench, git, tollint, write_lines
-from benchmarks.measure import expect
-from benchmarks.strains import SMALL_CHECK, small_check
+from benchmarks.bench import SEED, Bench, git, program, tollint, write_lines
+from benchmarks.measure import BenchmarkError, Command, expect
+from benchmarks.strains import SMALL_CHECK, TRACKED_FILES, small_check
 from benchmarks.table import Result, Target
-from benchmarks.workloads import code
+from benchmarks.workloads import code, repository
 
 _COMMIT = (["add", "."], ["commit", "--message", "Change"])
 _DIFF = "diff HEAD~..HEAD --format json"
@@ -39,6 +39,7 @@ COMMITS = {
     "wide": Commit("one bound in each of 25 files", 25, 27, False, 25),
 }
 LANGUAGES = ("Python", "C++")
+_REWRITTEN_TESTS = 300
 
 
 def commits(bench: Bench) -> Iterator[Result]:
@@ -58,6 +59,67 @@ def commits(bench: Bench) -> Iterator[Result]:
     ours, peer = bench.sprint(tollint(folder, _DIFF), small_check(bench))
     expect("test_code" not in json.loads(ours.output), f"diff printed: {ours.output}")
     yield Result("`diff`, a commit without test code", ours, SMALL_CHECK, peer.seconds)
+
+
+def rewrite(bench: Bench) -> Iterator[Result]:
+    folder = bench.folder("rewrite")
+    write_rewrite(folder, _REWRITTEN_TESTS)
+    commands = [tollint(folder, _DIFF), *_checkwash(folder)]
+    bench.warm(*commands)
+    ours, *peers = bench.race(*commands)
+    expect(is_right(json.loads(ours.output)["changes"], COMMITS["median"]), f"diff printed: {ours.output}")
+    work = f"`diff`, Python, a commit that rewrites a file of {_REWRITTEN_TESTS} tests"
+    if peers:
+        expect("findings" in json.loads(peers[0].output), f"checkwash printed: {peers[0].output}")
+        yield Result(work, ours, "checkwash", peers[0].seconds, Target(faster=10))
+    else:
+        yield Result(work, ours)
+
+
+def _checkwash(folder: Path) -> list[Command]:
+    """Return the peer's command, or none if it is not installed."""
+    try:
+        arguments = [
+            program("checkwash"),
+            "check",
+            "HEAD~..HEAD",
+            "--format",
+            "json",
+            "--fail-on",
+            "critical",
+        ]
+    except BenchmarkError:
+        return []
+    return [Command(arguments, folder)]
+
+
+def among_many_files(bench: Bench) -> Iterator[Result]:
+    folder, commit = bench.folder("crowd"), COMMITS["median"]
+    versions = [code.files(Random(SEED), "C++", count=1, tests=commit.tests, first=n) for n in (2, 8)]
+    old, new = ({f"projects/library0/{path}": text for path, text in texts.items()} for texts in versions)
+    files = repository.other_files(Random(SEED), TRACKED_FILES - len(old)) | old
+    git(folder, ["init", "--initial-branch", "main"])
+    git(folder, ["fast-import"], given="\n".join(repository.first_commit(files)))
+    git(folder, ["reset", "--hard"])
+    for path, text in new.items():
+        write_lines(folder / path, text.splitlines())
+    git(folder, *_COMMIT)
+    on_disk = tollint(folder, "diff HEAD~ --format json")
+    committed, edited, peer = bench.sprint(tollint(folder, _DIFF), on_disk, small_check(bench))
+    for ours in (committed, edited):
+        expect(is_right(json.loads(ours.output)["changes"], commit), f"diff printed: {ours.output}")
+    work = f"`diff`, a commit to one test file among {TRACKED_FILES:,} files"
+    yield Result(work, committed, SMALL_CHECK, peer.seconds, Target(at_most=4))
+    yield Result("the same, against the files on disk", edited, SMALL_CHECK, peer.seconds)
+
+
+def write_rewrite(folder: Path, tests: int) -> None:
+    """Make a repository in which one commit rewrites a file of tests, and loosens just one of them."""
+    git(folder, ["init"])
+    for first in (2, 8):
+        ((path, text),) = code.files(Random(SEED), "Python", count=1, tests=tests, first=first).items()
+        write_lines(folder / path, (text if first == 2 else code.rewritten(Random(SEED), text)).splitlines())
+        git(folder, *_COMMIT)
 
 
 def write_history(folder: Path, commit: Commit, language: str) -> None:

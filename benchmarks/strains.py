@@ -13,7 +13,7 @@ from benchmarks.workloads import configs, macros, repository, tiers
 SMALL_CHECK = "`check` of one small config"
 _TEST_NAME = re.compile(r"\w+(/\w+){0,2}\.\w+(/\w+)?")
 _TEST_FILES = 720
-_TRACKED_FILES = 200_000
+TRACKED_FILES = 200_000
 
 
 def tier_files(bench: Bench) -> Iterator[Result]:
@@ -50,7 +50,7 @@ def macro_sources(bench: Bench) -> Iterator[Result]:
 def tracked_files(bench: Bench) -> Iterator[Result]:
     folder, config = bench.folder("tracked"), configs.like_the_reference()
     path = "projects/library0/tests/config/ENGINE.toml"
-    files = repository.other_files(Random(SEED), _TRACKED_FILES - 1) | {path: config.toml()}
+    files = repository.other_files(Random(SEED), TRACKED_FILES - 1) | {path: config.toml()}
     git(folder, ["init", "--initial-branch", "main"])
     git(folder, ["fast-import"], given="\n".join(repository.first_commit(files)))
     git(folder, ["reset", "--hard"])
@@ -59,7 +59,7 @@ def tracked_files(bench: Bench) -> Iterator[Result]:
     git(folder, ["add", path])
     ours, peer = bench.sprint(tollint(folder, "hook", status=1), small_check(bench))
     expect(f"{path}:" in ours.output and "shadowed-rule" in ours.output, f"the hook printed: {ours.output}")
-    work = f"the hook, a config edited, no settings, {_TRACKED_FILES:,} tracked files"
+    work = f"the hook, a config edited, no settings, {TRACKED_FILES:,} tracked files"
     yield Result(work, ours, SMALL_CHECK, peer.seconds, Target(at_most=10))
 
 

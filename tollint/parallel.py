@@ -35,6 +35,7 @@ def ordered_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> It
     finally:
         for worker in active_children():
             worker.kill()
+            worker.join()  # only then does the system count its time and memory as this process's
         pool.shutdown(wait=False)
 
 

@@ -1,5 +1,6 @@
 """Test code in Python and in C++, whose tolerances lie in the tests, in a helper and in a header."""
 
+import re
 from random import Random
 
 _PYTHON_HEAD = """\
@@ -99,6 +100,7 @@ TEST(Ops, Op{number}) {{
   HIP_CHECK(hipFree(device));
 }}
 """
+_NEW_NAMES = {"actual": "result", "expected": "wanted", "upstream": "gradient", "check_result": "verify"}
 
 
 def files(
@@ -120,3 +122,12 @@ def files(
             parts.append(template.format(number=file * tests + index, shapes=shapes, widest=widest, own=own))
         texts[f"tests/test_ops{file}.{'py' if is_python else 'cpp'}"] = "".join(parts)
     return texts
+
+
+def rewritten(rng: Random, text: str) -> str:
+    """Return a Python file that checks the same, with other names throughout and its tests reordered."""
+    text = re.sub(r"\w+", lambda word: _NEW_NAMES.get(word[0], word[0]), text)
+    text = text.replace("def test_op", "def test_kernel")
+    head, *tests = text.rstrip().split("\n\n\n@")
+    rng.shuffle(tests)
+    return "\n\n\n@".join([head, *tests]) + "\n"

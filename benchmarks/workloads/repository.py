@@ -26,5 +26,10 @@ def other_files(rng: Random, count: int) -> dict[str, str]:
 def first_commit(files: Mapping[str, str]) -> Iterator[str]:
     """The lines that commit the files to the branch `main`."""
     yield "commit refs/heads/main\ncommitter Bench <bench@example.org> 0 +0000\ndata 0"
+    yield from contents(files)
+
+
+def contents(files: Mapping[str, str]) -> Iterator[str]:
+    """Yield the lines that put some files into a commit."""
     for path, text in sorted(files.items()):
         yield f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}"
