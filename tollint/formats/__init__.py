@@ -22,9 +22,11 @@ FORMATS: tuple[RuleFormat, ...] = (CONFIGS, TIERS, FILTERS, EXPECTATIONS)
 SEARCHED = tuple(ending for form in FORMATS for ending in form.searched)
 """The search of a folder looks at files whose names end in one of these."""
 
-_ENDINGS = [ending for form in FORMATS for ending in form.suffixes]
+_ENDINGS = [ending for form in FORMATS if not form.searched for ending in form.suffixes]
 SOUGHT = (*_ENDINGS, *map(str.upper, _ENDINGS), *map(str.capitalize, _ENDINGS))
 """The wider search of a folder looks at files whose names end in one of these."""
+(SOUGHT_WORD,) = (max(form.sought.split("*"), key=len) for form in FORMATS if form.sought)
+"""It also looks at those that have this in their names."""
 
 Loader = Callable[[str, bytes | None], "RuleSet"]
 """Reads a file from its path and content, going on past its faults. No content stands for a missing file."""

@@ -98,6 +98,7 @@ def compare_trees(
     """Find and pair the rule files of two trees. With `from_root`, paths start at the repository's root."""
     start = workspace.repo.root if workspace.repo and from_root else None
     folder = start or workspace.here
+    trees.share_walks()
     old = snapshot_of_side(workspace, workspace.names, trees.old, trees.new)
     new = snapshot_of_side(workspace, workspace.names, trees.new, trees.old)
     places = new.places(paths, folder)

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
-from tollint.formats import FORMATS, SEARCHED, SOUGHT, format_by_name, format_that_seeks, loader_of
+from tollint.formats import (
+    FORMATS,
+    SEARCHED,
+    SOUGHT,
+    SOUGHT_WORD,
+    format_by_name,
+    format_that_seeks,
+    loader_of,
+)
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -144,7 +152,7 @@ class Search:
     def widen(self, pattern: PathPattern) -> None:
         """Add the rule files in a folder that the usual search leaves out, such as lists of filters."""
         is_stranger = self.tree.strangers(pattern.base)
-        for path in self.tree.project_files(pattern.base, SOUGHT):
+        for path in self.tree.project_files(pattern.base, SOUGHT, SOUGHT_WORD):
             form = format_that_seeks(path)
             if form and not is_stranger(path):
                 self.take(path, form, pattern)

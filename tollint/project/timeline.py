@@ -20,7 +20,7 @@ from tollint.tree.history import Commit
 from tollint.tree.revisions import Sides, revisions_since
 from tollint.tree.stored import CommitTree
 
-_COMMITS_PER_TASK = 4
+_COMMITS_PER_TASK = 8
 _COMMITS_PER_WORKSPACE = 100
 """A workspace keeps all that it has read. It is then dropped, so that memory does not grow with history."""
 

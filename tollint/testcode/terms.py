@@ -150,7 +150,8 @@ class Term:
         """Return this value, with the note that it came through some more edited lines."""
         if not edits or edits == self.edits:
             return self
-        return self.noting(edits=tuple(dict.fromkeys(self.edits + edits)))
+        edits = self.edits + edits
+        return self.noting(edits=tuple(dict.fromkeys(edits)) if len(edits) > 1 else edits)
 
     @property
     def inner_edits(self) -> tuple[Place, ...]:

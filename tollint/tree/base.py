@@ -75,9 +75,12 @@ class Tree(ABC):
         return self._walk(folder, suffixes, lambda path, kind: True)
 
     @memoized
-    def project_files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        """List the files with some suffixes below a folder, each once, without those that a tool made."""
-        top, may_hold = self.real(folder), self._may_hold(folder, suffixes)
+    def project_files(self, folder: Path, suffixes: tuple[str, ...], word: str = "") -> list[Path]:
+        """List the files with some suffixes below a folder, each once, without those that a tool made.
+
+        If a word is given, the files that have it in their names are listed too.
+        """
+        top, may_hold = self.real(folder), self._may_hold(folder, suffixes, word)
 
         def enters(path: Path, kind: EntryKind) -> bool:
             if path.name.startswith(".") or path.name == "node_modules" or not may_hold(path):
@@ -86,16 +89,16 @@ class Tree(ABC):
                 return False
             return _MARKS_OF_GENERATED_FOLDERS.isdisjoint(self.children(path))
 
-        return self._walk(folder, suffixes, enters)
+        return self._walk(folder, suffixes, enters, word)
 
-    def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
-        """Return a function that tells whether a folder below `top` may hold a file with such a suffix."""
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> Callable[[Path], bool]:
+        """Return a function that tells whether a folder below `top` may hold a file of such a name."""
         return lambda folder: True
 
     def _walk(
-        self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool]
+        self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool], word: str = ""
     ) -> list[Path]:
-        """List the files below `top` that have one of the suffixes, in the folders that `enters` accepts.
+        """List the files below `top` that have a suffix or the word, in the folders that `enters` accepts.
 
         A link is not followed to a folder around a link that led there, so a loop ends.
         """
@@ -106,7 +109,7 @@ class Tree(ABC):
             folder, came_through = pending.pop()
             for name, kind in self.children(folder).items():
                 if kind == "file":
-                    if name.endswith(suffixes):
+                    if name.endswith(suffixes) or (word and word in name):
                         found.append(folder / name)
                 elif kind == "folder":
                     if enters(folder / name, kind):

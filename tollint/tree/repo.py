@@ -184,6 +184,7 @@ class Repo:
         self.root = root
         self.objects = ObjectReader(root)
         self._may_fetch = True
+        self._last_listing = "", b""
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
@@ -274,12 +275,21 @@ class Repo:
         return True
 
     @memoized
-    def leads(self, object_id: str, suffixes: tuple[str, ...]) -> list[str] | None:
-        """List a tree's links, submodules and files with some suffixes, at any depth. None if git cannot."""
-        status, output, _ = run(self.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True)
-        marks = [*(f"{suffix}\0" for suffix in suffixes), f"\0{LINK} ", f"\0{SUBMODULE} "]
-        records = _holding(b"\0" + output, map(os.fsencode, marks))
-        return None if status else [os.fsdecode(record.partition(b"\t")[2]) for record in records]
+    def leads(self, object_id: str, suffixes: tuple[str, ...], word: str) -> list[str] | None:
+        """List a tree's links, submodules and paths with a suffix or a word. None if git cannot."""
+        if self._last_listing[0] != object_id:  # several searches ask about one tree in turn
+            status, output, _ = run(self.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True)
+            if status:
+                return None
+            self._last_listing = object_id, b"\0" + output
+        marks = [
+            *(f"{suffix}\0" for suffix in suffixes),
+            *filter(None, [word]),
+            f"\0{LINK} ",
+            f"\0{SUBMODULE} ",
+        ]
+        records = _holding(self._last_listing[1], map(os.fsencode, marks))
+        return [os.fsdecode(record.partition(b"\t")[2]) for record in records]
 
     @memoized
     def holds_submodule(self, folder: Path, name: str | None, commit: str) -> bool:

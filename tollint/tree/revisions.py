@@ -30,6 +30,11 @@ class Sides(NamedTuple):
         """List the files that may differ between the two sides."""
         return sorted(self._statuses())
 
+    def share_walks(self) -> None:
+        """Spare the old side the searches for files that would find just what they do on the new one."""
+        if isinstance(self.old, CommitTree) and isinstance(self.new, CommitTree):
+            self.old.share_walks(self.new)
+
     def only_in(self, tree: Tree) -> list[Path]:
         """List the files that one of the two sides has and the other lacks."""
         wanted = "D" if tree is self.old else "A"

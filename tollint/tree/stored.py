@@ -47,6 +47,23 @@ class CommitTree(Tree):
         self._disk = Disk()
         self._nodes = {repo.root: _Node(repo.root, GitEntry(FOLDER, commit or ""))}
         self._listed: dict[Path, Mapping[str, GitEntry]] = {}
+        self._walks: dict[Hashable, list[Path]] = {}
+        """What each search through its folders has found. That depends on no regular file's content."""
+
+    def share_walks(self, other: "CommitTree") -> None:
+        """Let one search serve two commits, if they differ only in the content of regular files."""
+        if self.commit is None or other.commit is None:
+            return
+        for path, status, entry in self.repo.changes(self.commit, other.commit):
+            if status != "M" or entry.mode in (LINK, SUBMODULE) or path.name == ".gitmodules":
+                return
+        self._walks = other._walks
+
+    def project_files(self, folder: Path, suffixes: tuple[str, ...], word: str = "") -> list[Path]:
+        search = folder, suffixes, word
+        if search not in self._walks:
+            self._walks[search] = super().project_files(*search)
+        return self._walks[search]
 
     def _node(self, path: Path, links: int = 0) -> _Node:
         """Return what a path leads to. `links` counts the links that were followed on the way."""
@@ -117,20 +134,20 @@ class CommitTree(Tree):
             raise too_large(self.place(path), limit)
         return content
 
-    def _may_hold(self, top: Path, suffixes: tuple[str, ...]) -> Callable[[Path], bool]:
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> Callable[[Path], bool]:
         @cache
         def is_on_the_way() -> Callable[[Path], bool]:
-            leads = None if "" in suffixes else self._leads(self._node(top), suffixes)
+            leads = None if "" in suffixes else self._leads(self._node(top), suffixes, word)
             return among([top] if leads is None else [top / name for name in leads])
 
         asked = count()
         return lambda folder: next(asked) < _FEW_FOLDERS or is_on_the_way()(folder)
 
-    def _leads(self, folder: _Node, suffixes: tuple[str, ...]) -> list[str] | None:
-        """List the paths in a folder of all links, submodules and files with some suffixes, if git can."""
+    def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
+        """List the paths in a folder of all links, submodules and files of some names, if git can."""
         if folder.entry is None:
             return None
-        return self.repo.leads(folder.entry.id, suffixes) if folder.entry.id else []
+        return self.repo.leads(folder.entry.id, suffixes, word) if folder.entry.id else []
 
     def is_file(self, path: Path) -> bool:
         node = self._node(path)
@@ -189,8 +206,12 @@ class CommitTree(Tree):
                 missing[place] = entry.id
         return missing
 
-    @memoized
     def _submodules_below(self, top: Path) -> list[Path]:
+        if top not in self._walks:
+            self._walks[top] = self._find_submodules(top)
+        return self._walks[top]
+
+    def _find_submodules(self, top: Path) -> list[Path]:
         """List the submodules at or below a path, whether or not `.gitmodules` has an entry for them."""
         may_hold = self._may_hold(top, ())
         found = []
@@ -230,15 +251,16 @@ class IndexTree(CommitTree):
     def _head(self) -> GitEntry:
         return GitEntry(FOLDER, self.repo.object_id("HEAD") or "")
 
-    def _leads(self, folder: _Node, suffixes: tuple[str, ...]) -> list[str] | None:
+    def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
         if folder.real == self.repo.root:
             folder = folder._replace(entry=self._head)
-        leads = super()._leads(folder, suffixes)
+        leads = super()._leads(folder, suffixes, word)
         if leads is None:
             return None
         staged = []
         for path, _, entry in self.repo.changes("--cached"):
-            is_lead = path.name.endswith(suffixes) or entry.mode in (LINK, SUBMODULE)
+            is_wanted = path.name.endswith(suffixes) or (word and word in path.name)
+            is_lead = is_wanted or entry.mode in (LINK, SUBMODULE)
             if is_lead and path.is_relative_to(folder.real):
                 staged.append(str(path.relative_to(folder.real)))
         return leads + staged

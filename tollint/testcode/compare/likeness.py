@@ -48,12 +48,15 @@ class Pairing(Generic[T]):
         if not self.old or not self.new:
             return
         reach = _MOST_TRIALS // len(self.old)
-        new_words = list(map(words, self.new))
+        letters: dict[Hashable, str] = defaultdict(lambda: chr(len(letters)))
+        old, new = (
+            ["".join(map(letters.__getitem__, words(thing))) for thing in side]
+            for side in (self.old, self.new)
+        )  # with one letter for each word, the library compares many times faster
         scored = []
-        for position, thing in enumerate(self.old):
-            own = words(thing)
-            for other in range(max(0, position - reach), min(len(self.new), position + reach + 1)):
-                score = Indel.normalized_similarity(own, new_words[other], score_cutoff=least)
+        for position, own in enumerate(old):
+            for other in range(max(0, position - reach), min(len(new), position + reach + 1)):
+                score = Indel.normalized_similarity(own, new[other], score_cutoff=least)
                 if score >= least:
                     scored.append((-score, abs(other - position), position, other))
         found: dict[int, int] = {}

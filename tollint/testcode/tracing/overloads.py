@@ -23,6 +23,8 @@ def among(
     take: Callable[[Definition, dict[str, Term]], Term],
 ) -> Term:
     """Return a choice among the results of some specialisations or overloads. The general one comes last."""
+    if len(definitions) == 1 and not _is_a_template(definitions[0]):
+        return take(definitions[0], {})
     candidates = sorted(definitions[:_MOST_OVERLOADS], key=_generality)
 
     def from_position(position: int) -> Term:
@@ -68,6 +70,10 @@ def overloads_for(functions: Sequence[Definition], call: Call, caller: Definitio
     possible = [function for function in possible if needs(function.code.parameters) <= count] or possible
     near = [function for function in possible if caller and function.namespace == caller.namespace]
     return near or possible
+
+
+def _is_a_template(definition: Definition) -> bool:
+    return bool(definition.code.type_parameters or definition.code.specialised_for)
 
 
 def _generality(definition: Definition) -> tuple[bool, int]:
