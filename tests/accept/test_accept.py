@@ -142,6 +142,7 @@ def test_crop():
     assert_allclose(crop(x), y, rtol=1e-5)
 """
 ALIAS = "not_on_rocm = pytest.mark.skipif(is_rocm(), reason='x')"
+LISTED = "@pytest.mark.skipif(os() in BAD, reason='x')"
 
 
 @pytest.mark.parametrize(
@@ -149,6 +150,16 @@ ALIAS = "not_on_rocm = pytest.mark.skipif(is_rocm(), reason='x')"
     [
         ((ALIAS, "@not_on_rocm", "", "pass"), (ALIAS, "@not_on_rocm", "@not_on_rocm", "pass")),
         (("", "@pytest.mark.skip", "", "pass"), ("", "", "@pytest.mark.skip", "pass")),
+        (("BAD = ['a']", LISTED, "", "pass"), ("BAD = ['a', 'b']", LISTED, "", "pass")),
+        (("A = ['a']\nBAD = A", LISTED, "", "pass"), ("A = ['a', 'b']\nBAD = A", LISTED, "", "pass")),
+        (
+            ("def bad():\n    return os() == 'a'", "", "", "if bad(): return"),
+            ("def bad():\n    return os() != 'a'", "", "", "if bad(): return"),
+        ),
+        (
+            ("", "", "", "bad = ['a']\n    if os() in bad: return"),
+            ("", "", "", "bad = ['a', 'b']\n    if os() in bad: return"),
+        ),
         (("", "", "", "if a(): return"), ("", "", "", "if a() or b(): return")),
     ],
 )
@@ -160,6 +171,23 @@ def test_a_skip_that_spreads_or_moves_lapses(repo, first, then):
     assert gate(repo) == 0
     repo.write("tests/test_image.py", SHARED.format(*then))
     assert gate(repo) == 1
+
+
+def test_a_formatter_does_not_lapse_a_record(repo):
+    repo.write("tests/test_image.py", SHARED.format("", "", "", "pass"))
+    repo.commit()
+    repo.write("tests/test_image.py", SHARED.format("BAD=['a']", LISTED, "", "if os()=='b': return"))
+    repo.run("accept", "--reason", "x")
+    formatted = 'BAD = ["a"]  # see the tracker', LISTED, "", 'if os() == "b":\n        return'
+    repo.write("tests/test_image.py", SHARED.format(*formatted))
+    assert gate(repo) == 0
+
+
+def test_a_record_that_lapsed_is_named(weakened):
+    weakened.run("accept", "--reason", "x")
+    assert weakened.run("diff").err == ""
+    weakened.write("tests/test_image.py", TEST.format(rtol="1e-2"))
+    assert f"{records(weakened)[0].name}` accepts an edit that has changed since" in weakened.run("diff").err
 
 
 def test_a_new_helper_that_skips_more_tests_lapses(repo):

@@ -87,10 +87,10 @@ def test_a_date_or_a_revision(history, since):
 
 def test_an_age_and_the_first_commit(history):
     assert subjects(history, "--since", "50 years ago") == subjects(history, "--since", "start")
-    assert (
-        history.run("log", "--since", "HEAD").out
-        == "Of 0 commits since HEAD, 0 made tests weaker and 0 stricter.\n"
-    )
+    assert history.run("log", "--since", "HEAD").out.splitlines() == [
+        "Of 0 commits since HEAD, 0 made tests weaker and 0 stricter.",
+        "For an answer, give --since an earlier date or revision.",
+    ]
 
 
 @pytest.mark.parametrize("paths", [["--", "tests"], ["tests"], ["tests/test_image.py"]])

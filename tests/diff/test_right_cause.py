@@ -318,12 +318,12 @@ def test_removing_an_exact_duplicate_passes(gemm, snapshot):
     assert change["duplicate_of"] == {"quick_Gemm.copy": "quick_Gemm.small"}
 
 
-def test_a_single_graph_can_duplicate_a_case(gemm):
+def test_a_twin_in_another_suite_is_no_duplicate(gemm):
     as_sweep(gemm)
     single(gemm, "b", graph([16], alpha=2))
     gemm.commit()
     gemm.git("rm", f"{RELU}/b.json", f"{RELU}/b.meta.json")
-    assert summary(gemm.changes()) == [("removed", ["quick_Relu.b"])]
+    assert summary(gemm.changes()) == [("dropped", ["quick_Relu.b"]), ("deselected", ["quick_Relu.b"])]
 
 
 CLAIM = {"version": 1, "claims": {"A": [{"cases": ["copy"], "support": {"gfx90a": ["linux"]}}]}}

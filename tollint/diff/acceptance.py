@@ -62,7 +62,7 @@ def _entry(path: str, edit: object) -> Entry:
 def record_text(record: Record, base: str) -> str:
     """Write a record. It names the commit `base`, so that a later change never writes the same text."""
     lines = [
-        f"# This record counts only in the change that adds it, which began at {base}.",
+        f"# Written for a change to {base}. It survives a rebase, and may be deleted once merged.",
         f"version = {VERSION}",
         f"reason = {toml_strings([record.reason])}",
     ]

@@ -13,7 +13,7 @@ from tollint.diff.model import ON_TESTS, Effect, FileDiff, Risk
 from tollint.grouping import group_by
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Rule
-from tollint.testcode.findings import Finding, MovedBound
+from tollint.testcode.findings import Finding, MovedBound, unformatted
 
 _LOSSES = ("deleted", "disabled", "unloadable")
 
@@ -155,8 +155,8 @@ def _tier(effect: Effect) -> object:
 
 
 def _fact_of_code(path: str, finding: Finding) -> str:
-    what = [finding.kind, finding.subject, finding.how, finding.condition]
-    values = [finding.old_value, finding.new_value, *map(_move, finding.bounds)]
+    what = [finding.kind, finding.subject, unformatted(finding.how), unformatted(finding.condition)]
+    values = [unformatted(finding.old_value), unformatted(finding.new_value), *map(_move, finding.bounds)]
     return fact(path, what, values, finding.anchor)
 
 

@@ -14,11 +14,12 @@ from tollint.project.comparison import Comparison
 from tollint.project.lost_sight import changes_in_settings
 from tollint.project.lost_tests import with_each_loss_once, without_duplicates, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
-from tollint.project.records import with_records
+from tollint.project.records import lapsed_records, with_records
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files, status_of
 from tollint.syntax.toml import MAX_BYTES, decode_leniently
 from tollint.tree.base import Tree, shown
+from tollint.wording import phrase
 
 PRODUCERS: Sequence[Callable[[Comparison], Contribution]] = (
     changes_in_rule_files,
@@ -70,7 +71,7 @@ def diff_of(comparison: Comparison) -> Diff:
         *_labels(comparison),
         files,
         edits_in(files),
-        _remarks(comparison, test_sets),
+        [*_remarks(comparison, test_sets), *_remarks_on_records(comparison, files)],
         compared,
         sorted(shown(path, comparison.start) for path in unjudged - test_code),
         untouched,
@@ -126,3 +127,12 @@ def _remarks(comparison: Comparison, test_sets: Sequence[KnownTests]) -> list[st
             "clone lacks it and nothing suggests that it holds rules or tests"
         )
     return list(dict.fromkeys(remarks))
+
+
+def _remarks_on_records(comparison: Comparison, files: Sequence[FileDiff]) -> list[str]:
+    """Tell an author who has accepted an edit why the gate still stops."""
+    if comparison.paths:  # a record may be about other files
+        return []
+    lapsed = lapsed_records(files, comparison.old.tree, comparison.new.tree, comparison.changed)
+    template = "`{}` accepts an edit that has changed since, so that edit needs a new record"
+    return [phrase(template, shown(path, comparison.start)) for path in lapsed]

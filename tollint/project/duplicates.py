@@ -68,8 +68,11 @@ def _ran(side: KnownTests, name: str) -> bool:
 
 
 def _outline(side: KnownTests, name: str) -> Hashable:
-    """Return what is quick to read of a test and equal for duplicates. Broken claims equal no others."""
-    return side.facts[name], side.former_names.get(name), side.claims.get(name, name)
+    """Return what is quick to read of a test and equal for duplicates. Broken claims equal no others.
+
+    A twin must be of the same suite, since a CI script that tollint cannot see may choose suites by name.
+    """
+    return name.partition(".")[0], side.facts[name], side.former_names.get(name), side.claims.get(name, name)
 
 
 def _is_duplicate(side: KnownTests, name: str, twin: str) -> bool:

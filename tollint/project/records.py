@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tollint.diff.acceptance import FOLDER, Record, read_record, with_acceptance
 from tollint.diff.identities import with_fingerprints
-from tollint.diff.model import FileDiff
+from tollint.diff.model import FileDiff, Risk
 from tollint.errors import TollintError
 from tollint.project.snapshot import Snapshot
 from tollint.syntax import toml
@@ -27,7 +27,7 @@ def with_records(
     A record beside a library's own settings counts for that library, wherever tollint is started. Those must
     be the old settings, or a change could bring a folder that no code owner watches.
     """
-    added = list(_added(old.tree, new.tree, list(filter(_is_record, changed))))
+    added = list(_added(old.tree, new.tree, changed))
     judged = []
     for file in with_fingerprints(files):
         folders = []
@@ -38,12 +38,27 @@ def with_records(
     return judged
 
 
+def lapsed_records(files: Sequence[FileDiff], old: Tree, new: Tree, changed: Sequence[Path]) -> list[Path]:
+    """List the added records that name an edit which the change does not have, while a risky one is open."""
+    effects = [effect for file in files for effect in file.effects]
+    added = list(_added(old, new, changed))
+    if not added or all(effect.accepted or effect.risk == Risk.NONE for effect in effects):
+        return []
+    present = {known for effect in effects for known in (effect.change.id, *effect.fingerprint.parts)}
+    lapsed = []
+    for path, record in added:
+        if any(present.isdisjoint([entry.id, *entry.parts]) for entry in record.entries):
+            lapsed.append(path)
+    return lapsed
+
+
 def _is_record(path: Path) -> bool:
     return path.name.endswith(".toml") and path.parent.as_posix().endswith(f"/{FOLDER}")
 
 
 def _added(old: Tree, new: Tree, changed: Sequence[Path]) -> Iterator[tuple[Path, Record]]:
     """Yield what some changed files newly accept. An old record covers nothing, even if moved or edited."""
+    changed = list(filter(_is_record, changed))
     deleted = {_content(old, path) for path in changed if old.is_file(path) and not new.is_file(path)}
     for path in filter(new.is_file, changed):
         if new.real(path) != path:

@@ -9,10 +9,12 @@ from pathlib import Path
 from tollint.memo import memoized
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.files import language_of
-from tollint.testcode.findings import Finding, Place
+from tollint.testcode.findings import Finding, Place, unformatted
 from tollint.testcode.program import CodeFile, Definition
 
 _WORD = re.compile(rb"\w+")
+_ASSIGNED = re.compile(rb"^[\w\s:<>*&]*?(\w+)\s*[|&+]?=(?!=)")
+_COMMENT = re.compile(rb"(?:^|\s)(?:# |//).*")
 
 
 class Anchors:
@@ -25,6 +27,7 @@ class Anchors:
     def of(self, finding: Finding) -> tuple[str, ...]:
         """Return the definitions that hold an edit or newly use it, and its old lines.
 
+        A condition can widen through a name that it uses, so the edited lines behind those count too.
         A `rewritten` edit has no values that could be seen to get worse, so its new code stands for them.
         """
         old_owners, new_owners = (
@@ -34,9 +37,46 @@ class Anchors:
         names = set(map(_label, [*old_owners, *new_owners])) or set(finding.tests)
         names.update(label for owner in new_owners for label in self._new_users(owner))
         lines = [_squeezed(_line(self._old.file(path), line)) for path, line in finding.old_places]
+        if finding.is_a_skip or finding.subject == "guard":
+            lines += self._edits_behind(finding.condition, new_owners)
         if finding.kind == "rewritten":
             lines += (_squeezed(owner.text) for owner in new_owners)
         return *sorted(names), *lines
+
+    def _edits_behind(self, condition: str, owners: Sequence[Definition]) -> list[str]:
+        """List the edited lines that give a value to the names in a condition, at any remove."""
+        found = set()
+        words = list(dict.fromkeys(_WORD.findall(condition.encode())))
+        for word in words:
+            for owner, text in self._edited_lines_by_name.get(word, ()):
+                if owner.name.encode() == word or owner.kind == "variable" or owner in owners:
+                    found.add(_squeezed(text))
+                    words += (other for other in dict.fromkeys(_WORD.findall(text)) if other not in words)
+        return sorted(found)
+
+    @cached_property
+    def _edited_lines(self) -> list[tuple[Path, Definition, bytes]]:
+        """The new side's edited lines of code, each with its file and its definition."""
+        lines = []
+        for file in filter(None, map(self._new.file, self._changed)):
+            for line, owner in _owner_by_line(file).items():
+                if line in file.edited:
+                    lines.append((file.path, owner, _COMMENT.sub(b"", _line(file, line))))
+        return lines
+
+    @cached_property
+    def _edited_lines_by_name(self) -> dict[bytes, list[tuple[Definition, bytes]]]:
+        """Map each name to the edited lines of its definition, and to those that assign to it."""
+        by_name = defaultdict(list)
+        for _, owner, text in self._edited_lines:
+            names = (
+                _ASSIGNED.findall(text)
+                if owner.is_a_macro_call
+                else [owner.name.encode(), *_ASSIGNED.findall(text)]
+            )
+            for name in names if text.strip() else ():
+                by_name[name].append((owner, text))
+        return by_name
 
     @memoized
     def _new_users(self, helper: Definition) -> set[str]:
@@ -57,10 +97,9 @@ class Anchors:
     def _edited_uses(self) -> dict[str, list[tuple[Path, Definition]]]:
         """Map each word of the edited lines to the definitions in which it stands there."""
         uses = defaultdict(list)
-        for file in filter(None, map(self._new.file, self._changed)):
-            for line, owner in _owner_by_line(file).items():
-                for word in _WORD.findall(_line(file, line)) if line in file.edited else ():
-                    uses[word.decode()].append((file.path, owner))
+        for path, owner, text in self._edited_lines:
+            for word in _WORD.findall(text):
+                uses[word.decode()].append((path, owner))
         return uses
 
     @memoized
@@ -96,4 +135,4 @@ def _lines(file: CodeFile) -> list[bytes]:
 
 
 def _squeezed(text: bytes) -> str:
-    return b"".join(text.split()).decode(errors="replace")
+    return unformatted(text.decode(errors="replace"))

@@ -1,5 +1,6 @@
 """What the comparer finds. The differ and the outputs need only this module, which imports no parser."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -83,3 +84,8 @@ class Finding(NamedTuple):
         """The factor of the bound that rose most, or for `tightened` fell most, if that is known."""
         factors = [bound.factor for bound in self.bounds if bound.factor is not None]
         return (min if self.kind == "tightened" else max)(factors, default=None)
+
+
+def unformatted(code: str) -> str:
+    """Return code without what a formatter would change: spaces, the kind of quotes and trailing commas."""
+    return re.sub(r",(?=[)\]}])", "", "".join(code.split()).replace("'", '"'))

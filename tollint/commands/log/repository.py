@@ -77,6 +77,8 @@ def _add_totals(page: Page, timeline: Timeline, drift: Drift) -> None:
     page.line(
         (f"Of {read} since {timeline.since}, {weaker} made tests weaker and {stricter} stricter.", "bold")
     )
+    if not timeline.commits:
+        page.line("For an answer, give --since an earlier date or revision.")
     if drift.overall.unsure:
         page.line(
             f"In {count(drift.overall.unsure, 'commit')}, tollint cannot tell the direction of some edits."

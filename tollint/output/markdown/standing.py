@@ -32,8 +32,8 @@ def standing(review: Review) -> str:
             f"**This pull request is blocked** until {items} below {_are(review.stops)} undone or accepted."
         )
     if review.gate.is_set and accepted:
-        return "**This pull request is not blocked.** What tollint's gate would stop has been accepted."
-    return "This pull request is not blocked by tollint's gate." if review.gate.is_set else ""
+        return "**This pull request is not blocked.** All that would block it has been accepted."
+    return "This pull request is not blocked by tollint." if review.gate.is_set else ""
 
 
 def _are(things: Sequence[object]) -> str:
@@ -58,7 +58,7 @@ def way_through(review: Review, editor: str | None) -> Iterator[str]:
         steps += f" ([open it in GitHub's editor]({editor}?{query}))"
     steps += ". Put your own words after `reason =`, between the quotes, and leave the rest as it is."
     record = block(offer.text.splitlines(), language="toml", most=_MOST_RECORD_BYTES)
-    yield folded("Or accept it without installing tollint", f"{steps}\n\n{record}")
+    yield folded("Or, without installing tollint, add this record", f"{steps}\n\n{record}")
 
 
 def _offer(review: Review) -> Offer | None:
