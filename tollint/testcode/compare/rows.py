@@ -1,16 +1,20 @@
 """Pairs the parameters and rows of two versions of a test, and lists the cases that both run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.logic import atoms
 from tollint.testcode.model import Row, Table
 from tollint.testcode.spelling import shortened, spelled
 from tollint.testcode.terms import Term, is_literal, parts, with_parameters
 
-_MOST_CASES = 2000
+_MOST_VARIANTS = 50
+_STEPS_FOR_A_CASE = 10
 _MOST_WORDS = 300
 _LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
@@ -36,6 +40,14 @@ class Case(NamedTuple):
     old: list[Term]
     new: list[list[Term]]
     """One list for each choice of the parameters that only the new side has. Any one may be the old case."""
+
+
+class _Substitution(NamedTuple):
+    """What one choice of rows makes of some values."""
+
+    kept: list[Term]
+    """The rows and the values, which must stay alive since they are known by their identities."""
+    done: dict[int, Term]
 
 
 def words_of(value: Term) -> list[str]:
@@ -66,6 +78,17 @@ class Tables:
         pairing.by_likeness(lambda table: table.stem.split(","), _LEAST_LIKENESS)
         self.paired = [_pair_rows(*pair) for pair in pairing.pairs]
         self.gone, self.come = pairing.old, pairing.new
+        self.allowance = Allowance()
+        """The steps that comparing their cases may take."""
+        self._descriptions: dict[tuple[int, int], str] = {}
+        self._substitutions: dict[Hashable, _Substitution] = {}
+
+    @contextmanager
+    def within(self, allowance: Allowance) -> Iterator[None]:
+        """Compare cases within an allowance, and then forget the values that were worked out for them."""
+        self.allowance = allowance
+        yield
+        self._substitutions.clear()
 
     def have_changed_for(self, values: Sequence[Term]) -> bool:
         """Tell whether a row changed in a table on which some values depend."""
@@ -88,33 +111,64 @@ class Tables:
         return len(list(atoms(left_open))) > len(list(atoms(condition))) - len(asked)
 
     def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
-        """Yield the cases that ran before and still do, as far as some values can tell them apart."""
+        """Yield the cases that ran before and still do, as far as some values can tell them apart.
+
+        It stops early if the allowance runs out.
+        """
         old_names, new_names = _parameters_in(old), _parameters_in(new)
         used = [table for table in self.paired if table.old.name in old_names or table.new.name in new_names]
         used = [table for table in used if table.rows]
         gone = [table for table in self.gone if table.name in old_names and table.rows]
         come = [table for table in self.come if table.name in new_names and table.rows]
-        renamed = {table.new.name: Term("parameter", table.old.name) for table in self.paired}
+        renamed = {table.new.name: _parameter(table.old.name) for table in self.paired}
 
         choices = product(
             *(table.rows for table in used), *([(row, row) for row in table.rows] for table in gone)
         )
-        for chosen in islice(choices, _MOST_CASES):
-            old_tables = [*(table.old for table in used), *gone]
+        old_tables = [*(table.old for table in used), *gone]
+        extras = [
+            {table.name: _value(table, row) for table, row in zip(come, extra, strict=True)}
+            for extra in islice(product(*(table.rows for table in come)), _MOST_VARIANTS)
+        ]
+        steps = _STEPS_FOR_A_CASE + _size(old) + len(extras) * _size(new)
+        is_written_alike = list(old) == list(new) and not gone and not come
+        is_written_alike &= all(table.old.name == table.new.name for table in self.paired)
+        for chosen in choices:
+            is_unchanged = is_written_alike and all(row.value == now.value for row, now in chosen)
+            if not self.allowance.grants(1 if is_unchanged else steps):
+                return
+            if is_unchanged:  # the two sides are equal, whatever the rows make of them
+                yield Case((), list(old), [list(old)])
+                continue
             before = {
                 table.name: _value(table, row) for table, (row, _) in zip(old_tables, chosen, strict=True)
             }
             after = {
                 table.new.name: _value(table.old, row) for table, (_, row) in zip(used, chosen, strict=False)
             }
-            variants = []
-            for extra in islice(product(*(table.rows for table in come)), 50):
-                more = {table.name: _value(table, row) for table, row in zip(come, extra, strict=True)}
-                variants.append([with_parameters(value, renamed | after | more) for value in new])
-            rows = [described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
-            yield Case(
-                [row for row in rows if row], [with_parameters(value, before) for value in old], variants
-            )
+            rows = [self._described(table.new, row) for table, (_, row) in zip(used, chosen, strict=False)]
+            variants = [self._with_rows(new, renamed | after | extra) for extra in extras]
+            yield Case([row for row in rows if row], self._with_rows(old, before), variants)
+
+    def _with_rows(self, values: Sequence[Term], rows: dict[str, Term]) -> list[Term]:
+        """Put rows in the place of the parameters. The parts that checks share are worked out once."""
+        key = tuple((name, id(value)) for name, value in rows.items())
+        known = self._substitutions.setdefault(key, _Substitution(list(rows.values()), {}))
+        known.kept.extend(values)
+        count = len(known.done)
+        results = [with_parameters(value, rows, known.done) for value in values]
+        self.allowance.take(len(known.done) - count)
+        return results
+
+    def _described(self, table: Table, row: Row) -> str:
+        key = id(table), id(row)
+        if key not in self._descriptions:
+            self._descriptions[key] = described(table, row)
+        return self._descriptions[key]
+
+
+def _size(values: Sequence[Term]) -> int:
+    return sum(value.size for value in values)
 
 
 def described(table: Table, row: Row) -> str:
@@ -140,7 +194,13 @@ def _values(table: Table) -> frozenset[Term]:
 
 def _value(table: Table, row: Row) -> Term:
     """Return a row's value. Rows that cannot be listed leave the parameter unknown."""
-    return Term("parameter", table.name) if row.value.op == "spread" else row.value
+    return _parameter(table.name) if row.value.op == "spread" else row.value
+
+
+@cache
+def _parameter(name: str) -> Term:
+    """Return the one term that stands for a parameter."""
+    return Term("parameter", name)
 
 
 def _parameters_in(values: Sequence[Term]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.spelling import source_text
@@ -27,6 +28,7 @@ _TYPE_ALIAS = re.compile(r"[A-Z]\w?|\w*(?:Type|_type|Scalar|Real)\w{0,5}")
 _EPSILONS = {"FLT_EPSILON": "float", "DBL_EPSILON": "double"}
 
 
+@cache
 def is_known(name: str) -> bool:
     """Tell whether a name is the language's or GoogleTest's, so that no header need be searched for it."""
     return bool(_KNOWN.fullmatch(name))
@@ -221,11 +223,10 @@ def _change_of_list(call: Call) -> Term | None:
     owner = call.receiver
     if owner is None or owner.op not in ("list", "choice") or call.written.args[0].op != "attribute":
         return None
-    entries = terms.items_of(owner)
     if call.name in ("push_back", "emplace_back", "emplace", "insert") and len(call.args) == 1:
-        changed = terms.listing([*entries, call.args[0]])
+        changed = terms.listing([*terms.items_of(owner), call.args[0]])
     elif call.name in ("emplace_back", "emplace"):
-        changed = terms.listing([*entries, terms.listing(call.args)])
+        changed = terms.listing([*terms.items_of(owner), terms.listing(call.args)])
     elif call.is_statement and call.name != "reserve":
         changed = terms.unknown("changed", owner, *call.args)
     else:

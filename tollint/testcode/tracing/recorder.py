@@ -101,7 +101,8 @@ class Recorder:
         del self.path[depth:]
 
     def _edits(self, site: Site) -> list[Place]:
-        return [place for step in (site, *reversed(self.calls)) for place in step.edits]
+        steps = (site, *reversed(self.calls))
+        return [step.place for step in steps if step.written.line in step.file.edited]
 
     # Checks
 
