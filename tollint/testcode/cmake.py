@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.files import language_of
-from tollint.testcode.findings import Place, SkipWay
+from tollint.testcode.findings import Finding, Place, SkipWay
 from tollint.testcode.model import Behaviour, Entry, Row, Skip, Table
 from tollint.testcode.program import Code, CodeFile, Definition
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
@@ -93,8 +95,9 @@ class _Item:
 class _Reader:
     """Goes through a file's commands in order. A `foreach` over known words is taken for each of them."""
 
-    def __init__(self, file: CodeFile) -> None:
+    def __init__(self, file: CodeFile, is_no_test: Callable[[Path], bool]) -> None:
         self._file = file
+        self._is_no_test = is_no_test
         self._variables: dict[str, list[_Word]] = {}
         self._path: list[Term] = []
         self._left: list[Term] = []
@@ -185,7 +188,9 @@ class _Reader:
             self._set(texts[1], command.words[2:], replaces=False)
         elif command.name == "list" and texts[:1] in (["REMOVE_ITEM"], ["FILTER"]):
             for word in self._expanded(command.words[2:]):
-                if "test" in f"{texts[1]}{word.text}".lower() and word.text not in ("EXCLUDE", "REGEX"):
+                is_about_tests = "test" in f"{texts[1]}{word.text}".lower()
+                is_support = self._is_no_test(self._file.path.parent / _without_folder(word.text))
+                if is_about_tests and not is_support and word.text not in ("EXCLUDE", "REGEX"):
                     self._flag(self.whole, "skip", word, f"{word.text} is taken out of {texts[1]}")
             return
         elif command.name == "set_tests_properties" or texts[:1] == ["TEST"]:
@@ -283,8 +288,9 @@ class _Reader:
                 and ".h" not in Path(text).suffix[:2].replace(".hi", "")
             )
             if is_source or command.name == "add_subdirectory":
-                name = re.sub(r"^\$\{\w+\}/", "", text)
-                self.sources.setdefault(name, _Item(word.line)).conditions.append(self._guard)
+                self.sources.setdefault(_without_folder(text), _Item(word.line)).conditions.append(
+                    self._guard
+                )
 
     def _condition(self, command: _Command) -> Term:
         texts = [word.text for word in command.words]
@@ -294,6 +300,10 @@ class _Reader:
             .through(self._edits(*lines))
             .saying(" ".join(texts).replace("( ", "(").replace(" )", ")"))
         )
+
+
+def _without_folder(path: str) -> str:
+    return re.sub(r"^\$\{\w+\}/", "", path)
 
 
 def _is_flag(word: _Word) -> bool:
@@ -347,9 +357,11 @@ def _parse_condition(words: Sequence[str]) -> Term:
     return terms.unknown(_VARIABLE.sub(r"\1", " ".join(words)))
 
 
-def entries_in(file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool]) -> Iterator[Entry]:
+def entries_in(
+    file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool], is_no_test: Callable[[Path], bool]
+) -> Iterator[Entry]:
     """Yield a file's tests, its sources that have tests, and an entry for its lists of skipped tests."""
-    reader = _Reader(file)
+    reader = _Reader(file, is_no_test)
     reader.take(_commands(file.text.decode()))
     by_noun: dict[Literal["test", "source", "script"], dict[str, _Item]] = defaultdict(dict)
     by_noun["test"], by_noun["script"] = reader.tests, {shown_path: reader.whole}
@@ -364,6 +376,33 @@ def entries_in(file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool
             )
             why_not_run = "disabled" if item.is_disabled else ""
             yield Entry(name, file, [definition], lambda _, found=behaviour: found, noun, why_not_run)  # type: ignore[misc]
+
+
+def with_renamed_options(finding: Finding, old: bytes, new: bytes) -> Finding:
+    """Call a finding `rewritten` if it is about an option of the file's own functions that has a new name."""
+    option = finding.old_value if finding.subject == "case" else finding.condition
+    if finding.subject not in ("case", "flag") or finding.kind == "unskipped":
+        return finding
+    before, after = _options_in(old), _options_in(new)
+    for gone, come in product(before - after, after - before):
+        if option in (gone, come) and _topic(gone) and _topic(gone) == _topic(come):
+            return finding._replace(kind="rewritten")
+    return finding
+
+
+@lru_cache(maxsize=4)
+def _options_in(text: bytes) -> set[str]:
+    """Return the words that a file sets or gives to `cmake_parse_arguments`, among which are its options."""
+    commands = _commands(text.decode(errors="replace"))
+    if not any(command.name == "cmake_parse_arguments" for command in commands):
+        return set()
+    declaring = [command for command in commands if command.name in ("set", "cmake_parse_arguments")]
+    return {option for command in declaring for word in command.words[1:] for option in word.text.split(";")}
+
+
+def _topic(option: str) -> set[str]:
+    """Return what an option is about, which is `CACHE` for both `CACHE_ENABLED` and `SKIP_UNLESS_CACHE`."""
+    return set(option.split("_")) - {"ENABLED", "ALLOW", "SKIP", "UNLESS"}
 
 
 def _behaviour(file: CodeFile, item: _Item) -> Behaviour:

@@ -20,6 +20,7 @@ from tollint.testcode.programs import ProgramComparison
 from tollint.testcode.spelling import shortened
 
 _LONGEST_CONDITION = 240
+_MAY_DECLARE_A_TEST = re.compile(rb"\b(?!GTEST_(?:SKIP|FAIL))[A-Z_]*(?:TEST|INSTANTIATE)\w*\s*\(|\bmain\s*\(")
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 
 
@@ -87,12 +88,18 @@ def _in_cmake(
         files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
         return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
 
+    def is_no_test(source: Path) -> bool:
+        """Tell whether a file is a C++ source that has tests on neither side."""
+        files = [side.file(source) for side in (old, new)] if language_of(source) == "cpp" else []
+        return any(files) and not any(file and _MAY_DECLARE_A_TEST.search(file.text) for file in files)
+
     sides: tuple[list[Entry], list[Entry]] = [], []
     for path in paths:
         try:
             files = [side.file(path) for side in (old, new)]
             found = [
-                list(cmake.entries_in(file, change.shown(path), has_tests)) if file else [] for file in files
+                list(cmake.entries_in(file, change.shown(path), has_tests, is_no_test)) if file else []
+                for file in files
             ]
         except cmake.UnreadableError as error:
             yield Finding(
@@ -102,9 +109,9 @@ def _in_cmake(
             for entries, own in zip(sides, found, strict=True):
                 entries.extend(own)
     pairing = pair_entries(*sides)
-    yield from compare_entries(
-        [Pair(*pair) for pair in pairing.pairs], pairing.old, pairing.new, is_commented_out
-    )
+    pairs = [Pair(*pair) for pair in pairing.pairs]
+    for finding in compare_entries(pairs, pairing.old, pairing.new, is_commented_out):
+        yield cmake.with_renamed_options(finding, *change.texts[finding.path])
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

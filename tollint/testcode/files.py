@@ -19,6 +19,8 @@ _VENDORED = re.compile(
 
 
 def language_of(path: Path) -> Language | None:
+    if path.suffix == ".in":  # a template from which the build makes sources
+        return "cpp" if _LANGUAGES.get(Path(path.stem).suffix) == "cpp" else None
     return "cmake" if path.name == "CMakeLists.txt" else _LANGUAGES.get(path.suffix)
 
 

@@ -13,6 +13,8 @@ TENSOR_DTYPE = Term("parameter", "the dtype of a result").saying("dtype")
 
 BUILD = "#if"
 """The label of a condition that the preprocessor decides."""
+OVERLOAD = "overload"
+"""The name of the unknown that stands for the overload which the compiler picks."""
 PASSED = "an earlier exit"
 """The label of a condition that no `if` around a check states: that no `return` was taken, for one."""
 
@@ -137,6 +139,8 @@ class Entry(NamedTuple):
     noun: Literal["test", "script", "source", "helper"] = "test"
     why_not_run: str = ""
     """Why the framework leaves it out, as in `disabled`."""
+    declares: Collection[str] = ()
+    """If it is the use of a project's own macro, the names of the tests that the macro declares."""
 
     @property
     def definition(self) -> Definition:

@@ -357,6 +357,8 @@ def equality(left: Term, right: Term) -> Term:
         return _boolean(left == right, left, right)
     if _is_settled(left) and _is_settled(right) and (left.op == right.op or NONE in (left, right)):
         return _boolean(left == right, left, right)
+    if left.op == "name" and left == right and left.label != right.label:  # a constant that was passed on
+        return _boolean(True, left, right)
     if left.op == right.op == "name" and _are_of_one_enumeration(left, right):
         return _boolean(left.last_name == right.last_name, left, right)
     if (

@@ -51,6 +51,7 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
             [c for c in pairing.old if of_a_sort(c[0])], [c for c in pairing.new if of_a_sort(c[0])]
         )
         own.by_key(lambda checks: _as_written(checks[0]))
+        _set_spare_arms_aside(own, pairing.pairs)
         own.by_key(lambda checks: _operands_as_written(checks[0]))
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
@@ -62,6 +63,22 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     gone = [check for checks in pairing.old if id(checks) not in paired for check in checks]
     come = [check for checks in pairing.new if id(checks) not in paired for check in checks]
     return PairedChecks([Group(*pair) for pair in pairing.pairs], gone, come)
+
+
+def _set_spare_arms_aside(
+    own: Pairing[list[Check]], earlier: Sequence[tuple[list[Check], list[Check]]]
+) -> None:
+    """Keep from other statements the further checks of a statement that is paired with itself."""
+    pairs = [(old[0], new[0]) for old, new in (*earlier, *own.pairs)] if own.old and own.new else []
+    same = [check for pair in pairs if _as_written(pair[0]) == _as_written(pair[1]) for check in pair]
+    paired = set(map(statement_of, same))
+    own.old = [checks for checks in own.old if statement_of(checks[0]) not in paired]
+    own.new = [checks for checks in own.new if statement_of(checks[0]) not in paired]
+
+
+def statement_of(check: Check) -> Hashable:
+    """Return what the checks share that one statement makes, where its operands depend on a choice."""
+    return check.place, check.written, *((call.line, call) for call in check.calls)
 
 
 def _take_out_lone_arms(arms: list[Check], others: Sequence[Check]) -> list[Check]:

@@ -1,9 +1,10 @@
 """Pairs the parameters and rows of two versions of a test, and lists the cases that both run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
+from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.logic import atoms
 from tollint.testcode.model import Row, Table
@@ -126,8 +127,18 @@ def described(table: Table, row: Row) -> str:
         return shortened(f"{names[0]} == {spelled(value)}", _LONGEST_ROW)
     if value.op != "list" or len(value.args) != len(names):
         return f"the row is {spelled(value)}"
-    columns = [(name, cell) for name, cell in zip(names, value.args, strict=True) if not _is_fraction(cell)]
-    return shortened(" and ".join(f"{name} == {spelled(cell)}" for name, cell in columns[:4]))
+    columns = [
+        position
+        for position, cell in enumerate(value.args)
+        if not _is_fraction(cell) and not vocabulary.is_tolerance(names[position])
+    ]
+    telling = [position for position in columns if _varies(table, position, value.args[position])] or columns
+    return shortened(" and ".join(f"{names[at]} == {spelled(value.args[at])}" for at in telling[:4]))
+
+
+def _varies(table: Table, position: int, cell: Term) -> bool:
+    """Tell whether some row has another value than a cell in its column."""
+    return any(row.value.args[position : position + 1] != (cell,) for row in table.rows)
 
 
 def _is_fraction(cell: Term) -> bool:
@@ -166,6 +177,7 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     pairing.by_key(lambda row: row.value.last_name if row.value.op == "name" else id(row))
     pairing.by_key(_without_fractions)
     pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
+    _pair_wrapped(pairing)
     if len(old.rows[:1] and old.rows[0].value.args) != len(
         new.rows[:1] and new.rows[0].value.args
     ):  # other columns
@@ -175,6 +187,18 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     if len(pairing.old) == len(pairing.new):
         pairing.by_key(lambda row: row.value.op if row.value.op == "spread" else id(row))
     return PairedTable(old, new, pairing.pairs + same, pairing.old, pairing.new)
+
+
+def _pair_wrapped(pairing: Pairing[Row]) -> None:
+    """Pair a bare value with the one new row that is made from it, as `Options(Mode.A)` is from `Mode.A`."""
+    bare = {row.value for row in pairing.old if row.value.op in ("name", "string")}
+
+    def core(row: Row) -> Hashable:
+        is_whole = row.value in bare or row.value.op in ("call", "record", "other")
+        return (is_whole and frozenset(bare.intersection(parts(row.value)))) or id(row)
+
+    if bare:
+        pairing.by_key(core)
 
 
 def _without_fractions(row: Row) -> tuple[str, ...]:

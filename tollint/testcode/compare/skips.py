@@ -1,27 +1,31 @@
 """Compares, as logic, the conditions under which two versions of a test make their checks."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
 from tollint.testcode import terms
-from tollint.testcode.compare.checks import PairedChecks, runs, stops_the_test
+from tollint.testcode.compare.checks import PairedChecks, runs, statement_of, stops_the_test
 from tollint.testcode.compare.conditions import both, either
-from tollint.testcode.compare.likeness import likeness, tokens
 from tollint.testcode.compare.respelling import respelled, with_atoms
-from tollint.testcode.compare.rows import Tables, described
-from tollint.testcode.findings import Finding, FindingKind, Place
+from tollint.testcode.compare.rows import Tables
+from tollint.testcode.compare.skip_versions import cannot_be_ordered, other_version, skip_finding
+from tollint.testcode.compare.skipped_rows import skipped_rows
+from tollint.testcode.findings import Finding, FindingKind
 from tollint.testcode.logic import atoms, can_hold, implies, subject_of
-from tollint.testcode.model import BUILD, PASSED, Behaviour, Check, Skip
+from tollint.testcode.model import BUILD, OVERLOAD, PASSED, Behaviour, Check, Skip
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
-_MOST_CANDIDATES = 8
+_GRAVITY = {"unskipped": 0, "rewritten": 1, "skipped": 2, "uncompared": 2}
 
 
 class _Side:
     """When one version makes some checks, and what could keep it from making them."""
 
-    def __init__(self, runs_if: Term, skips: Sequence[Skip], checks: Sequence[Check] = ()) -> None:
+    def __init__(
+        self, test: Behaviour, runs_if: Term, skips: Sequence[Skip], checks: Sequence[Check] = ()
+    ) -> None:
+        self.test = test
         self.runs_if = runs_if
         self.skips = [skip for skip in {id(skip): skip for skip in skips}.values() if skip.how != "flaky"]
         self.guards = [
@@ -30,47 +34,99 @@ class _Side:
         self.checks = checks
 
     @classmethod
-    def of(cls, checks: Sequence[Check]) -> "_Side":
-        return cls(any_of(map(runs, checks)), [skip for check in checks for skip in check.skips], checks)
+    def of(cls, test: Behaviour, checks: Sequence[Check], twins: Sequence[Check]) -> "_Side":
+        """Return the side of some checks. It counts as run where one of their `twins` is made."""
+        skips = [skip for check in checks for skip in check.skips]
+        return cls(test, any_of(map(runs, [*checks, *twins])), skips, checks)
+
+    @property
+    def is_asserted(self) -> bool:
+        """Whether one of the checks is an assertion of its own, or has a bound."""
+        return any(not check.is_incidental or check.bounds for check in self.checks)
+
+    @property
+    def is_only_a_safeguard(self) -> bool:
+        """Whether the checks only guard the test's own code, as a helper's `assert` or `throw` does."""
+        return bool(self.checks) and not self.is_asserted and self.checks[0].sort != "step"
 
     @property
     def conditions(self) -> list[Term]:
         return [self.runs_if, *(skip.condition for skip in self.skips), *self.guards]
 
 
-def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
-    seen = set()
-    replaced = any_of(runs(check) for check in paired.come if not check.is_incidental)
-    sides = [(_Side.of(group.old), _Side.of(group.new)) for group in paired.groups if group.old[0].can_fail]
+def changed_skips(
+    old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables, only_new: Collection[Term]
+) -> Iterator[Finding]:
+    """Report where a test now skips more or less, with one finding for each cause.
+
+    `only_new` are the conditions that hold in none of the cases that ran before.
+    """
+    sides = list(_sides(old, new, paired))
+    last = list(_skips_before_no_check(old, new, tables, has_checks=bool(sides)))
+    gravity_of_last = max((_GRAVITY[finding.kind] for finding in last), default=0)
+    is_skipped = any_of(skip.condition for skip in new.skips if stops_the_test(skip))
+    findings = []
     for before, after in sides:
-        twins = [
-            check
-            for check in paired.come
-            if check.written == after.checks[0].written and check.calls == after.checks[0].calls
-        ]
-        after.runs_if = any_of(
-            [after.runs_if, *map(runs, twins)]
-        )  # one statement, whose operands now depend on a choice
-        if (before.runs_if, after.runs_if) not in seen:
-            seen.add((before.runs_if, after.runs_if))
-            yield from (
-                _unless_replaced(finding, before, after, replaced)
-                for finding in _compare(before, after, tables)
-            )
-    yield from _skips_before_no_check(old, new, tables, has_checks=bool(sides))
+        after.runs_if = with_atoms(after.runs_if, dict.fromkeys(only_new, FALSE))
+        for finding in _compare(before, after, tables):
+            finding = _unless_replaced(finding, before, after, paired.come)
+            is_told = gravity_of_last >= (_GRAVITY[finding.kind] if after.is_asserted else 1)
+            is_an_arm = finding.subject in ("guard", "build") and finding.kind != "unskipped"
+            lost = all_of([before.runs_if, negation(after.runs_if)])
+            if not (is_told and is_an_arm and implies(lost, is_skipped)):  # the other arm is a skip
+                findings.append(finding)
+    yield from _gravest([*findings, *last])
     yield from _retries(old, new)
-    yield from _skipped_rows(tables)
+    yield from skipped_rows(tables)
 
 
-def _unless_replaced(finding: Finding, old: _Side, new: _Side, replaced: Term) -> Finding:
+def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tuple[_Side, _Side]]:
+    """Yield the two sides of each pair of checks. Of those that run alike, one of each weight will do."""
+    old_arms, new_arms = _arms_by_statement(old.checks), _arms_by_statement(new.checks)
+    seen = set()
+    for group in paired.groups:
+        if not group.old[0].can_fail:
+            continue
+        first = group.new[0]
+        copies = [come for come in paired.come if (come.written, come.calls) == (first.written, first.calls)]
+        before = _Side.of(old, group.old, old_arms[statement_of(group.old[0])])
+        after = _Side.of(new, group.new, [*new_arms[statement_of(first)], *copies])
+        key = before.runs_if, after.runs_if, after.is_only_a_safeguard
+        if key not in seen:
+            seen.add(key)
+            yield before, after
+
+
+def _arms_by_statement(checks: Sequence[Check]) -> dict[Hashable, list[Check]]:
+    """Gather the checks that one statement makes, whose operands depend on a choice."""
+    arms = defaultdict(list)
+    for check in checks:
+        arms[statement_of(check)].append(check)
+    return arms
+
+
+def _gravest(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Keep the gravest of the findings that name one condition, since its checks and rows may disagree."""
+    gravity: dict[Hashable, int] = defaultdict(int)
+    for finding in findings:
+        cause = finding.subject, finding.condition
+        gravity[cause] = max(gravity[cause], _GRAVITY[finding.kind])
+    for finding in findings:
+        if _GRAVITY[finding.kind] == gravity[finding.subject, finding.condition]:
+            yield finding
+
+
+def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Check]) -> Finding:
     """Call a change `rewritten` if other checks are made wherever a branch now keeps the old ones from it."""
-    is_a_branch = finding.subject in ("guard", "return", "continue") and finding.kind in (
-        "skipped",
-        "uncompared",
-    )
-    if is_a_branch and not can_hold(old.runs_if, negation(new.runs_if), negation(replaced)):
-        return finding._replace(kind="rewritten")
-    return finding
+    if finding.subject not in ("guard", "return", "continue") or finding.kind == "unskipped":
+        return finding
+    is_a_step = finding.subject == "guard" and not new.is_asserted
+    replacements = [
+        check for check in come if not check.is_incidental or (is_a_step and check.sort == "step")
+    ]
+    if can_hold(old.runs_if, negation(new.runs_if), negation(any_of(map(runs, replacements)))):
+        return finding
+    return finding._replace(kind="rewritten")
 
 
 def _skips_before_no_check(
@@ -97,7 +153,8 @@ def _skips_before_no_check(
         [did_something, not_any([skip for skip in old.skips if stops_the_test(skip) or skip.ends_the_test])]
     )
     stopped = [skip for skip in new.skips if stops_the_test(skip) or skip in after]
-    yield from _compare(_Side(ran, before), _Side(all_of([did_something, not_any(stopped)]), after), tables)
+    runs_now = all_of([did_something, not_any(stopped)])
+    yield from _compare(_Side(old, ran, before), _Side(new, runs_now, after), tables)
 
 
 def _compare(old: _Side, new: _Side, tables: Tables) -> Iterator[Finding]:
@@ -126,103 +183,53 @@ def _in_one_case(
     after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
     is_lost, is_gained = can_hold(lost), can_hold(gained)
-    come = [
-        skip for skip, holds in zip(new.skips, after[1:], strict=False) if is_lost and can_hold(lost, holds)
-    ]
-    gone = [
-        skip
-        for skip, holds in zip(old.skips, before[1:], strict=False)
-        if is_gained and can_hold(gained, holds)
-    ]
-    come = [skip for skip in come if skip.condition not in [former.condition for former in old.skips]] or come
+    come = _causes(new.skips, after[1:], lost) if is_lost else []
+    gone = _causes(old.skips, before[1:], gained) if is_gained else []
+    is_explained = bool(come)
+    come, gone = _changed(come, new, old), _changed(gone, old, new)
 
     for skip in {skip.place: skip for skip in reversed(come)}.values():  # a helper's skip may come many times
-        former = _former_self(skip, old.skips, new.skips)
+        former = other_version(skip, old.skips, new.skips)
         is_unordered = (
             former is not None
             and any(other.place == former.place for other in gone)
-            and _cannot_be_ordered(former.condition, skip.condition)
+            and cannot_be_ordered(former.condition, skip.condition)
         )
         left_open = after[1 + new.skips.index(skip)]
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
         if stops_the_test(skip) or skip.edits or terms.edits_in(terms.conjuncts(skip.condition)[-1]):
-            yield _skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
+            yield skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
         elif skip.ends_the_test:
-            yield _skip_finding("rewritten", skip, former, skip)
+            yield skip_finding("rewritten", skip, former, skip)
         gone = [other for other in gone if former is None or other.place != former.place]
     for skip in {skip.place: skip for skip in reversed(gone)}.values():
         if stops_the_test(skip) or skip.ends_the_test:
-            yield _skip_finding("unskipped", skip, skip, _former_self(skip, new.skips, old.skips))
-    if is_lost and not come:
+            yield skip_finding("unskipped", skip, skip, other_version(skip, new.skips, old.skips))
+    if is_lost and not is_explained:
         guards = zip(new.guards, after[1 + len(new.skips) :], strict=True)
         narrower = [guard for guard, holds in guards if can_hold(lost, negation(holds))]
         yield from _narrower_guards(old, new, narrower, is_unordered=is_gained)
 
 
-def _skip_finding(kind: FindingKind, skip: Skip, old: Skip | None, new: Skip | None) -> Finding:
-    def places(own: Skip | None) -> tuple[Place, ...]:
-        return tuple([*own.edits[:1], *terms.edits_in(own.condition)][:2]) if own else ()
-
-    condition = _spelled(skip.condition)
-    other = _spelled(old.condition) or "always" if old and new else ""
-    if kind == "unskipped" and new:
-        condition, other = _spelled(new.condition), _spelled(skip.condition) or "always"
-    finding = Finding(
-        kind, skip.how, places(old), places(new), condition, reason=skip.reason, function=skip.function
-    )
-    return finding._replace(old_value=other if other != condition else "", how=_added(old, new))
-
-
-def _added(old: Skip | None, new: Skip | None) -> str:
-    """Spell what a skip's condition has gained or lost, if it is written as it was."""
-    if old is None or new is None or _spelled(old.condition) != _spelled(new.condition):
-        return ""
-    before, after = list(atoms(old.condition)), list(atoms(new.condition))
-    own = [atom for atom in after if atom not in before] or [atom for atom in before if atom not in after]
-    shared = {arg for atom in before for arg in atom.args} & {arg for atom in after for arg in atom.args}
-    values = [
-        [arg for arg in atom.args if arg not in shared] if atom.op in ("==", "&") else [] for atom in own
+def _causes(skips: Sequence[Skip], conditions: Sequence[Term], difference: Term) -> list[Skip]:
+    """List the skips that hold where two sides differ. A `return` that only follows a skip is no cause."""
+    found = [
+        (skip, holds) for skip, holds in zip(skips, conditions, strict=False) if can_hold(difference, holds)
     ]
-    return either(
-        spelled(differing[-1] if differing else atom) for atom, differing in zip(own, values, strict=True)
-    )
-
-
-def _spelled(condition: Term) -> str:
-    return _spelled_once(condition, id(condition))
-
-
-@lru_cache(maxsize=4096)
-def _spelled_once(condition: Term, identity: int) -> str:
-    """Spell a skip's condition. Equal terms may be written differently, so each object has its own entry."""
-    shown = [each for each in terms.conjuncts(condition) if each.label != PASSED] or terms.conjuncts(
-        condition
-    )
-    return both(spelled(each) for each in shown if each != TRUE)
-
-
-def _former_self(skip: Skip, others: Sequence[Skip], own: Sequence[Skip]) -> Skip | None:
-    """Return the other side's version of a skip, if it has one that this side does not have unchanged."""
-    kept = {each.condition for each in own if each is not skip}
-    by_place = {other.place: other for other in others if other.condition not in kept}
-    candidates = sorted(by_place.values(), key=lambda other: abs(other.place.line - skip.place.line))[
-        :_MOST_CANDIDATES
+    is_stopped = any_of(holds for skip, holds in found if stops_the_test(skip))
+    return [
+        skip
+        for skip, holds in found
+        if stops_the_test(skip) or can_hold(difference, holds, negation(is_stopped))
     ]
-    own_words = tokens(_spelled(skip.condition))
-
-    def score(other: Skip) -> float:
-        words = likeness(own_words, tokens(_spelled(other.condition)))
-        is_in_its_place = other.function == skip.function
-        return words + (bool(skip.reason) and other.reason == skip.reason) + 0.5 * is_in_its_place
-
-    best = max(candidates, key=score, default=None)
-    return best if best is not None and score(best) >= 0.5 else None
 
 
-def _cannot_be_ordered(old: Term, new: Term) -> bool:
-    """Tell whether each of two conditions asks something that the other does not."""
-    before, after = ({subject_of(atom) for atom in atoms(side)} for side in (old, new))
-    return bool(before - after) and bool(after - before)
+def _changed(skips: list[Skip], own: _Side, other: _Side) -> list[Skip]:
+    """Keep the skips that the other side lacks. If it has them all, they may have moved past a check."""
+    others = other.test.skips if own.is_only_a_safeguard else other.skips
+    conditions = {skip.condition for skip in others}
+    changed = [skip for skip in skips if skip.condition not in conditions]
+    return changed if changed or own.is_only_a_safeguard else skips
 
 
 def _narrower_guards(
@@ -238,6 +245,7 @@ def _narrower_guards(
     former = [guard for guard in dict.fromkeys(old.guards) if guard not in new.guards and guard != TRUE]
     if is_unordered and list(map(spelled, former)) == list(map(spelled, guards)):
         return
+    is_unordered |= all(map(_picks_an_overload, guards))
     kind: FindingKind = (
         "rewritten" if is_unordered else "skipped" if is_build or not asserted else "uncompared"
     )
@@ -250,31 +258,17 @@ def _narrower_guards(
     yield finding._replace(old_value="" if is_build else source_text(check.written.written))
 
 
+def _picks_an_overload(guard: Term) -> bool:
+    """Tell whether a condition only says which overload the compiler picks, which tollint cannot know."""
+    subjects = [subject_of(atom) for atom in atoms(guard)]
+    return bool(subjects) and all((subject.op, subject.name) == ("other", OVERLOAD) for subject in subjects)
+
+
 def _retries(old: Behaviour, new: Behaviour) -> Iterator[Finding]:
     before, after = ([skip for skip in side.skips if skip.how == "flaky"] for side in (old, new))
     if after and not implies(
         any_of(skip.condition for skip in after), any_of(skip.condition for skip in before)
     ):
-        yield _skip_finding("skipped", after[0], None, after[0])
+        yield skip_finding("skipped", after[0], None, after[0])
     elif before and not after:
-        yield _skip_finding("unskipped", before[0], before[0], None)
-
-
-def _skipped_rows(tables: Tables) -> Iterator[Finding]:
-    """Report the rows that now run only under a narrower condition, or under a wider one."""
-    for table in tables.paired:
-        for old, new in table.rows if table.old.noun != "loop" else ():
-            now = with_atoms(new.condition, respelled([old.condition], [new.condition]))
-            is_lost, is_gained = not implies(old.condition, now), not implies(now, old.condition)
-            if not is_lost and not is_gained:
-                continue
-            kind: FindingKind = "skipped" if is_lost else "unskipped"
-            if is_lost and is_gained and _cannot_be_ordered(old.condition, now):
-                kind = "rewritten"
-            changed = new.condition if is_lost else old.condition
-            condition = "" if changed == FALSE else spelled(negation(changed))
-            old_places, new_places = (tuple(terms.edits_in(row.condition)[:1]) for row in (old, new))
-            row = described(table.new, new) if table.new.noun != "command" else ""
-            way = "flag" if table.new.noun == "command" else "build" if changed.label == BUILD else "skip"
-            finding = Finding(kind, way, old_places, new_places)
-            yield finding._replace(condition=both([row, condition]), new_value=spelled(new.value))
+        yield skip_finding("unskipped", before[0], before[0], None)

@@ -11,12 +11,13 @@ from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
 from tollint.testcode.compare.losses import Elsewhere, lost_checks, lost_rows
+from tollint.testcode.compare.new_values import asking_for_new_values
 from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Behaviour, Check, Entry, Request
-from tollint.testcode.program import Definition
+from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
@@ -24,6 +25,7 @@ _MOST_ROUNDS = 11
 _GLANCE = Request(most_steps=2_000)
 _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
+_LEAST_FOR_A_PORT = 0.25
 _LEAST_FOR_NAMES = 0.9
 _ASKS_FOR_ITS_NAME = frozenset(["current_test_info", "test_info_", "request", "_testMethodName", "id"])
 
@@ -79,8 +81,9 @@ class Pair:
         if self.before.is_cut_short or self.after.is_cut_short:
             yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
             return
+        only_new = asking_for_new_values(self.after.skips, self.old.file, self.new.file)
         yield from moved_bounds(self.checks, self.tables)
-        yield from changed_skips(self.before, self.after, self.checks, self.tables)
+        yield from changed_skips(self.before, self.after, self.checks, self.tables, only_new)
         yield from lost_checks(self.checks, elsewhere)
         yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
 
@@ -210,7 +213,9 @@ def compare_entries(
             )
         else:
             elsewhere = Elsewhere(
-                partial(arrivals.has_check, pair.old), partial(arrivals.has_row, pair.old), is_commented_out
+                partial(arrivals.has_check, pair.old),
+                partial(arrivals.has_row, [pair.old, pair.new]),
+                is_commented_out,
             )
             yield from map(pair.placed, pair.findings(elsewhere))
     for pair in pairs:
@@ -218,7 +223,34 @@ def compare_entries(
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
     for entry in gone:
         if not entry.why_not_run.startswith(("disabled", "hidden")) and not _was_always_skipped(entry):
-            yield from _gone(entry, arrivals, is_commented_out)
+            for finding in _gone(entry, arrivals, is_commented_out):
+                fate = "" if finding.how else _unseen_fate(entry, come)
+                yield finding._replace(kind="rewritten", reason=fate) if fate else finding
+
+
+def _unseen_fate(entry: Entry, come: Sequence[Entry]) -> str:
+    """Say how a test without a partner lives on in a form that cannot be compared with it, if it does."""
+    for other in come:
+        if other.why_not_run:
+            continue
+        if entry.name.rpartition("/")[2] in other.declares:
+            return "a macro now declares it"
+        if entry.noun == "script" and other.noun == "test" and _is_a_port(entry.file, other.file):
+            return f"it was ported to {other.file.path.name}"
+    return ""
+
+
+def _is_a_port(old: CodeFile, new: CodeFile) -> bool:
+    """Tell whether a file is wholly new, is named after a program, and uses many of that program's words."""
+    topic = {word for word in vocabulary.words(old.path.stem) if not vocabulary.names_a_test(word)}
+    is_new = len(new.edited) >= new.text.count(b"\n")
+    if not is_new or not topic or not topic <= set(vocabulary.words(new.path.stem)):
+        return False
+    before, after = (
+        {word for definition in file.module.every_definition() for word in definition.words}
+        for file in (old, new)
+    )
+    return len(before & after) >= _LEAST_FOR_A_PORT * len(before)
 
 
 def _was_always_skipped(entry: Entry) -> bool:
@@ -273,23 +305,23 @@ class _Arrivals:
         rows += (row for table in pair.tables.come for row in table.rows)
         return _Gain(pair.new, pair.checks.come, {row.value for row in rows})
 
-    def _gains_near(self, loser: Entry, *, must_be_alike: bool) -> Iterator[_Gain]:
-        """Yield the gains of the tests that are like one, and perhaps of all others in its file."""
+    def _gains_near(self, versions: Sequence[Entry], *, must_be_alike: bool) -> Iterator[_Gain]:
+        """Yield the gains of the tests that are like some version of one, and perhaps of all in its file."""
         for position, entry in enumerate([*(pair.new for pair in self._pairs), *self._come]):
-            is_beside, is_new = entry.file.path == loser.file.path, position >= len(self._pairs)
-            if (is_beside and not must_be_alike) or ((is_beside or is_new) and _are_alike(loser, entry)):
+            is_beside, is_new = entry.file.path == versions[0].file.path, position >= len(self._pairs)
+            if (is_beside and not must_be_alike) or ((is_beside or is_new) and any(_are_alike(version, entry) for version in versions)):
                 yield self._gain_of(position)
 
     def has_check(self, loser: Entry, written: Term) -> bool:
-        checks = (check for gain in self._gains_near(loser, must_be_alike=False) for check in gain.checks)
+        checks = (check for gain in self._gains_near([loser], must_be_alike=False) for check in gain.checks)
         return any(written in (check.written, *check.calls) for check in checks)
 
-    def has_row(self, loser: Entry, value: Term) -> bool:
-        return any(value in gain.rows for gain in self._gains_near(loser, must_be_alike=True))
+    def has_row(self, versions: Sequence[Entry], value: Term) -> bool:
+        return any(value in gain.rows for gain in self._gains_near(versions, must_be_alike=True))
 
     def take_in(self, entry: Entry) -> bool:
         """Tell whether a test without a partner lives on in the rows or the checks of another."""
-        near = list(self._gains_near(entry, must_be_alike=False))
+        near = list(self._gains_near([entry], must_be_alike=False))
         if entry.noun != "script" and not any(gain.checks or gain.rows for gain in near):
             return False
         behaviour = entry.trace(_GLANCE)
@@ -299,7 +331,7 @@ class _Arrivals:
         if entry.noun == "script" and not checks:
             return True
         rows = [row.value for table in behaviour.tables if table.noun != "loop" for row in table.rows]
-        if rows and all(self.has_row(entry, row) for row in rows):
+        if rows and all(self.has_row([entry], row) for row in rows):
             return True
         subjects = {frozenset(check.operands) for gain in near for check in gain.checks}
         if checks and all(frozenset(check.operands) in subjects for check in checks):

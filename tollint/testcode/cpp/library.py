@@ -14,6 +14,7 @@ _ASSERTION = re.compile(r"(?:EXPECT|ASSERT|GTEST_ASSERT|CHECK|REQUIRE|BOOST_CHEC
 _OPERATORS = {"NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _FOUR_ULPS = {"ulps": number(4)}
 _SKIPS = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
+_HAS_ENDED = ("HasFailure", "HasFatalFailure", "HasNonfatalFailure", "IsSkipped")
 _DEMAND = re.compile(r"NEEDS?_|REQUIRES_|REQUIRE_(?!THROW|NOTHROW|THAT|FALSE|TRUE|EQ|NE|[LG][ET])")
 _FAILURES = ("FAIL", "ADD_FAILURE", "GTEST_FAIL", "ADD_FAILURE_AT", "abort")
 _NUMBER_TYPE = re.compile(r"float|double|int|long|half|size_t|\w+_t|\w*(?:cast|convert)\w*|move|forward|move")
@@ -139,6 +140,8 @@ def _setter(call: Call, recorder: Recorder) -> Term | None:
 def _verdict(call: Call, recorder: Recorder) -> Term | None:
     """Record a call that ends a test, as skipped or as failed."""
     name, site = call.last_name, site_of(call)
+    if name in _HAS_ENDED and call.function.meaning is None:
+        return FALSE  # what a test leaves out once it has failed or been skipped is no loss
     is_foreign_macro = name.isupper() and call.function.meaning is None and call.is_statement
     if name in _SKIPS:
         recorder.skip("skip", site, reason=call.argument(0, "message"))

@@ -26,6 +26,7 @@ from tollint.testcode.tracing.scopes import Class, Instance
 from tollint.testcode.tracing.state import Tracer
 
 _GOOGLETEST = re.compile(r"(?:GTEST_|TYPED_)?TEST(?:_[FP])?")
+_HEAD_OF_A_TEST = re.compile(rf"\b{_GOOGLETEST.pattern}\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)")
 _VALUES = re.compile(r"INSTANTIATE_TEST_(?:SUITE|CASE)_P")
 _TYPES = re.compile(r"TYPED_TEST_(?:SUITE|CASE)")
 _TYPES_WITH_PREFIX = re.compile(r"INSTANTIATE_TYPED_TEST_(?:SUITE|CASE)_P")
@@ -88,7 +89,8 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
                 argument.strip('"') for argument in arguments[: 1 if '"' in arguments[0] else None]
             )
             name = name if definition.kind == "function" else f"{macro}({', '.join(arguments)})"
-            yield _entry(session, file, name, definition, None, has_fixture=False)
+            entry = _entry(session, file, name, definition, None, has_fixture=False)
+            yield entry._replace(declares=_declared_by(session.codebase, file, definition))
     for instantiation in instantiations:
         if instantiation.suite not in tested:  # its tests are in another file
             yield _entry(session, file, instantiation.suite, instantiation.definition, instantiation, True)
@@ -106,16 +108,27 @@ def _expanded(codebase: Codebase, file: CodeFile, definition: Definition) -> _Us
         found = None if library.is_known(macro) else codebase.declared(file, macro)
         if found is None or found.kind != "macro":
             break
-        wrapper = found.definitions[-1]
-        values = dict(zip(wrapper.arguments, arguments, strict=False))
-        text = "".join(
-            values.get(word, word) for word in re.split(r"(\w+)", wrapper.text.decode(errors="replace"))
-        )
-        inner = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", re.sub(r"\s*##\s*", "", text), re.DOTALL)
+        text = _expansion(found.definitions[-1], arguments)
+        inner = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text, re.DOTALL)
         if inner is None or definition.kind != "function":
             break
         macro, arguments = inner[1], macro_arguments(inner[2])
     return _Use(macro, [_spelled_out(file, argument) for argument in arguments], definition)
+
+
+def _expansion(macro: Definition, arguments: Sequence[str]) -> str:
+    values = dict(zip(macro.arguments, arguments, strict=False))
+    words = re.split(r"(\w+)", macro.text.decode(errors="replace"))
+    return re.sub(r"\s*##\s*", "", "".join(values.get(word, word) for word in words))
+
+
+def _declared_by(codebase: Codebase, file: CodeFile, use: Definition) -> list[str]:
+    """Name the tests that the use of a project's own macro declares among its statements."""
+    found = codebase.declared(file, use.name) if use.kind == "statement" else None
+    if found is None or found.kind != "macro":
+        return []
+    heads = _HEAD_OF_A_TEST.findall(_expansion(found.definitions[-1], use.arguments))
+    return [".".join(head) for head in heads]
 
 
 def _spelled_out(file: CodeFile, word: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tollint.testcode import terms
+from tollint.testcode.model import OVERLOAD
 from tollint.testcode.program import (
     Definition,
 )
@@ -86,5 +87,5 @@ def _signature(definition: Definition) -> str:
 def _overload_is(definition: Definition) -> Term:
     """Return the condition that the compiler picks one overload. Which one it picks is unknown."""
     signature = _signature(definition)
-    picked = Term("==", "", [unknown("overload", terms.name(definition.name)), terms.string(signature)])
+    picked = Term("==", "", [unknown(OVERLOAD, terms.name(definition.name)), terms.string(signature)])
     return picked.saying(f"{definition.name} is given {signature}")

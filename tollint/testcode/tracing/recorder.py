@@ -184,9 +184,10 @@ class Recorder:
         if not self.path:
             return
         condition = self.path.pop()
+        is_an_else = condition.op == "not" and condition.written is None
         if condition.written is not None:
             site = Site(site.written.noting(written=condition.written), site.file)
-        ends_a_chain = bool(self.path) and condition.op == self.path[-1].op == "not"  # as in "unknown dtype"
+        ends_a_chain = is_an_else and bool(self.path) and self.path[-1].op == "not"  # as in "unknown dtype"
         self.asserts(negation(condition), site, is_incidental=is_incidental or ends_a_chain)
         self.path.append(condition)
 

@@ -202,7 +202,7 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
         tracer.frame.results.append((TRUE, value))
         return TRUE
     if leave.how == "raise":
-        return _raise(tracer, value, site)
+        return _raise(tracer, value, leave.value or NONE, site)
     if leave.how == "return":
         tracer.frame.results.append((all_of(tracer.recorder.path[tracer.frame.path_start :]), value))
     says_all_is_well = value in (NONE, TRUE, terms.ZERO) or bool(_SUCCESS.search(value.name))
@@ -211,8 +211,8 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
     return FALSE.through(site.edits)
 
 
-def _raise(tracer: Tracer, exception: Term, site: Site) -> Term:
-    name = (exception.args[0] if exception.op == "call" else exception).last_name
+def _raise(tracer: Tracer, exception: Term, written: Term, site: Site) -> Term:
+    name = _class_of(exception) or _class_of(written)
     if vocabulary.is_skip(name):
         tracer.recorder.skip("skip", site, reason=exception.args[-1] if exception.args else None)
         return TRUE
@@ -221,6 +221,11 @@ def _raise(tracer: Tracer, exception: Term, site: Site) -> Term:
         return TRUE
     tracer.recorder.fails(site, is_incidental="assert" not in name.lower())
     return FAILED
+
+
+def _class_of(exception: Term) -> str:
+    """Name an exception's class. A value that is too deep to keep its parts has no name."""
+    return (exception.args[0] if exception.op == "call" else exception).last_name
 
 
 def _try(tracer: Tracer, statement: Try) -> Term:
