@@ -50,8 +50,9 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         own = Pairing(
             [c for c in pairing.old if of_a_sort(c[0])], [c for c in pairing.new if of_a_sort(c[0])]
         )
-        own.by_key(lambda checks: _as_written(checks[0]))
+        own.by_key(lambda checks: wording_of(checks[0]))
         _set_spare_arms_aside(own, pairing.pairs)
+        own.by_key(lambda checks: _as_written(checks[0]))
         own.by_key(lambda checks: _operands_as_written(checks[0]))
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
@@ -70,7 +71,7 @@ def _set_spare_arms_aside(
 ) -> None:
     """Keep from other statements the further checks of a statement that is paired with itself."""
     pairs = [(old[0], new[0]) for old, new in (*earlier, *own.pairs)] if own.old and own.new else []
-    same = [check for pair in pairs if _as_written(pair[0]) == _as_written(pair[1]) for check in pair]
+    same = [check for pair in pairs if wording_of(pair[0]) == wording_of(pair[1]) for check in pair]
     paired = set(map(statement_of, same))
     own.old = [checks for checks in own.old if statement_of(checks[0]) not in paired]
     own.new = [checks for checks in own.new if statement_of(checks[0]) not in paired]
@@ -134,6 +135,11 @@ def _is_check(check: Check) -> bool:
 
 def _as_written(check: Check) -> Hashable:
     return check.written, tuple(check.calls)
+
+
+def wording_of(check: Check) -> Hashable:
+    """Return how a check and its calls are written. A `raise` or a `FAIL()` goes by the condition around it."""
+    return _as_written(check), source_text(check.written.written)
 
 
 def _operands_as_written(check: Check) -> Hashable:

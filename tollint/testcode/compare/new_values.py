@@ -29,7 +29,7 @@ def _asks_for_a_new_value(atom: Term, skip: Skip, old: CodeFile, new: CodeFile) 
     variable, word = atom.args[0], atom.args[1].name.encode()
     while variable.op == "index":
         variable = variable.args[0]
-    if variable.op != "each" or word in old.text:
+    if variable.op not in ("each", "parameter") or word in old.text:
         return False
     listed = re.compile(rb"""(?:^|[\[({,])\s*["']%s["']\s*[,\])}]""" % re.escape(word))
     earlier_lines = new.text.split(b"\n")[: max(0, skip.place.line - _LINES_OF_A_SKIP)]

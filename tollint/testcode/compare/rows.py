@@ -15,6 +15,8 @@ _MOST_CASES = 2000
 _MOST_WORDS = 300
 _LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
+_BARE = ("name", "string")
+_MADE = ("call", "record", "other")
 
 
 class PairedTable(NamedTuple):
@@ -28,6 +30,11 @@ class PairedTable(NamedTuple):
     @property
     def differs(self) -> bool:
         return bool(self.rows) and self.rows[0][0].value != self.rows[0][1].value
+
+    @property
+    def wraps_a_row(self) -> bool:
+        """Whether a bare value has become a part of an object, which tollint may not see into."""
+        return any(old.value.op in _BARE and new.value.op in _MADE for old, new in self.rows)
 
 
 class Case(NamedTuple):
@@ -77,8 +84,9 @@ class Tables:
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
 
     def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
-        """Tell whether a condition asks about a parameter that gained rows, and no row settles it."""
-        grown = {table.new.name for table in self.paired if table.come} | {table.name for table in self.come}
+        """Tell whether a condition asks about a parameter that has new rows, and no row settles it."""
+        grown = {table.new.name for table in self.paired if table.come or table.wraps_a_row}
+        grown |= {table.name for table in self.come}
         if not grown or left_open.op == "constant":
             return False
         asked = [
@@ -191,10 +199,10 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
 
 def _pair_wrapped(pairing: Pairing[Row]) -> None:
     """Pair a bare value with the one new row that is made from it, as `Options(Mode.A)` is from `Mode.A`."""
-    bare = {row.value for row in pairing.old if row.value.op in ("name", "string")}
+    bare = {row.value for row in pairing.old if row.value.op in _BARE}
 
     def core(row: Row) -> Hashable:
-        is_whole = row.value in bare or row.value.op in ("call", "record", "other")
+        is_whole = row.value in bare or row.value.op in _MADE
         return (is_whole and frozenset(bare.intersection(parts(row.value)))) or id(row)
 
     if bare:

@@ -1,10 +1,10 @@
 """Compares, as logic, the conditions under which two versions of a test make their checks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 
 from tollint.testcode import terms
-from tollint.testcode.compare.checks import PairedChecks, runs, statement_of, stops_the_test
+from tollint.testcode.compare.checks import PairedChecks, runs, statement_of, stops_the_test, wording_of
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
@@ -82,27 +82,31 @@ def changed_skips(
 
 def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tuple[_Side, _Side]]:
     """Yield the two sides of each pair of checks. Of those that run alike, one of each weight will do."""
-    old_arms, new_arms = _arms_by_statement(old.checks), _arms_by_statement(new.checks)
+    old_arms, new_arms = _gathered(old.checks, statement_of), _gathered(new.checks, statement_of)
+    copies = _gathered(new.checks, wording_of)
+    sources: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for group in paired.groups:
+        for check in group.new:
+            sources[statement_of(check)].update(map(statement_of, group.old))
     seen = set()
     for group in paired.groups:
         if not group.old[0].can_fail:
             continue
-        first = group.new[0]
-        copies = [come for come in paired.come if (come.written, come.calls) == (first.written, first.calls)]
+        own = set(map(statement_of, group.old))
+        twins = [copy for copy in copies[wording_of(group.new[0])] if sources[statement_of(copy)] <= own]
         before = _Side.of(old, group.old, old_arms[statement_of(group.old[0])])
-        after = _Side.of(new, group.new, [*new_arms[statement_of(first)], *copies])
+        after = _Side.of(new, group.new, [*new_arms[statement_of(group.new[0])], *twins])
         key = before.runs_if, after.runs_if, after.is_only_a_safeguard
         if key not in seen:
             seen.add(key)
             yield before, after
 
 
-def _arms_by_statement(checks: Sequence[Check]) -> dict[Hashable, list[Check]]:
-    """Gather the checks that one statement makes, whose operands depend on a choice."""
-    arms = defaultdict(list)
+def _gathered(checks: Sequence[Check], key: Callable[[Check], Hashable]) -> dict[Hashable, list[Check]]:
+    gathered = defaultdict(list)
     for check in checks:
-        arms[statement_of(check)].append(check)
-    return arms
+        gathered[key(check)].append(check)
+    return gathered
 
 
 def _gravest(findings: Sequence[Finding]) -> Iterator[Finding]:
@@ -124,9 +128,16 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Ch
     replacements = [
         check for check in come if not check.is_incidental or (is_a_step and check.sort == "step")
     ]
+    former = old.checks[0]
+    if former.calls != new.checks[0].calls:  # the calls were rearranged, so the two may not belong together
+        replacements += (check for check in new.test.checks if _is_the_same_line(check, former))
     if can_hold(old.runs_if, negation(new.runs_if), negation(any_of(map(runs, replacements)))):
         return finding
     return finding._replace(kind="rewritten")
+
+
+def _is_the_same_line(new: Check, old: Check) -> bool:
+    return len(old.calls) > 1 and source_text(new.written.written) == source_text(old.written.written)
 
 
 def _skips_before_no_check(

@@ -309,7 +309,8 @@ class _Arrivals:
         """Yield the gains of the tests that are like some version of one, and perhaps of all in its file."""
         for position, entry in enumerate([*(pair.new for pair in self._pairs), *self._come]):
             is_beside, is_new = entry.file.path == versions[0].file.path, position >= len(self._pairs)
-            if (is_beside and not must_be_alike) or ((is_beside or is_new) and any(_are_alike(version, entry) for version in versions)):
+            is_alike = (_are_alike(version, entry) for version in versions)
+            if (is_beside and not must_be_alike) or ((is_beside or is_new) and any(is_alike)):
                 yield self._gain_of(position)
 
     def has_check(self, loser: Entry, written: Term) -> bool:

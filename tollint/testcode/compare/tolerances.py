@@ -113,7 +113,7 @@ def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
         is_in_every_row = len(rows) == count == sum(len(own) for own in by_finding.values()) and count > 1
         conditions = [
             "" if is_in_every_row else either(rows),
-            *_branch_of(old, new, finding, is_in_a_row=any(rows)),
+            *_branch_of(old, new, finding),
             finding.condition,
         ]
         yield finding._replace(condition=both(conditions), function=new.function)
@@ -125,10 +125,10 @@ def _severity(findings: Sequence[Finding]) -> tuple[int, float]:
     return max(kinds, default=0), max(factors, default=0)
 
 
-def _branch_of(old: Check, new: Check, finding: Finding, *, is_in_a_row: bool) -> list[str]:
+def _branch_of(old: Check, new: Check, finding: Finding) -> list[str]:
     """Spell the conditions around a check that are new, or that stand near the edit of its bound."""
-    former = old.guard.args if old.guard.op == "and" else [old.guard]
-    is_near = (len(new.calls) <= 1 and not is_in_a_row) or any(
+    former = [old.guard, *old.guard.args] if old.guard.op == "and" else [old.guard]
+    is_near = len(new.calls) <= 1 or any(
         abs(place.line - new.place.line) < 30 and place.path == new.place.path for place in finding.new_places
     )
     around = terms.conjuncts(new.guard)
