@@ -130,7 +130,7 @@ class ProgramComparison:
             is_followed = pair.old.definition in followed and pair.new.definition in followed
             if not is_followed and blamed.isdisjoint(lines):
                 (edited if pair.new.definition in self._reach.changed else callers).append(pair)
-        limit = _STEPS_FOR_TESTS + _STEPS_FOR_HELPERS
+        limit = max(_STEPS_FOR_TESTS, self._new.session.steps) + _STEPS_FOR_HELPERS
         pairs, untraced = self._all_of([*edited, *self._some_of(callers)], limit)
         more = [*compare_entries(pairs, [], [], self._is_commented_out), *untraced]
         return [finding for finding in more if blamed.isdisjoint(finding.new_places or finding.old_places)]

@@ -1,13 +1,13 @@
 """Pairs the checks of two versions of a test, by what they compare and else by how they are written."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import Pairing, tokens
-from tollint.testcode.logic import can_hold
-from tollint.testcode.model import Check, Skip
+from tollint.testcode.logic import atoms, can_hold, subject_of
+from tollint.testcode.model import OVERLOAD, Check, Skip
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, Term, all_of, negation, parts
 
@@ -38,6 +38,12 @@ def stops_the_test(skip: Skip) -> bool:
     return skip.how not in ("flaky", "return", "continue")
 
 
+def picks_an_overload(condition: Term) -> bool:
+    """Tell whether a condition only says which overload the compiler picks, which tollint cannot know."""
+    subjects = [subject_of(atom) for atom in atoms(condition)]
+    return bool(subjects) and all((subject.op, subject.name) == ("other", OVERLOAD) for subject in subjects)
+
+
 def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     pairing = Pairing(_by_subject(old), _by_subject(new))
     pairing.by_key(lambda checks: (_subject(checks[0]), _as_written(checks[0])))
@@ -50,10 +56,10 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         own = Pairing(
             [c for c in pairing.old if of_a_sort(c[0])], [c for c in pairing.new if of_a_sort(c[0])]
         )
-        own.by_key(lambda checks: wording_of(checks[0]))
-        _set_spare_arms_aside(own, pairing.pairs)
+        _pair_statements(own, wording_of, pairing.pairs)
         own.by_key(lambda checks: _as_written(checks[0]))
         own.by_key(lambda checks: _operands_as_written(checks[0]))
+        _pair_statements(own, _line_of_a_helper, pairing.pairs)
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
         own.by_key(lambda checks: tuple(checks[0].bounds.items()) or id(checks))
@@ -66,12 +72,15 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     return PairedChecks([Group(*pair) for pair in pairing.pairs], gone, come)
 
 
-def _set_spare_arms_aside(
-    own: Pairing[list[Check]], earlier: Sequence[tuple[list[Check], list[Check]]]
+def _pair_statements(
+    own: Pairing[list[Check]],
+    key: Callable[[Check], Hashable],
+    earlier: Sequence[tuple[list[Check], list[Check]]],
 ) -> None:
-    """Keep from other statements the further checks of a statement that is paired with itself."""
+    """Pair checks by a key, and keep from other statements the further checks of those that it pairs."""
+    own.by_key(lambda checks: key(checks[0]))
     pairs = [(old[0], new[0]) for old, new in (*earlier, *own.pairs)] if own.old and own.new else []
-    same = [check for pair in pairs if wording_of(pair[0]) == wording_of(pair[1]) for check in pair]
+    same = [check for pair in pairs if key(pair[0]) == key(pair[1]) for check in pair]
     paired = set(map(statement_of, same))
     own.old = [checks for checks in own.old if statement_of(checks[0]) not in paired]
     own.new = [checks for checks in own.new if statement_of(checks[0]) not in paired]
@@ -146,6 +155,11 @@ def _operands_as_written(check: Check) -> Hashable:
     """Return the first two arguments of a check, and of the calls that lead to it."""
     steps = [step for step in (*check.calls, check.written) if step.written is not None]
     return tuple(step.args[1:3] if step.op == "call" else step.args[:1] for step in steps) or id(check)
+
+
+def _line_of_a_helper(check: Check) -> Hashable:
+    """Return what stays of a check in a helper when the calls between it and the test are rearranged."""
+    return check.function, source_text(check.written.written), _own_operands(check), check.guard == FALSE
 
 
 def _own_operands(check: Check) -> Hashable:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.compare.checks import Group, PairedChecks, runs
+from tollint.testcode.compare.checks import Group, PairedChecks, picks_an_overload, runs, statement_of
 from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.findings import Finding, FindingKind, Place
 from tollint.testcode.logic import can_hold
@@ -36,7 +36,8 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
         if is_in_a_comment or not (
             may_go or elsewhere.has_check(written) or elsewhere.has_check(check.written)
         ):
-            kind: FindingKind = "rewritten" if has_replacement and not is_in_a_comment else "uncompared"
+            is_replaced = has_replacement or _is_a_spare_arm(check, paired)
+            kind: FindingKind = "rewritten" if is_replaced and not is_in_a_comment else "uncompared"
             how = "commented out" if is_in_a_comment else ""
             text = shortened(source_text(written.written))
             yield Finding(kind, "assertion", places, (), old_value=text, how=how, function=check.function)
@@ -46,6 +47,17 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
 
 def _is_new(check: Check) -> bool:
     return bool(check.edits)
+
+
+def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:
+    """Tell whether a check is one arm of a statement, whose new version is made in this arm too."""
+    return any(
+        statement_of(other) == statement_of(check)
+        and not can_hold(other.guard, check.guard)
+        and any(can_hold(new.guard, check.guard) for new in group.new)
+        for group in paired.groups
+        for other in group.old
+    )
 
 
 def _is_kept(check: Check, paired: PairedChecks) -> bool:
@@ -90,6 +102,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
             each for each in new.alternatives if each not in old.alternatives and spelled(each) not in former
         ]
         added = [each for each in added if each.written is not None or each.op == "close" or each.edits]
+        added = [each for each in added if not picks_an_overload(each)]
         places = tuple(terms.edits_in(*added)[:1]) or finding.new_places
         if added:
             yield finding._replace(

@@ -1,6 +1,5 @@
-"""Recognises a skip that bears only on a value which the same change adds to a loop."""
+"""Recognises a skip that seems to bear only on a value which the same change adds to a loop."""
 
-import re
 from collections.abc import Sequence
 
 from tollint.testcode.logic import atoms
@@ -12,25 +11,29 @@ _LINES_OF_A_SKIP = 5
 
 
 def asking_for_new_values(skips: Sequence[Skip], old: CodeFile, new: CodeFile) -> list[Term]:
-    """List the parts of some skips that compare a loop's variable with a word that only the new file lists.
+    """List the parts of some skips that compare a loop's variable with a word which the file has just learnt.
 
     This serves where the loop's values cannot be followed, as when they are the default of an option.
     """
-    found = []
-    for skip in skips:
-        if skip.how == "continue" and skip.edits and skip.place.path == new.path:
-            found += (atom for atom in atoms(skip.condition) if _asks_for_a_new_value(atom, skip, old, new))
-    return found
+    own = [skip for skip in skips if skip.place.path == new.path]
+    asked = [atom for skip in own if skip.how == "continue" for atom in atoms(skip.condition)]
+    asked = [
+        atom
+        for atom in asked
+        if _compares_a_loop_with_a_word(atom) and atom.args[1].name.encode() not in old.text
+    ]
+    if not asked:
+        return []
+    near_a_skip = {skip.place.line - back for skip in own for back in range(_LINES_OF_A_SKIP)}
+    lines = enumerate(new.text.decode(errors="replace").replace("'", '"').split("\n"), 1)
+    other_code = "\n".join(text for line, text in lines if line not in near_a_skip)
+    return [atom for atom in asked if f'"{atom.args[1].name}"' in other_code]
 
 
-def _asks_for_a_new_value(atom: Term, skip: Skip, old: CodeFile, new: CodeFile) -> bool:
+def _compares_a_loop_with_a_word(atom: Term) -> bool:
     if atom.op != "==" or atom.args[1].op != "string":
         return False
-    variable, word = atom.args[0], atom.args[1].name.encode()
+    variable = atom.args[0]
     while variable.op == "index":
         variable = variable.args[0]
-    if variable.op not in ("each", "parameter") or word in old.text:
-        return False
-    listed = re.compile(rb"""(?:^|[\[({,])\s*["']%s["']\s*[,\])}]""" % re.escape(word))
-    earlier_lines = new.text.split(b"\n")[: max(0, skip.place.line - _LINES_OF_A_SKIP)]
-    return any(map(listed.search, earlier_lines))
+    return variable.op in ("each", "parameter")

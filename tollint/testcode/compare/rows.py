@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import Pairing
-from tollint.testcode.logic import atoms
+from tollint.testcode.logic import atoms, implies
 from tollint.testcode.model import Row, Table
 from tollint.testcode.spelling import shortened, spelled
-from tollint.testcode.terms import Term, is_literal, parts, with_parameters
+from tollint.testcode.terms import FALSE, Term, any_of, is_literal, parts, with_parameters
 
 _MOST_CASES = 2000
 _MOST_WORDS = 300
@@ -61,7 +61,9 @@ def words_of(value: Term) -> list[str]:
 class Tables:
     """The parameters of both versions of a test."""
 
-    def __init__(self, old: Sequence[Table], new: Sequence[Table]) -> None:
+    def __init__(self, old: Sequence[Table], new: Sequence[Table], seem_new: Sequence[Term] = ()) -> None:
+        self._is_a_new_row = any_of(seem_new)
+        """The condition that a parameter whose rows cannot be listed has a value that seems to be new."""
         pairing = Pairing(old, new)
         pairing.by_key(lambda table: (table.name, _values(table)))
         pairing.by_key(_values)
@@ -85,6 +87,8 @@ class Tables:
 
     def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
         """Tell whether a condition asks about a parameter that has new rows, and no row settles it."""
+        if self._is_a_new_row != FALSE and implies(condition, self._is_a_new_row):
+            return True
         grown = {table.new.name for table in self.paired if table.come or table.wraps_a_row}
         grown |= {table.name for table in self.come}
         if not grown or left_open.op == "constant":

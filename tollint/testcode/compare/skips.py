@@ -1,18 +1,26 @@
 """Compares, as logic, the conditions under which two versions of a test make their checks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 from tollint.testcode import terms
-from tollint.testcode.compare.checks import PairedChecks, runs, statement_of, stops_the_test, wording_of
+from tollint.testcode.compare.checks import (
+    PairedChecks,
+    picks_an_overload,
+    runs,
+    statement_of,
+    stops_the_test,
+    wording_of,
+)
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
 from tollint.testcode.compare.skip_versions import cannot_be_ordered, other_version, skip_finding
 from tollint.testcode.compare.skipped_rows import skipped_rows
 from tollint.testcode.findings import Finding, FindingKind
-from tollint.testcode.logic import atoms, can_hold, implies, subject_of
-from tollint.testcode.model import BUILD, OVERLOAD, PASSED, Behaviour, Check, Skip
+from tollint.testcode.logic import can_hold, implies
+from tollint.testcode.model import BUILD, PASSED, Behaviour, Check, Skip
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
@@ -54,25 +62,21 @@ class _Side:
         return [self.runs_if, *(skip.condition for skip in self.skips), *self.guards]
 
 
-def changed_skips(
-    old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables, only_new: Collection[Term]
-) -> Iterator[Finding]:
-    """Report where a test now skips more or less, with one finding for each cause.
-
-    `only_new` are the conditions that hold in none of the cases that ran before.
-    """
+def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
+    """Report where a test now skips more or less, with one finding for each cause."""
     sides = list(_sides(old, new, paired))
     last = list(_skips_before_no_check(old, new, tables, has_checks=bool(sides)))
     gravity_of_last = max((_GRAVITY[finding.kind] for finding in last), default=0)
     is_skipped = any_of(skip.condition for skip in new.skips if stops_the_test(skip))
     findings = []
     for before, after in sides:
-        after.runs_if = with_atoms(after.runs_if, dict.fromkeys(only_new, FALSE))
+        lost = all_of([before.runs_if, negation(after.runs_if)])
         for finding in _compare(before, after, tables):
             finding = _unless_replaced(finding, before, after, paired.come)
+            if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(before, after, tables):
+                finding = finding._replace(kind="rewritten")
             is_told = gravity_of_last >= (_GRAVITY[finding.kind] if after.is_asserted else 1)
             is_an_arm = finding.subject in ("guard", "build") and finding.kind != "unskipped"
-            lost = all_of([before.runs_if, negation(after.runs_if)])
             if not (is_told and is_an_arm and implies(lost, is_skipped)):  # the other arm is a skip
                 findings.append(finding)
     yield from _gravest([*findings, *last])
@@ -93,9 +97,14 @@ def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tup
         if not group.old[0].can_fail:
             continue
         own = set(map(statement_of, group.old))
-        twins = [copy for copy in copies[wording_of(group.new[0])] if sources[statement_of(copy)] <= own]
-        before = _Side.of(old, group.old, old_arms[statement_of(group.old[0])])
-        after = _Side.of(new, group.new, [*new_arms[statement_of(group.new[0])], *twins])
+        alike = [copy for wording in dict.fromkeys(map(wording_of, group.new)) for copy in copies[wording]]
+        before = _Side.of(
+            old, group.old, [arm for check in group.old for arm in old_arms[statement_of(check)]]
+        )
+        arms = [arm for check in group.new for arm in new_arms[statement_of(check)]]
+        after = _Side.of(
+            new, group.new, [*arms, *(copy for copy in alike if sources[statement_of(copy)] <= own)]
+        )
         key = before.runs_if, after.runs_if, after.is_only_a_safeguard
         if key not in seen:
             seen.add(key)
@@ -128,16 +137,25 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Ch
     replacements = [
         check for check in come if not check.is_incidental or (is_a_step and check.sort == "step")
     ]
-    former = old.checks[0]
-    if former.calls != new.checks[0].calls:  # the calls were rearranged, so the two may not belong together
-        replacements += (check for check in new.test.checks if _is_the_same_line(check, former))
     if can_hold(old.runs_if, negation(new.runs_if), negation(any_of(map(runs, replacements)))):
         return finding
     return finding._replace(kind="rewritten")
 
 
-def _is_the_same_line(new: Check, old: Check) -> bool:
-    return len(old.calls) > 1 and source_text(new.written.written) == source_text(old.written.written)
+def _may_be_mismatched(old: _Side, new: _Side, tables: Tables) -> bool:
+    """Tell whether the calls that lead to a check were rearranged, and its line as a whole lost nothing."""
+    former, current = old.checks[0], new.checks[0]
+    if sum(first != second for first, second in zip_longest(former.calls, current.calls)) < 2:
+        return False
+    text = source_text(former.written.written)
+    before, after = (
+        [check for check in side.test.checks if source_text(check.written.written) == text]
+        for side in (old, new)
+    )
+    if not after:
+        return False
+    findings = _compare(_Side.of(old.test, before, ()), _Side.of(new.test, after, ()), tables)
+    return all(finding.kind in ("rewritten", "unskipped") for finding in findings)
 
 
 def _skips_before_no_check(
@@ -256,7 +274,7 @@ def _narrower_guards(
     former = [guard for guard in dict.fromkeys(old.guards) if guard not in new.guards and guard != TRUE]
     if is_unordered and list(map(spelled, former)) == list(map(spelled, guards)):
         return
-    is_unordered |= all(map(_picks_an_overload, guards))
+    is_unordered |= all(map(picks_an_overload, guards))
     kind: FindingKind = (
         "rewritten" if is_unordered else "skipped" if is_build or not asserted else "uncompared"
     )
@@ -267,12 +285,6 @@ def _narrower_guards(
         kind, "build" if is_build else "guard", old_places, places, condition, function=check.function
     )
     yield finding._replace(old_value="" if is_build else source_text(check.written.written))
-
-
-def _picks_an_overload(guard: Term) -> bool:
-    """Tell whether a condition only says which overload the compiler picks, which tollint cannot know."""
-    subjects = [subject_of(atom) for atom in atoms(guard)]
-    return bool(subjects) and all((subject.op, subject.name) == ("other", OVERLOAD) for subject in subjects)
 
 
 def _retries(old: Behaviour, new: Behaviour) -> Iterator[Finding]:

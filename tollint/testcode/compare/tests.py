@@ -48,7 +48,8 @@ class Pair:
                 if before.is_cut_short
                 else self.new.trace(Request(_parameter_names(self.old), wanted, self.most_steps))
             )
-            tables = Tables(before.tables, after.tables)
+            seem_new = asking_for_new_values(after.skips, self.old.file, self.new.file)
+            tables = Tables(before.tables, after.tables, seem_new)
             more = {
                 name
                 for name in before.put_off | after.put_off
@@ -81,9 +82,8 @@ class Pair:
         if self.before.is_cut_short or self.after.is_cut_short:
             yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
             return
-        only_new = asking_for_new_values(self.after.skips, self.old.file, self.new.file)
         yield from moved_bounds(self.checks, self.tables)
-        yield from changed_skips(self.before, self.after, self.checks, self.tables, only_new)
+        yield from changed_skips(self.before, self.after, self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
         yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
 
