@@ -116,7 +116,7 @@ def _by_subject(checks: Sequence[Check]) -> list[list[Check]]:
             same.append(groups[-1])
         else:
             group.append(check)
-    return groups
+    return sorted(groups, key=lambda group: group[0].guard == FALSE)  # so that dead code is paired last
 
 
 def _is_another_arm(check: Check, group: Sequence[Check]) -> bool:
@@ -147,7 +147,7 @@ def _as_written(check: Check) -> Hashable:
 
 
 def wording_of(check: Check) -> Hashable:
-    """Return how a check and its calls are written. A `raise` or a `FAIL()` goes by the condition around it."""
+    """Return how a check and its calls are written. A `raise` goes by the condition around it."""
     return _as_written(check), source_text(check.written.written)
 
 

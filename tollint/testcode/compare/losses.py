@@ -50,14 +50,14 @@ def _is_new(check: Check) -> bool:
 
 
 def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:
-    """Tell whether a check is one arm of a statement, whose new version is made in this arm too."""
-    return any(
-        statement_of(other) == statement_of(check)
-        and not can_hold(other.guard, check.guard)
-        and any(can_hold(new.guard, check.guard) for new in group.new)
-        for group in paired.groups
-        for other in group.old
-    )
+    """Tell whether a check is one arm, or one overload, of a statement whose new version is still made."""
+    for group in paired.groups:
+        siblings = [other for other in group.old if statement_of(other) == statement_of(check)]
+        if siblings and any(can_hold(new.guard, check.guard) for new in group.new):
+            is_overloaded = any(map(picks_an_overload, terms.parts(*check.operands, *siblings[0].operands)))
+            if is_overloaded or not can_hold(siblings[0].guard, check.guard):
+                return True
+    return False
 
 
 def _is_kept(check: Check, paired: PairedChecks) -> bool:

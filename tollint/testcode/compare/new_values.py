@@ -1,6 +1,7 @@
 """Recognises a skip that seems to bear only on a value which the same change adds to a loop."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from tollint.testcode.logic import atoms
 from tollint.testcode.model import Skip
@@ -16,12 +17,9 @@ def asking_for_new_values(skips: Sequence[Skip], old: CodeFile, new: CodeFile) -
     This serves where the loop's values cannot be followed, as when they are the default of an option.
     """
     own = [skip for skip in skips if skip.place.path == new.path]
-    asked = [atom for skip in own if skip.how == "continue" for atom in atoms(skip.condition)]
-    asked = [
-        atom
-        for atom in asked
-        if _compares_a_loop_with_a_word(atom) and atom.args[1].name.encode() not in old.text
-    ]
+    conditions = [skip.condition for skip in own if skip.how == "continue"]
+    on_loops = filter(_compares_a_loop_with_a_word, chain.from_iterable(map(atoms, conditions)))
+    asked = [atom for atom in on_loops if atom.args[1].name.encode() not in old.text]
     if not asked:
         return []
     near_a_skip = {skip.place.line - back for skip in own for back in range(_LINES_OF_A_SKIP)}
