@@ -5,6 +5,12 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _DESCRIPTIVE = ("description", "notes", "comment")
+_KNOWN_TO_MATTER = (
+    *("extra_args", "test_yaml", "*environment*", "*version", "*exclude*", "*_tolerance.*", "* *"),
+    *("*tol", "*_threshold", "archs", "platforms", "tensors", "pytest_*", "runs", "*.enforcement_level"),
+    *("*[[]*", "*_includes", "test_categories.*", "*.minimum_vram_mb", "*_reference", "golden", "DISABLED_"),
+)
+"""Globs for the keys that tollint does not model, but that nobody should be told to call descriptive."""
 
 
 class UnknownKey(NamedTuple):
@@ -22,6 +28,11 @@ class Difference(NamedTuple):
     old: object
     """None where the key is absent."""
     new: object
+
+    @property
+    def may_only_describe(self) -> bool:
+        """Whether tollint knows nothing of the key, so that it may belong under `descriptive-keys`."""
+        return not _matches(self.key, _KNOWN_TO_MATTER)
 
 
 def leftovers(table: object, known: Collection[str], prefix: str = "") -> dict[str, UnknownKey]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollint.errors import SettingsError, TollintError
+from tollint.formats.tiers import may_have_tiers
 from tollint.project.discovery import (
     RuleFile,
     Search,
@@ -19,9 +20,11 @@ from tollint.project.name_sources import SourceSpec
 from tollint.project.renames import pair_files
 from tollint.project.sides import snapshot_of_side
 from tollint.project.snapshot import Snapshot
+from tollint.project.submodules import sort_submodules
 from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
+from tollint.syntax.toml import MAX_BYTES
 from tollint.testcode.files import TestCode, language_of
 from tollint.tree.base import absolute
 from tollint.tree.layered import Without
@@ -65,6 +68,8 @@ class Comparison:
     """All the files that may differ between the sides."""
     is_of_two_files: bool = False
     """Whether it compares two files of the work tree, so that both sides are the same snapshot."""
+    unrelated_submodules: Sequence[Path] = ()
+    """The submodules that changed, that this clone lacks, and that show no sign of rules or tests."""
 
 
 def compare_revisions(
@@ -96,22 +101,18 @@ def compare_trees(
     old = snapshot_of_side(workspace, workspace.names, trees.old, trees.new)
     new = snapshot_of_side(workspace, workspace.names, trees.new, trees.old)
     places = new.places(paths, folder)
-    new_files = new.search(_without_code(places), start)
+    new_files = new.search(_without_code(places, trees), start)
 
     unreadable = {}
     try:
         old_places = old.places(paths, folder)
-        old_files = old.search(_without_code(old_places), start)
+        old_files = old.search(_without_code(old_places, trees), start)
         for path in new_files.files:
             old.settings.near(path.parent)
     except SettingsError as error:  # the new settings serve both sides, so that a repair can merge
         unreadable[error.file] = f"the old settings cannot be read: {error.message}"
         old, old_places = old.with_settings(new.settings), places
-        old_files = old.search(_without_code(old_places), start)
-    has_rules = paths or old_files.files or new_files.files or any(place.named_by for place in places)
-    for place in [*old_places, *places] if has_rules else ():
-        base = place.pattern.base
-        unreadable |= changed_submodules(old.tree.missing_submodules(base), new.tree.missing_submodules(base))
+        old_files = old.search(_without_code(old_places, trees), start)
     for path in [*old_files.unreadable, *new_files.unreadable]:
         if old.tree.content_id(path) != new.tree.content_id(path):
             unreadable[path] = "it changed, and this partial clone does not hold its content"
@@ -126,6 +127,8 @@ def compare_trees(
     changed_code = [path for path in changed if test_code.holds(path) and path not in rule_files]
     if named:
         changed_code = [path for path in changed_code if any(map(path.is_relative_to, named))]
+    submodules = sort_submodules(trees, [*old_places, *places], found, test_code, changed, named)
+    unreadable |= submodules.unreadable
     if left_git := _ignored_now(workspace, trees, changed_code):
         new = snapshot_of_side(workspace, workspace.names, Without(trees.new, left_git), trees.old)
     return Comparison(
@@ -142,12 +145,20 @@ def compare_trees(
         test_code,
         changed_code,
         changed,
+        unrelated_submodules=submodules.unrelated,
     )
 
 
-def _without_code(places: Sequence[SearchPlace]) -> list[SearchPlace]:
-    """Leave out the files of source code that the user named, which would else be read as rule files."""
-    return [place for place in places if place.named_by or language_of(place.pattern.base) in (None, "yaml")]
+def _without_code(places: Sequence[SearchPlace], trees: Sides) -> list[SearchPlace]:
+    """Leave out the files of code or data that the user named, which would else be read as rule files."""
+    return [place for place in places if place.named_by or not _is_code(place.pattern.base, trees)]
+
+
+def _is_code(path: Path, trees: Sides) -> bool:
+    if language_of(path) != "yaml":
+        return language_of(path) is not None
+    holders = [tree for tree in trees if tree.is_file(path)]
+    return bool(holders) and not any(may_have_tiers(path, tree.read(path, MAX_BYTES)) for tree in holders)
 
 
 def _ignored_now(workspace: Workspace, trees: Sides, paths: Sequence[Path]) -> list[Path]:
@@ -229,12 +240,6 @@ def _moved(
                 with suppress(TollintError):
                     search.take(path, form)
     return search.files
-
-
-def changed_submodules(old: Mapping[Path, str], new: Mapping[Path, str]) -> dict[Path, str]:
-    """Map each missing submodule whose commit differs between the sides to why it cannot be compared."""
-    why = "this submodule changed, and this clone does not hold both of its commits"
-    return {submodule: why for submodule, _ in old.items() ^ new.items()}
 
 
 def require_files(comparison: Comparison) -> None:

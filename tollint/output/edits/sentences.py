@@ -93,6 +93,8 @@ def _statement(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Stateme
     sentence, *details = _sentence_and_details(effects, subject_of(edit, effects, markup), markup)
     if effects[0].comment:
         details.append(f"Reason: {markup.text(effects[0].comment)}")
+    if effects[0] is edit.effects[0]:
+        details += _advice_on_labels(effects[0], markup)
     if change.grades.platform == "windows":
         sentence = f"On Windows, {sentence[0].lower()}{sentence[1:]}"
     if dormancy and effects[0].is_idle:
@@ -133,6 +135,8 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
             yield f"{who.do('start')} under {_described(rule, markup)}, {extent}"
         case "added":
             yield f"{who.do('start')} under {_described(rule, markup)}"
+        case "removed" if change.duplicate_of:
+            yield f"{who.do('were')} the same in graph, metadata, claims and fate as a test that stays"
         case "removed":
             yield f"{who.do('were')} under {_described(rule, markup)}"
         case "dropped":
@@ -156,6 +160,9 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
             differences = filter(None, (effect.change.difference for effect in effects))
             for text in dict.fromkeys(phrases.difference(*difference) for difference in differences):
                 yield f"{markup.text(text)}."
+            if change.difference and change.difference.may_only_describe:
+                setting = markup.code("descriptive-keys")
+                yield f"If this key only describes, first add it to {setting} in a change of its own."
             if because or not change.difference:
                 yield f"Cause: {because or 'the filters are too tangled to compare'}."
         case _:
@@ -205,6 +212,13 @@ def _tier_moves(effects: Sequence[Effect], who: Subject, markup: Markup) -> Iter
         kept = [name for name in kept if name in (effect.still_in or ())]
     if kept:
         yield f"{markup.some(kept)} still {'run' if len(kept) > 1 else 'runs'} {who.them}."
+
+
+def _advice_on_labels(effect: Effect, markup: Markup) -> Iterator[str]:
+    """Yield why a tier file runs nothing for lack of an arch label that a sibling has, and the remedy."""
+    if effect.action.verb == "unshared" and effect.change.kind == "deselected":
+        yield "TheRock's runner asks every tier file of a folder for that label, and finds none in this one."
+        yield f"Give {markup.code(effect.file.path)} an arch block with the same label."
 
 
 def _tier_words(tier: TierChange, part: int | None, markup: Markup, *, with_size: bool) -> str:
