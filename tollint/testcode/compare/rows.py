@@ -6,18 +6,21 @@ from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from tollint.testcode import vocabulary
 from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.likeness import Pairing
-from tollint.testcode.logic import atoms
+from tollint.testcode.logic import atoms, implies
 from tollint.testcode.model import Row, Table
 from tollint.testcode.spelling import shortened, spelled
-from tollint.testcode.terms import Term, is_literal, parts, with_parameters
+from tollint.testcode.terms import FALSE, Term, any_of, is_literal, parts, with_parameters
 
 _MOST_VARIANTS = 50
 _STEPS_FOR_A_CASE = 10
 _MOST_WORDS = 300
 _LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
+_BARE = ("name", "string")
+_MADE = ("call", "record", "other")
 
 
 class PairedTable(NamedTuple):
@@ -31,6 +34,11 @@ class PairedTable(NamedTuple):
     @property
     def differs(self) -> bool:
         return bool(self.rows) and self.rows[0][0].value != self.rows[0][1].value
+
+    @property
+    def wraps_a_row(self) -> bool:
+        """Whether a bare value has become a part of an object, which tollint may not see into."""
+        return any(old.value.op in _BARE and new.value.op in _MADE for old, new in self.rows)
 
 
 class Case(NamedTuple):
@@ -65,7 +73,9 @@ def words_of(value: Term) -> list[str]:
 class Tables:
     """The parameters of both versions of a test."""
 
-    def __init__(self, old: Sequence[Table], new: Sequence[Table]) -> None:
+    def __init__(self, old: Sequence[Table], new: Sequence[Table], seem_new: Sequence[Term] = ()) -> None:
+        self._is_a_new_row = any_of(seem_new)
+        """The condition that a parameter whose rows cannot be listed has a value that seems to be new."""
         pairing = Pairing(old, new)
         pairing.by_key(lambda table: (table.name, _values(table)))
         pairing.by_key(_values)
@@ -99,8 +109,11 @@ class Tables:
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
 
     def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
-        """Tell whether a condition asks about a parameter that gained rows, and no row settles it."""
-        grown = {table.new.name for table in self.paired if table.come} | {table.name for table in self.come}
+        """Tell whether a condition asks about a parameter that has new rows, and no row settles it."""
+        if self._is_a_new_row != FALSE and implies(condition, self._is_a_new_row):
+            return True
+        grown = {table.new.name for table in self.paired if table.come or table.wraps_a_row}
+        grown |= {table.name for table in self.come}
         if not grown or left_open.op == "constant":
             return False
         asked = [
@@ -180,8 +193,18 @@ def described(table: Table, row: Row) -> str:
         return shortened(f"{names[0]} == {spelled(value)}", _LONGEST_ROW)
     if value.op != "list" or len(value.args) != len(names):
         return f"the row is {spelled(value)}"
-    columns = [(name, cell) for name, cell in zip(names, value.args, strict=True) if not _is_fraction(cell)]
-    return shortened(" and ".join(f"{name} == {spelled(cell)}" for name, cell in columns[:4]))
+    columns = [
+        position
+        for position, cell in enumerate(value.args)
+        if not _is_fraction(cell) and not vocabulary.is_tolerance(names[position])
+    ]
+    telling = [position for position in columns if _varies(table, position, value.args[position])] or columns
+    return shortened(" and ".join(f"{names[at]} == {spelled(value.args[at])}" for at in telling[:4]))
+
+
+def _varies(table: Table, position: int, cell: Term) -> bool:
+    """Tell whether some row has another value than a cell in its column."""
+    return any(row.value.args[position : position + 1] != (cell,) for row in table.rows)
 
 
 def _is_fraction(cell: Term) -> bool:
@@ -226,6 +249,7 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     pairing.by_key(lambda row: row.value.last_name if row.value.op == "name" else id(row))
     pairing.by_key(_without_fractions)
     pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
+    _pair_wrapped(pairing)
     if len(old.rows[:1] and old.rows[0].value.args) != len(
         new.rows[:1] and new.rows[0].value.args
     ):  # other columns
@@ -235,6 +259,18 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     if len(pairing.old) == len(pairing.new):
         pairing.by_key(lambda row: row.value.op if row.value.op == "spread" else id(row))
     return PairedTable(old, new, pairing.pairs + same, pairing.old, pairing.new)
+
+
+def _pair_wrapped(pairing: Pairing[Row]) -> None:
+    """Pair a bare value with the one new row that is made from it, as `Options(Mode.A)` is from `Mode.A`."""
+    bare = {row.value for row in pairing.old if row.value.op in _BARE}
+
+    def core(row: Row) -> Hashable:
+        is_whole = row.value in bare or row.value.op in _MADE
+        return (is_whole and frozenset(bare.intersection(parts(row.value)))) or id(row)
+
+    if bare:
+        pairing.by_key(core)
 
 
 def _without_fractions(row: Row) -> tuple[str, ...]:

@@ -130,7 +130,7 @@ def _severity(findings: Sequence[Finding]) -> tuple[int, float]:
 
 def _branch_of(old: Check, new: Check, finding: Finding) -> list[str]:
     """Spell the conditions around a check that are new, or that stand near the edit of its bound."""
-    former = old.guard.args if old.guard.op == "and" else [old.guard]
+    former = [old.guard, *old.guard.args] if old.guard.op == "and" else [old.guard]
     is_near = len(new.calls) <= 1 or any(
         abs(place.line - new.place.line) < 30 and place.path == new.place.path for place in finding.new_places
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 from tollint.memo import memoized
 from tollint.testcode import terms
+from tollint.testcode.model import OVERLOAD
 from tollint.testcode.program import (
     Definition,
 )
@@ -95,5 +96,5 @@ def _signature(definition: Definition) -> str:
 def _overload_is(definition: Definition) -> Term:
     """Return the condition that the compiler picks one overload. Which one it picks is unknown."""
     signature = _signature(definition)
-    picked = Term("==", "", [unknown("overload", terms.name(definition.name)), terms.string(signature)])
+    picked = Term("==", "", [unknown(OVERLOAD, terms.name(definition.name)), terms.string(signature)])
     return picked.saying(f"{definition.name} is given {signature}")
