@@ -1,11 +1,14 @@
 """The workloads are what the benchmarks take them for. Nothing here is timed."""
 
+import json
 from random import Random
 
 import pytest
 
 from benchmarks.bench import git, write_lines
-from benchmarks.workloads import bundles, configs, macros, repository, tiers
+from benchmarks.code import COMMITS, is_right, write_rewrite
+from benchmarks.history import is_right as is_right_log
+from benchmarks.workloads import bundles, configs, history, macros, repository, tiers
 from benchmarks.workloads.shapes import HIPDNN, ROCBLAS, tangled_filters
 from tests.support import match_all
 from tollint.formats.hipdnn.load import load_config
@@ -72,3 +75,16 @@ def test_git_imports_the_files_of_a_repository(repo):
     files = repository.other_files(Random(1), 400)
     git(repo.root, ["fast-import", "--force"], given="\n".join(repository.first_commit(files)))
     assert repo.git("ls-tree", "-r", "--name-only", "main").split() == sorted(files)
+
+
+def test_the_log_of_a_history_lists_the_commits_that_loosen_a_test(repo):
+    lines, loosening = history.history(Random(1), 12)
+    git(repo.root, ["fast-import", "--force"], given="\n".join(lines))
+    commits = json.loads(repo.run("log", "--since", "HEAD~12", "--format", "json").out)["commits"]
+    assert len(loosening) == 2
+    assert is_right_log(commits, loosening)
+
+
+def test_a_rewrite_loosens_just_one_test(repo):
+    write_rewrite(repo.root, 5)
+    assert is_right(repo.changes("HEAD~..HEAD"), COMMITS["median"])
