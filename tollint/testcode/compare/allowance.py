@@ -7,6 +7,8 @@ _FOR_A_CHANGE = 1_500_000
 _MOST_FOR_A_TEST = 400_000
 _LEAST_FOR_A_TEST = 5_000
 """What each test may still take once the change's steps are spent. Few ordinary tests need more."""
+_LEAST_FOR_A_CHECK = 500
+"""What each check may still take once the test's steps are spent, so that a costly one hides no plain one."""
 
 
 class Allowance:
@@ -21,6 +23,9 @@ class Allowance:
     def start_a_test(self) -> None:
         self._for_the_test = max(_LEAST_FOR_A_TEST, min(_MOST_FOR_A_TEST, self._for_the_change))
         self.has_refused = False
+
+    def start_a_check(self) -> None:
+        self._for_the_test = max(_LEAST_FOR_A_CHECK, self._for_the_test)
 
     def grants(self, steps: int) -> bool:
         """Take some steps if any are left, and tell whether there were."""

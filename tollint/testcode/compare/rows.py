@@ -146,6 +146,7 @@ class Tables:
         steps = _STEPS_FOR_A_CASE + _size(old) + len(extras) * _size(new)
         is_written_alike = list(old) == list(new) and not gone and not come
         is_written_alike &= all(table.old.name == table.new.name for table in self.paired)
+        self.allowance.start_a_check()
         for chosen in choices:
             is_unchanged = is_written_alike and all(row.value == now.value for row, now in chosen)
             if not self.allowance.grants(1 if is_unchanged else steps):
