@@ -1,5 +1,6 @@
 """`tollint log --since`: the history of a whole repository."""
 
+import json
 import os
 import signal
 import subprocess
@@ -150,3 +151,26 @@ def test_it_prints_as_it_goes_and_a_signal_ends_all_its_processes(repo, number):
         os.killpg(log.pid, number) if number == signal.SIGINT else log.send_signal(number)
         # Every worker holds the pipe too, so its end shows that none is left.
         assert (log.stderr.read(), log.wait()) == (b"", 128 + number)
+
+
+def test_commits_share_a_search_only_while_their_files_are_the_same(repo):
+    for number in range(60):  # so many that git is asked which folders to enter
+        repo.write(f"src/part{number}/notes.yaml", "a: 1\n")
+    tiers = 'test_categories:\n  quick:\n    test_patterns: [{}]\n    labels: ["quick"]\n'
+    repo.write("src/part0/deep/test_categories_gpu.yaml", tiers.format('"Conv.*", "Gemm.*"'))
+    repo.commit("Start")
+    repo.write("src/part0/deep/test_categories_gpu.yaml", tiers.format('"Conv.*"'))
+    repo.commit("Drop Gemm")
+    repo.write("src/part9/E.toml", config(override("Conv.*")))
+    repo.commit("Add a config")
+    repo.write("src/part9/E.toml", config(override("Conv.*", atol=0.6)))
+    repo.commit("Loosen Conv")
+    (repo.root / "src/part9/E.toml").unlink()
+    repo.commit("Remove the config")
+    repo.write("src/part1/notes.yaml", "a: 2\n")
+    repo.commit("Edit the notes")
+    commits = json.loads(repo.run("log", "--since", "HEAD~5", "--format", "json").out)["commits"]
+    kinds = {commit["subject"]: {change["kind"] for change in commit["changes"]} for commit in commits}
+    assert kinds["Drop Gemm"] == {"deselected"}
+    assert kinds["Loosen Conv"] == {"loosened"}
+    assert "Edit the notes" not in kinds
