@@ -54,7 +54,11 @@ class CommitTree(Tree):
         """Let one search serve two commits, if they differ only in the content of regular files."""
         if self.commit is None or other.commit is None:
             return
-        for path, status, entry in self.repo.changes(self.commit, other.commit):
+        try:
+            changes = self.repo.changes(self.commit, other.commit)
+        except TollintError:  # the search says better what this clone lacks
+            return
+        for path, status, entry in changes:
             if status != "M" or entry.mode in (LINK, SUBMODULE) or path.name == ".gitmodules":
                 return
         self._walks = other._walks
