@@ -5,9 +5,18 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tollint import progress, signals
+from tollint.errors import TollintError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+_MOST_WORKERS = 61
+"""Windows takes no more."""
+_TASKS_AHEAD = 16
+"""For each worker. One slow task must not idle the others, and a slow reader must not fill the memory."""
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -20,23 +29,34 @@ _work: Callable[[Any], Any]
 def ordered_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Iterator[Result]]:
     """Give the results in the order of the tasks. The workers are killed when the block ends."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(tasks), 61)  # Windows takes no more
+    workers = min(cores, len(tasks), _MOST_WORKERS)
     if workers < 2:
         yield map(function, tasks)
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import active_children
 
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(function,))
     try:
-        with signals.held():  # a worker inherits that, and so is not interrupted while it starts
-            pending = deque(pool.submit(_do, task) for task in tasks)
-        yield (pending.popleft().result() for _ in tasks)
+        yield _results(pool, tasks, ahead=workers * _TASKS_AHEAD)
+    except BrokenExecutor:
+        raise TollintError("one of tollint's processes was killed", "it may have run out of memory") from None
     finally:
         for worker in active_children():
             worker.kill()
-            worker.join()  # only then does the system count its time and memory as this process's
         pool.shutdown(wait=False)
+
+
+def _results(pool: "Executor", tasks: Sequence[Task], ahead: int) -> Iterator[Any]:
+    """Yield each task's result, while at most `ahead` others are under way or wait to be read."""
+    pending: deque[Future[Any]] = deque()
+    for task in tasks:
+        with signals.held():  # a new worker inherits that, and so is not interrupted while it starts
+            pending.append(pool.submit(_do, task))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def _start_worker(function: Callable[[Any], Any]) -> None:

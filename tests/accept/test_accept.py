@@ -127,6 +127,32 @@ def test_a_rule_that_moves_past_a_stricter_one_lapses(repo):
     assert gate(repo) == 1
 
 
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_rule_that_moves_past_a_second_one_lapses(repo, was_there):
+    repo.names("Conv.A", "Conv.B", "Conv.C")
+    first, second, loose = (
+        override("Conv.A", atol=0.001),
+        override("Conv.B", atol=0.001),
+        override("Conv.*", atol=5),
+    )
+    repo.write("E.toml", config(first, override("Conv.*") if was_there else "", second))
+    repo.commit()
+    repo.write("E.toml", config(first, loose, second))
+    repo.run("accept", "--reason", "x")
+    repo.write("E.toml", config(first, second, loose))
+    assert gate(repo) == 1
+
+
+def test_a_skip_that_moves_above_more_assertions_lapses(repo):
+    lines = ["def test_blur():", *(f"    assert blur({number}) == {number}" for number in range(3))]
+    repo.write("tests/test_a.py", "\n".join(lines))
+    repo.commit()
+    repo.write("tests/test_a.py", "\n".join([*lines[:3], "    if slow(): return", lines[3]]))
+    repo.run("accept", "--reason", "x")
+    repo.write("tests/test_a.py", "\n".join([lines[0], "    if slow(): return", *lines[1:]]))
+    assert gate(repo) == 1
+
+
 SHARED = """\
 import pytest
 from numpy.testing import assert_allclose
@@ -142,6 +168,7 @@ def test_crop():
     assert_allclose(crop(x), y, rtol=1e-5)
 """
 ALIAS = "not_on_rocm = pytest.mark.skipif(is_rocm(), reason='x')"
+ARCHS = [f"gfx{number}" for number in range(900, 950)]
 LISTED = "@pytest.mark.skipif(os() in BAD, reason='x')"
 
 
@@ -160,6 +187,11 @@ LISTED = "@pytest.mark.skipif(os() in BAD, reason='x')"
             ("", "", "", "bad = ['a']\n    if os() in bad: return"),
             ("", "", "", "bad = ['a', 'b']\n    if os() in bad: return"),
         ),
+        (
+            ("", LISTED.replace("BAD", str(ARCHS)), "", "pass"),
+            ("", LISTED.replace("BAD", str([*ARCHS, "z"])), "", "pass"),
+        ),
+        (("", "@pytest.mark.xfail(strict=True)", "", "pass"), ("", "@pytest.mark.xfail", "", "pass")),
         (("", "", "", "if a(): return"), ("", "", "", "if a() or b(): return")),
     ],
 )
@@ -176,7 +208,10 @@ def test_a_skip_that_spreads_or_moves_lapses(repo, first, then):
 def test_a_formatter_does_not_lapse_a_record(repo):
     repo.write("tests/test_image.py", SHARED.format("", "", "", "pass"))
     repo.commit()
-    repo.write("tests/test_image.py", SHARED.format("BAD=['a']", LISTED, "", "if os()=='b': return"))
+    repo.write(
+        "tests/test_image.py",
+        SHARED.format("BAD=['a']", LISTED.replace("'x'", "'slow'"), "", "if os()=='b': return"),
+    )
     repo.run("accept", "--reason", "x")
     formatted = 'BAD = ["a"]  # see the tracker', LISTED, "", 'if os() == "b":\n        return'
     repo.write("tests/test_image.py", SHARED.format(*formatted))
@@ -285,6 +320,9 @@ def test_a_library_keeps_its_records_beside_its_settings(repo):
     repo.write("lib/tests/test_image.py", TEST.format(rtol="1e-3"))
     repo.run("accept", "--reason", "x", cwd="lib/tests")
     assert len(records(repo, "lib/.tollint/accepted")) == 1
+    assert (gate(repo), gate(repo, cwd="lib")) == (0, 0)
+    (repo.root / "lib/.tollint").rename(repo.root / ".tollint")
+    repo.write("docs/example/.tollint/accepted/broken.toml", "{")
     assert (gate(repo), gate(repo, cwd="lib")) == (0, 0)
 
 

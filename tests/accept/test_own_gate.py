@@ -70,6 +70,25 @@ def test_a_record_lapses_when_more_leaves(watched):
     assert watched.run("diff", "--fail-on", "weakened").status == 1
 
 
+def test_a_record_lapses_when_another_config_loses_the_same(watched):
+    entry = "[[per-config]]\nconfigs = {}\nbundles = []\n"
+    watched.write("tollint.toml", settings() + entry.format('["config/A.toml"]'))
+    watched.run("accept", "--reason", "x")
+    watched.write("tollint.toml", settings() + entry.format('["config/A.toml", "config/B.toml"]'))
+    assert watched.run("diff", "--fail-on", "weakened").status == 1
+
+
+def test_each_librarys_own_settings_are_blamed(repo):
+    for library in "ab":
+        repo.write(f"{library}/tollint.toml", 'bundles = ["bundles"]\n')
+        repo.write(f"{library}/E.toml", config())
+        sweep(repo, f"{library}/bundles/quick/Blur", "one")
+    repo.commit()
+    repo.write("a/tollint.toml", 'bundles = ["bundles"]\narchs = ["gfx942"]\n')
+    repo.write("b/tollint.toml", "")
+    assert [change["config"] for change in repo.changes()] == ["b/tollint.toml"]
+
+
 def test_deleted_settings(watched):
     (watched.root / "tollint.toml").unlink()
     assert {change["key"] for change in watched.changes()} == {"tiers", "bundles", "sources", "tests"}
@@ -112,8 +131,6 @@ TABLE = "std::vector<Case> Cases() {{\n  return {{\n{}  }};\n}}\n" + CPP.replace
     "Values({})", "ValuesIn(Cases())"
 )
 ROW, OTHER_ROW = "    {1, 2, 3},\n", "    {4, 5, 6},\n"
-PLAIN = "def test_{}():\n    assert blur({}) == 1\n"
-GTEST = "TEST(Blur, {}) {{\n  EXPECT_EQ(blur({}), 1);\n}}\n"
 YAML = "Tests:\n- name: blur\n  category: quick\n  N: {}\n"
 
 
@@ -134,18 +151,6 @@ YAML = "Tests:\n- name: blur\n  category: quick\n  N: {}\n"
             TABLE.format(ROW + OTHER_ROW),
             TABLE.format(ROW + ROW),
         ),
-        (
-            "test_a.py",
-            PLAIN.format("a", 1) + PLAIN.format("copy", 1) + PLAIN.format("b", 2),
-            PLAIN.format("a", 1) + PLAIN.format("b", 2),
-            PLAIN.format("a", 1) + PLAIN.format("copy", 1),
-        ),
-        (
-            "a.cpp",
-            GTEST.format("A", 1) + GTEST.format("Copy", 1) + GTEST.format("B", 2),
-            GTEST.format("A", 1) + GTEST.format("B", 2),
-            GTEST.format("A", 1) + GTEST.format("Copy", 1),
-        ),
         ("blur_gtest.yaml", YAML.format([1, 2, 1]), YAML.format([1, 2]), YAML.format([1, 1])),
     ],
 )
@@ -159,7 +164,8 @@ def test_removing_an_exact_duplicate_passes(repo, path, old, without_copy, witho
     assert statuses == [0, 1]
 
 
-def test_a_test_that_may_go_by_its_name_is_no_duplicate(repo):
+def test_a_whole_test_is_no_duplicate_of_one_with_the_same_body(repo):
+    """A fixture, a filter or a tier may go by its name."""
     test = "TEST_F(Golden, {}) {{\n  CompareWithFile();\n}}\n"
     repo.write("tests/a.cpp", test.format("Small") + test.format("Large"))
     repo.commit()

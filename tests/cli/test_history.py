@@ -85,6 +85,12 @@ def test_a_date_or_a_revision(history, since):
     assert subjects(history, "--since", since) == ["Let Gemm run", "Merge the side", "Drop half"]
 
 
+def test_a_commit_with_a_wrong_date_does_not_end_the_history(history, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2001-01-01T12:00:00Z")
+    history.commit()
+    assert subjects(history, "--since", "2025-07") == ["Let Gemm run", "Merge the side", "Drop half"]
+
+
 def test_an_age_and_the_first_commit(history):
     assert subjects(history, "--since", "50 years ago") == subjects(history, "--since", "start")
     assert history.run("log", "--since", "HEAD").out.splitlines() == [
@@ -111,6 +117,7 @@ def test_with_a_config_it_cuts_that_history_short(history):
     [
         (["--since", "v9"], "v9 is neither a revision here nor a date"),
         (["--since", "2025-13-01"], "neither a revision here nor a date"),
+        (["--since", "9999-12-31T23:59:59-12:00"], "neither a revision here nor a date"),
         (["--since", "--all"], "neither a revision here nor a date"),
         (["--since", ""], "an empty text is neither"),
         (["--since", "start", "--", "tsets"], "tsets does not exist, and no commit here has it"),

@@ -186,3 +186,32 @@ def test_a_file_of_test_data_can_be_named_like_any_other(repo):
     repo.commit()
     repo.write("clients/blur_gtest.yaml", data.format([1]))
     assert [change["kind"] for change in repo.changes("--", "clients/blur_gtest.yaml")] == ["dropped"]
+
+
+@pytest.mark.parametrize(("folder", "kinds"), [("tests", ["skipped"]), ("tests/new", [])])
+def test_a_new_conftest_counts_where_it_lies_above_old_tests(repo, folder, kinds):
+    repo.write("tests/test_a.py", "def test_a():\n    assert a() == 1\n")
+    repo.commit()
+    repo.write(f"{folder}/conftest.py", 'collect_ignore = ["test_a.py"]\n')
+    assert [change["kind"] for change in repo.changes()] == kinds
+
+
+def test_a_number_that_is_compared_with_itself_checks_nothing(repo):
+    test = (
+        "from numpy.testing import assert_allclose\ndef test_a():\n    assert_allclose({}, 2.0, rtol=1e-5)\n"
+    )
+    repo.write("tests/test_a.py", test.format("blur(1)"))
+    repo.commit()
+    repo.write("tests/test_a.py", test.format("2.0"))
+    assert [change["kind"] for change in repo.changes()] == ["uncompared"]
+
+
+def test_a_loop_in_the_helper_of_a_new_skip_leaves_no_doubt(repo):
+    test = "def test_a():\n    assert a() == 1\n"
+    helper = "def bad():\n    for name in ['a', 'b']:\n        if name in arch():\n            return True\n"
+    repo.write("tests/test_a.py", test)
+    repo.commit()
+    repo.write(
+        "tests/test_a.py", f"import pytest\n{helper}    return False\n@pytest.mark.skipif(bad())\n{test}"
+    )
+    assert [change["kind"] for change in repo.changes()] == ["skipped"]

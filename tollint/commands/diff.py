@@ -19,7 +19,7 @@ from tollint.project.arguments import accept_arguments
 from tollint.project.changes import diff_of
 from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison, compare_files, compare_revisions
-from tollint.project.lines import line_after_change
+from tollint.project.moved_lines import line_after_change
 from tollint.project.workspace import Workspace
 
 base_tests_option = click.option(

@@ -18,7 +18,6 @@ from tollint.project.discovery import nothing_found, refuse_source_code
 from tollint.project.engine_choice import ChosenEngines, choose_engines, choose_engines_if_any
 from tollint.project.timeline import Timeline, steps_of, timeline_since
 from tollint.project.workspace import Workspace
-from tollint.tree.revisions import date_since
 from tollint.tree.write import replace_file
 from tollint.wording import count
 
@@ -84,9 +83,8 @@ def _as_files(workspace: Workspace, paths: Sequence[str]) -> list[str]:
 def _read_history(workspace: Workspace, timeline: Timeline, now: datetime) -> Chronicle:
     """Compare the commits. This can take minutes, so it comes after all that may refuse an argument."""
     console.remark(timeline.remarks)
-    start = date_since(workspace.need_repo("--since"), timeline.since)
     with closing(steps_of(timeline)) as steps:
-        history = chronicle_of(timeline, steps, start, now)
+        history = chronicle_of(timeline, steps, timeline.start, now)
     if unreadable := history.drift.unreadable:
         console.remark([f"{count(unreadable, 'commit')} could not be compared; the page says why"])
     return history

@@ -9,7 +9,7 @@ from tollint.commands import runs as tuning
 from tollint.grouping import group_by
 from tollint.harness import Platform
 from tollint.output import console
-from tollint.output.edits.text import accept_command
+from tollint.output.edits.text import ACCEPT
 from tollint.output.json_writer import Json, dump, present
 from tollint.output.page import Page
 from tollint.project.checkout import Options
@@ -18,7 +18,7 @@ from tollint.tuning.bounds import rounded_up
 from tollint.tuning.evidence import JudgedRuns, Stated
 from tollint.tuning.suggest import Suggestion, suggest, tally_of
 from tollint.tuning.triage import Cause, FailedTest, Sort
-from tollint.wording import count, listed, rounded
+from tollint.wording import command_line, count, listed, rounded
 
 _FEW_RUNS = 10
 _USED = {
@@ -131,7 +131,7 @@ def _add_conclusion(page: Page, result: Suggestion, *, written: bool, verbose: b
         page.line(f"Run {tests} again after the edit: a log shows only the outputs that failed.")
     tuning.add_ending(page, result.proposal, written=written)
     if written:
-        page.line(f"A gate stops a looser tolerance until it is accepted: run {accept_command()}.")
+        page.line(f"A gate stops a looser tolerance until it is accepted: run {command_line(*ACCEPT)}.")
 
 
 def _without_failures(every: Sequence[JudgedRuns]) -> str:

@@ -61,6 +61,10 @@ class Blame:
         for (action, old, new), rows in explained.items():
             still_in = self._still_in(left_tier, rows) if left_tier else None
             effect = Effect(self._file, change, action, names_of(rows), old, new, still_in, example_of(rows))
+            former = [rule for part in group if part.rows.intersect(rows) for rule in part.old_rules]
+            effect = effect._replace(
+                displaced=[rule for rule in dict.fromkeys(former) if rule and rule is not old]
+            )
             if isinstance(new, Override | ValidatorOverride) and action.verb not in ON_TESTS:
                 effect = effect._replace(comment=self._sides.new.rules.comment_on(new))
             effects.append(effect)

@@ -26,7 +26,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
     if change.kind == "dropped":
         action = Action(cast(Verb, change.cause))
     elif change.cause == "unwatched" and change.difference:
-        action = Action("narrowed", "setting", (change.difference.key,))
+        action = Action("narrowed", "setting", (change.difference.key,), outcome=(file.path, change.stamp))
     elif change.duplicate_of:
         action = Action("deduplicated")
     elif change.cause == "unreadable":

@@ -135,11 +135,11 @@ def _of_rule_edit(effect: Effect) -> Fingerprint:
     edit += [_terms(effect.old_rule), _terms(effect.new_rule)]
     moved = [*(f"-{text}" for text in action.old), *(f"+{text}" for text in action.new)]
     own = Fingerprint.of(fact(edit), moved)
-    # An override gets worse without an edit of its own, if it is moved to where it wins over a stricter one.
-    before = change.grades.before
-    if action.verb in ("added", "refiltered") and before and before.source == "override":
-        return Fingerprint.joined([own, Fingerprint.of(fact(edit, _values(before)))])
-    return own
+    if change.tier or change.by_filter.is_hypothetical or not effect.displaced:
+        return own
+    # A rule gets worse without a change to its text, if it is moved to where it wins over a stricter one.
+    losers = [fact(sorted(text for text, _ in rule.filters), _terms(rule)) for rule in effect.displaced]
+    return Fingerprint.joined([own, Fingerprint.of(fact(edit, "wins over"), losers)])
 
 
 def _terms(rule: Rule | None) -> object:

@@ -293,6 +293,8 @@ class Effect(NamedTuple):
     """The tiers that still run all the tests that leave one. It is None if the tests fare differently."""
     example: str | None = None
     """A name that a test could have and that changes in this way, if the change is by filter."""
+    displaced: Sequence[Rule] = ()
+    """The other rules that decided for these tests before."""
     comment: str = ""
     """What the author wrote above or inside the new override, if the edit is of one."""
     fingerprint: Fingerprint = Fingerprint({})

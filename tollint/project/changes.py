@@ -10,13 +10,13 @@ from tollint.errors import TollintError
 from tollint.names.known_tests import KnownTests
 from tollint.project.arch_labels import changes_in_arch_labels
 from tollint.project.code_changes import changes_in_test_code
-from tollint.project.comparison import Comparison
-from tollint.project.lost_sight import changes_in_settings
+from tollint.project.comparison import Comparison, status_of
 from tollint.project.lost_tests import with_each_loss_once, without_duplicates, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
 from tollint.project.records import lapsed_records, with_records
 from tollint.project.rule_changes import changes_in_rule_files
-from tollint.project.test_file_changes import changes_in_test_files, status_of
+from tollint.project.test_file_changes import changes_in_test_files
+from tollint.project.unwatched import changes_in_settings
 from tollint.syntax.toml import MAX_BYTES, decode_leniently
 from tollint.tree.base import Tree, shown
 from tollint.wording import phrase
@@ -133,6 +133,6 @@ def _remarks_on_records(comparison: Comparison, files: Sequence[FileDiff]) -> li
     """Tell an author who has accepted an edit why the gate still stops."""
     if comparison.paths:  # a record may be about other files
         return []
-    lapsed = lapsed_records(files, comparison.old.tree, comparison.new.tree, comparison.changed)
+    lapsed = lapsed_records(files, comparison.old, comparison.new, comparison.changed)
     template = "`{}` accepts an edit that has changed since, so that edit needs a new record"
     return [phrase(template, shown(path, comparison.start)) for path in lapsed]

@@ -5,17 +5,23 @@ import re
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tollint.diff.code import effect_of
 from tollint.diff.model import ComparedFile, FileDiff, Status
 from tollint.errors import TollintError, UnavailableError
+from tollint.memo import memoized
 from tollint.project.comparison import Comparison
 from tollint.project.producer import Contribution
+from tollint.project.workspace import Workspace
 from tollint.source import open_text
 from tollint.testcode.change import Change, Files
 from tollint.testcode.findings import Finding, Place
 from tollint.tree.base import MIB, Tree, shown
 from tollint.tree.stored import commit_of
+
+if TYPE_CHECKING:
+    from tollint.testcode.codebase import Parsed
 
 MOST_BYTES = 2 * MIB
 _GENERATED = re.compile(rb"(?i)@generated|do not edit|\b(?:auto-?|automatically )generated")
@@ -64,9 +70,18 @@ def _findings_in(comparison: Comparison, texts: dict[Path, tuple[bytes, bytes]])
     )
     root = comparison.workspace.need_repo("diff").root
     users, spelled = partial(_users_of, comparison), partial(shown, start=comparison.start)
-    return findings_in(
-        Change(texts, old, new, root, comparison.test_code, users, spelled, comparison.workspace)
+    change = Change(
+        texts, old, new, root, comparison.test_code, users, spelled, comparison.old.tree.is_folder
     )
+    return findings_in(change, _parser_of(comparison.workspace))
+
+
+@memoized
+def _parser_of(workspace: Workspace) -> "Parsed":
+    """Return the parsed files of a workspace, so that a history reads each version of a file once."""
+    from tollint.testcode.differ import new_parser
+
+    return new_parser()
 
 
 def _has(comparison: Comparison, tree: Tree, path: Path) -> bool:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tollint.diff.model import Status
 from tollint.errors import SettingsError, TollintError
-from tollint.formats.tiers import may_have_tiers
 from tollint.project.discovery import (
     RuleFile,
     Search,
     SearchPlace,
+    is_code,
     nothing_found,
     refuse_source_code,
     require_places,
@@ -24,8 +25,7 @@ from tollint.project.submodules import sort_submodules
 from tollint.project.versions import Versions
 from tollint.project.workspace import Workspace
 from tollint.settings.model import Settings
-from tollint.syntax.toml import MAX_BYTES
-from tollint.testcode.files import TestCode, language_of
+from tollint.testcode.files import TestCode
 from tollint.tree.base import absolute
 from tollint.tree.layered import Without
 from tollint.tree.revisions import Sides, sides
@@ -151,14 +151,7 @@ def compare_trees(
 
 def _without_code(places: Sequence[SearchPlace], trees: Sides) -> list[SearchPlace]:
     """Leave out the files of code or data that the user named, which would else be read as rule files."""
-    return [place for place in places if place.named_by or not _is_code(place.pattern.base, trees)]
-
-
-def _is_code(path: Path, trees: Sides) -> bool:
-    if language_of(path) != "yaml":
-        return language_of(path) is not None
-    holders = [tree for tree in trees if tree.is_file(path)]
-    return bool(holders) and not any(may_have_tiers(path, tree.read(path, MAX_BYTES)) for tree in holders)
+    return [place for place in places if place.named_by or not is_code(place.pattern.base, trees)]
 
 
 def _ignored_now(workspace: Workspace, trees: Sides, paths: Sequence[Path]) -> list[Path]:
@@ -283,6 +276,27 @@ def judging_settings(comparison: Comparison, pair: Versions | None) -> Settings:
         platforms=[*old.platforms_in_use, *new.platforms_in_use],
         external_tests=[*old.external_tests, *new.external_tests],
     )
+
+
+def status_of(comparison: Comparison, path: Path) -> Status:
+    """Tell whether a change deletes a file that is no rule file, or else counts as modifying it."""
+    is_deleted = not comparison.new.tree.exists(path) and comparison.old.tree.is_file(path)
+    return "deleted" if is_deleted else "modified"
+
+
+def edited_settings(comparison: Comparison, folder: Path) -> Path | None:
+    """Return the settings file of a folder, if the change edits, adds or deletes it."""
+    old, new = comparison.old.settings.near(folder), comparison.new.settings.near(folder)
+    if (old.file, old.written) == (new.file, new.written):
+        return None
+    is_deleted = old.file is not None and not comparison.new.tree.is_file(old.file)
+    return old.file if is_deleted else new.file or old.file
+
+
+def edits_settings(comparison: Comparison) -> bool:
+    """Tell whether a change touches the main settings, or those of any rule file."""
+    folders = {comparison.workspace.start, *(pair.latest.path.parent for pair in comparison.pairs)}
+    return not comparison.is_of_two_files and any(edited_settings(comparison, folder) for folder in folders)
 
 
 def source_set(comparison: Comparison, pair: Versions | None) -> SourceSet:

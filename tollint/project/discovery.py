@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
 from tollint.formats import FORMATS, SEARCHED, SOUGHT, format_by_name, format_that_seeks, loader_of
+from tollint.formats.tiers import may_have_tiers
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
 from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
@@ -198,6 +199,14 @@ def nothing_found(places: Iterable[SearchPlace]) -> TollintError:
         f"a config is a .toml file, not *{SUPPORT_CLAIMS_SUFFIX}, with a rule table or `[meta] version`, "
         "and a tier file is called *test_categories*.yaml",
     )
+
+
+def is_code(path: Path, trees: Iterable[Tree]) -> bool:
+    """Tell whether a file is source code, or YAML that has tiers in none of some trees."""
+    if language_of(path) != "yaml":
+        return language_of(path) is not None
+    versions = [tree.read(path, toml.MAX_BYTES) for tree in trees if tree.is_file(path)]
+    return bool(versions) and not any(may_have_tiers(path, content) for content in versions)
 
 
 def refuse_source_code(paths: Iterable[str], command: str, hint: str = "") -> None:

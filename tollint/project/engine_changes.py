@@ -6,7 +6,7 @@ from pathlib import Path
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import Change, ComparedFile, FileDiff
 from tollint.project.compared_tests import read_tests
-from tollint.project.comparison import Comparison, judging_settings, source_set
+from tollint.project.comparison import Comparison, edits_settings, judging_settings, source_set
 from tollint.project.discovery import RuleFile
 from tollint.project.engines import Engine, engines_of, prefix_of
 from tollint.project.version_diff import compare_versions
@@ -32,12 +32,9 @@ def reassigned_files(comparison: Comparison) -> Iterator[FileDiff]:
 
 def _may_reassign(comparison: Comparison) -> bool:
     """Tell whether a change adds, moves or removes a rule file, or edits the settings of one."""
-    for pair in comparison.pairs:
-        old = comparison.old.settings.near(pair.latest.path.parent)
-        new = comparison.new.settings.near(pair.latest.path.parent)
-        if pair.status not in ("modified", "unchanged") or (old.file, old.written) != (new.file, new.written):
-            return True
-    return False
+    if any(pair.status not in ("modified", "unchanged") for pair in comparison.pairs):
+        return True
+    return bool(comparison.pairs) and edits_settings(comparison)
 
 
 def _old_engines(comparison: Comparison) -> Iterator[tuple[Engine, Versions]]:

@@ -19,7 +19,8 @@ from tollint.tree import history
 from tollint.tree.base import Tree
 from tollint.tree.history import Commit, Touch
 from tollint.tree.repo import Repo
-from tollint.tree.revisions import Sides, find_commit, is_shallow, revisions_since
+from tollint.tree.revisions import Sides, find_commit, is_shallow
+from tollint.tree.since import range_since, start_of
 from tollint.tree.stored import CommitTree
 
 
@@ -49,7 +50,7 @@ class History(NamedTuple):
 
 def cut_short(whole: History, repo: Repo, since: str) -> History:
     """Keep the versions since a revision or a date, and the last good one before them."""
-    recent = set((repo.answer("rev-list", *revisions_since(repo, since)) or "").split())
+    recent = set((repo.answer("rev-list", range_since(repo, start_of(repo, since)), "--") or "").split())
     kept = [version for version in whole.versions if version.commit.id in recent]
     base = [version for version in whole.versions if version.commit.id not in recent and not version.fault]
     if not base:

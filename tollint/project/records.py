@@ -1,6 +1,6 @@
 """Finds the records of acceptance that a change adds, and the folders in which they count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tollint.diff.acceptance import FOLDER, Record, read_record, with_acceptance
@@ -22,51 +22,75 @@ def folder_for_records(side: Snapshot, near: Path | None = None) -> Path:
 def with_records(
     files: Sequence[FileDiff], old: Snapshot, new: Snapshot, changed: Sequence[Path]
 ) -> list[FileDiff]:
-    """Give each change its id, and the reason for which a record among the `changed` files accepts it.
-
-    A record beside a library's own settings counts for that library, wherever tollint is started. Those must
-    be the old settings, or a change could bring a folder that no code owner watches.
-    """
-    added = list(_added(old.tree, new.tree, changed))
+    """Give each change its id, and the reason for which a record among the `changed` files accepts it."""
+    added = _added(old, new, changed)
     judged = []
     for file in with_fingerprints(files):
-        folders = []
-        if added:
-            path = old.checkout.need_repo("diff").root / file.path
-            folders = [folder_for_records(new), folder_for_records(old, near=path.parent)]
-        judged.append(with_acceptance(file, [record for path, record in added if path.parent in folders]))
+        own = [record for path, record in added.items() if _counts_for(path, file, new)]
+        judged.append(with_acceptance(file, own))
     return judged
 
 
-def lapsed_records(files: Sequence[FileDiff], old: Tree, new: Tree, changed: Sequence[Path]) -> list[Path]:
+def _counts_for(record: Path, file: FileDiff, new: Snapshot) -> bool:
+    """Tell whether a record lies in the main folder of records, or in one above a file."""
+    path = new.checkout.need_repo("diff").root / file.path
+    return record.parent == folder_for_records(new) or path.is_relative_to(_home_of(record))
+
+
+def _home_of(record: Path) -> Path:
+    return record.parents[len(Path(FOLDER).parts)]
+
+
+def lapsed_records(
+    files: Sequence[FileDiff], old: Snapshot, new: Snapshot, changed: Sequence[Path]
+) -> list[Path]:
     """List the added records that name an edit which the change does not have, while a risky one is open."""
     effects = [effect for file in files for effect in file.effects]
-    added = list(_added(old, new, changed))
+    added = _added(old, new, changed)
     if not added or all(effect.accepted or effect.risk == Risk.NONE for effect in effects):
         return []
     present = {known for effect in effects for known in (effect.change.id, *effect.fingerprint.parts)}
     lapsed = []
-    for path, record in added:
+    for path, record in added.items():
         if any(present.isdisjoint([entry.id, *entry.parts]) for entry in record.entries):
             lapsed.append(path)
     return lapsed
 
 
-def _is_record(path: Path) -> bool:
-    return path.name.endswith(".toml") and path.parent.as_posix().endswith(f"/{FOLDER}")
+def _is_record(path: Path, old: Snapshot, new: Snapshot) -> bool:
+    """Tell whether a file lies in a folder of records, which is at the root or beside some settings.
+
+    A library must have had its settings before, or a change could bring a folder that no code owner watches.
+    """
+    if not (path.name.endswith(".toml") and path.parent.as_posix().endswith(f"/{FOLDER}")):
+        return False
+    root = new.checkout.need_repo("diff").root
+    return path.parent in (
+        root / FOLDER,
+        folder_for_records(new),
+        folder_for_records(old, near=_home_of(path)),
+    )
 
 
-def _added(old: Tree, new: Tree, changed: Sequence[Path]) -> Iterator[tuple[Path, Record]]:
-    """Yield what some changed files newly accept. An old record covers nothing, even if moved or edited."""
-    changed = list(filter(_is_record, changed))
-    deleted = {_content(old, path) for path in changed if old.is_file(path) and not new.is_file(path)}
-    for path in filter(new.is_file, changed):
-        if new.real(path) != path:
+def _added(old: Snapshot, new: Snapshot, changed: Sequence[Path]) -> dict[Path, Record]:
+    """Return what some changed files newly accept. A record that is moved or edited gains nothing."""
+    paths = [path for path in changed if _is_record(path, old, new)]
+    deleted = [
+        _content(old.tree, path).split()
+        for path in paths
+        if old.tree.is_file(path) and not new.tree.is_file(path)
+    ]
+    added = {}
+    for path in filter(new.tree.is_file, paths):
+        if new.tree.real(path) != path:
             raise TollintError(f"{shown(path)} is a link", "a record must be a plain file")
-        content = _content(new, path)
-        if content not in deleted:
-            record, former = read_record(shown(path), content), _former_ids(old, path)
-            yield path, record._replace(entries=[entry for entry in record.entries if entry.id not in former])
+        content = _content(new.tree, path)
+        if content.split() not in deleted:
+            record, former = read_record(shown(path), content), _former_ids(old.tree, path)
+            added[path] = record._replace(
+                entries=[entry for entry in record.entries if entry.id not in former]
+            )
+    return added
 
 
 def _content(tree: Tree, path: Path) -> bytes:

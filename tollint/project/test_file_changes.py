@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import cast
 
 from tollint.diff.edits import sole_effect
-from tollint.diff.model import Change, ComparedFile, FileDiff, Status
+from tollint.diff.model import Change, ComparedFile, FileDiff
 from tollint.diff.pairing import pair_tests
 from tollint.diff.test_files import FileChanges, compare_tests
 from tollint.names.known_tests import KnownTests, family_stems
 from tollint.names.model import Details
 from tollint.project.compared_tests import find_sources, read_tests
-from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set
+from tollint.project.comparison import Comparison, SourceSet, judging_settings, source_set, status_of
 from tollint.project.duplicates import removed_duplicates
 from tollint.project.producer import Contribution, LostTest
 from tollint.project.versions import Versions
@@ -97,9 +97,3 @@ def _source_sets(comparison: Comparison) -> list[tuple[SourceSet, Settings]]:
         wanted, settings = source_set(comparison, owner), judging_settings(comparison, owner)
         distinct.setdefault((wanted, tuple(settings.descriptive_keys)), (wanted, settings))
     return list(distinct.values())
-
-
-def status_of(comparison: Comparison, path: Path) -> Status:
-    """Tell whether a change deletes a file that holds tests, or else counts as modifying it."""
-    is_deleted = not comparison.new.tree.exists(path) and comparison.old.tree.is_file(path)
-    return "deleted" if is_deleted else "modified"

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Generator, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from tollint.diff.model import FileDiff
@@ -17,7 +18,8 @@ from tollint.project.workspace import Workspace
 from tollint.tree import history
 from tollint.tree.base import absolute
 from tollint.tree.history import Commit
-from tollint.tree.revisions import Sides, revisions_since
+from tollint.tree.revisions import Sides
+from tollint.tree.since import range_since, start_of
 from tollint.tree.stored import CommitTree
 
 _COMMITS_PER_TASK = 4
@@ -34,6 +36,8 @@ class Timeline(NamedTuple):
     paths: Sequence[str]
     is_shallow: bool = False
     """Whether the clone's history ends before the stretch does."""
+    start: datetime | None = None
+    """The time that `since` stands for, unless it names a revision."""
 
     @property
     def remarks(self) -> list[str]:
@@ -59,9 +63,17 @@ def timeline_since(workspace: Workspace, since: str, paths: Sequence[str] = ()) 
     for text in filter(None, [*given, options.settings_file]):
         if not (os.path.lexists(text) or history.has_ever_held(repo, absolute(text))):
             raise TollintError(f"{text} does not exist, and no commit here has it")
-    commits = history.first_parent_line(repo, revisions_since(repo, since))
+    start = start_of(repo, since)
+    commits = history.first_parent_line(repo, range_since(repo, start))
     is_shallow = bool(commits) and history.is_cut_off(repo, commits[-1].id)
-    return Timeline(since, commits[:-1] if is_shallow else commits, options, paths, is_shallow)
+    return Timeline(
+        since,
+        commits[:-1] if is_shallow else commits,
+        options,
+        paths,
+        is_shallow,
+        start if isinstance(start, datetime) else None,
+    )
 
 
 def steps_of(timeline: Timeline) -> Generator[Step, None, None]:

@@ -25,31 +25,54 @@ class Anchors:
         self._changed = list(changed)
 
     def of(self, finding: Finding) -> tuple[str, ...]:
-        """Return the definitions that hold an edit or newly use it, and its old lines.
-
-        A condition can widen through a name that it uses, so the edited lines behind those count too.
-        A `rewritten` edit has no values that could be seen to get worse, so its new code stands for them.
-        """
-        old_owners, new_owners = (
-            _owners(self._old, finding.old_places),
-            _owners(self._new, finding.new_places),
-        )
+        """Return the definitions that hold or newly use an edit, its old lines, and what can worsen it."""
+        old_owners = _owners(self._old, finding.old_places)
+        new_owners = _owners(self._new, finding.new_places)
         names = set(map(_label, [*old_owners, *new_owners])) or set(finding.tests)
         names.update(label for owner in new_owners for label in self._new_users(owner))
         lines = [_squeezed(_line(self._old.file(path), line)) for path, line in finding.old_places]
         if finding.is_a_skip or finding.subject == "guard":
-            lines += self._edits_behind(finding.condition, new_owners)
-        if finding.kind == "rewritten":
-            lines += (_squeezed(owner.text) for owner in new_owners)
+            lines += self._code_of_skip(finding, new_owners)
+        if finding.kind == "rewritten":  # it has no values that could be seen to get worse
+            lines += (
+                _squeezed(owner.text) for owner in new_owners or self._successors(finding.path, old_owners)
+            )
         return *sorted(names), *lines
 
-    def _edits_behind(self, condition: str, owners: Sequence[Definition]) -> list[str]:
-        """List the edited lines that give a value to the names in a condition, at any remove."""
+    def _successors(self, path: Path, former: Sequence[Definition]) -> list[Definition]:
+        file, labels = self._new.file(path), set(map(_label, former))
+        return (
+            [found for found in file.module.every_definition() if _label(found) in labels]
+            if file and labels
+            else []
+        )
+
+    def _code_of_skip(self, finding: Finding, owners: Sequence[Definition]) -> list[str]:
+        """List a skip's new code without its reason, the line before which it stands, and what it uses."""
+        file = self._new.file(finding.path)
+        if not (file and owners):
+            return []
+        lines = sorted({number for _, line in finding.new_places for number in _edited_run(file, line)})
+        code = b"\n".join(_code_in(file, line) for line in lines)
+        next_lines = sorted({_squeezed(_next_old_line(file, line)) for line in lines})
+        without_reason = _squeezed(code).replace(f'"{unformatted(finding.reason)}"', "")
+        return [
+            without_reason,
+            *next_lines,
+            *self._edits_behind(finding.condition.encode() + b" " + code, owners),
+        ]
+
+    def _edits_behind(self, code: bytes, owners: Sequence[Definition]) -> list[str]:
+        """List the edited lines that give a value to the names in some code, at any remove."""
         found = set()
-        words = list(dict.fromkeys(_WORD.findall(condition.encode())))
+        words = list(dict.fromkeys(_WORD.findall(code)))
         for word in words:
             for owner, text in self._edited_lines_by_name.get(word, ()):
-                if owner.name.encode() == word or owner.kind == "variable" or owner in owners:
+                is_its_definition = owner.name.encode() == word and owner not in owners
+                is_in_scope = owner.kind == "variable" or (
+                    owner in owners and word in _ASSIGNED.findall(text)
+                )
+                if is_its_definition or is_in_scope:
                     found.add(_squeezed(text))
                     words += (other for other in dict.fromkeys(_WORD.findall(text)) if other not in words)
         return sorted(found)
@@ -61,7 +84,7 @@ class Anchors:
         for file in filter(None, map(self._new.file, self._changed)):
             for line, owner in _owner_by_line(file).items():
                 if line in file.edited:
-                    lines.append((file.path, owner, _COMMENT.sub(b"", _line(file, line))))
+                    lines.append((file.path, owner, _code_in(file, line)))
         return lines
 
     @cached_property
@@ -123,6 +146,27 @@ def _owner_by_line(file: CodeFile) -> dict[int, Definition]:
     if language_of(file.path) not in ("cpp", "python"):
         return {}
     return {line: definition for definition in file.module.every_definition() for line in definition.lines}
+
+
+def _edited_run(file: CodeFile, line: int) -> range:
+    """Return the lines of the statement at an edited line, as far as they are edited too."""
+    stop, depth, code = line, 0, b""
+    while stop == line or (stop in file.edited and (depth > 0 or code.rstrip().endswith(b":"))):
+        code = _code_in(file, stop)
+        depth += sum(map(code.count, b"([{")) - sum(map(code.count, b")]}"))
+        stop += 1
+    return range(line, stop)
+
+
+def _next_old_line(file: CodeFile, start: int) -> bytes:
+    """Return the first line of code from `start` on that the old side has too, within its definition."""
+    owner = _owner_by_line(file).get(start)
+    kept = (line for line in range(start, owner.lines.stop if owner else start) if line not in file.edited)
+    return next(filter(bytes.strip, (_code_in(file, line) for line in kept)), b"")
+
+
+def _code_in(file: CodeFile, line: int) -> bytes:
+    return _COMMENT.sub(b"", _line(file, line))
 
 
 def _line(file: CodeFile | None, line: int) -> bytes:

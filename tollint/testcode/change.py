@@ -29,8 +29,8 @@ class Change(NamedTuple):
     users_of: Callable[[Collection[str], Path], Sequence[Path]]
     """Lists the test code that mentions some names which a file defines, the nearest first."""
     shown: Callable[[Path], str]
-    keeper: object
-    """The parsed files are kept for as long as this object lives, so that other changes can share them."""
+    had_folder: Callable[[Path], bool]
+    """Tells whether the old side has a folder."""
 
 
 def edited_lines(path: Path, old: bytes, new: bytes) -> tuple[set[int], set[int]]:

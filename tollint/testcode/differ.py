@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tollint.memo import memoized
 from tollint.testcode import cmake
 from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
@@ -24,10 +23,9 @@ _MAY_DECLARE_A_TEST = re.compile(rb"\b(?!GTEST_(?:SKIP|FAIL))[A-Z_]*(?:TEST|INST
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 
 
-def findings_in(change: Change) -> list[Finding]:
+def findings_in(change: Change, parsed: Parsed) -> list[Finding]:
     """Return what a change does to tests. Each edit is there once, with all the tests that it reaches."""
     edited = {path: edited_lines(path, *texts) for path, texts in change.texts.items()}
-    parsed = _parsed(change.keeper)
     old, new = (
         Codebase(
             *files,
@@ -57,8 +55,8 @@ def findings_in(change: Change) -> list[Finding]:
     return [finding._replace(anchor=anchors.of(finding)) for finding in _merged(findings)]
 
 
-@memoized
-def _parsed(keeper: object) -> Parsed:
+def new_parser() -> Parsed:
+    """Return an empty store of parsed files, which several changes can share."""
     return Parsed(_reader_for)
 
 

@@ -93,6 +93,8 @@ class Table(NamedTuple):
     edits: Sequence[Place] = ()
     noun: Literal["case", "type", "command", "loop"] = "case"
     """What a row is. The values of a `loop` that checks nothing are no cases."""
+    is_of_a_loop: bool = False
+    """Whether one run of the test goes through all the rows."""
 
     @property
     def stem(self) -> str:

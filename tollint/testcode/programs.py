@@ -6,7 +6,7 @@ from pathlib import Path
 from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
-from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries, without_copies
+from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
 from tollint.testcode.files import Language
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry, Request
@@ -67,6 +67,7 @@ class ProgramComparison:
         self._old = _Side(change, language, old, self._reach.old_files, self._reach)
         self._new = _Side(change, language, new, self._reach.new_files, self._reach)
         self._is_commented_out = is_commented_out
+        self._had_folder = change.had_folder
 
     def findings(self) -> list[Finding]:
         """Return what the change does. The steps of tracing are spent on users, tests and helpers in turn."""
@@ -76,11 +77,7 @@ class ProgramComparison:
         users = [pair for pair in affected if pair.new.file.path not in self._new.changed_files]
         some_users = self._some_of(users)
         pairs, untraced = self._all_of([*own, *some_users], _STEPS_FOR_TESTS)
-        gone = [
-            test
-            for test in without_copies(pairing.old, pairing.pairs)
-            if not self._lives_on_as_a_helper(test)
-        ]
+        gone = [test for test in pairing.old if not self._lives_on_as_a_helper(test)]
         findings = [*compare_entries(pairs, gone, pairing.new, self._is_commented_out), *untraced]
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)
@@ -102,7 +99,20 @@ class ProgramComparison:
                 others.append(test)
         pairing = pair_entries(others, self._new.tests)
         pairing.old += in_comments
+        pairing.pairs += (
+            (self._blank(entry), entry) for entry in pairing.new if self._is_new_conftest(entry)
+        )
         return pairing
+
+    def _is_new_conftest(self, entry: Entry) -> bool:
+        """Tell whether a new entry is a `conftest.py` above old tests, which it may keep from running."""
+        return entry.file.path.name == "conftest.py" and self._had_folder(entry.file.path.parent)
+
+    def _blank(self, entry: Entry) -> Entry:
+        """Return an old version of a new entry, which does nothing."""
+        return entry._replace(
+            trace=lambda request: self._old.session.behaviour(entry.file, request, lambda _: None)
+        )
 
     def _is_affected(self, old: Entry, new: Entry) -> bool:
         if (old.name, old.why_not_run, len(old.parts)) != (new.name, new.why_not_run, len(new.parts)):

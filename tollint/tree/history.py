@@ -1,7 +1,7 @@
 """The commits that changed a file, and those on the first-parent line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -48,11 +48,11 @@ def touches(repo: Repo, start: str, path: Path) -> Iterator[Touch]:
             wanted = earlier[0]
 
 
-def first_parent_line(repo: Repo, limits: Sequence[str]) -> list[Commit]:
-    """List the commits that some arguments of `git rev-list` select along first parents, the newest first."""
+def first_parent_line(repo: Repo, revisions: str) -> list[Commit]:
+    """List the commits of a range along first parents, the newest first."""
     flags = ("--first-parent", "--encoding=UTF-8", "--format=%P%n%cI %s%x00")
     commits = []
-    for record in repo.records("rev-list", *flags, *limits, "--"):
+    for record in repo.records("rev-list", *flags, revisions, "--"):
         if record.strip():
             header, parents_line, facts = record.lstrip().split("\n", 2)
             date, _, subject = facts.partition(" ")

@@ -1,7 +1,6 @@
 """Turns revisions as `git diff` takes them into the two trees to compare."""
 
 import re
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +11,6 @@ from tollint.tree.repo import Repo
 from tollint.tree.stored import CommitTree, IndexTree
 from tollint.tree.work import WorkTree
 from tollint.wording import command_line
-
-_AGO = re.compile(
-    r"(?:(?:\d{1,4}|last)[ .](?:minute|hour|day|week)|(?:\d{1,3}|last)[ .]month|(?:\d\d?|100|last)[ .]year)"
-    r"s?(?:[ .]ago)?|yesterday"
-)
-"""The ages that git reads rightly. It takes one of many centuries for today."""
 
 
 class Sides(NamedTuple):
@@ -78,41 +71,6 @@ def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> Com
     if commit is None and revision != "HEAD":  # HEAD alone may lack a commit: none has been made yet
         raise TollintError(f"unknown revision {revision}", _how_to_get(repo, revision, with_history))
     return CommitTree(repo, commit, revision[:12] if revision == commit else revision)
-
-
-def revisions_since(repo: Repo, since: str) -> list[str]:
-    """Return the arguments with which `git rev-list` selects what came after a revision or a date.
-
-    Git takes any text for a date, and a mistyped one for today. So only some plain forms are passed on.
-    """
-    if find_commit(repo, "HEAD") is None:
-        raise TollintError("this repository has no commit yet")
-    if not since.startswith("-") and (commit := find_commit(repo, since)):
-        return [f"{commit}..HEAD"]
-    if _AGO.fullmatch(since):
-        return [f"--max-age={_seconds_at(repo, since)}", "HEAD"]
-    try:
-        start = datetime.fromisoformat(f"{since}-01" if re.fullmatch(r"\d{4}-\d\d", since) else since)
-        return [f"--max-age={max(int(start.timestamp()), 0)}", "HEAD"]
-    except (ValueError, OverflowError, OSError):
-        hint = "give a commit, a tag, a date such as 2026-01-31, or an age such as '3 months ago'"
-        if is_shallow(repo):
-            hint += "; this clone is shallow, and `git fetch --unshallow` fetches older commits"
-        raise TollintError(
-            f"{since or 'an empty text'} is neither a revision here nor a date", hint
-        ) from None
-
-
-def _seconds_at(repo: Repo, age: str) -> int:
-    """Return the time that an age stands for. Before 1970, git's own number wraps into the future."""
-    seconds = int((repo.answer("rev-parse", f"--since={age}") or "0").removeprefix("--max-age="))
-    return seconds if seconds < 2**63 else 0
-
-
-def date_since(repo: Repo, since: str) -> datetime | None:
-    """Return the date that `revisions_since` takes a text for, or None if the text names a revision."""
-    _, is_date, seconds = revisions_since(repo, since)[0].partition("--max-age=")
-    return datetime.fromtimestamp(int(seconds)) if is_date else None
 
 
 def find_commit(repo: Repo, revision: str) -> str | None:

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
 from tollint.commands import options, revisions
 from tollint.commands.log import one_file, repository
 from tollint.project.checkout import Options
-from tollint.project.discovery import refuse_source_code
+from tollint.project.discovery import is_code, refuse_source_code
 from tollint.project.workspace import Workspace
-from tollint.testcode.files import language_of
+from tollint.tree.base import absolute
+from tollint.tree.disk import Disk
 
 
 @click.command("log", cls=revisions.RevisionsCommand)
@@ -43,4 +43,4 @@ def command(shared: Options, arguments: Sequence[str], since: str | None, form: 
 
 
 def _is_folder_or_code(word: str) -> bool:
-    return os.path.isdir(word) or language_of(Path(word)) not in (None, "yaml")
+    return os.path.isdir(word) or is_code(absolute(word), [Disk()])

@@ -18,6 +18,9 @@ from tollint.output.page import Page
 from tollint.resolve.dtypes import count_dtypes, name_dtype
 from tollint.wording import command_line, count, listed, number, quoted
 
+ACCEPT = ("tollint", "accept", "--reason", "why this is needed")
+"""The command that every output gives for accepting a weakening."""
+
 _MOST_EDITS = 30
 _MOST_LINES = 6
 _MOST_NAMES = 3
@@ -202,11 +205,7 @@ def add_stops(page: Page, gate: Gate, stops: Sequence[Stop], accept_arguments: S
     if more := len(stops[_MOST_STOPS:]):
         page.line(("failed: ", "error"), f"and {count(more, 'more change')}")
     if stops and accept_arguments is not None:
-        page.line(("help: ", "bold"), f"if that is meant, run {accept_command(accept_arguments)}")
-
-
-def accept_command(arguments: Sequence[str] = ()) -> str:
-    return command_line("tollint", "accept", "--reason", "why this is needed", *arguments)
+        page.line(("help: ", "bold"), f"if that is meant, run {command_line(*ACCEPT, *accept_arguments)}")
 
 
 def _why_stopped(stop: Stop, gate: Gate) -> str:

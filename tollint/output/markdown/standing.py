@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from tollint.diff.acceptance import Record
 from tollint.output.edits.record import PLACEHOLDER, draft_of, entries_for
+from tollint.output.edits.text import ACCEPT
 from tollint.output.markdown.escaping import block, code, folded
 from tollint.project.review import Review
 from tollint.wording import count
@@ -44,7 +45,7 @@ def way_through(review: Review, editor: str | None) -> Iterator[str]:
     """Yield the paragraphs that say how to accept what blocks. `editor` is the address for a new file."""
     if not (review.stops and review.records_folder):
         return
-    command = shlex.join(["tollint", "accept", "--reason", "why this is needed", *review.accept_arguments])
+    command = shlex.join([*ACCEPT, *review.accept_arguments])
     yield "If that is meant, run this on your branch with your own reason, and push the file that it writes:"
     yield block([command], most=2000)
     offer = _offer(review)

@@ -132,7 +132,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
 def _has_one_operand_twice(check: Check) -> bool:
     steps = [part for part in terms.parts(check.written) if part.op in ("call", "==")]
     pairs = [step.args[1:3] if step.op == "call" else step.args for step in steps[:2]]
-    is_written_twice = any(len(pair) == 2 and pair[0] == pair[1] and pair[0].op != "number" for pair in pairs)
+    is_written_twice = any(len(pair) == 2 and pair[0] == pair[1] for pair in pairs)
     return is_written_twice and len(check.operands) == 2 and check.operands[0] == check.operands[1]
 
 

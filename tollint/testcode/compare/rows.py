@@ -108,12 +108,15 @@ class Tables:
         changed |= {table.name for table in [*self.gone, *self.come]}
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
 
-    def may_tell_new_rows_apart(self, condition: Term, left_open: Term) -> bool:
-        """Tell whether a condition asks about a parameter that has new rows, and no row settles it."""
+    def may_tell_new_rows_apart(self, condition: Term, left_open: Term, *, ends_loops: bool) -> bool:
+        """Tell whether a condition asks about a parameter that has new rows, and no row settles it.
+
+        A skip that `ends_loops` stops the whole test, so the rows of a loop cannot limit it.
+        """
         if self._is_a_new_row != FALSE and implies(condition, self._is_a_new_row):
             return True
         grown = {table.new.name for table in self.paired if table.come or table.wraps_a_row}
-        grown |= {table.name for table in self.come}
+        grown |= {table.name for table in self.come if not (ends_loops and table.is_of_a_loop)}
         if not grown or left_open.op == "constant":
             return False
         asked = [

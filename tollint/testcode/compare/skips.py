@@ -227,7 +227,9 @@ def _in_one_case(
             and cannot_be_ordered(former.condition, skip.condition)
         )
         left_open = after[1 + new.skips.index(skip)]
-        is_doubtful = is_unordered or tables.may_tell_new_rows_apart(skip.condition, left_open)
+        is_doubtful = is_unordered or tables.may_tell_new_rows_apart(
+            skip.condition, left_open, ends_loops=stops_the_test(skip)
+        )
         if stops_the_test(skip) or skip.edits or terms.edits_in(terms.conjuncts(skip.condition)[-1]):
             yield skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
         elif skip.ends_the_test:

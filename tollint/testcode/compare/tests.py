@@ -1,6 +1,5 @@
 """Pairs the old tests with the new ones, across renames, moves and splits, and compares each pair."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -28,7 +27,6 @@ _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
 _LEAST_FOR_A_PORT = 0.25
 _LEAST_FOR_NAMES = 0.9
-_ASKS_FOR_ITS_NAME = frozenset(["current_test_info", "test_info_", "request", "_testMethodName", "id"])
 
 
 class Pair:
@@ -180,32 +178,6 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
         lambda entry: [entry.file.path, *vocabulary.words(entry.name.rpartition("::")[2])], _LEAST_FOR_NAMES
     )
     return pairing
-
-
-def without_copies(gone: Sequence[Entry], pairs: Sequence[tuple[Entry, Entry]]) -> list[Entry]:
-    """Leave out those of some deleted tests that differed only in their names from a test that still runs."""
-    if not gone:
-        return []
-    kept = {_all_but_the_name(old) for old, new in pairs if not (old.why_not_run or new.why_not_run)}
-    return [entry for entry in gone if _all_but_the_name(entry) not in kept or not _checks_for_itself(entry)]
-
-
-def _all_but_the_name(entry: Entry) -> Hashable:
-    own_name = re.escape(_last_name(entry)).encode()
-    text = re.sub(rb"\b%s(?=\s*[()])" % own_name, b"", entry.definition.text, count=1)
-    around = entry.name.removesuffix(_last_name(entry))
-    return entry.file.path, around, text, entry.definition.condition
-
-
-def _checks_for_itself(entry: Entry) -> bool:
-    """Tell whether a test spells out what it checks. One that only calls a helper may go by its name."""
-    if not _ASKS_FOR_ITS_NAME.isdisjoint(entry.definition.words):
-        return False
-    return any(
-        check.place.line in entry.definition.lines and check.place.path == entry.file.path
-        for check in _glance_at(entry).checks
-        if not check.is_incidental and any(map(terms.is_literal, terms.parts(*check.operands)))
-    )
 
 
 def compare_entries(

@@ -296,7 +296,9 @@ class Recorder:
             condition, value = without_condition(entry)
             rows.append(Row(fixed(value), condition))
         edits = [*values.edits, *self._edits(site)]
-        tables.append(Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun))
+        tables.append(
+            Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun, noun == "loop")
+        )
         return Term("parameter", tables[-1].name).noting(label=name)
 
 
