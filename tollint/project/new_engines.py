@@ -1,6 +1,7 @@
 """Tells the engines that a change adds from those that ran before. A new engine's rules weaken nothing."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from tollint.diff.model import Action, Change, Effect, FileDiff, names_in
 from tollint.memo import memoized
@@ -53,30 +54,44 @@ def _keeps_all_engines(comparison: Comparison) -> bool:
 
 def _is_new(comparison: Comparison, engine: Engine, pair: Versions) -> bool:
     """Tell whether the old side shows no sign of an engine: not its name, a claim, a file or a rule."""
-    tests = read_tests(comparison, source_set(comparison, pair))
-    old_claimants: set[str] = set()
-    is_claimant = False
-    if tests.unreadable:
+    claimants = _claimants(comparison, pair)
+    if claimants is None:
         return False
-    if tests.sides:
-        old, new = tests.sides
-        if old.unavailable or old.unreadable_files:
-            return False
-        old_claimants = set(map(stem_for, old.claimants))
-        is_claimant = engine.stem in map(stem_for, new.claimants)
+    is_claimant = engine.stem in claimants.new
     old_engines = comparison.old.engines()
-    ran = old_claimants | {other.stem for other in old_engines}
-    if engine.stem in ran:
-        return False
+    ran = claimants.old | {other.stem for other in old_engines}
+    return not (
+        engine.stem in ran
+        or (not is_claimant and _is_named_for_an_old_engine(engine, old_engines, ran))
+        or _had_a_file(comparison, engine, is_claimant=is_claimant)
+        or _takes_over_filters(comparison, engine)
+    )
+
+
+class _Claimants(NamedTuple):
+    """The stems of the engines that the support claims of each side name."""
+
+    old: set[str]
+    new: set[str]
+
+
+def _claimants(comparison: Comparison, pair: Versions) -> _Claimants | None:
+    """Return the engines that claim a rule file's tests, or None if some claims could not be read."""
+    tests = read_tests(comparison, source_set(comparison, pair))
+    if tests.unreadable:
+        return None
+    if not tests.sides:
+        return _Claimants(set(), set())
+    old, new = tests.sides
+    if old.unavailable or old.unreadable_files:
+        return None
+    return _Claimants(set(map(stem_for, old.claimants)), set(map(stem_for, new.claimants)))
+
+
+def _is_named_for_an_old_engine(engine: Engine, old_engines: Sequence[Engine], ran: set[str]) -> bool:
+    """Tell whether the name of an engine or its config suggests that it serves one of those that `ran`."""
     without_config = ran - {other.stem for other in old_engines if other.config}
-    if not is_claimant and _may_serve_any(engine, without_config):
-        return False
-    old_files = [file for file in engine.files if comparison.old.tree.is_file(file.path)]
-    if old_files and not (is_claimant or engine.listed_in or _has_own_tier_file(engine, old_files)):
-        return False
-    if not all(any(other.uses(file.path) for other in old_engines) for file in old_files):
-        return False
-    return not (engine.config and _moved_filters(comparison).intersection(engine.config.rules.filter_texts))
+    return _may_serve_any(engine, without_config)
 
 
 def _may_serve_any(engine: Engine, stems: Collection[str]) -> bool:
@@ -85,8 +100,26 @@ def _may_serve_any(engine: Engine, stems: Collection[str]) -> bool:
     return any(stem.startswith(mine) or mine.startswith(stem) for stem in stems for mine in own)
 
 
-def _has_own_tier_file(engine: Engine, old_files: Sequence[RuleFile]) -> bool:
-    return any(file not in old_files for file in engine.tier_files)
+def _had_a_file(comparison: Comparison, engine: Engine, *, is_claimant: bool) -> bool:
+    """Tell whether the old side has a file of an engine, other than one that it borrows from an old engine.
+
+    It only borrows if something else shows that it is its own engine: a claim, the settings or a tier file.
+    """
+    old_files = [file for file in engine.files if comparison.old.tree.is_file(file.path)]
+    if not old_files:
+        return False
+    has_own_tier_file = any(file not in old_files for file in engine.tier_files)
+    if not (is_claimant or engine.listed_in or has_own_tier_file):
+        return True
+    old_engines = comparison.old.engines()
+    return not all(any(other.uses(file.path) for other in old_engines) for file in old_files)
+
+
+def _takes_over_filters(comparison: Comparison, engine: Engine) -> bool:
+    """Tell whether an engine's config has a filter that another config loses in the same change."""
+    if engine.config is None:
+        return False
+    return not _moved_filters(comparison).isdisjoint(engine.config.rules.filter_texts)
 
 
 @memoized
