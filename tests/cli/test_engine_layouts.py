@@ -281,3 +281,21 @@ def test_an_engine_that_ran_before_is_not_new(lab, history):
 def test_a_first_config_stops(lab, stem):
     lab.write(f"config/{stem}.toml", RULES)
     assert lab.run(*GATE).status == 1
+
+
+@pytest.mark.parametrize(
+    "stem", ["MAIN_gfx942", "MAIN-gfx11X", "MAIN_gfx90a_windows", "hipkernel_mix_gfx942"]
+)
+@pytest.mark.parametrize("has_tier_file", [False, True])
+def test_a_config_for_one_arch_of_an_old_engine_is_no_new_engine(lab, stem, has_tier_file):
+    lab.write(f"config/{stem}.toml", RULES)
+    if has_tier_file:
+        lab.write(tiers(stem), tier("quick_Deep.*"))
+    run = lab.run(*GATE)
+    assert run.status == 1
+    assert f"config/{stem}.toml" in run.err
+
+
+def test_an_engine_named_after_an_arch_is_new_if_claims_name_it(lab):
+    add_engine(lab, "MAIN_gfx942")
+    assert {change["cause"] for change in lab.changes()} == {"new-engine"}

@@ -1,6 +1,7 @@
 """Tells the engines that a change adds from those that ran before. A new engine's rules weaken nothing."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tollint.diff.model import Action, Change, Effect, FileDiff, names_in
@@ -90,14 +91,21 @@ def _claimants(comparison: Comparison, pair: Versions) -> _Claimants | None:
 
 def _is_named_for_an_old_engine(engine: Engine, old_engines: Sequence[Engine], ran: set[str]) -> bool:
     """Tell whether the name of an engine or its config suggests that it serves one of those that `ran`."""
-    without_config = ran - {other.stem for other in old_engines if other.config}
-    return _may_serve_any(engine, without_config)
-
-
-def _may_serve_any(engine: Engine, stems: Collection[str]) -> bool:
-    """Tell whether an engine's files may really be those of others, as `X.toml` may serve `X_wide`."""
+    with_config = {other.stem for other in old_engines if other.config}
+    old_configs = {other.config.path.stem for other in old_engines if other.config}
     own = [engine.stem, engine.config.path.stem] if engine.config else [engine.stem]
-    return any(stem.startswith(mine) or mine.startswith(stem) for stem in stems for mine in own)
+    for mine in own:
+        # `X.toml` may be the first config of `X_wide`, and `X_wide.toml` that of `X`.
+        if any(stem.startswith(mine) or mine.startswith(stem) for stem in ran - with_config):
+            return True
+        if any(_is_for_an_arch_of(stem, mine) for stem in ran | old_configs):
+            return True
+    return False
+
+
+def _is_for_an_arch_of(stem: str, name: str) -> bool:
+    """Tell whether a name is a stem followed by an arch or a family, as `X_gfx942` and `X-gfx11X` are."""
+    return bool(re.match(rf"{re.escape(stem)}[_.-]gfx\d", name, re.IGNORECASE))
 
 
 def _had_a_file(comparison: Comparison, engine: Engine, *, is_claimant: bool) -> bool:
