@@ -169,6 +169,8 @@ END2END, DEQP, OPENCL, TRACE = (f"{name}_expectations.txt" for name in ("end2end
         (DEQP, "1 WIN : A.b = SKIP\n2 AMD : A.b = SKIP", ["conflicting-lines"]),
         (DEQP, "1 WIN : A.b = SKIP\n2 WIN10 : A.b = SKIP", ["invalid-config"]),
         (DEQP, "1 WIN : A.b = SKIP\n2 MAC : A.b = SKIP", []),
+        (OPENCL, "1 WIN : A.b = SKIP\n2 WIN AMD : A.b = SKIP", ["invalid-config"]),
+        (OPENCL, "1 WIN : A.b = SKIP\n2 LINUX : A.b = SKIP", ["shadowed-rule"]),
         (TRACE, "1 GALAXYS22 : maze = SKIP\n2 NVIDIA : maze = SKIP", []),
         (TRACE, "1 PIXEL6 : maze = SKIP\n2 ARM : maze = SKIP", ["conflicting-lines"]),
         (TRACE, "1 : TraceTest.maze = SKIP", ["unmatchable"]),
@@ -195,6 +197,10 @@ def test_each_runner_reads_a_file_in_its_own_way(project, path, text, checks):
         (DEQP, [], ["PIXEL99 : A.b = SKIP"], True),
         (OPENCL, [], [": A.b = TIMEOUT"], True),
         (OPENCL, ["WIN : A.b = PASS", "LINUX : A.* = SKIP"], ["LINUX : A.* = SKIP"], True),
+        (OPENCL, ["WIN : A.b = SKIP"], ["LINUX : A.b = SKIP"], False),
+        (OPENCL, ["WIN : A.b = SKIP"], [": A.b = SKIP"], False),
+        (OPENCL, ["WIN : A.b = SKIP"], ["WIN : A.* = SKIP"], True),
+        (OPENCL, [], ["WIN MAC : A.b = SKIP"], True),
         (TRACE, [], ["WIN : maze = SKIP"], True),
         (TRACE, [], ["WIN : maze = FAIL"], False),
         ("capture_replay_expectations.txt", [], [": A.b = SKIP_FOR_CAPTURE"], True),
@@ -206,6 +212,13 @@ def test_the_gate_knows_which_machines_can_exist(project, path, old, new, weaken
         project.write(f"{side}/{path}", "".join(f"1 {line}\n" for line in lines))
     run = project.run("diff", "--no-index", f"old/{path}", f"new/{path}", "--fail-on", "weakened")
     assert run.status == weakens, run.whole
+
+
+def test_an_opencl_line_holds_everywhere_whatever_its_tags(project):
+    project.write(OPENCL, "1 WIN : A.b = SKIP\n")
+    explained = project.json("explain", OPENCL, "A.b")
+    assert not explained["runs"]
+    assert [fate["targets"] for fate in explained["fates"]] == [["any"]]
 
 
 def test_trace_tests_are_looked_up_without_their_suite(repo):

@@ -42,7 +42,17 @@ class Expectation(Skip):
 
     @cached_property
     def tag_set(self) -> frozenset[str]:
+        """Its tags as written, by which even a runner that heeds none finds lines in conflict."""
         return frozenset(self.tags)
+
+    @property
+    def needed_tags(self) -> tuple[str, ...]:
+        """The tags that a machine must have for the line to hold."""
+        return self.tags if self.runner.heeds_tags else ()
+
+    @cached_property
+    def needed_tag_set(self) -> frozenset[str]:
+        return frozenset(self.needed_tags)
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -50,15 +60,15 @@ class Expectation(Skip):
 
     @property
     def devices(self) -> list[str]:
-        return [" ".join(self.tags)] if self.can_hold else []
+        return [" ".join(self.needed_tags)] if self.can_hold else []
 
     @cached_property
     def can_hold(self) -> bool:
         """Whether it applies on any machine at all."""
-        return not self.runner.heeds_tags or not (NEVER_SET in self.tags or clash_among(self.tags))
+        return not (NEVER_SET in self.needed_tags or clash_among(self.needed_tags))
 
     def applies(self, device: str, platform: str) -> bool:
-        return self.tag_set <= _tags_of(device)
+        return self.needed_tag_set <= _tags_of(device)
 
 
 def _tags_of(device: str) -> frozenset[str]:
@@ -81,7 +91,7 @@ class Expectations(RuleSet):
         One line decides a test in each version, so no other set of tags can show another change.
         """
         lines = [line for version in (self, *others) for line in version.skips if line.can_hold]
-        found = [(), *(line.tags for line in lines), *_where_lines_disagree(lines)]
+        found = [(), *(line.needed_tags for line in lines), *_where_lines_disagree(lines)]
         alike = group_by(found, lambda tags: with_implied(frozenset(tags)))
         return [Scope(Tagged.of(tags, settings, with_implied(frozenset(tags)))) for tags, *_ in alike]
 
@@ -93,7 +103,7 @@ class Expectations(RuleSet):
     @memoized
     def _lines_on(self, device: str) -> tuple[Expectation, ...]:
         tags = _tags_of(device)
-        return tuple(line for line in self.skips if line.tag_set <= tags)
+        return tuple(line for line in self.skips if line.needed_tag_set <= tags)
 
     @property
     def ranked(self) -> list[tuple[Rule, ...]]:
@@ -157,7 +167,7 @@ def _where_lines_disagree(lines: Sequence[Expectation]) -> Iterator[tuple[str, .
         for first, second in product(group, later_lines):
             patterns = (parse(line.filters[0].text, ANGLE).patterns for line in (first, second))
             if any(may_share_a_name(*pair) for pair in product(*patterns)):
-                tags = tuple(dict.fromkeys([*first.tags, *second.tags]))
+                tags = tuple(dict.fromkeys([*first.needed_tags, *second.needed_tags]))
                 if _can_meet(first, second, tags):
                     yield tags
 
@@ -167,7 +177,5 @@ def _can_meet(first: Expectation, second: Expectation, tags: Sequence[str]) -> b
 
     A far-fetched machine matters only if one of the lines makes its tests pass.
     """
-    if not first.runner.heeds_tags:
-        return True
     both_excuse = min(first.action, second.action) >= SkipAction.FAIL
     return not (clash_among(tags) or (both_excuse and is_far_fetched(tags)))
