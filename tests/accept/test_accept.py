@@ -365,6 +365,15 @@ def test_a_deleted_line_is_annotated_where_it_stood(repo):
     assert "file=tests/test_a.py,line=22::" in repo.run("diff", "--format", "github").out
 
 
+def test_a_comment_that_reads_like_a_shared_one_is_still_the_reason(repo):
+    repo.names("Conv.A")
+    repo.write("E.toml", config())
+    repo.commit()
+    reason = "Sums drift (shared with the entry on line 9 of F.toml)"
+    repo.write("E.toml", config(f"\n# {reason}" + override("Conv.*")))
+    assert [change["reasons"] for change in repo.changes()] == [[reason]]
+
+
 def test_the_comment_on_an_override_is_its_reason(repo):
     repo.names("Conv.A", "Gemm.A", "Pool.A")
     old = "\n# Only for Conv." + override("Conv.*")

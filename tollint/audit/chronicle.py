@@ -1,5 +1,6 @@
 """Gathers what the audit shows of a repository's history: the totals that `log` prints, and the commits."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, islice, zip_longest
@@ -15,7 +16,6 @@ from tollint.output.markup import PLAIN
 from tollint.project.drift import Balance, Drift, KindTotal, is_unsure, is_weakening, month_of, notable_edits
 from tollint.project.timeline import Step, Timeline
 from tollint.tree.history import Commit
-from tollint.wording import command_line
 
 Direction = Literal["weaker", "unsure", "stricter"]
 
@@ -118,7 +118,7 @@ class Chronicle(NamedTuple):
 
     def _command(self, *words: str, paths: Sequence[str]) -> str:
         ending = ["--", *paths] if paths else []
-        return command_line("tollint", *words, *self.timeline.options.flags(), *ending)[1:-1]
+        return shlex.join(["tollint", *words, *self.timeline.options.flags(), *ending])
 
 
 def chronicle_of(

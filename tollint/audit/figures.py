@@ -327,7 +327,7 @@ def _comment(config: RuleSet, rule: Rule) -> str:
     own = next((block for block in blocks if block.holds(rule.header)), None)
     later = config.comments[bisect_left(config.comments, rule.header) :]
     spans = takewhile(lambda span: described_block(source, blocks, span) == own, later)
-    lines = [comment_above(source, rule.line)]
+    lines = [str(comment_above(source, rule.line))]
     lines += [source[span][1:].strip() for span in spans]
     return "\n".join(lines).strip()
 

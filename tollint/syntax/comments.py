@@ -5,13 +5,25 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 from tollint.source import Source, Span
 
 _DIVIDER = re.compile(r"[\s#=*-]*|\s*[-=]{2,} .* [-=]{2,}")
 """A comment line that is empty, a ruler, or a heading such as `-- Skips --`."""
 
-_SHARED = "(shared with the entry on line"
+
+class Comment(NamedTuple):
+    """The comment that describes an entry. Its text is empty if there is none."""
+
+    text: str = ""
+    shared_with: int | None = None
+    """The line of the earlier entry above which it stands, if it is not this entry's own."""
+
+    def __str__(self) -> str:
+        if self.shared_with is None:
+            return self.text
+        return f"{self.text}\n(shared with the entry on line {self.shared_with})"
 
 
 def stands_alone(source: Source, comment: Span) -> bool:
@@ -46,15 +58,15 @@ def described_block(source: Source, blocks: Sequence[Span], comment: Span) -> Sp
     return above if touches_above and not touches_below else below
 
 
-def comment_above(source: Source, line: int, mark: str = "#") -> str:
+def comment_above(source: Source, line: int, mark: str = "#") -> Comment:
     """Return the comment above an entry, or the one that it shares with the entry before."""
-    return _comments_above(source, mark).get(line, "")
+    return _comments_above(source, mark).get(line, Comment())
 
 
 def own_comment(source: Source, comments: Sequence[Span], block: Span) -> str:
     """Return on one line what stands right above an entry and inside it, apart from ignore comments."""
     above = comment_above(source, source.position(block.start).line)
-    lines = [] if _SHARED in above else above.split("\n")
+    lines = [] if above.shared_with else above.text.split("\n")
     last_line_end = source.line_span(source.position(block.end).line).end
     inside = comments[bisect_right(comments, block) : bisect_right(comments, Span(last_line_end, 0))]
     lines += (source[span].lstrip("#") for span in inside)
@@ -62,20 +74,23 @@ def own_comment(source: Source, comments: Sequence[Span], block: Span) -> str:
 
 
 @lru_cache(maxsize=2)
-def _comments_above(source: Source, mark: str) -> dict[int, str]:
+def _comments_above(source: Source, mark: str) -> dict[int, Comment]:
     """Map each line to the comment that describes it.
 
     Entries of one table share a comment until the next comment line.
     """
     found = {}
     comments: list[str] = []
-    table = shared = ""
+    table = ""
+    shared = None
     for line, text in enumerate(map(str.strip, source.text.split("\n")), 1):
         if text.startswith(mark):
             comments.append(text[len(mark) :])
-            shared = ""
+            shared = None
             continue
-        found[line] = own = _reason(comments) if comments else ""
+        own = _reason(comments) if comments else ""
+        if own:
+            found[line] = Comment(own)
         comments.clear()
         if text.startswith("["):
             before, table = table, text.partition("]")[0]
@@ -83,7 +98,7 @@ def _comments_above(source: Source, mark: str) -> dict[int, str]:
                 found[line] = shared
             else:  # an ignore comment holds for its own entry only
                 is_shared = own and "tollint:" not in own
-                shared = f"{own}\n{_SHARED} {line})" if is_shared else ""
+                shared = Comment(own, shared_with=line) if is_shared else None
     return found
 
 

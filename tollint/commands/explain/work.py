@@ -242,7 +242,7 @@ def _match(evaluation: Evaluation, rule: Rule) -> Match | None:
         applies = [target for target in applies if rule in evaluation.skips_on(target)]
     wins = [target for target in applies if _wins(evaluation, rule, target)]
     comment = comment_above(evaluation.rules.source, rule.line, evaluation.rules.comment_mark)
-    return Match(rule, text, comment, platforms, wins, applies)
+    return Match(rule, text, str(comment), platforms, wins, applies)
 
 
 def _wins(evaluation: Evaluation, rule: Rule, target: Target) -> bool:
