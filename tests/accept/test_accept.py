@@ -204,6 +204,21 @@ def test_a_new_helper_that_skips_more_tests_lapses(repo):
     assert gate(repo) == 1
 
 
+def test_the_record_of_an_arch_lock_holds_for_that_arch_alone(repo):
+    def lock(arch):
+        sweep(repo, "bundles/quick/Blur/Plan", {"id": "a", "metadata": {"gpu_architecture": arch}})
+
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    sweep(repo, "bundles/quick/Blur/Plan", "a")
+    repo.commit()
+    lock("gfx942")
+    assert [change["id"] for change in repo.changes()] == ["0d5f072811a9"]
+    repo.run("accept", "--reason", "x")
+    assert gate(repo) == 0
+    lock("gfx803")
+    assert gate(repo) == 1
+
+
 def test_a_milder_edit_or_another_reason_for_a_skip_stays_accepted(repo):
     repo.write("tollint.toml", 'bundles = ["bundles"]\n')
     repo.write("E.toml", config())

@@ -15,6 +15,7 @@ from tollint.project.coverage import Coverage, coverage_of
 from tollint.project.engine_choice import choose_engines
 from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
+from tollint.resolve.fate import why_locked
 from tollint.rules.targets import Target
 from tollint.wording import count, listed, quoted
 
@@ -187,8 +188,7 @@ def _add_skips(page: Page, coverage: Coverage) -> None:
             f" ({archs}{only}) skips {skipped}{whose}: {skip.reason}",
         )
     for engine, only_arch, tests in locks:
-        whose = "its" if tests == 1 else "their"
-        why = f"{whose} metadata allows only {only_arch}"
+        why = why_locked(only_arch, tests)
         page.line("  ", (engine.name, "frame"), f" skips {count(tests, 'test')}: {why}")
 
 
@@ -211,7 +211,7 @@ def _coverage_fields(result: Coverage) -> Json:
         for skip, _, tests in engine.skips:
             skips.append({**whose, "line": skip.line, "reason": skip.reason, "tests": tests})
         for arch, tests in engine.locks.items():
-            reason = f"its metadata allows only {arch}"
+            reason = why_locked(arch)
             skips.append({**whose, "line": None, "reason": reason, "tests": tests, "only_arch": arch})
     return {
         "engines": rows,

@@ -26,7 +26,7 @@ from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
 from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.fate import Fate
+from tollint.resolve.fate import Fate, why_locked
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
@@ -78,7 +78,7 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
 def _lock_reason(fate: Fate) -> str:
     """Say why a test's metadata skips it on the target. The text is empty if it does not."""
     is_locked = fate.facts.is_locked_out_of(fate.target.device)
-    return f"its metadata allows only {fate.facts.only_arch}" if is_locked else ""
+    return why_locked(fate.facts.only_arch) if is_locked else ""
 
 
 def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:

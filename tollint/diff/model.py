@@ -149,7 +149,7 @@ class Change(NamedTuple):
     code: Finding | None = None
     """What was found, if the change is one in test code."""
     stamp: str = ""
-    """What stands for the new value, where tollint cannot tell that. It only feeds the id."""
+    """What stands for the new value, where no other field holds that as data. It only feeds the id."""
     id: str = ""
     """The id of the edit that caused it, or of all such edits together."""
     accepted: str | None = None

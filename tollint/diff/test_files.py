@@ -14,6 +14,7 @@ from tollint.harness import ARCHS, arch_of, is_disabled
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.names.model import Details, Facts, NameSource
+from tollint.resolve.fate import why_locked
 from tollint.rules.targets import Target, targets_for
 from tollint.settings.model import Settings
 from tollint.unknown_keys import differences
@@ -193,8 +194,11 @@ class _Comparer:
                 if locked.is_locked_out_of(target.device) and not free.is_locked_out_of(target.device)
             ]
             if targets:
-                reasons = [f"its metadata allows only {locked.only_arch}"]
-                yield details.metadata_file, Change(kind, cause="metadata", targets=targets, reasons=reasons)
+                arch = locked.only_arch or ""
+                change = Change(
+                    kind, cause="metadata", targets=targets, reasons=[why_locked(arch)], stamp=arch
+                )
+                yield details.metadata_file, change
 
     def _targets_with(self, arch: str | None) -> list[Target]:
         """List the targets, along with an arch that a lock names and tollint does not know."""

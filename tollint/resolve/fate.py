@@ -64,7 +64,7 @@ class Fate(NamedTuple):
             "disabled": "its name disables it",
             "deselected": "it is in no tier",
             "skipped": self.skip.why_skipped if self.skip else None,
-            "metadata": f"its metadata allows only {self.facts.only_arch}",
+            "metadata": why_locked(self.facts.only_arch),
             None: None,
         }[self.cause]
 
@@ -72,3 +72,8 @@ class Fate(NamedTuple):
     def is_compared(self) -> bool:
         """Whether a run compares its outputs with a reference."""
         return self.facts.is_compared
+
+
+def why_locked(only_arch: str | None, tests: int = 1) -> str:
+    """Say why some tests do not run on other archs than the one that their metadata names."""
+    return f"{'its' if tests == 1 else 'their'} metadata allows only {only_arch}"
