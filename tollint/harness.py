@@ -58,6 +58,16 @@ def arch_of(device: str) -> str:
     return device.partition(":")[0]
 
 
+def label_start(label: str) -> str:
+    """Return how the archs of an arch label start: `gfx11` for `gfx11X`. An arch is returned as it is."""
+    return label.partition("X")[0]
+
+
+def label_covers(label: str, arch: str) -> bool:
+    """Tell whether an arch label, such as `gfx11X`, stands for an arch."""
+    return label == arch or ("X" in label and arch.startswith(label_start(label)))
+
+
 def device_names(arch: str) -> tuple[str, ...]:
     """List the raw names that a device of this arch can report."""
     features = [ARCH_FEATURES[arch]] if arch in ARCH_FEATURES else list(FEATURE_SUFFIXES)

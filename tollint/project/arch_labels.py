@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from tollint.diff.model import Action, Change, ComparedFile, Effect, FileDiff, FilterChange, Kind, TierChange
 from tollint.formats.tiers import TIERS
-from tollint.formats.tiers.model import ARCH_LABEL, covers
+from tollint.formats.tiers.model import ARCH_LABEL
 from tollint.grouping import group_by
-from tollint.harness import RUNNER_ARCHS, Platform, arch_of, runner_labels
+from tollint.harness import RUNNER_ARCHS, Platform, arch_of, label_covers, runner_labels
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests
 from tollint.project.compared_tests import read_tests
@@ -108,7 +108,7 @@ def _gaps(side: Snapshot, file: RuleFile, settings: Settings, start: Path | None
     }
     gaps = {}
     for arch, platform in product(RUNNER_ARCHS, settings.platforms_in_use):
-        if settings.devices and not any(covers(arch, arch_of(device)) for device in settings.devices):
+        if settings.devices and not any(label_covers(arch, arch_of(device)) for device in settings.devices):
             continue
         for label in runner_labels(arch):
             if (label, platform) in own:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple, Self
 
-from tollint.harness import ARCHS, Platform, arch_of, device_names
+from tollint.harness import ARCHS, Platform, arch_of, device_names, label_covers
 from tollint.rules.model import Skip
 from tollint.settings.model import Pair, Settings
 
@@ -96,7 +96,7 @@ def is_label_in_use(label: str | None, platform: Platform, settings: Settings) -
     if not label or not settings.targets or settings.devices:
         return True
     archs = [arch_of(target.device) for target in targets_for([], settings) if target.platform == platform]
-    return any(arch == label or ("X" in label and arch.startswith(label.partition("X")[0])) for arch in archs)
+    return any(label_covers(label, arch) for arch in archs)
 
 
 def _family(arch: str) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tollint.findings import Severity
-from tollint.harness import PLATFORMS, Platform
+from tollint.harness import PLATFORMS, Platform, label_start
 from tollint.tree.patterns import PathPattern
 
 FILE_NAMES = ("tollint.toml", "pyproject.toml")
@@ -83,7 +83,7 @@ class Settings(NamedTuple):
 
     def platforms_for(self, device: str) -> list[Platform]:
         """List the platforms in use that `targets` pairs with a device. If it pairs none, all count."""
-        paired = {platform for arch, platform in self.targets if _are_akin(arch, device.partition("X")[0])}
+        paired = {platform for arch, platform in self.targets if _are_akin(arch, label_start(device))}
         return [platform for platform in self.platforms_in_use if platform in paired] or self.platforms_in_use
 
     @property

@@ -15,6 +15,8 @@ from tollint.harness import (
     PLATFORMS,
     Platform,
     arch_of,
+    label_covers,
+    label_start,
 )
 from tollint.matching.dialects import GOOGLETEST
 from tollint.memo import memoized
@@ -152,8 +154,8 @@ class TierFile(RuleSet):
     @memoized
     def _label_for(self, device: str, platform: Platform) -> str | None:
         """Return the most specific arch label that covers a device, or None if none does."""
-        fitting = [label for label in self.arch_labels(platform) if covers(label, arch_of(device))]
-        return max(fitting, key=lambda label: (label == device, len(label.partition("X")[0])), default=None)
+        fitting = [label for label in self.arch_labels(platform) if label_covers(label, arch_of(device))]
+        return max(fitting, key=lambda label: (label == device, len(label_start(label))), default=None)
 
     def patterns_by_tier(self) -> dict[str, list[Rule]]:
         """Return, by each tier's key, the patterns that bring tests into it."""
@@ -168,7 +170,7 @@ class TierFile(RuleSet):
         blocks = [block for block in self.arch_blocks if block.platform in (None, platform)]
         labels = {text for block in blocks for text, _ in block.labels if text.startswith(ARCH_LABEL)}
         archs = sorted(label.removeprefix(ARCH_LABEL) for label in labels)
-        pooled = {arch: tuple(block for block in blocks if covers(block.arch, arch)) for arch in archs}
+        pooled = {arch: tuple(block for block in blocks if label_covers(block.arch, arch)) for arch in archs}
         return {arch: some for arch, some in pooled.items() if any(block.patterns for block in some)}
 
     @memoized
@@ -262,11 +264,6 @@ def _asked_by(labels: tuple[str, ...]) -> tuple[str, ...]:
         if not label.endswith(LABEL_EXCLUSIONS)
         and not any(label + ending in labels for ending in LABEL_EXCLUSIONS)
     )
-
-
-def covers(family: str, arch: str) -> bool:
-    """Tell whether an arch label, such as `gfx11X`, stands for an arch."""
-    return family == arch or ("X" in family and arch.startswith(family.partition("X")[0]))
 
 
 def _quoted_alias(text: str) -> Diagnosis:
