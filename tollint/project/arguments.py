@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tollint.diff.gate import Stop
 from tollint.diff.model import Risk
+from tollint.project.checkout import Options
 from tollint.project.comparison import Comparison
 from tollint.project.name_sources import STDIN
 from tollint.tree.base import absolute, shown
@@ -55,9 +56,7 @@ def _ends_at_head(comparison: Comparison, base: str) -> bool:
 def check_arguments(comparison: Comparison) -> list[str]:
     """Return the arguments with which `tollint check` lists the findings that the change introduces."""
     root = None if comparison.is_of_two_files else comparison.workspace.need_repo("diff").root
-    flags = [
-        flag for flag in _flags(comparison, root) if not flag.startswith(("--base-tests", "--test-code"))
-    ]
+    flags = list(_spelled(comparison.workspace.options._replace(test_code=()), root))
     if root is None:
         return [*flags, "--", comparison.paths[-1]]
     old_commit = commit_of(comparison.old.tree)
@@ -68,20 +67,19 @@ def check_arguments(comparison: Comparison) -> list[str]:
 
 def _flags(comparison: Comparison, root: Path | None) -> Iterator[str]:
     """Yield the flags with which the comparison was asked for, with paths that start at `root`."""
-    options = comparison.workspace.options
-    paths_by_flag = {
-        "tests": options.tests,
-        "base-tests": comparison.base_tests,
-        "bundles": options.bundles,
-        "sources": options.sources,
-        "test-code": options.test_code,
-        "settings": [options.settings_file] if options.settings_file else [],
-    }
+    return _spelled(comparison.workspace.options, root, comparison.base_tests)
+
+
+def _spelled(options: Options, root: Path | None, base_tests: Sequence[str] = ()) -> Iterator[str]:
+    """Yield the flags that name paths, which start at `root`, and then those that name targets."""
+    given = options._replace(select=(), ignore=()).by_flag()
+    targets = {flag: given.pop(flag) for flag in ("arch", "platform")}
+    paths_by_flag = {"tests": given.pop("tests"), "base-tests": base_tests, **given}
     for flag, paths in paths_by_flag.items():
         for path in paths:
             yield f"--{flag}={path if path == STDIN else shown(absolute(path), root)}"
-    yield from (f"--arch={device}" for device in options.archs)
-    yield from (f"--platform={platform}" for platform in options.platforms)
+    for flag, names in targets.items():
+        yield from (f"--{flag}={name}" for name in names)
 
 
 def _revisions(comparison: Comparison) -> list[str]:

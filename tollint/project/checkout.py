@@ -35,7 +35,15 @@ class Options(NamedTuple):
 
     def flags(self) -> list[str]:
         """Spell these options as they are given on the command line."""
-        values = {
+        words = []
+        for flag, values in self.by_flag().items():
+            for value in values:
+                words += [f"--{flag}", value]
+        return words
+
+    def by_flag(self) -> dict[str, Sequence[str]]:
+        """Return the values of each option, by the name of its flag."""
+        return {
             "tests": self.tests,
             "bundles": self.bundles,
             "sources": self.sources,
@@ -46,7 +54,6 @@ class Options(NamedTuple):
             "ignore": self.ignore,
             "settings": [self.settings_file] if self.settings_file else [],
         }
-        return [word for flag, some in values.items() for value in some for word in (f"--{flag}", value)]
 
 
 def require_device(name: str) -> None:
