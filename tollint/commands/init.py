@@ -16,8 +16,7 @@ from tollint.output import console
 from tollint.output.page import Page
 from tollint.project.checkout import Options
 from tollint.project.discovery import RuleFile, Search, SearchPlace
-from tollint.project.engine_guesses import Guess, guess_engines
-from tollint.project.engines import is_named_after_an_engine, name_for, prefix_of, stem_for
+from tollint.project.engine_guesses import Guess, guess_engines, unplaced_engines
 from tollint.project.libraries import CPP_SUFFIXES, folders_with_tests, is_vendored, libraries_of
 from tollint.project.name_sources import files_by_reader
 from tollint.project.workspace import Workspace
@@ -264,21 +263,12 @@ def _on_engines(files: list[RuleFile], claimants: Collection[str], guesses: list
         remarks.append(
             "The `engines` are a guess from the support claims and the files' names. Please check it."
         )
-    placed = {file.path.stem for file in files if file.format.defines_engine}
-    placed.update(stem_for(guess.name) for guess in guesses)
-    placed.update(prefix_of(guess.tier_file) for guess in guesses if guess.tier_file)
-    prefixes = {prefix_of(file) for file in files if is_named_after_an_engine(file)}
-    unplaced = [name for name in claimants if stem_for(name) not in placed]
-    without_config = [name for name in unplaced if stem_for(name) in prefixes]
-    for prefix in sorted(prefixes - placed - set(map(stem_for, unplaced))):
-        if not any(prefix.startswith(f"{stem}_") for stem in placed | prefixes):
-            without_config.append(name_for(prefix))
+    without_config, without_files = unplaced_engines(files, claimants, guesses)
     if without_config:
         remarks.append(
             f"Engines with a tier file and no config count as having no rules: {_all(without_config)}. "
             "If one has a config, or its tier file serves other engines, say so under `engines`."
         )
-    without_files = [name for name in unplaced if stem_for(name) not in prefixes]
     if without_files:
         remarks.append(
             f"Engines that have support claims, but no config or tier file, are not counted: "

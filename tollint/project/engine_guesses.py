@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tollint.project.discovery import RuleFile
-from tollint.project.engines import is_named_after_an_engine, name_for, prefix_of, stem_for
+from tollint.project.engines import is_named_after_an_engine, name_for, prefix_of, stem_for, stems_extended_by
 
 
 class Guess(NamedTuple):
@@ -17,6 +17,15 @@ class Guess(NamedTuple):
     """This is set only if the convention would not find it."""
     arch: str | None = None
     """The only arch for which the config is meant."""
+
+
+class Unplaced(NamedTuple):
+    """The names of the engines for which neither a config's name nor a guess accounts."""
+
+    without_config: list[str]
+    """Those that have a tier file."""
+    without_files: list[str]
+    """Those of which only support claims tell."""
 
 
 def guess_engines(files: Sequence[RuleFile], claimants: Collection[str]) -> list[Guess]:
@@ -37,6 +46,22 @@ def guess_engines(files: Sequence[RuleFile], claimants: Collection[str]) -> list
             own = next((name for name in claimants if stem_for(name) == stem), name_for(stem))
             guesses.append(Guess(own, config))
     return sorted(guesses, key=lambda guess: guess.name)
+
+
+def unplaced_engines(
+    files: Sequence[RuleFile], claimants: Collection[str], guesses: Sequence[Guess]
+) -> Unplaced:
+    """Return the engines that claims or tier files name, and that are left over after the guesses."""
+    placed = {file.path.stem for file in files if file.format.defines_engine}
+    placed.update(stem_for(guess.name) for guess in guesses)
+    placed.update(prefix_of(guess.tier_file) for guess in guesses if guess.tier_file)
+    prefixes = {prefix_of(file) for file in files if is_named_after_an_engine(file)}
+    left = [name for name in claimants if stem_for(name) not in placed]
+    without_config = [name for name in left if stem_for(name) in prefixes]
+    for prefix in sorted(prefixes - placed - set(map(stem_for, left))):
+        if not stems_extended_by(prefix, placed | prefixes):
+            without_config.append(name_for(prefix))
+    return Unplaced(without_config, [name for name in left if stem_for(name) not in prefixes])
 
 
 def _guesses_for(

@@ -71,6 +71,11 @@ def prefix_of(tier_file: RuleFile) -> str:
     return tier_file.path.name.partition("test_categories")[0].removesuffix("_")
 
 
+def stems_extended_by(prefix: str, stems: Iterable[str]) -> list[str]:
+    """List the engines, the shortest stem first, for which a prefix may name a further tier file."""
+    return sorted(stem for stem in stems if prefix.startswith(f"{stem}_"))
+
+
 def is_named_after_an_engine(tier_file: RuleFile) -> bool:
     return tier_file.path.name.endswith(f"_{TIER_FILE_SUFFIX}")
 
@@ -232,7 +237,7 @@ def _owner(project: ProjectFiles, file: RuleFile, others: Sequence[RuleFile], st
     certain = {*stems, *listed}
     if prefix in certain or not is_named_after_an_engine(file):
         return prefix
-    bases = sorted(stem for stem in {*certain, *map(prefix_of, others)} if prefix.startswith(f"{stem}_"))
+    bases = stems_extended_by(prefix, {*certain, *map(prefix_of, others)})
     if not bases:
         return prefix
     certain.update(map(stem_for, claimants(project, file.path)))
