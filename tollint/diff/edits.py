@@ -40,7 +40,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
 def _shared_action(effect: Effect) -> Action:
     """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
     action, file = effect.action, effect.file
-    if action.verb in (*ON_TESTS, "coded", "narrowed", "deduplicated") or action.noun == "engine":
+    if action.verb in (*ON_TESTS, "coded", "narrowed", "deduplicated", "introduced"):
         return action
     if file.status in ("added", "deleted"):
         return Action("added" if file.status == "added" else "removed", "file", (file.path,))

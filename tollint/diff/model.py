@@ -224,6 +224,7 @@ Verb = Literal[
     "relabelled",
     "unlisted",
     "unshared",
+    "introduced",
     "deduplicated",
     "created",
     "deleted",
@@ -236,7 +237,8 @@ Verb = Literal[
     "narrowed",
 ]
 ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-"""These are done to tests, `coded` to test code, `narrowed` to settings and the rest to rule files."""
+"""These are done to tests. Of the other verbs, `coded` is done to test code, `narrowed` to settings,
+`introduced` to an engine and the rest to rule files."""
 
 
 class Action(NamedTuple):
@@ -244,7 +246,7 @@ class Action(NamedTuple):
 
     verb: Verb
     noun: str = ""
-    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier`, `file` or `engine`."""
+    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
     subject: tuple[str, ...] = ()
     """What tells that thing from others: a rule's filters, a tier's key or a path."""
     old: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ def as_new_engines(diff: FileDiff, file: RuleFile, engines: Sequence[Engine]) ->
     effects = []
     for engine in engines:
         change = Change("added", cause="new-engine", engine=engine.name, reasons=[summary])
-        effects.append(Effect(diff.file, change, Action("added", "engine", (engine.name,)), ()))
+        effects.append(Effect(diff.file, change, Action("introduced", subject=(engine.name,)), ()))
     return FileDiff(diff.file, effects)
 
 

@@ -33,8 +33,8 @@ def headline(diff: Diff) -> str:
     """Sum up a diff, as in `40 tests deleted; 3 loosened by up to 6 times`. Each test counts once."""
     effects = [effect for edit in diff.edits for effect in edit.effects if not effect.change.dormancy]
     effects.sort(key=lambda effect: (effect.risk, not effect.change.starts_weak, effect.change.badness))
-    clauses = list(_clauses([effect for effect in effects if effect.action.noun != "engine"]))
-    if engines := sum(edit.action.noun == "engine" for edit in diff.edits):
+    clauses = list(_clauses([effect for effect in effects if effect.action.verb != "introduced"]))
+    if engines := sum(edit.action.verb == "introduced" for edit in diff.edits):
         clauses.append(count(engines, "new engine"))
     if not clauses and diff.changes:
         clauses = ["Only names that match two unrelated filters would change"]

@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 
 def statements(edit: Edit, markup: Markup) -> list[Statement]:
     """Return a statement for each way in which an edit changes tests, the worst first."""
-    if edit.action.noun == "engine":
+    if edit.action.verb == "introduced":
         return [_on_new_engine(effect, markup) for effect in edit.effects]
     by_topic = [_statement(edit, effects, markup) for effects in group_by(edit.effects, _topic)]
     joined = []

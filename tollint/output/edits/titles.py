@@ -16,7 +16,7 @@ _NOT_RULES = ("pattern", "exclude", "tier", "file")
 def title(edit: Edit, markup: Markup) -> str:
     if edit.action.verb == "coded":
         return code.title(edit, markup)
-    if edit.action.noun == "engine":
+    if edit.action.verb == "introduced":
         return f"New engine {markup.some(edit.action.subject)}"
     if edit.action.verb == "narrowed":
         return f"The setting {markup.some(edit.action.subject)} takes tests out of tollint's sight"
