@@ -124,6 +124,8 @@ class EngineAudit(NamedTuple):
     is_in_ci: bool
     shares: Shares | None
     """How many tests it loosens or skips. None without test names, or if its config is broken."""
+    stands_alone: bool
+    """Whether this is no engine, but a rule file by itself, whose path is then its name."""
 
     @property
     def rules(self) -> Sequence[RuleAudit]:
@@ -186,11 +188,12 @@ def audit(workspace: Workspace, chosen: ChosenEngines, paths: Sequence[str] = ()
         evaluation = next(evaluations) if engine in usable else None
         counted = evaluation if evaluation and has_names(evaluation.liveness.known_tests) else None
         audited = EngineAudit(
-            engine.name or engine.files[0].shown,
+            engine.files[0].shown if engine.stands_alone else engine.name,
             configs[engine.config] if engine.config else None,
             [tier_files[file] for file in engine.tier_files],
             is_in_ci=evaluation is None or evaluation.is_in_ci,
             shares=shares(counted) if counted else None,
+            stands_alone=engine.stands_alone,
         )
         pairs.append((audited, counted))
     pairs.sort(key=lambda pair: _most_weakened_first(pair[0]))

@@ -125,7 +125,7 @@ def _add_missing_configs(page: Page, coverage: Coverage) -> None:
     """Name the engines without a config, since the build may give them rules that tollint cannot see."""
     names = []
     for engine in coverage.engines:
-        if engine.is_in_ci and not engine.config and engine.name not in engine.tier_files:
+        if engine.is_in_ci and not engine.config and not engine.stands_alone:
             names.append(engine.name)
     if names:
         verb, them = ("has", "it") if len(names) == 1 else ("have", "them")

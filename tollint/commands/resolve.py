@@ -52,6 +52,8 @@ class Resolved(NamedTuple):
     fates: Mapping[str, Fate] = {}
     """For each of the same names, whether the test runs and is compared, and why not."""
     engine: str | None = None
+    config_path: str | None = None
+    """None for an engine without a config, whose `config` is then an empty one."""
 
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
@@ -72,6 +74,7 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
         remarks,
         {name: fate for name, fate, _ in tests},
         evaluation.engine,
+        evaluation.config_path,
     )
 
 
@@ -188,7 +191,7 @@ def resolved_fields(resolved: Resolved) -> Json:
         return encode(grading_fields(fate.grading) | {"skip": skip} | fate_fields(fate))[1:]
 
     return {
-        "config": resolved.config.source.path or None,
+        "config": resolved.config_path,
         "engine": resolved.engine,
         "arch": resolved.target.arch or None,
         "platform": resolved.target.platform,

@@ -62,7 +62,8 @@ class EngineCoverage(NamedTuple):
     """Those that apply on any of the targets."""
     locks: Mapping[str, int] = {}
     """By an arch, how many further tests do not run on some target because their metadata allows only it."""
-    tier_files: Sequence[str] = ()
+    stands_alone: bool = False
+    """Whether this is no engine, but a rule file by itself."""
 
 
 class Coverage(NamedTuple):
@@ -155,10 +156,14 @@ def _engine_coverage(engine: Evaluation, tier: Scope, outcomes: _Outcomes) -> En
         if skip in stopped
     ]
     ordered = {target: counts[target] for target in engine.targets}
-    config = engine.rules.source.path or None
-    tier_files = [file.source.path for file in engine.tier_files]
     return EngineCoverage(
-        engine.title, config, engine.is_in_ci, ordered, uses, _by_lock(engine, locked), tier_files
+        name=engine.title,
+        config=engine.config_path,
+        is_in_ci=engine.is_in_ci,
+        counts=ordered,
+        skips=uses,
+        locks=_by_lock(engine, locked),
+        stands_alone=engine.stands_alone,
     )
 
 

@@ -24,16 +24,24 @@ from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import EngineSetting
 from tollint.tree.patterns import PathPattern
 
+_EMPTY_CONFIG = b"[meta]\nversion = 1\n"
+"""What an engine without a config is evaluated by."""
+
 
 class Engine(NamedTuple):
     """One backend under test: its name, its config and the tier files that choose its tests."""
 
     name: str
-    """It is empty for a rule file that stands alone, such as a library's tier file."""
+    """It is empty for a rule file that stands alone."""
     config: RuleFile | None
     tier_files: Sequence[RuleFile]
     listed_in: Path | None = None
     """The settings file, if that lists the engine."""
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether this is no engine, but a rule file by itself, such as a library's tier file."""
+        return not self.name
 
     @property
     def stem(self) -> str:
@@ -49,7 +57,7 @@ class Engine(NamedTuple):
         if self.config:
             return self.config
         place = self.tier_files[0].path if self.tier_files else self.listed_in
-        return RuleFile(place or Path(), "", b"[meta]\nversion = 1\n", CONFIGS)
+        return RuleFile(place or Path(), "", _EMPTY_CONFIG, CONFIGS)
 
     def uses(self, path: Path) -> bool:
         """Tell whether a path is that of the engine's config or of one of its tier files."""

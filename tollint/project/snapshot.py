@@ -173,7 +173,7 @@ class Snapshot(ProjectFiles):
 
     def _is_in_ci(self, engine: Engine) -> bool:
         """Tell whether CI runs an engine. It does if the engine has a tier file, or if no engine has one."""
-        if engine.tier_files or not engine.name or not (self.checkout.repo or self.settings.main.file):
+        if engine.tier_files or engine.stands_alone or not (self.checkout.repo or self.settings.main.file):
             return True
         engines = self.engines()
         is_known = any(other.rule_file.path == engine.rule_file.path for other in engines)

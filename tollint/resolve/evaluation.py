@@ -107,9 +107,19 @@ class Evaluation:
         return typical_member(name) if samples.families else byte_text(name)
 
     @property
+    def stands_alone(self) -> bool:
+        """Whether it is of a rule file by itself, such as a library's tier file, and not of an engine."""
+        return self.engine is None
+
+    @property
+    def config_path(self) -> str | None:
+        """The path of the file that holds `rules`, or None if they only stand in for a missing config."""
+        return self.rules.source.path or None
+
+    @property
     def title(self) -> str:
         """The engine's name, or else the path of the file that stands alone."""
-        return self.engine or self.rules.source.path or self.tier_files[0].source.path
+        return self.engine or self.config_path or self.tier_files[0].source.path
 
     @cached_property
     def rows(self) -> BitMap:

@@ -53,6 +53,6 @@ def _next_command(explanations: Sequence[Explanation], shared: Options, rev: str
     """Return the command that explains the test for one engine, if possible one that runs it."""
     first = max(explanations, key=lambda explanation: explanation.runs)
     is_unique = [explanation.engine for explanation in explanations].count(first.engine) == 1
-    config = first.engine if first.engine and is_unique else first.config.source.path or first.title
+    config = first.engine if first.engine and is_unique else first.config_path or first.title
     flags = {"arch": shared.archs, "platform": shared.platforms, "rev": [rev] if rev else []}
     return pasteable("explain", [config, first.test], shared, flags)

@@ -12,7 +12,7 @@ def explanation_fields(explanation: Explanation) -> Json:
     first, *others = explanation.gradings
     winners = sorted({fate.skip for fate in explanation.fates if fate.skip}, key=lambda skip: skip.header)
     return {
-        "config": explanation.config.source.path or None,
+        "config": explanation.config_path,
         "test": explanation.test,
         "known": explanation.is_known,
         "engine": explanation.engine,

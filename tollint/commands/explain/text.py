@@ -29,7 +29,7 @@ def add_engines(page: Page, explanations: Sequence[Explanation], command: str) -
     page.line((_engines_summary(explanations), "bold"))
     for explanation in sorted(explanations, key=lambda explanation: not explanation.runs):
         page.gap()
-        config = f" ({explanation.config.source.path or 'no config'})" if explanation.engine else ""
+        config = f" ({explanation.config_path or 'no config'})" if explanation.engine else ""
         page.line((explanation.title, "bold"), config)
         for sentence in _opening(explanation):
             page.line("  ", sentence)

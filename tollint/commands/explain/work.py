@@ -72,6 +72,8 @@ class Explanation(NamedTuple):
     fates: Sequence[Fate] = ()
     """Whether it runs and why not, for each target."""
     engine: str | None = None
+    config_path: str | None = None
+    """None for an engine without a config, whose `config` is then an empty one."""
     is_in_ci: bool = True
     is_absent: bool = False
     """Whether the name sources lack the test, though they would hold it if it existed."""
@@ -178,6 +180,7 @@ def _explain(snapshot: Snapshot, file: RuleFile, whole: Evaluation, test: str) -
         tiers=list(_memberships(evaluation, settings)),
         fates=[fate for target in targets for fate in fates(evaluation, Scope(target)).parts],
         engine=evaluation.engine,
+        config_path=evaluation.config_path,
         is_in_ci=evaluation.is_in_ci,
         title=evaluation.title,
     )
