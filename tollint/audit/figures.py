@@ -27,6 +27,7 @@ from tollint.project.engine_choice import ChosenEngines
 from tollint.project.engines import Engine, engines_of
 from tollint.project.history import History, read_history
 from tollint.project.linting import lint, lint_context
+from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.model import Override, Rule, Skip, ValidatorOverride
@@ -177,37 +178,54 @@ def audit(workspace: Workspace, chosen: ChosenEngines, paths: Sequence[str] = ()
     snapshot = workspace.now
     options = snapshot.checkout.options
     now = _now()
-    engines, remarks = chosen.engines, list(chosen.remarks)
-    usable = [engine for engine in engines if not engine.rule_file.rules.fatal_faults]
-    evaluations = iter(snapshot.evaluate_engines(usable))
+    engines = chosen.engines
+    evaluations = _evaluate_usable(snapshot, engines)
     taken: Counter[str] = Counter()
     configs = _audit_configs(workspace, engines, taken)
     tier_files = _check_tier_files(workspace, engines, taken)
     pairs = []
-    for engine in engines:
-        evaluation = next(evaluations) if engine in usable else None
-        counted = evaluation if evaluation and has_names(evaluation.liveness.known_tests) else None
-        audited = EngineAudit(
-            engine.files[0].shown if engine.stands_alone else engine.name,
-            configs[engine.config] if engine.config else None,
-            [tier_files[file] for file in engine.tier_files],
-            is_in_ci=evaluation is None or evaluation.is_in_ci,
-            shares=shares(counted) if counted else None,
-            stands_alone=engine.stands_alone,
-        )
-        pairs.append((audited, counted))
+    for engine, evaluation in zip(engines, evaluations, strict=True):
+        pairs.append((_audit_engine(engine, evaluation, configs, tier_files), evaluation))
     pairs.sort(key=lambda pair: _most_weakened_first(pair[0]))
-    in_order = [evaluation for _, evaluation in pairs if evaluation]
-    coverage = audit_targets(in_order) if in_order else None
-    remarks += [remark for config in configs.values() for remark in config.remarks]
+    counted = [evaluation for audited, evaluation in pairs if evaluation and audited.shares is not None]
+    coverage = audit_targets(counted) if counted else None
+    remarks = list(chosen.remarks)
+    for config in configs.values():
+        remarks += config.remarks
+    if coverage:
+        remarks += coverage.whole.remarks
     return Audit(
-        [audited for audited, _ in pairs],
-        coverage,
-        [*paths, *options.archs, *map(str.title, options.platforms)],
-        {name for table in {evaluation.table for evaluation in in_order} for name in table.names},
-        now,
-        [file.path for file in (*configs, *tier_files)],
-        list(dict.fromkeys([*remarks, *(coverage.whole.remarks if coverage else ())])),
+        engines=[audited for audited, _ in pairs],
+        coverage=coverage,
+        asked=[*paths, *options.archs, *map(str.title, options.platforms)],
+        test_names={name for table in {evaluation.table for evaluation in counted} for name in table.names},
+        now=now,
+        files=[file.path for file in (*configs, *tier_files)],
+        remarks=list(dict.fromkeys(remarks)),
+    )
+
+
+def _evaluate_usable(snapshot: Snapshot, engines: Sequence[Engine]) -> list[Evaluation | None]:
+    """Return the evaluation of each engine, or None for one whose config the harness would refuse."""
+    usable = {at: engine for at, engine in enumerate(engines) if not engine.rule_file.rules.fatal_faults}
+    found = dict(zip(usable, snapshot.evaluate_engines(list(usable.values())), strict=True))
+    return [found.get(at) for at in range(len(engines))]
+
+
+def _audit_engine(
+    engine: Engine,
+    evaluation: Evaluation | None,
+    configs: Mapping[RuleFile, ConfigAudit],
+    tier_files: Mapping[RuleFile, FileFindings],
+) -> EngineAudit:
+    """Return the audit of one engine, given those of all the files."""
+    return EngineAudit(
+        name=engine.files[0].shown if engine.stands_alone else engine.name,
+        config=configs[engine.config] if engine.config else None,
+        tier_files=[tier_files[file] for file in engine.tier_files],
+        is_in_ci=evaluation is None or evaluation.is_in_ci,
+        shares=shares(evaluation) if evaluation and has_names(evaluation.liveness.known_tests) else None,
+        stands_alone=engine.stands_alone,
     )
 
 

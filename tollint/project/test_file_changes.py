@@ -1,7 +1,7 @@
 """The producer of the changes in the tests' own files: deleted tests, metadata, claims and graphs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, product
 from pathlib import Path
 from typing import cast
@@ -31,7 +31,7 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
     test_sets = []
     ported: set[str] = set()
     lost: set[LostTest] = set()
-    twins: dict[Path, dict[str, str]] = defaultdict(dict)
+    twins_by_file: dict[Path, dict[str, str]] = defaultdict(dict)
     deleted_for_good: set[str] = set()
     for wanted, settings in _source_sets(comparison):
         if not find_sources(comparison, wanted).differ:
@@ -49,17 +49,15 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         for path, changes in found.by_file.items():
             by_file[path] |= {repr(change): change for change in changes}  # several sets may share a file
         lost.update(_lost_tests(found, old))
-        duplicates = removed_duplicates(comparison, old, new)
-        deleted_for_good.update(name for name in pair_tests(new, old).removed if name not in duplicates)
-        for name, twin in duplicates.items():
-            twins[cast(Details, old.details(name)).file][name] = twin
+        twins = removed_duplicates(comparison, old, new)
+        deleted_for_good.update(name for name in pair_tests(new, old).removed if name not in twins)
+        for name, twin in twins.items():
+            twins_by_file[cast(Details, old.details(name)).file][name] = twin
 
-    passed: set[str] = set()
-    for path, own in twins.items():  # another set of sources may have lost a test of the same name
-        if duplicates := {name: own[name] for name in sorted(own.keys() - deleted_for_good)}:
-            change = Change("removed", list(duplicates), cause="duplicate", duplicate_of=duplicates)
-            by_file[path][repr(change)] = change
-            passed.update(duplicates)
+    duplicates: set[str] = set()
+    for path, change in _duplicate_changes(twins_by_file, deleted_for_good):
+        by_file[path][repr(change)] = change
+        duplicates.update(change.tests)
 
     files = []
     for path, distinct in by_file.items():
@@ -67,8 +65,22 @@ def changes_in_test_files(comparison: Comparison) -> Contribution:
         file = ComparedFile(shown(path, comparison.start), status, targets=list(dict.fromkeys(targets)))
         files.append(FileDiff(file, [sole_effect(file, change) for change in distinct.values()]))
     return Contribution(
-        files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported, duplicates=passed
+        files, unreadable, test_sets, unjudged=unjudged, lost=lost, ported=ported, duplicates=duplicates
     )
+
+
+def _duplicate_changes(
+    twins_by_file: Mapping[Path, Mapping[str, str]], deleted_for_good: set[str]
+) -> Iterator[tuple[Path, Change]]:
+    """Yield a change for each file that lost exact duplicates.
+
+    A name is left out if another set of sources lost a test of that name which has no twin.
+    """
+    for path, twins in twins_by_file.items():
+        names = sorted(twins.keys() - deleted_for_good)
+        if names:
+            duplicate_of = {name: twins[name] for name in names}
+            yield path, Change("removed", names, cause="duplicate", duplicate_of=duplicate_of)
 
 
 def _lost_tests(found: FileChanges, old: KnownTests) -> Iterator[LostTest]:

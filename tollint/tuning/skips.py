@@ -41,9 +41,9 @@ def tighten_skip(skip: Skip, outcomes: Outcomes, plan: Plan) -> None:
     scope = []
     if untried.keys().isdisjoint(PLATFORMS):
         scope += _narrow_archs(skip, held, targets, outcomes, plan)
-    if (
-        scope and outcomes.config.settings.targets
-    ):  # an arch that is gone says nothing of the others' platforms
+    # Where archs are paired with platforms, an arch that is gone says nothing of the others' platforms.
+    lost_paired_archs = bool(scope and outcomes.config.settings.targets)
+    if lost_paired_archs:
         targets = [target for target in targets if any(target.arch == other.arch for other in held)]
     if untried.keys() <= set(PLATFORMS):
         scope += _narrow_platforms(skip, held, targets, outcomes, plan)
