@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tollint.memo import memoized
 from tollint.names.known_tests import KnownTests, family_stems
-from tollint.names.model import Details, NameSource
+from tollint.names.model import Details, Facts, NameSource, Recipe
 
 Key = Callable[[str], Hashable | None]
 
@@ -17,15 +17,30 @@ _DECLARING = ("bundles", "sources")
 """The kinds of source that make tests exist. A listing only reports them."""
 _MOST_LIKENESSES = 5
 _LEAST_LIKENESS = 0.4
-_TRAITS = (
-    ("name",),
-    ("id", "metadata"),
-    ("values", "metadata"),
-    ("metadata",),
-    ("id", "facts"),
-    ("seeds", "facts"),
-    ("facts",),
-    (),
+
+
+class _Bundle(NamedTuple):
+    """What a bundle test can be recognised by."""
+
+    name: str
+    recipe: Recipe
+    facts: Facts
+
+    @property
+    def case_id(self) -> str:
+        return self.name.partition(".")[2]
+
+
+_Trait = Callable[[_Bundle], Hashable]
+_TRAITS: Sequence[_Trait] = (
+    lambda bundle: bundle.name,
+    lambda bundle: (bundle.case_id, bundle.recipe.metadata),
+    lambda bundle: (bundle.recipe.values, bundle.recipe.metadata),
+    lambda bundle: bundle.recipe.metadata,
+    lambda bundle: (bundle.case_id, bundle.facts),
+    lambda bundle: (bundle.recipe.seeds, bundle.facts),
+    lambda bundle: bundle.facts,
+    lambda _: None,
 )
 """What tells apart the bundles that run one graph, the surest first."""
 
@@ -124,9 +139,9 @@ def _pair_by_graph(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
     """
     if not (draft.gone and draft.come):
         return
-    for traits in _TRAITS:
-        olds = _by_key(draft.gone, partial(_graph_with, traits, old))
-        news = _by_key(draft.come, partial(_graph_with, traits, new))
+    for trait in _TRAITS:
+        olds = _by_key(draft.gone, partial(_graph_with, trait, old))
+        news = _by_key(draft.come, partial(_graph_with, trait, new))
         for key, old_names in olds.items():
             if len(news.get(key, ())) > len(old_names):
                 continue  # nobody can tell which of those are new
@@ -136,20 +151,12 @@ def _pair_by_graph(draft: _Draft, old: KnownTests, new: KnownTests) -> None:
                     draft.rename(old_name, new_name)
 
 
-def _graph_with(traits: Collection[str], side: KnownTests, name: str) -> Hashable | None:
-    """Return a key made of a bundle's graph and some of its other traits, or None if it has no graph."""
+def _graph_with(trait: _Trait, side: KnownTests, name: str) -> Hashable | None:
+    """Return a key made of a bundle's graph and one other trait, or None if it has no graph."""
     recipe = side.recipe(name)
     if recipe is None:
         return None
-    known = {
-        "name": name,
-        "id": name.partition(".")[2],
-        "metadata": recipe.metadata,
-        "seeds": recipe.seeds,
-        "values": recipe.values,
-        "facts": side.facts[name],
-    }
-    return recipe.graph, *(known[trait] for trait in traits)
+    return recipe.graph, trait(_Bundle(name, recipe, side.facts[name]))
 
 
 def _pair_by_former_name(draft: _Draft, old: KnownTests, old_names: Sequence[str], new: KnownTests) -> None:

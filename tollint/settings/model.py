@@ -62,7 +62,10 @@ class Settings(NamedTuple):
     archs: Sequence[str] = ()
     platforms: Sequence[Platform] = ()
     targets: Sequence[Pair] = ()
-    """If there are any, only these pairs of `archs` and `platforms` are in use. `with_targets` sets all."""
+    """The only pairs of an arch and a platform that are in use, if there are any.
+
+    Set them with `with_targets`, which keeps `archs` and `platforms` in step.
+    """
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     severity: Mapping[str, Severity] = {}

@@ -5,7 +5,7 @@ A malformed part of the claims gives no claim, so a diff that breaks one shows i
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypedDict
 
@@ -66,15 +66,19 @@ def unknown_metadata_keys(metadata: object) -> dict[str, UnknownKey]:
                 found[key] = UnknownKey(value, ENFORCEMENT_LEVELS.index(value))
             case "minimum_vram_mb" | "no_cpu_reference" | "no_gpu_reference", (int() | float()) as amount:
                 found[key] = UnknownKey(value, amount)
-    return with_digests_as_stamps(found)
+    return with_renewable_digests(found)
 
 
-def with_digests_as_stamps(keys: dict[str, UnknownKey]) -> dict[str, UnknownKey]:
-    """Return some keys, of which a digest counts only when it goes, since each regeneration renews it."""
+def with_renewable_digests(keys: Mapping[str, UnknownKey]) -> dict[str, UnknownKey]:
+    """Return a copy of some keys, in which a digest may change freely and only its removal counts.
+
+    Each regeneration of a bundle renews its digests.
+    """
+    marked = dict(keys)
     for key, (value, _) in keys.items():
         if isinstance(value, str) and value and _DIGEST_KEY.fullmatch(key):
-            keys[key] = UnknownKey(value, risk=-1)
-    return keys
+            marked[key] = UnknownKey(value, risk=-1)  # an absent key has the risk 0, which is a rise
+    return marked
 
 
 def input_fingerprint(metadata: object) -> bytes | None:

@@ -21,7 +21,7 @@ from tollint.names.bundles.metadata import (
     PORT_KEYS,
     former_name,
     unknown_metadata_keys,
-    with_digests_as_stamps,
+    with_renewable_digests,
 )
 from tollint.unknown_keys import UnknownKey, leftovers
 from tollint.wording import quoted
@@ -110,7 +110,7 @@ class WholeSweep:
         case, is_usual = self._cases.get(case_id, {}), self._document.get("version") in (None, 1, 2)
         found = leftovers(self._document, ["cases", *PROVENANCE_KEYS, *(["version"] if is_usual else [])])
         found |= leftovers(case, ["id", "metadata", "golden", *_COMPUTED_FROM, *PROVENANCE_KEYS])
-        found = with_digests_as_stamps(found)
+        found = with_renewable_digests(found)
         found |= unknown_metadata_keys(case.get("metadata")) | oddities(case.get("values"))
         for key, known in _PATCH_KEYS.items():
             if isinstance(case.get(key), list):
