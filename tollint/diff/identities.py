@@ -105,9 +105,8 @@ def _of_lost_tests(effect: Effect, losses: Mapping[str, str]) -> Fingerprint:
 def _fact_of_tests(effect: Effect) -> str:
     """Say what was done to the name, the metadata, the claims or the graph of some tests."""
     change = effect.change
-    extent = change.reasons if change.cause == "enforcement-level" else _targets(effect)
-    if change.cause == "metadata":
-        extent = None  # a lock's stamp is its arch, and its targets are all others that this release knows
+    # A lock's stamp is its arch, and its targets are all the others that this release knows.
+    extent = None if change.cause == "metadata" else _targets(effect)
     return fact(
         effect.file.path,
         effect.action.verb,
