@@ -239,6 +239,21 @@ def test_a_new_helper_that_skips_more_tests_lapses(repo):
     assert gate(repo) == 1
 
 
+def test_the_record_of_an_arch_lock_holds_for_that_arch_alone(repo):
+    def lock(arch):
+        sweep(repo, "bundles/quick/Blur/Plan", {"id": "a", "metadata": {"gpu_architecture": arch}})
+
+    repo.write("tollint.toml", 'bundles = ["bundles"]\n')
+    sweep(repo, "bundles/quick/Blur/Plan", "a")
+    repo.commit()
+    lock("gfx942")
+    assert [change["id"] for change in repo.changes()] == ["0d5f072811a9"]
+    repo.run("accept", "--reason", "x")
+    assert gate(repo) == 0
+    lock("gfx803")
+    assert gate(repo) == 1
+
+
 def test_a_milder_edit_or_another_reason_for_a_skip_stays_accepted(repo):
     repo.write("tollint.toml", 'bundles = ["bundles"]\n')
     repo.write("E.toml", config())
@@ -401,6 +416,15 @@ def test_a_deleted_line_is_annotated_where_it_stood(repo):
     repo.commit()
     repo.write("tests/test_a.py", "import os\n" * 20 + "def test_a():\n    assert a() == 1\n    done()\n")
     assert "file=tests/test_a.py,line=22::" in repo.run("diff", "--format", "github").out
+
+
+def test_a_comment_that_reads_like_a_shared_one_is_still_the_reason(repo):
+    repo.names("Conv.A")
+    repo.write("E.toml", config())
+    repo.commit()
+    reason = "Sums drift (shared with the entry on line 9 of F.toml)"
+    repo.write("E.toml", config(f"\n# {reason}" + override("Conv.*")))
+    assert [change["reasons"] for change in repo.changes()] == [[reason]]
 
 
 def test_the_comment_on_an_override_is_its_reason(repo):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tollint.findings import Severity
-from tollint.harness import PLATFORMS, Platform
+from tollint.harness import PLATFORMS, Platform, label_start
 from tollint.tree.patterns import PathPattern
 
 FILE_NAMES = ("tollint.toml", "pyproject.toml")
@@ -62,7 +62,10 @@ class Settings(NamedTuple):
     archs: Sequence[str] = ()
     platforms: Sequence[Platform] = ()
     targets: Sequence[Pair] = ()
-    """If there are any, only these pairs of `archs` and `platforms` are in use. `with_targets` sets all."""
+    """The only pairs of an arch and a platform that are in use, if there are any.
+
+    Set them with `with_targets`, which keeps `archs` and `platforms` in step.
+    """
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     severity: Mapping[str, Severity] = {}
@@ -83,7 +86,7 @@ class Settings(NamedTuple):
 
     def platforms_for(self, device: str) -> list[Platform]:
         """List the platforms in use that `targets` pairs with a device. If it pairs none, all count."""
-        paired = {platform for arch, platform in self.targets if _are_akin(arch, device.partition("X")[0])}
+        paired = {platform for arch, platform in self.targets if _are_akin(arch, label_start(device))}
         return [platform for platform in self.platforms_in_use if platform in paired] or self.platforms_in_use
 
     @property
