@@ -38,11 +38,17 @@ def _nearest(skip: Skip, others: Sequence[Skip]) -> list[Skip]:
 
 def _score(skip: Skip, other: Skip) -> float:
     """Rate how likely two skips are to be versions of one."""
-    words = likeness(tokens(_spelled(skip.condition)), tokens(_spelled(other.condition)))
+    words = _likeness_of(_spelled(skip.condition), _spelled(other.condition))
     has_its_reason = bool(skip.reason) and other.reason == skip.reason
     leaves_alike = (skip.how == "continue") == (other.how == "continue")
     is_in_its_place = other.function == skip.function and leaves_alike
     return words + has_its_reason + 0.5 * is_in_its_place
+
+
+@lru_cache(maxsize=4096)
+def _likeness_of(first: str, second: str) -> float:
+    """Rate two spelled conditions. A helper's skips meet again in each check of each test that calls it."""
+    return likeness(tokens(first), tokens(second))
 
 
 def cannot_be_ordered(old: Term, new: Term) -> bool:
