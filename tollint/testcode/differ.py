@@ -10,9 +10,11 @@ from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
+from tollint.testcode.compare.skip_versions import forget_spellings
 from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
 from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
+from tollint.testcode.logic import forget_conditions
 from tollint.testcode.model import Entry
 from tollint.testcode.program import Module
 from tollint.testcode.programs import ProgramComparison
@@ -51,6 +53,8 @@ def findings_in(change: Change, parsed: Parsed) -> list[Finding]:
             from tollint.testcode import yaml_data  # it imports PyYAML
 
             findings += yaml_data.findings_in(old, new, paths, comments.has)
+    forget_conditions()
+    forget_spellings()
     anchors = Anchors(old, new, change.texts)
     return [finding._replace(anchor=anchors.of(finding)) for finding in _merged(findings)]
 

@@ -99,6 +99,12 @@ def _join(op: str, conditions: Iterable[Term]) -> Term:
     return Term(op, "", kept) if len(kept) > 1 else kept[0] if kept else neutral
 
 
+def forget_conditions() -> None:
+    """Empty the caches, whose terms keep alive the syntax trees of all the files that they came from."""
+    for function in (can_hold, _conjuncts, _subjects, _can_hold, _flat):
+        function.cache_clear()
+
+
 def implies(premise: Term, conclusion: Term) -> bool:
     return premise == conclusion or not can_hold(premise, negation(conclusion))
 

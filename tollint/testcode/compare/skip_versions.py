@@ -102,6 +102,11 @@ def _covered(atom: Term, difference: Term, shared: set[Term]) -> str:
     return spelled(atom if can_hold(difference, atom) else negation(atom))
 
 
+def forget_spellings() -> None:
+    """Empty the cache, whose terms keep their files alive."""
+    _spelled_once.cache_clear()
+
+
 def _spelled(condition: Term) -> str:
     return _spelled_once(condition, id(condition))
 
