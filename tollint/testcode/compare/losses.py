@@ -50,12 +50,13 @@ def _is_new(check: Check) -> bool:
 
 
 def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:
-    """Tell whether a check is one arm, or one overload, of a statement whose new version is still made."""
+    """Tell whether a check came from a statement that is still made, and whose value now has other arms."""
+    is_whole = all(part.op not in ("and", "or") for part in terms.parts(check.written))
     for group in paired.groups:
         siblings = [other for other in group.old if statement_of(other) == statement_of(check)]
         if siblings and any(can_hold(new.guard, check.guard) for new in group.new):
-            is_overloaded = any(map(picks_an_overload, terms.parts(*check.operands, *siblings[0].operands)))
-            if is_overloaded or not can_hold(siblings[0].guard, check.guard):
+            asks_anew = is_whole and check.written != group.new[0].written
+            if asks_anew or not can_hold(siblings[0].guard, check.guard):
                 return True
     return False
 

@@ -77,7 +77,7 @@ def _unseen_change(kind: FindingKind, old: Term, new: Term) -> str:
     )
     difference = all_of([old, negation(new)] if kind == "unskipped" else [new, negation(old)])
     old_text, new_text = _spelled(old), _spelled(new)
-    if old_text == new_text:
+    if old_text == new_text and kind != "rewritten":
         shared = {arg for atom in before for arg in atom.args} & {arg for atom in after for arg in atom.args}
         return either(_covered(atom, difference, shared) for atom in come or gone)
     if kind != "skipped" or not set(tokens(new_text)) <= set(tokens(old_text)):

@@ -214,8 +214,9 @@ def _in_one_case(
     after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
     is_lost, is_gained = can_hold(lost), can_hold(gained)
-    come = _causes(new.skips, after[1:], lost) if is_lost else []
-    gone = _causes(old.skips, before[1:], gained) if is_gained else []
+    old_skips, new_skips = before[1 : 1 + len(old.skips)], after[1 : 1 + len(new.skips)]
+    come = _causes(new.skips, new_skips, old_skips, lost) if is_lost else []
+    gone = _causes(old.skips, old_skips, new_skips, gained) if is_gained else []
     is_explained = bool(come)
     come, gone = _changed(come, new, old), _changed(gone, old, new)
 
@@ -242,11 +243,15 @@ def _in_one_case(
         yield from _narrower_guards(old, new, narrower, is_unordered=is_gained)
 
 
-def _causes(skips: Sequence[Skip], conditions: Sequence[Term], difference: Term) -> list[Skip]:
-    """List the skips that hold where two sides differ. A `return` that only follows a skip is no cause."""
-    found = [
-        (skip, holds) for skip, holds in zip(skips, conditions, strict=False) if can_hold(difference, holds)
-    ]
+def _causes(
+    skips: Sequence[Skip], own: Sequence[Term], others: Sequence[Term], difference: Term
+) -> list[Skip]:
+    """List the skips that hold where two sides differ, given the conditions of each side's skips in one case.
+
+    A skip that both sides have is no cause, and nor is a `return` that only follows a skip.
+    """
+    changed = [(skip, holds) for skip, holds in zip(skips, own, strict=True) if holds not in others]
+    found = [(skip, holds) for skip, holds in changed if can_hold(difference, holds)]
     is_stopped = any_of(holds for skip, holds in found if stops_the_test(skip))
     return [
         skip
@@ -256,7 +261,7 @@ def _causes(skips: Sequence[Skip], conditions: Sequence[Term], difference: Term)
 
 
 def _changed(skips: list[Skip], own: _Side, other: _Side) -> list[Skip]:
-    """Keep the skips that the other side lacks. If it has them all, they may have moved past a check."""
+    """Keep the skips that the other side lacks. If it has them all, a row that they ask about changed."""
     others = other.test.skips if own.is_only_a_safeguard else other.skips
     conditions = {skip.condition for skip in others}
     changed = [skip for skip in skips if skip.condition not in conditions]
