@@ -63,6 +63,9 @@ case(
     cpp(f"if (has_mfma()⟦→ && !is_windows()⟧) {{\n{EQ}\n}} else {{\nGTEST_SKIP();\n}}"),
     skipped("is_windows()"),
 )
+ALIGNED = f"if (size() % ⟦{{}}→{{}}⟧ != 0) GTEST_SKIP();\n{EQ}"
+case("a_skip_asks_for_less_alignment", cpp(ALIGNED.format(16, 8)), Said("unskipped", when=None))
+case("a_skip_asks_for_more_alignment", cpp(ALIGNED.format(8, 16)), skipped("16"))
 LOOP = "for layout in args.layouts:\n⟦→    if layout == 'tiled':\n        continue\n⟧    assert got == want"
 case(
     "a_loop_passes_over_a_new_value",
@@ -95,12 +98,13 @@ case(
     uncompared(when="npu"),
 )
 case(
-    "a_predicate_gains_an_overload",
+    "a_predicate_gives_way_to_a_simpler_one",
     cpp(
-        "EXPECT_FALSE(all_zero(got));",
-        "bool all_zero(const Vector& v) { return v.sum() == 0; }\n"
-        "⟦→bool all_zero(const Tensor& t) { return all_zero(t.data); }⟧",
+        "EXPECT_FALSE(⟦any_zero→all_zero⟧(got));",
+        "bool all_zero(Tensor t) { return t.sum() == 0; }\n"
+        "bool any_zero(Tensor t) { return t.sum() == 0 || t.low() == 0; }",
     ),
+    rewritten(),
 )
 
 # Rows
@@ -149,6 +153,12 @@ case(
         "def sizes():\n⟦→    if fixed():\n        return [int(fixed())]\n⟧    return [1, 2]",
     ),
     rewritten("fixed()"),
+)
+
+case(
+    "a_list_moves_out_of_sight",
+    cpp("for (auto gpu : ⟦std::vector<Gpu>{Gpu::A, Gpu::B}→known_gpus()⟧) EXPECT_EQ(run(gpu), run(Gpu::A));"),
+    rewritten(value="B"),
 )
 
 # Tests that live on in another form

@@ -1,14 +1,15 @@
 """Decides whether conditions can hold together.
 
 An *atom* is a condition that is no `and`, `or` or `not`. Atoms are independent, except for those that compare
-one value with constants: `x == 1` rules out `x == 2`, and `x < 3` implies `x < 5`.
+one value with constants: `x == 1` rules out `x == 2`, and `x < 3` implies `x < 5`, as `x % 4 == 0`
+implies `x % 2 == 0`.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from tollint.testcode.terms import FALSE, TRUE, Term, is_literal, negation, rank, truth
+from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, amount, is_literal, negation, rank, truth
 
 _MOST_WORK = 4_000
 _Assumption = tuple[Term, bool]
@@ -104,6 +105,8 @@ def implies(premise: Term, conclusion: Term) -> bool:
 
 def subject_of(atom: Term) -> Term:
     """Return the value that an atom compares with a constant, or else the atom itself."""
+    if _modulus(atom):
+        return atom.args[0].args[0]
     if atom.op in ("==", "&") and _is_constant(atom.args[1]):
         return atom.args[0]
     if atom.op == "<" and rank(atom.args[0]) is not None:
@@ -134,7 +137,7 @@ def _settled_by(
     for atom, holds in assumed:
         if settled.setdefault(atom.key, holds) != holds:
             return None
-        if atom.op == "<" or (atom.op == "==" and holds):
+        if atom.op == "<" or (atom.op == "==" and (holds or _modulus(atom))):
             for key, other in rivals.get(subject_of(atom).key, {}).items():
                 follows = None if key == atom.key else _follows(atom, holds, other)
                 if follows is not None and settled.setdefault(key, follows) != follows:
@@ -166,6 +169,8 @@ def _follows(known: Term, holds: bool, other: Term) -> bool | None:
     subject = subject_of(known)
     if subject is known or subject != subject_of(other):
         return None
+    if (_modulus(known) or _modulus(other)) and known.args[0] != other.args[0]:
+        return _follows_by_division(known, holds, other)
     if known.op == other.op == "==":
         return False if holds else None
     if known.op == "==" and not holds:
@@ -176,6 +181,22 @@ def _follows(known: Term, holds: bool, other: Term) -> bool | None:
     if wanted[0] <= allowed[0] and allowed[1] <= wanted[1]:
         return True
     return False if allowed[1] < wanted[0] or wanted[1] < allowed[0] else None
+
+
+def _modulus(atom: Term) -> float | None:
+    """Return the 8 of an atom such as `x % 8 == 0`, or None if it asks for no remainder."""
+    if atom.op != "==" or atom.args[0].op != "%" or atom.args[1].op != "number":
+        return None
+    return amount(atom.args[0].args[1])
+
+
+def _follows_by_division(known: Term, holds: bool, other: Term) -> bool | None:
+    """Tell what follows from the fact that a multiple of 16 is a multiple of 8."""
+    first, second = _modulus(known), _modulus(other)
+    if not first or not second or not known.args[1] == other.args[1] == ZERO:
+        return None
+    larger, smaller = (first, second) if holds else (second, first)
+    return holds if larger % smaller == 0 else None
 
 
 _End = tuple[tuple[float, ...], int]

@@ -112,6 +112,8 @@ class Behaviour:
     checks: list[Check] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    unlisted_loops: set[str] = field(default_factory=set)
+    """The variables of the loops whose values cannot be listed, named as a table would be."""
     followed: set[Definition] = field(default_factory=set)
     """The definitions that it uses."""
     put_off: dict[str, list[Hashable]] = field(default_factory=dict)

@@ -27,6 +27,14 @@ class PairedChecks(NamedTuple):
     gone: list[Check]
     come: list[Check]
 
+    @property
+    def old(self) -> list[Check]:
+        return [*self.gone, *(check for group in self.groups for check in group.old)]
+
+    @property
+    def new(self) -> list[Check]:
+        return [*self.come, *(check for group in self.groups for check in group.new)]
+
 
 def runs(check: Check) -> Term:
     """Return the condition under which a check is made and counts."""

@@ -13,6 +13,8 @@ from tollint.testcode.spelling import shortened, source_text, spelled
 from tollint.testcode.terms import FALSE, Term
 from tollint.testcode.tracing.recorder import is_real_bound
 
+_MOST_DIRECT_CALLS = 2
+
 
 class Elsewhere(NamedTuple):
     """What the rest of a change says about things that one test has lost."""
@@ -36,7 +38,9 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
         if is_in_a_comment or not (
             may_go or elsewhere.has_check(written) or elsewhere.has_check(check.written)
         ):
-            is_replaced = has_replacement or _is_a_spare_arm(check, paired)
+            is_replaced = (
+                has_replacement or _is_a_spare_arm(check, paired) or _is_reached_as_often(check, paired)
+            )
             kind: FindingKind = "rewritten" if is_replaced and not is_in_a_comment else "uncompared"
             how = "commented out" if is_in_a_comment else ""
             text = shortened(source_text(written.written))
@@ -61,14 +65,28 @@ def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:
     return False
 
 
+def _is_reached_as_often(check: Check, paired: PairedChecks) -> bool:
+    """Tell whether as many chains of calls as before lead to a check that lies deep in helpers."""
+    if len(check.calls) <= _MOST_DIRECT_CALLS:
+        return False
+    text = source_text(check.written.written)
+    before, after = (
+        {
+            statement_of(other)
+            for other in side
+            if source_text(other.written.written) == text and other.guard != FALSE
+        }
+        for side in (paired.old, paired.new)
+    )
+    return len(after) >= len(before)
+
+
 def _is_kept(check: Check, paired: PairedChecks) -> bool:
     """Tell whether a check's own statement is still reached, and no call that led to it went."""
     if check.edits:
         return False
-    before = [*paired.gone, *(other for group in paired.groups for other in group.old)]
-    after = [*paired.come, *(other for group in paired.groups for other in group.new)]
     old_places, new_places = (
-        {other.place for other in side if other.written == check.written} for side in (before, after)
+        {other.place for other in side if other.written == check.written} for side in (paired.old, paired.new)
     )
     return len(new_places) >= len(old_places)
 
@@ -160,8 +178,14 @@ def _is_within_helper(place: Place, check: Check) -> bool:
 # Rows
 
 
-def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) -> Iterator[Finding]:
-    """Report the rows that are gone. `new_words` are the literals and names that the test still uses."""
+def lost_rows(
+    tables: Tables, new_words: Collection[str], unlisted: Collection[str], elsewhere: Elsewhere
+) -> Iterator[Finding]:
+    """Report the rows that are gone.
+
+    `new_words` are the literals and names that the test still uses, and `unlisted` the variables of its loops
+    whose values cannot be listed.
+    """
     for table in tables.paired:
         for row in table.gone:
             come = [
@@ -188,10 +212,10 @@ def lost_rows(tables: Tables, new_words: Collection[str], elsewhere: Elsewhere) 
     for former in tables.gone:
         unused = [row for row in former.rows if not all(word in new_words for word in words_of(row.value))]
         if len(unused) < len(former.rows) or former.noun != "case":
+            come = [row for table in tables.come for row in table.rows]
+            come += [Row(Term("spread"))] if former.stem in unlisted else []
             for row in unused:
-                yield from _lost_row(
-                    former, row, [row for table in tables.come for row in table.rows], elsewhere
-                )
+                yield from _lost_row(former, row, come, elsewhere)
 
 
 def _is_unlisted(row: Row) -> bool:

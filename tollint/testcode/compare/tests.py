@@ -89,7 +89,8 @@ class Pair:
         yield from moved_bounds(self.checks, self.tables)
         yield from changed_skips(self.before, self.after, self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
-        yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
+        words = _words_used(self.after) if self.tables.gone else ()
+        yield from lost_rows(self.tables, words, self.after.unlisted_loops, elsewhere)
         if allowance.has_refused:
             yield Finding("rewritten", "test", (), (), reason="it has too many cases to compare them all")
 

@@ -175,12 +175,13 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     checks, tables = len(behaviour.checks), len(behaviour.tables)
     _forget_what_changes_in(tracer, loop.body)
     is_listed = loop.target is not None and values.op in ("list", "dict", "choice", "product")
+    names = [part.name for part in terms.parts(loop.target) if part.op == "name"] if loop.target else []
     if loop.target and is_listed:
-        names = [part.name for part in terms.parts(loop.target) if part.op == "name"]
         site = tracer.site(loop.values or loop.target)
         row = tracer.recorder.parameter(",".join(names), values, site, "loop")
         assign(tracer, loop.target, row, is_new=True)
     elif loop.target:
+        behaviour.unlisted_loops.add(",".join(names))
         assign(tracer, loop.target, Term("each", str(len(tracer.recorder.path)), [values]), is_new=True)
     own_tables = range(tables, len(behaviour.tables))
     tracer.run(loop.body)
