@@ -63,6 +63,17 @@ case(
     cpp(f"if (has_mfma()⟦→ && !is_windows()⟧) {{\n{EQ}\n}} else {{\nGTEST_SKIP();\n}}"),
     skipped("is_windows()"),
 )
+DISPATCH = f"if (is_half()) {{\n%s\n}}\n{EQ}"
+case(
+    "a_return_moves_before_its_arm",
+    cpp(DISPATCH % f"⟦→return;\n⟧{EQ}⟦\nreturn;→⟧"),
+    skipped("is_half()", exact_line=False),
+)
+case(
+    "a_skip_has_the_condition_of_a_return",
+    cpp("⟦→if (is_half()) GTEST_SKIP();\n⟧" + DISPATCH % f"{EQ}\nreturn;"),
+    skipped("is_half()"),
+)
 ALIGNED = f"if (size() % ⟦{{}}→{{}}⟧ != 0) GTEST_SKIP();\n{EQ}"
 case("a_skip_asks_for_less_alignment", cpp(ALIGNED.format(16, 8)), Said("unskipped", when=None))
 case("a_skip_asks_for_more_alignment", cpp(ALIGNED.format(8, 16)), skipped("16"))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from tollint.testcode import terms
 from tollint.testcode.compare.checks import (
@@ -60,6 +61,17 @@ class _Side:
     @property
     def conditions(self) -> list[Term]:
         return [self.runs_if, *(skip.condition for skip in self.skips), *self.guards]
+
+
+class _InACase(NamedTuple):
+    """One side's conditions, with one case's rows in the place of the parameters."""
+
+    runs_if: Term
+    skips: Sequence[tuple[Skip, Term]]
+
+    @classmethod
+    def of(cls, side: _Side, conditions: Sequence[Term]) -> "_InACase":
+        return cls(conditions[0], list(zip(side.skips, conditions[1:], strict=False)))
 
 
 def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
@@ -218,9 +230,9 @@ def _in_one_case(
     after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
     is_lost, is_gained = can_hold(lost), can_hold(gained)
-    old_skips, new_skips = before[1 : 1 + len(old.skips)], after[1 : 1 + len(new.skips)]
-    come = _causes(new.skips, new_skips, old_skips, lost) if is_lost else []
-    gone = _causes(old.skips, old_skips, new_skips, gained) if is_gained else []
+    was, now = _InACase.of(old, before), _InACase.of(new, after)
+    come = _causes(now, was, lost) if is_lost else []
+    gone = _causes(was, now, gained) if is_gained else []
     is_explained = bool(come)
     come, gone = _changed(come, new, old), _changed(gone, old, new)
 
@@ -247,21 +259,26 @@ def _in_one_case(
         yield from _narrower_guards(old, new, narrower, is_unordered=is_gained)
 
 
-def _causes(
-    skips: Sequence[Skip], own: Sequence[Term], others: Sequence[Term], difference: Term
-) -> list[Skip]:
-    """List the skips that hold where two sides differ, given the conditions of each side's skips in one case.
-
-    A skip that both sides have is no cause, and nor is a `return` that only follows a skip.
-    """
-    changed = [(skip, holds) for skip, holds in zip(skips, own, strict=True) if holds not in others]
-    found = [(skip, holds) for skip, holds in changed if can_hold(difference, holds)]
+def _causes(own: _InACase, other: _InACase, difference: Term) -> list[Skip]:
+    """List one side's skips that make two sides differ. A `return` that only follows a skip is no cause."""
+    found = [
+        (skip, holds)
+        for skip, holds in own.skips
+        if can_hold(difference, holds) and not _is_no_news(skip, holds, own, other)
+    ]
     is_stopped = any_of(holds for skip, holds in found if stops_the_test(skip))
     return [
         skip
         for skip, holds in found
         if stops_the_test(skip) or can_hold(difference, holds, negation(is_stopped))
     ]
+
+
+def _is_no_news(skip: Skip, holds: Term, own: _InACase, other: _InACase) -> bool:
+    """Tell whether the other side skips as much, or takes the same `return` after an arm that checks."""
+    if stops_the_test(skip):
+        return any(stops_the_test(former) and implies(holds, held) for former, held in other.skips)
+    return any(holds == held for _, held in other.skips) and can_hold(own.runs_if, holds)
 
 
 def _changed(skips: list[Skip], own: _Side, other: _Side) -> list[Skip]:
