@@ -210,6 +210,17 @@ case(
     {CMAKE: TAKEN_OUT, "other.cpp": "TEST(A, B) {}\n"},
     skipped("other.cpp", tests=None),
 )
+TWO_FUNCTIONS = """
+    function(add_plain NAME)
+      add_test(NAME ${NAME} COMMAND ${NAME})
+    endfunction()
+    function(add_long NAME)
+      if(RUN_ALL⟦→ AND HAS_MFMA⟧)
+        add_test(NAME ${NAME} COMMAND ${NAME})
+      endif()
+    endfunction()
+    """
+case("one_of_two_functions_adds_fewer_tests", file(CMAKE, TWO_FUNCTIONS), skipped("HAS_MFMA", tests=None))
 OPTIONS = """
     function(add_gpu_test NAME)
       cmake_parse_arguments(ARG "HALF_ENABLED;%s" "" "" ${ARGN})

@@ -102,6 +102,7 @@ class _Reader:
         self._path: list[Term] = []
         self._left: list[Term] = []
         """The conditions under which a `return` or a `continue` was taken."""
+        self._function = ""
         self._steps = 0
         self.tests: dict[str, _Item] = {}
         self.sources: dict[str, _Item] = {}
@@ -146,8 +147,9 @@ class _Reader:
     def _take_block(self, head: _Command, body: Sequence[_Command]) -> None:
         left, variables = len(self._left), dict(self._variables)
         if head.name != "foreach" or not head.words:
+            outer, self._function = self._function, head.words[0].text if head.words else ""
             self.take(body)
-            self._variables = variables
+            self._variables, self._function = variables, outer
         else:
             name, *given = head.words
             if [word.text for word in given[:2]] == ["IN", "LISTS"]:
@@ -225,9 +227,14 @@ class _Reader:
         )
         item.skips.append(Skip(condition, how, Place(self._file.path, word.line), self._edits(word.line)))
 
+    def _test_named(self, text: str) -> str:
+        """Name a test. Each function's `${NAME}` stands for other tests, so it goes by its function too."""
+        return f"{text} in {self._function}" if self._function and "${" in text else text
+
     def _properties(self, words: Sequence[_Word]) -> None:
         texts = [word.text for word in words]
         start = next((index for index, text in enumerate(texts) if text.startswith("PROPERT")), len(texts))
+        texts[:start] = map(self._test_named, texts[:start])
         for word, value in zip(words[start + 1 :], texts[start + 2 :], strict=False):
             if (
                 word.text == "DISABLED"
@@ -251,7 +258,7 @@ class _Reader:
         at = texts.index("NAME") + 1 if "NAME" in texts[:-1] else 0
         if not words:
             return
-        item = self.tests.setdefault(texts[at], _Item(words[at].line))
+        item = self.tests.setdefault(self._test_named(texts[at]), _Item(words[at].line))
         item.conditions.append(self._guard)
         item.text += " ".join(texts)
         self._sources(command._replace(words=[word for word in command.words if word.text != texts[at]]))
