@@ -26,7 +26,7 @@ from tollint.project.snapshot import Snapshot
 from tollint.project.workspace import Workspace
 from tollint.resolve.engine_fates import fates
 from tollint.resolve.evaluation import Evaluation
-from tollint.resolve.fate import Fate
+from tollint.resolve.fate import Fate, why_locked
 from tollint.resolve.grading import Grading
 from tollint.rules.model import Skip
 from tollint.rules.ruleset import Scope
@@ -52,6 +52,8 @@ class Resolved(NamedTuple):
     fates: Mapping[str, Fate] = {}
     """For each of the same names, whether the test runs and is compared, and why not."""
     engine: str | None = None
+    config_path: str | None = None
+    """None for an engine without a config, whose `config` is then an empty one."""
 
 
 def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False) -> Resolved:
@@ -72,13 +74,14 @@ def resolve(snapshot: Snapshot, path: str | None, *, only_skipped: bool = False)
         remarks,
         {name: fate for name, fate, _ in tests},
         evaluation.engine,
+        evaluation.config_path,
     )
 
 
 def _lock_reason(fate: Fate) -> str:
     """Say why a test's metadata skips it on the target. The text is empty if it does not."""
     is_locked = fate.facts.is_locked_out_of(fate.target.device)
-    return f"its metadata allows only {fate.facts.only_arch}" if is_locked else ""
+    return why_locked(fate.facts.only_arch) if is_locked else ""
 
 
 def _on_target(snapshot: Snapshot, path: str | None, *, about_skips: bool) -> tuple[Evaluation, list[str]]:
@@ -188,7 +191,7 @@ def resolved_fields(resolved: Resolved) -> Json:
         return encode(grading_fields(fate.grading) | {"skip": skip} | fate_fields(fate))[1:]
 
     return {
-        "config": resolved.config.source.path or None,
+        "config": resolved.config_path,
         "engine": resolved.engine,
         "arch": resolved.target.arch or None,
         "platform": resolved.target.platform,

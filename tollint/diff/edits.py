@@ -26,7 +26,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
     if change.kind == "dropped":
         action = Action(cast(Verb, change.cause))
     elif change.cause == "unwatched" and change.difference:
-        action = Action("narrowed", "setting", (change.difference.key,))
+        action = Action("narrowed", "setting", (change.difference.key,), outcome=(file.path, change.stamp))
     elif change.duplicate_of:
         action = Action("deduplicated")
     elif change.cause == "unreadable":
@@ -40,7 +40,7 @@ def sole_effect(file: ComparedFile, change: Change) -> Effect:
 def _shared_action(effect: Effect) -> Action:
     """Return the action of an effect's edit. A whole file counts as one edit, as does a list of patterns."""
     action, file = effect.action, effect.file
-    if action.verb in (*ON_TESTS, "coded", "narrowed", "deduplicated") or action.noun == "engine":
+    if action.verb in (*ON_TESTS, "coded", "narrowed", "deduplicated", "introduced"):
         return action
     if file.status in ("added", "deleted"):
         return Action("added" if file.status == "added" else "removed", "file", (file.path,))

@@ -105,8 +105,8 @@ def _of_lost_tests(effect: Effect, losses: Mapping[str, str]) -> Fingerprint:
 def _fact_of_tests(effect: Effect) -> str:
     """Say what was done to the name, the metadata, the claims or the graph of some tests."""
     change = effect.change
-    # An arch lock names one arch, and its targets are all the others that this release knows.
-    extent = change.reasons if change.cause in ("metadata", "enforcement-level") else _targets(effect)
+    # A lock's stamp is its arch, and its targets are all the others that this release knows.
+    extent = None if change.cause == "metadata" else _targets(effect)
     return fact(
         effect.file.path,
         effect.action.verb,
@@ -135,11 +135,11 @@ def _of_rule_edit(effect: Effect) -> Fingerprint:
     edit += [_terms(effect.old_rule), _terms(effect.new_rule)]
     moved = [*(f"-{text}" for text in action.old), *(f"+{text}" for text in action.new)]
     own = Fingerprint.of(fact(edit), moved)
-    # An override gets worse without an edit of its own, if it is moved to where it wins over a stricter one.
-    before = change.grades.before
-    if action.verb in ("added", "refiltered") and before and before.source == "override":
-        return Fingerprint.joined([own, Fingerprint.of(fact(edit, _values(before)))])
-    return own
+    if change.tier or change.by_filter.is_hypothetical or not effect.displaced:
+        return own
+    # A rule gets worse without a change to its text, if it is moved to where it wins over a stricter one.
+    losers = [fact(sorted(text for text, _ in rule.filters), _terms(rule)) for rule in effect.displaced]
+    return Fingerprint.joined([own, Fingerprint.of(fact(edit, "wins over"), losers)])
 
 
 def _terms(rule: Rule | None) -> object:

@@ -149,7 +149,7 @@ class Change(NamedTuple):
     code: Finding | None = None
     """What was found, if the change is one in test code."""
     stamp: str = ""
-    """What stands for the new value, where tollint cannot tell that. It only feeds the id."""
+    """What stands for the new value, where no other field holds that as data. It only feeds the id."""
     id: str = ""
     """The id of the edit that caused it, or of all such edits together."""
     accepted: str | None = None
@@ -224,6 +224,7 @@ Verb = Literal[
     "relabelled",
     "unlisted",
     "unshared",
+    "introduced",
     "deduplicated",
     "created",
     "deleted",
@@ -236,7 +237,8 @@ Verb = Literal[
     "narrowed",
 ]
 ON_TESTS: tuple[Verb, ...] = ("created", "deleted", "disabled", "unloadable", "renamed", "edited", "facts")
-"""These are done to tests, `coded` to test code, `narrowed` to settings and the rest to rule files."""
+"""These are done to tests. Of the other verbs, `coded` is done to test code, `narrowed` to settings,
+`introduced` to an engine and the rest to rule files."""
 
 
 class Action(NamedTuple):
@@ -244,7 +246,7 @@ class Action(NamedTuple):
 
     verb: Verb
     noun: str = ""
-    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier`, `file` or `engine`."""
+    """The kind of thing that was edited: a kind of rule, `pattern`, `exclude`, `tier` or `file`."""
     subject: tuple[str, ...] = ()
     """What tells that thing from others: a rule's filters, a tier's key or a path."""
     old: tuple[str, ...] = ()
@@ -293,6 +295,8 @@ class Effect(NamedTuple):
     """The tiers that still run all the tests that leave one. It is None if the tests fare differently."""
     example: str | None = None
     """A name that a test could have and that changes in this way, if the change is by filter."""
+    displaced: Sequence[Rule] = ()
+    """The other rules that decided for these tests before."""
     comment: str = ""
     """What the author wrote above or inside the new override, if the edit is of one."""
     fingerprint: Fingerprint = Fingerprint({})

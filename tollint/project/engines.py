@@ -24,16 +24,24 @@ from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import EngineSetting
 from tollint.tree.patterns import PathPattern
 
+_EMPTY_CONFIG = b"[meta]\nversion = 1\n"
+"""What an engine without a config is evaluated by."""
+
 
 class Engine(NamedTuple):
     """One backend under test: its name, its config and the tier files that choose its tests."""
 
     name: str
-    """It is empty for a rule file that stands alone, such as a library's tier file."""
+    """It is empty for a rule file that stands alone."""
     config: RuleFile | None
     tier_files: Sequence[RuleFile]
     listed_in: Path | None = None
     """The settings file, if that lists the engine."""
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether this is no engine, but a rule file by itself, such as a library's tier file."""
+        return not self.name
 
     @property
     def stem(self) -> str:
@@ -49,7 +57,7 @@ class Engine(NamedTuple):
         if self.config:
             return self.config
         place = self.tier_files[0].path if self.tier_files else self.listed_in
-        return RuleFile(place or Path(), "", b"[meta]\nversion = 1\n", CONFIGS)
+        return RuleFile(place or Path(), "", _EMPTY_CONFIG, CONFIGS)
 
     def uses(self, path: Path) -> bool:
         """Tell whether a path is that of the engine's config or of one of its tier files."""
@@ -69,6 +77,11 @@ def name_for(stem: str) -> str:
 def prefix_of(tier_file: RuleFile) -> str:
     """Return what a tier file's name has before `test_categories`, which may be the name of an engine."""
     return tier_file.path.name.partition("test_categories")[0].removesuffix("_")
+
+
+def stems_extended_by(prefix: str, stems: Iterable[str]) -> list[str]:
+    """List the engines, the shortest stem first, for which a prefix may name a further tier file."""
+    return sorted(stem for stem in stems if prefix.startswith(f"{stem}_"))
 
 
 def is_named_after_an_engine(tier_file: RuleFile) -> bool:
@@ -232,7 +245,7 @@ def _owner(project: ProjectFiles, file: RuleFile, others: Sequence[RuleFile], st
     certain = {*stems, *listed}
     if prefix in certain or not is_named_after_an_engine(file):
         return prefix
-    bases = sorted(stem for stem in {*certain, *map(prefix_of, others)} if prefix.startswith(f"{stem}_"))
+    bases = stems_extended_by(prefix, {*certain, *map(prefix_of, others)})
     if not bases:
         return prefix
     certain.update(map(stem_for, claimants(project, file.path)))
