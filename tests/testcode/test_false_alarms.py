@@ -63,6 +63,20 @@ case(
     cpp(f"if (has_mfma()⟦→ && !is_windows()⟧) {{\n{EQ}\n}} else {{\nGTEST_SKIP();\n}}"),
     skipped("is_windows()"),
 )
+DISPATCH = f"if (is_half()) {{\n%s\n}}\n{EQ}"
+case(
+    "a_return_moves_before_its_arm",
+    cpp(DISPATCH % f"⟦→return;\n⟧{EQ}⟦\nreturn;→⟧"),
+    skipped("is_half()", exact_line=False),
+)
+case(
+    "a_skip_has_the_condition_of_a_return",
+    cpp("⟦→if (is_half()) GTEST_SKIP();\n⟧" + DISPATCH % f"{EQ}\nreturn;"),
+    skipped("is_half()"),
+)
+ALIGNED = f"if (size() % ⟦{{}}→{{}}⟧ != 0) GTEST_SKIP();\n{EQ}"
+case("a_skip_asks_for_less_alignment", cpp(ALIGNED.format(16, 8)), Said("unskipped", when=None))
+case("a_skip_asks_for_more_alignment", cpp(ALIGNED.format(8, 16)), skipped("16"))
 LOOP = "for layout in args.layouts:\n⟦→    if layout == 'tiled':\n        continue\n⟧    assert got == want"
 case(
     "a_loop_passes_over_a_new_value",
@@ -95,12 +109,13 @@ case(
     uncompared(when="npu"),
 )
 case(
-    "a_predicate_gains_an_overload",
+    "a_predicate_gives_way_to_a_simpler_one",
     cpp(
-        "EXPECT_FALSE(all_zero(got));",
-        "bool all_zero(const Vector& v) { return v.sum() == 0; }\n"
-        "⟦→bool all_zero(const Tensor& t) { return all_zero(t.data); }⟧",
+        "EXPECT_FALSE(⟦any_zero→all_zero⟧(got));",
+        "bool all_zero(Tensor t) { return t.sum() == 0; }\n"
+        "bool any_zero(Tensor t) { return t.sum() == 0 || t.low() == 0; }",
     ),
+    rewritten(),
 )
 
 # Rows
@@ -151,6 +166,12 @@ case(
     rewritten("fixed()"),
 )
 
+case(
+    "a_list_moves_out_of_sight",
+    cpp("for (auto gpu : ⟦std::vector<Gpu>{Gpu::A, Gpu::B}→known_gpus()⟧) EXPECT_EQ(run(gpu), run(Gpu::A));"),
+    rewritten(value="B"),
+)
+
 # Tests that live on in another form
 
 MACRO = "#define SORT_TESTS(type) TEST(Sort##type, %s) { EXPECT_TRUE(sorts<type>()); } int count##type;\n"
@@ -189,6 +210,17 @@ case(
     {CMAKE: TAKEN_OUT, "other.cpp": "TEST(A, B) {}\n"},
     skipped("other.cpp", tests=None),
 )
+TWO_FUNCTIONS = """
+    function(add_plain NAME)
+      add_test(NAME ${NAME} COMMAND ${NAME})
+    endfunction()
+    function(add_long NAME)
+      if(RUN_ALL⟦→ AND HAS_MFMA⟧)
+        add_test(NAME ${NAME} COMMAND ${NAME})
+      endif()
+    endfunction()
+    """
+case("one_of_two_functions_adds_fewer_tests", file(CMAKE, TWO_FUNCTIONS), skipped("HAS_MFMA", tests=None))
 OPTIONS = """
     function(add_gpu_test NAME)
       cmake_parse_arguments(ARG "HALF_ENABLED;%s" "" "" ${ARGN})

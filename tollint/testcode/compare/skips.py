@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from tollint.testcode import terms
 from tollint.testcode.compare.checks import (
@@ -62,6 +63,17 @@ class _Side:
         return [self.runs_if, *(skip.condition for skip in self.skips), *self.guards]
 
 
+class _InACase(NamedTuple):
+    """One side's conditions, with one case's rows in the place of the parameters."""
+
+    runs_if: Term
+    skips: Sequence[tuple[Skip, Term]]
+
+    @classmethod
+    def of(cls, side: _Side, conditions: Sequence[Term]) -> "_InACase":
+        return cls(conditions[0], list(zip(side.skips, conditions[1:], strict=False)))
+
+
 def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
     """Report where a test now skips more or less, with one finding for each cause."""
     sides = list(_sides(old, new, paired))
@@ -73,7 +85,9 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
         lost = all_of([before.runs_if, negation(after.runs_if)])
         for finding in _compare(before, after, tables):
             finding = _unless_replaced(finding, before, after, paired.come)
-            if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(before, after, tables):
+            if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(
+                finding, before, after, tables
+            ):
                 finding = finding._replace(kind="rewritten")
             is_told = gravity_of_last >= (_GRAVITY[finding.kind] if after.is_asserted else 1)
             is_an_arm = finding.subject in ("guard", "build") and finding.kind != "unskipped"
@@ -142,11 +156,13 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Ch
     return finding._replace(kind="rewritten")
 
 
-def _may_be_mismatched(old: _Side, new: _Side, tables: Tables) -> bool:
+def _may_be_mismatched(finding: Finding, old: _Side, new: _Side, tables: Tables) -> bool:
     """Tell whether the calls that lead to a check were rearranged, and its line as a whole lost nothing."""
     former, current = old.checks[0], new.checks[0]
     if sum(first != second for first, second in zip_longest(former.calls, current.calls)) < 2:
         return False
+    if finding.subject == "guard" and not new.is_asserted:
+        return True
     text = source_text(former.written.written)
     before, after = (
         [check for check in side.test.checks if source_text(check.written.written) == text]
@@ -214,8 +230,9 @@ def _in_one_case(
     after = [with_atoms(condition, aliases) for condition in after]
     lost, gained = all_of([before[0], negation(after[0])]), all_of([after[0], negation(before[0])])
     is_lost, is_gained = can_hold(lost), can_hold(gained)
-    come = _causes(new.skips, after[1:], lost) if is_lost else []
-    gone = _causes(old.skips, before[1:], gained) if is_gained else []
+    was, now = _InACase.of(old, before), _InACase.of(new, after)
+    come = _causes(now, was, lost) if is_lost else []
+    gone = _causes(was, now, gained) if is_gained else []
     is_explained = bool(come)
     come, gone = _changed(come, new, old), _changed(gone, old, new)
 
@@ -244,10 +261,12 @@ def _in_one_case(
         yield from _narrower_guards(old, new, narrower, is_unordered=is_gained)
 
 
-def _causes(skips: Sequence[Skip], conditions: Sequence[Term], difference: Term) -> list[Skip]:
-    """List the skips that hold where two sides differ. A `return` that only follows a skip is no cause."""
+def _causes(own: _InACase, other: _InACase, difference: Term) -> list[Skip]:
+    """List one side's skips that make two sides differ. A `return` that only follows a skip is no cause."""
     found = [
-        (skip, holds) for skip, holds in zip(skips, conditions, strict=False) if can_hold(difference, holds)
+        (skip, holds)
+        for skip, holds in own.skips
+        if can_hold(difference, holds) and not _is_no_news(skip, holds, own, other)
     ]
     is_stopped = any_of(holds for skip, holds in found if stops_the_test(skip))
     return [
@@ -257,8 +276,15 @@ def _causes(skips: Sequence[Skip], conditions: Sequence[Term], difference: Term)
     ]
 
 
+def _is_no_news(skip: Skip, holds: Term, own: _InACase, other: _InACase) -> bool:
+    """Tell whether the other side skips as much, or takes the same `return` after an arm that checks."""
+    if stops_the_test(skip):
+        return any(stops_the_test(former) and implies(holds, held) for former, held in other.skips)
+    return any(holds == held for _, held in other.skips) and can_hold(own.runs_if, holds)
+
+
 def _changed(skips: list[Skip], own: _Side, other: _Side) -> list[Skip]:
-    """Keep the skips that the other side lacks. If it has them all, they may have moved past a check."""
+    """Keep the skips that the other side lacks. If it has them all, a row that they ask about changed."""
     others = other.test.skips if own.is_only_a_safeguard else other.skips
     conditions = {skip.condition for skip in others}
     changed = [skip for skip in skips if skip.condition not in conditions]
