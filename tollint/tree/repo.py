@@ -7,7 +7,7 @@ Git is started directly, since importing GitPython would add a third to the time
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -184,7 +184,7 @@ class Repo:
         self.root = root
         self.objects = ObjectReader(root)
         self._may_fetch = True
-        self._last_listing = "", b""
+        self._last_listing: _Listing | None = None
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
@@ -277,19 +277,14 @@ class Repo:
     @memoized
     def leads(self, object_id: str, suffixes: tuple[str, ...], word: str) -> list[str] | None:
         """List a tree's links, submodules and paths with a suffix or a word. None if git cannot."""
-        if self._last_listing[0] != object_id:  # several searches ask about one tree in turn
+        listing = self._last_listing  # several searches ask about one tree in turn
+        if listing is None or listing.object_id != object_id:
             status, output, _ = run(self.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True)
             if status:
                 return None
-            self._last_listing = object_id, b"\0" + output
-        marks = [
-            *(f"{suffix}\0" for suffix in suffixes),
-            *filter(None, [word]),
-            f"\0{LINK} ",
-            f"\0{SUBMODULE} ",
-        ]
-        records = _holding(self._last_listing[1], map(os.fsencode, marks))
-        return [os.fsdecode(record.partition(b"\t")[2]) for record in records]
+            listing = self._last_listing = _Listing(object_id, output)
+        marks = [f"\0{LINK} ", f"\0{SUBMODULE} ", *(f"{suffix}\0" for suffix in suffixes), word]
+        return [path for mark in marks if mark for path in listing.paths_with(mark)]
 
     @memoized
     def holds_submodule(self, folder: Path, name: str | None, commit: str) -> bool:
@@ -393,9 +388,20 @@ class Repo:
         return changes
 
 
-def _holding(output: bytes, marks: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield the records between NULs that hold a mark, which may start or end with one of those NULs."""
-    for mark in marks:
-        at = 0
-        while (at := output.find(mark, at) + 1) > 0:
-            yield output[output.rfind(b"\0", 0, at) + 1 : output.index(b"\0", at)]
+class _Listing:
+    """What `git ls-tree -r -z` printed for one tree."""
+
+    def __init__(self, object_id: str, output: bytes) -> None:
+        self.object_id = object_id
+        self._output = b"\0" + output
+
+    @memoized
+    def paths_with(self, mark: str) -> list[str]:
+        """List the paths of the records that hold a mark, which may start or end with the NUL around one."""
+        output, wanted, paths = self._output, os.fsencode(mark), []
+        at = output.find(wanted) + 1
+        while at:
+            record = output[output.rfind(b"\0", 0, at) + 1 : output.index(b"\0", at)]
+            paths.append(os.fsdecode(record.partition(b"\t")[2]))
+            at = output.find(wanted, at) + 1
+        return paths
