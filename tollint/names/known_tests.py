@@ -9,7 +9,7 @@ from typing import TypeGuard
 from tollint.errors import TollintError
 from tollint.harness import ARCHIVE_PREFIX
 from tollint.memo import memoized
-from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, NameSource, Recipe
+from tollint.names.model import RUN_TIME_GAP, Claim, Details, Facts, Family, Ingredients, NameSource, Recipe
 from tollint.wording import nearest, phrase
 
 
@@ -110,6 +110,14 @@ class KnownTests:
             content = source.content(name)
             if content is not None:
                 return content
+        return None
+
+    def ingredients(self, name: str) -> Ingredients | None:
+        """Return the parts of a bundle test's recipe that are quick to read, or None if it is no bundle."""
+        for source in self.sources:
+            ingredients = source.ingredients(name)
+            if ingredients:
+                return ingredients
         return None
 
     @memoized

@@ -98,6 +98,14 @@ class Details(NamedTuple):
     """The tokens of a C++ test's own name and of its body, by which to know it once both were edited."""
 
 
+class Ingredients(NamedTuple):
+    """Those parts of a `Recipe` that are known without making the test's graph."""
+
+    template: Hashable
+    values: Hashable
+    metadata: Hashable
+
+
 class Recipe(NamedTuple):
     """What a bundle test is made from, as fingerprints that do not depend on its name or its layout."""
 
@@ -247,6 +255,10 @@ class NameSource:
     def parameters(self) -> Mapping[str, str]:
         """Return, by name, the text that GoogleTest prints after `# GetParam() =`."""
         return {}
+
+    def ingredients(self, name: str) -> Ingredients | None:
+        """Return the parts of a bundle test's recipe that are quick to read, or None if it is no bundle."""
+        return None
 
     def recipe(self, name: str) -> Recipe | None:
         """Return what a bundle test is made from, or None if it is no bundle or has no whole graph."""

@@ -1,8 +1,9 @@
 """Finds the deleted bundle tests of which an exact duplicate stays, so that nothing is lost with them."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pyroaring import BitMap
 
@@ -48,28 +49,67 @@ def removed_duplicates(comparison: Comparison, old: KnownTests, new: KnownTests)
 def _same_files(old: KnownTests, new: KnownTests) -> Iterator[tuple[str, str]]:
     """Yield each deleted test with the old name of each test that stays and whose files said the same."""
     pairing = pair_tests(new, old)
-    deleted: dict[Hashable, dict[Hashable, list[str]]] = defaultdict(dict)
-    for name in pairing.removed:
-        if name in old.facts and name not in new.facts and _ran(old, name) and (recipe := old.recipe(name)):
-            deleted[_outline(old, name)].setdefault((recipe.graph, recipe.metadata), []).append(name)
+    deleted = [
+        name for name in pairing.removed if name in old.facts and name not in new.facts and _ran(old, name)
+    ]
     if not deleted:
         return
     staying = {name: name for name in pairing.kept} | {was: now for now, was in pairing.renamed.items()}
-    for twin, new_name in staying.items():
-        alike = deleted.get(_outline(old, twin)) if twin in old.facts and _ran(old, twin) else None
-        if alike and (recipe := old.recipe(twin)):
-            for name in alike.get((recipe.graph, recipe.metadata), ()):
-                if _is_duplicate(old, name, twin) and _is_unaltered(old, twin, new, new_name):
-                    yield name, twin
+    twins = _possible_twins(old, deleted, staying)
+    if not twins:
+        return
+    by_outline: dict[Hashable, list[str]] = defaultdict(list)
+    for name in deleted:
+        by_outline[_outline(old, name)].append(name)
+    for twin in twins:
+        for name in by_outline.get(_outline(old, twin), ()):
+            if _is_duplicate(old, name, twin) and _is_unaltered(old, twin, new, staying[twin]):
+                yield name, twin
+
+
+def _possible_twins(side: KnownTests, deleted: Sequence[str], staying: Iterable[str]) -> list[str]:
+    """List the staying tests that may duplicate a deleted one, without making any graph, which is slow.
+
+    Each step reads more than the one before, and is taken only if some tests are left.
+    """
+    twins = list(staying)
+    for trait in (side.former_names.get, side.facts.get, partial(_claims, side)):
+        wanted = set(map(trait, deleted))
+        twins = [twin for twin in twins if trait(twin) in wanted]
+        if not twins:
+            return []
+    return [twin for twin in _with_fitting_ingredients(side, deleted, twins) if _ran(side, twin)]
+
+
+def _with_fitting_ingredients(
+    side: KnownTests, deleted: Sequence[str], twins: Sequence[str]
+) -> Iterator[str]:
+    """Yield each twin that has a deleted test's metadata, and also its values if it has its template."""
+    wanted = set(filter(None, map(side.ingredients, deleted)))
+    templates: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for ingredients in wanted:
+        templates[ingredients.metadata].add(ingredients.template)
+    for twin in twins:
+        own = side.ingredients(twin)
+        if own and (own in wanted or any(other != own.template for other in templates[own.metadata])):
+            yield twin
 
 
 def _ran(side: KnownTests, name: str) -> bool:
     return not is_disabled(name) and not side.facts[name].why_unloadable(needs_metadata=side.has_metadata)
 
 
+def _claims(side: KnownTests, name: str) -> Hashable:
+    """Return the engines' claims to support a test. Broken claims equal no others."""
+    return side.claims.get(name, name)
+
+
 def _outline(side: KnownTests, name: str) -> Hashable:
-    """Return what is quick to read of a test and equal for duplicates. Broken claims equal no others."""
-    return side.facts[name], side.former_names.get(name), side.claims.get(name, name)
+    """Return a key that duplicates share. A test without a whole graph has its own."""
+    recipe = side.recipe(name)
+    if recipe is None:
+        return name
+    return side.facts[name], side.former_names.get(name), _claims(side, name), recipe.graph, recipe.metadata
 
 
 def _is_duplicate(side: KnownTests, name: str, twin: str) -> bool:

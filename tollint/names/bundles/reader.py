@@ -32,7 +32,17 @@ from tollint.names.bundles.metadata import (
     unknown_support_keys,
 )
 from tollint.names.bundles.sweep import Sweep, WholeSweep
-from tollint.names.model import Claim, Details, Facts, Graph, Input, LoadFault, NameSource, Recipe
+from tollint.names.model import (
+    Claim,
+    Details,
+    Facts,
+    Graph,
+    Ingredients,
+    Input,
+    LoadFault,
+    NameSource,
+    Recipe,
+)
 from tollint.progress import track
 from tollint.source import Span
 from tollint.tree.base import MIB, Tree
@@ -164,18 +174,25 @@ class SweepBundle:
             "whole", [self.found.path], lambda: WholeSweep(self._files.read(self.found.path))
         )
 
+    @cached_property
+    def _template_fingerprint(self) -> bytes | None:
+        return self._files.fingerprint(self.found.template)
+
     def content(self, index: int) -> Hashable | None:
         """Return a value that is equal for two tests that compute the same thing, or None if unknown."""
-        template = self._files.fingerprint(self.found.template)
+        template = self._template_fingerprint
         case = self._whole.fingerprint(self.ids[index])
         return (template, case) if template and case else None
 
+    def ingredients(self, index: int) -> Ingredients:
+        case, whole = self.ids[index], self._whole
+        return Ingredients(
+            self._template_fingerprint, whole.fingerprint(case), fingerprint(whole.metadata(case))
+        )
+
     def recipe(self, index: int) -> Recipe | None:
         case, whole = self.ids[index], self._whole
-        template = self._files.fingerprint(self.found.template)
-        return _recipe(
-            whole.graph(case, self._template), template, whole.fingerprint(case), whole.metadata(case)
-        )
+        return _recipe(whole.graph(case, self._template), self.ingredients(index), whole.metadata(case))
 
     def _golden_data(self, case: str) -> list[Path]:
         """List the files in the folder of golden data that a case cites, by the folder or by a file in it."""
@@ -196,7 +213,7 @@ class SweepBundle:
         data = self._golden_data(case)
         unread = self._whole.unread(case) | unknown_support_keys(files.document(support))
         inputs = {
-            "graph": Input(template, files.fingerprint(template)),
+            "graph": Input(template, self._template_fingerprint),
             "case": Input(path, self._whole.fingerprint(case)),
             "seed": Input(path, input_fingerprint(self._whole.metadata(case))),
             **files.golden_inputs([file for file in golden if case in file.parts or file in data]),
@@ -209,7 +226,7 @@ class SweepBundle:
             unread | _golden_keys(data) | files.oddities(template),
             inputs,
             [
-                (case, files.fingerprint(template)),
+                (case, self._template_fingerprint),
                 (case, self._whole.fingerprint(case), graph and graph.nodes),
             ],
             has_golden_data=bool(data),
@@ -267,9 +284,12 @@ class SingleBundle:
     def content(self, index: int) -> Hashable | None:
         return self._files.fingerprint(self.found.path)
 
+    def ingredients(self, index: int) -> Ingredients:
+        return Ingredients(self.content(index), None, fingerprint(self._files.document(self.found.metadata)))
+
     def recipe(self, index: int) -> Recipe | None:
         graph, metadata = map(self._files.document, (self.found.path, self.found.metadata))
-        return _recipe(graph, self.content(index), None, metadata)
+        return _recipe(graph, self.ingredients(index), metadata)
 
     def details(self, index: int) -> Details:
         files = self._files
@@ -297,10 +317,11 @@ class SingleBundle:
         )
 
 
-def _recipe(graph: Any, template: Hashable, values: Hashable, metadata: object) -> Recipe | None:
+def _recipe(graph: Any, ingredients: Ingredients, metadata: object) -> Recipe | None:
     """Return the recipe of a test, or None if its graph or its metadata cannot be told from others."""
     plain = in_plain_form(graph)
-    of_graph, of_metadata = plain and fingerprint(plain), fingerprint(metadata)
+    of_graph = plain and fingerprint(plain)
+    template, values, of_metadata = ingredients
     if not (of_graph and of_metadata):
         return None
     title = fingerprint(graph.get("name"))
@@ -382,6 +403,10 @@ class _BundleTree(NameSource):
     def content(self, name: str) -> Hashable | None:
         bundle, index = self._locations.get(name, (None, 0))
         return bundle and bundle.content(index)
+
+    def ingredients(self, name: str) -> Ingredients | None:
+        bundle, index = self._locations.get(name, (None, 0))
+        return bundle.ingredients(index) if bundle else None
 
     def recipe(self, name: str) -> Recipe | None:
         bundle, index = self._locations.get(name, (None, 0))
