@@ -39,8 +39,6 @@ def sanitized(text: str) -> str:
 
     So an `é` becomes two underscores.
     """
-    if text.isascii() and text.replace("_", "").isalnum():
-        return text
     return text.encode(errors="surrogateescape").translate(_TO_WORD_BYTES).decode()
 
 

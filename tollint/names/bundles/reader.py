@@ -69,7 +69,10 @@ class BundleFiles:
 
     def remembered(self, what: Hashable, paths: Sequence[Path | None], work_out: Callable[[], T]) -> T:
         """Return the result of `work_out`, which is called only once for the content of these files."""
-        key = (what, *self.ids(*paths))
+        return self.once((what, *self.ids(*paths)), work_out)
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Return the result of `work_out`, which is called only once for a key."""
         if key not in self._cache:
             self._cache[key] = work_out()
         result: T = self._cache[key]
@@ -78,6 +81,15 @@ class BundleFiles:
     def document(self, path: Path | None) -> object:
         """Decode a small file. None if it is absent or no JSON."""
         return path and self.remembered("document", [path], lambda: decode_or_none(self.read(path)))
+
+    def template(self, path: Path) -> Template:
+        """Read a sweep's template. The sweeps of several tiers often have copies of one, and share it."""
+
+        def read() -> Template:
+            content = self.read(path)
+            return self.once(content, lambda: Template(decode_or_none(content)))
+
+        return self.remembered("template", [path], read)
 
     def fault(self, path: Path | None, form: object) -> str | None:
         """Name a file and say why it is not JSON of some type. None if it is, or if there is no file."""
@@ -121,9 +133,7 @@ class SweepBundle:
         self.found = found
         self._files = files
         path = found.path
-        self._template = template = files.remembered(
-            "template", [found.template], lambda: Template(files.document(found.template))
-        )
+        self._template = template = files.template(found.template)
         asked = template.values_read, template.values_needed
         sweep = files.remembered(
             asked, [path], lambda: Sweep(files.read(path), lambda: files.tree.place(path), *asked)
@@ -131,11 +141,13 @@ class SweepBundle:
         self.names = [f"{found.suite}.{test}" for test in sweep.tests]
         self.ids, self.former_names = sweep.ids, sweep.former_names
 
+        def facts_of(case: dict[str, Any]) -> Facts:
+            facts = metadata_facts(case.get("metadata"))
+            return files.with_graph(facts, partial(template.graph, case, sweep.version))
+
         def fill() -> list[Facts]:
             facts = {
-                variant: files.with_graph(
-                    metadata_facts(case.get("metadata")), partial(template.graph, case, sweep.version)
-                )
+                variant: files.once((template, repr(sweep.version), variant), partial(facts_of, case))
                 for variant, case in sweep.variants.items()
             }
             return [facts[variant] for variant in sweep.variant_of_each]
