@@ -17,6 +17,8 @@ _FAR = 1 << 30
 """A position beyond any text."""
 _LANE = 328
 """Bytes in a lane. With a power of two, the lanes would compete for the same lines of the cache."""
+_BLOCK = 256
+"""So many lanes fit into the processor's cache at once."""
 
 
 class Finder:
@@ -79,7 +81,7 @@ class Finder:
         """Return the longest needle that ends at each position that has one, and those positions."""
         letters = np.full((len(text) // _LANE + 2, _LANE), self._width - 1, np.uint8)
         letters[1:].ravel()[: len(text)] = np.frombuffer(text.translate(self._letters), np.uint8)
-        columns = letters.T.copy()
+        columns = _transposed(letters)
         state = np.zeros(len(letters) - 1, np.int32)
         for column in columns[_LANE - self._run_up :, :-1]:  # a lane starts with the end of the one before
             state = self._moves.take(state + column, mode="wrap")
@@ -90,3 +92,11 @@ class Finder:
             finals.append(state.take(lanes[-1]))
         ends = np.concatenate(lanes) * _LANE + np.arange(1, _LANE + 1).repeat([*map(len, lanes)])
         return self._longest.take(np.concatenate(finals) // self._width), ends
+
+
+def _transposed(lanes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return a copy of a table with rows and columns swapped, made in blocks that stay in the cache."""
+    columns = np.empty(lanes.shape[::-1], np.uint8)
+    for start in range(0, len(lanes), _BLOCK):
+        columns[:, start : start + _BLOCK] = lanes[start : start + _BLOCK].T
+    return columns

@@ -93,7 +93,8 @@ class NameList:
         if _is_clean_plain_list(passage):
             self._hold(passage[1:].split("\n"))
             return
-        self._collector.has_parameters = self._collector.has_parameters or "# GetParam()" in passage
+        if "#" in passage and "# GetParam()" in passage:
+            self._collector.has_parameters = True
         suite, done = self._open_suites.get(writer, ""), 0
         for line in _SUITE_LINE.finditer(passage):
             self._read_block(passage[done : line.start()], suite)
@@ -183,7 +184,8 @@ def _refuse_split_names(passage: str) -> None:
 
 def _take_tests(block: str) -> tuple[list[str], str]:
     """Return the tests in a block, and its other lines. Usual, indented tests need no pattern."""
-    if "#" not in block and "\n  /" not in block:
+    starts_with_slash = "/" in block and "\n  /" in block  # one character is ten times quicker to seek
+    if "#" not in block and not starts_with_slash:
         before, *tests = block.split("\n  ")
         punctuation = block.encode().translate(None, _USUAL_CHARACTERS)
         if punctuation == b"\n  " * len(tests) and all(tests) and not before:
