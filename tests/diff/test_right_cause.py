@@ -326,6 +326,37 @@ def test_a_single_graph_can_duplicate_a_case(gemm):
     assert summary(gemm.changes()) == [("removed", ["quick_Relu.b"])]
 
 
+def test_a_twin_is_found_among_look_alikes_of_its_own_template_and_of_others(gemm):
+    def write(folder, template, **dims):
+        cases = [{"id": case, "values": {"dims": own}, "metadata": METADATA} for case, own in dims.items()]
+        gemm.write(f"{RELU}/{folder}/graph.template.json", json.dumps(template))
+        gemm.write(f"{RELU}/{folder}/sweep.json", json.dumps({"cases": cases}))
+
+    template = graph("${case.dims}")
+    write("Own", template, stays=[1], like_own=[1], like_copy=[2], like_fixed=[3], like_other=[4], alone=[5])
+    write("Copy", template, stays=[2])
+    write("Fixed", graph([3]), stays=[9])
+    write("Other", graph("${case.dims}", alpha=2), stays=[4])
+    gemm.commit()
+    write("Own", template, stays=[1])
+    changes = gemm.changes()
+    assert ("dropped", ["quick_Relu_Own.alone", "quick_Relu_Own.like_other"]) in summary(changes)
+    [removed] = [change for change in changes if change["kind"] == "removed"]
+    assert removed["duplicate_of"] == {
+        "quick_Relu_Own.like_copy": "quick_Relu_Copy.stays",
+        "quick_Relu_Own.like_fixed": "quick_Relu_Fixed.stays",
+        "quick_Relu_Own.like_own": "quick_Relu_Own.stays",
+    }
+
+
+def test_sweeps_with_copies_of_one_template_keep_their_own_version(gemm):
+    as_sweep(gemm)
+    shutil.copytree(gemm.root / RELU / "All", gemm.root / RELU / "Copy")
+    gemm.commit()
+    edit(gemm, f"{RELU}/Copy/sweep.json", '"version": 2', '"version": 1')  # which has no absent tensors
+    assert ("dropped", ["quick_Relu_Copy.n16", "quick_Relu_Copy.n8"]) in summary(gemm.changes())
+
+
 CLAIM = {"version": 1, "claims": {"A": [{"cases": ["copy"], "support": {"gfx90a": ["linux"]}}]}}
 
 

@@ -87,7 +87,7 @@ class BundleFiles:
 
         def read() -> Template:
             content = self.read(path)
-            return self.once(content, lambda: Template(decode_or_none(content)))
+            return self.once(("text of a template", content), lambda: Template(decode_or_none(content)))
 
         return self.remembered("template", [path], read)
 
