@@ -318,35 +318,29 @@ def test_removing_an_exact_duplicate_passes(gemm, snapshot):
     assert change["duplicate_of"] == {"quick_Gemm.copy": "quick_Gemm.small"}
 
 
-def test_a_single_graph_can_duplicate_a_case(gemm):
+def test_a_twin_in_another_suite_is_no_duplicate(gemm):
     as_sweep(gemm)
     single(gemm, "b", graph([16], alpha=2))
     gemm.commit()
     gemm.git("rm", f"{RELU}/b.json", f"{RELU}/b.meta.json")
-    assert summary(gemm.changes()) == [("removed", ["quick_Relu.b"])]
+    assert summary(gemm.changes()) == [("dropped", ["quick_Relu.b"]), ("deselected", ["quick_Relu.b"])]
 
 
-def test_a_twin_is_found_among_look_alikes_of_its_own_template_and_of_others(gemm):
-    def write(folder, template, **dims):
-        cases = [{"id": case, "values": {"dims": own}, "metadata": METADATA} for case, own in dims.items()]
-        gemm.write(f"{RELU}/{folder}/graph.template.json", json.dumps(template))
-        gemm.write(f"{RELU}/{folder}/sweep.json", json.dumps({"cases": cases}))
-
-    template = graph("${case.dims}")
-    write("Own", template, stays=[1], like_own=[1], like_copy=[2], like_fixed=[3], like_other=[4], alone=[5])
-    write("Copy", template, stays=[2])
-    write("Fixed", graph([3]), stays=[9])
-    write("Other", graph("${case.dims}", alpha=2), stays=[4])
+def test_twins_are_found_among_the_look_alikes_of_a_suite(gemm):
+    """Two single graphs can differ in their files, and still be one graph."""
+    sweep(gemm, GEMM, "small", "large", "huge", COPY)
+    for stem, dims in (("a", [8]), ("like_a", [8.0]), ("alone", [16])):
+        single(gemm, stem, graph(dims))
     gemm.commit()
-    write("Own", template, stays=[1])
-    changes = gemm.changes()
-    assert ("dropped", ["quick_Relu_Own.alone", "quick_Relu_Own.like_other"]) in summary(changes)
-    [removed] = [change for change in changes if change["kind"] == "removed"]
-    assert removed["duplicate_of"] == {
-        "quick_Relu_Own.like_copy": "quick_Relu_Copy.stays",
-        "quick_Relu_Own.like_fixed": "quick_Relu_Fixed.stays",
-        "quick_Relu_Own.like_own": "quick_Relu_Own.stays",
-    }
+    sweep(gemm, GEMM, "small", "large")
+    gemm.git("rm", f"{RELU}/like_a.*", f"{RELU}/alone.*")
+    fates = {(kind, name) for kind, names in summary(gemm.changes()) for name in names}
+    assert sorted(fate for fate in fates if fate[0] != "deselected") == [
+        ("dropped", "quick_Gemm.huge"),
+        ("dropped", "quick_Relu.alone"),
+        ("removed", "quick_Gemm.copy"),
+        ("removed", "quick_Relu.like_a"),
+    ]
 
 
 def test_sweeps_with_copies_of_one_template_keep_their_own_version(gemm):

@@ -13,7 +13,7 @@ from tollint.diff.model import ON_TESTS, Effect, FileDiff, Risk
 from tollint.grouping import group_by
 from tollint.resolve.grading import Grade
 from tollint.rules.model import Rule
-from tollint.testcode.findings import Finding, MovedBound
+from tollint.testcode.findings import Finding, MovedBound, unformatted
 
 _LOSSES = ("deleted", "disabled", "unloadable")
 
@@ -135,11 +135,11 @@ def _of_rule_edit(effect: Effect) -> Fingerprint:
     edit += [_terms(effect.old_rule), _terms(effect.new_rule)]
     moved = [*(f"-{text}" for text in action.old), *(f"+{text}" for text in action.new)]
     own = Fingerprint.of(fact(edit), moved)
-    # An override gets worse without an edit of its own, if it is moved to where it wins over a stricter one.
-    before = change.grades.before
-    if action.verb in ("added", "refiltered") and before and before.source == "override":
-        return Fingerprint.joined([own, Fingerprint.of(fact(edit, _values(before)))])
-    return own
+    if change.tier or change.by_filter.is_hypothetical or not effect.displaced:
+        return own
+    # A rule gets worse without a change to its text, if it is moved to where it wins over a stricter one.
+    losers = [fact(sorted(text for text, _ in rule.filters), _terms(rule)) for rule in effect.displaced]
+    return Fingerprint.joined([own, Fingerprint.of(fact(edit, "wins over"), losers)])
 
 
 def _terms(rule: Rule | None) -> object:
@@ -155,8 +155,8 @@ def _tier(effect: Effect) -> object:
 
 
 def _fact_of_code(path: str, finding: Finding) -> str:
-    what = [finding.kind, finding.subject, finding.how, finding.condition]
-    values = [finding.old_value, finding.new_value, *map(_move, finding.bounds)]
+    what = [finding.kind, finding.subject, unformatted(finding.how), unformatted(finding.condition)]
+    values = [unformatted(finding.old_value), unformatted(finding.new_value), *map(_move, finding.bounds)]
     return fact(path, what, values, finding.anchor)
 
 

@@ -1,9 +1,8 @@
 """Finds the deleted bundle tests of which an exact duplicate stays, so that nothing is lost with them."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from pyroaring import BitMap
 
@@ -73,7 +72,7 @@ def _possible_twins(side: KnownTests, deleted: Sequence[str], staying: Iterable[
     Each step reads more than the one before, and is taken only if some tests are left.
     """
     twins = list(staying)
-    for trait in (side.former_names.get, side.facts.get, partial(_claims, side)):
+    for trait in _shared_traits(side):
         wanted = set(map(trait, deleted))
         twins = [twin for twin in twins if trait(twin) in wanted]
         if not twins:
@@ -99,9 +98,19 @@ def _ran(side: KnownTests, name: str) -> bool:
     return not is_disabled(name) and not side.facts[name].why_unloadable(needs_metadata=side.has_metadata)
 
 
-def _claims(side: KnownTests, name: str) -> Hashable:
-    """Return the engines' claims to support a test. Broken claims equal no others."""
-    return side.claims.get(name, name)
+def _shared_traits(side: KnownTests) -> list[Callable[[str], Hashable]]:
+    """List functions that each give one value for duplicates, the quickest first.
+
+    A twin must be of the same suite, since a CI script that tollint cannot see may choose suites by name.
+    """
+
+    def suite(name: str) -> str:
+        return name.partition(".")[0]
+
+    def claims(name: str) -> Hashable:
+        return side.claims.get(name, name)  # broken claims equal no others
+
+    return [suite, side.former_names.get, side.facts.get, claims]
 
 
 def _outline(side: KnownTests, name: str) -> Hashable:
@@ -109,7 +118,7 @@ def _outline(side: KnownTests, name: str) -> Hashable:
     recipe = side.recipe(name)
     if recipe is None:
         return name
-    return side.facts[name], side.former_names.get(name), _claims(side, name), recipe.graph, recipe.metadata
+    return recipe.graph, recipe.metadata, *(trait(name) for trait in _shared_traits(side))
 
 
 def _is_duplicate(side: KnownTests, name: str, twin: str) -> bool:

@@ -13,6 +13,8 @@ TENSOR_DTYPE = Term("parameter", "the dtype of a result").saying("dtype")
 
 BUILD = "#if"
 """The label of a condition that the preprocessor decides."""
+OVERLOAD = "overload"
+"""The name of the unknown that stands for the overload which the compiler picks."""
 PASSED = "an earlier exit"
 """The label of a condition that no `if` around a check states: that no `return` was taken, for one."""
 
@@ -91,6 +93,8 @@ class Table(NamedTuple):
     edits: Sequence[Place] = ()
     noun: Literal["case", "type", "command", "loop"] = "case"
     """What a row is. The values of a `loop` that checks nothing are no cases."""
+    is_of_a_loop: bool = False
+    """Whether one run of the test goes through all the rows."""
 
     @property
     def stem(self) -> str:
@@ -137,6 +141,8 @@ class Entry(NamedTuple):
     noun: Literal["test", "script", "source", "helper"] = "test"
     why_not_run: str = ""
     """Why the framework leaves it out, as in `disabled`."""
+    declares: Collection[str] = ()
+    """If it is the use of a project's own macro, the names of the tests that the macro declares."""
 
     @property
     def definition(self) -> Definition:

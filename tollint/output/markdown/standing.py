@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from tollint.diff.acceptance import Record
 from tollint.output.edits.record import PLACEHOLDER, draft_of, entries_for
+from tollint.output.edits.text import ACCEPT
 from tollint.output.markdown.escaping import block, code, folded
 from tollint.project.review import Review
 from tollint.wording import count
@@ -32,8 +33,8 @@ def standing(review: Review) -> str:
             f"**This pull request is blocked** until {items} below {_are(review.stops)} undone or accepted."
         )
     if review.gate.is_set and accepted:
-        return "**This pull request is not blocked.** What tollint's gate would stop has been accepted."
-    return "This pull request is not blocked by tollint's gate." if review.gate.is_set else ""
+        return "**This pull request is not blocked.** All that would block it has been accepted."
+    return "This pull request is not blocked by tollint." if review.gate.is_set else ""
 
 
 def _are(things: Sequence[object]) -> str:
@@ -44,7 +45,7 @@ def way_through(review: Review, editor: str | None) -> Iterator[str]:
     """Yield the paragraphs that say how to accept what blocks. `editor` is the address for a new file."""
     if not (review.stops and review.records_folder):
         return
-    command = shlex.join(["tollint", "accept", "--reason", "why this is needed", *review.accept_arguments])
+    command = shlex.join([*ACCEPT, *review.accept_arguments])
     yield "If that is meant, run this on your branch with your own reason, and push the file that it writes:"
     yield block([command], most=2000)
     offer = _offer(review)
@@ -58,7 +59,7 @@ def way_through(review: Review, editor: str | None) -> Iterator[str]:
         steps += f" ([open it in GitHub's editor]({editor}?{query}))"
     steps += ". Put your own words after `reason =`, between the quotes, and leave the rest as it is."
     record = block(offer.text.splitlines(), language="toml", most=_MOST_RECORD_BYTES)
-    yield folded("Or accept it without installing tollint", f"{steps}\n\n{record}")
+    yield folded("Or, without installing tollint, add this record", f"{steps}\n\n{record}")
 
 
 def _offer(review: Review) -> Offer | None:

@@ -1,22 +1,23 @@
 """Pairs the old tests with the new ones, across renames, moves and splits, and compares each pair."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from tollint.memo import memoized
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
 from tollint.testcode.compare.losses import Elsewhere, lost_checks, lost_rows
+from tollint.testcode.compare.new_values import asking_for_new_values
 from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Behaviour, Check, Entry, Request
-from tollint.testcode.program import Definition
+from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import Term
 
 _LEAST_LIKENESS = 0.5
@@ -24,8 +25,8 @@ _MOST_ROUNDS = 11
 _GLANCE = Request(most_steps=2_000)
 _MOST_TRACED_TO_PAIR = 120
 _LEAST_FOR_A_SPLIT = 0.6
+_LEAST_FOR_A_PORT = 0.25
 _LEAST_FOR_NAMES = 0.9
-_ASKS_FOR_ITS_NAME = frozenset(["current_test_info", "test_info_", "request", "_testMethodName", "id"])
 
 
 class Pair:
@@ -46,7 +47,8 @@ class Pair:
                 if before.is_cut_short
                 else self.new.trace(Request(_parameter_names(self.old), wanted, self.most_steps))
             )
-            tables = Tables(before.tables, after.tables)
+            seem_new = asking_for_new_values(after.skips, self.old.file, self.new.file)
+            tables = Tables(before.tables, after.tables, seem_new)
             more = {
                 name
                 for name in before.put_off | after.put_off
@@ -75,14 +77,18 @@ class Pair:
     def tables(self) -> Tables:
         return self._traced[2]
 
-    def findings(self, elsewhere: Elsewhere) -> Iterator[Finding]:
+    def findings(self, elsewhere: Elsewhere, allowance: Allowance) -> Iterator[Finding]:
         if self.before.is_cut_short or self.after.is_cut_short:
             yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
             return
-        yield from moved_bounds(self.checks, self.tables)
-        yield from changed_skips(self.before, self.after, self.checks, self.tables)
+        allowance.start_a_test()
+        with self.tables.within(allowance):
+            yield from moved_bounds(self.checks, self.tables)
+            yield from changed_skips(self.before, self.after, self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
         yield from lost_rows(self.tables, _words_used(self.after) if self.tables.gone else (), elsewhere)
+        if allowance.has_refused:
+            yield Finding("rewritten", "test", (), (), reason="it has too many cases to compare them all")
 
     def placed(self, finding: Finding) -> Finding:
         """Give a finding its tests, and some edited lines if its values came through none."""
@@ -139,9 +145,19 @@ def _last_name(entry: Entry) -> str:
     return entry.name.rpartition("::" if "::" in entry.name else ".")[2].removeprefix("DISABLED_")
 
 
+def _glance_at(entry: Entry) -> Behaviour:
+    """Trace a test for a few steps, which is enough to tell it from others."""
+    return _glance(entry.file, entry.trace)
+
+
+@memoized
+def _glance(file: CodeFile, trace: Callable[[Request], Behaviour]) -> Behaviour:
+    return trace(_GLANCE)
+
+
 def _what_is_checked(entry: Entry) -> Hashable:
     """Return what a test compares, which stays the same when its helpers are renamed or moved."""
-    checks = [check for check in entry.trace(_GLANCE).checks if check.sort in ("comparison", "named")]
+    checks = [check for check in _glance_at(entry).checks if check.sort in ("comparison", "named")]
     return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
 
@@ -164,32 +180,6 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
     return pairing
 
 
-def without_copies(gone: Sequence[Entry], pairs: Sequence[tuple[Entry, Entry]]) -> list[Entry]:
-    """Leave out those of some deleted tests that differed only in their names from a test that still runs."""
-    if not gone:
-        return []
-    kept = {_all_but_the_name(old) for old, new in pairs if not (old.why_not_run or new.why_not_run)}
-    return [entry for entry in gone if _all_but_the_name(entry) not in kept or not _checks_for_itself(entry)]
-
-
-def _all_but_the_name(entry: Entry) -> Hashable:
-    own_name = re.escape(_last_name(entry)).encode()
-    text = re.sub(rb"\b%s(?=\s*[()])" % own_name, b"", entry.definition.text, count=1)
-    around = entry.name.removesuffix(_last_name(entry))
-    return entry.file.path, around, text, entry.definition.condition
-
-
-def _checks_for_itself(entry: Entry) -> bool:
-    """Tell whether a test spells out what it checks. One that only calls a helper may go by its name."""
-    if not _ASKS_FOR_ITS_NAME.isdisjoint(entry.definition.words):
-        return False
-    return any(
-        check.place.line in entry.definition.lines and check.place.path == entry.file.path
-        for check in entry.trace(_GLANCE).checks
-        if not check.is_incidental and any(map(terms.is_literal, terms.parts(*check.operands)))
-    )
-
-
 def compare_entries(
     pairs: Sequence[Pair],
     gone: Sequence[Entry],
@@ -203,6 +193,7 @@ def compare_entries(
         if not pair.old.why_not_run or pair.old.why_not_run == pair.new.why_not_run != "disabled"
     ]
     arrivals = _Arrivals(running, come)
+    allowance = Allowance()
     for pair in running:
         if pair.new.why_not_run and not pair.old.why_not_run:
             yield pair.placed(Finding("dropped", pair.old.noun, (), (), how=pair.new.why_not_run))._replace(
@@ -210,21 +201,50 @@ def compare_entries(
             )
         else:
             elsewhere = Elsewhere(
-                partial(arrivals.has_check, pair.old), partial(arrivals.has_row, pair.old), is_commented_out
+                partial(arrivals.has_check, pair.old),
+                partial(arrivals.has_row, [pair.old, pair.new]),
+                is_commented_out,
             )
-            yield from map(pair.placed, pair.findings(elsewhere))
+            yield from map(pair.placed, pair.findings(elsewhere, allowance))
     for pair in pairs:
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
     for entry in gone:
         if not entry.why_not_run.startswith(("disabled", "hidden")) and not _was_always_skipped(entry):
-            yield from _gone(entry, arrivals, is_commented_out)
+            for finding in _gone(entry, arrivals, is_commented_out):
+                fate = "" if finding.how else _unseen_fate(entry, come)
+                yield finding._replace(kind="rewritten", reason=fate) if fate else finding
+
+
+def _unseen_fate(entry: Entry, come: Sequence[Entry]) -> str:
+    """Say how a test without a partner lives on in a form that cannot be compared with it, if it does."""
+    for other in come:
+        if other.why_not_run:
+            continue
+        if entry.name.rpartition("/")[2] in other.declares:
+            return "a macro now declares it"
+        if entry.noun == "script" and other.noun == "test" and _is_a_port(entry.file, other.file):
+            return f"it was ported to {other.file.path.name}"
+    return ""
+
+
+def _is_a_port(old: CodeFile, new: CodeFile) -> bool:
+    """Tell whether a file is wholly new, is named after a program, and uses many of that program's words."""
+    topic = {word for word in vocabulary.words(old.path.stem) if not vocabulary.names_a_test(word)}
+    is_new = len(new.edited) >= new.text.count(b"\n")
+    if not is_new or not topic or not topic <= set(vocabulary.words(new.path.stem)):
+        return False
+    before, after = (
+        {word for definition in file.module.every_definition() for word in definition.words}
+        for file in (old, new)
+    )
+    return len(before & after) >= _LEAST_FOR_A_PORT * len(before)
 
 
 def _was_always_skipped(entry: Entry) -> bool:
     if b"skip" not in entry.definition.text.lower():
         return False
-    behaviour = entry.trace(_GLANCE)
+    behaviour = _glance_at(entry)
     always = [skip for skip in behaviour.skips if skip.how == "skip" and skip.condition == terms.TRUE]
     return bool(always) and all(always[0] in check.skips for check in behaviour.checks)
 
@@ -264,7 +284,7 @@ class _Arrivals:
     def _gain_of(self, position: int) -> _Gain:
         if position >= len(self._pairs):
             entry = self._come[position - len(self._pairs)]
-            behaviour = entry.trace(_GLANCE)
+            behaviour = _glance_at(entry)
             return _Gain(
                 entry, behaviour.checks, {row.value for table in behaviour.tables for row in table.rows}
             )
@@ -273,33 +293,34 @@ class _Arrivals:
         rows += (row for table in pair.tables.come for row in table.rows)
         return _Gain(pair.new, pair.checks.come, {row.value for row in rows})
 
-    def _gains_near(self, loser: Entry, *, must_be_alike: bool) -> Iterator[_Gain]:
-        """Yield the gains of the tests that are like one, and perhaps of all others in its file."""
+    def _gains_near(self, versions: Sequence[Entry], *, must_be_alike: bool) -> Iterator[_Gain]:
+        """Yield the gains of the tests that are like some version of one, and perhaps of all in its file."""
         for position, entry in enumerate([*(pair.new for pair in self._pairs), *self._come]):
-            is_beside, is_new = entry.file.path == loser.file.path, position >= len(self._pairs)
-            if (is_beside and not must_be_alike) or ((is_beside or is_new) and _are_alike(loser, entry)):
+            is_beside, is_new = entry.file.path == versions[0].file.path, position >= len(self._pairs)
+            is_alike = (_are_alike(version, entry) for version in versions)
+            if (is_beside and not must_be_alike) or ((is_beside or is_new) and any(is_alike)):
                 yield self._gain_of(position)
 
     def has_check(self, loser: Entry, written: Term) -> bool:
-        checks = (check for gain in self._gains_near(loser, must_be_alike=False) for check in gain.checks)
+        checks = (check for gain in self._gains_near([loser], must_be_alike=False) for check in gain.checks)
         return any(written in (check.written, *check.calls) for check in checks)
 
-    def has_row(self, loser: Entry, value: Term) -> bool:
-        return any(value in gain.rows for gain in self._gains_near(loser, must_be_alike=True))
+    def has_row(self, versions: Sequence[Entry], value: Term) -> bool:
+        return any(value in gain.rows for gain in self._gains_near(versions, must_be_alike=True))
 
     def take_in(self, entry: Entry) -> bool:
         """Tell whether a test without a partner lives on in the rows or the checks of another."""
-        near = list(self._gains_near(entry, must_be_alike=False))
+        near = list(self._gains_near([entry], must_be_alike=False))
         if entry.noun != "script" and not any(gain.checks or gain.rows for gain in near):
             return False
-        behaviour = entry.trace(_GLANCE)
+        behaviour = _glance_at(entry)
         if behaviour.is_cut_short:
             return False
         checks = [check for check in behaviour.checks if not check.is_incidental]
         if entry.noun == "script" and not checks:
             return True
         rows = [row.value for table in behaviour.tables if table.noun != "loop" for row in table.rows]
-        if rows and all(self.has_row(entry, row) for row in rows):
+        if rows and all(self.has_row([entry], row) for row in rows):
             return True
         subjects = {frozenset(check.operands) for gain in near for check in gain.checks}
         if checks and all(frozenset(check.operands) in subjects for check in checks):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.spelling import source_text
@@ -14,6 +15,7 @@ _ASSERTION = re.compile(r"(?:EXPECT|ASSERT|GTEST_ASSERT|CHECK|REQUIRE|BOOST_CHEC
 _OPERATORS = {"NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _FOUR_ULPS = {"ulps": number(4)}
 _SKIPS = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
+_HAS_ENDED = ("HasFailure", "HasFatalFailure", "HasNonfatalFailure", "IsSkipped")
 _DEMAND = re.compile(r"NEEDS?_|REQUIRES_|REQUIRE_(?!THROW|NOTHROW|THAT|FALSE|TRUE|EQ|NE|[LG][ET])")
 _FAILURES = ("FAIL", "ADD_FAILURE", "GTEST_FAIL", "ADD_FAILURE_AT", "abort")
 _NUMBER_TYPE = re.compile(r"float|double|int|long|half|size_t|\w+_t|\w*(?:cast|convert)\w*|move|forward|move")
@@ -27,6 +29,7 @@ _TYPE_ALIAS = re.compile(r"[A-Z]\w?|\w*(?:Type|_type|Scalar|Real)\w{0,5}")
 _EPSILONS = {"FLT_EPSILON": "float", "DBL_EPSILON": "double"}
 
 
+@cache
 def is_known(name: str) -> bool:
     """Tell whether a name is the language's or GoogleTest's, so that no header need be searched for it."""
     return bool(_KNOWN.fullmatch(name))
@@ -139,6 +142,8 @@ def _setter(call: Call, recorder: Recorder) -> Term | None:
 def _verdict(call: Call, recorder: Recorder) -> Term | None:
     """Record a call that ends a test, as skipped or as failed."""
     name, site = call.last_name, site_of(call)
+    if name in _HAS_ENDED and call.function.meaning is None:
+        return FALSE  # what a test leaves out once it has failed or been skipped is no loss
     is_foreign_macro = name.isupper() and call.function.meaning is None and call.is_statement
     if name in _SKIPS:
         recorder.skip("skip", site, reason=call.argument(0, "message"))
@@ -221,11 +226,10 @@ def _change_of_list(call: Call) -> Term | None:
     owner = call.receiver
     if owner is None or owner.op not in ("list", "choice") or call.written.args[0].op != "attribute":
         return None
-    entries = terms.items_of(owner)
     if call.name in ("push_back", "emplace_back", "emplace", "insert") and len(call.args) == 1:
-        changed = terms.listing([*entries, call.args[0]])
+        changed = terms.listing([*terms.items_of(owner), call.args[0]])
     elif call.name in ("emplace_back", "emplace"):
-        changed = terms.listing([*entries, terms.listing(call.args)])
+        changed = terms.listing([*terms.items_of(owner), terms.listing(call.args)])
     elif call.is_statement and call.name != "reserve":
         changed = terms.unknown("changed", owner, *call.args)
     else:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from tollint.memo import memoized
 from tollint.testcode import terms
+from tollint.testcode.model import OVERLOAD
 from tollint.testcode.program import (
     Definition,
 )
@@ -74,6 +76,7 @@ def _generality(definition: Definition) -> tuple[bool, int]:
     return not code.specialised_for, len(code.type_parameters)
 
 
+@memoized
 def _signature(definition: Definition) -> str:
     if definition.code.specialised_for:
         return ""
@@ -83,8 +86,9 @@ def _signature(definition: Definition) -> str:
     return ", ".join(dict.fromkeys(types))
 
 
+@memoized
 def _overload_is(definition: Definition) -> Term:
     """Return the condition that the compiler picks one overload. Which one it picks is unknown."""
     signature = _signature(definition)
-    picked = Term("==", "", [unknown("overload", terms.name(definition.name)), terms.string(signature)])
+    picked = Term("==", "", [unknown(OVERLOAD, terms.name(definition.name)), terms.string(signature)])
     return picked.saying(f"{definition.name} is given {signature}")

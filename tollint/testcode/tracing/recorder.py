@@ -101,7 +101,8 @@ class Recorder:
         del self.path[depth:]
 
     def _edits(self, site: Site) -> list[Place]:
-        return [place for step in (site, *reversed(self.calls)) for place in step.edits]
+        steps = (site, *reversed(self.calls))
+        return [step.place for step in steps if step.written.line in step.file.edited]
 
     # Checks
 
@@ -184,9 +185,10 @@ class Recorder:
         if not self.path:
             return
         condition = self.path.pop()
+        is_an_else = condition.op == "not" and condition.written is None
         if condition.written is not None:
             site = Site(site.written.noting(written=condition.written), site.file)
-        ends_a_chain = bool(self.path) and condition.op == self.path[-1].op == "not"  # as in "unknown dtype"
+        ends_a_chain = is_an_else and bool(self.path) and self.path[-1].op == "not"  # as in "unknown dtype"
         self.asserts(negation(condition), site, is_incidental=is_incidental or ends_a_chain)
         self.path.append(condition)
 
@@ -294,7 +296,9 @@ class Recorder:
             condition, value = without_condition(entry)
             rows.append(Row(fixed(value), condition))
         edits = [*values.edits, *self._edits(site)]
-        tables.append(Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun))
+        tables.append(
+            Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun, noun == "loop")
+        )
         return Term("parameter", tables[-1].name).noting(label=name)
 
 

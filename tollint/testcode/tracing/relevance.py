@@ -38,7 +38,7 @@ class Relevance(NamedTuple):
         is_run_by_the_framework = not call.written.line
         if is_run_by_the_framework or helper.name == "lambda" or helper.name in self.wanted:
             return True
-        if vocabulary.is_tolerance(helper.name) or any(map(vocabulary.is_skip, helper.words)):
+        if vocabulary.is_tolerance(helper.name) or _may_skip(helper):
             return True
         return self.bears_on(overloads) and not (
             vocabulary.makes_data(helper.name) and not _has_tolerances(helper)
@@ -81,6 +81,11 @@ def is_worth_a_look(overloads: Sequence[Definition], call: Call, *, makes_cases:
         return False
     gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
     return gives_a_value and is_short(b"".join(each.text for each in overloads))
+
+
+@memoized
+def _may_skip(helper: Definition) -> bool:
+    return any(map(vocabulary.is_skip, helper.words))
 
 
 def _has_tolerances(helper: Definition) -> bool:
