@@ -326,6 +326,31 @@ def test_a_twin_in_another_suite_is_no_duplicate(gemm):
     assert summary(gemm.changes()) == [("dropped", ["quick_Relu.b"]), ("deselected", ["quick_Relu.b"])]
 
 
+def test_twins_are_found_among_the_look_alikes_of_a_suite(gemm):
+    """Two single graphs can differ in their files, and still be one graph."""
+    sweep(gemm, GEMM, "small", "large", "huge", COPY)
+    for stem, dims in (("a", [8]), ("like_a", [8.0]), ("alone", [16])):
+        single(gemm, stem, graph(dims))
+    gemm.commit()
+    sweep(gemm, GEMM, "small", "large")
+    gemm.git("rm", f"{RELU}/like_a.*", f"{RELU}/alone.*")
+    fates = {(kind, name) for kind, names in summary(gemm.changes()) for name in names}
+    assert sorted(fate for fate in fates if fate[0] != "deselected") == [
+        ("dropped", "quick_Gemm.huge"),
+        ("dropped", "quick_Relu.alone"),
+        ("removed", "quick_Gemm.copy"),
+        ("removed", "quick_Relu.like_a"),
+    ]
+
+
+def test_sweeps_with_copies_of_one_template_keep_their_own_version(gemm):
+    as_sweep(gemm)
+    shutil.copytree(gemm.root / RELU / "All", gemm.root / RELU / "Copy")
+    gemm.commit()
+    edit(gemm, f"{RELU}/Copy/sweep.json", '"version": 2', '"version": 1')  # which has no absent tensors
+    assert ("dropped", ["quick_Relu_Copy.n16", "quick_Relu_Copy.n8"]) in summary(gemm.changes())
+
+
 CLAIM = {"version": 1, "claims": {"A": [{"cases": ["copy"], "support": {"gfx90a": ["linux"]}}]}}
 
 

@@ -32,7 +32,17 @@ from tollint.names.bundles.metadata import (
     unknown_support_keys,
 )
 from tollint.names.bundles.sweep import Sweep, WholeSweep
-from tollint.names.model import Claim, Details, Facts, Graph, Input, LoadFault, NameSource, Recipe
+from tollint.names.model import (
+    Claim,
+    Details,
+    Facts,
+    Graph,
+    Ingredients,
+    Input,
+    LoadFault,
+    NameSource,
+    Recipe,
+)
 from tollint.progress import track
 from tollint.source import Span
 from tollint.tree.base import MIB, Tree
@@ -59,7 +69,10 @@ class BundleFiles:
 
     def remembered(self, what: Hashable, paths: Sequence[Path | None], work_out: Callable[[], T]) -> T:
         """Return the result of `work_out`, which is called only once for the content of these files."""
-        key = (what, *self.ids(*paths))
+        return self.once((what, *self.ids(*paths)), work_out)
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Return the result of `work_out`, which is called only once for a key."""
         if key not in self._cache:
             self._cache[key] = work_out()
         result: T = self._cache[key]
@@ -68,6 +81,15 @@ class BundleFiles:
     def document(self, path: Path | None) -> object:
         """Decode a small file. None if it is absent or no JSON."""
         return path and self.remembered("document", [path], lambda: decode_or_none(self.read(path)))
+
+    def template(self, path: Path) -> Template:
+        """Read a sweep's template. The sweeps of several tiers often have copies of one, and share it."""
+
+        def read() -> Template:
+            content = self.read(path)
+            return self.once(("text of a template", content), lambda: Template(decode_or_none(content)))
+
+        return self.remembered("template", [path], read)
 
     def fault(self, path: Path | None, form: object) -> str | None:
         """Name a file and say why it is not JSON of some type. None if it is, or if there is no file."""
@@ -111,9 +133,7 @@ class SweepBundle:
         self.found = found
         self._files = files
         path = found.path
-        self._template = template = files.remembered(
-            "template", [found.template], lambda: Template(files.document(found.template))
-        )
+        self._template = template = files.template(found.template)
         asked = template.values_read, template.values_needed
         sweep = files.remembered(
             asked, [path], lambda: Sweep(files.read(path), lambda: files.tree.place(path), *asked)
@@ -121,11 +141,13 @@ class SweepBundle:
         self.names = [f"{found.suite}.{test}" for test in sweep.tests]
         self.ids, self.former_names = sweep.ids, sweep.former_names
 
+        def facts_of(case: dict[str, Any]) -> Facts:
+            facts = metadata_facts(case.get("metadata"))
+            return files.with_graph(facts, partial(template.graph, case, sweep.version))
+
         def fill() -> list[Facts]:
             facts = {
-                variant: files.with_graph(
-                    metadata_facts(case.get("metadata")), partial(template.graph, case, sweep.version)
-                )
+                variant: files.once((template, repr(sweep.version), variant), partial(facts_of, case))
                 for variant, case in sweep.variants.items()
             }
             return [facts[variant] for variant in sweep.variant_of_each]
@@ -164,18 +186,25 @@ class SweepBundle:
             "whole", [self.found.path], lambda: WholeSweep(self._files.read(self.found.path))
         )
 
+    @cached_property
+    def _template_fingerprint(self) -> bytes | None:
+        return self._files.fingerprint(self.found.template)
+
     def content(self, index: int) -> Hashable | None:
         """Return a value that is equal for two tests that compute the same thing, or None if unknown."""
-        template = self._files.fingerprint(self.found.template)
+        template = self._template_fingerprint
         case = self._whole.fingerprint(self.ids[index])
         return (template, case) if template and case else None
 
+    def ingredients(self, index: int) -> Ingredients:
+        case, whole = self.ids[index], self._whole
+        return Ingredients(
+            self._template_fingerprint, whole.fingerprint(case), fingerprint(whole.metadata(case))
+        )
+
     def recipe(self, index: int) -> Recipe | None:
         case, whole = self.ids[index], self._whole
-        template = self._files.fingerprint(self.found.template)
-        return _recipe(
-            whole.graph(case, self._template), template, whole.fingerprint(case), whole.metadata(case)
-        )
+        return _recipe(whole.graph(case, self._template), self.ingredients(index), whole.metadata(case))
 
     def _golden_data(self, case: str) -> list[Path]:
         """List the files in the folder of golden data that a case cites, by the folder or by a file in it."""
@@ -196,7 +225,7 @@ class SweepBundle:
         data = self._golden_data(case)
         unread = self._whole.unread(case) | unknown_support_keys(files.document(support))
         inputs = {
-            "graph": Input(template, files.fingerprint(template)),
+            "graph": Input(template, self._template_fingerprint),
             "case": Input(path, self._whole.fingerprint(case)),
             "seed": Input(path, input_fingerprint(self._whole.metadata(case))),
             **files.golden_inputs([file for file in golden if case in file.parts or file in data]),
@@ -209,7 +238,7 @@ class SweepBundle:
             unread | _golden_keys(data) | files.oddities(template),
             inputs,
             [
-                (case, files.fingerprint(template)),
+                (case, self._template_fingerprint),
                 (case, self._whole.fingerprint(case), graph and graph.nodes),
             ],
             has_golden_data=bool(data),
@@ -267,9 +296,12 @@ class SingleBundle:
     def content(self, index: int) -> Hashable | None:
         return self._files.fingerprint(self.found.path)
 
+    def ingredients(self, index: int) -> Ingredients:
+        return Ingredients(self.content(index), None, fingerprint(self._files.document(self.found.metadata)))
+
     def recipe(self, index: int) -> Recipe | None:
         graph, metadata = map(self._files.document, (self.found.path, self.found.metadata))
-        return _recipe(graph, self.content(index), None, metadata)
+        return _recipe(graph, self.ingredients(index), metadata)
 
     def details(self, index: int) -> Details:
         files = self._files
@@ -297,10 +329,11 @@ class SingleBundle:
         )
 
 
-def _recipe(graph: Any, template: Hashable, values: Hashable, metadata: object) -> Recipe | None:
+def _recipe(graph: Any, ingredients: Ingredients, metadata: object) -> Recipe | None:
     """Return the recipe of a test, or None if its graph or its metadata cannot be told from others."""
     plain = in_plain_form(graph)
-    of_graph, of_metadata = plain and fingerprint(plain), fingerprint(metadata)
+    of_graph = plain and fingerprint(plain)
+    template, values, of_metadata = ingredients
     if not (of_graph and of_metadata):
         return None
     title = fingerprint(graph.get("name"))
@@ -382,6 +415,10 @@ class _BundleTree(NameSource):
     def content(self, name: str) -> Hashable | None:
         bundle, index = self._locations.get(name, (None, 0))
         return bundle and bundle.content(index)
+
+    def ingredients(self, name: str) -> Ingredients | None:
+        bundle, index = self._locations.get(name, (None, 0))
+        return bundle.ingredients(index) if bundle else None
 
     def recipe(self, name: str) -> Recipe | None:
         bundle, index = self._locations.get(name, (None, 0))
