@@ -42,6 +42,11 @@ case(
     ),
 )
 case(
+    "a_macro_in_the_condition_of_a_last_skip_is_renamed",
+    cpp(f"if (!is_off(⟦OLD_ENV→ENV⟧(FULL))) {{ {EQ} }} else {{ GTEST_SKIP(); }}"),
+    rewritten("is_off(ENV(FULL))"),
+)
+case(
     "a_skip_moves_past_an_assertion",
     cpp(f"⟦{EQ}\n→⟧if (is_navi()) GTEST_SKIP();\n⟦→{EQ}\n⟧EXPECT_TRUE(sorted(got));"),
     skipped("is_navi()", exact_line=False),

@@ -59,7 +59,10 @@ def add_edits(
     if hidden := edits[len(shown) :]:
         risky = sum(edit.risk != Risk.NONE for edit in hidden)
         more = count(len(hidden), "more edit")
-        page.line(" " * indent, f"--verbose shows {more}, of which {risky:,} may hide failures.")
+        page.line(
+            " " * indent,
+            f"--verbose shows {more}, of which {f'{risky:,}' if risky else 'none'} may hide failures.",
+        )
         page.gap()
 
 

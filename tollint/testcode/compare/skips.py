@@ -238,11 +238,11 @@ def _in_one_case(
 
     for skip in {skip.place: skip for skip in reversed(come)}.values():  # a helper's skip may come many times
         former = other_version(skip, old.skips, new.skips)
-        is_unordered = (
-            former is not None
-            and any(other.place == former.place for other in gone)
-            and cannot_be_ordered(former.condition, skip.condition)
+        # Skips before no check are compared only where the old test ran, so no gain can show there.
+        may_gain = former is not None and (
+            not old.checks or any(other.place == former.place for other in gone)
         )
+        is_unordered = former is not None and may_gain and cannot_be_ordered(former.condition, skip.condition)
         left_open = after[1 + new.skips.index(skip)]
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(
             skip.condition, left_open, ends_loops=stops_the_test(skip)
