@@ -168,6 +168,7 @@ def test_crop():
     assert_allclose(crop(x), y, rtol=1e-5)
 """
 ALIAS = "not_on_rocm = pytest.mark.skipif(is_rocm(), reason='x')"
+LOCAL = "bad = [\n'a',\n{}]\n    {}\n    if os() in bad: return"
 ARCHS = [f"gfx{number}" for number in range(900, 950)]
 LISTED = "@pytest.mark.skipif(os() in BAD, reason='x')"
 
@@ -192,6 +193,9 @@ LISTED = "@pytest.mark.skipif(os() in BAD, reason='x')"
             ("", LISTED.replace("BAD", str([*ARCHS, "z"])), "", "pass"),
         ),
         (("", "@pytest.mark.xfail(strict=True)", "", "pass"), ("", "@pytest.mark.xfail", "", "pass")),
+        (("N = 64 // 2", "", "", "if size() > N: return"), ("N = 64 // 64", "", "", "if size() > N: return")),
+        (("", "", "", LOCAL.format("", "")), ("", "", "", LOCAL.format("'b',\n", ""))),
+        (("", "", "", LOCAL.format("", "")), ("", "", "", LOCAL.format("", "bad.append('b')"))),
         (("", "", "", "if a(): return"), ("", "", "", "if a() or b(): return")),
     ],
 )

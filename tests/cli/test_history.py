@@ -92,6 +92,13 @@ def test_a_commit_with_a_wrong_date_does_not_end_the_history(history, monkeypatc
     assert subjects(history, "--since", "2025-07") == ["Let Gemm run", "Merge the side", "Drop half"]
 
 
+def test_a_commit_from_the_future_does_not_lengthen_the_history(repo, monkeypatch):
+    for year in (2019, 2090, 2020, 2025):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{year}-06-01T12:00:00Z")
+        repo.commit()
+    assert repo.json("log", "--since", "2025-01")["commits_read"] == 1
+
+
 def test_an_age_and_the_first_commit(history):
     assert subjects(history, "--since", "50 years ago") == subjects(history, "--since", "start")
     assert history.run("log", "--since", "HEAD").out.splitlines() == [

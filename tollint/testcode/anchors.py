@@ -13,8 +13,10 @@ from tollint.testcode.findings import Finding, Place, unformatted
 from tollint.testcode.program import CodeFile, Definition
 
 _WORD = re.compile(rb"\w+")
-_ASSIGNED = re.compile(rb"^[\w\s:<>*&]*?(\w+)\s*[|&+]?=(?!=)")
-_COMMENT = re.compile(rb"(?:^|\s)(?:# |//).*")
+_MUTATORS = b"add|append|clear|discard|emplace_back|erase|extend|insert|pop|push_back|remove|update"
+_ASSIGNED = re.compile(rb"^[\w\s:<>*&]*?(\w+)\s*(?:(?:\[.*\]\s*)?[|&+-]?=(?!=)|\.(?:%s)\()" % _MUTATORS)
+_STRING = rb"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_STRING_OR_COMMENT = {"python": re.compile(_STRING + rb"|#.*"), "cpp": re.compile(_STRING + rb"|//.*")}
 
 
 class Anchors:
@@ -40,12 +42,11 @@ class Anchors:
         return *sorted(names), *lines
 
     def _successors(self, path: Path, former: Sequence[Definition]) -> list[Definition]:
+        """List the new definitions of a file that have the names of some old ones."""
         file, labels = self._new.file(path), set(map(_label, former))
-        return (
-            [found for found in file.module.every_definition() if _label(found) in labels]
-            if file and labels
-            else []
-        )
+        if not (file and labels):
+            return []
+        return [found for found in file.module.every_definition() if _label(found) in labels]
 
     def _code_of_skip(self, finding: Finding, owners: Sequence[Definition]) -> list[str]:
         """List a skip's new code without its reason, the line before which it stands, and what it uses."""
@@ -79,12 +80,13 @@ class Anchors:
 
     @cached_property
     def _edited_lines(self) -> list[tuple[Path, Definition, bytes]]:
-        """The new side's edited lines of code, each with its file and its definition."""
+        """The new side's edited lines of code, each with its file and definition. An assignment is whole."""
         lines = []
         for file in filter(None, map(self._new.file, self._changed)):
             for line, owner in _owner_by_line(file).items():
                 if line in file.edited:
-                    lines.append((file.path, owner, _code_in(file, line)))
+                    run = _edited_run(file, line) if _ASSIGNED.match(_code_in(file, line)) else [line]
+                    lines.append((file.path, owner, b" ".join(_code_in(file, number) for number in run)))
         return lines
 
     @cached_property
@@ -166,7 +168,9 @@ def _next_old_line(file: CodeFile, start: int) -> bytes:
 
 
 def _code_in(file: CodeFile, line: int) -> bytes:
-    return _COMMENT.sub(b"", _line(file, line))
+    """Return a line without its comment."""
+    pattern = _STRING_OR_COMMENT["python" if language_of(file.path) == "python" else "cpp"]
+    return pattern.sub(rb"\1", _line(file, line))
 
 
 def _line(file: CodeFile | None, line: int) -> bytes:

@@ -95,9 +95,11 @@ class _Item:
 class _Reader:
     """Goes through a file's commands in order. A `foreach` over known words is taken for each of them."""
 
-    def __init__(self, file: CodeFile, is_no_test: Callable[[Path], bool]) -> None:
+    def __init__(
+        self, file: CodeFile, has_tests: Callable[[Path], bool], is_no_test: Callable[[Path], bool]
+    ) -> None:
         self._file = file
-        self._is_no_test = is_no_test
+        self._has_tests, self._is_no_test = has_tests, is_no_test
         self._variables: dict[str, list[_Word]] = {}
         self._path: list[Term] = []
         self._left: list[Term] = []
@@ -190,9 +192,9 @@ class _Reader:
             self._set(texts[1], command.words[2:], replaces=False)
         elif command.name == "list" and texts[:1] in (["REMOVE_ITEM"], ["FILTER"]):
             for word in self._expanded(command.words[2:]):
-                is_about_tests = "test" in f"{texts[1]}{word.text}".lower()
-                is_support = self._is_no_test(self._file.path.parent / _without_folder(word.text))
-                if is_about_tests and not is_support and word.text not in ("EXCLUDE", "REGEX"):
+                source = self._file.path.parent / _without_folder(word.text)
+                is_about_tests = "test" in f"{texts[1]}{word.text}".lower() or self._has_tests(source)
+                if is_about_tests and not self._is_no_test(source) and word.text not in ("EXCLUDE", "REGEX"):
                     self._flag(self.whole, "skip", word, f"{word.text} is taken out of {texts[1]}")
             return
         elif command.name == "set_tests_properties" or texts[:1] == ["TEST"]:
@@ -368,7 +370,7 @@ def entries_in(
     file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool], is_no_test: Callable[[Path], bool]
 ) -> Iterator[Entry]:
     """Yield a file's tests, its sources that have tests, and an entry for its lists of skipped tests."""
-    reader = _Reader(file, is_no_test)
+    reader = _Reader(file, has_tests, is_no_test)
     reader.take(_commands(file.text.decode()))
     by_noun: dict[Literal["test", "source", "script"], dict[str, _Item]] = defaultdict(dict)
     by_noun["test"], by_noun["script"] = reader.tests, {shown_path: reader.whole}
@@ -408,8 +410,8 @@ def _options_in(text: bytes) -> set[str]:
 
 
 def _topic(option: str) -> set[str]:
-    """Return what an option is about, which is `CACHE` for both `CACHE_ENABLED` and `SKIP_UNLESS_CACHE`."""
-    return set(option.split("_")) - {"ENABLED", "ALLOW", "SKIP", "UNLESS"}
+    """Return what an option asks for, which is `CACHE` for both `CACHE_ENABLED` and `SKIP_UNLESS_CACHE`."""
+    return set(option.replace("SKIP_UNLESS_", "").split("_")) - {"ENABLED", "ALLOW"}
 
 
 def _behaviour(file: CodeFile, item: _Item) -> Behaviour:

@@ -22,6 +22,8 @@ from tollint.testcode.spelling import shortened
 
 _LONGEST_CONDITION = 240
 _MAY_DECLARE_A_TEST = re.compile(rb"\b(?!GTEST_(?:SKIP|FAIL))[A-Z_]*(?:TEST|INSTANTIATE)\w*\s*\(|\bmain\s*\(")
+_CALLS_A_MACRO = re.compile(rb"^[A-Z][A-Z0-9_]+\s*\(", re.MULTILINE)
+"""Outside a function, any macro may declare a test."""
 _HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 
 
@@ -93,7 +95,9 @@ def _in_cmake(
     def is_no_test(source: Path) -> bool:
         """Tell whether a file is a C++ source that has tests on neither side."""
         files = [side.file(source) for side in (old, new)] if language_of(source) == "cpp" else []
-        return any(files) and not any(file and _MAY_DECLARE_A_TEST.search(file.text) for file in files)
+        texts = [file.text for file in files if file]
+        may_declare = any(_MAY_DECLARE_A_TEST.search(text) or _CALLS_A_MACRO.search(text) for text in texts)
+        return bool(texts) and not may_declare
 
     sides: tuple[list[Entry], list[Entry]] = [], []
     for path in paths:

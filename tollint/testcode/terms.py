@@ -497,6 +497,12 @@ def item(collection: Term, key: Term, default: Term = ABSENT) -> Term:
         for pair in collection.args:
             found = choice(equality(key, pair.args[0]), pair.args[1], found)
         return found.through(collection.edits)
+    if (
+        collection.op == "list"
+        and (key.op, key.name) == ("other", "slice")
+        and (part := _sliced(collection, key))
+    ):
+        return part
     position = amount(key)
     if collection.op in ("list", "record") and position is not None and math.isfinite(position):
         entries = collection.args
@@ -505,6 +511,18 @@ def item(collection: Term, key: Term, default: Term = ABSENT) -> Term:
             entry = entries[int(position)]
             return (entry.args[0] if entry.op == "keyword" else entry).through(collection.edits)
     return Term("index", "", [collection, key] if default == ABSENT else [collection, key, default])
+
+
+def _sliced(collection: Term, key: Term) -> Term | None:
+    """Return the part of a plain list that a slice of whole numbers takes, or None for any other."""
+    limits = [None if limit == NONE else amount(limit) for limit in key.args]
+    for limit, written in zip(limits, key.args, strict=True):
+        if written != NONE and (limit is None or not float(limit).is_integer()):
+            return None
+    if len(limits) != 3 or limits[2] == 0 or any(entry.op in ("spread", "only") for entry in collection.args):
+        return None
+    taken = collection.args[slice(*(None if limit is None else int(limit) for limit in limits))]
+    return listing(taken).through((*edits_in(key), *collection.edits))
 
 
 def with_item(collection: Term, key: Term, value: Term) -> Term:

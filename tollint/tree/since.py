@@ -1,6 +1,7 @@
 """Reads the value of `--since`, and finds the commits that came after it."""
 
 import re
+import time
 from datetime import UTC, datetime
 
 from tollint.errors import TollintError
@@ -12,6 +13,7 @@ _AGE = re.compile(
     r"s?(?:[ .]ago)?|yesterday"
 )
 """The ages that git reads rightly. It takes one of many centuries for today."""
+_DAY = 24 * 60 * 60
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -48,15 +50,15 @@ def range_since(repo: Repo, start: str | datetime) -> str:
     """Return the range of commits after a start, as `git rev-list` takes it.
 
     A time stands for the oldest first-parent commit that is no older. Git itself would stop at the first
-    commit whose clock was wrong.
+    commit whose clock was slow. One from the future is passed over.
     """
     if isinstance(start, str):
         return f"{start}..HEAD"
-    before = "HEAD"
+    before, tomorrow = "HEAD", time.time() + _DAY
     for line in (
         repo.answer("rev-list", "--first-parent", "--timestamp", "--parents", "HEAD", "--") or ""
     ).split("\n"):
         seconds, _, *parents = line.split()
-        if int(seconds) >= start.timestamp():
+        if start.timestamp() <= int(seconds) <= tomorrow:
             before = parents[0] if parents else ""
     return f"{before}..HEAD" if before else "HEAD"

@@ -1,5 +1,6 @@
 """Recognises a skip that seems to bear only on a value which the same change adds to a loop."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -24,7 +25,7 @@ def asking_for_new_values(skips: Sequence[Skip], old: CodeFile, new: CodeFile) -
         return []
     near_a_skip = {skip.place.line - back for skip in own for back in range(_LINES_OF_A_SKIP)}
     lines = enumerate(new.text.decode(errors="replace").replace("'", '"').split("\n"), 1)
-    other_code = "\n".join(text for line, text in lines if line not in near_a_skip)
+    other_code = "\n".join(re.split("#|//", text)[0] for line, text in lines if line not in near_a_skip)
     return [atom for atom in asked if f'"{atom.args[1].name}"' in other_code]
 
 

@@ -108,14 +108,17 @@ class Tables:
         changed |= {table.name for table in [*self.gone, *self.come]}
         return bool(changed) and not changed.isdisjoint(_parameters_in(values))
 
-    def may_tell_new_rows_apart(self, condition: Term, left_open: Term, *, ends_loops: bool) -> bool:
+    def may_tell_new_rows_apart(
+        self, condition: Term, left_open: Term, *, ends_loops: bool, is_new: bool
+    ) -> bool:
         """Tell whether a condition asks about a parameter that has new rows, and no row settles it.
 
-        A skip that `ends_loops` stops the whole test, so the rows of a loop cannot limit it.
+        A skip that `ends_loops` stops the whole test, so the rows of a loop cannot limit it. One that
+        `is_new` gains no excuse from old rows that are merely wrapped in a call.
         """
         if self._is_a_new_row != FALSE and implies(condition, self._is_a_new_row):
             return True
-        grown = {table.new.name for table in self.paired if table.come or table.wraps_a_row}
+        grown = {table.new.name for table in self.paired if table.come or (table.wraps_a_row and not is_new)}
         grown |= {table.name for table in self.come if not (ends_loops and table.is_of_a_loop)}
         if not grown or left_open.op == "constant":
             return False
@@ -129,7 +132,7 @@ class Tables:
     def cases(self, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Case]:
         """Yield the cases that ran before and still do, as far as some values can tell them apart.
 
-        It stops early if the allowance runs out.
+        If the allowance runs out, one last case with the parameters left open stands for the rest.
         """
         old_names, new_names = _parameters_in(old), _parameters_in(new)
         used = [table for table in self.paired if table.old.name in old_names or table.new.name in new_names]
@@ -153,6 +156,7 @@ class Tables:
         for chosen in choices:
             is_unchanged = is_written_alike and all(row.value == now.value for row, now in chosen)
             if not self.allowance.grants(1 if is_unchanged else steps):
+                yield Case((), list(old), [[with_parameters(value, renamed, {}) for value in new]])
                 return
             if is_unchanged:  # the two sides are equal, whatever the rows make of them
                 yield Case((), list(old), [list(old)])

@@ -85,9 +85,7 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
         lost = all_of([before.runs_if, negation(after.runs_if)])
         for finding in _compare(before, after, tables):
             finding = _unless_replaced(finding, before, after, paired.come)
-            if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(
-                finding, before, after, tables
-            ):
+            if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(before, after, tables):
                 finding = finding._replace(kind="rewritten")
             is_told = gravity_of_last >= (_GRAVITY[finding.kind] if after.is_asserted else 1)
             is_an_arm = finding.subject in ("guard", "build") and finding.kind != "unskipped"
@@ -156,13 +154,11 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Ch
     return finding._replace(kind="rewritten")
 
 
-def _may_be_mismatched(finding: Finding, old: _Side, new: _Side, tables: Tables) -> bool:
+def _may_be_mismatched(old: _Side, new: _Side, tables: Tables) -> bool:
     """Tell whether the calls that lead to a check were rearranged, and its line as a whole lost nothing."""
     former, current = old.checks[0], new.checks[0]
     if sum(first != second for first, second in zip_longest(former.calls, current.calls)) < 2:
         return False
-    if finding.subject == "guard" and not new.is_asserted:
-        return True
     text = source_text(former.written.written)
     before, after = (
         [check for check in side.test.checks if source_text(check.written.written) == text]
@@ -245,7 +241,7 @@ def _in_one_case(
         is_unordered = former is not None and may_gain and cannot_be_ordered(former.condition, skip.condition)
         left_open = after[1 + new.skips.index(skip)]
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(
-            skip.condition, left_open, ends_loops=stops_the_test(skip)
+            skip.condition, left_open, ends_loops=stops_the_test(skip), is_new=not old.test.skips
         )
         if stops_the_test(skip) or skip.edits or terms.edits_in(terms.conjuncts(skip.condition)[-1]):
             yield skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)

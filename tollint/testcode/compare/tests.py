@@ -225,7 +225,9 @@ def _unseen_fate(entry: Entry, come: Sequence[Entry]) -> str:
         if entry.name.rpartition("/")[2] in other.declares:
             return "a macro now declares it"
         if entry.noun == "script" and other.noun == "test" and _is_a_port(entry.file, other.file):
-            return f"it was ported to {other.file.path.name}"
+            behaviour = _glance_at(other)
+            if behaviour.is_cut_short or any(check.can_fail for check in behaviour.checks):
+                return f"it was ported to {other.file.path.name}"
     return ""
 
 

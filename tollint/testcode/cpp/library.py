@@ -139,10 +139,16 @@ def _setter(call: Call, recorder: Recorder) -> Term | None:
 # Skips, failures and random inputs
 
 
+def _asks_the_test_itself(call: Call) -> bool:
+    """Tell whether a call has no arguments, and goes to GoogleTest's own class and not to some object."""
+    *receivers, _ = re.findall(r"\w+", source_text(call.written.written)) or [""]
+    return not call.args and set(receivers) <= {"this", "testing", "Test", "TestFixture"}
+
+
 def _verdict(call: Call, recorder: Recorder) -> Term | None:
     """Record a call that ends a test, as skipped or as failed."""
     name, site = call.last_name, site_of(call)
-    if name in _HAS_ENDED and call.function.meaning is None:
+    if name in _HAS_ENDED and call.function.meaning is None and _asks_the_test_itself(call):
         return FALSE  # what a test leaves out once it has failed or been skipped is no loss
     is_foreign_macro = name.isupper() and call.function.meaning is None and call.is_statement
     if name in _SKIPS:

@@ -123,11 +123,12 @@ def _expansion(macro: Definition, arguments: Sequence[str]) -> str:
 
 
 def _declared_by(codebase: Codebase, file: CodeFile, use: Definition) -> list[str]:
-    """Name the tests that the use of a project's own macro declares among its statements."""
+    """Name the tests that the use of a project's own macro declares, unless it may skip them."""
     found = codebase.declared(file, use.name) if use.kind == "statement" else None
     if found is None or found.kind != "macro":
         return []
-    heads = _HEAD_OF_A_TEST.findall(_expansion(found.definitions[-1], use.arguments))
+    expansion = _expansion(found.definitions[-1], use.arguments)
+    heads = [] if "GTEST_SKIP" in expansion else _HEAD_OF_A_TEST.findall(expansion)
     return [".".join(head) for head in heads]
 
 

@@ -333,6 +333,8 @@ def _expression(node: Node) -> Term:
             keys = list(map(_expression, node.children_by_field_name("subscript")))
             key = keys[0] if len(keys) == 1 else at(node, "list", "", keys)
             return at(node, "index", "", [_field(node, "value"), key])
+        case "slice":
+            return at(node, "other", "slice", _limits_of_slice(node))
         case "named_expression":
             return at(node, "assign", "", [_field(node, "name"), _field(node, "value")])
         case "lambda":
@@ -356,6 +358,17 @@ def _expression(node: Node) -> Term:
     if kind in _COMPREHENSIONS:
         return at(node, "comprehension", "", operands)
     return at(node, "list" if kind in _LISTS else "other", "" if kind in _LISTS else kind, operands)
+
+
+def _limits_of_slice(node: Node) -> list[Term]:
+    """Return the start, the stop and the step of a slice, with None for those that are left out."""
+    limits, position = [NONE, NONE, NONE], 0
+    for child in node.children:
+        if child.type == ":":
+            position += 1
+        elif child.type != "comment" and position < len(limits):
+            limits[position] = _expression(child)
+    return limits
 
 
 def _number(node: Node) -> Term:
