@@ -70,10 +70,9 @@ def command(
         if body_file:
             result, body = None, saved_body(body_file)
         else:
-            result, marks = _review(shared, arguments, base_tests, event, gate)
+            result, marks = _review(shared, arguments, base_tests, event, gate, annotate=annotate)
             body = comment_body(result, site.blobs_url(repo), _editor_url(event))
-            if annotate:
-                console.show(token.masked(marks), sys.stderr)
+            console.show(token.masked(marks), sys.stderr)
         body = marked(token.masked(body), name)
         if len(body) > MOST_CHARACTERS:
             raise too_long(body_file or "the comment")
@@ -99,9 +98,15 @@ def _editor_url(event: Event | None) -> str | None:
 
 
 def _review(
-    shared: Options, arguments: Sequence[str], base_tests: Sequence[str], event: Event | None, gate: Gate
+    shared: Options,
+    arguments: Sequence[str],
+    base_tests: Sequence[str],
+    event: Event | None,
+    gate: Gate,
+    *,
+    annotate: bool,
 ) -> tuple[Review, str]:
-    """Review the given revisions, or else the job's pull request or merge queue. Return annotations too."""
+    """Review the given revisions, or else the job's pull request or merge queue. Annotate it if asked."""
     revs, paths = revisions.split(arguments)
     with Workspace(shared, paths) as workspace:
         repo, pull = workspace.need_repo("comment"), event.pull_request if event else None
@@ -115,5 +120,5 @@ def _review(
             trees = sides(repo, revs)
         comparison = compare_trees(workspace, trees, paths, base_tests)
         require_files(comparison)
-        diff = diff_of(comparison)
-        return review_of(comparison, diff, gate), "".join(annotations(comparison, diff, gate))
+        review = review_of(comparison, diff_of(comparison), gate)
+        return review, "".join(annotations(comparison, review.diff, review.stops)) if annotate else ""

@@ -84,15 +84,15 @@ def command(
         else:
             comparison = compare_revisions(workspace, revs, paths, base_tests, staged=staged)
         diff = diff_of(comparison)
+        stops = gate.stops(diff.edits)
         if form == "markdown":
             _show_comment(comparison, diff, gate)
         elif form == "github":
             console.remark(diff.remarks)
-            console.emit(annotations(comparison, diff, gate))
+            console.emit(annotations(comparison, diff, stops))
             console.emit_lines([f"{headline(diff)}."])
         else:
             show_diff(diff, form, verbose=verbose)
-        stops = gate.stops(diff.edits)
         return enforce(gate, stops, accept_arguments(comparison, stops))
 
 
@@ -107,8 +107,8 @@ def show_diff(diff: Diff, form: str, *, verbose: bool) -> None:
     console.show(page)
 
 
-def annotations(comparison: Comparison, diff: Diff, gate: Gate) -> Iterator[str]:
-    return edit_annotations(diff, gate.stops(diff.edits), partial(line_after_change, comparison))
+def annotations(comparison: Comparison, diff: Diff, stops: Sequence[Stop]) -> Iterator[str]:
+    return edit_annotations(diff, stops, partial(line_after_change, comparison))
 
 
 def _show_comment(comparison: Comparison, diff: Diff, gate: Gate) -> None:

@@ -27,10 +27,8 @@ def accept_arguments(comparison: Comparison, stops: Sequence[Stop]) -> list[str]
     """Return the arguments with which `tollint accept` clears some stops. None if no record can."""
     if comparison.is_of_two_files or not stops:
         return None
-    repo, effects = (
-        comparison.workspace.need_repo("diff"),
-        [effect for stop in stops for effect in stop.effects],
-    )
+    root = comparison.workspace.need_repo("diff").root
+    effects = [effect for stop in stops for effect in stop.effects]
     only = []
     if any(effect.risk == Risk.NONE for effect in effects):  # `accept` leaves those out, unless it is told
         only = [f"--only={','.join(dict.fromkeys(effect.change.id for effect in effects))}"]
@@ -40,7 +38,7 @@ def accept_arguments(comparison: Comparison, stops: Sequence[Stop]) -> list[str]
         revisions = [word for word in revisions if word != (base or "")[:12]]
     elif base and _ends_at_head(comparison, base):
         revisions = [f"{base}...HEAD"]
-    return [*only, *_flags(comparison, repo.root), *revisions, *_paths(comparison, repo.root)]
+    return [*only, *_flags(comparison, root), *revisions, *_paths(comparison, root)]
 
 
 def _ends_at_head(comparison: Comparison, base: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from tollint.diff.acceptance import Record
 from tollint.diff.edits import edits_in, sole_effect
 from tollint.diff.fingerprint import digest
 from tollint.diff.model import Change, ComparedFile, Diff, FileDiff
@@ -13,7 +14,7 @@ from tollint.project.code_changes import changes_in_test_code
 from tollint.project.comparison import Comparison, status_of
 from tollint.project.lost_tests import with_each_loss_once, without_duplicates, without_ported_tests
 from tollint.project.producer import Contribution, LostTest
-from tollint.project.records import lapsed_records, with_records
+from tollint.project.records import added_records, lapsed_records, with_records
 from tollint.project.rule_changes import changes_in_rule_files
 from tollint.project.test_file_changes import changes_in_test_files
 from tollint.project.unwatched import changes_in_settings
@@ -62,7 +63,8 @@ def diff_of(comparison: Comparison) -> Diff:
     if lost and test_code:
         files = with_each_loss_once(files, lost)
     files += _unreadable_files(comparison, unreadable)
-    files = with_records(files, comparison.old, comparison.new, comparison.changed)
+    records = added_records(comparison.old, comparison.new, comparison.changed)
+    files = with_records(files, records, comparison.new)
     files.sort(key=lambda file: file.badness)
     test_sets = list(dict.fromkeys(test_sets))
     if test_sets:
@@ -71,7 +73,7 @@ def diff_of(comparison: Comparison) -> Diff:
         *_labels(comparison),
         files,
         edits_in(files),
-        [*_remarks(comparison, test_sets), *_remarks_on_records(comparison, files)],
+        [*_remarks(comparison, test_sets), *_remarks_on_records(comparison, files, records)],
         compared,
         sorted(shown(path, comparison.start) for path in unjudged - test_code),
         untouched,
@@ -129,10 +131,12 @@ def _remarks(comparison: Comparison, test_sets: Sequence[KnownTests]) -> list[st
     return list(dict.fromkeys(remarks))
 
 
-def _remarks_on_records(comparison: Comparison, files: Sequence[FileDiff]) -> list[str]:
+def _remarks_on_records(
+    comparison: Comparison, files: Sequence[FileDiff], records: Mapping[Path, Record]
+) -> list[str]:
     """Tell an author who has accepted an edit why the gate still stops."""
     if comparison.paths:  # a record may be about other files
         return []
-    lapsed = lapsed_records(files, comparison.old, comparison.new, comparison.changed)
+    lapsed = lapsed_records(files, records)
     template = "`{}` accepts an edit that has changed since, so that edit needs a new record"
     return [phrase(template, shown(path, comparison.start)) for path in lapsed]

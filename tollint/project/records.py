@@ -1,6 +1,6 @@
 """Finds the records of acceptance that a change adds, and the folders in which they count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tollint.diff.acceptance import FOLDER, Record, read_record, with_acceptance
@@ -19,11 +19,8 @@ def folder_for_records(side: Snapshot, near: Path | None = None) -> Path:
     return (file.parent if file and file.is_relative_to(root) else root) / FOLDER
 
 
-def with_records(
-    files: Sequence[FileDiff], old: Snapshot, new: Snapshot, changed: Sequence[Path]
-) -> list[FileDiff]:
-    """Give each change its id, and the reason for which a record among the `changed` files accepts it."""
-    added = _added(old, new, changed)
+def with_records(files: Sequence[FileDiff], added: Mapping[Path, Record], new: Snapshot) -> list[FileDiff]:
+    """Give each change its id, and the reason for which one of the added records accepts it."""
     judged = []
     for file in with_fingerprints(files):
         own = [record for path, record in added.items() if _counts_for(path, file, new)]
@@ -41,12 +38,9 @@ def _home_of(record: Path) -> Path:
     return record.parents[len(Path(FOLDER).parts)]
 
 
-def lapsed_records(
-    files: Sequence[FileDiff], old: Snapshot, new: Snapshot, changed: Sequence[Path]
-) -> list[Path]:
+def lapsed_records(files: Sequence[FileDiff], added: Mapping[Path, Record]) -> list[Path]:
     """List the added records that name an edit which the change does not have, while a risky one is open."""
     effects = [effect for file in files for effect in file.effects]
-    added = _added(old, new, changed)
     if not added or all(effect.accepted or effect.risk == Risk.NONE for effect in effects):
         return []
     present = {known for effect in effects for known in (effect.change.id, *effect.fingerprint.parts)}
@@ -72,7 +66,7 @@ def _is_record(path: Path, old: Snapshot, new: Snapshot) -> bool:
     )
 
 
-def _added(old: Snapshot, new: Snapshot, changed: Sequence[Path]) -> dict[Path, Record]:
+def added_records(old: Snapshot, new: Snapshot, changed: Sequence[Path]) -> dict[Path, Record]:
     """Return what some changed files newly accept. A record that is moved or edited gains nothing."""
     paths = [path for path in changed if _is_record(path, old, new)]
     deleted = [

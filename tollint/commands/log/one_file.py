@@ -21,7 +21,7 @@ from tollint.output.page import Page
 from tollint.progress import track
 from tollint.project.discovery import format_for
 from tollint.project.history import History, Version, cut_short, read_history
-from tollint.project.records import with_records
+from tollint.project.records import added_records, with_records
 from tollint.project.workspace import Workspace
 from tollint.resolve.evaluation import Evaluation
 from tollint.rules.format import RuleFormat
@@ -155,9 +155,9 @@ def _with_acceptance(workspace: Workspace, entry: LogEntry) -> LogEntry:
     """Give the changes of a commit their ids, and the reasons from the records that it added."""
     try:
         old, new = workspace.at(f"{entry.commit.id}^"), workspace.at(entry.commit.id)
-        [diff] = with_records([entry.diff], old, new, Sides(old.tree, new.tree).changed())
+        [diff] = with_records([entry.diff], added_records(old, new, Sides(old.tree, new.tree).changed()), new)
     except TollintError:  # it is the first commit, or its records cannot be read
-        [diff] = with_records([entry.diff], workspace.now, workspace.now, changed=())
+        [diff] = with_records([entry.diff], {}, workspace.now)
     return entry._replace(diff=diff)
 
 

@@ -47,7 +47,7 @@ def comment_body(review: Review, blobs: str | None = None, editor: str | None = 
     every = sections(review, Links(review, blobs, editor))
     ranked = _by_importance(every)
     first_line = f"**{_headline(review)}.**"
-    if standing(review) and review.has_news:
+    if review.gate.is_set and review.has_news:
         first_line += f"\n\n{standing(review)}"
     view = next((view for view in _VIEWS if _height(first_line, every, view) <= _SCREEN), _VIEWS[-1])
 

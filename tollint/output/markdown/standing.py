@@ -1,7 +1,7 @@
 """The part of the comment that says whether the gate blocks a pull request, and how to get it through."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -25,20 +25,13 @@ class Offer(NamedTuple):
 
 
 def standing(review: Review) -> str:
-    """Say whether the gate blocks the change. Without a gate there is nothing to say."""
-    accepted = sum(bool(edit.accepted) for edit in review.diff.edits)
+    """Say whether the gate blocks the change."""
     if review.stops:
-        items = count(len(review.stops), "item")
-        return (
-            f"**This pull request is blocked** until {items} below {_are(review.stops)} undone or accepted."
-        )
-    if review.gate.is_set and accepted:
+        items, are = count(len(review.stops), "item"), "is" if len(review.stops) == 1 else "are"
+        return f"**This pull request is blocked** until {items} below {are} undone or accepted."
+    if any(edit.accepted for edit in review.diff.edits):
         return "**This pull request is not blocked.** All that would block it has been accepted."
-    return "This pull request is not blocked by tollint." if review.gate.is_set else ""
-
-
-def _are(things: Sequence[object]) -> str:
-    return "is" if len(things) == 1 else "are"
+    return "This pull request is not blocked by tollint."
 
 
 def way_through(review: Review, editor: str | None) -> Iterator[str]:
