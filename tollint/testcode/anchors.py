@@ -79,28 +79,20 @@ class Anchors:
         return sorted(found)
 
     @cached_property
-    def _edited_lines(self) -> list[tuple[Path, Definition, bytes]]:
-        """The new side's edited lines of code, each with its file and definition. An assignment is whole."""
-        lines = []
-        for file in filter(None, map(self._new.file, self._changed)):
-            for line, owner in _owner_by_line(file).items():
-                if line in file.edited:
-                    run = _edited_run(file, line) if _ASSIGNED.match(_code_in(file, line)) else [line]
-                    lines.append((file.path, owner, b" ".join(_code_in(file, number) for number in run)))
-        return lines
+    def _definitions(self) -> list[tuple[CodeFile, Definition]]:
+        """The definitions in the new versions of the changed files."""
+        files = filter(None, map(self._new.file, self._changed))
+        return [(file, owner) for file in files for owner in dict.fromkeys(_owner_by_line(file).values())]
 
     @cached_property
     def _edited_lines_by_name(self) -> dict[bytes, list[tuple[Definition, bytes]]]:
         """Map each name to the edited lines of its definition, and to those that assign to it."""
         by_name = defaultdict(list)
-        for _, owner, text in self._edited_lines:
-            names = (
-                _ASSIGNED.findall(text)
-                if owner.is_a_macro_call
-                else [owner.name.encode(), *_ASSIGNED.findall(text)]
-            )
-            for name in names if text.strip() else ():
-                by_name[name].append((owner, text))
+        for file, owner in self._definitions:
+            own_name = [] if owner.is_a_macro_call else [owner.name.encode()]
+            for text in filter(bytes.strip, _edited_lines(file, owner)):
+                for name in (*own_name, *_ASSIGNED.findall(text)):
+                    by_name[name].append((owner, text))
         return by_name
 
     @memoized
@@ -109,23 +101,21 @@ class Anchors:
         labels = set()
         reached = [helper]
         for definition in reached:
-            for path, user in (
-                () if definition.is_a_macro_call else self._edited_uses.get(definition.name, ())
-            ):
+            for path, user in () if definition.is_a_macro_call else self._edited_uses(definition.name):
                 if user not in reached:
                     reached.append(user)
                 if _label(user) in self._old_labels(path):
                     labels.add(_label(user))
         return labels
 
-    @cached_property
-    def _edited_uses(self) -> dict[str, list[tuple[Path, Definition]]]:
-        """Map each word of the edited lines to the definitions in which it stands there."""
-        uses = defaultdict(list)
-        for path, owner, text in self._edited_lines:
-            for word in _WORD.findall(text):
-                uses[word.decode()].append((path, owner))
-        return uses
+    @memoized
+    def _edited_uses(self, name: str) -> list[tuple[Path, Definition]]:
+        """List the definitions that have a name in an edited line, each with its file."""
+        return [
+            (file.path, owner)
+            for file, owner in self._definitions
+            if name in owner.words and name.encode() in _WORD.findall(b" ".join(_edited_lines(file, owner)))
+        ]
 
     @memoized
     def _old_labels(self, path: Path) -> set[str]:
@@ -148,6 +138,17 @@ def _owner_by_line(file: CodeFile) -> dict[int, Definition]:
     if language_of(file.path) not in ("cpp", "python"):
         return {}
     return {line: definition for definition in file.module.every_definition() for line in definition.lines}
+
+
+@memoized
+def _edited_lines(file: CodeFile, owner: Definition) -> list[bytes]:
+    """List the code of a definition's edited lines, less those of its members. An assignment is whole."""
+    texts = []
+    for line in owner.lines:
+        if line in file.edited and _owner_by_line(file)[line] is owner:
+            run = _edited_run(file, line) if _ASSIGNED.match(_code_in(file, line)) else [line]
+            texts.append(b" ".join(_code_in(file, number) for number in run))
+    return texts
 
 
 def _edited_run(file: CodeFile, line: int) -> range:
@@ -174,12 +175,7 @@ def _code_in(file: CodeFile, line: int) -> bytes:
 
 
 def _line(file: CodeFile | None, line: int) -> bytes:
-    return b"".join(_lines(file)[line - 1 : line]) if file else b""
-
-
-@memoized
-def _lines(file: CodeFile) -> list[bytes]:
-    return file.text.split(b"\n")
+    return b"".join(file.lines[line - 1 : line]) if file else b""
 
 
 def _squeezed(text: bytes) -> str:

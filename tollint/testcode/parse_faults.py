@@ -36,9 +36,8 @@ def _fault(old: CodeFile | None, new: CodeFile) -> Finding | None:
 
 def _unreadable_edits(file: CodeFile, *, all_count: bool) -> list[int]:
     unreadable = {line for span in file.module.unreadable for line in span}
-    lines = file.text.split(b"\n")
     edited = sorted(unreadable.intersection(file.edited))
-    return [line for line in edited if all_count or _OF_WEIGHT.search(lines[line - 1])]
+    return [line for line in edited if all_count or _OF_WEIGHT.search(file.lines[line - 1])]
 
 
 def _is_caused_by(fault: Finding, finding: Finding, old: CodeFile | None) -> bool:

@@ -190,6 +190,10 @@ class CodeFile:
     def module(self) -> Module:
         return self.parse()
 
+    @cached_property
+    def lines(self) -> Sequence[bytes]:
+        return self.text.split(b"\n")
+
 
 class Found(NamedTuple):
     """The definitions of one name, and the file that holds them."""

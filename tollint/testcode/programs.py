@@ -1,6 +1,6 @@
 """Compares the C++ or Python tests that a change bears on, and then the helpers that none reaches."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
 
 from tollint.testcode.change import Change
@@ -12,6 +12,7 @@ from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry, Request
 from tollint.testcode.parse_faults import with_parse_fault
 from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.python.bytecode import Digests
 from tollint.testcode.reach import Reach, reach_of
 from tollint.testcode.tracing.entries import Session
 
@@ -68,6 +69,7 @@ class ProgramComparison:
         self._new = _Side(change, language, new, self._reach.new_files, self._reach)
         self._is_commented_out = is_commented_out
         self._had_folder = change.had_folder
+        self._digests = Digests(self._reach.names) if language == "python" else None
 
     def findings(self) -> list[Finding]:
         """Return what the change does. The steps of tracing are spent on users, tests and helpers in turn."""
@@ -97,7 +99,7 @@ class ProgramComparison:
                 in_comments.append(test)
             else:
                 others.append(test)
-        pairing = pair_entries(others, self._new.tests)
+        pairing = pair_entries(others, self._new.tests, self._identity)
         pairing.old += in_comments
         pairing.pairs += (
             (self._blank(entry), entry) for entry in pairing.new if self._is_new_conftest(entry)
@@ -115,10 +117,21 @@ class ProgramComparison:
         )
 
     def _is_affected(self, old: Entry, new: Entry) -> bool:
+        return self._is_touched(old, new) and self._identity(old) != self._identity(new)
+
+    def _is_touched(self, old: Entry, new: Entry) -> bool:
         if (old.name, old.why_not_run, len(old.parts)) != (new.name, new.why_not_run, len(new.parts)):
             return True
         parts = (*old.parts, *new.parts)
         return old.definition.text != new.definition.text or any(map(self._reach.bears_on, parts))
+
+    def _identity(self, entry: Entry) -> Hashable:
+        """Return a key that two versions of a test share only if they are sure to do the same."""
+        digest = self._digests and self._digests.of(entry.file, entry.definition)
+        if not digest or any(map(self._reach.bears_on, entry.parts[1:])):
+            return id(entry)
+        home = entry.file.path, entry.name.rpartition("::")[0], entry.definition.owner
+        return home, entry.why_not_run, digest, *(part.text for part in entry.parts[1:])
 
     def _lives_on_as_a_helper(self, test: Entry) -> bool:
         """Tell whether a test has become a helper of another name, which its file calls."""
@@ -151,7 +164,7 @@ class ProgramComparison:
         pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
         pairing.by_key(lambda entry: (entry.file.path, entry.name))
         pairing.by_key(lambda entry: entry.name)
-        return [Pair(*pair) for pair in pairing.pairs]
+        return [Pair(old, new) for old, new in pairing.pairs if self._identity(old) != self._identity(new)]
 
     def _some_of(self, users: Sequence[Pair]) -> list[Pair]:
         """Trace unchanged users of changed code, in order, until they have had their share of steps."""

@@ -162,13 +162,16 @@ def _what_is_checked(entry: Entry) -> Hashable:
     return frozenset(frozenset(check.operands) for check in checks) or id(entry)
 
 
-def pair_entries(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
-    """Pair tests by name, then by their bodies, and last by likeness."""
+def pair_entries(
+    old: Sequence[Entry], new: Sequence[Entry], identity: Callable[[Entry], Hashable] = id
+) -> Pairing[Entry]:
+    """Pair tests by name, then by their bodies, and last by likeness. Those of one `identity` do the same."""
     pairing = Pairing(old, new)
     pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
     pairing.by_key(lambda entry: (entry.file.path, entry.name))
     pairing.by_key(lambda entry: (entry.file.path, entry.name.replace("DISABLED_", "")))
     pairing.by_key(lambda entry: (entry.name.partition("::")[2] or entry.name, entry.noun))
+    pairing.by_key(identity)
     pairing.by_key(lambda entry: (entry.file.path, *_body(entry)))
     pairing.by_key(lambda entry: (_last_name(entry), *_body(entry)))
     if len(pairing.old) + len(pairing.new) <= _MOST_TRACED_TO_PAIR:
