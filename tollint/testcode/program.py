@@ -58,7 +58,7 @@ class Try(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """A C++ block, whose declarations end with it."""
+    """A C++ block, whose declarations end with it, or the body of a `with`."""
 
     body: "Block"
 

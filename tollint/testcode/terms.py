@@ -69,6 +69,7 @@ class Term:
         "name",
         "op",
         "size",
+        "stamp",
         "written",
     )
 
@@ -112,6 +113,12 @@ class Term:
         """Whether a name is known to be a type or a constant, and so differs from any other name."""
         self.meaning: Any = None
         """The definitions, object or closure that the term refers to, or the choice that a condition was."""
+        self.stamp: Term | None = None
+        """What tells its data from that of an equal value.
+
+        That is the `moment` of a call, the call that `filled` it, the value of which it holds a `copy`, or a
+        choice among those.
+        """
         self._inner_edits: tuple[Place, ...] | None = None if args else ()
 
     def __eq__(self, other: object) -> bool:
@@ -132,6 +139,7 @@ class Term:
         edits: tuple[Place, ...] = _KEPT,
         is_fixed: bool = _KEPT,
         meaning: Any = _KEPT,
+        stamp: "Term | None" = _KEPT,
     ) -> "Term":
         """Return an equal term with some other notes."""
         twin = object.__new__(Term)
@@ -144,6 +152,7 @@ class Term:
         twin.edits = self.edits if edits is _KEPT else edits
         twin.is_fixed = self.is_fixed if is_fixed is _KEPT else is_fixed
         twin.meaning = self.meaning if meaning is _KEPT else meaning
+        twin.stamp = self.stamp if stamp is _KEPT else stamp
         return twin
 
     def through(self, edits: tuple[Place, ...]) -> "Term":
@@ -377,7 +386,11 @@ def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     ):  # each `*=` would double the size
         factor = Term("choice", "", [condition, then.args[1].through(then.edits), ONE])
         return Term("*", "", [otherwise, factor])
-    return then if then == otherwise else Term("choice", "", [condition, then, otherwise])
+    if then != otherwise:
+        return Term("choice", "", [condition, then, otherwise])
+    if then.stamp == otherwise.stamp:
+        return then
+    return then.noting(stamp=Term("choice", "", [condition, then.stamp or NONE, otherwise.stamp or NONE]))
 
 
 def in_each_arm(term: Term, change: Callable[[Term], Term]) -> Term:

@@ -68,7 +68,9 @@ def title(edit: Edit, markup: Markup) -> str:
         case "test" | "script" | "source":
             return _on_tests(edit, finding, markup)
     things = count(len(edit.effects), finding.subject)
-    return f"{things} in {where} replaced" if finding.kind == "rewritten" else f"{things} {how} in {where}"
+    if finding.kind == "rewritten" and not finding.how:
+        return f"{things} in {where} replaced"
+    return f"{things} {how} in {where}"
 
 
 def _where(effects: Sequence[Effect], markup: Markup) -> str:
@@ -163,6 +165,7 @@ def details(effect: Effect, markup: Markup) -> str:
     elif finding.old_value:
         now = f", now {markup.condition(finding.new_value)}" if finding.new_value else ""
         parts.append(markup.condition(finding.old_value) + now)
+        parts.append(_when(finding, markup, "when ") if finding.subject == "assertion" else "")
     if not finding.tests and finding.function:
         parts.append(f"in {markup.code(finding.function)}")
     return ", ".join(filter(None, parts))

@@ -99,6 +99,14 @@ def statement_of(check: Check) -> Hashable:
     return check.place, check.written, *((call.line, call) for call in check.calls)
 
 
+def gathered(checks: Sequence[Check], key: Callable[[Check], Hashable]) -> dict[Hashable, list[Check]]:
+    """Map each key to the checks that have it."""
+    by_key = defaultdict(list)
+    for check in checks:
+        by_key[key(check)].append(check)
+    return by_key
+
+
 def _take_out_lone_arms(arms: list[Check], others: Sequence[Check]) -> list[Check]:
     """Take out and return the checks in whose arm the other side does not check the same thing."""
     lone = [

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.checks import Group, PairedChecks, picks_an_overload, runs, statement_of
 from tollint.testcode.compare.rows import Tables, words_of
+from tollint.testcode.compare.self_comparisons import when_idle
 from tollint.testcode.findings import Finding, FindingKind, Place
 from tollint.testcode.logic import can_hold
 from tollint.testcode.model import Check, Row, Table
 from tollint.testcode.spelling import shortened, source_text, spelled
-from tollint.testcode.terms import FALSE, Term
+from tollint.testcode.terms import FALSE, TRUE, Term
 from tollint.testcode.tracing.recorder import is_real_bound
 
 _MOST_DIRECT_CALLS = 2
@@ -27,7 +28,7 @@ class Elsewhere(NamedTuple):
 
 def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]:
     """Report the assertions that are gone. Where others came in their place, the direction is unknown."""
-    has_replacement = any(check.can_fail and _is_new(check) for check in paired.come)
+    has_replacement = any(_is_new(check) for check in paired.come if check.can_fail)
     for check in paired.gone:
         if not check.can_fail or not can_hold(runs(check)):
             continue
@@ -50,7 +51,8 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
 
 
 def _is_new(check: Check) -> bool:
-    return bool(check.edits)
+    """Tell whether a check is newly written, and compares something."""
+    return bool(check.edits) and when_idle(check, surely=True) != TRUE
 
 
 def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:
@@ -141,18 +143,9 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
     ):
         if new.edits and old.written != new.written and not old.bounds:
             yield finding._replace(new_value=shortened(source_text(new.written.written)))
-    elif _has_one_operand_twice(new) and not _has_one_operand_twice(old) and new.edits:
-        yield finding._replace(kind="uncompared", how="made to compare a value with itself")
     elif _measures_anew(old, new):
         places = tuple(place for place in terms.edits_in(*new.operands) if _is_within_helper(place, new))
         yield Finding("rewritten", "helper", (), places[:1], function=new.function)
-
-
-def _has_one_operand_twice(check: Check) -> bool:
-    steps = [part for part in terms.parts(check.written) if part.op in ("call", "==")]
-    pairs = [step.args[1:3] if step.op == "call" else step.args for step in steps[:2]]
-    is_written_twice = any(len(pair) == 2 and pair[0] == pair[1] for pair in pairs)
-    return is_written_twice and len(check.operands) == 2 and check.operands[0] == check.operands[1]
 
 
 def _measures_anew(old: Check, new: Check) -> bool:

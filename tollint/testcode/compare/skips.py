@@ -1,13 +1,15 @@
 """Compares, as logic, the conditions under which two versions of a test make their checks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from tollint.testcode import terms
 from tollint.testcode.compare.checks import (
+    Group,
     PairedChecks,
+    gathered,
     picks_an_overload,
     runs,
     statement_of,
@@ -17,6 +19,7 @@ from tollint.testcode.compare.checks import (
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
+from tollint.testcode.compare.self_comparisons import runs_in_earnest, when_idle
 from tollint.testcode.compare.skip_versions import cannot_be_ordered, other_version, skip_finding
 from tollint.testcode.compare.skipped_rows import skipped_rows
 from tollint.testcode.findings import Finding, FindingKind
@@ -43,10 +46,10 @@ class _Side:
         self.checks = checks
 
     @classmethod
-    def of(cls, test: Behaviour, checks: Sequence[Check], twins: Sequence[Check]) -> "_Side":
-        """Return the side of some checks. It counts as run where one of their `twins` is made."""
+    def of(cls, test: Behaviour, checks: Sequence[Check], twins: Iterable[Term]) -> "_Side":
+        """Return the side of some checks. It also counts as run under the conditions of their `twins`."""
         skips = [skip for check in checks for skip in check.skips]
-        return cls(test, any_of(map(runs, [*checks, *twins])), skips, checks)
+        return cls(test, any_of([*map(runs, checks), *twins]), skips, checks)
 
     @property
     def is_asserted(self) -> bool:
@@ -98,8 +101,8 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
 
 def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tuple[_Side, _Side]]:
     """Yield the two sides of each pair of checks. Of those that run alike, one of each weight will do."""
-    old_arms, new_arms = _gathered(old.checks, statement_of), _gathered(new.checks, statement_of)
-    copies = _gathered(new.checks, wording_of)
+    old_arms, new_arms = gathered(old.checks, statement_of), gathered(new.checks, statement_of)
+    copies = gathered(new.checks, wording_of)
     sources: dict[Hashable, set[Hashable]] = defaultdict(set)
     for group in paired.groups:
         for check in group.new:
@@ -111,23 +114,25 @@ def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tup
         own = set(map(statement_of, group.old))
         alike = [copy for wording in dict.fromkeys(map(wording_of, group.new)) for copy in copies[wording]]
         before = _Side.of(
-            old, group.old, [arm for check in group.old for arm in old_arms[statement_of(check)]]
+            old, group.old, [runs(arm) for check in group.old for arm in old_arms[statement_of(check)]]
         )
         arms = [arm for check in group.new for arm in new_arms[statement_of(check)]]
-        after = _Side.of(
-            new, group.new, [*arms, *(copy for copy in alike if sources[statement_of(copy)] <= own)]
-        )
+        twins = [_stands_in(copy, group) for copy in alike if sources[statement_of(copy)] <= own]
+        after = _Side.of(new, group.new, [*map(runs, arms), *twins])
         key = before.runs_if, after.runs_if, after.is_only_a_safeguard
         if key not in seen:
             seen.add(key)
             yield before, after
 
 
-def _gathered(checks: Sequence[Check], key: Callable[[Check], Hashable]) -> dict[Hashable, list[Check]]:
-    gathered = defaultdict(list)
-    for check in checks:
-        gathered[key(check)].append(check)
-    return gathered
+def _stands_in(copy: Check, group: Group) -> Term:
+    """Return the condition under which a copy of a check does its work: not where it is newly idle."""
+    if any(statement_of(copy) == statement_of(check) for check in group.new):
+        return runs(copy)
+    for surely in (False, True):
+        if when_idle(group.old[0], surely=surely) == FALSE:
+            return runs_in_earnest(copy, surely=surely)
+    return runs(copy)
 
 
 def _gravest(findings: Sequence[Finding]) -> Iterator[Finding]:
@@ -149,7 +154,8 @@ def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Ch
     replacements = [
         check for check in come if not check.is_incidental or (is_a_step and check.sort == "step")
     ]
-    if can_hold(old.runs_if, negation(new.runs_if), negation(any_of(map(runs, replacements)))):
+    is_replaced = any_of(runs_in_earnest(check, surely=True) for check in replacements)
+    if can_hold(old.runs_if, negation(new.runs_if), negation(is_replaced)):
         return finding
     return finding._replace(kind="rewritten")
 

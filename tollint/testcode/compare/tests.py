@@ -13,6 +13,7 @@ from tollint.testcode.compare.likeness import Pairing, likeness, tokens
 from tollint.testcode.compare.losses import Elsewhere, lost_checks, lost_rows
 from tollint.testcode.compare.new_values import asking_for_new_values
 from tollint.testcode.compare.rows import Tables, words_of
+from tollint.testcode.compare.self_comparisons import self_comparisons
 from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
 from tollint.testcode.findings import Finding, Place
@@ -85,6 +86,7 @@ class Pair:
         with self.tables.within(allowance):
             yield from moved_bounds(self.checks, self.tables)
             yield from changed_skips(self.before, self.after, self.checks, self.tables)
+            yield from self_comparisons(self.checks, self.tables)
         yield from lost_checks(self.checks, elsewhere)
         words = _words_used(self.after) if self.tables.gone else ()
         yield from lost_rows(self.tables, words, self.after.unlisted_loops, elsewhere)

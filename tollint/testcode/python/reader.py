@@ -19,6 +19,7 @@ from tollint.testcode.program import (
     Loop,
     Module,
     Parameter,
+    Scope,
     Statement,
     Try,
     assigned_names,
@@ -250,7 +251,7 @@ def _with(node: Node) -> list[Statement]:
         if _CATCHES.match(text_of(value)) and called.op == "call" and called.args[1:]:
             caught.append((called.args[1], []))
     body = _block(node.child_by_field_name("body"))
-    return [*steps, Try(body, caught)] if caught else [*steps, *body]
+    return [*steps, Try(body, caught)] if caught else [*steps, Scope(body)]
 
 
 def _try(node: Node) -> list[Statement]:

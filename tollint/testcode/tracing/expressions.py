@@ -42,7 +42,9 @@ def _value(tracer: Tracer, written: Term) -> Term:
             value = attribute_of(tracer, tracer.value(owner), written.name)
             return value.noting(written=written.written) if value.op in ("name", "attribute") else value
         case "call", _:
-            return result_of_call(tracer, read_call(tracer, written))
+            value = result_of_call(tracer, read_call(tracer, written))
+            is_new = value.op == "call" and value.stamp is None and value.written is written.written
+            return value.noting(stamp=tracer.recorder.moment) if is_new else value
         case "choice", [condition, then, otherwise]:
             return tracer.either(
                 tracer.condition(condition), partial(tracer.value, then), partial(tracer.value, otherwise)

@@ -15,6 +15,7 @@ from tollint.testcode.program import (
 )
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice
 from tollint.testcode.tracing.calls import Call, bare_call, given_values
+from tollint.testcode.tracing.contents import after_unseen_call, hand_back, join_early_exits
 from tollint.testcode.tracing.objects import (
     as_declared,
     attribute_of,
@@ -76,9 +77,12 @@ def result_of_call(tracer: Tracer, call: Call) -> Term:
         tracer.steps += len(known.args[0].args) // 10
         assign(tracer, call.written.args[0].args[0], known.args[0])
         return NONE
+    if known is NONE and vocabulary.is_status_check(call.name):
+        after_unseen_call(tracer, call)
     result = known or _own_call(tracer, call) or tracer.recorder.unfollowed(call)
     if result is not None:
         return result
+    after_unseen_call(tracer, call)
     if tracer.language.has_implicit_this and not vocabulary.is_check(call.last_name):
         _forget_flags_among(tracer, call.written.args[1:])
     return call.as_value()
@@ -138,6 +142,7 @@ def follow_call(
         functions = overloads_for(functions, call, tracer.frame.definition)
     functions = [function for function in functions if function not in tracer.active]
     if not functions or len(tracer.active) >= _DEEPEST_CALL:
+        after_unseen_call(tracer, call)
         return tracer.recorder.unfollowed(call) or call.as_value()
     is_needed = enclosing or tracer.relevance.needs(functions, call)
     is_cheap = tracer.cheap_calls < _DEEPEST_CHEAP_CALL and is_worth_a_look(
@@ -148,6 +153,7 @@ def follow_call(
             tracer.recorder.put_off(
                 functions[0].name, call, tracer.relevance.note_on(call, this, all_of(tracer.recorder.path))
             )
+        after_unseen_call(tracer, call)
         return call.as_value()
 
     def take(definition: Definition, types: dict[str, Term]) -> Term:
@@ -191,7 +197,9 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
     frame.path_start, checks = len(recorder.path), len(recorder.behaviour.checks)
     with _entering(tracer, definition, call), tracer.inside(frame):
         arguments = _bind(tracer, parameters, call)
+        at_the_start = frame.in_sight()
         tracer.run(definition.code.body)
+        join_early_exits(tracer, at_the_start)
         take_uncalled(tracer)
     recorder.end_skips(skips, "return", "continue")
 
@@ -202,6 +210,8 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
                 argument.args[0] if argument.op == "address" else argument,
                 frame.variables[parameter.name],
             )
+    for parameter, argument in zip(parameters[bool(is_bound) :], call.written.args[1:], strict=False):
+        hand_back(tracer, argument, arguments[parameter.name], frame.variables[parameter.name])
     result = result_of(frame)
     if (
         vocabulary.is_check(call.last_name)

@@ -72,6 +72,8 @@ class Recorder:
         """Whether a failure here is caught and ignored."""
         self.is_making_cases = False
         """Whether the current step builds the test's parameters."""
+        self.moment = Term("moment", "0")
+        """Stands for the time since the last step that may have changed what a function returns."""
         self._adopted: set[int] = set()
         self._unasserted: dict[Term, list[Check]] = {}
 
@@ -91,6 +93,9 @@ class Recorder:
             masks = [skip for skip in other.skips if skip.how == "skip"]
             own.skips += masks
             self.skips += tuple(masks)
+
+    def next_moment(self) -> None:
+        self.moment = Term("moment", str(int(self.moment.name) + 1))
 
     @contextmanager
     def under(self, condition: Term) -> Iterator[None]:

@@ -7,12 +7,14 @@ followed.
 
 import re
 from collections.abc import Collection, Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tollint.memo import memoized
 from tollint.testcode import vocabulary
 from tollint.testcode.program import Definition
-from tollint.testcode.terms import Term
+from tollint.testcode.sameness import when_same
+from tollint.testcode.terms import FALSE, TRUE, Term
 from tollint.testcode.tracing.bounds import holds_a_bound
 from tollint.testcode.tracing.calls import Call
 from tollint.testcode.tracing.scopes import Instance
@@ -60,7 +62,15 @@ class Relevance(NamedTuple):
             changed += (m.text for m in members if m.name in self.affected and not m.name.startswith("test"))
         has_fraction = any(value.op == "number" and not value.name.endswith(".0") for value in values)
         outlines = tuple(_outline(value, 0) for value in values)
-        return outlines, tuple(call.keywords), tuple(changed), guard if has_fraction else None
+        guard = guard if has_fraction else TRUE
+        return outlines, tuple(call.keywords), tuple(changed), guard, _repeats_in(call)
+
+
+def _repeats_in(call: Call) -> Hashable:
+    """Return the conditions under which a call is given the same data twice in a row."""
+    pairs = pairwise([*call.args, *call.keywords.values()])
+    conditions = [when_same(pair, surely=True) for pair in pairs]
+    return tuple(condition for condition in conditions if condition != FALSE)
 
 
 def _outline(value: Term, depth: int) -> Hashable:

@@ -53,8 +53,14 @@ class Frame:
     """How many conditions led to the call."""
     results: list[tuple[Term, Term]] = field(default_factory=list)
     """The condition and the value of each `return` so far."""
+    early_exits: list[tuple[Term, dict[str, Term]]] = field(default_factory=list)
+    """The condition of each `return` that only a branch takes, and the variables and members there."""
     yielded: list[Term] = field(default_factory=list)
     uncalled: list["Closure"] = field(default_factory=list)
+
+    def in_sight(self) -> dict[str, Term]:
+        """Return the present values of the variables and of the object's members."""
+        return (self.this.members if self.this else {}) | self.variables
 
     def outwards(self) -> Iterator["Frame"]:
         frame: Frame | None = self
@@ -78,5 +84,6 @@ def merged(condition: Term, then: dict[str, Term], otherwise: dict[str, Term]) -
         if other is not value:
             either = choice(condition, value, other)
             is_grown = value.op == other.op == "list" and value.args[: len(other.args)] == other.args
+            is_grown &= value != other
             variables[name] = (Term("list", "", items_of(either)) if is_grown else either).noting(label=name)
     return variables

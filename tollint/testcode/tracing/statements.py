@@ -23,6 +23,7 @@ from tollint.testcode.program import (
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 from tollint.testcode.tracing.calls import compares_with_itself
+from tollint.testcode.tracing.contents import may_have_changed
 from tollint.testcode.tracing.following import (
     read_call,
     result_of_call,
@@ -160,7 +161,12 @@ def _scope(tracer: Tracer, body: Block) -> Term:
     hidden = {
         name: tracer.frame.variables.get(name) for target in declared for name in assigned_names(target)
     }
+    holds_a_setting = not tracer.language.has_implicit_this or _starts_with_an_object(body)
+    if holds_a_setting:
+        tracer.recorder.next_moment()
     goes_on = tracer.run(body)
+    if holds_a_setting:
+        tracer.recorder.next_moment()
     for name, value in hidden.items():
         tracer.frame.variables.pop(name, None)
         if value is not None:
@@ -168,12 +174,19 @@ def _scope(tracer: Tracer, body: Block) -> Term:
     return goes_on
 
 
+def _starts_with_an_object(body: Block) -> bool:
+    """Tell whether a C++ block begins by making an object, which may act as Python's `with` does."""
+    return bool(body) and isinstance(body[0], Assign) and body[0].value.op in ("construct", "unset")
+
+
 def _loop(tracer: Tracer, loop: Loop) -> None:
     """Take a loop's body once. If it checks something, its listed values are cases of the test."""
     behaviour, skips = tracer.recorder.behaviour, tracer.recorder.skips
     values = tracer.value(loop.values) if loop.values else unknown("count")
     checks, tables = len(behaviour.checks), len(behaviour.tables)
-    _forget_what_changes_in(tracer, loop.body)
+    assigned = _names_set_in(loop.body)
+    for name in assigned:  # an earlier round may have set a flag or a counter
+        forget(tracer, name)
     is_listed = loop.target is not None and values.op in ("list", "dict", "choice", "product")
     names = [part.name for part in terms.parts(loop.target) if part.op == "name"] if loop.target else []
     if loop.target and is_listed:
@@ -186,18 +199,21 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     own_tables = range(tables, len(behaviour.tables))
     tracer.run(loop.body)
     tracer.recorder.end_skips(skips, "continue")
+    if loop.values and not assigned.isdisjoint(names):
+        may_have_changed(tracer, loop.values)
     if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
         for index in own_tables:
             behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
 
 
-def _forget_what_changes_in(tracer: Tracer, body: Block) -> None:
-    """Take the flags and counters that a loop sets for unknown, since an earlier round may have set them."""
+def _names_set_in(body: Block) -> set[str]:
+    targets = []
     for step in statements_in(body):
-        is_assignment = isinstance(step, Evaluate) and step.value.op == "assign"
-        target = step.target if isinstance(step, Assign) else step[0].args[0] if is_assignment else None  # type: ignore[union-attr]
-        if target is not None and target.op == "name":
-            forget(tracer, target.name)
+        if isinstance(step, Assign):
+            targets.append(step.target)
+        elif isinstance(step, Evaluate) and step.value.op == "assign":
+            targets.append(step.value.args[0])
+    return {target.name for target in targets if target.op == "name"}
 
 
 def _leave(tracer: Tracer, leave: Leave) -> Term:
@@ -209,7 +225,10 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
     if leave.how == "raise":
         return _raise(tracer, value, leave.value or NONE, site)
     if leave.how == "return":
-        tracer.frame.results.append((all_of(tracer.recorder.path[tracer.frame.path_start :]), value))
+        is_taken = all_of(tracer.recorder.path[tracer.frame.path_start :])
+        tracer.frame.results.append((is_taken, value))
+        if leave.value is None and is_taken.op != "constant":
+            tracer.frame.early_exits.append((is_taken, tracer.frame.in_sight()))
     says_all_is_well = value in (NONE, TRUE, terms.ZERO) or bool(_SUCCESS.search(value.name))
     if leave.how != "break" and says_all_is_well:
         tracer.recorder.skip(leave.how, site)

@@ -5,6 +5,7 @@ from tollint.testcode import terms, vocabulary
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.program import CodeFile, Found
 from tollint.testcode.terms import Term, unknown
+from tollint.testcode.tracing.contents import copied_by_items, may_have_changed
 from tollint.testcode.tracing.objects import attribute_of, member_of
 from tollint.testcode.tracing.scopes import Frame
 from tollint.testcode.tracing.state import Language, Tracer
@@ -19,6 +20,7 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
             for position, part in enumerate(parts):
                 assign(tracer, part, terms.item(value, terms.number(position)), is_new=is_new)
         case "attribute", [owner]:
+            tracer.recorder.next_moment()
             holder = tracer.value(owner)
             if holder.op == "this":
                 holder.meaning.members[target.name] = value.noting(label=target.name)
@@ -26,7 +28,13 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
             elif holder.op != "name" or owner.name in tracer.frame.variables:
                 assign(tracer, owner, terms.with_attribute(holder, target.name, value))
         case "index", [owner, key]:
-            assign(tracer, owner, terms.with_item(tracer.value(owner), tracer.value(key), value))
+            tracer.recorder.next_moment()
+            position = tracer.value(key)
+            changed = terms.with_item(tracer.value(owner), position, value)
+            original = copied_by_items(position, value)
+            assign(tracer, owner, changed.noting(stamp=Term("copy", "", [original])) if original else changed)
+        case "call", [owner, *_]:
+            may_have_changed(tracer, owner)
 
 
 def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
@@ -34,6 +42,8 @@ def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
     if tracer.recorder.is_making_cases and vocabulary.lists_devices(name):
         tracer.recorder.runs_only_on(value, tracer.site(target))
     is_local = is_new or any(name in frame.variables for frame in tracer.frame.outwards())
+    if not is_local and terms.is_literal(value):  # it may be a setting
+        tracer.recorder.next_moment()
     if this and tracer.language.has_implicit_this and not is_local:
         this.members[name] = value
         this.unread[name] = target

@@ -1,0 +1,138 @@
+"""Tells under which condition the two sides of a comparison are the same data, so that it cannot fail."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tollint.testcode import terms, vocabulary
+from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, any_of, negation
+
+_MOST_STEPS = 400
+_COPIES = re.compile(
+    r"clone|(deep)?copy|detach|contiguous|cpu|cuda|numpy|tolist|to|astype|type_as|double|as_?(any)?array|array"
+)
+_BUFFERS = re.compile(r"(?i)empty|zeros|ones|full|alloc|rand")
+_NO_DATA = ("name", "function", "method", "template", "this", "keyword", "close", "epsilon")
+
+
+def when_same(operands: Sequence[Term], *, surely: bool) -> Term:
+    """Return the condition under which a check's operands hold the same data on both sides.
+
+    Unless it must be so `surely`, that includes data which was made alike and may have changed since.
+    """
+    data = [operand for operand in operands if _is_data(operand)]
+    if len(operands) > 2:
+        data = [operand for operand in data if not _is_a_size(operand)]
+    if surely and len(data) > 2:
+        return FALSE
+    return any_of(_Walk(surely).same(first, second) for first, second in pairwise(data))
+
+
+def sides_of_error(error: Term) -> Sequence[Term]:
+    """Return the values whose difference an error measures, as in `(a - b).abs().max()` or `rms(a, b)`."""
+    while error.op != "-":
+        given = [arg for arg in error.args[1:] if arg.op != "keyword"] if error.op == "call" else []
+        if len(given) > 1:
+            return given
+        if given:
+            error = given[0]
+        elif error.args and error.op in ("call", "attribute", "abs", "/", "*", "**", "max"):
+            error = next(filter(_is_data, error.args), NONE)
+        else:
+            return ()
+    return error.args
+
+
+def _is_data(value: Term) -> bool:
+    if value.stamp is not None:
+        return True
+    if value.op in terms.ARITHMETIC or value.op == "list":
+        return any(map(_is_data, value.args))
+    return not terms.is_literal(value) and value.op not in _NO_DATA
+
+
+def _is_a_size(value: Term) -> bool:
+    name = value.label or value.name
+    return vocabulary.is_size(name) or name.startswith(("ld", "inc", "stride"))
+
+
+def _original(value: Term) -> Term | None:
+    """Return the value of which another is a copy, if it is one."""
+    if value.stamp is not None and value.stamp.op != "moment":
+        return value.stamp.args[0] if value.stamp.op == "copy" else None
+    match value.op, value.args:
+        case "index", [Term(op="each", args=[Term(op="call", args=[function, *lists])]), position]:
+            if function.name == "zip" and position in map(terms.number, range(len(lists))):
+                return Term("each", "zip", [lists[int(float(position.name))]])
+    if value.op != "call" or not _COPIES.fullmatch(value.args[0].last_name):
+        return None
+    function, *given = value.args
+    return function.args[0] if function.op == "attribute" else next(iter(given), None)
+
+
+def _arms(value: Term) -> tuple[Term, Term, Term] | None:
+    """Return the condition on which a value's data depends, with the value if that holds and if not."""
+    stamp = value.stamp
+    if stamp is not None and stamp.op == "choice":
+        then, otherwise = (value.noting(stamp=None if arm == NONE else arm) for arm in stamp.args[1:])
+        return stamp.args[0], then, otherwise
+    if value.op == "choice" and stamp is None:
+        return value.args[0], value.args[1], value.args[2]
+    return None
+
+
+def _is_a_result(value: Term) -> bool:
+    """Tell whether a value was worked out, and is no buffer that unseen code may fill."""
+    if value.op == "call":
+        return value.stamp is not None and not _BUFFERS.search(value.args[0].last_name)
+    return value.op not in ("record", "unset", "list")
+
+
+class _Walk:
+    """Goes through two values side by side."""
+
+    def __init__(self, surely: bool) -> None:
+        self._surely = surely
+        self._steps = 0
+
+    def same(self, first: Term, second: Term, *, is_an_input: bool = False) -> Term:
+        """Return the condition under which two values hold the same data."""
+        self._steps += 1
+        if first == second and first.args is second.args and first.stamp == second.stamp:
+            return TRUE
+        if self._steps > _MOST_STEPS:
+            return FALSE
+        for one, other in ((first, second), (second, first)):
+            if arms := _arms(one):
+                holds, then, otherwise = arms
+                in_then, in_otherwise = (
+                    self.same(arm, other, is_an_input=is_an_input) for arm in (then, otherwise)
+                )
+                if in_then == in_otherwise:
+                    return in_then
+                return any_of([all_of([holds, in_then]), all_of([negation(holds), in_otherwise])])
+        for one, other in ((first, second), (second, first)):
+            if original := _original(one if self._surely else _without_filling(one)):
+                return self.same(original, other, is_an_input=is_an_input)
+        return self._made_alike(first, second, is_an_input=is_an_input)
+
+    def _made_alike(self, first: Term, second: Term, *, is_an_input: bool) -> Term:
+        if (first.op, first.name, len(first.args)) != (second.op, second.name, len(second.args)):
+            return FALSE
+        if not first.args and first != second:
+            return FALSE
+        if self._surely:
+            may_differ = first.name == "grad" or not (is_an_input or _is_a_result(first))
+            if may_differ or first.stamp != second.stamp:
+                return FALSE
+        conditions = []
+        for position, (one, other) in enumerate(zip(first.args, second.args, strict=True)):
+            is_given = is_an_input or (first.op == "call" and position > 0)
+            conditions.append(self.same(one, other, is_an_input=is_given))
+            if conditions[-1] == FALSE:
+                return FALSE
+        return all_of(conditions)
+
+
+def _without_filling(value: Term) -> Term:
+    return value.noting(stamp=None) if value.stamp is not None and value.stamp.op == "filled" else value
