@@ -111,6 +111,8 @@ class Behaviour:
     tables: list[Table] = field(default_factory=list)
     unlisted_loops: set[str] = field(default_factory=set)
     """The variables of the loops whose values cannot be listed, named as a table would be."""
+    counts: list[Table] = field(default_factory=list)
+    """The checking loops over small ranges. Most count rounds or items, so these are no `tables`."""
     followed: set[Definition] = field(default_factory=set)
     """The definitions that it uses."""
     put_off: dict[str, list[Hashable]] = field(default_factory=dict)

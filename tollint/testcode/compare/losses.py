@@ -204,7 +204,7 @@ def lost_rows(
                 yield from _lost_row(table.old, old, [], elsewhere)
     for former in tables.gone:
         unused = [row for row in former.rows if not all(word in new_words for word in words_of(row.value))]
-        if len(unused) < len(former.rows) or former.noun != "case":
+        if len(unused) < len(former.rows) or former.noun != "case" or former.stem in unlisted:
             come = [row for table in tables.come for row in table.rows]
             come += [Row(Term("spread"))] if former.stem in unlisted else []
             for row in unused:

@@ -10,9 +10,9 @@ from tollint.testcode import vocabulary
 from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.logic import atoms, implies
-from tollint.testcode.model import Row, Table
+from tollint.testcode.model import Behaviour, Row, Table
 from tollint.testcode.spelling import shortened, spelled
-from tollint.testcode.terms import FALSE, Term, any_of, is_literal, parts, with_parameters
+from tollint.testcode.terms import FALSE, Term, amount, any_of, is_literal, parts, with_parameters
 
 _MOST_VARIANTS = 50
 _STEPS_FOR_A_CASE = 10
@@ -68,6 +68,27 @@ def words_of(value: Term) -> list[str]:
             found.append(part.name)
         pending += reversed(part.args)
     return found
+
+
+def tables_of(own: Behaviour, other: Behaviour) -> list[Table]:
+    """List a side's tables, with each loop over a range that stands where the other side has a list."""
+    if not own.counts:
+        return own.tables
+    lists, counts = Pairing(own.tables, other.tables), Pairing(own.counts, other.counts)
+    for pairing in (lists, counts):
+        pairing.by_key(_values)
+        pairing.by_key(lambda table: table.stem)
+    swaps = Pairing(
+        counts.old, [table for table in lists.new if table.noun == "case" and _has_numbers(table)]
+    )
+    swaps.by_key(lambda table: table.stem)
+    if len(swaps.old) == len(swaps.new) == 1:  # the variable was renamed too
+        swaps.by_key(lambda table: table.is_of_a_loop)
+    return [*own.tables, *(count._replace(name=table.name) for count, table in swaps.pairs)]
+
+
+def _has_numbers(table: Table) -> bool:
+    return all(amount(row.value) is not None for row in table.rows)
 
 
 class Tables:

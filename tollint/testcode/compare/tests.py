@@ -12,7 +12,7 @@ from tollint.testcode.compare.checks import PairedChecks, pair_checks
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
 from tollint.testcode.compare.losses import Elsewhere, lost_checks, lost_rows
 from tollint.testcode.compare.new_values import asking_for_new_values
-from tollint.testcode.compare.rows import Tables, words_of
+from tollint.testcode.compare.rows import Tables, tables_of, words_of
 from tollint.testcode.compare.self_comparisons import self_comparisons
 from tollint.testcode.compare.skips import changed_skips
 from tollint.testcode.compare.tolerances import moved_bounds
@@ -49,7 +49,7 @@ class Pair:
                 else self.new.trace(Request(_parameter_names(self.old), wanted, self.most_steps))
             )
             seem_new = asking_for_new_values(after.skips, self.old.file, self.new.file)
-            tables = Tables(before.tables, after.tables, seem_new)
+            tables = Tables(tables_of(before, after), tables_of(after, before), seem_new)
             more = {
                 name
                 for name in before.put_off | after.put_off

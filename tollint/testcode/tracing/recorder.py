@@ -21,7 +21,6 @@ from tollint.testcode.terms import (
     edits_in,
     fixed,
     in_each_arm,
-    items_of,
     listing,
     negation,
     parts,
@@ -31,6 +30,7 @@ from tollint.testcode.terms import (
 )
 from tollint.testcode.tracing.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
 from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.ranges import numbers_in, with_ranges_listed
 
 _Sort = Literal["comparison", "named", "plain", "step", "setting", "range"]
 
@@ -297,7 +297,7 @@ class Recorder:
         tables = self.behaviour.tables
         count = sum(table.stem == name for table in tables)
         rows = []
-        for entry in items_of(values):
+        for entry in with_ranges_listed(values):
             condition, value = without_condition(entry)
             rows.append(Row(fixed(value), condition))
         edits = [*values.edits, *self._edits(site)]
@@ -305,6 +305,13 @@ class Recorder:
             Table(f"{name}#{count}" if count else name, rows, site.place, edits, noun, noun == "loop")
         )
         return Term("parameter", tables[-1].name).noting(label=name)
+
+    def counts(self, name: str, values: Term, site: Site) -> None:
+        """Record the numbers that a loop goes through, if its values are a small range."""
+        numbers = numbers_in(values)
+        if numbers is not None:
+            table = Table(name, list(map(Row, numbers)), site.place, self._edits(site), is_of_a_loop=True)
+            self.behaviour.counts.append(table)
 
 
 def is_real_bound(bound: Term) -> bool:

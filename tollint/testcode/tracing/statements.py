@@ -202,6 +202,8 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     if loop.values and not assigned.isdisjoint(names):
         may_have_changed(tracer, loop.values)
     if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
+        if loop.values:
+            tracer.recorder.counts(",".join(names), values, tracer.site(loop.values))
         for index in own_tables:
             behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
 

@@ -29,9 +29,9 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
                 assign(tracer, owner, terms.with_attribute(holder, target.name, value))
         case "index", [owner, key]:
             tracer.recorder.next_moment()
-            position = tracer.value(key)
-            changed = terms.with_item(tracer.value(owner), position, value)
-            original = copied_by_items(position, value)
+            where = tracer.value(key)
+            changed = terms.with_item(tracer.value(owner), where, value)
+            original = copied_by_items(where, value)
             assign(tracer, owner, changed.noting(stamp=Term("copy", "", [original])) if original else changed)
         case "call", [owner, *_]:
             may_have_changed(tracer, owner)
