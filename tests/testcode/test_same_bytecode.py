@@ -4,7 +4,7 @@ import pytest
 
 from tests.testcode.scenarios import Said, Scenarios, loosened, py_file, skipped, stage
 
-case = Scenarios(alone=True)
+case = Scenarios()
 
 RENAMED = ("test_new",)
 TEST = "def test_⟦old→new⟧():\n    ⟦got→result⟧, want = run(), reference()\n"

@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 _TOKEN = re.compile(r"\d[\w.]*(?:[-+]\d+)?|\w+|[^\w\s,()\[\]{};]")
 _MOST_TRIALS = 200_000
+_FOR_ONE_HOME = 0.15
 
 
 def tokens(text: str) -> list[str]:
@@ -43,8 +44,10 @@ class Pairing(Generic[T]):
                 found[position] = same.pop()
         self._take(found)
 
-    def by_likeness(self, words: Callable[[T], Sequence[Hashable]], least: float) -> None:
-        """Pair those whose words are at least so alike, the most alike first."""
+    def by_likeness(
+        self, words: Callable[[T], Sequence[Hashable]], least: float, home: Callable[[T], Hashable] = type
+    ) -> None:
+        """Pair those whose words are at least so alike, the most alike first. It helps to share a `home`."""
         if not self.old or not self.new:
             return
         reach = _MOST_TRIALS // len(self.old)
@@ -53,11 +56,13 @@ class Pairing(Generic[T]):
             ["".join(map(letters.__getitem__, words(thing))) for thing in side]
             for side in (self.old, self.new)
         )  # with one letter for each word, the library compares many times faster
+        old_homes, new_homes = ([hash(home(thing)) for thing in side] for side in (self.old, self.new))
         scored = []
         for position, own in enumerate(old):
             for other in range(max(0, position - reach), min(len(new), position + reach + 1)):
                 score = Indel.normalized_similarity(own, new[other], score_cutoff=least)
                 if score >= least:
+                    score += _FOR_ONE_HOME * (old_homes[position] == new_homes[other])
                     scored.append((-score, abs(other - position), position, other))
         found: dict[int, int] = {}
         taken = set()

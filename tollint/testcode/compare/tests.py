@@ -175,8 +175,13 @@ def pair_entries(
     pairing.by_key(lambda entry: (entry.file.path, *_body(entry)))
     pairing.by_key(lambda entry: (_last_name(entry), *_body(entry)))
     if len(pairing.old) + len(pairing.new) <= _MOST_TRACED_TO_PAIR:
+        pairing.by_key(lambda entry: (entry.file.path, _what_is_checked(entry)))
         pairing.by_key(_what_is_checked)
-    pairing.by_likeness(lambda entry: [*tokens(_last_name(entry)) * 3, *_body(entry)], _LEAST_LIKENESS)
+    pairing.by_likeness(
+        lambda entry: [*tokens(_last_name(entry)) * 3, *_body(entry)],
+        _LEAST_LIKENESS,
+        home=lambda entry: entry.file.path,
+    )
     pairing.by_key(lambda entry: (entry.file.path, _last_name(entry)))
     pairing.by_likeness(
         lambda entry: [entry.file.path, *vocabulary.words(entry.name.rpartition("::")[2])], _LEAST_FOR_NAMES
