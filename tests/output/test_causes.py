@@ -148,3 +148,14 @@ def test_a_block_does_not_mention_the_idle_filter_of_another(project):
     ).out.split("\n\n")
     assert "Blit.Depth" in first and "Colour" not in first
     assert "Colour" in second
+
+
+def test_a_long_reason_is_broken_into_lines(repo):
+    repo.write("tollint.toml", 'configs = ["config"]\n')
+    repo.write("config/ONE.toml", config())
+    repo.commit()
+    reason = " ".join(["The sums are taken in another order."] * 12)
+    repo.write("config/ONE.toml", config(f"# {reason}\n" + override("*_fp16", atol=0.1, rtol=0.1).lstrip()))
+    printed = repo.run("diff").whole
+    assert f"Reason: {reason}" in " ".join(printed.split())
+    assert all(len(line) <= 110 for line in printed.splitlines() if "another order" in line)

@@ -16,6 +16,8 @@ from tollint.wording import count, listed, with_article
 LET_OFF: Mapping[Cause | None, str] = {"expected-failure": "allowed to fail", "flaky": "allowed a second try"}
 """The words for tests that count as `skipped` for the gate, though they still run."""
 
+REASON = "Reason: "
+
 
 class Citation(NamedTuple):
     """The file, and perhaps the line, to which a statement points."""
@@ -92,7 +94,7 @@ def _statement(edit: Edit, effects: Sequence[Effect], markup: Markup) -> Stateme
     change, dormancy = effects[0].change, effects[0].change.dormancy
     sentence, *details = _sentence_and_details(effects, subject_of(edit, effects, markup), markup)
     if effects[0].comment:
-        details.append(f"Reason: {markup.text(effects[0].comment)}")
+        details.append(f"{REASON}{markup.text(effects[0].comment)}")
     if effects[0] is edit.effects[0]:
         details += _advice_on_labels(effects[0], markup)
     if change.grades.platform == "windows":
@@ -122,14 +124,14 @@ def _sentence_and_details(effects: Sequence[Effect], who: Subject, markup: Marku
             yield from tolerances.validators(effects, who, markup)
         case "skipped":
             yield f"{who.do('are')} {LET_OFF.get(change.cause, 'skipped')} on {where(effects, markup)}"
-            yield f"Reason: {because}"
+            yield f"{REASON}{because}"
         case "unskipped" if change.cause in LET_OFF:
             yield f"{who.do('are')} no longer {LET_OFF[change.cause]} on {where(effects, markup)}"
         case "unskipped":
             yield f"{who.do('run')} again on {where(effects, markup)}"
         case "added" if isinstance(rule, Skip):
             yield f"{who.do('are')} skipped from the start on {where(effects, markup)}"
-            yield f"Reason: {because}"
+            yield f"{REASON}{because}"
         case "added" if isinstance(rule, Override) and change.grades.before:
             extent = tolerances.over_default(effects, who)
             yield f"{who.do('start')} under {_described(rule, markup)}, {extent}"

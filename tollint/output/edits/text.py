@@ -9,7 +9,7 @@ from tollint.diff.model import ComparedFile, Diff, Edit, Effect, FileDiff, Risk,
 from tollint.output import phrases
 from tollint.output.edits import code
 from tollint.output.edits.headline import headline, notes_on, what_was_compared, what_was_not_judged
-from tollint.output.edits.sentences import Citation, Statement, statements
+from tollint.output.edits.sentences import REASON, Citation, Statement, statements
 from tollint.output.edits.subjects import test_lines
 from tollint.output.edits.titles import title
 from tollint.output.grades import add_steps
@@ -25,6 +25,7 @@ _MOST_EDITS = 30
 _MOST_LINES = 6
 _MOST_NAMES = 3
 _MOST_STOPS = 10
+_WIDEST_REASON = 100
 
 
 def add_diff(page: Page, diff: Diff, *, verbose: bool) -> None:
@@ -80,7 +81,8 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
     for statement in every[:most]:
         page.line(margin, "  ", statement.sentence)
         for detail in _shortened(statement.details, most):
-            page.line(margin, "    ", detail)
+            for line in _wrapped(detail):
+                page.line(margin, "    ", line)
         if verbose:
             _add_meaning(page, statement, indent + 4)
         for place in _shortened(list(map(_place, statement.citations)), most):
@@ -96,6 +98,18 @@ def _add_edit(page: Page, edit: Edit, listed_names: set[str], *, verbose: bool, 
         page.line(margin, "  ", ("Accepted: ", "good"), edit.accepted)
     if verbose and edit.risk != Risk.NONE:
         page.field("Id:", *filter(None, edit.ids), indent=indent + 2, width=7)
+
+
+def _wrapped(detail: str) -> list[str]:
+    """Break an author's reason into lines. Other details stay whole, so that they can be searched for."""
+    if not detail.startswith(REASON) or len(detail) <= _WIDEST_REASON:
+        return [detail]
+    import textwrap
+
+    margin = " " * len(REASON)
+    return textwrap.wrap(
+        detail, _WIDEST_REASON, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def label(edit: Edit) -> str:

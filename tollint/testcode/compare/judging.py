@@ -130,9 +130,20 @@ def _without_shared_data(bound: Term, other: Term) -> Term:
     return Term("*", "", kept) if len(kept) > 1 else next(iter(kept), terms.ONE)
 
 
+def _without_ones(bound: Term) -> Term:
+    """Leave out of a product each factor of 1, so that the branches of one edit spell their bounds alike."""
+    factors = _factors(bound)
+    kept = [factor for factor in factors if factor != terms.ONE]
+    if len(kept) in (0, len(factors)):
+        return bound
+    return Term("*", "", kept) if len(kept) > 1 else kept[0]
+
+
 def _moved(name: str, old: Term, new: Term, factor: float | None = None, direction: str = "") -> MovedBound:
     if old.op == new.op == "*":
         old, new = _without_shared_data(old, new), _without_shared_data(new, old)
+    if factor is not None:
+        old, new = _without_ones(old), _without_ones(new)
     before, after = _shown(old), _shown(new)
     return MovedBound(name, before, after, factor, direction, _text(old, before), _text(new, after))
 
