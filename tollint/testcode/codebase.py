@@ -16,6 +16,7 @@ _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re
 _FRAMEWORK = re.compile(r"(?:gtest|gmock|catch2?|doctest|boost)(?:/|\.h)")
 _INCLUDE_FOLDERS = ("", "include", "common")
 _IMPORT_FOLDERS = ("", "src", "python")
+_SOURCES = (".cpp", ".cc", ".cu")
 _MOST_HEADERS = 80
 _MOST_REEXPORTS = 4
 
@@ -95,6 +96,10 @@ class Codebase:
     def _changed_headers(self) -> list[CodeFile]:
         return list(filter(None, (self.file(path) for path in self._edited if path.suffix in (".h", ".hpp"))))
 
+    @cached_property
+    def _changed_sources(self) -> list[CodeFile]:
+        return list(filter(None, (self.file(path) for path in self._edited if path.suffix in _SOURCES)))
+
     @memoized
     def visible_from(self, file: CodeFile) -> list[CodeFile]:
         """List a C++ file and the headers that it includes, the nearest first.
@@ -140,12 +145,22 @@ class Codebase:
                 ]:
                     found = Found(header, definitions)
                     return None if header is not file and _is_under_test(found) else found
+        return self._moved_out_of_line(visible, name)
+
+    def _moved_out_of_line(self, headers: Sequence[CodeFile], name: str) -> Found | None:
+        """Find a function that a header declares, and whose head the change wrote in that header's source."""
+        for source in self._changed_sources:
+            own = source.module.by_name.get(name, ())
+            moved = [found for found in own if found.kind == "function" and found.lines[0] in source.edited]
+            stem = source.path.stem
+            if moved and any(header.path.stem == stem and name.encode() in header.text for header in headers):
+                return Found(source, moved)
         return None
 
     @memoized
     def defined_outside(self, file: CodeFile, home: CodeFile, full_name: str) -> Found | None:
         """Find a member that is defined after its class: in `file`, in `home`, or in the latter's source."""
-        sources = (self.file(home.path.with_suffix(suffix)) for suffix in (".cpp", ".cc", ".cu"))
+        sources = (self.file(home.path.with_suffix(suffix)) for suffix in _SOURCES)
         for candidate in (file, home, *filter(None, sources)):
             if f"::{full_name.rpartition('.')[2]}".encode() in candidate.text:
                 definitions = candidate.module.outside_their_class.get(full_name)

@@ -131,6 +131,8 @@ class Request(NamedTuple):
     wanted: Collection[str] = ()
     """The unchanged helpers that must be followed, since the two sides call them in different ways."""
     most_steps: int = 25_000
+    required: Collection[str] = ()
+    """Those of the `parameters` that have no default, so that every caller gives them."""
 
 
 class Entry(NamedTuple):

@@ -68,6 +68,7 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         own.by_key(lambda checks: _as_written(checks[0]))
         own.by_key(lambda checks: _operands_as_written(checks[0]))
         _pair_statements(own, _line_of_a_helper, pairing.pairs)
+        _pair_by_form(own)
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
         own.by_key(lambda checks: tuple(checks[0].bounds.items()) or id(checks))
@@ -92,6 +93,32 @@ def _pair_statements(
     paired = set(map(statement_of, same))
     own.old = [checks for checks in own.old if statement_of(checks[0]) not in paired]
     own.new = [checks for checks in own.new if statement_of(checks[0]) not in paired]
+
+
+def _pair_by_form(own: Pairing[list[Check]]) -> None:
+    """Pair the checks below one call that are written alike but for their variables' names.
+
+    That is how checks look once they have moved into a helper of their own.
+    """
+    if not own.old or not own.new:
+        return
+    ranks = {}
+    for side in (own.old, own.new):
+        for arms in gathered([checks[0] for checks in side], statement_of).values():
+            ranks.update({id(check): rank for rank, check in enumerate(arms)})
+
+    def key(check: Check) -> Hashable:
+        first_call = next((call for call in check.calls if call.written is not None), None)
+        return (first_call, _form(check.written), ranks.get(id(check))) if first_call else id(check)
+
+    _pair_statements(own, key, ())
+
+
+def _form(written: Term) -> Hashable:
+    """Return an expression without the names of its variables and without its numbers."""
+    if written.op == "call":
+        return written.args[0].last_name, *map(_form, written.args[1:])
+    return (written.op, *map(_form, written.args)) if written.args else None
 
 
 def statement_of(check: Check) -> Hashable:

@@ -52,7 +52,14 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
 
 def _is_new(check: Check) -> bool:
     """Tell whether a check is newly written, and compares something."""
-    return bool(check.edits) and when_idle(check, surely=True) != TRUE
+    return (bool(check.edits) or _has_an_edited_argument(check)) and when_idle(check, surely=True) != TRUE
+
+
+def _has_an_edited_argument(check: Check) -> bool:
+    """Tell whether a later line of a check, or of a call that leads to it, was edited."""
+    edited = {place.line for place in terms.edits_in(*check.operands)}
+    steps = (*check.calls, check.written)
+    return any(part.line in edited for part in terms.parts(*steps))
 
 
 def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:

@@ -91,8 +91,10 @@ def changed_skips(old: Behaviour, new: Behaviour, paired: PairedChecks, tables: 
             if _GRAVITY[finding.kind] > _GRAVITY["rewritten"] and _may_be_mismatched(before, after, tables):
                 finding = finding._replace(kind="rewritten")
             is_told = gravity_of_last >= (_GRAVITY[finding.kind] if after.is_asserted else 1)
+            # A guard whose other arm is a skip is reported as that skip.
             is_an_arm = finding.subject in ("guard", "build") and finding.kind != "unskipped"
-            if not (is_told and is_an_arm and implies(lost, is_skipped)):  # the other arm is a skip
+            is_repeated = any(finding.condition == other.condition != "" for other in last)
+            if not (is_told and is_an_arm and (is_repeated or implies(lost, is_skipped))):
                 findings.append(finding)
     yield from _gravest([*findings, *last])
     yield from _retries(old, new)
@@ -119,10 +121,22 @@ def _sides(old: Behaviour, new: Behaviour, paired: PairedChecks) -> Iterator[tup
         arms = [arm for check in group.new for arm in new_arms[statement_of(check)]]
         twins = [_stands_in(copy, group) for copy in alike if sources[statement_of(copy)] <= own]
         after = _Side.of(new, group.new, [*map(runs, arms), *twins])
-        key = before.runs_if, after.runs_if, after.is_only_a_safeguard
-        if key not in seen:
-            seen.add(key)
-            yield before, after
+        for first, second in _in_parts(before, after):
+            key = first.runs_if, second.runs_if, second.is_only_a_safeguard
+            if key not in seen:
+                seen.add(key)
+                yield first, second
+
+
+def _in_parts(old: _Side, new: _Side) -> list[tuple[_Side, _Side]]:
+    """Take two sides arm by arm, if the condition of all their arms together is too large for logic."""
+    is_too_large = any((side.runs_if.op, side.runs_if.name) == ("other", "condition") for side in (old, new))
+    if not is_too_large or not len(old.checks) == len(new.checks) > 1:
+        return [(old, new)]
+    return [
+        (_Side.of(old.test, [first], ()), _Side.of(new.test, [second], ()))
+        for first, second in zip(old.checks, new.checks, strict=True)
+    ]
 
 
 def _stands_in(copy: Check, group: Group) -> Term:

@@ -9,6 +9,7 @@ from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.allowance import Allowance
 from tollint.testcode.compare.blame import in_one_file
 from tollint.testcode.compare.checks import PairedChecks, pair_checks
+from tollint.testcode.compare.extraction import has_a_like_name, was_extracted
 from tollint.testcode.compare.likeness import Pairing, likeness, tokens
 from tollint.testcode.compare.losses import Elsewhere, lost_checks, lost_rows
 from tollint.testcode.compare.new_values import asking_for_new_values
@@ -42,11 +43,11 @@ class Pair:
         """Trace both versions, and again while they call some helper that was put off in different ways."""
         wanted: set[str] = set()
         for _ in range(_MOST_ROUNDS):
-            before = self.old.trace(Request(_parameter_names(self.new), wanted, self.most_steps))
+            before = self.old.trace(_request_beside(self.new, wanted, self.most_steps))
             after = (
                 before
                 if before.is_cut_short
-                else self.new.trace(Request(_parameter_names(self.old), wanted, self.most_steps))
+                else self.new.trace(_request_beside(self.old, wanted, self.most_steps))
             )
             seem_new = asking_for_new_values(after.skips, self.old.file, self.new.file)
             tables = Tables(tables_of(before, after), tables_of(after, before), seem_new)
@@ -106,11 +107,13 @@ class Pair:
         return finding._replace(old_places=tuple(old), new_places=tuple(new), tests=tests, function=function)
 
 
-def _parameter_names(entry: Entry) -> list[str]:
-    if entry.noun != "helper":
-        return []
-    code = entry.definition.code
-    return [parameter.name for parameter in (*code.type_parameters, *code.parameters)]
+def _request_beside(other: Entry, wanted: set[str], most_steps: int) -> Request:
+    """Return the request for one version of a test or a helper, given the other."""
+    if other.noun != "helper":
+        return Request((), wanted, most_steps)
+    parameters = (*other.definition.code.type_parameters, *other.definition.code.parameters)
+    required = [parameter.name for parameter in parameters if parameter.default is None]
+    return Request([parameter.name for parameter in parameters], wanted, most_steps, required)
 
 
 def _edited_within(entry: Entry) -> list[Place]:
@@ -234,6 +237,9 @@ def _unseen_fate(entry: Entry, come: Sequence[Entry]) -> str:
             continue
         if entry.name.rpartition("/")[2] in other.declares:
             return "a macro now declares it"
+        is_alike = entry.noun == other.noun == "test" and has_a_like_name(*map(_last_name, (entry, other)))
+        if is_alike and was_extracted(entry, _glance_at(entry), other, _glance_at(other)):
+            return "the body is now a helper that a new test calls"
         if entry.noun == "script" and other.noun == "test" and _is_a_port(entry.file, other.file):
             behaviour = _glance_at(other)
             if behaviour.is_cut_short or any(check.can_fail for check in behaviour.checks):

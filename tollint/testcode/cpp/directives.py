@@ -15,6 +15,7 @@ from tollint.testcode.program import UNDEFINED
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(\w*)((?:[^\n\\]|\\.)*)", re.MULTILINE | re.DOTALL)
 _NOT_CPP = re.compile(
     rb"\b__(?:device|host|global|forceinline|noinline|shared|constant|restrict|managed)__\b"
+    rb"|(?<=\bif )[A-Z_]*CONSTEXPR\w*(?=\s*\()"
     rb"|\b__launch_bounds__\s*\([^()]*\)|<<<[^;{}]*?>>>"
     rb"|\b[A-Z][A-Z\d_]*_(?:DEVICE|HOST|INLINE|KERNEL|EXPORT|API|NAMESPACE|UNUSED|NODISCARD)\b(?=\s+[A-Za-z_])"
     rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool)\b)"

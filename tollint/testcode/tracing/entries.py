@@ -81,7 +81,7 @@ class Session:
             if definition.kind == "variable":
                 _trace_variable(tracer, definition, owner, this)
             else:
-                _trace_function(tracer, definition, this, request.parameters)
+                _trace_function(tracer, definition, this, request)
 
         return self.behaviour(file, request, steps)
 
@@ -210,9 +210,7 @@ def _joins_lists(template: Term) -> bool:
     )
 
 
-def _trace_function(
-    tracer: Tracer, definition: Definition, this: Instance | None, shared: Collection[str]
-) -> None:
+def _trace_function(tracer: Tracer, definition: Definition, this: Instance | None, other: Request) -> None:
     """Trace a helper with unknown arguments. A parameter that only this side has takes its default."""
     file, recorder = tracer.frame.file, tracer.recorder
     recorder.is_making_cases = vocabulary.lists_cases(definition.name)
@@ -223,10 +221,12 @@ def _trace_function(
             value = Term("parameter", parameter.name)
             if parameter.name in ("self", "cls") and this:
                 value = this.term
-            elif parameter.default is not None:
+            elif parameter.default is not None and parameter.name not in other.required:
                 is_left_out = Term("left out", parameter.name).saying(f"{parameter.name} is not given")
                 value = terms.choice(
-                    is_left_out if parameter.name in shared else TRUE, tracer.value(parameter.default), value
+                    is_left_out if parameter.name in other.parameters else TRUE,
+                    tracer.value(parameter.default),
+                    value,
                 )
             frame.variables[parameter.name] = value.noting(label=parameter.name)
         tracer.run(definition.code.body)
