@@ -20,6 +20,7 @@ from tollint.formats import (
 )
 from tollint.formats.tiers import may_have_tiers
 from tollint.harness import SUPPORT_CLAIMS_SUFFIX
+from tollint.memo import memoized
 from tollint.rules.format import Globs, RuleFormat
 from tollint.rules.ruleset import RuleSet
 from tollint.settings.model import FILE_NAMES, Settings
@@ -138,10 +139,7 @@ class Search:
 
     def _search(self, folder: Path, place: SearchPlace) -> None:
         own = () if place.format.searched else place.format.suffixes
-        is_stranger = self.tree.strangers(folder)
-        for path in self.tree.project_files(folder, (*SEARCHED, *own, *FILE_NAMES)):
-            if is_stranger(path):
-                continue
+        for path in self._candidates(folder, own):
             if path.name in FILE_NAMES:
                 self.settings_folders.append(path.parent)
             form = next((form for form in FORMATS if path.name.endswith(form.searched)), None)
@@ -152,11 +150,16 @@ class Search:
 
     def widen(self, pattern: PathPattern) -> None:
         """Add the rule files in a folder that the usual search leaves out, such as lists of filters."""
-        is_stranger = self.tree.strangers(pattern.base)
-        for path in self.tree.project_files(pattern.base, SOUGHT, SOUGHT_WORD):
-            form = format_that_seeks(path)
-            if form and not is_stranger(path):
+        for path in self._candidates(pattern.base, ()):
+            if form := format_that_seeks(path):
                 self.take(path, form, pattern)
+
+    @memoized
+    def _candidates(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+        """List the files in a folder that may be rule files or settings. One walk serves both searches."""
+        is_stranger = self.tree.strangers(folder)
+        paths = self.tree.project_files(folder, (*SEARCHED, *SOUGHT, *FILE_NAMES, *suffixes), SOUGHT_WORD)
+        return [path for path in paths if not is_stranger(path)]
 
     def take(
         self,

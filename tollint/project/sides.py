@@ -14,7 +14,7 @@ from tollint.project.snapshot import Snapshot
 from tollint.settings.load import settings_in
 from tollint.settings.model import FILE_NAMES
 from tollint.tree.base import Tree, absolute
-from tollint.tree.layered import Layered, Without, among
+from tollint.tree.layered import Layered, Region, Without
 from tollint.tree.stored import CommitTree, IndexTree
 
 
@@ -64,7 +64,7 @@ class _Lender:
                     )
                 elif may_lend_whole and self._serves_both(path):
                     lent.append(path)
-        return Layered(self._tree, self._disk, among(lent)) if lent else self._tree
+        return Layered(self._tree, self._disk, Region(lent).holds) if lent else self._tree
 
     @memoized
     def without_what_left_git(self, wanted: tuple[SourceSpec, ...]) -> Tree:

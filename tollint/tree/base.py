@@ -16,6 +16,9 @@ MIB = 1 << 20
 EntryKind = Literal["file", "folder", "link"]
 """A `link` leads to a folder. A link to a file is a `file`."""
 
+MayHold = Callable[[Path, str], bool]
+"""Tells whether a folder's subfolder of some name may hold what a search looks for."""
+
 _MARKS_OF_GENERATED_FOLDERS = {"CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG"}
 _MOST_FOLDER_LINKS = 10_000
 
@@ -72,7 +75,7 @@ class Tree(ABC):
     @memoized
     def files(self, folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         """List the files at any depth whose names end in one of `suffixes`, as the harness finds them."""
-        return self._walk(folder, suffixes, lambda path, kind: True)
+        return self._walk(folder, suffixes, lambda folder, name: True)
 
     @memoized
     def project_files(self, folder: Path, suffixes: tuple[str, ...], word: str = "") -> list[Path]:
@@ -82,22 +85,21 @@ class Tree(ABC):
         """
         top, may_hold = self.real(folder), self._may_hold(folder, suffixes, word)
 
-        def enters(path: Path, kind: EntryKind) -> bool:
-            if path.name.startswith(".") or path.name == "node_modules" or not may_hold(path):
+        def enters(parent: Path, name: str) -> bool:
+            if name.startswith(".") or name == "node_modules" or not may_hold(parent, name):
                 return False
-            if kind == "link" and self.real(path).is_relative_to(top):
+            path = parent / name
+            if self.children(parent)[name] == "link" and self.real(path).is_relative_to(top):
                 return False
             return _MARKS_OF_GENERATED_FOLDERS.isdisjoint(self.children(path))
 
         return self._walk(folder, suffixes, enters, word)
 
-    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> Callable[[Path], bool]:
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> MayHold:
         """Return a function that tells whether a folder below `top` may hold a file of such a name."""
-        return lambda folder: True
+        return lambda folder, name: True
 
-    def _walk(
-        self, top: Path, suffixes: tuple[str, ...], enters: Callable[[Path, EntryKind], bool], word: str = ""
-    ) -> list[Path]:
+    def _walk(self, top: Path, suffixes: tuple[str, ...], enters: MayHold, word: str = "") -> list[Path]:
         """List the files below `top` that have a suffix or the word, in the folders that `enters` accepts.
 
         A link is not followed to a folder around a link that led there, so a loop ends.
@@ -112,13 +114,13 @@ class Tree(ABC):
                     if name.endswith(suffixes) or (word and word in name):
                         found.append(folder / name)
                 elif kind == "folder":
-                    if enters(folder / name, kind):
+                    if enters(folder, name):
                         pending.append((folder / name, came_through))
                 else:
                     through = (*came_through, self.real(folder))
                     target = self.real(folder / name)
                     is_loop = any(place.is_relative_to(target) for place in through)
-                    if not is_loop and enters(folder / name, kind):
+                    if not is_loop and enters(folder, name):
                         pending.append((folder / name, through))
                         links += 1
             if links > _MOST_FOLDER_LINKS:

@@ -1,10 +1,16 @@
 """Trees that are made from others, by adding or hiding some files."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from pathlib import Path
 
+from tollint.memo import memoized
 from tollint.tree.base import EntryKind, Tree
+
+_Branch = dict[str, "_Branch"]
+"""The names below a folder that a region holds."""
+_ALL = "/"
+"""In a branch, this stands for every name."""
 
 
 class Layered(Tree):
@@ -76,18 +82,34 @@ class Without(Layered):
         return {name: kind for name, kind in self._top.children(folder).items() if self._shows(folder / name)}
 
 
-def among(paths: Collection[Path]) -> Callable[[Path], bool]:
-    """Return a function that tells whether a path is one of `paths`, lies below one or lies above one."""
-    own, on_the_way = set(map(_key, paths)), {step for path in paths for step in _steps(path)}
-    return lambda path: _key(path) in on_the_way or not own.isdisjoint(_steps(path))
+class Region:
+    """Some paths, along with all that lies below them and the folders above them."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._top: _Branch = {}
+        for path in paths:
+            branch = self._top
+            for part in _parts(path):
+                branch = branch.setdefault(part, {})
+            branch[_ALL] = {}
+
+    def holds(self, path: Path) -> bool:
+        return bool(self._branch(path))
+
+    def holds_child(self, folder: Path, name: str) -> bool:
+        """Tell whether it holds `folder / name`. That is quick, since no path is made."""
+        branch = self._branch(folder)
+        return _ALL in branch or os.path.normcase(name) in branch
+
+    @memoized
+    def _branch(self, path: Path) -> _Branch:
+        branch = self._top
+        for part in _parts(path):
+            if _ALL in branch:
+                break
+            branch = branch.get(part, {})
+        return branch
 
 
-def _key(path: Path) -> tuple[str, ...]:
-    """Return the parts of a path, which compare as the path does but are much quicker to cut and to hash."""
-    return tuple(os.path.normcase(path).rstrip(os.sep).split(os.sep))
-
-
-def _steps(path: Path) -> list[tuple[str, ...]]:
-    """List the keys of a path and of the folders above it."""
-    key = _key(path)
-    return [key[:size] for size in range(1, len(key) + 1)]
+def _parts(path: Path) -> list[str]:
+    return os.path.normcase(path).rstrip(os.sep).split(os.sep)

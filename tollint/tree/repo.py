@@ -184,7 +184,6 @@ class Repo:
         self.root = root
         self.objects = ObjectReader(root)
         self._may_fetch = True
-        self._last_listing: _Listing | None = None
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
@@ -273,18 +272,6 @@ class Repo:
             if entry.mode == FOLDER and not self.is_plain(entry.id):
                 return False
         return True
-
-    @memoized
-    def leads(self, object_id: str, suffixes: tuple[str, ...], word: str) -> list[str] | None:
-        """List a tree's links, submodules and paths with a suffix or a word. None if git cannot."""
-        listing = self._last_listing  # several searches ask about one tree in turn
-        if listing is None or listing.object_id != object_id:
-            status, output, _ = run(self.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True)
-            if status:
-                return None
-            listing = self._last_listing = _Listing(object_id, output)
-        marks = [f"\0{LINK} ", f"\0{SUBMODULE} ", *(f"{suffix}\0" for suffix in suffixes), word]
-        return [path for mark in marks if mark for path in listing.paths_with(mark)]
 
     @memoized
     def holds_submodule(self, folder: Path, name: str | None, commit: str) -> bool:
@@ -386,22 +373,3 @@ class Repo:
             _, mode, _, object_id, status = header.split()
             changes.append(FileChange(self.root / name, status, GitEntry(mode, object_id)))
         return changes
-
-
-class _Listing:
-    """What `git ls-tree -r -z` printed for one tree."""
-
-    def __init__(self, object_id: str, output: bytes) -> None:
-        self.object_id = object_id
-        self._output = b"\0" + output
-
-    @memoized
-    def paths_with(self, mark: str) -> list[str]:
-        """List the paths of the records that hold a mark, which may start or end with the NUL around one."""
-        output, wanted, paths = self._output, os.fsencode(mark), []
-        at = output.find(wanted) + 1
-        while at:
-            record = output[output.rfind(b"\0", 0, at) + 1 : output.index(b"\0", at)]
-            paths.append(os.fsdecode(record.partition(b"\t")[2]))
-            at = output.find(wanted, at) + 1
-        return paths

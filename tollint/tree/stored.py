@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from tollint.errors import TollintError, UnavailableError
 from tollint.memo import memoized
-from tollint.tree.base import MIB, EntryKind, Tree, shown, too_large
+from tollint.tree.base import MIB, EntryKind, MayHold, Tree, shown, too_large
 from tollint.tree.disk import Disk
-from tollint.tree.layered import among
+from tollint.tree.layered import Region
+from tollint.tree.leads import leads
 from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo, checked_out
 
 _MOST_LINKS = 16
@@ -138,20 +139,20 @@ class CommitTree(Tree):
             raise too_large(self.place(path), limit)
         return content
 
-    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> Callable[[Path], bool]:
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> MayHold:
         @cache
-        def is_on_the_way() -> Callable[[Path], bool]:
-            leads = None if "" in suffixes else self._leads(self._node(top), suffixes, word)
-            return among([top] if leads is None else [top / name for name in leads])
+        def region() -> Region:
+            names = None if "" in suffixes else self._leads(self._node(top), suffixes, word)
+            return Region([top] if names is None else [top / name for name in names])
 
         asked = count()
-        return lambda folder: next(asked) < _FEW_FOLDERS or is_on_the_way()(folder)
+        return lambda folder, name: next(asked) < _FEW_FOLDERS or region().holds_child(folder, name)
 
     def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
         """List the paths in a folder of all links, submodules and files of some names, if git can."""
         if folder.entry is None:
             return None
-        return self.repo.leads(folder.entry.id, suffixes, word) if folder.entry.id else []
+        return leads(self.repo, folder.entry.id, suffixes, word) if folder.entry.id else []
 
     def is_file(self, path: Path) -> bool:
         node = self._node(path)
@@ -226,7 +227,7 @@ class CommitTree(Tree):
             if node.entry and node.entry.mode == SUBMODULE:
                 found.append(folder)
             for name, entry in self._entries(node).items():
-                if entry.mode in (FOLDER, SUBMODULE) and may_hold(folder / name):
+                if entry.mode in (FOLDER, SUBMODULE) and may_hold(folder, name):
                     pending.append(folder / name)
         return sorted(found)
 
@@ -258,8 +259,8 @@ class IndexTree(CommitTree):
     def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
         if folder.real == self.repo.root:
             folder = folder._replace(entry=self._head)
-        leads = super()._leads(folder, suffixes, word)
-        if leads is None:
+        committed = super()._leads(folder, suffixes, word)
+        if committed is None:
             return None
         staged = []
         for path, _, entry in self.repo.changes("--cached"):
@@ -267,7 +268,7 @@ class IndexTree(CommitTree):
             is_lead = is_wanted or entry.mode in (LINK, SUBMODULE)
             if is_lead and path.is_relative_to(folder.real):
                 staged.append(str(path.relative_to(folder.real)))
-        return leads + staged
+        return committed + staged
 
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
         entries = dict(super()._list(folder, self._head if folder == self.repo.root else entry))

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Hashable
 from functools import cache, cached_property
 from pathlib import Path
 
-from tollint.tree.base import Tree
+from tollint.tree.base import MayHold, Tree
 from tollint.tree.disk import Disk
-from tollint.tree.layered import Layered, among
+from tollint.tree.layered import Layered, Region
 from tollint.tree.repo import Repo, has_git
 from tollint.tree.stored import IndexTree, submodules
 
@@ -47,17 +47,17 @@ class WorkTree(Layered):
     def _holder(self, path: Path) -> Tree:
         return super()._holder(path) if self._is_sparse or self._unfilled else self._top
 
-    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> Callable[[Path], bool]:
+    def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> MayHold:
         """Go by the index, and by all that differs from it on disk, if git is being asked anyway."""
         if not (self._ask_git and top.is_relative_to(self.repo.root)) or self.real(top) != top:
             return super()._may_hold(top, suffixes, word)
         is_staged = self.index._may_hold(top, suffixes, word)
 
         @cache
-        def is_unstaged() -> Callable[[Path], bool]:
-            return among([*self._edited, *self.repo.untracked(), *self.repo.ignored(top)])
+        def unstaged() -> Region:
+            return Region([*self._edited, *self.repo.untracked(), *self.repo.ignored(top)])
 
-        return lambda folder: is_staged(folder) or is_unstaged()(folder)
+        return lambda folder, name: is_staged(folder, name) or unstaged().holds_child(folder, name)
 
     def content_id(self, path: Path) -> Hashable:
         if not self._ask_git:

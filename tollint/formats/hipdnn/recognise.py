@@ -1,6 +1,7 @@
 """Tells configs from the other TOML files in a folder."""
 
 import re
+from functools import lru_cache
 
 from tollint.errors import TollintError
 from tollint.formats.hipdnn.keys import RULE_TABLES
@@ -23,6 +24,7 @@ def is_other_tools(stem: str) -> bool:
     return bool(_OTHER_TOOLS.fullmatch(stem))
 
 
+@lru_cache(maxsize=512)
 def looks_like_config(stem: str, content: bytes) -> bool:
     """Tell whether a TOML file that was found in a folder, not named by the user, is one for tollint."""
     text = toml.decode_leniently(content)
@@ -30,10 +32,13 @@ def looks_like_config(stem: str, content: bytes) -> bool:
         return True
     if is_other_tools(stem):
         return False
+    has_a_sign = bool(_META.search(text) or _RULE_KEY.search(text))
+    if not has_a_sign and _HEADER.search(text):
+        return False
     try:
         data = toml.parse(Source(stem, text)).data
     except (toml.InvalidTomlError, TollintError):
-        return bool(_META.search(text) or _RULE_KEY.search(text) or not _HEADER.search(text))
+        return True
     if isinstance(data.get("meta"), dict) and "version" in data["meta"]:
         return True
     return bool(_RULE_KEY.search(text)) and any(nearest(key, RULE_TABLES) for key in data)
