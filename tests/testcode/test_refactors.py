@@ -31,6 +31,12 @@ case(
     py("⟦assert got.shape == (2, 2)\n→⟧" + LONG.format("norm(want⟦→, 2⟧)")),
     uncompared("shape"),
 )
+case(
+    "an_assertion_goes_beside_a_rewritten_one",
+    py("⟦assert got.shape == (2, 2)\n→⟧" + LONG.format(f"⟦{SUM}→lib.tree.norm(inputs)⟧")),
+    REWRITTEN,
+    uncompared("shape"),
+)
 case("a_later_line_repeats_the_first", py(LONG.format(f"⟦{SUM}→total(got)⟧")), uncompared(**LOOSELY))
 
 # A body that becomes a helper

@@ -129,6 +129,23 @@ case(
     "a_helper_comes_to_give_the_expected_number",
     py_file("def size():\n    return ⟦count()→3⟧\ndef test_it():\n    assert_equal(size(), 3)"),
 )
+case(
+    "a_snapshot_is_taken_before_a_step",
+    py(f"want = ⟦initial()→got.clone()⟧\noptimizer.step()\n{CLOSE}"),
+    DOUBT,
+)
+case(
+    "a_field_is_read_before_a_step",
+    py("before = ⟦0→got.count⟧\nadvance()\nassert got.count == before"),
+    DOUBT,
+)
+case(
+    "a_gradient_is_cleared_and_worked_out_again",
+    py(
+        "x = make()⟦→ if has_x() else None⟧\nf(x).backward()\nwant = x.grad⟦→ if x is not None else None⟧\n"
+        f"x.grad = None\ng(x).backward()\ngot = x.grad\n{CLOSE}"
+    ),
+)
 
 # C++
 

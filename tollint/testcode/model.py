@@ -69,6 +69,8 @@ class Check(NamedTuple):
     """Whether it is no assertion of its own, so that a test may lose it without getting weaker."""
     defaults: Mapping[str, Term] | None = None
     """The bounds that hold without this setting, if they are known."""
+    moment: Term | None = None
+    """The stamp of the values that were worked out since the last step that may have changed some data."""
 
     @property
     def can_fail(self) -> bool:

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, any_of, negation
+
+_Role = Literal["whole", "part", "input"]
+"""Whether a value is an operand of a check, a part of one, or given to a call that makes one."""
 
 _MOST_STEPS = 400
 _COPIES = re.compile(
@@ -15,8 +19,8 @@ _BUFFERS = re.compile(r"(?i)empty|zeros|ones|full|alloc|rand")
 _NO_DATA = ("name", "function", "method", "template", "this", "keyword", "close", "epsilon")
 
 
-def when_same(operands: Sequence[Term], *, surely: bool) -> Term:
-    """Return the condition under which a check's operands hold the same data on both sides.
+def when_same(operands: Sequence[Term], now: Term | None, *, surely: bool) -> Term:
+    """Return the condition under which a check's operands hold the same data, at the moment `now`.
 
     Unless it must be so `surely`, that includes data which was made alike and may have changed since.
     """
@@ -25,7 +29,7 @@ def when_same(operands: Sequence[Term], *, surely: bool) -> Term:
         data = [operand for operand in data if not _is_a_size(operand)]
     if surely and len(data) > 2:
         return FALSE
-    return any_of(_Walk(surely).same(first, second) for first, second in pairwise(data))
+    return any_of(_Walk(now, surely).same(first, second) for first, second in pairwise(data))
 
 
 def sides_of_error(error: Term) -> Sequence[Term]:
@@ -85,53 +89,63 @@ def _is_a_result(value: Term) -> bool:
     """Tell whether a value was worked out, and is no buffer that unseen code may fill."""
     if value.op == "call":
         return value.stamp is not None and not _BUFFERS.search(value.args[0].last_name)
-    return value.op not in ("record", "unset", "list")
+    return value.op not in ("record", "unset", "list") and value.name != "grad"
 
 
 class _Walk:
     """Goes through two values side by side."""
 
-    def __init__(self, surely: bool) -> None:
+    def __init__(self, now: Term | None, surely: bool) -> None:
+        self._now = now
         self._surely = surely
         self._steps = 0
 
-    def same(self, first: Term, second: Term, *, is_an_input: bool = False) -> Term:
+    def same(self, first: Term, second: Term, role: _Role = "whole") -> Term:
         """Return the condition under which two values hold the same data."""
         self._steps += 1
-        if first == second and first.args is second.args and first.stamp == second.stamp:
-            return TRUE
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MOST_STEPS or (role == "whole" and terms.is_literal(first)):
             return FALSE
+        is_one_value = first == second and first.args is second.args and first.stamp == second.stamp
+        if is_one_value:
+            return TRUE
         for one, other in ((first, second), (second, first)):
             if arms := _arms(one):
                 holds, then, otherwise = arms
-                in_then, in_otherwise = (
-                    self.same(arm, other, is_an_input=is_an_input) for arm in (then, otherwise)
-                )
+                in_then, in_otherwise = self.same(then, other, role), self.same(otherwise, other, role)
                 if in_then == in_otherwise:
                     return in_then
                 return any_of([all_of([holds, in_then]), all_of([negation(holds), in_otherwise])])
         for one, other in ((first, second), (second, first)):
-            if original := _original(one if self._surely else _without_filling(one)):
-                return self.same(original, other, is_an_input=is_an_input)
-        return self._made_alike(first, second, is_an_input=is_an_input)
+            original = _original(one if self._surely else _without_filling(one))
+            if original and not (self._surely and role != "input" and self._is_a_snapshot(one)):
+                return self.same(original, other, role)
+        return self._made_alike(first, second, role)
 
-    def _made_alike(self, first: Term, second: Term, *, is_an_input: bool) -> Term:
+    def _is_a_snapshot(self, copy: Term) -> bool:
+        """Tell whether a copy was taken before a step that may have changed the original."""
+        return copy.stamp is not None and copy.stamp.op == "moment" and copy.stamp != self._now
+
+    def _made_alike(self, first: Term, second: Term, role: _Role) -> Term:
         if (first.op, first.name, len(first.args)) != (second.op, second.name, len(second.args)):
             return FALSE
-        if not first.args and first != second:
+        if self._surely and (
+            _are_of_other_times(first, second) or not (role == "input" or _is_a_result(first))
+        ):
             return FALSE
-        if self._surely:
-            may_differ = first.name == "grad" or not (is_an_input or _is_a_result(first))
-            if may_differ or first.stamp != second.stamp:
-                return FALSE
         conditions = []
         for position, (one, other) in enumerate(zip(first.args, second.args, strict=True)):
-            is_given = is_an_input or (first.op == "call" and position > 0)
-            conditions.append(self.same(one, other, is_an_input=is_given))
+            is_an_input = role == "input" or (first.op == "call" and position > 0)
+            conditions.append(self.same(one, other, "input" if is_an_input else "part"))
             if conditions[-1] == FALSE:
                 return FALSE
-        return all_of(conditions)
+        return all_of(conditions) if conditions or first == second else FALSE
+
+
+def _are_of_other_times(first: Term, second: Term) -> bool:
+    """Tell whether something may have changed between two like values. A part of a choice has no stamp."""
+    stamps = {value.stamp.op if value.stamp else "" for value in (first, second)}
+    is_undated = first.op in ("attribute", "index") and stamps == {"", "moment"}
+    return first.stamp != second.stamp and not is_undated
 
 
 def _without_filling(value: Term) -> Term:

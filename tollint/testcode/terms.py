@@ -116,8 +116,8 @@ class Term:
         self.stamp: Term | None = None
         """What tells its data from that of an equal value.
 
-        That is the `moment` of a call, the call that `filled` it, the value of which it holds a `copy`, or a
-        choice among those.
+        That is the `moment` when it was read, the call that `filled` it, the value of which it holds a
+        `copy`, or a choice among those.
         """
         self._inner_edits: tuple[Place, ...] | None = None if args else ()
 

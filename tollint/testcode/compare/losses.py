@@ -40,7 +40,10 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
             may_go or elsewhere.has_check(written) or elsewhere.has_check(check.written)
         ):
             is_replaced = (
-                has_replacement or _is_a_spare_arm(check, paired) or _is_reached_as_often(check, paired)
+                has_replacement
+                or _has_another_argument_now(check, paired.come)
+                or _is_a_spare_arm(check, paired)
+                or _is_reached_as_often(check, paired)
             )
             kind: FindingKind = "rewritten" if is_replaced and not is_in_a_comment else "uncompared"
             how = "commented out" if is_in_a_comment else ""
@@ -52,14 +55,19 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
 
 def _is_new(check: Check) -> bool:
     """Tell whether a check is newly written, and compares something."""
-    return (bool(check.edits) or _has_an_edited_argument(check)) and when_idle(check, surely=True) != TRUE
+    return bool(check.edits) and when_idle(check, surely=True) != TRUE
 
 
-def _has_an_edited_argument(check: Check) -> bool:
-    """Tell whether a later line of a check, or of a call that leads to it, was edited."""
-    edited = {place.line for place in terms.edits_in(*check.operands)}
-    steps = (*check.calls, check.written)
-    return any(part.line in edited for part in terms.parts(*steps))
+def _has_another_argument_now(check: Check, come: Sequence[Check]) -> bool:
+    """Tell whether a check is still made, with one argument rewritten on a later line."""
+    for other in come if not check.edits else ():
+        before, after = check.written, other.written
+        if before.op == after.op and len(before.args) == len(after.args) and not other.edits:
+            differing = [old for old, new in zip(before.args, after.args, strict=True) if old != new]
+            kept = [arg for arg in before.args[before.op == "call" :] if arg.op != "string"]
+            if len(differing) == 1 and len(kept) > 1 and when_idle(other, surely=True) != TRUE:
+                return True
+    return False
 
 
 def _is_a_spare_arm(check: Check, paired: PairedChecks) -> bool:

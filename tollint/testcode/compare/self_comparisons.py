@@ -26,10 +26,10 @@ def when_idle(check: Check, *, surely: bool) -> Term:
         return FALSE
     if _is_written_twice(check):
         return TRUE
-    is_an_error = len(check.operands) == 1 and bool(check.bounds)
-    if len(check.operands) == 1 and check.operands[0].op == "call" and not check.bounds:
-        is_an_error = True  # a predicate
-    return when_same(sides_of_error(check.operands[0]) if is_an_error else check.operands, surely=surely)
+    operands = check.operands
+    if len(operands) == 1 and (check.bounds or operands[0].op == "call"):  # an error, or a predicate
+        operands = sides_of_error(operands[0])
+    return when_same(operands, check.moment, surely=surely)
 
 
 def runs_in_earnest(check: Check, *, surely: bool) -> Term:

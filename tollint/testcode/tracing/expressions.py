@@ -40,7 +40,9 @@ def _value(tracer: Tracer, written: Term) -> Term:
             return written
         case "attribute", [owner]:
             value = attribute_of(tracer, tracer.value(owner), written.name)
-            return value.noting(written=written.written) if value.op in ("name", "attribute") else value
+            if value.op == "attribute":
+                return value.noting(written=written.written, stamp=value.stamp or tracer.recorder.moment)
+            return value.noting(written=written.written) if value.op == "name" else value
         case "call", _:
             value = result_of_call(tracer, read_call(tracer, written))
             is_new = value.op == "call" and value.stamp is None and value.written is written.written
@@ -102,7 +104,8 @@ def _combine(tracer: Tracer, written: Term, args: list[Term]) -> Term:
     value = terms.operation(written.op, args, written.name)
     if value.op not in terms.ARITHMETIC and value.op != "choice" and written.written is not None:
         is_new = value.op in (written.op, "not", "or", "<")
-        value = value.noting(written=written.written) if is_new else value
+        stamp = value.stamp or (tracer.recorder.moment if value.op == "index" else None)
+        value = value.noting(written=written.written, stamp=stamp) if is_new else value
     if may_be_a_bound(value):
         tracer.recorder.ordered(value, tracer.site(written))
     return value

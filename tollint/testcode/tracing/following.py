@@ -150,9 +150,8 @@ def follow_call(
     )
     if not is_needed and not is_cheap:
         if may_check(functions) or may_pass_on_a_bound(call):
-            tracer.recorder.put_off(
-                functions[0].name, call, tracer.relevance.note_on(call, this, all_of(tracer.recorder.path))
-            )
+            note = tracer.relevance.note_on(call, this, all_of(tracer.recorder.path), tracer.recorder.moment)
+            tracer.recorder.put_off(functions[0].name, call, note)
         after_unseen_call(tracer, call)
         return call.as_value()
 

@@ -115,7 +115,17 @@ class Recorder:
         calls = [call.written for call in self.calls]
         guard, edits = all_of(self.path), self._edits(site)
         return Check(
-            sort, operands, bounds, site.written, site.place, self.function, guard, self.skips, edits, calls
+            sort,
+            operands,
+            bounds,
+            site.written,
+            site.place,
+            self.function,
+            guard,
+            self.skips,
+            edits,
+            calls,
+            moment=self.moment,
         )
 
     def add(

@@ -51,7 +51,7 @@ class Relevance(NamedTuple):
             each.name in self.affected or not each.words.isdisjoint(self.affected) for each in overloads
         )
 
-    def note_on(self, call: Call, this: Instance | None, guard: Term) -> Hashable:
+    def note_on(self, call: Call, this: Instance | None, guard: Term, now: Term) -> Hashable:
         """Return all that a call gives a helper which could bear on its bounds or its skips."""
         values = [*call.type_args, *call.args, *call.keywords.values()]
         objects = [*filter(None, [this]), *(value.meaning for value in values if value.op == "this")]
@@ -63,13 +63,13 @@ class Relevance(NamedTuple):
         has_fraction = any(value.op == "number" and not value.name.endswith(".0") for value in values)
         outlines = tuple(_outline(value, 0) for value in values)
         guard = guard if has_fraction else TRUE
-        return outlines, tuple(call.keywords), tuple(changed), guard, _repeats_in(call)
+        return outlines, tuple(call.keywords), tuple(changed), guard, _repeats_in(call, now)
 
 
-def _repeats_in(call: Call) -> Hashable:
+def _repeats_in(call: Call, now: Term) -> Hashable:
     """Return the conditions under which a call is given the same data twice in a row."""
     pairs = pairwise([*call.args, *call.keywords.values()])
-    conditions = [when_same(pair, surely=True) for pair in pairs]
+    conditions = [when_same(pair, now, surely=True) for pair in pairs]
     return tuple(condition for condition in conditions if condition != FALSE)
 
 
