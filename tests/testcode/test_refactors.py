@@ -136,6 +136,19 @@ def out_of_line(check):
 case("a_helper_moves_out_of_line", out_of_line("static_assert(Gpu::newest == Gpu::last);"))
 case("it_loses_its_check_on_the_way", out_of_line(""), uncompared("Gpu::last", **LOOSELY))
 
+# A constructor whose list of members differs by an `#if`
+
+case(
+    "two_lists_of_members",
+    cpp(
+        "EXPECT_NEAR(got, want, ⟦1e-5→1e-3⟧);",
+        "struct Suite : testing::Test {\nSuite()\n#ifdef FAST\n: size(1, 2),\n#else\n: size(8, 9),\n#endif\n"
+        "engine(7)\n{ fill(); }\n};",
+        macro="TEST_F",
+    ),
+    loosened(1e-5, 1e-3),
+)
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

@@ -146,6 +146,7 @@ case(
         f"x.grad = None\ng(x).backward()\ngot = x.grad\n{CLOSE}"
     ),
 )
+case("two_calls_must_give_one_object", py("assert ⟦want→cached()⟧ is cached()"))
 
 # C++
 

@@ -1,5 +1,6 @@
 """Finds the checks that have come to compare a value with itself, always or under some condition."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tollint.testcode import terms
@@ -14,6 +15,7 @@ from tollint.testcode.sameness import sides_of_error, when_same
 from tollint.testcode.spelling import shortened, source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
+_ASKS_FOR_IDENTITY = re.compile(r"[\w.]*assertIs\(|[^\"']* is (?!None|not )")
 _HOW: dict[FindingKind, str] = {
     "uncompared": "made to compare a value with itself",
     "rewritten": "made to compare two values that may be the same",
@@ -24,6 +26,8 @@ def when_idle(check: Check, *, surely: bool) -> Term:
     """Return the condition under which a check compares a value with itself."""
     if check.sort not in ("comparison", "named", "plain") or "floor" in check.bounds:
         return FALSE
+    if _ASKS_FOR_IDENTITY.match(source_text(check.written.written)):
+        return FALSE  # two calls or a copy need not give the same object
     if _is_written_twice(check):
         return TRUE
     operands = check.operands

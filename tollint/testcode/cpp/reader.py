@@ -162,6 +162,8 @@ class _Outline:
         """Read the members that a constructor sets before its body."""
         for clause in constructor.children:
             for member in children(clause) if clause.type == "field_initializer_list" else ():
+                if not children(member):  # a second `:`, from another arm of an `#if`
+                    continue
                 field, given = children(member)[0], self._reader.expression(children(member)[-1])
                 target = at(field, "attribute", text_of(field), [at(field, "name", "this")])
                 yield Assign(target, given.args[0] if len(given.args) == 1 else given)
