@@ -121,6 +121,20 @@ case(
     py_file("def test_⟦old→new⟧[T]():\n    assert abs(run() - reference()) < ⟦1e-3→1e-2⟧\n"),
     TENFOLD,
 )
+case(
+    "table_reformatted",
+    renamed("assert abs(GOT - want) < LIMITS['a']", """LIMITS = {⟦'a':1e-3→\n    "a": 0.001,\n⟧}"""),
+)
+case(
+    "table_reformatted_and_raised",
+    renamed("assert abs(GOT - want) < LIMITS['a']", """LIMITS = {⟦'a':1e-3→\n    "a": 0.01,\n⟧}"""),
+    TENFOLD,
+)
+case(
+    "only_the_indentation",
+    py_file("def test_it():\n    if is_fast():\n        prepare()\n⟦→    ⟧    assert run() == 1\n"),
+    Said("uncompared", when="is_fast", exact_line=False),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

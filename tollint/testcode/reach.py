@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.files import language_of
 from tollint.testcode.program import CodeFile, Definition
+from tollint.testcode.python.bytecode import essence_of
+
+_Side = list[tuple[CodeFile, Definition]]
 
 _MOST_USERS = 6
 _UNITS = (".cpp", ".cc", ".cu", ".c", ".cxx")
@@ -62,15 +65,32 @@ def _definitions(files: Iterable[CodeFile]) -> Iterator[tuple[CodeFile, Definiti
 
 
 def _changed_definitions(old: Sequence[CodeFile], new: Sequence[CodeFile]) -> set[Definition]:
-    def key(file: CodeFile, definition: Definition) -> object:
-        return file.path, definition.full_name, definition.text, definition.condition
+    """Return the definitions that only one side has. In Python, another layout makes no other definition."""
+    sides = _unmatched([list(_definitions(old)), list(_definitions(new))], lambda _, found: found.text)
+    if all(language_of(file.path) == "python" for file in new):
+        sides = _unmatched(sides, essence_of)
+    return {definition for side in sides for _, definition in side}
 
-    before, after = (Counter(key(*found) for found in _definitions(side)) for side in (old, new))
-    changed = set()
-    for file, definition in _definitions([*old, *new]):
-        if before[key(file, definition)] != after[key(file, definition)]:
-            changed.add(definition)
-    return changed
+
+def _unmatched(sides: Sequence[_Side], content: Callable[[CodeFile, Definition], Hashable]) -> list[_Side]:
+    """Leave out of two sides the definitions that both have with the same name and content."""
+    places = [{_place_of(*found) for found in side} for side in sides]
+    shared = places[0] & places[1]
+
+    def key(file: CodeFile, definition: Definition) -> Hashable:
+        place = _place_of(file, definition)
+        return place, place in shared and content(file, definition)
+
+    keys = [[key(*found) for found in side] for side in sides]
+    before, after = map(Counter, keys)
+    return [
+        [found for found, own in zip(side, own_keys, strict=True) if before[own] != after[own]]
+        for side, own_keys in zip(sides, keys, strict=True)
+    ]
+
+
+def _place_of(file: CodeFile, definition: Definition) -> Hashable:
+    return file.path, definition.full_name, definition.condition
 
 
 def _changed_imports(old: Sequence[CodeFile], new: Sequence[CodeFile]) -> set[str]:

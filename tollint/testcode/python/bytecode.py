@@ -9,6 +9,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from types import CodeType
 
 from tollint.memo import memoized
@@ -16,7 +17,15 @@ from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import TRUE
 
 _DEEPEST_CALL = 8
+_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What Python raises for code that is too new, too deep or has too long a number."""
 _PLAIN_ARGUMENTS = rb"""\([^()=*"'#]*\)"""
+
+
+def essence_of(file: CodeFile, definition: Definition) -> str | bytes:
+    """Return what a definition says, apart from its layout and the names of its local variables."""
+    code = None if definition.kind == "class" else _compiled(file, definition)
+    return _digest_of(code, {}, "") or definition.text
 
 
 class Digests:
@@ -46,13 +55,7 @@ class Digests:
             if digest is None:
                 return None
             meanings[name] = digest if is_only_called else f"{name} {digest}"
-        try:
-            outline = repr(
-                _outline(_compiled(file, function), meanings, "" if takes_keywords else function.name)
-            )
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
-        return hashlib.sha256(outline.encode()).hexdigest()
+        return _digest_of(_compiled(file, function), meanings, "" if takes_keywords else function.name)
 
 
 @memoized
@@ -84,10 +87,19 @@ def _count(function: Definition, name: str, before: bytes = b"", after: bytes = 
     return len(re.findall(rb"%s\b%s\b%s" % (before, name.encode(), after), function.text))
 
 
-def _compiled(file: CodeFile, function: Definition) -> CodeType:
-    source = b"\n".join(file.lines[function.lines.start - 1 : function.lines.stop - 1]).decode()
-    with warnings.catch_warnings(action="ignore"):
+@memoized
+def _compiled(file: CodeFile, definition: Definition) -> CodeType | None:
+    """Compile a definition by itself. Return None if this version of Python refuses it."""
+    source = b"\n".join(file.lines[definition.lines.start - 1 : definition.lines.stop - 1]).decode()
+    with warnings.catch_warnings(action="ignore"), suppress(*_REFUSALS):
         return compile(f"if 1:\n{source}" if source[:1].isspace() else source, "", "exec", optimize=0)
+    return None
+
+
+def _digest_of(code: CodeType | None, meanings: Mapping[str, str], without_keywords: str) -> str | None:
+    with suppress(*_REFUSALS):
+        return code and hashlib.sha256(repr(_outline(code, meanings, without_keywords)).encode()).hexdigest()
+    return None
 
 
 def _outline(code: CodeType, meanings: Mapping[str, str], without_keywords: str) -> tuple[object, ...]:
