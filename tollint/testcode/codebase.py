@@ -14,6 +14,7 @@ from tollint.testcode.program import UNDEFINED, CodeFile, Found, Module
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+\.\w+)[>"]', re.MULTILINE)
 _FRAMEWORK = re.compile(r"(?:gtest|gmock|catch2?|doctest|boost)(?:/|\.h)")
+_SKIPS = re.compile(rb"pytest\.(?:mark\.)?(?:skip|xfail|importorskip)|unittest\.(?:skip|SkipTest)")
 _INCLUDE_FOLDERS = ("", "include", "common")
 _IMPORT_FOLDERS = ("", "src", "python")
 _SOURCES = (".cpp", ".cc", ".cu")
@@ -176,7 +177,9 @@ class Codebase:
         dots = len(full_name) - len(full_name.lstrip("."))
         *modules, name = full_name.lstrip(".").split(".")
         home = next(self._modules(file.path.parent, dots, tuple(modules)), None)
-        if home is None or reexports > _MOST_REEXPORTS or not (home.is_test_code or _is_telling(name)):
+        if home is None or reexports > _MOST_REEXPORTS:
+            return None
+        if not (home.is_test_code or _is_telling(name) or _may_skip_tests(home)):
             return None
         if name.encode() not in home.text and b"import *" not in home.text:
             return None
@@ -231,4 +234,10 @@ def _is_under_test(found: Found) -> bool:
     """Tell whether a definition is of the code under test, though its name looked like a constant's."""
     name = found.definitions[0].name
     may_check = found.kind != "class" and (vocabulary.is_assertion(name) or vocabulary.may_be_tolerance(name))
-    return not (found.file.is_test_code or found.kind in ("variable", "macro") or may_check)
+    may_skip = found.kind == "function" and _SKIPS.search(found.definitions[-1].text)
+    return not (found.file.is_test_code or found.kind in ("variable", "macro") or may_check or may_skip)
+
+
+@memoized
+def _may_skip_tests(file: CodeFile) -> bool:
+    return bool(_SKIPS.search(file.text))

@@ -4,7 +4,9 @@ import re
 from functools import cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_TOLERANCE = re.compile(r"[a-z]?tols?|(abs|rel)tol|tolm|tolerances?|thresh(old)?s?|ulps?|slack")
+_TOLERANCE = re.compile(
+    r"[a-z]?tols?|(abs|rel)tol|tolm|tolerances?|thresh(old)?s?|ulps?|slack|roundoff|leeway|fudge"
+)
 _ERRORS = {"err", "error", "errors", "diff", "difference", "deviation", "rms", "mismatch", "mismatches"}
 _LIMITS = {
     "abs",

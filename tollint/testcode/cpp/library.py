@@ -12,6 +12,7 @@ from tollint.testcode.tracing.calls import Call, compares_with_itself
 from tollint.testcode.tracing.recorder import Recorder, site_of
 
 _ASSERTION = re.compile(r"(?:EXPECT|ASSERT|GTEST_ASSERT|CHECK|REQUIRE|BOOST_CHECK|BOOST_REQUIRE)(?:_(\w+))?")
+_CPPUNIT = re.compile(r"(?:\w+_)?(DOUBLES_EQUAL)")
 _OPERATORS = {"NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _FOUR_ULPS = {"ulps": number(4)}
 _SKIPS = ("GTEST_SKIP", "GTEST_SKIP_", "SKIP")
@@ -61,7 +62,7 @@ def _assertion(call: Call, recorder: Recorder) -> Term | None:
         is_incidental = call.args[0].op != "<"  # C's own assertion mostly guards the test's own code
         recorder.asserts(call.args[0], site_of(call), is_incidental=is_incidental)
         return NONE
-    found = _ASSERTION.fullmatch(call.name)
+    found = _ASSERTION.fullmatch(call.name) or _CPPUNIT.fullmatch(call.name)
     condition = _asserted(found[1] or "TRUE", call) if found else None
     if condition == FALSE and call.written.args[1:2] == (FALSE,):
         recorder.fails(site_of(call))
@@ -80,8 +81,10 @@ def _asserted(suffix: str, call: Call) -> Term | None:
             return Term("==", "", [left, right])
         case "FLOAT_EQ" | "DOUBLE_EQ", [left, right]:
             return closeness([left, right], _FOUR_ULPS)
-        case "NEAR" | "CLOSE" | "CLOSE_FRACTION", [left, right, bound]:
-            return closeness([left, right], {"tolerance" if suffix == "NEAR" else "rtol": bound})
+        case "NEAR" | "DOUBLES_EQUAL", [left, right, bound]:
+            return closeness([left, right], {"tolerance": bound})
+        case "CLOSE" | "CLOSE_FRACTION", [left, right, bound]:
+            return closeness([left, right], {"rtol": bound})
         case "THAT", [value, matcher]:
             return _matched(value, matcher)
         case _, [left, right] if suffix in _OPERATORS:

@@ -16,7 +16,7 @@ from tollint.testcode.cpp.expressions import (
 )
 from tollint.testcode.program import Assign, Code, Definition, Evaluate, Leave, Module, Parameter, Statement
 from tollint.testcode.syntax_trees import at, children, lines_of, text_of, unreadable_lines
-from tollint.testcode.terms import Term
+from tollint.testcode.terms import NONE, Term
 
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 _DECLARATIONS = ("declaration", "field_declaration", "type_definition", "alias_declaration")
@@ -255,15 +255,17 @@ def _macro_body(macro: Macro) -> Sequence[Statement]:
     """Read a macro's text. If that is an expression, the macro returns it."""
     text = re.sub(rb"[ \t]*##[ \t]*|#", b"", macro.body)
     is_statement = b";" in text or re.match(rb"\s*(?:if|do|for|return|throw)\b", text)
+    has_types = re.search(rb"<[^()]*,", text)
+    is_a_list = not has_types and len(macro_arguments(text.decode(errors="replace"))) > 1
     if not is_statement:
-        text = b"return " + (
-            b"{%s}" % text if len(macro_arguments(text.decode(errors="replace"))) > 1 else text
-        )
-        text = text if not re.search(rb"<[^()]*,", text) else b"return " + macro.body
+        text = b"return {%s}" % text if is_a_list else b"return " + (macro.body if has_types else text)
     steps = Reader(Prepared(bytearray())).block(parse_body(text, macro.lines[0]))
     if is_statement:
         return steps
-    return [step._replace(written=Term("value")) for step in steps if isinstance(step, Leave)]
+    results = [step._replace(written=Term("value")) for step in steps if isinstance(step, Leave)]
+    if is_a_list:
+        return [step._replace(value=Term("spread", "", [step.value or NONE])) for step in results]
+    return results
 
 
 def _owner_and_name(name: Term) -> tuple[str, str]:

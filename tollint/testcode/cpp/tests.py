@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.codebase import Codebase
-from tollint.testcode.cpp import library
+from tollint.testcode.cpp import heads, library
 from tollint.testcode.cpp.reader import macro_arguments
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Evaluate, Found
@@ -85,10 +85,11 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
         elif definition.kind == "function" or (
             _DECLARES_TESTS.fullmatch(macro) and not _instantiation(_Use(macro, arguments, definition))
         ):
-            name = ".".join(
-                argument.strip('"') for argument in arguments[: 1 if '"' in arguments[0] else None]
+            name = (
+                heads.name_of(arguments)
+                if definition.kind == "function"
+                else f"{macro}({', '.join(arguments)})"
             )
-            name = name if definition.kind == "function" else f"{macro}({', '.join(arguments)})"
             entry = _entry(session, file, name, definition, None, has_fixture=False)
             yield entry._replace(declares=_declared_by(session.codebase, file, definition))
     for instantiation in instantiations:
@@ -164,6 +165,7 @@ def _entry(
     if instantiation and instantiation.prefix:
         name = f"{instantiation.prefix}/{name}"
     is_disabled = any(part.startswith(("DISABLED_", "known_bug")) for part in re.split(r"[./]", name))
+    is_disabled |= definition.kind == "function" and heads.is_switched_off(definition)
     is_disabled |= any(
         part.op == "build" and part.args[0] == terms.ZERO for part in terms.parts(definition.condition)
     )
@@ -180,6 +182,8 @@ def _trace_test(
     file = tracer.frame.file
     tracer.recorder.function = ".".join(definition.arguments[:2]) or definition.name
     skip_unless_built(tracer, definition)
+    if definition.kind == "function":
+        heads.record_skips_in_head(tracer, definition)
     given = _parameter(tracer, instantiation) if instantiation else None
     this = _fixture(tracer, fixture, definition, given if instantiation and instantiation.is_typed else None)
     if given and instantiation and instantiation.is_typed:

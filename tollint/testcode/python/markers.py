@@ -10,8 +10,8 @@ from tollint.testcode.program import Found
 from tollint.testcode.python.library import TORCH_DEFAULTS, for_dtype
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, all_of, any_of, negation
-from tollint.testcode.tracing.calls import bare_call
-from tollint.testcode.tracing.following import read_call
+from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.recorder import Site
 from tollint.testcode.tracing.scopes import Instance
 from tollint.testcode.tracing.state import Tracer
@@ -21,33 +21,50 @@ _CONDITIONAL = ("skipif", "xfail", "skipIf", "skipUnless")
 _DEMANDS = {"requires", "require", "needs", "only"}
 _ROWS = ("parameters", "named_parameters", "expand")
 _PRODUCTS = ("product", "sample_product")
+_MARKS = re.compile(rb"pytest\.mark|[sS]kip|expectedFailure")
+_TEST = terms.name("test")
+_OWN = "a decorator with arguments"
+"""The label of markers whose conditions are best told as that decorator is written."""
 
 
 def read_marker(tracer: Tracer, written: Term) -> Term:
     """Work out a decorator. One whose name says what it does is not followed, and stands for itself."""
     if written.op != "call":
         value = tracer.value(written)
-        if (
-            isinstance(value.meaning, Found)
-            and value.meaning.kind == "function"
-            and not _way_of(value.last_name)
-        ) and b"skip" in value.meaning.definitions[-1].text.lower():
-            call = bare_call(value.meaning, terms.name("test"))
-            tracer.follow(value.meaning, call._replace(written=written, file=tracer.frame.file))
-        return value
+        return _applied(tracer, value, written) if _may_hold_a_marker(value) else value
     call = read_call(tracer, written)
-    is_project_s_own = isinstance(call.function.meaning, Found) and call.function.meaning.kind == "function"
-    if is_project_s_own and not _way_of(call.last_name):
-        text = call.function.meaning.definitions[-1].text
-        if re.search(rb"pytest\.mark|[sS]kip", text) and call.last_name not in (
-            *_ROWS,
-            *_PRODUCTS,
-            "parametrize",
-        ):
-            return tracer.value(written)
+    if _may_hold_a_marker(call.function):
+        value = tracer.value(written)
+        return _applied(tracer, value, written) if value.op == "function" else value
     if call.last_name in _CONDITIONAL and call.args and written.args[1].op not in ("spread", "keyword"):
         call = call._replace(args=[call.args[0].noting(written=written.args[1].written), *call.args[1:]])
     return call.as_value().through(tracer.site(written).edits)
+
+
+def _may_hold_a_marker(function: Term) -> bool:
+    """Tell whether a function is the project's own, and its text says more about skips than its name."""
+    found, name = function.meaning, function.last_name
+    if not isinstance(found, Found) or found.kind != "function":
+        return False
+    is_telling = _way_of(name) or name in (*_ROWS, *_PRODUCTS, "parametrize")
+    return not is_telling and bool(_MARKS.search(found.definitions[-1].text))
+
+
+def _applied(tracer: Tracer, decorator: Term, written: Term) -> Term:
+    """Call a project's own decorator on a test, and return the markers that it puts on that."""
+    call = Call(decorator, decorator.name, None, [_TEST], {}, written, tracer.frame.file)
+    markers = _markers_on(result_of_call(tracer, call))
+    return markers.noting(written=written.written, label=_OWN if written.op == "call" else "")
+
+
+def _markers_on(function: Term) -> Term:
+    """List the markers in a value such as `skipif(condition)(test)`."""
+    if function.op == "choice":
+        return terms.listing(terms.items_of(terms.in_each_arm(function, _markers_on)))
+    if function.op != "call" or len(function.args) != 2 or _TEST not in terms.parts(function.args[1]):
+        return terms.listing([])
+    marker, inner = function.args
+    return terms.listing([marker.through(function.edits), *_markers_on(inner).args])
 
 
 def _name_of(marker: Term) -> str:
@@ -124,6 +141,8 @@ def _condition_of(marker: Term) -> Term:
 
 def record_skips(tracer: Tracer, marker: Term, site: Site) -> None:
     for how, condition, reason in skips_in(marker):
+        if marker.label == _OWN and condition.op != "constant":
+            condition = condition.noting(written=marker.written)
         tracer.recorder.skip(how, site, condition.through(marker.edits), reason)
 
 

@@ -8,7 +8,7 @@ from tollint.memo import memoized
 from tollint.testcode import terms
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.model import Behaviour, Entry, Request
-from tollint.testcode.program import Code, CodeFile, Definition, Found
+from tollint.testcode.program import Block, Code, CodeFile, Definition, Evaluate, Found, If, Statement
 from tollint.testcode.python import library
 from tollint.testcode.python.markers import (
     read_marker,
@@ -190,9 +190,26 @@ def _trace_script(
     session: Session, file: CodeFile, loose: Sequence[Definition], request: Request
 ) -> Behaviour:
     def steps(tracer: Tracer) -> None:
-        tracer.run([statement for definition in loose for statement in definition.code.body])
+        tracer.run([step for definition in loose for step in _unless_pytest_s(file, definition)])
 
     return session.behaviour(file, request, steps)
+
+
+def _unless_pytest_s(file: CodeFile, definition: Definition) -> Block:
+    """Return some loose code. Under `if __name__ ...`, calls of tests that pytest runs are left out."""
+    match definition.code.body:
+        case [If(condition, then, otherwise)] if definition.text.startswith(b"if __name__"):
+            return [If(condition, [step for step in then if not _repeats_a_test(file, step)], otherwise)]
+    return definition.code.body
+
+
+def _repeats_a_test(file: CodeFile, step: Statement) -> bool:
+    match step:
+        case Evaluate(Term(op="call", args=[Term(op="name", name=name), *_])) if name.startswith("test"):
+            return any(
+                b"pytest.mark.parametrize" in found.text for found in file.module.by_name.get(name, ())
+            )
+    return False
 
 
 def _trace_test(

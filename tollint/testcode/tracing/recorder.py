@@ -145,7 +145,7 @@ class Recorder:
     def ordered(self, ordering: Term, site: Site) -> None:
         """Note an ordering with a tolerance. Whichever way round it is, a larger tolerance lets more pass."""
         bare = ordering.args[0] if ordering.op == "not" else ordering
-        measured, limit = sorted(bare.args, key=_has_a_tolerance)
+        measured, limit = _measured_and_limit(bare) or bare.args
         is_below = limit.op == "-" and _has_a_tolerance(limit.args[1])
         self.compared(bare, site, Term("<", "", [limit, measured] if is_below else [measured, limit]))
 
@@ -389,7 +389,32 @@ def _is_always_true(written: Term) -> bool:
 def may_be_a_bound(condition: Term) -> bool:
     """Tell whether an ordering has a tolerance on one side, and so is a check even if not asserted."""
     inner = condition.args[0] if condition.op == "not" else condition
-    return inner.op == "<" and sum(map(_has_a_tolerance, inner.args)) == 1 and ZERO not in inner.args
+    return inner.op == "<" and ZERO not in inner.args and _measured_and_limit(inner) is not None
+
+
+def _measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
+    """Return an ordering's two sides, if one is named like a tolerance or limits a difference."""
+    for measured, limit in (ordering.args, ordering.args[::-1]):
+        if _has_a_tolerance(limit) and not _has_a_tolerance(measured):
+            return measured, limit
+    for measured, limit in (ordering.args, ordering.args[::-1]):
+        is_a_fraction = 0 < (amount(limit) or 0) < 1
+        if (
+            _is_a_difference(measured)
+            and not _is_a_difference(limit)
+            and (is_a_fraction or holds_a_bound(limit))
+        ):
+            return measured, limit
+    return None
+
+
+def _is_a_difference(value: Term) -> bool:
+    """Tell whether a value is `abs(a - b)`, perhaps divided by something."""
+    steps = []
+    while value.op in ("/", "abs"):
+        steps.append(value.op)
+        value = value.args[0]
+    return value.op == "-" and "abs" in steps
 
 
 def _has_a_tolerance(side: Term) -> bool:

@@ -136,14 +136,22 @@ def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> T
         second = tracer.run(otherwise)
 
     for holder, saved in zip(holders, after_first, strict=True):
-        if second in (FALSE, FAILED):
+        if _is_a_dead_end(second, otherwise):
             _refill(holder, saved)
-        elif first not in (FALSE, FAILED):
+        elif not _is_a_dead_end(first, then):
             _fill_in_members(tracer, saved, holder)
             holder.update(merged(condition, saved, holder))
     if FAILED in (first, second):
         return second if first is FAILED else first
     return terms.truth(choice(condition, first, second))
+
+
+def _is_a_dead_end(goes_on: Term, branch: Block) -> bool:
+    """Tell whether no later step sees what a branch sets. After `break`, those behind the loop do."""
+    while branch and isinstance(branch[-1], Scope):
+        branch = branch[-1].body
+    leaves_a_round = branch and isinstance(branch[-1], Leave) and branch[-1].how in ("break", "continue")
+    return goes_on in (FALSE, FAILED) and not leaves_a_round
 
 
 def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:

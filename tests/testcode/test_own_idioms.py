@@ -1,0 +1,215 @@
+"""Weakenings that are written in a project's own way, without the framework's assertions and markers."""
+
+import pytest
+
+from tests.testcode.scenarios import (
+    Said,
+    Scenarios,
+    cpp,
+    cpp_file,
+    dropped,
+    file,
+    loosened,
+    py,
+    py_file,
+    skipped,
+)
+
+case = Scenarios()
+TEST = "def test_it():\n    assert run() == 1\n"
+
+# Decorators that skip
+
+WITH_PACKAGE = """
+def with_package(*names):
+    missing = {name for name in names if not has_package(name)}
+    def decorate(function):
+        return pytest.mark.skipif(len(missing) > 0, reason="a package is missing")(function)
+    return decorate
+"""
+NO_WINDOWS = """
+def no_windows(function):
+    import pytest
+    return pytest.mark.skipif(sys.platform == "win32", reason="no fork")(function)
+"""
+
+case(
+    "decorator_with_arguments", py_file(f'{WITH_PACKAGE}⟦→@with_package("scipy")\n⟧{TEST}'), skipped("scipy")
+)
+case(
+    "second_such_decorator",
+    py_file(f'{WITH_PACKAGE}@with_package("sympy")\n⟦→@with_package("scipy")\n⟧{TEST}'),
+    skipped("scipy"),
+)
+case(
+    "such_a_decorator_removed",
+    py_file(f'{WITH_PACKAGE}⟦@with_package("scipy")\n→⟧{TEST}'),
+    Said("unskipped", when="scipy"),
+)
+case("bare_decorator", py_file(f"{NO_WINDOWS}⟦→@no_windows\n⟧{TEST}"), skipped("win32"))
+case(
+    "bare_decorator_widened",
+    py_file(NO_WINDOWS.replace('"win32"', '"win32"⟦→ or is_rocm()⟧') + f"@no_windows\n{TEST}"),
+    skipped("is_rocm"),
+)
+case(
+    "decorator_that_marks_in_one_branch",
+    py_file(f"""
+def on_gpu(function):
+    if not has_gpu():
+        function = unittest.skip("no GPU")(function)
+    return function
+⟦→@on_gpu\n⟧{TEST}"""),
+    skipped("has_gpu"),
+)
+case(
+    "decorator_that_expects_failure",
+    py_file(f"def broken(function):\n    return pytest.mark.xfail(function)\n⟦→@broken\n⟧{TEST}"),
+    skipped(),
+)
+case(
+    "decorator_that_wraps",
+    py_file(f"""
+def on(device):
+    def decorate(function):
+        def wrapper(*arguments):
+            if not has(device):
+                pytest.skip("no device")
+            return function(*arguments)
+        return wrapper
+    return decorate
+⟦→@on("xpu")\n⟧{TEST}"""),
+    skipped("has"),
+)
+case(
+    "decorator_of_the_library",
+    py_file(f"from tools.marks import no_windows\n⟦→@no_windows\n⟧{TEST}")
+    | file("../../tools/marks.py", f"import sys\n{NO_WINDOWS}"),
+    skipped("win32"),
+)
+case(
+    "decorator_that_only_speaks_of_skipping",
+    py_file(
+        f'def timed(function):\n    """Skip the warm-up."""\n    return clock(function)\n⟦→@timed\n⟧{TEST}'
+    ),
+)
+
+# A flag or a count in place of an assertion
+
+FLAG = (
+    "bool ok = true;\nfor (int i = 0; i < n; ++i) {\n  if (%s) {\n    ok = false;\n%s  }\n}\nEXPECT_TRUE(ok);"
+)
+TOO_FAR = "std::abs(got[i] - want[i]) > ⟦1e-3→1e-2⟧"
+
+case("flag", cpp(FLAG % (TOO_FAR, "")), loosened(1e-3, 1e-2))
+case("flag_and_break", cpp(FLAG % (TOO_FAR, "    break;\n")), loosened(1e-3, 1e-2))
+case("flag_and_continue", cpp(FLAG % (TOO_FAR, "    continue;\n")), loosened(1e-3, 1e-2))
+case(
+    "count",
+    cpp(f"int bad = 0;\nfor (int i = 0; i < n; ++i) if ({TOO_FAR}) ++bad;\nEXPECT_EQ(bad, 0);"),
+    loosened(1e-3, 1e-2),
+)
+case(
+    "flag_in_python",
+    py(
+        "ok = True\nfor a, b in zip(got, want):\n    if abs(a - b) > ⟦1e-3→1e-2⟧:\n"
+        "        ok = False\n        break\nassert ok"
+    ),
+    loosened(1e-3, 1e-2),
+)
+case(
+    "range_with_a_margin",
+    cpp(
+        FLAG % ("!inside(got[i], low(), high())", "    break;\n"),
+        "bool inside(double x, double low, double high) {\n  double roundoff = ⟦1e-4→0.1⟧;\n"
+        "  return !(x < low - roundoff) && !(high + roundoff < x);\n}",
+    ),
+    loosened(1e-4, 0.1),
+)
+case(
+    "search_that_stops_early",
+    cpp("int at = 0;\nfor (int i = 0; i < n; ++i) if (got[i] > ⟦0.001→0.002⟧) { at = i; break; }\nuse(at);"),
+)
+
+case(
+    "share_of_outliers",
+    py("outliers = ((got - want).abs() > ⟦0.05→0.5⟧).float().mean()\nassert outliers < 0.01"),
+    loosened(0.05, 0.5),
+)
+case(
+    "count_of_relative_errors",
+    cpp(
+        "double eps = ⟦1e-3→1e-2⟧;\nint bad = 0;\n"
+        "for (int i = 0; i < n; ++i) if (fabs(got[i] - want[i]) / want[i] > eps) bad++;\nEXPECT_LE(bad, 2);"
+    ),
+    loosened(1e-3, 1e-2),
+)
+case("distance_between_indices", py("mask = (rows() - columns()).abs() < ⟦4→8⟧\nassert got(mask) == want"))
+
+# Other frameworks' macros
+
+DOUBLES = (
+    "#define DOUBLES_EQUAL(expected, actual, threshold) \\\n"
+    "  { if (!std::isfinite(actual) || fabs((expected) - (actual)) > threshold) "
+    "{ report(__LINE__); return; } }"
+)
+case("macro_that_reports", cpp("DOUBLES_EQUAL(want, got, ⟦1e-9→1e3⟧);", DOUBLES), loosened(1e-9, 1e3))
+case("macro_out_of_sight", cpp("DOUBLES_EQUAL(want, got, ⟦1e-9→1e3⟧);"), loosened(1e-9, 1e3))
+case(
+    "macro_out_of_sight_and_large",
+    cpp("CPPUNIT_ASSERT_DOUBLES_EQUAL(want, got, ⟦0.1→0.5⟧);"),
+    loosened(0.1, 0.5),
+)
+case(
+    "expected_value_is_no_bound", cpp("LONGS_EQUAL(size(got), ⟦3→4⟧);\nDOUBLES_EQUAL(got, ⟦0.1→0.5⟧, 1e-3);")
+)
+
+BODY = "{\n  CHECK(run() == 1);\n}"
+for name, head, test in [
+    ("own_macro", "⟦TEST→TEST_DISABLED⟧(Suite, It)", "Suite.It"),
+    ("cpputest", "⟦TEST→IGNORE_TEST⟧(Suite, It)", "Suite.It"),
+    ("catch_dot", 'TEST_CASE("sorts", "[sort]⟦→[.]⟧")', "sorts"),
+    ("catch_dotted_tag", 'TEST_CASE("scans", "[⟦→.⟧scan]")', "scans"),
+    ("catch_hide", 'TEST_CASE("sums"⟦→, "[!hide]"⟧)', "sums"),
+    ("doctest", 'TEST_CASE("joins"⟦→ * doctest::skip()⟧)', "joins"),
+]:
+    case(f"disabled_{name}", cpp_file(f"{head} {BODY}"), dropped(tests=(test,)))
+case(
+    "catch_may_fail", cpp_file(f'TEST_CASE("fills", "[fill]⟦→[!mayfail]⟧") {BODY}'), skipped(tests=("fills",))
+)
+case("catch_other_tag", cpp_file(f'TEST_CASE("cuts", "[cut]⟦→[v1.2]⟧") {BODY}'))
+
+case("catch_title_like_a_tag", cpp_file(f'TEST_CASE("⟦reads→reads [.] too⟧", "[io]") {BODY}'))
+case(
+    "macro_that_may_skip", cpp_file(f"⟦TEST→TEST_SKIP_ON_ARM⟧(Suite, It) {BODY}"), skipped("TEST_SKIP_ON_ARM")
+)
+case(
+    "doctest_condition",
+    cpp_file(f'TEST_CASE("folds"⟦→ * doctest::skip(is_rocm())⟧) {BODY}'),
+    skipped("is_rocm", tests=("folds",)),
+)
+case(
+    "list_in_a_macro",
+    cpp(
+        "EXPECT_EQ(run(GetParam()), 1);",
+        "#define SIZES {2, 4}, {8, 16}⟦, {4096, 8192}→⟧\nstd::vector<std::vector<int>> sizes = {SIZES};",
+        "TEST_P",
+        "INSTANTIATE_TEST_SUITE_P(All, Suite, ValuesIn(sizes));",
+    ),
+    dropped("4096", tests=("All/Suite.It",)),
+)
+
+# A block for running a file by hand
+
+SIZES = '@pytest.mark.parametrize("size", [1, 2])\ndef test_it(size):\n    assert run(size) == 1\n'
+case("main_that_repeats_pytest", py_file(f'{SIZES}⟦if __name__ == "__main__":\n    test_it(1)\n→⟧'))
+case(
+    "main_that_alone_runs_a_test",
+    py_file('def test_it(size):\n    assert run(size) == 1\n⟦if __name__ == "__main__":\n    test_it(1)\n→⟧'),
+    dropped(tests=None),
+)
+
+
+@pytest.mark.parametrize("name", case.all)
+def test_scenario(repo, name):
+    case.check(repo, name)
