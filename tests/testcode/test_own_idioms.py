@@ -164,6 +164,19 @@ case(
     "expected_value_is_no_bound", cpp("LONGS_EQUAL(size(got), ⟦3→4⟧);\nDOUBLES_EQUAL(got, ⟦0.1→0.5⟧, 1e-3);")
 )
 
+case("asserted_assertion", cpp("CHECK(assert_same(want, got, ⟦1e-9→1e-8⟧));"), loosened(1e-9, 1e-8))
+case("asserted_assertion_gains_a_bound", cpp("CHECK(assert_same(want, got⟦→, 1e-8⟧));"), Said("overridden"))
+OVERLOADS = "\n".join(
+    f"template <class V> bool assert_same(const {kind}<V>& a, const {kind}<V>& b, double tol = 1e-9) {{\n"
+    "  if (!a) return !b;\n  return assert_same(*a, *b, tol);\n}"
+    for kind in ("optional", "shared_ptr", "unique_ptr", "weak_ptr")
+)
+case(
+    "overloads_that_call_each_other",
+    cpp("CHECK(assert_same(want, got⟦→, 1e-8⟧));", OVERLOADS),
+    loosened(1e-9, 1e-8, when=None),
+)
+
 BODY = "{\n  CHECK(run() == 1);\n}"
 for name, head, test in [
     ("own_macro", "⟦TEST→TEST_DISABLED⟧(Suite, It)", "Suite.It"),

@@ -24,7 +24,10 @@ class Bounds(NamedTuple):
 
 def side_by_side(old: Check, new: Check) -> Bounds:
     before, after = dict(old.bounds), dict(new.bounds)
-    if not _is_same_function(old, new):
+    is_named_on_one_side = ("tolerance" in before) != ("tolerance" in after) and len(before) == len(
+        after
+    ) == 1
+    if is_named_on_one_side or not _is_same_function(old, new):
         before, after = _by_role(before), _by_role(after)
         for one, other in ((before, after), (after, before)):
             if "tolerance" in one and "tolerance" not in other and other and "atol" not in one:

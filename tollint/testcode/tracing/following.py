@@ -141,7 +141,7 @@ def follow_call(
     elif len(functions) > 1:
         functions = overloads_for(functions, call, tracer.frame.definition)
     functions = [function for function in functions if function not in tracer.active]
-    if not functions or len(tracer.active) >= _DEEPEST_CALL:
+    if not functions or len(tracer.active) >= _DEEPEST_CALL or _is_a_tangle(tracer, functions):
         after_unseen_call(tracer, call)
         return tracer.recorder.unfollowed(call) or call.as_value()
     is_needed = enclosing or tracer.relevance.needs(functions, call)
@@ -168,6 +168,12 @@ def follow_call(
         if result.op == "constant" and result in (NONE, ABSENT) and call.is_statement
         else result
     )
+
+
+def _is_a_tangle(tracer: Tracer, overloads: Sequence[Definition]) -> bool:
+    """Tell whether an unchanged overload calls one of several others, which may each do the same again."""
+    is_within_one = any(caller.name == overloads[0].name for caller in tracer.active)
+    return is_within_one and len(overloads) > 2 and not tracer.relevance.bears_on(overloads)
 
 
 @contextmanager

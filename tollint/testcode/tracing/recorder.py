@@ -359,6 +359,9 @@ def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]
         return "comparison", condition.args, {}
     given = condition.args[1:] if condition.op == "call" else ()
     bounds = {f"{UNSURE} {at}": _bare(arg) for at, arg in enumerate(given, 1) if holds_a_bound(_bare(arg))}
+    last = f"{UNSURE} {len(given)}"
+    if last in bounds and vocabulary.is_check(condition.args[0].last_name):
+        bounds["tolerance"] = bounds.pop(last)
     if bounds:  # an unknown predicate, which is given something like a tolerance
         return "named", [condition.args[0], *(arg for arg in given if not holds_a_bound(_bare(arg)))], bounds
     return "plain", [condition], {}
