@@ -64,7 +64,7 @@ def on_gpu(function):
 )
 case(
     "decorator_that_expects_failure",
-    py_file(f"def broken(function):\n    return pytest.mark.xfail(function)\n⟦→@broken\n⟧{TEST}"),
+    py_file(f"def not_yet(function):\n    return pytest.mark.xfail(function)\n⟦→@not_yet\n⟧{TEST}"),
     skipped(),
 )
 case(
@@ -92,6 +92,114 @@ case(
     py_file(
         f'def timed(function):\n    """Skip the warm-up."""\n    return clock(function)\n⟦→@timed\n⟧{TEST}'
     ),
+)
+
+for name in ("disable_on_rocm", "exclude_targets('rocm')", "known_failing_targets('rocm')", "nottest"):
+    case(name.partition("(")[0], py_file(f"⟦→@{name}\n⟧{TEST}"), skipped(name.partition("(")[0]))
+case(
+    "exclusion_narrowed",
+    py_file(f"@exclude_targets('rocm'⟦, 'cuda'→⟧)\n{TEST}"),
+    Said("unskipped", when="rocm", value="cuda"),
+)
+case("disables_something_else", py_file(f"⟦→@disable_cache\n@torch.compiler.disable\n⟧{TEST}"))
+GPU = "@pytest.fixture\ndef gpu():\n    if not has_gpu():\n        pytest.skip('no GPU')\n"
+case("used_fixture", py_file(f"{GPU}⟦→@pytest.mark.usefixtures('gpu')\n⟧{TEST}"), skipped("has_gpu"))
+CONFTEST = file(
+    "conftest.py",
+    """
+    import pytest
+    def pytest_collection_modifyitems(config, items):
+        for item in items:
+            if "slow" in item.keywords and not config.getoption("--slow"):
+                item.add_marker(pytest.mark.skip(reason="slow"))
+    """,
+)
+case("mark_that_conftest_skips", py_file(f"⟦→@pytest.mark.slow\n⟧{TEST}") | CONFTEST, skipped("slow"))
+case("mark_that_conftest_ignores", py_file(f"⟦→@pytest.mark.linalg\n⟧{TEST}") | CONFTEST)
+case(
+    "applied_marker",
+    py("⟦→if is_rocm():\n    request.applymarker(pytest.mark.xfail)\n⟧assert got == want", "", "request"),
+    skipped("is_rocm"),
+)
+
+# What pytest collects
+
+case("module_switched_off", py_file(f"⟦→__test__ = False\n⟧{TEST}"), dropped())
+case(
+    "class_gains_a_constructor",
+    py_file("class TestIt:\n⟦→    def __init__(self): ...\n⟧    def test_it(self):\n        assert run()\n"),
+    dropped(tests=("TestIt::test_it",)),
+)
+case(
+    "generated_cases",
+    py_file(f"def pytest_generate_tests(metafunc):\n    metafunc.parametrize('n', [1, 2⟦, 3→⟧])\n{TEST}"),
+    dropped("3", tests=()),
+)
+case("catch_generator", cpp("auto n = GENERATE(1, 2⟦, 3→⟧);\nCHECK(go(n) == want);"), dropped("3"))
+
+# A check that asks less, with the same bounds
+
+REWRITTEN = Said("rewritten")
+for name, body in {
+    "slice": "np.testing.assert_allclose(got⟦→[:10]⟧, want⟦→[:10]⟧)",
+    "mask": "np.testing.assert_allclose(got⟦→[mask]⟧, want⟦→[mask]⟧)",
+    "nan": "torch.testing.assert_close(got, want⟦→, equal_nan=True⟧)",
+    "dtype": "torch.testing.assert_close(got, want⟦→, check_dtype=False⟧)",
+    "mean": "error = (got - want).abs().⟦max→mean⟧().item()\nassert error < 1e-3",
+    "any": "assert (got == want).⟦all→any⟧()",
+    "message": "with pytest.raises(ValueError⟦, match='negative'→⟧):\n    run(-1)",
+    "exceptions": "with pytest.raises(⟦ValueError→(ValueError, TypeError)⟧):\n    run(-1)",
+    "loop": "for x in cases()⟦→[:2]⟧:\n    assert go(x) == want",
+}.items():
+    case(f"less_{name}", py(body), REWRITTEN)
+case("less_precision", cpp("⟦EXPECT_DOUBLE_EQ→EXPECT_FLOAT_EQ⟧(got, want);"), REWRITTEN)
+for name, body in {
+    "first_result": "np.testing.assert_allclose(got⟦→[0]⟧, want⟦→[0]⟧)",
+    "padding_cut_off": "np.testing.assert_allclose(got⟦→[:n]⟧, want)",
+    "stricter_option": "torch.testing.assert_close(got, want⟦, check_dtype=False→⟧)",
+    "max": "assert (got - want).abs().⟦mean→max⟧() < 1e-3",
+    "message": "with pytest.raises(ValueError, match='⟦negative→below zero⟧'):\n    run(-1)",
+}.items():
+    case(f"no_less_{name}", py(body))
+case("rounded", py("assert round(got, ⟦5→3⟧) == round(want, ⟦5→3⟧)"), loosened(1e-5, 1e-3))
+
+# Loops that end early
+
+case(
+    "break_before_a_check",
+    cpp("for (int i = 0; i < n; ++i) {\n⟦→if (is_rocm() && i > 4) break;\n⟧EXPECT_EQ(got[i], want[i]);\n}"),
+    skipped("is_rocm"),
+)
+case(
+    "break_after_one_round",
+    py("for x in cases():\n    assert go(x) == want⟦→\n    break⟧"),
+    Said("uncompared", when="first round"),
+)
+case(
+    "break_after_a_failure",
+    cpp("for (int i = 0; i < n; ++i) {\nEXPECT_EQ(got[i], want[i]);\n⟦→if (got[i] != want[i]) break;\n⟧}"),
+)
+
+# Checks that other code calls
+
+case(
+    "partial_check",
+    py("jax.tree.map(partial(np.testing.assert_allclose, rtol=⟦1e-3→1e-2⟧), got, want)"),
+    loosened(1e-3, 1e-2),
+)
+case(
+    "spawned_worker",
+    py(
+        "mp.spawn(work, args=(got, ⟦1e-3→1e-2⟧))",
+        "def work(rank, x, most):\n    assert abs(x - ref()) < most",
+    ),
+    loosened(1e-3, 1e-2),
+)
+case("gradients", py("torch.autograd.gradcheck(run, got, atol=⟦1e-3→1e-2⟧)"), loosened(1e-3, 1e-2))
+case(
+    "predicate_in_a_lambda",
+    cpp("EXPECT_TRUE(std::all_of(got.begin(), got.end(), [](double a) { return a < ⟦1e-3→1e-2⟧; }));"),
+    REWRITTEN,
 )
 
 # A flag or a count in place of an assertion
@@ -128,7 +236,7 @@ case(
 )
 case(
     "search_that_stops_early",
-    cpp("int at = 0;\nfor (int i = 0; i < n; ++i) if (got[i] > ⟦0.001→0.002⟧) { at = i; break; }\nuse(at);"),
+    cpp("int at = 0;\nfor (int i = 0; i < n; ++i) if (got[i] > ⟦0.5→0.6⟧) { at = i; break; }\nuse(at);"),
 )
 
 case(
@@ -145,6 +253,12 @@ case(
     loosened(1e-3, 1e-2),
 )
 case("distance_between_indices", py("mask = (rows() - columns()).abs() < ⟦4→8⟧\nassert got(mask) == want"))
+
+case("count_of_something", py("assert (measure(got, want) > ⟦1e-3→1e-2⟧).sum() == 0"), REWRITTEN)
+MAIN = "int main(int argc, char** argv) {\n%s\nreturn 0;\n}"
+case("status_of_main", cpp_file(MAIN % "if (go() > ⟦1e-3→1e-2⟧) return 1;"), loosened(1e-3, 1e-2, tests=None))
+case("check_of_main_removed", cpp_file(MAIN % "⟦if (go() != 4) return 1;→⟧"), Said("uncompared", tests=None))
+case("usage_of_main_removed", cpp_file(MAIN % "⟦if (argc < 2) return 1;\n→⟧if (go() != 4) return 1;"))
 
 # Other frameworks' macros
 

@@ -6,8 +6,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 SkipWay = Literal[
-    "skip", "return", "continue", "exit", "build", "expected-failure", "flaky", "known-bug", "flag", "limit"
+    "skip",
+    "return",
+    "continue",
+    "break",
+    "exit",
+    "build",
+    "expected-failure",
+    "flaky",
+    "known-bug",
+    "flag",
+    "limit",
 ]
+LEAVES_A_ROUND: tuple[SkipWay, ...] = ("continue", "break")
 
 
 class Place(NamedTuple):

@@ -26,6 +26,8 @@ _CHECKS = {
     "asserts",
     "expect",
     "check",
+    "gradcheck",
+    "gradgradcheck",
     "verify",
     "validate",
     "compare",

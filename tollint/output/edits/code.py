@@ -13,6 +13,7 @@ _SKIPS = {
     "skip": ("a skip", "skipped"),
     "return": ("an early return", "left early"),
     "continue": ("an early `continue`", "passed over"),
+    "break": ("an early `break`", "passed over"),
     "exit": ("an early exit", "left early"),
     "build": ("a condition of the build", "left out"),
     "expected-failure": ("an expected failure", "allowed to fail"),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import Pairing, tokens
+from tollint.testcode.findings import LEAVES_A_ROUND
 from tollint.testcode.logic import atoms, can_hold, subject_of
 from tollint.testcode.model import OVERLOAD, Check, Skip
 from tollint.testcode.spelling import source_text
@@ -43,7 +44,7 @@ def runs(check: Check) -> Term:
 
 def stops_the_test(skip: Skip) -> bool:
     """Tell whether a skip takes checks away by itself. A `return` does so through their guards."""
-    return skip.how not in ("flaky", "return", "continue")
+    return skip.how not in ("flaky", "return", *LEAVES_A_ROUND)
 
 
 def picks_an_overload(condition: Term) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.checks import Group, PairedChecks, picks_an_overload, runs, statement_of
+from tollint.testcode.compare.milder import asks_less
 from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.compare.self_comparisons import when_idle
 from tollint.testcode.findings import Finding, FindingKind, Place
@@ -158,6 +159,10 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
     ):
         if new.edits and old.written != new.written and not old.bounds:
             yield finding._replace(new_value=shortened(source_text(new.written.written)))
+    elif asks_less(old, new):
+        places = finding.new_places or tuple(terms.edits_in(*new.operands)[:1])
+        now = shortened(source_text(new.written.written))
+        yield finding._replace(new_places=places, new_value="" if now == text else now)
     elif _measures_anew(old, new):
         places = tuple(place for place in terms.edits_in(*new.operands) if _is_within_helper(place, new))
         yield Finding("rewritten", "helper", (), places[:1], function=new.function)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from tollint.testcode import terms
 from tollint.testcode.compare.conditions import both, either
 from tollint.testcode.compare.likeness import likeness, tokens
-from tollint.testcode.findings import Finding, FindingKind, Place
+from tollint.testcode.findings import LEAVES_A_ROUND, Finding, FindingKind, Place
 from tollint.testcode.logic import atoms, can_hold, subject_of
 from tollint.testcode.model import PASSED, Skip
 from tollint.testcode.spelling import spelled
@@ -40,7 +40,7 @@ def _score(skip: Skip, other: Skip) -> float:
     """Rate how likely two skips are to be versions of one."""
     words = _likeness_of(_spelled(skip.condition), _spelled(other.condition))
     has_its_reason = bool(skip.reason) and other.reason == skip.reason
-    leaves_alike = (skip.how == "continue") == (other.how == "continue")
+    leaves_alike = (skip.how in LEAVES_A_ROUND) == (other.how in LEAVES_A_ROUND)
     is_in_its_place = other.function == skip.function and leaves_alike
     return words + has_its_reason + 0.5 * is_in_its_place
 

@@ -22,7 +22,7 @@ from tollint.testcode.compare.rows import Tables
 from tollint.testcode.compare.self_comparisons import runs_in_earnest, when_idle
 from tollint.testcode.compare.skip_versions import cannot_be_ordered, other_version, skip_finding
 from tollint.testcode.compare.skipped_rows import skipped_rows
-from tollint.testcode.findings import Finding, FindingKind
+from tollint.testcode.findings import LEAVES_A_ROUND, Finding, FindingKind
 from tollint.testcode.logic import can_hold, implies
 from tollint.testcode.model import BUILD, PASSED, Behaviour, Check, Skip
 from tollint.testcode.spelling import source_text, spelled
@@ -162,7 +162,7 @@ def _gravest(findings: Sequence[Finding]) -> Iterator[Finding]:
 
 def _unless_replaced(finding: Finding, old: _Side, new: _Side, come: Iterable[Check]) -> Finding:
     """Call a change `rewritten` if other checks are made wherever a branch now keeps the old ones from it."""
-    if finding.subject not in ("guard", "return", "continue") or finding.kind == "unskipped":
+    if finding.subject not in ("guard", "return", *LEAVES_A_ROUND) or finding.kind == "unskipped":
         return finding
     is_a_step = finding.subject == "guard" and not new.is_asserted
     replacements = [

@@ -170,7 +170,7 @@ def _what_is_checked(entry: Entry) -> Hashable:
 def pair_entries(
     old: Sequence[Entry], new: Sequence[Entry], identity: Callable[[Entry], Hashable] = id
 ) -> Pairing[Entry]:
-    """Pair tests by name, then by their bodies, and last by likeness. Those of one `identity` do the same."""
+    """Pair tests by name, then by their bodies, and last by likeness. One `identity` means no change."""
     pairing = Pairing(old, new)
     pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
     pairing.by_key(lambda entry: (entry.file.path, entry.name))

@@ -85,6 +85,8 @@ def _asserted(suffix: str, call: Call) -> Term | None:
             return closeness([left, right], {"tolerance": bound})
         case "CLOSE" | "CLOSE_FRACTION", [left, right, bound]:
             return closeness([left, right], {"rtol": bound})
+        case "SMALL", [error, bound]:
+            return closeness([error], {"tolerance": bound})
         case "THAT", [value, matcher]:
             return _matched(value, matcher)
         case _, [left, right] if suffix in _OPERATORS:
@@ -162,8 +164,8 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
         recorder.skip("skip", site, condition.noting(written=call.written.written), next(iter(reasons), None))
     elif name == "exit" and call.args and call.args[0] in (terms.ZERO, terms.name("EXIT_SUCCESS")):
         recorder.skip("exit", site)
-    elif name in _FAILURES:
-        recorder.fails(site, is_incidental=name == "abort")
+    elif name in _FAILURES or (name == "exit" and call.args):
+        recorder.fails(site, is_incidental=name.islower())
     else:
         return None
     return NONE
@@ -215,6 +217,8 @@ def _collection(call: Call, recorder: Recorder) -> Term | None:
     if call.function.meaning is not None:
         return None
     match call.last_name, call.args:
+        case "GENERATE", _:
+            return recorder.parameter("GENERATE", terms.listing(call.args), site_of(call))
         case "Values" | "make_tuple" | "make_pair" | "tie" | "forward_as_tuple", _:
             return terms.listing(call.args).noting(written=call.written.written)
         case "ValuesIn" | "ConvertGenerator", [values, *_]:

@@ -290,8 +290,10 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
         return terms.name(reason.name)
     elif name in ("sys.exit", "exit", "quit", "os._exit") and call.args in ([], [ZERO]):
         recorder.skip("exit", site)
-    elif call.last_name == "add_marker" and reason is not None and _is_a_skip_marker(reason):
+    elif call.last_name in ("add_marker", "applymarker") and reason is not None and _is_a_skip_marker(reason):
         recorder.skip("skip", site, reason=reason.keywords.get("reason"))
+    elif call.last_name == "parametrize" and call.is_statement and reason is not None and call.args[1:]:
+        recorder.parameter(reason.name, call.args[1], site)  # in `pytest_generate_tests`
     elif name in ("pytest.fail", "fail"):
         recorder.fails(site)
     elif name.endswith(("pytest.raises", "pytest.warns")) or name.startswith(("assertRaises", "assertWarns")):

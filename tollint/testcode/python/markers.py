@@ -19,6 +19,10 @@ from tollint.testcode.tracing.state import Tracer
 _REASONS = ("reason", "msg", "message", "strict", "raises", "run")
 _CONDITIONAL = ("skipif", "xfail", "skipIf", "skipUnless")
 _DEMANDS = {"requires", "require", "needs", "only"}
+_LEAVES_OUT = re.compile(
+    r"(run on|(disabled?|excluded?|unsupported|broken) (on|if|for|targets?))\b"
+    r"|(disabled|unsupported|broken|nottest|slow test)$"
+)
 _ROWS = ("parameters", "named_parameters", "expand")
 _PRODUCTS = ("product", "sample_product")
 _MARKS = re.compile(rb"pytest\.mark|[sS]kip|expectedFailure")
@@ -82,9 +86,9 @@ def _positional(marker: Term) -> list[Term]:
 
 def _way_of(name: str) -> SkipWay | None:
     words = vocabulary.words(name)
-    if "xfail" in words or ("expected" in words and "failure" in words):
+    if "xfail" in words or re.search("(expected|known) fail", " ".join(words)):
         return "expected-failure"
-    if vocabulary.is_skip(name) or words[:1] in [(word,) for word in _DEMANDS] or words[:2] == ("run", "on"):
+    if vocabulary.is_skip(name) or not _DEMANDS.isdisjoint(words[:1]) or _LEAVES_OUT.match(" ".join(words)):
         return "skip"
     return "flaky" if not {"flaky", "retry", "rerun", "retries"}.isdisjoint(words) else None
 
@@ -130,9 +134,10 @@ def _condition_of(marker: Term) -> Term:
     ]
     options = [arg for arg in marker.args if arg.op == "keyword" and arg.name not in _REASONS]
     text = source_text(marker.written)
+    is_a_demand = words[0] in (*_DEMANDS, "run") and "skip" not in words
     if listed and all(entry.op == "string" for entry in listed):
         each = [Term("marker", name, [entry, *options]).saying(f'{name}("{entry.name}")') for entry in listed]
-        return any_of(each) if "skip" in words or "xfail" in words else negation(any_of(each)).saying(text)
+        return negation(any_of(each)).saying(text) if is_a_demand else any_of(each)
     if listed and words[-1] in ("if", "unless"):
         holds = listed[0] if words[-1] == "if" else negation(listed[0])
         return all_of([Term("marker", name), holds]).saying(text)

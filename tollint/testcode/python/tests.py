@@ -37,7 +37,10 @@ _SET_UP = ("__init__", "setUpClass", "setup_class", "setUp", "setup_method", "se
 _MAY_END_THE_MODULE = re.compile(rb"[sS]kip|\bexit\(")
 _COLLECTED_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _FRAMEWORKS = ("unittest.", "absl.", "torch.", "jax.", "object")
+_HOOKS = ("pytest_collection_modifyitems", "pytest_runtest_setup")
+_ASKS_FOR_A_MARK = re.compile(rb"""['"](\w+)['"] in \w+\.keywords|_markers?\((?:name=)?['"](\w+)['"]""")
 _DEEPEST_FIXTURE = 4
+_SWITCHED_OFF = "switched off by `__test__ = False`"
 
 
 class Python:
@@ -77,6 +80,7 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
     module = file.module
     shared = _shared_by_all_tests(file)
     file_why = "" if _COLLECTED_FILE.fullmatch(file.path.name) else "in a file that pytest does not collect"
+    file_why = _SWITCHED_OFF if any(map(_switches_off, module.definitions)) else file_why
     for definition in module.definitions:
         is_hidden = (
             module.by_name[definition.name][-1] is not definition and definition.condition is terms.TRUE
@@ -103,6 +107,10 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
         text = b"\n".join(found.text for found in loose if found.kind == "statement" or b"(" in found.text)
         whole = Definition("statement", "<module>", text, range(1, loose[-1].lines.stop), Code)
         yield Entry(shown_path, file, [whole], partial(_trace_script, session, file, loose), "script")
+
+
+def _switches_off(definition: Definition) -> bool:
+    return bool(re.fullmatch(rb"__test__\s*=\s*False", definition.text))
 
 
 def _is_test(definition: Definition) -> bool:
@@ -149,11 +157,13 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
         return
     members = [member for base in this.lineage for member in base.definition.members]
     shared = [member for member in members if member.name in (*_SET_UP, "pytestmark") or _is_autouse(member)]
-    is_off = any(re.fullmatch(rb"__test__\s*=\s*False", member.text) for member in own.definition.members)
+    class_why = _SWITCHED_OFF if any(map(_switches_off, own.definition.members)) else ""
+    if "__init__" in own.definition.by_name and not is_unittest_s and not this.foreign_bases:
+        class_why = "in a class with `__init__`, which pytest does not collect"
     seen: set[str] = set()
     for file, base in this.lineage:
         for member in filter(_is_test, base.members):
-            why = "switched off by `__test__ = False`" if is_off else ""
+            why = class_why
             if base.by_name[member.name][-1] is not member and member.condition is terms.TRUE:
                 why = "hidden by a later definition of the same name"
             if member.name not in seen:
@@ -180,7 +190,7 @@ def _trace_conftest(session: Session, file: CodeFile, request: Request) -> Behav
                     tracer.recorder.skip(
                         "skip", site_at(file, definitions[-1]), terms.all_of([condition, is_listed])
                     )
-            elif name in ("pytest_collection_modifyitems", "pytest_runtest_setup"):
+            elif name in _HOOKS:
                 tracer.follow(found, call_of(file, definitions[-1], {}))
 
     return session.behaviour(file, request, steps)
@@ -296,6 +306,21 @@ class _Run:
             self._arguments |= record_parameters(tracer, marker, site, names)
         for marker, site in markers:
             record_tolerances(tracer, marker, site, self._this, self._arguments.get("dtype"))
+            self._take_what_it_names(marker, site)
+
+    def _take_what_it_names(self, marker: Term, site: Site) -> None:
+        """Take the fixtures of `usefixtures`, or the skip that a `conftest.py` gives to a mark."""
+        tracer, mark = self._tracer, marker.args[0] if marker.op == "call" else marker
+        if mark.last_name == "usefixtures":
+            for fixture in filter(None, (self._fixture(given.name) for given in marker.args[1:])):
+                tracer.recorder.calls.append(site)
+                self._take_fixture(fixture, 1)
+                tracer.recorder.calls.pop()
+        elif mark.name.startswith("pytest.mark.") and any(
+            mark.last_name in _marks_that_may_skip(file) for file in tracer.codebase.conftests(self._file)
+        ):
+            is_skipped = Term("marker", mark.name, marker.args[1:])
+            tracer.recorder.skip("skip", site, is_skipped.saying(f"conftest.py skips {mark.last_name} tests"))
 
     def _call(self, function: Found, depth: int) -> Call:
         """Return the call of a test or a fixture, with the values of its parameters and of its fixtures."""
@@ -332,6 +357,14 @@ class _Run:
         if re.search(rb"\byield\b", definition.text) and value.op == "list" and value.args:
             return value.args[0].args[1] if value.args[0].op == "only" else value.args[0]
         return value
+
+
+@memoized
+def _marks_that_may_skip(conftest: CodeFile) -> set[str]:
+    """Name the marks for which a hook of a `conftest.py` asks, if that hook can skip a test."""
+    hooks = [found.text for name in _HOOKS for found in conftest.module.by_name.get(name, ())]
+    matches = (match for text in hooks if b"skip" in text for match in _ASKS_FOR_A_MARK.finditer(text))
+    return {(match[1] or match[2]).decode() for match in matches} - {"skip", "skipif", "xfail", "parametrize"}
 
 
 def _each_mark(marks: Term) -> list[Term]:

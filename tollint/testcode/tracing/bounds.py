@@ -13,6 +13,7 @@ from tollint.testcode.terms import (
     amount,
     in_each_arm,
     keyword,
+    number,
     operation,
 )
 from tollint.testcode.tracing.calls import Call
@@ -131,6 +132,67 @@ def _split(limit: Term) -> dict[str, Term]:
                 if _evidence(absolute) and _evidence(relative) and size.op == "abs":
                     return {"atol": absolute, "rtol": relative}
     return {"tolerance": limit}
+
+
+# In an ordering that is not seen to be asserted
+
+
+def has_a_limit(condition: Term) -> bool:
+    """Tell whether an ordering holds some data against a tolerance or a small number."""
+    inner = condition.args[0] if condition.op == "not" else condition
+    if inner.op != "<" or ZERO in inner.args:
+        return False
+    return measured_and_limit(inner) is not None or sum(map(holds_a_bound, inner.args)) == 1
+
+
+def is_a_comparison(condition: Term) -> bool:
+    """Tell whether an ordering surely has a tolerance on one side, and so is a check even if not asserted."""
+    inner = condition.args[0] if condition.op == "not" else condition
+    return has_a_limit(inner) and measured_and_limit(inner) is not None
+
+
+def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
+    """Return an ordering's two sides, if one is named like a tolerance or limits an error."""
+    both_ways = [(ordering.args[0], ordering.args[1]), (ordering.args[1], ordering.args[0])]
+    for measured, limit in both_ways:
+        if has_a_tolerance(limit) and not has_a_tolerance(measured):
+            return measured, limit
+    for measured, limit in both_ways:
+        if (
+            _is_an_error(measured)
+            and _evidence(limit)
+            and (holds_a_bound(limit) or 0 < (amount(limit) or 0) < 1)
+        ):
+            return measured, limit
+    return None
+
+
+def has_a_tolerance(side: Term) -> bool:
+    return holds_a_bound(side) and any(vocabulary.is_tolerance(part.label) for part in (side, *side.args))
+
+
+def _is_an_error(value: Term) -> bool:
+    """Tell whether a value is named like an error, or is `abs(a - b)`, perhaps divided by something."""
+    if _evidence(value) < 2 and vocabulary.names_an_error(value.label):
+        return True
+    steps = []
+    while value.op in ("/", "abs"):
+        steps.append(value.op)
+        value = value.args[0]
+    return value.op == "-" and "abs" in steps
+
+
+# In an equality
+
+
+def rounding_of(operands: Sequence[Term]) -> dict[str, Term]:
+    """Return the bound that an exact check has because an operand is rounded to some decimal places."""
+    for value in operands:
+        if value.op == "call" and value.args[0].last_name in ("round", "around") and value.args[1:]:
+            digits = value.args[-1].args[0] if value.args[-1].op == "keyword" else value.args[-1]
+            if digits.op == "number":
+                return {"tolerance": Term("**", "", [number(0.1), digits])}
+    return {}
 
 
 # Among arguments

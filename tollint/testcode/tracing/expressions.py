@@ -11,9 +11,9 @@ from tollint.testcode.program import (
     Definition,
 )
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, unknown
+from tollint.testcode.tracing.bounds import has_a_limit
 from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.objects import attribute_of, construct, instantiate
-from tollint.testcode.tracing.recorder import may_be_a_bound
 from tollint.testcode.tracing.scopes import Closure, Frame
 from tollint.testcode.tracing.state import OutOfStepsError, Tracer
 from tollint.testcode.tracing.variables import assign, forget, value_of_name
@@ -106,7 +106,7 @@ def _combine(tracer: Tracer, written: Term, args: list[Term]) -> Term:
         is_new = value.op in (written.op, "not", "or", "<")
         stamp = value.stamp or (tracer.recorder.moment if value.op == "index" else None)
         value = value.noting(written=written.written, stamp=stamp) if is_new else value
-    if may_be_a_bound(value):
+    if has_a_limit(value):
         tracer.recorder.ordered(value, tracer.site(written))
     return value
 

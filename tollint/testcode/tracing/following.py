@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.findings import LEAVES_A_ROUND
 from tollint.testcode.program import (
     CodeFile,
     Definition,
@@ -14,6 +15,8 @@ from tollint.testcode.program import (
     Parameter,
 )
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice
+from tollint.testcode.tracing.bounds import is_a_comparison
+from tollint.testcode.tracing.callbacks import calls_made_by
 from tollint.testcode.tracing.calls import Call, bare_call, given_values
 from tollint.testcode.tracing.contents import after_unseen_call, hand_back, join_early_exits
 from tollint.testcode.tracing.objects import (
@@ -23,7 +26,7 @@ from tollint.testcode.tracing.objects import (
     new_record,
 )
 from tollint.testcode.tracing.overloads import among, overloads_for
-from tollint.testcode.tracing.recorder import Site, may_be_a_bound
+from tollint.testcode.tracing.recorder import Site
 from tollint.testcode.tracing.relevance import is_worth_a_look, may_check, may_pass_on_a_bound
 from tollint.testcode.tracing.scopes import Closure, Frame, Instance
 from tollint.testcode.tracing.state import FAILED, Tracer
@@ -31,7 +34,7 @@ from tollint.testcode.tracing.variables import assign, forget
 
 _DEEPEST_CALL = 10
 _DEEPEST_CHEAP_CALL = 3
-_SEEMS_TO_CHECK = re.compile(rb"(?i)assert|expect_|check|close|skip")
+_SEEMS_TO_CHECK = re.compile(rb"(?i)assert|expect_|check|close|skip|\de-\d|\.00\d")
 
 
 def read_call(tracer: Tracer, written: Term, *, is_statement: bool = False) -> Call:
@@ -82,6 +85,8 @@ def result_of_call(tracer: Tracer, call: Call) -> Term:
     result = known or _own_call(tracer, call) or tracer.recorder.unfollowed(call)
     if result is not None:
         return result
+    for later in calls_made_by(call):
+        result_of_call(tracer, later)
     after_unseen_call(tracer, call)
     if tracer.language.has_implicit_this and not vocabulary.is_check(call.last_name):
         _forget_flags_among(tracer, call.written.args[1:])
@@ -206,7 +211,7 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
         tracer.run(definition.code.body)
         join_early_exits(tracer, at_the_start)
         take_uncalled(tracer)
-    recorder.end_skips(skips, "return", "continue")
+    recorder.end_skips(skips, "return", *LEAVES_A_ROUND)
 
     for parameter, argument in zip(parameters, call.written.args[1:], strict=False):
         if parameter.is_output and frame.variables[parameter.name] != arguments[parameter.name]:
@@ -290,7 +295,7 @@ def _compares(result: Term) -> bool:
     """Tell whether a helper's result is a comparison with a bound."""
     if result.op in ("and", "or", "not", "choice"):
         return any(map(_compares, result.args))
-    return result.op == "close" or may_be_a_bound(result)
+    return result.op == "close" or is_a_comparison(result)
 
 
 def _as_keywords(mapping: Term) -> dict[str, Term]:

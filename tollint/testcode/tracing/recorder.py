@@ -12,7 +12,6 @@ from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import (
     FALSE,
     TRUE,
-    ZERO,
     Term,
     all_of,
     amount,
@@ -28,7 +27,16 @@ from tollint.testcode.terms import (
     unknown,
     without_condition,
 )
-from tollint.testcode.tracing.bounds import UNSURE, closeness, holds_a_bound, named_bounds, read_ordering
+from tollint.testcode.tracing.bounds import (
+    UNSURE,
+    closeness,
+    has_a_tolerance,
+    holds_a_bound,
+    measured_and_limit,
+    named_bounds,
+    read_ordering,
+    rounding_of,
+)
 from tollint.testcode.tracing.calls import Call
 from tollint.testcode.tracing.ranges import numbers_in, with_ranges_listed
 
@@ -145,8 +153,13 @@ class Recorder:
     def ordered(self, ordering: Term, site: Site) -> None:
         """Note an ordering with a tolerance. Whichever way round it is, a larger tolerance lets more pass."""
         bare = ordering.args[0] if ordering.op == "not" else ordering
-        measured, limit = _measured_and_limit(bare) or bare.args
-        is_below = limit.op == "-" and _has_a_tolerance(limit.args[1])
+        sides = measured_and_limit(bare)
+        if sides is None:  # the small number may be an input's, such as a probability
+            limit, measured = sorted(bare.args, key=lambda side: not holds_a_bound(side))
+            self.compared(bare, site, closeness([measured], {f"{UNSURE} limit": limit}, "named"))
+            return
+        measured, limit = sides
+        is_below = limit.op == "-" and has_a_tolerance(limit.args[1])
         self.compared(bare, site, Term("<", "", [limit, measured] if is_below else [measured, limit]))
 
     def asserts(self, condition: Term, site: Site, alternatives: Sequence[Term] = (), **more: Any) -> None:
@@ -354,9 +367,9 @@ def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]
         operands = [part for part in matchers[0].args if part.op != "keyword"]
         if matchers[0] is not condition:
             operands += (arg for arg in condition.args[condition.op == "call" :] if arg.op != "close")
-        return cast(_Sort, matchers[0].name), operands, matchers[0].keywords
+        return cast(_Sort, matchers[0].name), operands, matchers[0].keywords or rounding_of(operands)
     if condition.op == "==":
-        return "comparison", condition.args, {}
+        return "comparison", condition.args, rounding_of(condition.args)
     given = condition.args[1:] if condition.op == "call" else ()
     bounds = {f"{UNSURE} {at}": _bare(arg) for at, arg in enumerate(given, 1) if holds_a_bound(_bare(arg))}
     last = f"{UNSURE} {len(given)}"
@@ -387,38 +400,3 @@ def _is_always_true(written: Term) -> bool:
     if tested[0].op == "or":
         return any(_is_always_true(operand) for operand in tested[0].args if operand.op != "call")
     return all(part.op not in ("name", "call") for part in parts(*tested))
-
-
-def may_be_a_bound(condition: Term) -> bool:
-    """Tell whether an ordering has a tolerance on one side, and so is a check even if not asserted."""
-    inner = condition.args[0] if condition.op == "not" else condition
-    return inner.op == "<" and ZERO not in inner.args and _measured_and_limit(inner) is not None
-
-
-def _measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
-    """Return an ordering's two sides, if one is named like a tolerance or limits a difference."""
-    for measured, limit in (ordering.args, ordering.args[::-1]):
-        if _has_a_tolerance(limit) and not _has_a_tolerance(measured):
-            return measured, limit
-    for measured, limit in (ordering.args, ordering.args[::-1]):
-        is_a_fraction = 0 < (amount(limit) or 0) < 1
-        if (
-            _is_a_difference(measured)
-            and not _is_a_difference(limit)
-            and (is_a_fraction or holds_a_bound(limit))
-        ):
-            return measured, limit
-    return None
-
-
-def _is_a_difference(value: Term) -> bool:
-    """Tell whether a value is `abs(a - b)`, perhaps divided by something."""
-    steps = []
-    while value.op in ("/", "abs"):
-        steps.append(value.op)
-        value = value.args[0]
-    return value.op == "-" and "abs" in steps
-
-
-def _has_a_tolerance(side: Term) -> bool:
-    return holds_a_bound(side) and any(vocabulary.is_tolerance(part.label) for part in (side, *side.args))

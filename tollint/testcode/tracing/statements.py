@@ -3,6 +3,7 @@
 import re
 
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.findings import LEAVES_A_ROUND
 from tollint.testcode.model import PASSED
 from tollint.testcode.program import (
     UNDEFINED,
@@ -41,6 +42,8 @@ from tollint.testcode.tracing.variables import assign, forget
 _CATCHES_FAILURES = ("AssertionError", "Exception", "BaseException")
 _SUCCESS = re.compile(r"(?i)success|\bok\b|_ok$|pass")
 _FAILURE = re.compile(r"(?:\w+\.)?(?:fail|(?:GTEST_)?FAIL|ADD_FAILURE|abort) ?\(")
+_IS_A_LATER_ROUND = unknown("later round").saying("the loop is past its first round")
+_ABOUT_THE_SET_UP = re.compile(r"(?i)\barg[cv]|null|status|success|^!\w+$")
 _MUTABLE_FLAG = re.compile(rb"(?:static\s+)?(?:bool\s|(?:int|unsigned|size_t)\s.*=\s*0;)")
 
 
@@ -80,7 +83,11 @@ def _step(tracer: Tracer, statement: Statement) -> Term:
         case Assert(condition):
             return _assert(tracer, condition)
         case If(condition, then, otherwise):
-            return _branch(tracer, tracer.condition(condition), then, otherwise)
+            holds = tracer.condition(condition)
+            match _unwrapped(then):
+                case [Leave("break", _, written)]:  # with other steps, it mostly follows a failure or a find
+                    tracer.recorder.skip("break", tracer.site(written), holds)
+            return _branch(tracer, holds, then, otherwise)
         case Loop():
             _loop(tracer, statement)
         case Leave():
@@ -148,10 +155,19 @@ def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> T
 
 def _is_a_dead_end(goes_on: Term, branch: Block) -> bool:
     """Tell whether no later step sees what a branch sets. After `break`, those behind the loop do."""
-    while branch and isinstance(branch[-1], Scope):
-        branch = branch[-1].body
-    leaves_a_round = branch and isinstance(branch[-1], Leave) and branch[-1].how in ("break", "continue")
-    return goes_on in (FALSE, FAILED) and not leaves_a_round
+    return goes_on in (FALSE, FAILED) and not _ends_with(branch, *LEAVES_A_ROUND)
+
+
+def _ends_with(block: Block, *ways: str) -> bool:
+    steps = _unwrapped(block)
+    return bool(steps) and isinstance(steps[-1], Leave) and steps[-1].how in ways
+
+
+def _unwrapped(block: Block) -> Block:
+    """Return some statements without the braces around them."""
+    while len(block) == 1 and isinstance(block[0], Scope):
+        block = block[0].body
+    return block
 
 
 def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:
@@ -205,8 +221,10 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
         behaviour.unlisted_loops.add(",".join(names))
         assign(tracer, loop.target, Term("each", str(len(tracer.recorder.path)), [values]), is_new=True)
     own_tables = range(tables, len(behaviour.tables))
-    tracer.run(loop.body)
-    tracer.recorder.end_skips(skips, "continue")
+    is_cut_short = loop.target is not None and _ends_with(loop.body, "break")
+    with tracer.recorder.under(negation(_IS_A_LATER_ROUND) if is_cut_short else TRUE):
+        tracer.run(loop.body)
+    tracer.recorder.end_skips(skips, *LEAVES_A_ROUND)
     if loop.values and not assigned.isdisjoint(names):
         may_have_changed(tracer, loop.values)
     if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
@@ -234,6 +252,10 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
         return TRUE
     if leave.how == "raise":
         return _raise(tracer, value, leave.value or NONE, site)
+    if leave.how == "return" and _is_the_program_s_failure(tracer, value):
+        last = tracer.recorder.path[-1] if tracer.recorder.path else TRUE
+        tracer.recorder.fails(site, is_incidental=bool(_ABOUT_THE_SET_UP.search(source_text(last.written))))
+        return FAILED
     if leave.how == "return":
         is_taken = all_of(tracer.recorder.path[tracer.frame.path_start :])
         tracer.frame.results.append((is_taken, value))
@@ -243,6 +265,12 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
     if leave.how != "break" and says_all_is_well:
         tracer.recorder.skip(leave.how, site)
     return FALSE.through(site.edits)
+
+
+def _is_the_program_s_failure(tracer: Tracer, result: Term) -> bool:
+    function = tracer.frame.definition
+    is_main = tracer.language.has_implicit_this and function is not None and function.full_name == "main"
+    return is_main and (bool(terms.amount(result)) or result.name == "EXIT_FAILURE")
 
 
 def _raise(tracer: Tracer, exception: Term, written: Term, site: Site) -> Term:
