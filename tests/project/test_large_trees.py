@@ -36,6 +36,23 @@ def test_committed_and_staged_configs_are_found(large, folder):
     assert changed(large, "HEAD~..HEAD", "--", folder) == expected
 
 
+def test_no_file_is_lost_between_two_pieces_of_a_long_listing(large):
+    paths = [f"m/{'long' * 50}{number}/{'name' * 50}.toml" for number in range(400)]
+    large.commit()
+    for path in paths:
+        large.write(path, config(override("A.*")))
+    large.commit()
+    assert changed(large, "HEAD~..HEAD") == sorted(paths)
+
+
+def test_the_wider_search_shares_the_listing(large):
+    large.write("m/deep/RUN.FILTER", "-A.b\n")
+    large.commit()
+    large.write("m/deep/RUN.FILTER", "-A.b\n-A.c\n")
+    large.commit()
+    assert changed(large, "HEAD~..HEAD") == ["m/deep/RUN.FILTER"]
+
+
 def test_a_config_is_found_before_the_first_commit(large):
     large.write("m/deep/E.toml", config(override("A.*")))
     large.git("add", "--all")

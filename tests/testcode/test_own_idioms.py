@@ -292,15 +292,32 @@ case(
 )
 
 BODY = "{\n  CHECK(run() == 1);\n}"
-for name, head, test in [
-    ("own_macro", "⟦TEST→TEST_DISABLED⟧(Suite, It)", "Suite.It"),
-    ("cpputest", "⟦TEST→IGNORE_TEST⟧(Suite, It)", "Suite.It"),
-    ("catch_dot", 'TEST_CASE("sorts", "[sort]⟦→[.]⟧")', "sorts"),
-    ("catch_dotted_tag", 'TEST_CASE("scans", "[⟦→.⟧scan]")', "scans"),
-    ("catch_hide", 'TEST_CASE("sums"⟦→, "[!hide]"⟧)', "sums"),
-    ("doctest", 'TEST_CASE("joins"⟦→ * doctest::skip()⟧)', "joins"),
-]:
-    case(f"disabled_{name}", cpp_file(f"{head} {BODY}"), dropped(tests=(test,)))
+for macro in ("TEST_DISABLED", "IGNORE_TEST"):
+    case(macro.lower(), cpp_file(f"⟦TEST→{macro}⟧(Suite, It) {BODY}"), dropped())
+for title, rest in {
+    "sorts": ', "[sort]⟦→[.]⟧"',
+    "scans": ', "[⟦→.⟧scan]"',
+    "sums": '⟦→, "[!hide]"⟧',
+    "joins": "⟦→ * doctest::skip()⟧",
+}.items():
+    case(f"hidden_{title}", cpp_file(f'TEST_CASE("{title}"{rest}) {BODY}'), skipped(None, tests=(title,)))
+case("doctest_never_skips", cpp_file(f'TEST_CASE("splits"⟦→ * doctest::skip(false)⟧) {BODY}'))
+case(
+    "hidden_test_is_still_compared",
+    cpp_file('TEST_CASE("spreads", "[.multigpu]") {\n  CHECK(run() < ⟦1e-3→1e-2⟧);\n}'),
+    loosened(1e-3, 1e-2, tests=("spreads",)),
+)
+case(
+    "overloads_without_telling_names",
+    cpp(
+        "go(got, ⟦1e-3→1e-2⟧);",
+        "".join(
+            f"void go({t} a, {t} b, double e) {{ EXPECT_NEAR(a, b, e); }}\n" for t in ("float", "int", "half")
+        )
+        + "template <class T> void go(T x, double e) { go(kernel(x), host(x), e); }",
+    ),
+    loosened(1e-3, 1e-2, when=None),
+)
 case(
     "catch_may_fail", cpp_file(f'TEST_CASE("fills", "[fill]⟦→[!mayfail]⟧") {BODY}'), skipped(tests=("fills",))
 )
@@ -333,6 +350,11 @@ case("main_that_repeats_pytest", py_file(f'{SIZES}⟦if __name__ == "__main__":\
 case(
     "main_that_alone_runs_a_test",
     py_file('def test_it(size):\n    assert run(size) == 1\n⟦if __name__ == "__main__":\n    test_it(1)\n→⟧'),
+    dropped(tests=None),
+)
+case(
+    "main_of_a_file_that_pytest_passes_over",
+    file("run_it.py", f'import pytest\n{SIZES}⟦if __name__ == "__main__":\n    test_it(1)\n→⟧'),
     dropped(tests=None),
 )
 

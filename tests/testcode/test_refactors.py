@@ -55,6 +55,11 @@ def extracted(before="", bound="1e-5", check="EXPECT_EQ(out.size(), size);"):
 case("extracted", extracted(), REWRITTEN)
 case("extracted_and_loosened", extracted(bound="1e-2"), dropped(**LOOSELY))
 case("extracted_without_a_check", extracted(check=""), dropped(**LOOSELY))
+case(
+    "extracted_and_idle",
+    extracted(check="size = out.size(); EXPECT_EQ(out.size(), size);"),
+    dropped(**LOOSELY),
+)
 case("extracted_and_skipped", extracted("if (is_navi()) GTEST_SKIP();"), dropped(**LOOSELY))
 case("extracted_and_guarded", extracted("if (!is_navi())"), dropped(**LOOSELY))
 case(

@@ -135,6 +135,23 @@ case(
     py_file("def test_it():\n    if is_fast():\n        prepare()\n⟦→    ⟧    assert run() == 1\n"),
     Said("uncompared", when="is_fast", exact_line=False),
 )
+case(
+    "constant_under_another_name",
+    renamed("assert abs(GOT - want) < LIMIT", "from shared import SMALL as LIMIT")
+    | {"shared.py": "SMALL = ⟦1e-3→1e-2⟧\n"},
+    TENFOLD,
+)
+case(
+    "other_star_import",
+    renamed("assert abs(GOT - want) < LIMIT", "from ⟦fine→rough⟧ import *")
+    | {"fine.py": "LIMIT = 1e-3\n", "rough.py": "LIMIT = 1e-2\n"},
+    loosened(1e-3, 1e-2, tests=RENAMED, exact_line=False),
+)
+case(
+    "assignments_swapped",
+    renamed("assert abs(GOT - want) < LIMIT", "LIMIT = ⟦1e-2→1e-3⟧\nLIMIT = ⟦1e-3→1e-2⟧"),
+    loosened(1e-3, 1e-2, tests=RENAMED, exact_line=False),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -207,6 +207,28 @@ case(
 )
 case("the_buffers_are_filled_in_another_way", cpp(f"{BUFFERS}⟦slow(ref)→auto status = slower(ref)⟧;\n{EACH}"))
 
+# Converted inputs, comments and kept results
+
+for number, reference in enumerate(["x.cpu()", "x.double()", "x.to(torch.float64)"]):
+    case(
+        f"reference_of_a_converted_input{number}",
+        py(f"torch.testing.assert_close(blur(x), blur(⟦{reference}→x⟧), atol=1e-5, rtol=0)", arguments="x"),
+        uncompared(when=""),
+    )
+case(
+    "conversion_respelt",
+    py("torch.testing.assert_close(blur(x.⟦half()→to(torch.float16)⟧), blur(x))", arguments="x"),
+)
+case(
+    "comment_within_the_check",
+    py("torch.testing.assert_close(\n    blur(1), blur(⟦2→1⟧),  # this is noisy\n)"),
+    uncompared(when="", exact_line=False),
+)
+case(
+    "input_that_must_stay",
+    py("before = x.clone()\n⟦→out = ⟧blur(x)\ntorch.testing.assert_close(x, before)", arguments="x"),
+)
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

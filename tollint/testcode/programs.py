@@ -99,7 +99,7 @@ class ProgramComparison:
                 in_comments.append(test)
             else:
                 others.append(test)
-        pairing = pair_entries(others, self._new.tests, self._identity)
+        pairing = pair_entries(others, self._new.tests, lambda test: self._identity(test) or id(test))
         pairing.old += in_comments
         pairing.pairs += (
             (self._blank(entry), entry) for entry in pairing.new if self._is_new_conftest(entry)
@@ -117,7 +117,7 @@ class ProgramComparison:
         )
 
     def _is_affected(self, old: Entry, new: Entry) -> bool:
-        return self._is_touched(old, new) and self._identity(old) != self._identity(new)
+        return self._is_touched(old, new) and not self._does_the_same(old, new)
 
     def _is_touched(self, old: Entry, new: Entry) -> bool:
         if (old.name, old.why_not_run, len(old.parts)) != (new.name, new.why_not_run, len(new.parts)):
@@ -125,11 +125,15 @@ class ProgramComparison:
         parts = (*old.parts, *new.parts)
         return old.definition.text != new.definition.text or any(map(self._reach.bears_on, parts))
 
-    def _identity(self, entry: Entry) -> Hashable:
-        """Return a key that two versions of a test share only if they are sure to do the same."""
+    def _does_the_same(self, old: Entry, new: Entry) -> bool:
+        identity = self._identity(old)
+        return identity is not None and identity == self._identity(new)
+
+    def _identity(self, entry: Entry) -> Hashable | None:
+        """Return a key that two versions of a test share only if they do the same. None if that is unsure."""
         digest = self._digests and self._digests.of(entry.file, entry.definition)
         if not digest or any(map(self._reach.bears_on, entry.parts[1:])):
-            return id(entry)
+            return None
         home = entry.file.path, entry.name.rpartition("::")[0], entry.definition.owner
         return home, entry.why_not_run, digest, *(part.text for part in entry.parts[1:])
 
@@ -164,7 +168,7 @@ class ProgramComparison:
         pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
         pairing.by_key(lambda entry: (entry.file.path, entry.name))
         pairing.by_key(lambda entry: entry.name)
-        return [Pair(old, new) for old, new in pairing.pairs if self._identity(old) != self._identity(new)]
+        return [Pair(old, new) for old, new in pairing.pairs if not self._does_the_same(old, new)]
 
     def _some_of(self, users: Sequence[Pair]) -> list[Pair]:
         """Trace unchanged users of changed code, in order, until they have had their share of steps."""

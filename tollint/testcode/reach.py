@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from tollint.testcode.files import language_of
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.python.bytecode import essence_of
 
-_Side = list[tuple[CodeFile, Definition]]
+_Versions = list[tuple[CodeFile, Definition]]
 
 _MOST_USERS = 6
 _UNITS = (".cpp", ".cc", ".cu", ".c", ".cxx")
@@ -46,10 +47,12 @@ def reach_of(change: Change, old: Codebase, new: Codebase, paths: Sequence[Path]
 
     names = imports.union(*map(_names_of, changed))
     definitions = [definition for _, definition in _definitions([*old_files, *new_files])]
+    aliases = [alias for file in (*old_files, *new_files) for alias in file.module.imports.items()]
     more = set(names)
     while more:
         using = [definition for definition in definitions if _mentions(definition, more)]
-        more = set().union(*map(_names_of, using)) - names
+        renamed = {alias for alias, source in aliases if source.rpartition(".")[2] in more}
+        more = renamed.union(*map(_names_of, using)) - names
         names |= more
     return Reach(old_files, new_files, len(users) <= _MOST_USERS, changed, names)
 
@@ -65,40 +68,35 @@ def _definitions(files: Iterable[CodeFile]) -> Iterator[tuple[CodeFile, Definiti
 
 
 def _changed_definitions(old: Sequence[CodeFile], new: Sequence[CodeFile]) -> set[Definition]:
-    """Return the definitions that only one side has. In Python, another layout makes no other definition."""
-    sides = _unmatched([list(_definitions(old)), list(_definitions(new))], lambda _, found: found.text)
-    if all(language_of(file.path) == "python" for file in new):
-        sides = _unmatched(sides, essence_of)
-    return {definition for side in sides for _, definition in side}
+    """Return the definitions that only one side has."""
+    by_name: dict[Hashable, tuple[_Versions, _Versions]] = defaultdict(lambda: ([], []))
+    for side, files in enumerate((old, new)):
+        for file, definition in _definitions(files):
+            by_name[file.path, definition.full_name, definition.condition][side].append((file, definition))
+    return {definition for before, after in by_name.values() for definition in _differing(before, after)}
 
 
-def _unmatched(sides: Sequence[_Side], content: Callable[[CodeFile, Definition], Hashable]) -> list[_Side]:
-    """Leave out of two sides the definitions that both have with the same name and content."""
-    places = [{_place_of(*found) for found in side} for side in sides]
-    shared = places[0] & places[1]
-
-    def key(file: CodeFile, definition: Definition) -> Hashable:
-        place = _place_of(file, definition)
-        return place, place in shared and content(file, definition)
-
-    keys = [[key(*found) for found in side] for side in sides]
-    before, after = map(Counter, keys)
-    return [
-        [found for found, own in zip(side, own_keys, strict=True) if before[own] != after[own]]
-        for side, own_keys in zip(sides, keys, strict=True)
-    ]
-
-
-def _place_of(file: CodeFile, definition: Definition) -> Hashable:
-    return file.path, definition.full_name, definition.condition
+def _differing(before: _Versions, after: _Versions) -> list[Definition]:
+    """List the definitions of one name that changed. In Python, order counts and layout does not."""
+    both = [definition for _, definition in (*before, *after)]
+    old_texts, new_texts = ([definition.text for _, definition in side] for side in (before, after))
+    if old_texts == new_texts:
+        return []
+    if before and after and both[0].name and language_of(before[0][0].path) == "python":
+        return [] if list(starmap(essence_of, before)) == list(starmap(essence_of, after)) else both
+    old_counts, new_counts = Counter(old_texts), Counter(new_texts)
+    return [definition for definition in both if old_counts[definition.text] != new_counts[definition.text]]
 
 
 def _changed_imports(old: Sequence[CodeFile], new: Sequence[CodeFile]) -> set[str]:
-    before = {file.path: file.module.imports for file in old}
+    """Return the names that a file may now import from elsewhere. After `import *`, that is any name."""
+    before = {file.path: file.module for file in old}
     names: set[str] = set()
     for file in new:
-        differing = before.get(file.path, file.module.imports).items() ^ file.module.imports.items()
-        names.update(name for name, _ in differing)
+        was, now = before.get(file.path, file.module), file.module
+        names.update(name for name, _ in was.imports.items() ^ now.imports.items())
+        if was.star_imports != now.star_imports:
+            names.update(word for definition in now.every_definition() for word in definition.words)
     return names
 
 

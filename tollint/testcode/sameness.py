@@ -12,9 +12,6 @@ _Role = Literal["whole", "part", "input"]
 """Whether a value is an operand of a check, a part of one, or given to a call that makes one."""
 
 _MOST_STEPS = 400
-_COPIES = re.compile(
-    r"clone|(deep)?copy|detach|contiguous|cpu|cuda|numpy|tolist|to|astype|type_as|double|as_?(any)?array|array"
-)
 _BUFFERS = re.compile(r"(?i)empty|zeros|ones|full|alloc|rand")
 _NO_DATA = ("name", "function", "method", "template", "this", "keyword", "close", "epsilon")
 
@@ -60,15 +57,16 @@ def _is_a_size(value: Term) -> bool:
     return vocabulary.is_size(name) or name.startswith(("ld", "inc", "stride"))
 
 
-def _original(value: Term) -> Term | None:
-    """Return the value of which another is a copy, if it is one."""
+def _original(value: Term, role: _Role) -> Term | None:
+    """Return the value of which another is a copy. A converted input is none, as its results differ."""
     if value.stamp is not None and value.stamp.op != "moment":
         return value.stamp.args[0] if value.stamp.op == "copy" else None
     match value.op, value.args:
         case "index", [Term(op="each", args=[Term(op="call", args=[function, *lists])]), position]:
             if function.name == "zip" and position in map(terms.number, range(len(lists))):
                 return Term("each", "zip", [lists[int(float(position.name))]])
-    if value.op != "call" or not _COPIES.fullmatch(value.args[0].last_name):
+    name = value.args[0].last_name if value.op == "call" else ""
+    if not (vocabulary.copies(name) or (vocabulary.converts(name) and role != "input")):
         return None
     function, *given = value.args
     return function.args[0] if function.op == "attribute" else next(iter(given), None)
@@ -116,7 +114,7 @@ class _Walk:
                     return in_then
                 return any_of([all_of([holds, in_then]), all_of([negation(holds), in_otherwise])])
         for one, other in ((first, second), (second, first)):
-            original = _original(one if self._surely else _without_filling(one))
+            original = _original(one if self._surely else _without_filling(one), role)
             if original and not (self._surely and role != "input" and self._is_a_snapshot(one)):
                 return self.same(original, other, role)
         return self._made_alike(first, second, role)

@@ -7,6 +7,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TOLERANCE = re.compile(
     r"[a-z]?tols?|(abs|rel)tol|tolm|tolerances?|thresh(old)?s?|ulps?|slack|roundoff|leeway|fudge"
 )
+_CONVERSION = re.compile(r"cpu|cuda|numpy|tolist|to|astype|type_as|double|as_?(any)?array|array")
 _ERRORS = {"err", "error", "errors", "diff", "difference", "deviation", "rms", "mismatch", "mismatches"}
 _LIMITS = {
     "abs",
@@ -183,6 +184,16 @@ def makes_data(name: str) -> bool:
     """Tell whether a function's name says that it makes, moves or prints data, and so decides nothing."""
     own = set(words(name))
     return bool(own & _DATA_WORK) and not own & _CASES and not is_check(name) and not is_tolerance(name)
+
+
+def copies(name: str) -> bool:
+    """Tell whether a function gives the same data again, of the same type and on the same device."""
+    return name in ("clone", "copy", "deepcopy", "detach", "contiguous")
+
+
+def converts(name: str) -> bool:
+    """Tell whether a function gives the same data in another type or on another device."""
+    return bool(_CONVERSION.fullmatch(name))
 
 
 @cache

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from tollint.testcode import vocabulary
 from tollint.testcode.compare.likeness import likeness, tokens
+from tollint.testcode.compare.self_comparisons import when_idle
 from tollint.testcode.model import Behaviour, Entry
 from tollint.testcode.program import Definition
 from tollint.testcode.spelling import spelled
@@ -46,7 +47,10 @@ def _fractions(words: list[str]) -> set[str]:
 
 def _assertions(behaviour: Behaviour) -> Counter[Hashable]:
     asserted = [check for check in behaviour.checks if check.bounds or not check.is_incidental]
-    return Counter((check.written, check.guard, *check.bounds.items()) for check in asserted)
+    return Counter(
+        (check.written, check.guard, when_idle(check, surely=False), *check.bounds.items())
+        for check in asserted
+    )
 
 
 def _rows(behaviour: Behaviour) -> set[Hashable]:

@@ -61,11 +61,14 @@ def _is_new(check: Check) -> bool:
 
 def _has_another_argument_now(check: Check, come: Sequence[Check]) -> bool:
     """Tell whether a check is still made, with one argument rewritten on a later line."""
-    for other in come if not check.edits else ():
+    if check.edits:
+        return False
+    for other in come:
         before, after = check.written, other.written
         if before.op == after.op and len(before.args) == len(after.args) and not other.edits:
             differing = [old for old, new in zip(before.args, after.args, strict=True) if old != new]
-            kept = [arg for arg in before.args[before.op == "call" :] if arg.op != "string"]
+            given = before.args[1:] if before.op == "call" else before.args
+            kept = [arg for arg in given if arg.op != "string"]
             if len(differing) == 1 and len(kept) > 1 and when_idle(other, surely=True) != TRUE:
                 return True
     return False

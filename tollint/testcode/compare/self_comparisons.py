@@ -1,6 +1,5 @@
 """Finds the checks that have come to compare a value with itself, always or under some condition."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from tollint.testcode import terms
@@ -15,7 +14,6 @@ from tollint.testcode.sameness import sides_of_error, when_same
 from tollint.testcode.spelling import shortened, source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
-_ASKS_FOR_IDENTITY = re.compile(r"[\w.]*assertIs\(|[^\"']* is (?!None|not )")
 _HOW: dict[FindingKind, str] = {
     "uncompared": "made to compare a value with itself",
     "rewritten": "made to compare two values that may be the same",
@@ -26,7 +24,7 @@ def when_idle(check: Check, *, surely: bool) -> Term:
     """Return the condition under which a check compares a value with itself."""
     if check.sort not in ("comparison", "named", "plain") or "floor" in check.bounds:
         return FALSE
-    if _ASKS_FOR_IDENTITY.match(source_text(check.written.written)):
+    if _asks_for_identity(check.written):
         return FALSE  # two calls or a copy need not give the same object
     if _is_written_twice(check):
         return TRUE
@@ -40,6 +38,14 @@ def runs_in_earnest(check: Check, *, surely: bool) -> Term:
     """Return the condition under which a check is made, and compares two different things."""
     idle = when_idle(check, surely=surely)
     return runs(check) if idle == FALSE else all_of([runs(check), negation(idle)])
+
+
+def _asks_for_identity(written: Term) -> bool:
+    """Tell whether an assertion is `a is b`, which the reader has turned into an equality."""
+    if written.op == "call":
+        return written.args[0].last_name == "assertIs"
+    first = source_text(written.args[0].written) if written.op == "==" else ""
+    return source_text(written.written).removeprefix(first).lstrip().startswith("is ")
 
 
 def _is_written_twice(check: Check) -> bool:

@@ -24,9 +24,8 @@ class Bounds(NamedTuple):
 
 def side_by_side(old: Check, new: Check) -> Bounds:
     before, after = dict(old.bounds), dict(new.bounds)
-    is_named_on_one_side = ("tolerance" in before) != ("tolerance" in after) and len(before) == len(
-        after
-    ) == 1
+    has_one_bound_each = len(before) == len(after) == 1
+    is_named_on_one_side = has_one_bound_each and ("tolerance" in before) != ("tolerance" in after)
     if is_named_on_one_side or not _is_same_function(old, new):
         before, after = _by_role(before), _by_role(after)
         for one, other in ((before, after), (after, before)):

@@ -11,10 +11,10 @@ from tollint.testcode.tracing.state import Tracer
 
 _SWITCHES = {"disabled", "ignore", "ignored", "skip", "skipped"}
 _USUAL_WORDS = {"test", "case", "typed", "f", "p"}
-_IS_HIDDEN = re.compile(r"\[(?:\.|!hide\])|\*\s*[\w:]*\b(?:skip|disabled)\(\s*(?:true)?\s*\)")
-"""Catch2's tags, and the decorators of doctest and Boost.Test, that leave a test out of a plain run."""
+_IS_HIDDEN = re.compile(r"\[(?:\.|!hide\])|\bdisabled\(")
+"""The tags of Catch2 and the decorator of Boost.Test that leave a test out, unless a run asks for it."""
 _MAY_FAIL = re.compile(r"\[!(?:may|should)fail\]|\b(?:may_fail|should_fail|expected_failures)\((?!false)")
-_MAY_SKIP = re.compile(r"\b(?:skip|enable_if|precondition)[(<].*")
+_MAY_SKIP = re.compile(r"\b(?:skip|enable_if|precondition)[(<](?!false).*")
 _TITLE = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
 
@@ -26,14 +26,16 @@ def name_of(arguments: Sequence[str]) -> str:
 
 
 def is_switched_off(test: Definition) -> bool:
-    """Tell whether a test's macro, such as `TEST_DISABLED`, or one of its tags keeps it from running."""
+    """Tell whether a test's macro, such as `TEST_DISABLED`, keeps it from running."""
     own = set(vocabulary.words(test.name)) - _USUAL_WORDS
-    return (bool(own) and own <= _SWITCHES) or bool(_IS_HIDDEN.search(_options_of(test)))
+    return bool(own) and own <= _SWITCHES
 
 
 def record_skips_in_head(tracer: Tracer, test: Definition) -> None:
-    """Record a tag that lets a test fail, and a macro or a decorator that may skip it."""
+    """Record a tag that hides a test or lets it fail, and a macro or a decorator that may skip it."""
     site, options = site_at(tracer.frame.file, test), _options_of(test)
+    if _IS_HIDDEN.search(options):
+        tracer.recorder.skip("skip", site, Term("marker", "hidden").saying("the run does not ask for it"))
     if _MAY_FAIL.search(options):
         tracer.recorder.skip("expected-failure", site)
     if decorator := _MAY_SKIP.search(options):

@@ -207,8 +207,9 @@ def _trace_script(
 
 def _unless_pytest_s(file: CodeFile, definition: Definition) -> Block:
     """Return some loose code. Under `if __name__ ...`, calls of tests that pytest runs are left out."""
+    is_collected = _COLLECTED_FILE.fullmatch(file.path.name)
     match definition.code.body:
-        case [If(condition, then, otherwise)] if definition.text.startswith(b"if __name__"):
+        case [If(condition, then, otherwise)] if is_collected and definition.text.startswith(b"if __name__"):
             return [If(condition, [step for step in then if not _repeats_a_test(file, step)], otherwise)]
     return definition.code.body
 

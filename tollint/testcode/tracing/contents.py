@@ -17,16 +17,27 @@ _CHANGES_NOTHING = re.compile(r"(?i)print|^log|warn|synchronize|^info$|^debug$|s
 
 
 def after_unseen_call(tracer: Tracer, call: Call) -> None:
-    """Note what a call that is not followed may have changed. Only one that is a statement counts."""
-    if not call.is_statement or _CHANGES_NOTHING.search(call.last_name):
+    """Note what a call that is not followed may have changed."""
+    if _CHANGES_NOTHING.search(call.last_name):
         return
-    if copied := _target_and_source(tracer, call):
+    if not call.is_statement:
+        _after_call_for_a_value(tracer, call)
+    elif copied := _target_and_source(tracer, call):
         _copy(tracer, *copied)
     elif vocabulary.is_status_check(call.name) or not vocabulary.is_check(call.last_name):
         may_have_changed(tracer, call.written)
         if tracer.frame.this and (call.function.op == "method" or call.is_on_the_test):
             for name in list(tracer.frame.this.members):
                 _fill(tracer, name)
+
+
+def _after_call_for_a_value(tracer: Tracer, call: Call) -> None:
+    """Take such a call to change nothing, unless the test has kept a copy of what it is given."""
+    given = [*filter(None, [call.receiver]), *call.args]
+    if vocabulary.copies(call.last_name):
+        tracer.recorder.copied.update(given[:1])
+    elif not vocabulary.converts(call.last_name) and not tracer.recorder.copied.isdisjoint(call.args):
+        tracer.recorder.next_moment()
 
 
 def may_have_changed(tracer: Tracer, written: Term) -> None:

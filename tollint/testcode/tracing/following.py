@@ -146,7 +146,7 @@ def follow_call(
     elif len(functions) > 1:
         functions = overloads_for(functions, call, tracer.frame.definition)
     functions = [function for function in functions if function not in tracer.active]
-    if not functions or len(tracer.active) >= _DEEPEST_CALL or _is_a_tangle(tracer, functions):
+    if not functions or len(tracer.active) >= _DEEPEST_CALL or _is_a_tangle(tracer, functions, call):
         after_unseen_call(tracer, call)
         return tracer.recorder.unfollowed(call) or call.as_value()
     is_needed = enclosing or tracer.relevance.needs(functions, call)
@@ -175,10 +175,17 @@ def follow_call(
     )
 
 
-def _is_a_tangle(tracer: Tracer, overloads: Sequence[Definition]) -> bool:
-    """Tell whether an unchanged overload calls one of several others, which may each do the same again."""
-    is_within_one = any(caller.name == overloads[0].name for caller in tracer.active)
-    return is_within_one and len(overloads) > 2 and not tracer.relevance.bears_on(overloads)
+def _is_a_tangle(tracer: Tracer, overloads: Sequence[Definition], call: Call) -> bool:
+    """Tell whether an unchanged check hands its tolerance on to one of several overloads of itself.
+
+    Each of those may do the same again, and the names already say all that following them would.
+    """
+    if len(overloads) <= 2 or all(caller.name != overloads[0].name for caller in tracer.active):
+        return False
+    has_a_tolerance = any(vocabulary.is_tolerance(arg.label) for arg in call.args)
+    return (
+        has_a_tolerance and vocabulary.is_check(call.last_name) and not tracer.relevance.bears_on(overloads)
+    )
 
 
 @contextmanager

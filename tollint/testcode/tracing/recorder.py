@@ -82,6 +82,8 @@ class Recorder:
         """Whether the current step builds the test's parameters."""
         self.moment = Term("moment", "0")
         """Stands for the time since the last step that may have changed what a function returns."""
+        self.copied: set[Term] = set()
+        """The values of which the test has taken a copy."""
         self._adopted: set[int] = set()
         self._unasserted: dict[Term, list[Check]] = {}
 
