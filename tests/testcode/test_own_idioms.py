@@ -16,6 +16,7 @@ from tests.testcode.scenarios import (
 )
 
 case = Scenarios()
+REWRITTEN = Said("rewritten")
 TEST = "def test_it():\n    assert run() == 1\n"
 
 # Decorators that skip
@@ -122,8 +123,24 @@ case(
     skipped("is_rocm"),
 )
 
+case(
+    "automatic_fixture_of_conftest",
+    file("conftest.py", f"import pytest\n⟦→{GPU.replace('fixture', 'fixture(autouse=True)')}⟧"),
+    skipped("has_gpu", tests=None),
+)
+
 # What pytest collects
 
+case(
+    "ignored_by_a_hook",
+    file("conftest.py", "import pytest\n⟦→def pytest_ignore_collect(path):\n    return is_rocm()\n⟧"),
+    skipped("is_rocm", tests=None),
+)
+case(
+    "nested_check_no_longer_called",
+    py("def inner():\n    assert got == want\n⟦inner()→pass⟧"),
+    Said("uncompared", exact_line=False),
+)
 case("module_switched_off", py_file(f"⟦→__test__ = False\n⟧{TEST}"), dropped())
 case(
     "class_gains_a_constructor",
@@ -136,32 +153,6 @@ case(
     dropped("3", tests=()),
 )
 case("catch_generator", cpp("auto n = GENERATE(1, 2⟦, 3→⟧);\nCHECK(go(n) == want);"), dropped("3"))
-
-# A check that asks less, with the same bounds
-
-REWRITTEN = Said("rewritten")
-for name, body in {
-    "slice": "np.testing.assert_allclose(got⟦→[:10]⟧, want⟦→[:10]⟧)",
-    "mask": "np.testing.assert_allclose(got⟦→[mask]⟧, want⟦→[mask]⟧)",
-    "nan": "torch.testing.assert_close(got, want⟦→, equal_nan=True⟧)",
-    "dtype": "torch.testing.assert_close(got, want⟦→, check_dtype=False⟧)",
-    "mean": "error = (got - want).abs().⟦max→mean⟧().item()\nassert error < 1e-3",
-    "any": "assert (got == want).⟦all→any⟧()",
-    "message": "with pytest.raises(ValueError⟦, match='negative'→⟧):\n    run(-1)",
-    "exceptions": "with pytest.raises(⟦ValueError→(ValueError, TypeError)⟧):\n    run(-1)",
-    "loop": "for x in cases()⟦→[:2]⟧:\n    assert go(x) == want",
-}.items():
-    case(f"less_{name}", py(body), REWRITTEN)
-case("less_precision", cpp("⟦EXPECT_DOUBLE_EQ→EXPECT_FLOAT_EQ⟧(got, want);"), REWRITTEN)
-for name, body in {
-    "first_result": "np.testing.assert_allclose(got⟦→[0]⟧, want⟦→[0]⟧)",
-    "padding_cut_off": "np.testing.assert_allclose(got⟦→[:n]⟧, want)",
-    "stricter_option": "torch.testing.assert_close(got, want⟦, check_dtype=False→⟧)",
-    "max": "assert (got - want).abs().⟦mean→max⟧() < 1e-3",
-    "message": "with pytest.raises(ValueError, match='⟦negative→below zero⟧'):\n    run(-1)",
-}.items():
-    case(f"no_less_{name}", py(body))
-case("rounded", py("assert round(got, ⟦5→3⟧) == round(want, ⟦5→3⟧)"), loosened(1e-5, 1e-3))
 
 # Loops that end early
 

@@ -19,8 +19,10 @@ _LIMITS = {
     "acceptable",
     "bound",
     "limit",
+    "spec",
     "max",
 }
+_QUALITIES = {"recall", "accuracy", "score", "similarity", "cos", "cosine", "correlation", "psnr", "snr"}
 _MEASURES = {"abs", "rel", "absolute", "relative", "max"}
 _CHECKS = {
     "assert",
@@ -111,6 +113,13 @@ def may_be_tolerance(name: str) -> bool:
         or name == "delta"
         or not {"eps", "epsilon", "precision", "prec"}.isdisjoint(own)
     )
+
+
+@cache
+def is_floor(name: str) -> bool:
+    """Tell whether a name, such as `min_recall`, says that a measure of quality may not fall below it."""
+    own = words(name)
+    return own[:1] in (("min",), ("minimum",)) and not _QUALITIES.isdisjoint(own)
 
 
 @cache

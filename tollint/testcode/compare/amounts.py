@@ -96,9 +96,17 @@ def _respelled(before: dict[Term, bool], after: dict[Term, bool]) -> dict[Term, 
     aliases = {}
     for unknown in after:
         former = gone.get(_words(unknown))
-        if former is not None and unknown not in before and not _may_be_a_bound(unknown):
+        is_data = former is not None and _listed_fractions(former) == _listed_fractions(unknown)
+        if former is not None and is_data and unknown not in before and not _may_be_a_bound(unknown):
             aliases[unknown] = former
     return aliases
+
+
+def _listed_fractions(unknown: Term) -> set[Term]:
+    """Return the fractions in the lists from which a loop takes a value, as in `zip(a, [1e-5, 1e-3])`."""
+    source = unknown.args[0] if unknown.op == "index" else unknown
+    lists = [arg for arg in source.args[0].args if arg.op == "list"] if source.op == "each" else []
+    return {entry for own in lists for entry in own.args if 0 < (amount(entry) or 0) < 1}
 
 
 def _words(unknown: Term) -> str:

@@ -125,7 +125,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         min(group.old, key=lambda check: len(check.alternatives)),
         min(group.new, key=lambda check: len(check.alternatives)),
     )
-    if not old.can_fail or (old.is_incidental and not old.bounds):
+    if not old.can_fail or (old.is_incidental and not old.bounds and not asks_less(old, new)):
         return
     text = shortened(source_text(old.written.written))
     finding = Finding(

@@ -1,8 +1,10 @@
 """Recognises a check that asks less than it did, though none of its bounds has moved."""
 
-from tollint.testcode import terms
+import re
+
+from tollint.testcode import terms, vocabulary
 from tollint.testcode.model import Check
-from tollint.testcode.terms import FALSE, TRUE, Term
+from tollint.testcode.terms import FALSE, TRUE, ZERO, Term
 
 _MILDER_WORDS = {
     "max": {"mean", "median", "min", "nanmax", "percentile", "quantile"},
@@ -10,61 +12,86 @@ _MILDER_WORDS = {
     "EXPECT_DOUBLE_EQ": {"EXPECT_FLOAT_EQ"},
     "ASSERT_DOUBLE_EQ": {"ASSERT_FLOAT_EQ"},
 }
+_LAX_MATCHER = re.compile(r"_|AnyOf\w*|Unordered\w+")
+_LOSSY_STEP = re.compile(r"clamp|clip|nan_to_num|sorted|set|abs|sum|mean|shape|size|len|real|sign|argmax")
 
 
 def asks_less(old: Check, new: Check) -> bool:
-    """Tell whether a check has gained an excuse, sums up errors more mildly, or sees less of its data."""
+    """Tell whether a check has gained an excuse, is put in milder words, or sees less of its data."""
     if old.written == new.written and old.operands == new.operands:
         return False
-    return bool(_excuses(new) - _excuses(old)) or _has_a_milder_word(old, new) or _sees_a_part(old, new)
+    return bool(_excuses(new) - _excuses(old)) or _has_a_milder_word(old, new) or _sees_less(old, new)
 
 
 def _excuses(check: Check) -> set[str]:
     """Name the options with which a check lets more pass, such as `equal_nan` or a choice of exceptions."""
     options = check.written.keywords
-    found = {name for name, value in options.items() if name.startswith("check_") and value == FALSE}
-    if options.get("equal_nan") == TRUE:
-        found.add("equal_nan")
+    for value in check.operands:
+        options |= value.keywords if value.op == "record" else {}
+    found = {name for name, value in options.items() if _is_an_excuse(name, value)}
     for expected in (value for value in check.operands if (value.op, value.name) == ("other", "raises")):
         found.update(error.name for errors in expected.args if errors.op == "list" for error in errors.args)
-        if "match" not in options and "Regex" not in check.written.args[0].name:
+        if "match" not in options and "Regex" not in _callee(check.written):
             found.add("any message")
+    if _callee(check.written).endswith("_THAT"):
+        matcher = check.written.args[-1]
+        found.update(filter(_LAX_MATCHER.fullmatch, [_callee(matcher) or matcher.last_name]))
     return found
 
 
+def _is_an_excuse(option: str, value: Term) -> bool:
+    if value in (FALSE, ZERO):
+        return vocabulary.is_assertion(option) and not vocabulary.is_skip(option)
+    return value == TRUE and (option == "equal_nan" or vocabulary.words(option)[:1] == ("skip",))
+
+
+def _callee(value: Term) -> str:
+    return value.args[0].last_name if value.op == "call" else ""
+
+
 def _has_a_milder_word(old: Check, new: Check) -> bool:
+    if old.sort == "plain" and new.sort == "named" and not new.bounds:  # such as `identical` and `allclose`
+        return True
     before, after = _outer_words(old), _outer_words(new)
     return any(_MILDER_WORDS.get(word, set()) & (after - before) for word in before - after)
 
 
 def _outer_words(check: Check) -> set[str]:
     """Return the name of a check, and those of the last steps that make its operands."""
-    words = {check.written.args[0].last_name} if check.written.op == "call" else set()
+    words = {_callee(check.written)}
     for value in check.operands:
-        for _ in range(2):  # as in `.max().item()`
-            if value.op != "call":
-                words.add(value.op)
-                break
-            function = value.args[0]
-            words.add(function.last_name)
-            value = function.args[0] if function.op == "attribute" else value.args[-1]
+        step, inner = _last_step(value)
+        words.update([step, _last_step(inner)[0]])  # as in `.max().item()`
     return words
 
 
-def _sees_a_part(old: Check, new: Check) -> bool:
-    """Tell whether both sides are now cut by one slice or mask, or a loop takes a slice of its values."""
-    if len(old.operands) != len(new.operands):
-        return False
-    keys = [_cut(before, after) for before, after in zip(old.operands, new.operands, strict=True)]
-    if len(keys) > 1 and len(set(keys)) == 1 and keys[0] is not None and not terms.is_literal(keys[0]):
-        return keys[0].op != "each" and not keys[0].has_parameter
-    loops = [
+def _last_step(value: Term) -> tuple[str, Term]:
+    """Name the method, function or operator that made a value, and return what it was applied to."""
+    if value.op != "call":
+        return value.name if value.op == "attribute" else value.op, next(iter(value.args), value)
+    function, *given = value.args
+    return function.last_name, function.args[0] if function.op == "attribute" else next(iter(given), value)
+
+
+def _sees_less(old: Check, new: Check) -> bool:
+    """Tell whether both sides now lose something in the same way, or a loop takes a slice of its values."""
+    if len(old.operands) == len(new.operands) > 1:
+        losses = set(map(_loss, old.operands, new.operands))
+        if len(losses) == 1 and None not in losses:
+            return True
+    before, after = (
         {part.args[0] for part in terms.parts(*check.operands) if part.op == "each"} for check in (old, new)
-    ]
-    cuts = (_cut(before, after) for before in loops[0] - loops[1] for after in loops[1] - loops[0])
-    return any(key is not None and key.name == "slice" for key in cuts)
+    )
+    cut = (part for part in after - before if part.op == "index" and part.args[1].name == "slice")
+    return any(part.args[0] in before - after for part in cut)
 
 
-def _cut(whole: Term, part: Term) -> Term | None:
-    """Return the key by which one value is taken from another, if it is."""
-    return part.args[1] if part.op == "index" and part.args[0] == whole else None
+def _loss(whole: Term, part: Term) -> Term | str | None:
+    """Return the slice, the mask or the function by which one value holds less than another, if it does."""
+    step, inner = _last_step(part)
+    if inner != whole or part == whole:
+        return None
+    if part.op != "index":
+        return step if _LOSSY_STEP.fullmatch(step) else None
+    key = part.args[1]
+    return None if terms.is_literal(key) or key.op == "each" or key.has_parameter else key

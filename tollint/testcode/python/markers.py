@@ -23,7 +23,7 @@ _LEAVES_OUT = re.compile(
     r"(run on|(disabled?|excluded?|unsupported|broken) (on|if|for|targets?))\b"
     r"|(disabled|unsupported|broken|nottest|slow test)$"
 )
-_ROWS = ("parameters", "named_parameters", "expand")
+_ROWS = ("parameters", "named_parameters", "expand", "data")
 _PRODUCTS = ("product", "sample_product")
 _MARKS = re.compile(rb"pytest\.mark|[sS]kip|expectedFailure")
 _TEST = terms.name("test")

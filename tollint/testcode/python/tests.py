@@ -190,7 +190,10 @@ def _trace_conftest(session: Session, file: CodeFile, request: Request) -> Behav
                     tracer.recorder.skip(
                         "skip", site_at(file, definitions[-1]), terms.all_of([condition, is_listed])
                     )
-            elif name in _HOOKS:
+            elif name == "pytest_ignore_collect":
+                is_ignored = tracer.follow(found, call_of(file, definitions[-1], {}))
+                tracer.recorder.skip("skip", site_at(file, definitions[-1]), terms.truth(is_ignored))
+            elif name in _HOOKS or _is_autouse(definitions[-1]):
                 tracer.follow(found, call_of(file, definitions[-1], {}))
 
     return session.behaviour(file, request, steps)

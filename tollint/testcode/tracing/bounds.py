@@ -51,7 +51,9 @@ def read_ordering(small: Term, large: Term) -> Ordering:
     """Tell which side of `small < large` is measured and which is the limit."""
     is_an_error = small.op == "abs" or vocabulary.names_an_error(small.label)
     if _evidence(large) == _evidence(small) == 0 and (not is_an_error or large.op == "abs"):
-        return Ordering([small, large], {})
+        return (
+            Ordering([small], {"tolerance": large}) if _is_a_multiple(large) else Ordering([small, large], {})
+        )
     if _evidence(large) >= _evidence(small):
         measured, limit = _without_factors(small, large)
         return Ordering(_operands(measured), _split(limit))
@@ -61,6 +63,11 @@ def read_ordering(small: Term, large: Term) -> Ordering:
     if (amount(floor) or 0) < 0:
         return Ordering([measured], {"tolerance": operation("-", [ZERO, floor]).noting(label=floor.label)})
     return Ordering([measured], {"floor": floor})
+
+
+def _is_a_multiple(limit: Term) -> bool:
+    """Tell whether a limit is some times what was measured elsewhere, as in `2 * error_of_the_baseline`."""
+    return limit.op == "*" and any((amount(factor) or 0) > 0 for factor in limit.args)
 
 
 def _evidence(term: Term) -> int:
@@ -126,7 +133,12 @@ def _split(limit: Term) -> dict[str, Term]:
     """Read `a + r * abs(reference)` as an absolute and a relative bound, and `reference + a` as just `a`."""
     if limit.op == "+" and len(limit.args) == 2:
         for absolute, rest in (limit.args, limit.args[::-1]):
-            if _evidence(absolute) >= 2 and _evidence(rest) == 0 and holds_a_bound(absolute):
+            if (
+                _evidence(absolute) >= 2
+                and _evidence(rest) == 0
+                and holds_a_bound(absolute)
+                and not _is_a_multiple(rest)
+            ):
                 return {"tolerance": absolute}
             for relative, size in (rest.args, rest.args[::-1]) if rest.op == "*" else ():
                 if _evidence(absolute) and _evidence(relative) and size.op == "abs":
@@ -158,11 +170,7 @@ def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
         if has_a_tolerance(limit) and not has_a_tolerance(measured):
             return measured, limit
     for measured, limit in both_ways:
-        if (
-            _is_an_error(measured)
-            and _evidence(limit)
-            and (holds_a_bound(limit) or 0 < (amount(limit) or 0) < 1)
-        ):
+        if _is_an_error(measured) and _evidence(limit) and (holds_a_bound(limit) or _is_a_fraction(limit)):
             return measured, limit
     return None
 
@@ -204,6 +212,8 @@ def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str,
     for name, value in (parameters or call.keywords).items():
         if vocabulary.may_be_tolerance(name):
             bounds[name] = or_default(value, DEFAULT).noting(label=name)
+        elif parameters is None:
+            bounds |= _by_keyword(call, name, value)
     if call.receiver is not None and parameters is None:
         bounds |= _carried_by(call.receiver)
     for position, value in enumerate(call.args, 1):
@@ -217,15 +227,36 @@ def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str,
     return bounds
 
 
+def _by_keyword(call: Call, name: str, value: Term) -> dict[str, Term]:
+    """Return the bound, if any, in a keyword argument that is not named like a tolerance."""
+    if vocabulary.is_floor(name):
+        return {"floor": value.noting(label=name)}
+    if name in ("decimal", "decimals", "places") and _evidence(value):
+        return {"tolerance": Term("**", "", [number(0.1), value])}
+    return {f"{UNSURE} {name}": value} if _may_bound_a_comparison(call, value) else {}
+
+
+def _may_bound_a_comparison(call: Call, value: Term) -> bool:
+    """Tell whether a check is given a fraction besides the two things that it compares."""
+    is_given_data = len(call.args) >= 2 and not any(_evidence(arg) == 3 for arg in call.args[:2])
+    return vocabulary.is_check(call.last_name) and is_given_data and _is_a_fraction(value)
+
+
+def _is_a_fraction(value: Term) -> bool:
+    return 0 < (amount(value) or 0) < 1
+
+
 def _carried_by(value: Term) -> Iterator[tuple[str, Term]]:
     """Yield the bounds of a matcher, or of an object with fields that are named like tolerances."""
     if value.op == "close":
         yield from value.keywords.items()
-    elif value.op == "record":
+    elif value.op in ("record", "list"):
         is_matcher = vocabulary.is_check(value.name)
         for name, field in value.keywords.items():
             if vocabulary.is_tolerance(name) or (is_matcher and vocabulary.may_be_tolerance(name)):
                 yield name, field.noting(label=name)
+            elif vocabulary.is_floor(name):
+                yield "floor", field.noting(label=name)
 
 
 def _role_by_position(call: Call, position: int, value: Term) -> str | None:
@@ -237,5 +268,5 @@ def _role_by_position(call: Call, position: int, value: Term) -> str | None:
         is_whole = value.op == "number" and float(value.name) >= 1 and float(value.name).is_integer()
         return f"{UNSURE} {position}" if is_whole else "tolerance"
     if not holds_a_bound(value):
-        return None
+        return f"{UNSURE} {position}" if _may_bound_a_comparison(call, value) else None
     return "tolerance" if vocabulary.is_check(call.last_name) and is_last else f"{UNSURE} {position}"

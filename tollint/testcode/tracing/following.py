@@ -260,9 +260,21 @@ def take_uncalled(tracer: Tracer) -> None:
     """Take the nested functions that seem to check something and that only unknown code can have called."""
     while tracer.frame.uncalled:
         definition, frame = tracer.frame.uncalled.pop(0)
-        if definition.kind == "function" and _SEEMS_TO_CHECK.search(definition.text):
+        if (
+            definition.kind == "function"
+            and _SEEMS_TO_CHECK.search(definition.text)
+            and _is_used(definition, frame)
+        ):
             found = Found(frame.file, [definition])
             tracer.follow(found, bare_call(found), frame.this, frame)
+
+
+def _is_used(nested: Definition, frame: Frame) -> bool:
+    """Tell whether a nested function has a decorator, or is mentioned again by the one around it."""
+    if nested.name == "lambda" or frame.definition is None or nested.text.startswith(b"@"):
+        return True
+    name = nested.name.encode()
+    return frame.definition.text.count(name) > nested.text.count(name)
 
 
 def _expand(tracer: Tracer, file: CodeFile, macro: Definition, call: Call) -> Term:

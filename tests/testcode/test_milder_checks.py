@@ -1,0 +1,75 @@
+"""Checks that ask less though no tolerance is named, and harmless edits that only look like that."""
+
+import pytest
+
+from tests.testcode.scenarios import Said, Scenarios, cpp, loosened, py
+
+case = Scenarios()
+REWRITTEN = Said("rewritten")
+
+# The same bounds
+
+for name, body in {
+    "slice": "np.testing.assert_allclose(got⟦→[:10]⟧, want⟦→[:10]⟧)",
+    "mask": "np.testing.assert_allclose(got⟦→[mask]⟧, want⟦→[mask]⟧)",
+    "nan": "torch.testing.assert_close(got, want⟦→, equal_nan=True⟧)",
+    "dtype": "torch.testing.assert_close(got, want⟦→, check_dtype=False⟧)",
+    "mean": "error = (got - want).abs().⟦max→mean⟧().item()\nassert error < 1e-3",
+    "any": "assert (got == want).⟦all→any⟧()",
+    "message": "with pytest.raises(ValueError⟦, match='negative'→⟧):\n    run(-1)",
+    "exceptions": "with pytest.raises(⟦ValueError→(ValueError, TypeError)⟧):\n    run(-1)",
+    "loop": "for x in cases()⟦→[:2]⟧:\n    assert go(x) == want",
+}.items():
+    case(f"less_{name}", py(body), REWRITTEN)
+case("less_precision", cpp("⟦EXPECT_DOUBLE_EQ→EXPECT_FLOAT_EQ⟧(got, want);"), REWRITTEN)
+for name, body in {
+    "first_result": "np.testing.assert_allclose(got⟦→[0]⟧, want⟦→[0]⟧)",
+    "padding_cut_off": "np.testing.assert_allclose(got⟦→[:n]⟧, want)",
+    "stricter_option": "torch.testing.assert_close(got, want⟦, check_dtype=False→⟧)",
+    "max": "assert (got - want).abs().⟦mean→max⟧() < 1e-3",
+    "message": "with pytest.raises(ValueError, match='⟦negative→below zero⟧'):\n    run(-1)",
+}.items():
+    case(f"no_less_{name}", py(body))
+case("rounded", py("assert round(got, ⟦5→3⟧) == round(want, ⟦5→3⟧)"), loosened(1e-5, 1e-3))
+
+for name, body in {
+    "clamped": "torch.testing.assert_close(got⟦→.clamp(-1, 1)⟧, want⟦→.clamp(-1, 1)⟧)",
+    "sorted": "assert ⟦got == want→sorted(got) == sorted(want)⟧",
+    "sign": "np.testing.assert_allclose(⟦got, want→abs(got), abs(want)⟧)",
+    "shape": "assert got⟦→.shape⟧ == want⟦→.shape⟧",
+    "exactness": "xr.testing.assert_⟦identical→allclose⟧(got, want)",
+    "switched_off": "run_test(want, got, check_grad=⟦True→False⟧)",
+    "skipped": "run_test(want, got⟦→, skip_backward=True⟧)",
+}.items():
+    case(f"less_{name}", py(body), REWRITTEN)
+case("less_order", cpp("EXPECT_THAT(got, ⟦ElementsAreArray→UnorderedElementsAreArray⟧(want));"), REWRITTEN)
+case(
+    "less_options",
+    cpp("Options o;\no.verify = ⟦true→false⟧;\nrun_test(o);"),
+    Said("rewritten", exact_line=False),
+)
+case("no_less_on_the_host", py("torch.testing.assert_close(got⟦→.cpu()⟧, want⟦→.cpu()⟧)"))
+case("no_less_with_another_option", py("run_test(want, got, causal=⟦True→False⟧)"))
+
+# Bounds without a telling name
+
+BASELINE = "assert (got - want).abs().max() <= %s"
+case("multiple_of_a_baseline", py(BASELINE % "⟦2→5⟧ * (base() - want).abs().max()"), loosened(factor=2.5))
+case("multiple_and_margin", py(BASELINE % "⟦2→5⟧ * (base() - want).abs().max() + 1e-5"), loosened())
+case("margin_added", py(BASELINE % "2 * (base() - want).abs().max()⟦→ + 1e-3⟧"), loosened())
+case("other_baseline", py("plain = base(⟦→fast=True⟧)\n" + BASELINE % "2 * (plain - want).abs().max()"))
+case("decimal_places", py("check_result(want, got, decimal=⟦6→3⟧)"), loosened(1e-6, 1e-3))
+case("floor", py("check_result(want, got, min_similarity=⟦0.999→0.9⟧)"), loosened())
+case("fraction_by_position", py("verify(want, got, ⟦0.05→0.2⟧)"), REWRITTEN)
+case("fraction_by_keyword", py("verify(want, got, ratio=⟦0.05→0.2⟧)"), REWRITTEN)
+case("expected_fraction", py("check_mean(got, ⟦0.05→0.2⟧)"))
+case("size_given_to_a_check", py("verify(want, got, ⟦16→32⟧)"))
+case(
+    "zipped", py("for a, b, t in zip(got, want, [1e-5, ⟦1e-3→1e-2⟧]):\n    assert abs(a - b) < t"), REWRITTEN
+)
+case("error_spec", cpp("RunAndCompare(text, ErrorSpec{⟦1e-3→1e-2⟧, 1e-5});"), REWRITTEN)
+
+
+@pytest.mark.parametrize("name", case.all)
+def test_scenario(repo, name):
+    case.check(repo, name)
