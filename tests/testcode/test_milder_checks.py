@@ -48,6 +48,13 @@ case(
     cpp("Options o;\no.verify = ⟦true→false⟧;\nrun_test(o);"),
     Said("rewritten", exact_line=False),
 )
+case(
+    "no_less_in_another_function",
+    py(
+        "⟦assert torch.allclose(got, want)→torch.testing.assert_close(got, want, atol=1e-8, rtol=1e-5, "
+        "check_stride=False)⟧"
+    ),
+)
 case("no_less_on_the_host", py("torch.testing.assert_close(got⟦→.cpu()⟧, want⟦→.cpu()⟧)"))
 case("no_less_with_another_option", py("run_test(want, got, causal=⟦True→False⟧)"))
 

@@ -171,6 +171,11 @@ case(
     cpp("for (int i = 0; i < n; ++i) {\nEXPECT_EQ(got[i], want[i]);\n⟦→if (got[i] != want[i]) break;\n⟧}"),
 )
 
+case(
+    "retry_that_ends_with_a_break",
+    py("for trial in range(3):\n    if go() != want:\n        continue\n    assert done()⟦→\n    break⟧"),
+)
+
 # Checks that other code calls
 
 case(
@@ -246,6 +251,14 @@ case(
 case("distance_between_indices", py("mask = (rows() - columns()).abs() < ⟦4→8⟧\nassert got(mask) == want"))
 
 case("count_of_something", py("assert (measure(got, want) > ⟦1e-3→1e-2⟧).sum() == 0"), REWRITTEN)
+case(
+    "clipping_in_a_reference",
+    py(
+        "assert got == clipped(want, kind())",
+        "def clipped(x, kind, epsilon=0.2):\n⟦→    if kind == 'new':\n        return x\n⟧"
+        "    return where(x > 1 + settings.epsilon, 1, x)",
+    ),
+)
 MAIN = "int main(int argc, char** argv) {\n%s\nreturn 0;\n}"
 case("status_of_main", cpp_file(MAIN % "if (go() > ⟦1e-3→1e-2⟧) return 1;"), loosened(1e-3, 1e-2, tests=None))
 case("check_of_main_removed", cpp_file(MAIN % "⟦if (go() != 4) return 1;→⟧"), Said("uncompared", tests=None))

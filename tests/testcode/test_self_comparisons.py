@@ -228,6 +228,12 @@ case(
     "input_that_must_stay",
     py("before = x.clone()\n⟦→out = ⟧blur(x)\ntorch.testing.assert_close(x, before)", arguments="x"),
 )
+case(
+    "items_of_a_table_that_cannot_be_listed",
+    py(
+        "parts = {part.name: part for part in ⟦load()→load_all()⟧}\nassert parts['a'].size == parts['b'].size"
+    ),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -6,10 +6,13 @@ from itertools import pairwise
 from typing import Literal
 
 from tollint.testcode import terms, vocabulary
-from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, any_of, negation
+from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, any_of, negation
 
 _Role = Literal["whole", "part", "input"]
 """Whether a value is an operand of a check, a part of one, or given to a call that makes one."""
+
+TOO_LARGE = FALSE.noting(label="too large to tell")
+"""The answer where two values were not gone through to their ends. As a condition, it never holds."""
 
 _MOST_STEPS = 400
 _BUFFERS = re.compile(r"(?i)empty|zeros|ones|full|alloc|rand")
@@ -26,7 +29,9 @@ def when_same(operands: Sequence[Term], now: Term | None, *, surely: bool) -> Te
         data = [operand for operand in data if not _is_a_size(operand)]
     if surely and len(data) > 2:
         return FALSE
-    return any_of(_Walk(now, surely).same(first, second) for first, second in pairwise(data))
+    walk = _Walk(now, surely)
+    holds = any_of(walk.same(first, second) for first, second in pairwise(data))
+    return TOO_LARGE if holds == FALSE and walk.steps > _MOST_STEPS else holds
 
 
 def sides_of_error(error: Term) -> Sequence[Term]:
@@ -96,12 +101,12 @@ class _Walk:
     def __init__(self, now: Term | None, surely: bool) -> None:
         self._now = now
         self._surely = surely
-        self._steps = 0
+        self.steps = 0
 
     def same(self, first: Term, second: Term, role: _Role = "whole") -> Term:
         """Return the condition under which two values hold the same data."""
-        self._steps += 1
-        if self._steps > _MOST_STEPS or (role == "whole" and terms.is_literal(first)):
+        self.steps += 1
+        if self.steps > _MOST_STEPS or first == ABSENT or (role == "whole" and terms.is_literal(first)):
             return FALSE
         is_one_value = first == second and first.args is second.args and first.stamp == second.stamp
         if is_one_value:

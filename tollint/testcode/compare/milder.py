@@ -20,7 +20,9 @@ def asks_less(old: Check, new: Check) -> bool:
     """Tell whether a check has gained an excuse, is put in milder words, or sees less of its data."""
     if old.written == new.written and old.operands == new.operands:
         return False
-    return bool(_excuses(new) - _excuses(old)) or _has_a_milder_word(old, new) or _sees_less(old, new)
+    is_comparable = _callee(old.written) == _callee(new.written) or "Raises" in _callee(new.written)
+    has_an_excuse = is_comparable and bool(_excuses(new) - _excuses(old))
+    return has_an_excuse or _has_a_milder_word(old, new) or _sees_less(old, new)
 
 
 def _excuses(check: Check) -> set[str]:

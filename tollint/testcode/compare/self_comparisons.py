@@ -10,7 +10,7 @@ from tollint.testcode.compare.rows import Tables
 from tollint.testcode.findings import Finding, FindingKind, Place
 from tollint.testcode.logic import can_hold, implies
 from tollint.testcode.model import Check
-from tollint.testcode.sameness import sides_of_error, when_same
+from tollint.testcode.sameness import TOO_LARGE, sides_of_error, when_same
 from tollint.testcode.spelling import shortened, source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
@@ -78,6 +78,9 @@ def _in_group(group: Group, tables: Tables, kind: FindingKind) -> Finding | None
     is_idle = any_of(all_of([runs(check), holds]) for check, holds in idle if holds != FALSE)
     if is_idle == FALSE:
         return None
+    earlier = (when_idle(check, surely=False) for check in group.old)
+    if not surely and any(holds != FALSE or holds is TOO_LARGE for holds in earlier):
+        return None  # such doubt is as old as the test, and a new case or branch only repeats it
     compared = any_of(runs_in_earnest(check, surely=surely) for check in group.old)
     rows, count = [], 0
     for case in tables.cases([compared], [is_idle]):

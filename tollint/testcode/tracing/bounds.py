@@ -154,7 +154,11 @@ def has_a_limit(condition: Term) -> bool:
     inner = condition.args[0] if condition.op == "not" else condition
     if inner.op != "<" or ZERO in inner.args:
         return False
-    return measured_and_limit(inner) is not None or sum(map(holds_a_bound, inner.args)) == 1
+    return measured_and_limit(inner) is not None or sum(map(is_small, inner.args)) == 1
+
+
+def is_small(value: Term) -> bool:
+    return 0 < (amount(value) or 0) <= _SMALL
 
 
 def is_a_comparison(condition: Term) -> bool:

@@ -32,6 +32,7 @@ from tollint.testcode.tracing.bounds import (
     closeness,
     has_a_tolerance,
     holds_a_bound,
+    is_small,
     measured_and_limit,
     named_bounds,
     read_ordering,
@@ -157,7 +158,7 @@ class Recorder:
         bare = ordering.args[0] if ordering.op == "not" else ordering
         sides = measured_and_limit(bare)
         if sides is None:  # the small number may be an input's, such as a probability
-            limit, measured = sorted(bare.args, key=lambda side: not holds_a_bound(side))
+            measured, limit = sorted(bare.args, key=is_small)
             self.compared(bare, site, closeness([measured], {f"{UNSURE} limit": limit}, "named"))
             return
         measured, limit = sides

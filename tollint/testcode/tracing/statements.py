@@ -221,7 +221,8 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
         behaviour.unlisted_loops.add(",".join(names))
         assign(tracer, loop.target, Term("each", str(len(tracer.recorder.path)), [values]), is_new=True)
     own_tables = range(tables, len(behaviour.tables))
-    is_cut_short = loop.target is not None and _ends_with(loop.body, "break")
+    may_go_on = any(_ends_with([step], "continue") for step in statements_in(loop.body))
+    is_cut_short = loop.target is not None and _ends_with(loop.body, "break") and not may_go_on
     with tracer.recorder.under(negation(_IS_A_LATER_ROUND) if is_cut_short else TRUE):
         tracer.run(loop.body)
     tracer.recorder.end_skips(skips, *LEAVES_A_ROUND)
