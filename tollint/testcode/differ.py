@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tollint.testcode import cmake
 from tollint.testcode.anchors import Anchors
 from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
@@ -82,6 +81,8 @@ def _in_cmake(
     paths: Sequence[Path],
     is_commented_out: Callable[[Place], bool],
 ) -> Iterator[Finding]:
+    from tollint.testcode import cmake  # like the other readers, only if the change needs it
+
     gains_a_glob = any(
         after.count(b"GLOB") > before.count(b"GLOB")
         for before, after in (change.texts[path] for path in paths)

@@ -80,7 +80,8 @@ def commit_tree(repo: Repo, revision: str, *, with_history: bool = False) -> Com
 
 def find_commit(repo: Repo, revision: str) -> str | None:
     """Return the full id of the commit that a revision names, if this clone has it."""
-    named = repo.answer("rev-parse", "--quiet", "--verify", revision)
+    takes_a_suffix = ":" not in revision  # in `:/text` it would become a part of the text
+    named = revision if takes_a_suffix else repo.answer("rev-parse", "--quiet", "--verify", revision)
     return repo.answer("rev-parse", "--quiet", "--verify", f"{named}^{{commit}}") if named else None
 
 
