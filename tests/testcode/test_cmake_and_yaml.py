@@ -45,6 +45,24 @@ case(
     cmake(f"if(HAS_GPU⟦→ OR HAS_CPU⟧)\n{SORT}endif()\n"),
     Said("unskipped", when=None, tests=ONE),
 )
+for name, option in {"apart": "--tolerance ⟦80→200⟧", "joined": "--atol=⟦80→200⟧ --all"}.items():
+    case(f"cmake_tolerance_{name}", cmake(SORT.replace("--all", option)), loosened(80, 200, tests=ONE))
+case("cmake_size", cmake(SORT.replace("--all", "--size ⟦80→200⟧")))
+case(
+    "cmake_defined_tolerance",
+    cmake("target_compile_definitions(sort_test PRIVATE -DTOLERANCE=⟦1e-3→1e-2⟧f)\n"),
+    loosened(1e-3, 1e-2, tests=None),
+)
+case(
+    "cmake_filter_in_the_environment",
+    cmake(f'{SORT}⟦→set_tests_properties(sort PROPERTIES ENVIRONMENT "A=1;GTEST_FILTER=-*Big*")\n⟧'),
+    skipped("*Big*", tests=ONE),
+)
+case(
+    "cmake_filter_of_discovery",
+    cmake('gtest_discover_tests(sort⟦→ TEST_FILTER "-*Big*"⟧)\n'),
+    skipped("*Big*", tests=ONE),
+)
 case("cmake_condition_reordered", cmake(f"if(⟦A AND B→B AND A⟧)\n{SORT}endif()\n"))
 case("cmake_early_return", cmake(f"⟦→if(WIN32)\n  return()\nendif()\n⟧{SORT}"), skipped("WIN32", tests=ONE))
 case("cmake_new_test_under_a_condition", cmake(f"⟦→if(NOT WIN32)\n{SORT}endif()\n⟧"))

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.files import language_of
 from tollint.testcode.findings import Finding, Place, SkipWay
-from tollint.testcode.model import Behaviour, Entry, Row, Skip, Table
+from tollint.testcode.model import Behaviour, Check, Entry, Row, Skip, Table
 from tollint.testcode.program import Code, CodeFile, Definition
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
 
@@ -22,6 +22,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WEAKENS = re.compile(
     r"(?i)disabl|skip|exclude|xfail|will_fail|(?<![a-z])no[-_](?:verif|valid|check)|(?:verif\w*|validate)=0"
 )
+_FILTER = re.compile(r"(?:--gtest_filter|GTEST_FILTER)=[^-]*-(.*)")
+_NUMBER = re.compile(r"\d+\.?\d*(?:[eE][-+]?\d+)?", re.ASCII)
 _ENABLES = re.compile(r"[A-Z\d_]+_ENABLED|ALLOW_\w+")
 _NOT_A_TEST = re.compile(
     r"set_|get_|enable_|target_|find_|include|.*_(?:properties|flags?|options|dependenc\w+|link\w*)$"
@@ -88,6 +90,7 @@ class _Item:
         self.is_disabled = False
         self.conditions: list[Term] = []
         self.skips: list[Skip] = []
+        self.bounds: list[Check] = []
         self.commands: list[Row] = []
         self.targets: list[Row] = []
 
@@ -199,6 +202,8 @@ class _Reader:
             return
         elif command.name == "set_tests_properties" or texts[:1] == ["TEST"]:
             self._properties(self._expanded(command.words))
+        elif command.name.endswith("_definitions"):
+            self._bounds(self.whole, self._expanded(command.words))
         elif texts and vocabulary.names_a_test(command.name) and not _NOT_A_TEST.match(command.name):
             self._test(command)
             return
@@ -247,6 +252,12 @@ class _Reader:
             ):
                 for name in set(texts[:start]) - {"TEST"}:
                     self.tests[name].is_disabled = True
+            elif word.text == "ENVIRONMENT":
+                settings = [
+                    word._replace(text=setting) for setting in value.split(";") if _FILTER.match(setting)
+                ]
+                for name, flag in product(texts[:start], list(_flags_among(settings))):
+                    self._flag(self.tests.get(name, self.whole), "flag", flag, flag.text)
             elif word.text.isupper() and _WEAKENS.search(word.text) and value.upper() not in _OFF:
                 for name in texts[:start]:
                     saying = (
@@ -268,6 +279,11 @@ class _Reader:
         for word in words[at + 1 :]:
             parts += [[]] if word.text == "COMMAND" else []
             parts[-1].append(word)
+        for name, value in list(pairwise(parts[0])):
+            if name.text == "TEST_FILTER":
+                parts[0].append(value._replace(text=f"--gtest_filter={value.text}"))
+        for part in parts:
+            self._bounds(item, part)
         for word in _flags_among(parts[0]):
             self._flag(item, "flag", word, word.text)
         item.targets += (Row(self._value(word)) for word in parts[0] if _ENABLES.fullmatch(word.text))
@@ -280,6 +296,17 @@ class _Reader:
                 .saying(" ".join(word.text for word in part))
             )
             item.commands.append(Row(row, negation(any_of(flags))))
+
+    def _bounds(self, item: _Item, words: Sequence[_Word]) -> None:
+        """Record the tolerances among some words, such as `--atol 1e-3` and `TOLERANCE=80`."""
+        for position, name, value in _options_with_numbers(words):
+            if vocabulary.is_tolerance(name):
+                bound = terms.number(float(value.text)).through(self._edits(value.line)).saying(value.text)
+                before = [terms.name(word.text) for word in words[:position]]
+                place = Place(self._file.path, value.line)
+                item.bounds.append(
+                    Check("named", before, {name: bound}, terms.name(name), place, is_incidental=True)
+                )
 
     def _value(self, word: _Word) -> Term:
         return terms.name(word.text).through(self._edits(word.line))
@@ -315,14 +342,24 @@ def _without_folder(path: str) -> str:
     return re.sub(r"^\$\{\w+\}/", "", path)
 
 
+def _options_with_numbers(words: Sequence[_Word]) -> Iterator[tuple[int, str, _Word]]:
+    """Yield the position, the name and the number of each option such as `--a 1`, `--a=1` or `-DA=1`."""
+    for position, word in enumerate(words):
+        name, is_joined, text = word.text.partition("=")
+        is_apart = not is_joined and name.startswith("-") and position + 1 < len(words)
+        value = words[position + 1] if is_apart else word._replace(text=text.removesuffix("f"))
+        if _NUMBER.fullmatch(value.text):
+            yield position, re.sub("^-D(?=[A-Z])|^-+", "", name), value
+
+
 def _is_flag(word: _Word) -> bool:
-    return bool(_WEAKENS.search(word.text)) or bool(re.match(r"--gtest_filter=[^-]*-", word.text))
+    return bool(_WEAKENS.search(word.text)) or bool(_FILTER.match(word.text))
 
 
 def _flags_among(words: Sequence[_Word]) -> Iterator[_Word]:
     """Yield the words that skip or weaken something. Each pattern that a filter leaves out counts as one."""
     for word in filter(_is_flag, words):
-        if word.text.startswith("--gtest_filter="):
+        if word.text.startswith(("--gtest_filter=", "GTEST_FILTER=")):
             patterns = word.text.partition("=")[2].partition("-")[2].split(":")
             yield from (word._replace(text=f"--gtest_filter=-{pattern}") for pattern in patterns if pattern)
         else:
@@ -416,7 +453,7 @@ def _topic(option: str) -> set[str]:
 
 def _behaviour(file: CodeFile, item: _Item) -> Behaviour:
     place = Place(file.path, item.line)
-    behaviour = Behaviour(skips=list(item.skips))
+    behaviour = Behaviour(list(item.bounds), list(item.skips))
     is_left_out = negation(any_of(item.conditions or [TRUE]))
     if is_left_out != FALSE:
         behaviour.skips.append(Skip(is_left_out, "build", place))
