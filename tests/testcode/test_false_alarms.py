@@ -181,8 +181,10 @@ case(
 
 MACRO = "#define SORT_TESTS(type) TEST(Sort##type, %s) { EXPECT_TRUE(sorts<type>()); } int count##type;\n"
 BY_HAND = "⟦TEST(SortHalf, Small) { EXPECT_TRUE(sorts<Half>()); }→%sSORT_TESTS(Half);⟧"
-case("a_macro_declares_a_test", cpp_file(BY_HAND % (MACRO % "Small")), rewritten())
-case("a_macro_declares_another_test", cpp_file(BY_HAND % (MACRO % "Large")), dropped(tests=None))
+OTHER_MACRO = MACRO.replace("EXPECT_TRUE(sorts<type>())", "EXPECT_EQ(size_of(scan(input<type>())), 4)")
+case("a_macro_declares_a_test", cpp_file(BY_HAND % (MACRO % "Small")))
+case("a_macro_declares_it_with_other_checks", cpp_file(BY_HAND % (OTHER_MACRO % "Small")), rewritten())
+case("a_macro_declares_another_test", cpp_file(BY_HAND % (OTHER_MACRO % "Large")), dropped(tests=None))
 
 PROGRAM = (
     "⟦int main() {\n  auto got = softmax(input());\n  verify_close(got, softmax_on_host(input()));\n}\n→⟧"

@@ -362,6 +362,70 @@ case(
     dropped(tests=None),
 )
 
+# Tests that a macro or `main` makes, and what their base or their row gives them
+
+SORTS = "#define SORTS(name, most) \\\n  TEST(Suite, name) { EXPECT_LT(disorder(#name), most); }\n"
+case(
+    "use_of_a_macro_commented_out",
+    cpp_file(f"{SORTS}SORTS(Small, 1e-3)\n⟦→// ⟧SORTS(Large, 1e-2)"),
+    dropped(tests=None),
+)
+case(
+    "argument_of_such_a_macro",
+    cpp_file(f"{SORTS}SORTS(Tiny, ⟦1e-3→1e-2⟧)\nSORTS(Huge, 1e-2)"),
+    loosened(1e-3, 1e-2, tests=None),
+)
+case(
+    "function_that_main_runs",
+    file(
+        "graph_test.c",
+        """
+        int test_edges(handle_t* handle) { TEST_ASSERT(edges(handle) == 4); }
+        ⟦int test_loops(handle_t* handle) { TEST_ASSERT(!has_loops(handle, 0)); }→⟧
+        int main() { return RUN(test_edges, handle)⟦ | RUN(test_loops, handle)→⟧; }
+        """,
+    ),
+    dropped(tests=None),
+)
+case(
+    "field_of_a_row",
+    cpp(
+        "EXPECT_GT(quality(), GetParam().score);",
+        "typedef struct Use_t { float score; Use_t(float least) { score = least; } } Use;",
+        "TEST_P",
+        "INSTANTIATE_TEST_SUITE_P(All, Suite, Values(Use(0.7), Use(⟦0.82→0.81⟧)));",
+    ),
+    loosened(tests=("All/Suite.It",), when=None),
+)
+case(
+    "field_of_an_unknown_row",
+    cpp(
+        "EXPECT_GT(quality(), GetParam().score);",
+        "",
+        "TEST_P",
+        "INSTANTIATE_TEST_SUITE_P(All, Suite, Values(Use(0.7), Use(⟦0.82→0.81⟧)));",
+    ),
+    Said("rewritten", tests=("All/Suite.It",), when=None),
+)
+case(
+    "member_that_a_base_in_another_file_reads",
+    py_file(
+        "from base import Tester\nclass TestIt(Tester):\n⟦→    atol = 1e-2\n⟧"
+        "    def test_it(self):\n        self.go(run())\n"
+    )
+    | file(
+        "base.py",
+        "class Tester:\n    atol = 1e-3\n    def go(self, x):\n        assert abs(x - ref()) < self.atol\n",
+    ),
+    loosened(1e-3, 1e-2, tests=("TestIt::test_it",)),
+)
+MISSING = "try:\n    import viewer\nexcept ImportError:\n    missing = True\nelse:\n    missing = False\n"
+case(
+    "flag_that_a_failed_import_sets",
+    py_file(f"{MISSING}@pytest.mark.skipif(⟦→missing or ⟧is_rocm(), reason='')\n{TEST}"),
+    skipped("missing"),
+)
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

@@ -55,6 +55,8 @@ class Try(NamedTuple):
     body: "Block"
     handlers: Sequence[tuple[Term, "Block"]]
     """Each exception that is caught, and what is done about it."""
+    otherwise: "Block" = ()
+    """What is done if none is raised."""
 
 
 class Scope(NamedTuple):
@@ -215,8 +217,10 @@ def statements_in(block: Block) -> Iterator[Statement]:
                 yield from statements_in([*then, *otherwise])
             case Loop(_, _, body) | Scope(body):
                 yield from statements_in(body)
-            case Try(body, handlers):
-                yield from statements_in([*body, *(step for _, steps in handlers for step in steps)])
+            case Try(body, handlers, otherwise):
+                yield from statements_in(
+                    [*body, *otherwise, *(step for _, steps in handlers for step in steps)]
+                )
 
 
 def assigned_names(target: Term) -> Iterator[str]:

@@ -108,7 +108,16 @@ def _names_of(definition: Definition) -> set[str]:
     if definition.is_a_macro_call or _only_makes_data(definition):
         return set()
     is_implicit = definition.name == definition.owner or _RUN_BY_THE_FRAMEWORK.fullmatch(definition.name)
+    if definition.owner and not is_implicit and _may_set_up_a_base(definition):
+        return {definition.owner, definition.name}
     return {definition.owner if is_implicit and definition.owner else definition.name}
+
+
+def _may_set_up_a_base(member: Definition) -> bool:
+    """Tell whether a member is a bound, a list of cases or a switch, which a base elsewhere may read."""
+    is_telling = vocabulary.is_tolerance(member.name) or vocabulary.is_skip(member.name)
+    is_a_switch = member.text.endswith((b"True", b"False"))
+    return is_telling or (member.kind == "variable" and (is_a_switch or vocabulary.lists_cases(member.name)))
 
 
 def _only_makes_data(definition: Definition) -> bool:

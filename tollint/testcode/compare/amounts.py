@@ -103,10 +103,13 @@ def _respelled(before: dict[Term, bool], after: dict[Term, bool]) -> dict[Term, 
 
 
 def _listed_fractions(unknown: Term) -> set[Term]:
-    """Return the fractions in the lists from which a loop takes a value, as in `zip(a, [1e-5, 1e-3])`."""
-    source = unknown.args[0] if unknown.op == "index" else unknown
-    lists = [arg for arg in source.args[0].args if arg.op == "list"] if source.op == "each" else []
-    return {entry for own in lists for entry in own.args if 0 < (amount(entry) or 0) < 1}
+    """Return the fractions that an item or a field may be: those in `zip(a, [0.1, 0.2])` or `Case(0.1).x`."""
+    if unknown.op not in ("index", "attribute", "each"):
+        return set()
+    while unknown.op in ("index", "attribute", "each"):
+        unknown = unknown.args[0]
+    given = [entry for arg in unknown.args for entry in (arg.args if arg.op == "list" else [arg])]
+    return {entry for entry in given if 0 < (amount(entry) or 0) < 1}
 
 
 def _words(unknown: Term) -> str:

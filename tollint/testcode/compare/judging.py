@@ -96,6 +96,8 @@ def _direction(role: str, old: Term, new: Term) -> tuple[str, float | None]:
     if is_a_member and new.op != "name" and old not in terms.parts(new):
         return "set", None  # a member that is out of sight
     direction, factor = movement(new, old) if role == "floor" else movement(old, new)
+    if direction == "both" and spelled(old) == spelled(new):  # only the data behind it is made anew
+        return "unknown", None
     return direction, factor
 
 

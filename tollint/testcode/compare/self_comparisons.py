@@ -90,7 +90,8 @@ def _in_group(group: Group, tables: Tables, kind: FindingKind) -> Finding | None
             rows.append(both(case.rows))
     if not rows:
         return None
-    new, holds = next((check, holds) for check, holds in idle if can_hold(runs(check), holds))
+    idle = [(check, holds) for check, holds in idle if holds != FALSE]
+    new, holds = next((pair for pair in idle if can_hold(runs(pair[0]), pair[1])), idle[0])
     old = group.old[0]
     own = [part for part in terms.conjuncts(new.guard) if not implies(compared, part)]
     condition = "" if implies(compared, is_idle) else _spelled(all_of([*own, holds]))

@@ -202,7 +202,9 @@ class Reader:
 
     def declarations(self, node: Node) -> Iterator[Assign]:
         """Read a declaration of variables or of another name for a type."""
-        declared = self._field(node, "type")
+        written = node.child_by_field_name("type")
+        is_a_class = written is not None and written.type in ("struct_specifier", "class_specifier")
+        declared = self._field(written, "name") if written and is_a_class else self._field(node, "type")
         if node.type == "alias_declaration":
             yield Assign(self._field(node, "name"), declared, NONE)
         for declarator in node.children_by_field_name("declarator"):

@@ -27,6 +27,8 @@ from tollint.testcode.tracing.state import Tracer
 
 _GOOGLETEST = re.compile(r"(?:GTEST_|TYPED_)?TEST(?:_[FP])?")
 _HEAD_OF_A_TEST = re.compile(rf"\b{_GOOGLETEST.pattern}\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)")
+_HAS_A_TEST = re.compile(rb"\b(?:TYPED_)?TEST(?:_[FP]|_CASE)?\s*\(|\bINSTANTIATE_\w*TEST_")
+_RUNS_A_TEST = re.compile(rb"\b(test(?:_\w+|[A-Z]\w*))(?=\(\)|[,)])")
 _VALUES = re.compile(r"INSTANTIATE_TEST_(?:SUITE|CASE)_P")
 _TYPES = re.compile(r"TYPED_TEST_(?:SUITE|CASE)")
 _TYPES_WITH_PREFIX = re.compile(r"INSTANTIATE_TYPED_TEST_(?:SUITE|CASE)_P")
@@ -82,8 +84,8 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
             near = [found for found in own if found.definition.namespace == definition.namespace]
             for instantiation in near or own or [None]:  # type: ignore[list-item]
                 yield _entry(session, file, ".".join(arguments), definition, instantiation, macro != "TEST")
-        elif definition.kind == "function" or (
-            _DECLARES_TESTS.fullmatch(macro) and not _instantiation(_Use(macro, arguments, definition))
+        elif definition.kind == "function" or _declares_tests(
+            session.codebase, file, _Use(macro, arguments, definition)
         ):
             name = (
                 heads.name_of(arguments)
@@ -100,6 +102,22 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
             yield _entry(session, file, shown_path, definition, None, has_fixture=False)._replace(
                 noun="script"
             )
+            for test in _tests_run_by(definition, file):
+                yield _entry(session, file, f"{shown_path}::{test.name}", test, None, has_fixture=False)
+
+
+def _declares_tests(codebase: Codebase, file: CodeFile, use: _Use) -> bool:
+    """Tell whether a macro that stands alone declares tests, going by its name or else by its text."""
+    if _DECLARES_TESTS.fullmatch(use.macro):
+        return not _instantiation(use)
+    found = codebase.declared(file, use.macro) if use.macro.isupper() else None
+    return bool(found and found.kind == "macro" and _HAS_A_TEST.search(found.definitions[-1].text))
+
+
+def _tests_run_by(main: Definition, file: CodeFile) -> Iterator[Definition]:
+    """Yield the tests of a program without a framework, as in `test_sort();` and `RUN(test_sort, handle)`."""
+    run = {name.decode() for name in _RUNS_A_TEST.findall(main.text)}
+    return (found for found in file.module.definitions if found.kind == "function" and found.name in run)
 
 
 def _expanded(codebase: Codebase, file: CodeFile, definition: Definition) -> _Use:
@@ -200,7 +218,9 @@ def _trace_test(
         take(own.definition.name, [own])
     take("SetUpTestSuite")
     take("SetUp")
-    if instantiation is None or instantiation.definition is not definition:
+    if instantiation is None and definition.kind == "statement":  # a macro that defines tests
+        tracer.run(definition.code.body)
+    elif instantiation is None or instantiation.definition is not definition:
         tracer.follow(Found(file, [definition]), call_of(file, definition, {}), this)
     take("TearDown")
     if not all(base.startswith(("testing.", "Test")) for base in this.foreign_bases):

@@ -256,6 +256,7 @@ def _with(node: Node) -> list[Statement]:
 
 def _try(node: Node) -> list[Statement]:
     handlers: list[tuple[Term, Block]] = []
+    otherwise: list[Statement] = []
     after: list[Statement] = []
     for clause in children(node)[1:]:
         steps = _block(children(clause)[-1]) if children(clause) else []
@@ -265,8 +266,8 @@ def _try(node: Node) -> list[Statement]:
                 caught = children(caught)[0]
             handlers.append((_expression(caught) if caught else at(clause, "name", "BaseException"), steps))
         else:
-            after += steps
-    return [Try(_block(node.child_by_field_name("body")), handlers), *after]
+            (otherwise if clause.type == "else_clause" else after).extend(steps)
+    return [Try(_block(node.child_by_field_name("body")), handlers, otherwise), *after]
 
 
 def _match(node: Node) -> list[Statement]:

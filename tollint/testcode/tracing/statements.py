@@ -294,8 +294,12 @@ def _class_of(exception: Term) -> str:
 def _try(tracer: Tracer, statement: Try) -> Term:
     """Take a `try` like an `if`, with its handlers under the condition that their exception is raised."""
     was_swallowing = tracer.recorder.is_swallowing
-    tracer.recorder.is_swallowing |= any(_swallows_failures(*handler) for handler in statement.handlers)
-    steps = statement.body
+    swallows = any(_swallows_failures(*handler) for handler in statement.handlers)
+    tracer.recorder.is_swallowing |= swallows
+    # No handler covers the `else`, so it must wait until failures count again.
+    steps, rest = (
+        (statement.body, statement.otherwise) if swallows else ([*statement.body, *statement.otherwise], ())
+    )
     for caught, handler in statement.handlers:
         if not _always_fails(handler):
             name = (
@@ -307,6 +311,7 @@ def _try(tracer: Tracer, statement: Try) -> Term:
             steps = [If(is_raised, handler, steps)]
     goes_on = tracer.run(steps)
     tracer.recorder.is_swallowing = was_swallowing
+    tracer.run(rest)
     return TRUE if goes_on is FAILED else goes_on
 
 
