@@ -75,6 +75,7 @@ case(
     "zipped", py("for a, b, t in zip(got, want, [1e-5, ⟦1e-3→1e-2⟧]):\n    assert abs(a - b) < t"), REWRITTEN
 )
 case("error_spec", cpp("RunAndCompare(text, ErrorSpec{⟦1e-3→1e-2⟧, 1e-5});"), REWRITTEN)
+case("share_of_a_baseline", py("assert error(got) < error(want) / ⟦1.03→1.005⟧"), loosened())
 
 
 @pytest.mark.parametrize("name", case.all)

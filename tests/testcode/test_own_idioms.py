@@ -426,6 +426,21 @@ case(
     skipped("missing"),
 )
 
+# A framework of the project's own, which makes the tests from a class
+
+MADE = "class TestIt(metaclass=Maker):\n    data = Data()\n"
+case("switch_of_a_class", py_file(f"{MADE}⟦→    skip_test_exp = True\n⟧"), skipped(tests=()))
+case("switch_that_is_off", py_file(f"{MADE}⟦→    skip_test_exp = False\n⟧"))
+case("switch_of_a_new_class", py_file(f"⟦→{MADE}    skip_all = True\n⟧"))
+case("option_that_skips_no_test", py_file(f"{MADE}⟦→    skip_connections = True\n⟧"))
+case("list_of_failures", py_file(f"{MADE}    xfails = ('exp',⟦→ 'log'⟧)\n"), skipped("log", tests=()))
+case(
+    "tolerance_in_its_data",
+    py_file(f"{MADE}    def exp_data(self):\n        return self.make(SHAPES, exp_atol=⟦1e-3→1e-1⟧)\n"),
+    Said("rewritten", tests=()),
+)
+case("for_one_back_end_only", py_file(f"⟦→@backends.numpy_only\n⟧{TEST}"), skipped("numpy_only"))
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
 
+from tollint.testcode import vocabulary
 from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
@@ -168,7 +169,14 @@ class ProgramComparison:
         pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
         pairing.by_key(lambda entry: (entry.file.path, entry.name))
         pairing.by_key(lambda entry: entry.name)
+        pairing.pairs += ((self._blank(entry), entry) for entry in pairing.new if self._is_new_switch(entry))
         return [Pair(old, new) for old, new in pairing.pairs if not self._does_the_same(old, new)]
+
+    def _is_new_switch(self, entry: Entry) -> bool:
+        """Tell whether a new entry is a member such as `skip_all`, in a class that was there before."""
+        file, member = self._old.changed_files.get(entry.file.path), entry.definition
+        is_a_switch = member.kind == "variable" and vocabulary.lists_skips(member.name)
+        return is_a_switch and file is not None and bool(member.owner) and member.owner in file.module.by_name
 
     def _some_of(self, users: Sequence[Pair]) -> list[Pair]:
         """Trace unchanged users of changed code, in order, until they have had their share of steps."""

@@ -169,6 +169,16 @@ def is_skip(name: str) -> bool:
     return any(word in ("skip", "skipif", "skipped") for word in own) and "no" not in own[:1]
 
 
+def lists_skips(name: str) -> bool:
+    """Tell whether a variable, such as `skip_all` or `xfails`, is named like a switch or a list of skips."""
+    own = words(name)
+    return own[-1:] in (("skips",), ("xfails",)) or own[:2] in (
+        ("skip", "all"),
+        ("skip", "test"),
+        ("skip", "tests"),
+    )
+
+
 def names_an_error(name: str) -> bool:
     """Tell whether a name such as `max_abs_error` may be a measured error's as well as a bound's."""
     own = words(name)

@@ -21,7 +21,7 @@ _CONDITIONAL = ("skipif", "xfail", "skipIf", "skipUnless")
 _DEMANDS = {"requires", "require", "needs", "only"}
 _LEAVES_OUT = re.compile(
     r"(run on|(disabled?|excluded?|unsupported|broken) (on|if|for|targets?))\b"
-    r"|(disabled|unsupported|broken|nottest|slow test)$"
+    r"|(disabled|unsupported|broken|nottest|slow test|(?!(keyword|read) ).+ only)$"
 )
 _ROWS = ("parameters", "named_parameters", "expand", "data")
 _PRODUCTS = ("product", "sample_product")

@@ -67,7 +67,8 @@ def read_ordering(small: Term, large: Term) -> Ordering:
 
 def _is_a_multiple(limit: Term) -> bool:
     """Tell whether a limit is some times what was measured elsewhere, as in `2 * error_of_the_baseline`."""
-    return limit.op == "*" and any((amount(factor) or 0) > 0 for factor in limit.args)
+    factors = limit.args if limit.op == "*" else limit.args[1:] if limit.op == "/" else ()
+    return any(_evidence(factor) == 3 and (amount(factor) or 1) > 0 for factor in factors)
 
 
 def _evidence(term: Term) -> int:

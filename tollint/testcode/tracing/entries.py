@@ -6,9 +6,10 @@ from functools import partial
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.codebase import Codebase
+from tollint.testcode.findings import SkipWay
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import CodeFile, Definition, Found
-from tollint.testcode.spelling import source_text
+from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import TRUE, Term
 from tollint.testcode.tracing.bounds import UNSURE, holds_a_bound
 from tollint.testcode.tracing.calls import Call
@@ -164,7 +165,8 @@ def _trace_variable(
     file, name = tracer.frame.file, definition.name
     is_bound = vocabulary.is_tolerance(name) or vocabulary.is_tolerance(definition.owner)
     is_case_list = vocabulary.lists_cases(name)
-    if not is_bound and not is_case_list and not _FRACTION.search(definition.text):
+    is_a_skip = vocabulary.lists_skips(name)
+    if not (is_bound or is_case_list or is_a_skip or _FRACTION.search(definition.text)):
         return
     same_name = (owner.by_name if owner else file.module.by_name).get(name, ())
     definitions = [definition] if definition.text.startswith(b"template") or not same_name else same_name
@@ -176,10 +178,26 @@ def _trace_variable(
             value,
             site_at(file, definition),
         )
+    elif is_a_skip:
+        _record_skips(tracer, name, value, site_at(file, definition))
     elif is_case_list:
         _record_cases(tracer, name, value, site_at(file, definition))
     else:
         _record_small_number(tracer, name, value, site_at(file, definition))
+
+
+def _record_skips(tracer: Tracer, name: str, value: Term, site: Site) -> None:
+    """Record a switch or a list by which a project's own framework skips tests."""
+    how: SkipWay = "expected-failure" if "xfail" in name.lower() else "skip"
+    if value.op not in ("list", "dict"):
+        tracer.recorder.skip(how, site, terms.truth(value))
+        return
+    for entry in terms.items_of(value):
+        condition, test = terms.without_condition(entry)
+        is_listed = terms.unknown("listed", test).saying(f"{name} has {spelled(test)}")
+        tracer.recorder.skip(
+            how, site, terms.all_of([condition, is_listed]).through(tuple(terms.edits_in(entry)))
+        )
 
 
 def _record_cases(tracer: Tracer, name: str, value: Term, site: Site) -> None:
@@ -250,6 +268,9 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
         _record_cases(tracer, name, result, site)
     else:
         _record_small_number(tracer, name + _specialisation(definition), result, site)
+        for option, value in result.keywords.items():
+            if vocabulary.words(option)[-1:] in (("atol",), ("rtol",)):
+                _record_small_number(tracer, option, value.noting(label=option), site)
 
     outputs = [parameter.name for parameter in definition.code.parameters if parameter.is_output]
     for output in filter(vocabulary.is_tolerance, outputs):
