@@ -215,6 +215,7 @@ class Codebase:
             place / "__init__.py"
         )
 
+    @memoized
     def conftests(self, file: CodeFile) -> list[CodeFile]:
         """List the `conftest.py` files that pytest reads for a file, the nearest first."""
         found = (self.file(folder / "conftest.py") for folder in self._folders_around(file.path.parent))

@@ -127,6 +127,8 @@ class ProgramComparison:
         return old.definition.text != new.definition.text or any(map(self._reach.bears_on, parts))
 
     def _does_the_same(self, old: Entry, new: Entry) -> bool:
+        if old.definition.text == new.definition.text:  # then what it uses has changed, and not only in name
+            return False
         identity = self._identity(old)
         return identity is not None and identity == self._identity(new)
 

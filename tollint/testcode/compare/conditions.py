@@ -1,7 +1,7 @@
 """Joins conditions that are already spelled, and keeps the result short."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _MOST_ALTERNATIVES = 3
@@ -39,7 +39,8 @@ def _opposite(condition: str) -> str:
     return f"not {condition}" if " " not in _outside_brackets(condition) else f"not ({condition})"
 
 
-def _conjuncts(condition: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _conjuncts(condition: str) -> Sequence[str]:
     """Split a condition at each `and` that no bracket holds, unless an `or` binds less tightly."""
     if not condition or _has_bare_or(condition):
         return [condition] if condition else []
@@ -48,6 +49,7 @@ def _conjuncts(condition: str) -> list[str]:
     return [condition[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
+@lru_cache(maxsize=4096)
 def _has_bare_or(condition: str) -> bool:
     return bool(re.search(r" or |\|\|| if ", _outside_brackets(condition)))
 
