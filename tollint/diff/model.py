@@ -387,7 +387,7 @@ class FileDiff(NamedTuple):
         """The changes to tests or, without test names, to filters. The worst comes first."""
         changes = [change for change in self._all_changes() if not change.dormancy]
         return sorted(
-            changes, key=lambda change: (change.badness, change.tests[:1], change.by_filter.filters)
+            changes, key=lambda change: (change.badness, list(change.tests[:1]), change.by_filter.filters)
         )
 
     @property

@@ -110,7 +110,8 @@ def _declares_tests(codebase: Codebase, file: CodeFile, use: _Use) -> bool:
     """Tell whether a macro that stands alone declares tests, going by its name or else by its text."""
     if _DECLARES_TESTS.fullmatch(use.macro):
         return not _instantiation(use)
-    found = codebase.declared(file, use.macro) if use.macro.isupper() else None
+    is_whole = use.definition.text.endswith(b";")  # the parser sees any other only among some neighbours
+    found = codebase.declared(file, use.macro) if is_whole and use.macro.isupper() else None
     return bool(found and found.kind == "macro" and _HAS_A_TEST.search(found.definitions[-1].text))
 
 
