@@ -22,7 +22,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WEAKENS = re.compile(
     r"(?i)disabl|skip|exclude|xfail|will_fail|(?<![a-z])no[-_](?:verif|valid|check)|(?:verif\w*|validate)=0"
 )
-_FILTER = re.compile(r"(?:--gtest_filter|GTEST_FILTER)=[^-]*-(.*)")
+_FILTER = re.compile(r"(?:--gtest_filter|GTEST_FILTER)=[^-]*-")
 _NUMBER = re.compile(r"\d+\.?\d*(?:[eE][-+]?\d+)?", re.ASCII)
 _ENABLES = re.compile(r"[A-Z\d_]+_ENABLED|ALLOW_\w+")
 _NOT_A_TEST = re.compile(

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tollint.testcode import vocabulary
 from tollint.testcode.spelling import spelled
 from tollint.testcode.terms import ARITHMETIC, Term, amount
+from tollint.testcode.tracing.bounds import is_a_fraction
 
 _EPSILONS = {"double": 2**-52, "float64": 2**-52, "float": 2**-23, "float32": 2**-23, "float16": 2**-10}
 _EPSILONS |= {"half": 2**-10, "bfloat16": 2**-7, "complex64": 2**-23, "complex128": 2**-52}
@@ -96,8 +97,9 @@ def _respelled(before: dict[Term, bool], after: dict[Term, bool]) -> dict[Term, 
     aliases = {}
     for unknown in after:
         former = gone.get(_words(unknown))
-        is_data = former is not None and _listed_fractions(former) == _listed_fractions(unknown)
-        if former is not None and is_data and unknown not in before and not _may_be_a_bound(unknown):
+        if former is None or unknown in before or _may_be_a_bound(unknown):
+            continue
+        if _listed_fractions(former) == _listed_fractions(unknown):
             aliases[unknown] = former
     return aliases
 
@@ -109,7 +111,7 @@ def _listed_fractions(unknown: Term) -> set[Term]:
     while unknown.op in ("index", "attribute", "each"):
         unknown = unknown.args[0]
     given = [entry for arg in unknown.args for entry in (arg.args if arg.op == "list" else [arg])]
-    return {entry for entry in given if 0 < (amount(entry) or 0) < 1}
+    return set(filter(is_a_fraction, given))
 
 
 def _words(unknown: Term) -> str:

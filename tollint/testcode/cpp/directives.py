@@ -99,20 +99,20 @@ def prepare(text: bytes) -> Prepared:
             else:
                 stack[-1].conditions.append(Arm(line, b"" if word == "else" else _condition(word, rest)))
         prepared.set_arms(line, tuple(arm for conditional in stack for arm in conditional.in_force))
-    prepared.code = bytearray(_with_semicolons(bytes(prepared.code), prepared.macros))
+    _add_semicolons(prepared)
     return prepared
 
 
-def _with_semicolons(code: bytes, macros: list[Macro]) -> bytes:
+def _add_semicolons(prepared: Prepared) -> None:
     """End each use of a macro that defines whole tests, since the parser expects a semicolon there."""
     names = [
         macro.name.encode()
-        for macro in macros
+        for macro in prepared.macros
         if b"TEST" in macro.body and macro.body.rstrip().endswith(b"}")
     ]
-    if not names:
-        return code
-    return re.sub(rb"(?m)^[ \t]*(?:%s)\([^;{}\n]*\)(?=[ \t]*$)" % b"|".join(names), rb"\g<0>;", code)
+    if names:
+        use = rb"(?m)^[ \t]*(?:%s)\([^;{}\n]*\)(?=[ \t]*$)" % b"|".join(names)
+        prepared.code[:] = re.sub(use, rb"\g<0>;", prepared.code)
 
 
 def _condition(directive: str, rest: bytes) -> bytes:

@@ -152,10 +152,16 @@ def _split(limit: Term) -> dict[str, Term]:
 
 def has_a_limit(condition: Term) -> bool:
     """Tell whether an ordering holds some data against a tolerance or a small number."""
+    inner = _ordering_in(condition)
+    return inner is not None and (
+        measured_and_limit(inner) is not None or sum(map(is_small, inner.args)) == 1
+    )
+
+
+def _ordering_in(condition: Term) -> Term | None:
+    """Return the `a < b` that a condition is or denies, unless one side is zero."""
     inner = condition.args[0] if condition.op == "not" else condition
-    if inner.op != "<" or ZERO in inner.args:
-        return False
-    return measured_and_limit(inner) is not None or sum(map(is_small, inner.args)) == 1
+    return inner if inner.op == "<" and ZERO not in inner.args else None
 
 
 def is_small(value: Term) -> bool:
@@ -164,8 +170,8 @@ def is_small(value: Term) -> bool:
 
 def is_a_comparison(condition: Term) -> bool:
     """Tell whether an ordering surely has a tolerance on one side, and so is a check even if not asserted."""
-    inner = condition.args[0] if condition.op == "not" else condition
-    return has_a_limit(inner) and measured_and_limit(inner) is not None
+    inner = _ordering_in(condition)
+    return inner is not None and measured_and_limit(inner) is not None
 
 
 def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
@@ -175,7 +181,7 @@ def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
         if has_a_tolerance(limit) and not has_a_tolerance(measured):
             return measured, limit
     for measured, limit in both_ways:
-        if _is_an_error(measured) and _evidence(limit) and (holds_a_bound(limit) or _is_a_fraction(limit)):
+        if _is_an_error(measured) and _evidence(limit) and (holds_a_bound(limit) or is_a_fraction(limit)):
             return measured, limit
     return None
 
@@ -244,10 +250,10 @@ def _by_keyword(call: Call, name: str, value: Term) -> dict[str, Term]:
 def _may_bound_a_comparison(call: Call, value: Term) -> bool:
     """Tell whether a check is given a fraction besides the two things that it compares."""
     is_given_data = len(call.args) >= 2 and not any(_evidence(arg) == 3 for arg in call.args[:2])
-    return vocabulary.is_check(call.last_name) and is_given_data and _is_a_fraction(value)
+    return vocabulary.is_check(call.last_name) and is_given_data and is_a_fraction(value)
 
 
-def _is_a_fraction(value: Term) -> bool:
+def is_a_fraction(value: Term) -> bool:
     return 0 < (amount(value) or 0) < 1
 
 
