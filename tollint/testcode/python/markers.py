@@ -134,7 +134,7 @@ def _condition_of(marker: Term) -> Term:
     ]
     options = [arg for arg in marker.args if arg.op == "keyword" and arg.name not in _REASONS]
     text = source_text(marker.written)
-    is_a_demand = words[0] in (*_DEMANDS, "run") and "skip" not in words
+    is_a_demand = (words[0] in (*_DEMANDS, "run") or words[-1] == "only") and "skip" not in words
     if listed and all(entry.op == "string" for entry in listed):
         each = [Term("marker", name, [entry, *options]).saying(f'{name}("{entry.name}")') for entry in listed]
         return negation(any_of(each)).saying(text) if is_a_demand else any_of(each)
