@@ -440,6 +440,12 @@ case(
     Said("rewritten", tests=()),
 )
 case("for_one_back_end_only", py_file(f"⟦→@backends.numpy_only\n⟧{TEST}"), skipped("numpy_only"))
+case("back_end_taken_off_its_list", py_file(f"@backends_only('cpu'⟦, 'gpu'→⟧)\n{TEST}"), skipped("gpu"))
+case(
+    "back_end_put_on_its_list",
+    py_file(f"@backends_only('cpu'⟦→, 'gpu'⟧)\n{TEST}"),
+    Said("unskipped", when="gpu"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)
