@@ -75,3 +75,16 @@ def test_configs_behind_links_and_in_submodules_are_found(large):
     assert changed(large, "--staged", "--", "top") == expected
     large.commit()
     assert changed(large, "HEAD~..HEAD", "--", "top") == expected
+
+
+def test_a_folder_whose_mode_an_old_tool_padded_with_a_zero_is_searched(repo):
+    def tree(mode, name, object_id):
+        repo.write("raw", f"{mode} {name}\0".encode() + bytes.fromhex(object_id))
+        return repo.git("hash-object", "-w", "--literally", "-t", "tree", "raw").strip()
+
+    commits = []
+    for atol in (0.1, 0.5):
+        repo.write("text", config(override("A.*", atol=atol)))
+        folder = tree("100644", "E.toml", repo.git("hash-object", "-w", "text").strip())
+        commits.append(repo.git("commit-tree", "-m", "Change", tree("040000", "configs", folder)).strip())
+    assert changed(repo, "..".join(commits)) == ["configs/E.toml"]

@@ -123,8 +123,8 @@ def _missing_rule_files(comparison: Comparison) -> dict[Path, str]:
     """If tests changed, find the missing submodules in which the settings name rule files."""
     missing = []
     for pattern, _, named_by, _ in comparison.places:
-        for submodule in comparison.new.tree.missing_submodules(pattern.base):
-            if named_by and pattern.base.is_relative_to(submodule):
+        for submodule in comparison.new.tree.missing_submodules(pattern.base) if named_by else ():
+            if pattern.base.is_relative_to(submodule):
                 missing.append(submodule)
     owners = [None, *comparison.pairs]
     if missing and any(read_tests(comparison, source_set(comparison, owner)).changed for owner in owners):

@@ -2,7 +2,6 @@
 
 from tollint.diff.edits import sole_effect
 from tollint.diff.model import ComparedFile, FileDiff
-from tollint.diff.rule_files import compare_rules
 from tollint.diff.unknown_keys import unknown_key_changes
 from tollint.names.known_tests import KnownTests
 from tollint.project.discovery import first_fault, usable
@@ -18,6 +17,8 @@ def compare_versions(
 
     An absent version counts as having no rules. So does a broken old one, so that its repair can merge.
     """
+    from tollint.diff.rule_files import compare_rules  # a change to test code alone need not load it
+
     empty = pair.latest.rules.emptied()
     old = pair.old.rules if pair.old else empty
     new = pair.new.rules if pair.new else empty

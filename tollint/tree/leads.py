@@ -1,73 +1,103 @@
 """Finds, in one pass over all the paths of a git tree, the few that a search for files must look at."""
 
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import IO
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, NamedTuple
 
 from tollint.memo import memoized
-from tollint.tree.repo import Repo, start
+from tollint.tree.base import MIB
+from tollint.tree.repo import LINK, SUBMODULE, Repo, start
 
-_SPECIAL_MODES = "0000 "
-"""This ends the mode of a link, 120000, and that of a submodule, 160000, and of no file."""
-_PIPE_SIZE = 1 << 16
+WHOLE_TREE = ""
+"""The lead below which everything lies."""
+_PIECE = 1 << 16
 
 
-def leads(repo: Repo, object_id: str, suffixes: Iterable[str], word: str) -> list[str] | None:
-    """List at least a tree's links, submodules and paths with a suffix or a word. None if git cannot."""
-    texts = [_SPECIAL_MODES, *(f"{suffix}\0" for suffix in suffixes), word]
-    return _listing(repo, object_id).paths_with({os.fsencode(text).lower() for text in texts if text})
+class Wanted(NamedTuple):
+    """What a search looks at: links, submodules, and files whose names have a suffix or a word."""
+
+    suffixes: tuple[str, ...]
+    word: str = ""
+
+    def holds(self, mode: str, path: str) -> bool:
+        has_word = bool(self.word) and self.word in path
+        return mode in (LINK, SUBMODULE) or path.endswith(self.suffixes) or has_word
+
+    def includes(self, other: "Wanted") -> bool:
+        has_suffixes = all(suffix.endswith(self.suffixes) for suffix in other.suffixes)
+        return has_suffixes and other.word in ("", self.word)
+
+
+class _Record(NamedTuple):
+    """One line of git's listing."""
+
+    mode: str
+    path: str
+
+
+def leads(repo: Repo, object_id: str, wanted: Wanted) -> Iterator[str]:
+    """Yield the paths of what is wanted in a tree, while git still lists it."""
+    earlier = _searches(repo, object_id)
+    for search, records in earlier.items():
+        if search.includes(wanted):
+            yield from (path for mode, path in records if wanted.holds(mode, path))
+            return
+    records = []
+    with start(repo.root, ["ls-tree", "-r", "-z", object_id], is_quiet=True) as process:
+        for record in _wanted_records(process.stdout, wanted) if process.stdout else ():
+            records.append(record)
+            if wanted.holds(*record):
+                yield record.path
+    if process.returncode == 0:
+        earlier[wanted] = records
+    else:
+        yield WHOLE_TREE
 
 
 @memoized
-def _listing(repo: Repo, object_id: str) -> "_Listing":
-    return _Listing(repo.root, object_id)
+def _searches(repo: Repo, object_id: str) -> dict[Wanted, list[_Record]]:
+    """Return what each earlier search has found in a tree."""
+    return {}
 
 
-class _Listing:
-    """What has been found in the listing of one tree, about which several searches ask in turn."""
+def _wanted_records(listing: IO[bytes], wanted: Wanted) -> Iterator[_Record]:
+    """Yield the wanted records of a listing, and a few of their neighbours.
 
-    def __init__(self, root: Path, object_id: str) -> None:
-        self._root, self._object_id = root, object_id
-        self._found: dict[bytes, list[str]] = {}
-        """The paths whose records hold each mark. Those for `.toml` also serve for `tollint.toml`."""
-
-    def paths_with(self, marks: set[bytes]) -> list[str] | None:
-        missing = [mark for mark in marks if not _parts_of(mark, {*self._found, *marks - {mark}})]
-        if missing and not self._search(missing):
-            return None
-        serving = {part for mark in marks for part in _parts_of(mark, self._found)}
-        return [path for mark in serving for path in self._found[mark]]
-
-    def _search(self, marks: Iterable[bytes]) -> bool:
-        """Find some marks in any letter case, while git still lists. Tell whether git succeeded."""
-        found: dict[bytes, list[str]] = {mark: [] for mark in marks}
-        with start(self._root, ["ls-tree", "-r", "-z", self._object_id], is_quiet=True) as process:
-            for records in _whole_records(process.stdout):
-                lowered = records.lower()
-                for mark, paths in found.items():
-                    at = lowered.find(mark)
-                    while at >= 0:
-                        paths.append(_path_at(records, at))
-                        at = lowered.find(mark, at + 1)
-        if process.returncode == 0:
-            self._found |= found
-        return process.returncode == 0
+    A pattern that goes from NUL to NUL takes a third of the time of a search for each suffix.
+    """
+    around = [f"(?<={re.escape(suffix)}\0)" for suffix in wanted.suffixes]
+    boundary = re.compile(os.fsencode(f"\0(?:{'|'.join([*around, LINK, SUBMODULE])})"))
+    word = os.fsencode(wanted.word)
+    for piece in _pieces(listing):
+        for found in boundary.finditer(piece):
+            yield from _record_at(piece, found.start())
+            yield from _record_at(piece, found.start() + 1)
+        at = piece.find(word) if word else -1
+        while at >= 0:
+            yield from _record_at(piece, at)
+            at = piece.find(word, at + 1)
 
 
-def _parts_of(mark: bytes, others: Iterable[bytes]) -> list[bytes]:
-    return [other for other in others if other in mark]
+def _pieces(listing: IO[bytes]) -> Iterator[bytes]:
+    """Yield a listing in pieces of whole records, with a NUL before and after each record."""
+    if sys.platform == "linux":  # with a larger pipe, git goes on while the leads are followed
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(listing, fcntl.F_SETPIPE_SZ, MIB)
+    rest = b"\0"
+    while more := listing.read(_PIECE):
+        piece = rest + more
+        end = piece.rindex(b"\0")
+        rest = piece[end:]
+        yield piece[: end + 1]
 
 
-def _whole_records(output: IO[bytes] | None) -> Iterator[bytes]:
-    """Yield git's output in pieces that each end with a record's NUL."""
-    rest = b""
-    while output and (more := output.read(_PIPE_SIZE)):
-        records, end, rest = (rest + more).rpartition(b"\0")
-        yield records + end
-
-
-def _path_at(records: bytes, at: int) -> str:
-    """Return the path of the record that holds a position, or that ends there."""
-    record = records[records.rfind(b"\0", 0, at) + 1 : records.index(b"\0", at)]
-    return os.fsdecode(record.partition(b"\t")[2])
+def _record_at(piece: bytes, at: int) -> Iterator[_Record]:
+    """Yield the record that holds a position or ends there, unless that is an end of the piece."""
+    if 0 < at < len(piece):
+        text = os.fsdecode(piece[piece.rindex(b"\0", 0, at) + 1 : piece.index(b"\0", at)])
+        yield _Record(text.partition(" ")[0], text.partition("\t")[2])

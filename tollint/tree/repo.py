@@ -257,7 +257,7 @@ class Repo:
         content = self.read(object_id)
         if content.startswith(b"tree "):  # a commit; a partial clone can fetch its root only by that id
             return self.folder(content.split(maxsplit=2)[1].decode())
-        entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2), re.DOTALL)
+        entry = re.compile(rb"0?(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2), re.DOTALL)
         return {
             os.fsdecode(name): GitEntry(mode.decode(), raw.hex())
             for mode, name, raw in entry.findall(content)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from tollint.memo import memoized
 from tollint.tree.base import MIB, EntryKind, MayHold, Tree, shown, too_large
 from tollint.tree.disk import Disk
 from tollint.tree.layered import Region
-from tollint.tree.leads import leads
+from tollint.tree.leads import WHOLE_TREE, Wanted, leads
 from tollint.tree.repo import FOLDER, LINK, SUBMODULE, FileChange, GitEntry, Repo, checked_out
 
 _MOST_LINKS = 16
@@ -46,6 +46,7 @@ class CommitTree(Tree):
         self.commit = commit
         """None stands for the time before the first commit."""
         self._disk = Disk()
+        self._root_prefix = os.path.normcase(os.path.join(repo.root, ""))
         self._nodes = {repo.root: _Node(repo.root, GitEntry(FOLDER, commit or ""))}
         self._listed: dict[Path, Mapping[str, GitEntry]] = {}
         self._walks: dict[Hashable, list[Path]] = {}
@@ -91,7 +92,8 @@ class CommitTree(Tree):
         return node
 
     def _is_outside(self, path: Path) -> bool:
-        return not path.is_relative_to(self.repo.root)
+        """Tell whether a path lies outside the repository, five times as fast as `is_relative_to` does."""
+        return not (os.path.normcase(path) + os.sep).startswith(self._root_prefix)
 
     def _entries(self, node: _Node) -> Mapping[str, GitEntry]:
         if node.entry is None or not node.is_folder:
@@ -142,17 +144,20 @@ class CommitTree(Tree):
     def _may_hold(self, top: Path, suffixes: tuple[str, ...], word: str = "") -> MayHold:
         @cache
         def region() -> Region:
-            names = None if "" in suffixes else self._leads(self._node(top), suffixes, word)
-            return Region([top] if names is None else [top / name for name in names])
+            paths = []
+            for name in self._leads(self._node(top), Wanted(suffixes, word)):
+                paths.append(top / name)
+                self._entries(self._node(paths[-1].parent))  # the walk needs these, and git lists meanwhile
+            return Region(paths)
 
         asked = count()
         return lambda folder, name: next(asked) < _FEW_FOLDERS or region().holds_child(folder, name)
 
-    def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
-        """List the paths in a folder of all links, submodules and files of some names, if git can."""
-        if folder.entry is None:
-            return None
-        return leads(self.repo, folder.entry.id, suffixes, word) if folder.entry.id else []
+    def _leads(self, folder: _Node, wanted: Wanted) -> Iterable[str]:
+        """Return the paths in a folder at or below which all its links, submodules and wanted files lie."""
+        if folder.entry is None or "" in wanted.suffixes:
+            return [WHOLE_TREE]
+        return leads(self.repo, folder.entry.id, wanted) if folder.entry.id else []
 
     def is_file(self, path: Path) -> bool:
         node = self._node(path)
@@ -256,19 +261,13 @@ class IndexTree(CommitTree):
     def _head(self) -> GitEntry:
         return GitEntry(FOLDER, self.repo.object_id("HEAD") or "")
 
-    def _leads(self, folder: _Node, suffixes: tuple[str, ...], word: str) -> list[str] | None:
+    def _leads(self, folder: _Node, wanted: Wanted) -> Iterable[str]:
         if folder.real == self.repo.root:
             folder = folder._replace(entry=self._head)
-        committed = super()._leads(folder, suffixes, word)
-        if committed is None:
-            return None
-        staged = []
+        yield from super()._leads(folder, wanted)
         for path, _, entry in self.repo.changes("--cached"):
-            is_wanted = path.name.endswith(suffixes) or (word and word in path.name)
-            is_lead = is_wanted or entry.mode in (LINK, SUBMODULE)
-            if is_lead and path.is_relative_to(folder.real):
-                staged.append(str(path.relative_to(folder.real)))
-        return committed + staged
+            if wanted.holds(entry.mode, path.name) and path.is_relative_to(folder.real):
+                yield str(path.relative_to(folder.real))
 
     def _list(self, folder: Path, entry: GitEntry) -> Mapping[str, GitEntry]:
         entries = dict(super()._list(folder, self._head if folder == self.repo.root else entry))
