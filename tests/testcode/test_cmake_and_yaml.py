@@ -175,6 +175,45 @@ case(
 )
 case("yaml_multiplier", data(more="  tolerance_multiplier: ⟦2→10⟧\n"), loosened(2, 10, when=None, tests=None))
 
+# CMake's switches, definitions and properties
+
+GATED = "if(SLOW)\n" + SORT + "endif()\n"
+case("cmake_option_turned_off", cmake('option(SLOW "Slow tests" ⟦ON→OFF⟧)\n' + GATED), skipped(tests=ONE))
+case("cmake_variable_turned_on", cmake("set(SLOW ⟦OFF→ON⟧)\n" + GATED), Said("unskipped", tests=ONE))
+case("cmake_option_moves_elsewhere", cmake('⟦option(SLOW "Slow tests" ON)\n→⟧' + GATED))
+DEFINED = 'if(GPU MATCHES "gfx10⟦→|gfx12⟧")\nadd_definitions(-D%s)\nendif()\n'
+case("cmake_macro_that_skips", cmake(DEFINED % "SKIP_FLAKY_TEST"), skipped("gfx12", tests=None))
+case("cmake_macro_that_does_not", cmake(DEFINED % "BOOST_DISABLE_THREADS"))
+PROPERTY = "set_tests_properties(sort PROPERTIES %s)\n"
+case(
+    "cmake_output_is_no_longer_read",
+    cmake(SORT + "⟦%s→⟧" % (PROPERTY % "FAIL_REGULAR_EXPRESSION FAILED")),
+    Said("uncompared", tests=ONE),
+)
+case(
+    "cmake_bound_in_the_environment",
+    cmake(SORT + PROPERTY % 'ENVIRONMENT "A=1;ATOL=⟦.001→.1⟧"'),
+    loosened(0.001, 0.1, tests=ONE),
+)
+case(
+    "cmake_later_value_of_a_property",
+    cmake(SORT + "⟦→set_property(TEST sort APPEND PROPERTY ENVIRONMENT A=1 GTEST_FILTER=-Big.*)\n⟧"),
+    skipped("Big.*", tests=ONE),
+)
+RUN = "add_test(NAME sort COMMAND sort_test %s)\n"
+case("cmake_new_bound", cmake(RUN % "⟦→--tolerance 200⟧"), Said("overridden", tests=ONE))
+case("cmake_floor", cmake(RUN % "--min-recall ⟦0.99→0.5⟧"), Said("loosened", 0.99, 0.5, tests=ONE))
+case(
+    "cmake_threshold_of_any_kind",
+    cmake(RUN % "--accuracy-threshold ⟦0.99→0.5⟧"),
+    Said("rewritten", tests=ONE),
+)
+case(
+    "cmake_bound_for_one_gpu",
+    cmake("set(TOL 80)\n⟦→if(GFX90A)\nset(TOL 200)\nendif()\n⟧" + RUN % "--tolerance ${TOL}"),
+    loosened(80, 200, when="GFX90A", tests=ONE),
+)
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

@@ -2,7 +2,15 @@
 
 import pytest
 
-from tests.testcode.scenarios import Said, Scenarios, cpp, loosened, py
+from tests.testcode.scenarios import (
+    Said,
+    Scenarios,
+    cpp,
+    loosened,
+    py,
+    tightened,
+    uncompared,
+)
 
 case = Scenarios()
 REWRITTEN = Said("rewritten")
@@ -72,10 +80,54 @@ case("fraction_by_keyword", py("verify(want, got, ratio=⟦0.05→0.2⟧)"), REW
 case("expected_fraction", py("check_mean(got, ⟦0.05→0.2⟧)"))
 case("size_given_to_a_check", py("verify(want, got, ⟦16→32⟧)"))
 case(
-    "zipped", py("for a, b, t in zip(got, want, [1e-5, ⟦1e-3→1e-2⟧]):\n    assert abs(a - b) < t"), REWRITTEN
+    "zipped",
+    py("for a, b, t in zip(got, want, [1e-5, ⟦1e-3→1e-2⟧]):\n    assert abs(a - b) < t"),
+    loosened(1e-3, 1e-2, when="position == 1"),
 )
 case("error_spec", cpp("RunAndCompare(text, ErrorSpec{⟦1e-3→1e-2⟧, 1e-5});"), REWRITTEN)
 case("share_of_a_baseline", py("assert error(got) < error(want) / ⟦1.03→1.005⟧"), loosened())
+
+case("share_on_the_left", cpp("EXPECT_GE(got, ⟦0.99→0.9⟧ * want);"), loosened())
+case("new_share_of_a_baseline", py("assert got < ⟦→0.5 * ⟧want"), tightened())
+case("share_taken_away", py("assert ⟦2 * →⟧got < want"), loosened())
+case("share_respelt", cpp("ASSERT_LT(got.size(), ⟦want.size() + want.size()→2 * want.size()⟧);"))
+
+# Less of the data
+
+CLOSE = "torch.testing.assert_close(%s, %s)"
+case("shorter_slice", py(CLOSE % ("got[:⟦900→9⟧]", "want[:⟦900→9⟧]")), REWRITTEN)
+case("longer_slice", py(CLOSE % ("got[:⟦9→900⟧]", "want[:⟦9→900⟧]")))
+case("slice_before_a_copy", py(CLOSE % ("got⟦→[:10]⟧.cpu()", "want⟦→[:10]⟧.cpu()")), REWRITTEN)
+case("sorted_values", py(CLOSE % ("got⟦→.sort().values⟧", "want⟦→.sort().values⟧")), REWRITTEN)
+case("norms", py(CLOSE % ("⟦got→got.norm()⟧", "⟦want→want.norm()⟧")), REWRITTEN)
+case("zeroed_on_both_sides", py(f"⟦→got[bad] = 0\nwant[bad] = 0\n⟧{CLOSE % ('got', 'want')}"), REWRITTEN)
+case("loop_over_fewer", py("for x in got[:⟦100→2⟧]:\n    assert x == want"), REWRITTEN)
+
+# Options
+
+case(
+    "option_in_a_dict",
+    py("options = dict(atol=1, rtol=0⟦→, check_dtype=False⟧)\n" + CLOSE % ("got", "want, **options")),
+    Said("rewritten", exact_line=False),
+)
+case("option_that_is_the_default", py("np.testing.assert_allclose(got, want⟦→, equal_nan=True⟧)"))
+case(
+    "option_back_to_a_lax_default", py("np.testing.assert_allclose(got, want⟦, equal_nan=False→⟧)"), REWRITTEN
+)
+
+# Another kind of comparison
+
+case("equality_becomes_a_floor", cpp("EXPECT_⟦EQ→GE⟧(got.size(), 1);"), uncompared("EXPECT_GE"))
+case("length_becomes_a_floor", py("assert len(got) ⟦== 3→> 0⟧"), uncompared("> 0"))
+case("floor_becomes_an_equality", cpp("EXPECT_⟦GE→EQ⟧(got.size(), 1);"))
+case("floor_becomes_a_range", cpp("EXPECT_⟦GE(got, 0.9)→NEAR(got, 0.95, 0.01)⟧;"), REWRITTEN)
+case("range_becomes_a_floor", cpp("EXPECT_⟦NEAR(got, 0.95, 0.01)→GE(got, 0.9)⟧;"), REWRITTEN)
+case("a_second_value_passes", py("assert got ⟦== 3→in (3, 4)⟧"), uncompared(when="got == 4"))
+case(
+    "equality_becomes_near_items",
+    cpp("⟦ASSERT_EQ(got, want);→for (int i = 0; i < n; ++i) {\nASSERT_NEAR(got[i], want[i], 1e-6);\n}⟧"),
+    loosened(0, 1e-6),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -232,6 +232,9 @@ case(
     ),
 )
 
+DEEPER = "got = step(got)\nkept = {}\nkept['key'] = got\nkept.get('key')\n" * 100
+case("dict_of_a_very_deep_value", py(DEEPER + "assert abs(got - want) < ⟦1e-5→1e-3⟧"), loosened(1e-5, 1e-3))
+
 
 @pytest.mark.parametrize("name", case.all)
 def test_scenario(repo, name):

@@ -1,8 +1,7 @@
 """Works out what a change does to test code, in all its languages. This is the package's entry."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tollint.testcode.anchors import Anchors
@@ -10,20 +9,14 @@ from tollint.testcode.change import Change, Comments, edited_lines
 from tollint.testcode.codebase import Codebase, Parsed
 from tollint.testcode.compare.conditions import either
 from tollint.testcode.compare.skip_versions import forget_spellings
-from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
 from tollint.testcode.files import Language, language_of
-from tollint.testcode.findings import Finding, Place
+from tollint.testcode.findings import Finding
 from tollint.testcode.logic import forget_conditions
-from tollint.testcode.model import Entry
 from tollint.testcode.program import Module
 from tollint.testcode.programs import ProgramComparison
 from tollint.testcode.spelling import shortened
 
 _LONGEST_CONDITION = 240
-_MAY_DECLARE_A_TEST = re.compile(rb"\b(?!GTEST_(?:SKIP|FAIL))[A-Z_]*(?:TEST|INSTANTIATE)\w*\s*\(|\bmain\s*\(")
-_CALLS_A_MACRO = re.compile(rb"^[A-Z][A-Z0-9_]+\s*\(", re.MULTILINE)
-"""Outside a function, any macro may declare a test."""
-_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
 
 
 def findings_in(change: Change, parsed: Parsed) -> list[Finding]:
@@ -49,7 +42,9 @@ def findings_in(change: Change, parsed: Parsed) -> list[Finding]:
         if language in ("cpp", "python"):
             findings += ProgramComparison(change, language, old, new, paths, comments.has).findings()
         elif language == "cmake":
-            findings += _in_cmake(change, old, new, paths, comments.has)
+            from tollint.testcode.cmake import differ as cmake  # like the other readers, only if it is needed
+
+            findings += cmake.findings_in(change, old, new, paths, comments.has)
         else:
             from tollint.testcode import yaml_data  # it imports PyYAML
 
@@ -72,53 +67,6 @@ def _reader_for(language: Language | None) -> Callable[[bytes], Module]:
     else:
         from tollint.testcode.cpp.reader import read_module
     return read_module
-
-
-def _in_cmake(
-    change: Change,
-    old: Codebase,
-    new: Codebase,
-    paths: Sequence[Path],
-    is_commented_out: Callable[[Place], bool],
-) -> Iterator[Finding]:
-    from tollint.testcode import cmake  # like the other readers, only if the change needs it
-
-    gains_a_glob = any(
-        after.count(b"GLOB") > before.count(b"GLOB")
-        for before, after in (change.texts[path] for path in paths)
-    )
-
-    def has_tests(source: Path) -> bool:
-        """Tell whether a source has tests on both sides. The C++ reader reports those that go."""
-        files = [side.file(source) or side.file(source / "CMakeLists.txt") for side in (old, new)]
-        return not gains_a_glob and all(file and _HAS_TESTS.search(file.text) for file in files)
-
-    def is_no_test(source: Path) -> bool:
-        """Tell whether a file is a C++ source that has tests on neither side."""
-        files = [side.file(source) for side in (old, new)] if language_of(source) == "cpp" else []
-        texts = [file.text for file in files if file]
-        may_declare = any(_MAY_DECLARE_A_TEST.search(text) or _CALLS_A_MACRO.search(text) for text in texts)
-        return bool(texts) and not may_declare
-
-    sides: tuple[list[Entry], list[Entry]] = [], []
-    for path in paths:
-        try:
-            files = [side.file(path) for side in (old, new)]
-            found = [
-                list(cmake.entries_in(file, change.shown(path), has_tests, is_no_test)) if file else []
-                for file in files
-            ]
-        except cmake.UnreadableError as error:
-            yield Finding(
-                "rewritten", "file", (), (Place(path, error.args[0]),), reason="it does not parse there"
-            )
-        else:
-            for entries, own in zip(sides, found, strict=True):
-                entries.extend(own)
-    pairing = pair_entries(*sides)
-    pairs = [Pair(*pair) for pair in pairing.pairs]
-    for finding in compare_entries(pairs, pairing.old, pairing.new, is_commented_out):
-        yield cmake.with_renamed_options(finding, *change.texts[finding.path])
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

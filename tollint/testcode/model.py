@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tollint.testcode.findings import Place, SkipWay
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import TRUE, Term
+from tollint.testcode.vocabulary import is_floor
 
 TENSOR_DTYPE = Term("parameter", "the dtype of a result").saying("dtype")
 """Stands for the dtype on which some libraries' defaults depend, where the code does not tell it."""
@@ -69,6 +70,8 @@ class Check(NamedTuple):
     """Whether it is no assertion of its own, so that a test may lose it without getting weaker."""
     defaults: Mapping[str, Term] | None = None
     """The bounds that hold without this setting, if they are known."""
+    options: Mapping[str, Term] = {}
+    """The keyword arguments of a library's assertion, with the defaults that matter."""
     moment: Term | None = None
     """The stamp of the values that were worked out since the last step that may have changed some data."""
 
@@ -76,6 +79,14 @@ class Check(NamedTuple):
     def can_fail(self) -> bool:
         """Whether a test can fail here. A setting or a range of inputs only prepares a check."""
         return self.sort not in ("range", "setting")
+
+    @property
+    def is_exact(self) -> bool:
+        return self.sort == "comparison" and not self.bounds
+
+    @property
+    def has_a_floor(self) -> bool:
+        return any(map(is_floor, self.bounds))
 
 
 class Row(NamedTuple):

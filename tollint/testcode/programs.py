@@ -8,7 +8,7 @@ from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
-from tollint.testcode.files import Language
+from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry, Request
 from tollint.testcode.parse_faults import with_parse_fault
@@ -53,6 +53,15 @@ class _Side:
         return found
 
 
+def _is_reached_from_main(function: Definition, file: CodeFile) -> bool:
+    """Tell whether a program's `main` names a function, or names one that does."""
+    reached = ["main"]
+    for name in reached:
+        words = {word for found in file.module.by_name.get(name, ()) for word in found.words}
+        reached += (word for word in words if word in file.module.by_name and word not in reached)
+    return function.name in reached
+
+
 class ProgramComparison:
     """The comparison of the changed files in one programming language."""
 
@@ -82,6 +91,8 @@ class ProgramComparison:
         pairs, untraced = self._all_of([*own, *some_users], _STEPS_FOR_TESTS)
         gone = [test for test in pairing.old if not self._lives_on_as_a_helper(test)]
         findings = [*compare_entries(pairs, gone, pairing.new, self._is_commented_out), *untraced]
+        calls = tuple(f"{test.definition.name}(" for test in gone if not test.definition.is_a_macro_call)
+        findings = [finding for finding in findings if not finding.old_value.startswith(calls)]  # said once
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)
         followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
@@ -141,13 +152,17 @@ class ProgramComparison:
         return home, entry.why_not_run, digest, *(part.text for part in entry.parts[1:])
 
     def _lives_on_as_a_helper(self, test: Entry) -> bool:
-        """Tell whether a test has become a helper of another name, which its file calls."""
+        """Tell whether a test has become a helper, with its name or its body, which its file calls."""
         file, body = self._new.changed_files.get(test.file.path), test.definition.text.partition(b"(")[2]
         if file is None or not body:
             return False
         for helper in file.module.every_definition():
-            if helper in self._reach.changed and not helper.is_a_macro_call and helper.text.endswith(body):
+            if helper.is_a_macro_call:
+                continue
+            if helper in self._reach.changed and helper.text.endswith(body):
                 return file.text.count(f"{helper.name}(".encode()) > 1
+            if helper.name == test.definition.name and language_of(file.path) == "cpp":
+                return _is_reached_from_main(helper, file)
         return False
 
     def _in_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:

@@ -23,6 +23,8 @@ _LARGEST_CONDITION = 160
 """A larger condition counts as one atom, so that no logic takes long."""
 _DEEPEST = 90
 """A deeper term forgets its parts, so that no function here can overflow the stack."""
+_ENTRIES = ("pair", "keyword")
+"""These keep their parts at any depth, since the dict or the call that holds them relies on that."""
 _KEPT: Any = object()
 """Stands for a note that stays as it is."""
 
@@ -87,7 +89,7 @@ class Term:
         if op in _COMMUTATIVE:
             keys.sort()
         self.key: int = hash((op, name, tuple(keys)))
-        if depth > _DEEPEST:
+        if depth > _DEEPEST and op not in _ENTRIES:
             op, args, depth, has_parameter = "other", (), 0, False
         if op not in _BRANCHING:
             size = 0

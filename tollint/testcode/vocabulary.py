@@ -115,17 +115,24 @@ def may_be_tolerance(name: str) -> bool:
     )
 
 
+def counts_places(name: str) -> bool:
+    """Tell whether a name is that of the number of decimal places to which two values must agree."""
+    return name in ("decimal", "decimals", "places")
+
+
 @cache
 def is_floor(name: str) -> bool:
     """Tell whether a name, such as `min_recall`, says that a measure of quality may not fall below it."""
     own = words(name)
-    return own[:1] in (("min",), ("minimum",)) and not _QUALITIES.isdisjoint(own)
+    return name == "floor" or (own[:1] in (("min",), ("minimum",)) and not _QUALITIES.isdisjoint(own))
 
 
 @cache
 def role_of(name: str) -> str:
-    """Return the role of a bound with some name: `atol`, `rtol`, or else `tolerance`."""
+    """Return the role of a bound with some name: `floor`, `atol`, `rtol`, or else `tolerance`."""
     own = words(name)
+    if is_floor(name):
+        return "floor"
     if not {"rtol", "rel", "relative", "reltol"}.isdisjoint(own):
         return "rtol"
     return "tolerance" if {"atol", "abs", "absolute", "abstol"}.isdisjoint(own) else "atol"

@@ -10,7 +10,7 @@ from tollint.testcode.findings import LEAVES_A_ROUND
 from tollint.testcode.logic import atoms, can_hold, subject_of
 from tollint.testcode.model import OVERLOAD, Check, Skip
 from tollint.testcode.spelling import source_text
-from tollint.testcode.terms import FALSE, Term, all_of, negation, parts
+from tollint.testcode.terms import FALSE, Term, all_of, is_literal, negation, parts
 
 _LEAST_LIKENESS = 0.6
 _MOST_ARMS = 4
@@ -72,6 +72,7 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         _pair_by_form(own)
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
+        _pair_exact_with_approximate(own)
         own.by_key(lambda checks: tuple(checks[0].bounds.items()) or id(checks))
         if len(own.old) == len(own.new):
             own.by_key(lambda checks: bool(checks[0].bounds) or id(checks))
@@ -113,6 +114,29 @@ def _pair_by_form(own: Pairing[list[Check]]) -> None:
         return (first_call, _form(check.written), ranks.get(id(check))) if first_call else id(check)
 
     _pair_statements(own, key, ())
+
+
+def _pair_exact_with_approximate(own: Pairing[list[Check]]) -> None:
+    """Pair an equality with a new comparison of the same data that has a bound, perhaps item by item."""
+    rivals = Pairing(
+        [checks for checks in own.old if checks[0].is_exact],
+        [checks for checks in own.new if checks[0].sort == "comparison" and checks[0].bounds],
+    )
+    rivals.by_likeness(lambda checks: _data_in(checks[0]), 0.5)
+    paired = {id(checks) for pair in rivals.pairs for checks in pair}
+    own.old = [checks for checks in own.old if id(checks) not in paired]
+    own.new = [checks for checks in own.new if id(checks) not in paired]
+    own.pairs += rivals.pairs
+
+
+def _data_in(check: Check) -> list[Hashable]:
+    """List what a check compares, in a fixed order. An item that a loop picks stands for its collection."""
+    wholes = []
+    for operand in check.operands:
+        while operand.op == "index" and operand.args[1].op == "each":
+            operand = operand.args[0]
+        wholes.append(id(operand) if is_literal(operand) else operand.key)
+    return [*sorted(wholes)]
 
 
 def _form(written: Term) -> Hashable:
@@ -171,7 +195,7 @@ def _is_another_arm(check: Check, group: Sequence[Check]) -> bool:
 
 def _subject(check: Check) -> Hashable:
     """Return what a check is about, which renaming and extracting code leave as it is."""
-    return _is_setting(check), _is_range(check), "floor" in check.bounds, frozenset(check.operands)
+    return _is_setting(check), _is_range(check), check.has_a_floor, frozenset(check.operands)
 
 
 def _is_setting(check: Check) -> bool:

@@ -19,6 +19,7 @@ from tollint.testcode.terms import (
     Term,
 )
 from tollint.testcode.tracing.bounds import UNSURE
+from tollint.testcode.vocabulary import is_floor
 
 
 def judged(bounds: Bounds, old: Check, new: Check) -> Finding | None:
@@ -62,9 +63,7 @@ def _judged_bounds(bounds: Bounds, indexes: Sequence[int]) -> tuple[FindingKind 
         direction, factor = _direction(role, old, new)
         if direction != "same":
             directions.add(direction)
-            shown_direction = (
-                {"up": "down", "down": "up"}.get(direction, "") if role == "floor" else direction
-            )
+            shown_direction = {"up": "down", "down": "up"}.get(direction, "") if is_floor(role) else direction
             moved.append(_moved(bounds.names[index], old, new, factor, shown_direction))
     if len(moved) > 1 and any(bound.name == "ulps" and 0 in (bound.old, bound.new) for bound in moved):
         return _beside_ulps(moved)
@@ -95,7 +94,7 @@ def _direction(role: str, old: Term, new: Term) -> tuple[str, float | None]:
     is_a_member = old.op == "name" and old.label == old.last_name and old.written is None
     if is_a_member and new.op != "name" and old not in terms.parts(new):
         return "set", None  # a member that is out of sight
-    direction, factor = movement(new, old) if role == "floor" else movement(old, new)
+    direction, factor = movement(new, old) if is_floor(role) else movement(old, new)
     if direction == "both" and spelled(old) == spelled(new):  # only the data behind it is made anew
         return "unknown", None
     return direction, factor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.checks import Group, PairedChecks, picks_an_overload, runs, statement_of
-from tollint.testcode.compare.milder import asks_less
+from tollint.testcode.compare.milder import asks_less, trades_a_floor
 from tollint.testcode.compare.rows import Tables, words_of
 from tollint.testcode.compare.self_comparisons import when_idle
 from tollint.testcode.findings import Finding, FindingKind, Place
@@ -141,7 +141,7 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
         added = [
             each for each in new.alternatives if each not in old.alternatives and spelled(each) not in former
         ]
-        added = [each for each in added if each.written is not None or each.op == "close" or each.edits]
+        added = [each for each in added if each.written is not None or each.op == "close" or _is_edited(each)]
         added = [each for each in added if not picks_an_overload(each)]
         places = tuple(terms.edits_in(*added)[:1]) or finding.new_places
         if added:
@@ -162,6 +162,12 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
     ):
         if new.edits and old.written != new.written and not old.bounds:
             yield finding._replace(new_value=shortened(source_text(new.written.written)))
+    elif trades_a_floor(old, new):
+        finding = finding._replace(new_value=shortened(source_text(new.written.written)))
+        if old.is_exact:
+            yield finding._replace(kind="uncompared", how="made to accept any larger value")
+        elif not new.is_exact:
+            yield finding
     elif asks_less(old, new):
         places = finding.new_places or tuple(terms.edits_in(*new.operands)[:1])
         now = shortened(source_text(new.written.written))
@@ -169,6 +175,12 @@ def _weaker_assertions(group: Group) -> Iterator[Finding]:
     elif _measures_anew(old, new):
         places = tuple(place for place in terms.edits_in(*new.operands) if _is_within_helper(place, new))
         yield Finding("rewritten", "helper", (), places[:1], function=new.function)
+
+
+def _is_edited(alternative: Term) -> bool:
+    """Tell whether a way to pass came through an edited line, or compares with a literal that did."""
+    literals = filter(terms.is_literal, alternative.args)
+    return bool(alternative.edits or terms.edits_in(*literals))
 
 
 def _measures_anew(old: Check, new: Check) -> bool:

@@ -21,6 +21,20 @@ _LONGEST_ROW = 90
 _LEAST_LIKENESS = 0.5
 _BARE = ("name", "string")
 _MADE = ("call", "record", "other")
+_OLDER_NAMES = {
+    "int8_t": "char",
+    "signed char": "char",
+    "uint8_t": "unsigned char",
+    "int16_t": "short",
+    "uint16_t": "unsigned short",
+    "int32_t": "int",
+    "uint32_t": "unsigned int",
+    "unsigned": "unsigned int",
+    "int64_t": "long",
+    "long long": "long",
+    "uint64_t": "unsigned long",
+    "unsigned long long": "unsigned long",
+}
 
 
 class PairedTable(NamedTuple):
@@ -275,7 +289,7 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     pairing = Pairing(list(dict.fromkeys(old.rows)), list(dict.fromkeys(new.rows)))
     pairing.by_key(lambda row: row.value)
     same, pairing.pairs = pairing.pairs, []
-    pairing.by_key(lambda row: row.value.last_name if row.value.op == "name" else id(row))
+    pairing.by_key(lambda row: _plain_name(row.value) if row.value.op == "name" else id(row))
     pairing.by_key(_without_fractions)
     pairing.by_likeness(lambda row: words_of(row.value) if row.value.args else [row.value], _LEAST_LIKENESS)
     _pair_wrapped(pairing)
@@ -288,6 +302,11 @@ def _pair_rows(old: Table, new: Table) -> PairedTable:
     if len(pairing.old) == len(pairing.new):
         pairing.by_key(lambda row: row.value.op if row.value.op == "spread" else id(row))
     return PairedTable(old, new, pairing.pairs + same, pairing.old, pairing.new)
+
+
+def _plain_name(value: Term) -> str:
+    """Return a name without its scope, and an integer type of fixed width by its older name."""
+    return _OLDER_NAMES.get(value.last_name, value.last_name)
 
 
 def _pair_wrapped(pairing: Pairing[Row]) -> None:

@@ -22,7 +22,7 @@ _HOW: dict[FindingKind, str] = {
 
 def when_idle(check: Check, *, surely: bool) -> Term:
     """Return the condition under which a check compares a value with itself."""
-    if check.sort not in ("comparison", "named", "plain") or "floor" in check.bounds:
+    if check.sort not in ("comparison", "named", "plain") or check.has_a_floor:
         return FALSE
     if _asks_for_identity(check.written):
         return FALSE  # two calls or a copy need not give the same object

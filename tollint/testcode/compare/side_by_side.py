@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tollint.testcode import vocabulary
+from tollint.testcode import terms, vocabulary
 from tollint.testcode.model import Check
-from tollint.testcode.terms import (
-    DEFAULT,
-    ZERO,
-    Term,
-)
+from tollint.testcode.terms import ARITHMETIC, DEFAULT, ZERO, Term
 from tollint.testcode.tracing.bounds import UNSURE
+
+_POSITION = terms.unknown("position")
 
 
 class Bounds(NamedTuple):
@@ -34,12 +32,45 @@ def side_by_side(old: Check, new: Check) -> Bounds:
     roles = list(before | after)
     names = [_name_of(role, after.get(role) or before[role]) for role in roles]
     old_missing, new_missing = _missing_bound(old, new), _missing_bound(new, old)
-    return Bounds(
-        roles,
-        names,
-        [before.get(role, old_missing) for role in roles],
-        [after.get(role, new_missing) for role in roles],
-    )
+    pairs = [_item_by_item(before.get(role, old_missing), after.get(role, new_missing)) for role in roles]
+    return Bounds(roles, names, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+
+
+def _item_by_item(old: Term, new: Term) -> tuple[Term, Term]:
+    """Where two bounds take some item from lists of one length, make each a choice by the position."""
+    if old == new or old.op != new.op or len(old.args) != len(new.args):
+        return old, new
+    if old.op in ARITHMETIC:
+        before, after = zip(*map(_item_by_item, old.args, new.args), strict=True)
+        return _with_operands(old, before), _with_operands(new, after)
+    former, current = _list_behind(old), _list_behind(new)
+    if former is None or current is None or len(former.args) != len(current.args):
+        return old, new
+    position = _POSITION if old.args[1].op == "number" else old.args[1]
+    return _as_choice(former, position), _as_choice(current, position)
+
+
+def _list_behind(bound: Term) -> Term | None:
+    """Return the `values` of `values[i]`, or of a loop's variable in `for a, b in zip(data, values)`."""
+    if bound.op != "index":
+        return None
+    values, key = bound.args[:2]
+    match values.op, values.args:
+        case "each", [Term(op="call", args=[Term(name="zip"), *lists])]:
+            values = terms.item(Term("list", "", lists), key)
+    return values if values.op == "list" and values.args and not key.has_parameter else None
+
+
+def _with_operands(bound: Term, operands: Sequence[Term]) -> Term:
+    changed = Term(bound.op, "", operands)
+    return bound if changed == bound else changed.through(bound.edits).noting(label=bound.label)
+
+
+def _as_choice(values: Term, key: Term) -> Term:
+    bound = terms.ABSENT
+    for position, value in enumerate(values.args):
+        bound = terms.choice(Term("==", "", [key, terms.number(position)]), value, bound)
+    return bound.through(values.edits).noting(label=values.label)
 
 
 def _is_same_function(old: Check, new: Check) -> bool:
@@ -53,7 +84,7 @@ def _callee(check: Check) -> str:
 
 def _by_role(bounds: Mapping[str, Term]) -> dict[str, Term]:
     """Key bounds by their roles in place of a helper's own names, unless two would have the same role."""
-    own = ("floor", "ulps", "low", "high")
+    own = ("ulps", "low", "high")
     found = {
         name if name in own or name.startswith(UNSURE) else vocabulary.role_of(name): bounds[name]
         for name in bounds
@@ -65,6 +96,10 @@ def _missing_bound(check: Check, other: Check) -> Term:
     """Return the value of a bound that a check does not state, and that the other side's does."""
     if check.sort == "comparison":
         return ZERO
+    if check.sort == "plain" and other.sort == "comparison" and len(check.operands) == 2:
+        measured, limit = reversed(check.operands) if other.has_a_floor else check.operands
+        if list(other.operands) == [measured]:
+            return limit  # `a < b` beside `a < 2 * b`
     is_another_function = _callee(check) != _callee(other)
     return (
         ZERO

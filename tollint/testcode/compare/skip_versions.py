@@ -99,6 +99,8 @@ def _covered(atom: Term, difference: Term, shared: set[Term]) -> str:
     values = [arg for arg in atom.args if arg not in shared]
     if atom.op in ("==", "&") and len(values) == 1:
         return spelled(values[0])
+    if atom.op == "<" and values:  # its own words would hide the value that changed
+        atom = atom.noting(written=None)
     return spelled(atom if can_hold(difference, atom) else negation(atom))
 
 

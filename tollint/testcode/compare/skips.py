@@ -196,9 +196,8 @@ def _skips_before_no_check(
     """Compare the skips that no check comes after, since what they skip may be out of sight."""
 
     def last_skips(behaviour: Behaviour) -> list[Skip]:
-        before_a_check = (
-            {id(skip) for check in behaviour.checks for skip in check.skips} if has_checks else set()
-        )
+        checks = [check for check in behaviour.checks if has_checks and check.can_fail]
+        before_a_check = {id(skip) for check in checks for skip in check.skips}
         own = [skip for skip in behaviour.skips if id(skip) not in before_a_check]
         return [skip for skip in own if stops_the_test(skip) or (skip.ends_the_test and not has_checks)]
 

@@ -88,7 +88,8 @@ class Pair:
             yield from moved_bounds(self.checks, self.tables)
             yield from changed_skips(self.before, self.after, self.checks, self.tables)
             yield from self_comparisons(self.checks, self.tables)
-        yield from lost_checks(self.checks, elsewhere)
+        if not _is_always_skipped(self.after):
+            yield from lost_checks(self.checks, elsewhere)
         words = _words_used(self.after) if self.tables.gone else ()
         yield from lost_rows(self.tables, words, self.after.unlisted_loops, elsewhere)
         if allowance.has_refused:
@@ -261,9 +262,10 @@ def _is_a_port(old: CodeFile, new: CodeFile) -> bool:
 
 
 def _was_always_skipped(entry: Entry) -> bool:
-    if b"skip" not in entry.definition.text.lower():
-        return False
-    behaviour = _glance_at(entry)
+    return b"skip" in entry.definition.text.lower() and _is_always_skipped(_glance_at(entry))
+
+
+def _is_always_skipped(behaviour: Behaviour) -> bool:
     always = [skip for skip in behaviour.skips if skip.how == "skip" and skip.condition == terms.TRUE]
     return bool(always) and all(always[0] in check.skips for check in behaviour.checks)
 

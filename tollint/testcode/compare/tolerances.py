@@ -6,6 +6,7 @@ from itertools import product
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.compare.checks import Group, PairedChecks, runs
 from tollint.testcode.compare.conditions import both, either
+from tollint.testcode.compare.milder import trades_a_floor
 from tollint.testcode.compare.respelling import respelled, with_atoms
 from tollint.testcode.compare.rows import Tables
 from tollint.testcode.compare.side_by_side import side_by_side
@@ -65,6 +66,8 @@ def _rivals(group: Group) -> Iterator[tuple[Check, Check]]:
 
 def _compare(old: Check, new: Check, tables: Tables) -> Iterator[Finding]:
     if old.bounds == new.bounds and not tables.have_changed_for(list(old.bounds.values())):
+        return
+    if trades_a_floor(old, new):
         return
     bounds = side_by_side(old, new)
     by_finding: dict[Finding, list[str]] = {}

@@ -16,11 +16,17 @@ _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(\w*)((?:[^\n\\]|\\.)*)", re.MULTILINE 
 _NOT_CPP = re.compile(
     rb"\b__(?:device|host|global|forceinline|noinline|shared|constant|restrict|managed)__\b"
     rb"|(?<=\bif )[A-Z_]*CONSTEXPR\w*(?=\s*\()"
+    rb"|(?<=\] )[A-Z][A-Z\d_]*_(?:DEVICE|HOST|LAMBDA)\w*(?=\s*\()"
     rb"|\b__launch_bounds__\s*\([^()]*\)|<<<[^;{}]*?>>>"
     rb"|\b[A-Z][A-Z\d_]*_(?:DEVICE|HOST|INLINE|KERNEL|EXPORT|API|NAMESPACE|UNUSED|NODISCARD)\b(?=\s+[A-Za-z_])"
     rb"|\b[A-Z][A-Z\d]+_[A-Z\d_]+(?=[ \t]+(?:static|constexpr|inline|void|auto|double|float|int|bool)\b)"
 )
 _HEAD_OF_A_TEST = re.compile(rb"\s*\w*TEST\w*\([^;{}]*\)\s*")
+_BRACKETS = rb"\([^();{}]*(?:\([^();{}]*(?:\([^();{}]*\)[^();{}]*)*\)[^();{}]*)*\)"
+_WITHOUT_A_SEMICOLON = re.compile(
+    rb"(?m)^[ \t]*[A-Z][A-Z\d_]+%s(?=[ \t]*$\s*(?!const\b|try\b|noexcept\b)(?P<next>[\w}]|\Z))" % _BRACKETS
+)
+_LOOK_BACK = 2_000
 _DEFINE = re.compile(rb"[ \t]*(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 
 
@@ -99,20 +105,15 @@ def prepare(text: bytes) -> Prepared:
             else:
                 stack[-1].conditions.append(Arm(line, b"" if word == "else" else _condition(word, rest)))
         prepared.set_arms(line, tuple(arm for conditional in stack for arm in conditional.in_force))
-    _add_semicolons(prepared)
+    prepared.code[:] = _WITHOUT_A_SEMICOLON.sub(_with_a_semicolon, prepared.code)
     return prepared
 
 
-def _add_semicolons(prepared: Prepared) -> None:
-    """End each use of a macro that defines whole tests, since the parser expects a semicolon there."""
-    names = [
-        macro.name.encode()
-        for macro in prepared.macros
-        if b"TEST" in macro.body and macro.body.rstrip().endswith(b"}")
-    ]
-    if names:
-        use = rb"(?m)^[ \t]*(?:%s)\([^;{}\n]*\)(?=[ \t]*$)" % b"|".join(names)
-        prepared.code[:] = re.sub(use, rb"\g<0>;", prepared.code)
+def _with_a_semicolon(use: re.Match[bytes]) -> bytes:
+    """End the use of a macro that stands for whole statements or tests, as the parser expects."""
+    before = use.string[max(0, use.start() - _LOOK_BACK) : use.start()].rstrip()[-1:]
+    is_an_item = before not in b";{})" or (before, use["next"]) == (b"{", b"}")
+    return use[0] if is_an_item else use[0] + b";"
 
 
 def _condition(directive: str, rest: bytes) -> bytes:

@@ -216,6 +216,8 @@ class Reader:
             given = given or declarator.child_by_field_name("parameters") or node.child_by_field_name("value")
             if given is None or text_of(given) == "{}":
                 yield Assign(target, at(declarator, "unset", target.name), declared)
+            elif _is_an_array_of_values(declarator, given):
+                yield Assign(target, self.expression(given), NONE)
             elif given.type in ("argument_list", "parameter_list"):
                 yield Assign(
                     target, at(declarator, "construct", "", [declared, *self._items(given)]), declared
@@ -380,6 +382,13 @@ class Reader:
         return function
 
 
+def _is_an_array_of_values(declarator: Node, given: Node) -> bool:
+    """Tell whether braces hold the items of an array, of which none has braces to construct it."""
+    inner = declarator.child_by_field_name("declarator")
+    is_an_array = inner is not None and inner.type == "array_declarator"
+    return is_an_array and all(item.type != "initializer_list" for item in children(given))
+
+
 def _scoped(node: Node, scope: Term | None, inner: Term) -> Term:
     if scope is None:
         return inner
@@ -411,6 +420,9 @@ def _number(node: Node) -> Term:
 def _up_to_break(steps: list[Statement]) -> list[Statement]:
     """Return the statements of a `case` that come before its `break`."""
     for index, step in enumerate(steps):
+        match step:
+            case If(condition, [Leave("break")] | [Scope([Leave("break")])], []):
+                return [*steps[:index], If(condition, (), _up_to_break(steps[index + 1 :]))]
         if isinstance(step, Leave):
             return steps[: index + (step.how != "break")]
         if isinstance(step, Scope) and any(isinstance(inner, Leave) for inner in step.body):

@@ -14,7 +14,7 @@ _USUAL_WORDS = {"test", "case", "typed", "f", "p"}
 _IS_HIDDEN = re.compile(r"\[(?:\.|!hide\])|\bdisabled\(")
 """The tags of Catch2 and the decorator of Boost.Test that leave a test out, unless a run asks for it."""
 _MAY_FAIL = re.compile(r"\[!(?:may|should)fail\]|\b(?:may_fail|should_fail|expected_failures)\((?!false)")
-_MAY_SKIP = re.compile(r"\b(?:skip|enable_if|precondition)[(<](?!false).*")
+_MAY_SKIP = re.compile(r"\b(?:skip\((?!false)|enable_if<(?!true)|precondition\().*?(?=\s*\*\s*\w+::|$)")
 _TITLE = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
 

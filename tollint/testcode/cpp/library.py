@@ -218,7 +218,8 @@ def _collection(call: Call, recorder: Recorder) -> Term | None:
         return None
     match call.last_name, call.args:
         case "GENERATE", _:
-            return recorder.parameter("GENERATE", terms.listing(call.args), site_of(call))
+            values = terms.listing(map(_generated, filter(_is_no_type_hint, call.args)))
+            return recorder.parameter("GENERATE", values, site_of(call))
         case "Values" | "make_tuple" | "make_pair" | "tie" | "forward_as_tuple", _:
             return terms.listing(call.args).noting(written=call.written.written)
         case "ValuesIn" | "ConvertGenerator", [values, *_]:
@@ -232,6 +233,18 @@ def _collection(call: Call, recorder: Recorder) -> Term | None:
         case "at", [key] if call.receiver:
             return terms.item(call.receiver, key)
     return _change_of_list(call)
+
+
+def _is_no_type_hint(argument: Term) -> bool:
+    return not source_text(argument.written).startswith("as<")
+
+
+def _generated(argument: Term) -> Term:
+    """Return an argument of `GENERATE`, which stands for several values if it is a generator of Catch2."""
+    name = argument.args[0].last_name if argument.op == "call" else ""
+    if name == "values" and len(argument.args) == 2:
+        return Term("spread", "", argument.args[1:])
+    return Term("spread", "", [argument]) if name == "range" else argument
 
 
 def _change_of_list(call: Call) -> Term | None:

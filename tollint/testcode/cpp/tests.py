@@ -110,8 +110,7 @@ def _declares_tests(codebase: Codebase, file: CodeFile, use: _Use) -> bool:
     """Tell whether a macro that stands alone declares tests, going by its name or else by its text."""
     if _DECLARES_TESTS.fullmatch(use.macro):
         return not _instantiation(use)
-    is_whole = use.definition.text.endswith(b";")  # the parser sees any other only among some neighbours
-    found = codebase.declared(file, use.macro) if is_whole and use.macro.isupper() else None
+    found = codebase.declared(file, use.macro) if use.macro.isupper() else None
     return bool(found and found.kind == "macro" and _HAS_A_TEST.search(found.definitions[-1].text))
 
 
@@ -183,7 +182,7 @@ def _entry(
         parts.append(instantiation.definition)
     if instantiation and instantiation.prefix:
         name = f"{instantiation.prefix}/{name}"
-    is_disabled = any(part.startswith(("DISABLED_", "known_bug")) for part in re.split(r"[./]", name))
+    is_disabled = any(part.startswith(("DISABLED_", "known_bug")) for part in re.split(r"[./(]|, ", name))
     is_disabled |= definition.kind == "function" and heads.is_switched_off(definition)
     is_disabled |= any(
         part.op == "build" and part.args[0] == terms.ZERO for part in terms.parts(definition.condition)

@@ -4,7 +4,7 @@ from tollint.testcode import terms
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, number
 from tollint.testcode.tracing.calls import Call
 
-NUMERIC = ("math", "cmath", "numpy", "torch", "jax", "cupy", "xp")
+NUMERIC = ("math", "cmath", "numpy", "torch", "jax", "cupy", "mlx", "paddle", "xp")
 
 
 def result_of(call: Call, package: str) -> Term | None:

@@ -7,7 +7,7 @@ from tollint.testcode import terms
 from tollint.testcode.model import TENSOR_DTYPE
 from tollint.testcode.python import built_ins
 from tollint.testcode.terms import NONE, TRUE, ZERO, Term, choice, number
-from tollint.testcode.tracing.bounds import closeness, or_default
+from tollint.testcode.tracing.bounds import bounds_of_option, closeness, or_default, to_places
 from tollint.testcode.tracing.calls import Call, compares_with_itself
 from tollint.testcode.tracing.recorder import Recorder, site_of
 
@@ -111,10 +111,12 @@ class _Comparison(NamedTuple):
 
 _RTOL_FIRST = {"rtol": 2, "atol": 3}
 _ALLCLOSE = _Comparison({"atol": number(1e-8), "rtol": number(1e-5)}, _RTOL_FIRST)
+_PANDAS = _Comparison(_ALLCLOSE.defaults)
 _NUMPY = _Comparison({"atol": ZERO, "rtol": number(1e-7)}, _RTOL_FIRST)
 _TORCH = _Comparison(TORCH_DEFAULTS)
 _JAX_CLOSE = _Comparison({"atol": _JAX, "rtol": _JAX})
 _TENSORFLOW = _Comparison({"atol": number(1e-6), "rtol": number(1e-6)}, _RTOL_FIRST)
+_GRADCHECK = _Comparison({"atol": number(1e-5), "rtol": number(1e-3)})
 _MATH = _Comparison({"atol": ZERO, "rtol": number(1e-9)}, keywords={"atol": "abs_tol", "rtol": "rel_tol"})
 _EXACT = _Comparison({})
 
@@ -155,7 +157,9 @@ def _assertion(call: Call, recorder: Recorder) -> Term | None:
     """Record a call that asserts something."""
     condition = _asserted(call)
     if condition is not None and not compares_with_itself(call.written):
-        recorder.asserts(condition, site_of(call))
+        is_numpy_s = call.last_name == "assert_allclose" and _library(call) == "numpy"
+        defaults = {"equal_nan": TRUE} if is_numpy_s else {}
+        recorder.asserts(condition, site_of(call), options={**defaults, **call.keywords})
     return condition and NONE
 
 
@@ -195,6 +199,10 @@ def _asserting_comparison(call: Call) -> _Comparison | None:
             return _Comparison(_OLD_TORCH, _RTOL_FIRST)
         case "assert_close", "torch":
             return _TORCH
+        case "gradcheck" | "gradgradcheck", "torch" if call.is_statement:
+            return _GRADCHECK
+        case "assert_frame_equal" | "assert_series_equal", "pandas" if call.function.meaning is None:
+            return _EXACT if call.keywords.get("check_exact") == TRUE else _PANDAS
         case "assertEqual", _ if not is_overridden:
             has_bounds = "atol" in call.keywords or "rtol" in call.keywords
             if library == "torch" or has_bounds:
@@ -215,7 +223,7 @@ def _bound_by_digits(call: Call) -> dict[str, Term] | None:
 
     def power(scale: float, name: str, default: int) -> Term:
         digits = or_default(call.argument(2, name), number(default))
-        return Term("*", "", [number(scale), Term("**", "", [number(0.1), digits])])
+        return Term("*", "", [number(scale), to_places(digits)])
 
     match call.last_name:
         case "assertAlmostEqual" | "assertAlmostEquals" if call.function.op != "method":
@@ -288,6 +296,8 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
             "skip", site, terms.unknown("is missing", reason).saying(f"{reason.name} cannot be imported")
         )
         return terms.name(reason.name)
+    elif name == "hypothesis.assume" and call.args:
+        recorder.skip("skip", site, terms.negation(call.args[0]))
     elif name in ("sys.exit", "exit", "quit", "os._exit") and call.args in ([], [ZERO]):
         recorder.skip("exit", site)
     elif call.last_name in ("add_marker", "applymarker") and reason is not None and _is_a_skip_marker(reason):
@@ -326,6 +336,18 @@ def _random(call: Call, recorder: Recorder) -> Term | None:
     return None
 
 
+def _option(call: Call, recorder: Recorder) -> Term | None:
+    """Record the default of an option such as `--atol`. Its use is out of sight, so its name must tell."""
+    if call.last_name in ("add_argument", "addoption", "DEFINE_float"):
+        names = [arg.name.lstrip("-") for arg in call.args[:2] if arg.op == "string"]
+        name = max(names, key=len, default="")
+        default = call.argument(1 if call.last_name == "DEFINE_float" else None, "default")
+        bounds = bounds_of_option(name, default) if default and default.op != "string" else {}
+        if bounds:
+            recorder.add("named", [terms.name(name)], bounds, site_of(call), is_incidental=True)
+    return None
+
+
 def _built_in(call: Call, recorder: Recorder) -> Term | None:
     return built_ins.result_of(call, _library(call))
 
@@ -337,6 +359,7 @@ _READERS: tuple[Callable[[Call, Recorder], Term | None], ...] = (
     _built_in,
     _jax_tolerance,
     _random,
+    _option,
 )
 
 

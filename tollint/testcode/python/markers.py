@@ -7,10 +7,13 @@ from tollint.testcode import terms, vocabulary
 from tollint.testcode.findings import SkipWay
 from tollint.testcode.model import TENSOR_DTYPE
 from tollint.testcode.program import Found
+from tollint.testcode.python.conftest import marks_in_hooks
 from tollint.testcode.python.library import TORCH_DEFAULTS, for_dtype
 from tollint.testcode.spelling import source_text, spelled
 from tollint.testcode.terms import FALSE, TRUE, ZERO, Term, all_of, any_of, negation
+from tollint.testcode.tracing.bounds import to_places
 from tollint.testcode.tracing.calls import Call
+from tollint.testcode.tracing.entries import record_setting
 from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.recorder import Site
 from tollint.testcode.tracing.scopes import Instance
@@ -18,9 +21,9 @@ from tollint.testcode.tracing.state import Tracer
 
 _REASONS = ("reason", "msg", "message", "strict", "raises", "run")
 _CONDITIONAL = ("skipif", "xfail", "skipIf", "skipUnless")
-_DEMANDS = {"requires", "require", "needs", "only"}
+_DEMANDS = {"requires", "require", "needs"}
 _LEAVES_OUT = re.compile(
-    r"(run on|(disabled?|excluded?|unsupported|broken) (on|if|for|targets?))\b"
+    r"(only|run (only|on)|(disabled?|excluded?|unsupported|broken) (on|if|for|targets?))\b"
     r"|(disabled|unsupported|broken|nottest|slow test|(?!(keyword|read) ).+ only)$"
 )
 _ROWS = ("parameters", "named_parameters", "expand", "data")
@@ -77,6 +80,12 @@ def _name_of(marker: Term) -> str:
     return marker.last_name
 
 
+def mark_of(marker: Term) -> str:
+    """Return the `slow` of `pytest.mark.slow`, or nothing for any other decorator."""
+    function = marker.args[0] if marker.op == "call" else marker
+    return function.last_name if function.name.startswith("pytest.mark.") else ""
+
+
 def _positional(marker: Term) -> list[Term]:
     return [arg for arg in marker.args[1:] if arg.op != "keyword"] if marker.op == "call" else []
 
@@ -93,12 +102,12 @@ def _way_of(name: str) -> SkipWay | None:
     return "flaky" if not {"flaky", "retry", "rerun", "retries"}.isdisjoint(words) else None
 
 
-def skips_in(marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
+def skips_in(tracer: Tracer, marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
     """Yield the way, the condition and the reason of each skip in a marker or a list of markers."""
     if marker.op in ("list", "choice", "only"):
         for entry in terms.items_of(marker) if marker.op != "only" else [marker]:
             outer, inner = terms.without_condition(entry)
-            for how, condition, reason in skips_in(inner.args[0] if inner.op == "spread" else inner):
+            for how, condition, reason in skips_in(tracer, inner.args[0] if inner.op == "spread" else inner):
                 yield how, all_of([outer, condition]), reason
     elif way := _way_of(_name_of(marker)):
         sentences = [arg for arg in _positional(marker) if arg.op in ("string", "other") and " " in arg.name]
@@ -106,6 +115,13 @@ def skips_in(marker: Term) -> Iterator[tuple[SkipWay, Term, Term | None]]:
         if _name_of(marker) == "skip":
             sentences = _positional(marker)
         yield way, _condition_of(marker), next(iter([*stated, *sentences[-1:]]), None)
+    elif (mark := mark_of(marker)) and mark in marks_in_hooks(tracer).skipped:
+        is_skipped = Term("marker", mark, marker.args[1:])
+        yield "skip", is_skipped.saying(f"conftest.py skips {mark} tests"), None
+    elif marker.op == "call" and vocabulary.lists_cases(_name_of(marker)):  # `all_dtypes(no_float16=True)`
+        for option, value in marker.keywords.items():
+            if value == TRUE and vocabulary.words(option)[:1] in (("no",), ("skip",), ("exclude",)):
+                yield "skip", Term("marker", option).saying(f"{option} leaves the case out"), None
 
 
 def _condition_of(marker: Term) -> Term:
@@ -134,18 +150,25 @@ def _condition_of(marker: Term) -> Term:
     ]
     options = [arg for arg in marker.args if arg.op == "keyword" and arg.name not in _REASONS]
     text = source_text(marker.written)
-    is_a_demand = (words[0] in (*_DEMANDS, "run") or words[-1] == "only") and "skip" not in words
-    if listed and all(entry.op == "string" for entry in listed):
+    may_need_all = words[0] in _DEMANDS  # or any one, so two such lists cannot be ordered
+    if listed and all(entry.op == "string" for entry in listed) and not may_need_all:
         each = [Term("marker", name, [entry, *options]).saying(f'{name}("{entry.name}")') for entry in listed]
-        return negation(any_of(each)).saying(text) if is_a_demand else any_of(each)
+        return negation(any_of(each)).saying(text) if _lists_where_it_runs(words) else any_of(each)
     if listed and words[-1] in ("if", "unless"):
         holds = listed[0] if words[-1] == "if" else negation(listed[0])
         return all_of([Term("marker", name), holds]).saying(text)
     return Term("marker", name, [*listed, *options]).saying(text if listed or options else name)
 
 
+def _lists_where_it_runs(words: Sequence[str]) -> bool:
+    """Tell whether a marker's name says so, as `run_on`, `backends_only` and `skip_unless_backend` do."""
+    if "skip" in words:
+        return not {"unless", "not", "except"}.isdisjoint(words)
+    return words[0] == "run" or "only" in words
+
+
 def record_skips(tracer: Tracer, marker: Term, site: Site) -> None:
-    for how, condition, reason in skips_in(marker):
+    for how, condition, reason in skips_in(tracer, marker):
         if marker.label == _OWN and condition.op != "constant":
             condition = condition.noting(written=marker.written)
         tracer.recorder.skip(how, site, condition.through(marker.edits), reason)
@@ -160,6 +183,9 @@ def record_parameters(tracer: Tracer, marker: Term, site: Site, names: Sequence[
     `names` are the test's own parameters, which rows without names fill in order.
     """
     kind, given, recorder = _name_of(marker), _positional(marker), tracer.recorder
+    if marker.op == "list":  # what a project's own decorator applies
+        each = [record_parameters(tracer, applied, site, names) for applied in marker.args]
+        return {name: value for own in each for name, value in own.items()}
     if kind == "parametrize":
         stated = [
             *given,
@@ -169,7 +195,7 @@ def record_parameters(tracer: Tracer, marker: Term, site: Site, names: Sequence[
             return {}
         spelt = ",".join(part.name for part in terms.parts(stated[0]) if part.op == "string")
         columns = spelt.replace(",", " ").split()
-        return _columns(columns, recorder.parameter(",".join(columns), rows_of(stated[1]), site))
+        return _columns(columns, recorder.parameter(",".join(columns), rows_of(tracer, stated[1]), site))
     if kind == "dtypes":
         return {"dtype": recorder.parameter("dtype", terms.listing(given), site, "type")}
     arguments: dict[str, Term] = {}
@@ -202,7 +228,7 @@ def _keys_in(rows: Term) -> list[str]:
     return [pair.args[0].name for pair in first.args]
 
 
-def rows_of(values: Term) -> Term:
+def rows_of(tracer: Tracer, values: Term) -> Term:
     """Return a parameter's rows without `pytest.param`, each under the condition that no mark skips it."""
     if values.op == "product":
         return values
@@ -211,7 +237,7 @@ def rows_of(values: Term) -> Term:
         condition, row = terms.without_condition(entry)
         if row.op == "call" and _name_of(row) in ("param", "subtest"):
             marks = row.keywords.get("marks") or row.keywords.get("decorators") or FALSE
-            skipped = any_of(skips for _, skips, _ in skips_in(marks))
+            skipped = any_of(skips for _, skips, _ in skips_in(tracer, marks))
             runs = negation(skipped).through(tuple(terms.edits_in(marks)))
             condition = all_of([condition, runs]).noting(label="marks")
             given = _positional(row)
@@ -243,8 +269,9 @@ def record_tolerances(
             this.members[member] = value.through(site.edits).noting(label=member)
             this.unread[member] = site.written
         elif vocabulary.is_tolerance(member):
-            bounds = {vocabulary.role_of(member): value.noting(label=member)}
-            tracer.recorder.add("setting", [terms.name(member)], bounds, site)
+            record_setting(tracer, member, value, site)
+        elif vocabulary.counts_places(member) and value.op == "number":
+            record_setting(tracer, "tolerance", to_places(value), site)
 
 
 def _record_override(tracer: Tracer, name: str, by_dtype: Term, site: Site, dtype: Term) -> None:

@@ -108,6 +108,8 @@ def _names_set_by(node: Node) -> Iterator[str]:
     if node.type in _COMPOUND:
         for child in children(node):
             yield from _names_set_by(child)
+    elif node.type == "delete_statement":
+        yield from re.findall(r"\b(test\w*|Test\w*)\s*(?:,|$)", text_of(node))  # so they hide those tests
     elif node.type == "expression_statement":
         step: Node | None = node.children[0]
         if changed := _CHANGING_METHODS.match(node.text or b""):

@@ -1,7 +1,7 @@
 """Finds the tests of a Python file, and traces each as pytest or unittest would run it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from tollint.memo import memoized
@@ -10,14 +10,15 @@ from tollint.testcode.codebase import Codebase
 from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.program import Block, Code, CodeFile, Definition, Evaluate, Found, If, Statement
 from tollint.testcode.python import library
+from tollint.testcode.python.conftest import is_autouse, is_fixture, marks_in_hooks, trace_conftest
 from tollint.testcode.python.markers import (
+    mark_of,
     read_marker,
     record_parameters,
     record_skips,
     record_tolerances,
     rows_of,
 )
-from tollint.testcode.spelling import spelled
 from tollint.testcode.terms import Term
 from tollint.testcode.tracing.calls import Call
 from tollint.testcode.tracing.entries import (
@@ -37,8 +38,6 @@ _SET_UP = ("__init__", "setUpClass", "setup_class", "setUp", "setup_method", "se
 _MAY_END_THE_MODULE = re.compile(rb"[sS]kip|\bexit\(")
 _COLLECTED_FILE = re.compile(r"test.*\.py|.*_tests?\.py")
 _FRAMEWORKS = ("unittest.", "absl.", "torch.", "jax.", "object")
-_HOOKS = ("pytest_collection_modifyitems", "pytest_runtest_setup")
-_ASKS_FOR_A_MARK = re.compile(rb"""['"](\w+)['"] in \w+\.keywords|_markers?\((?:name=)?['"](\w+)['"]""")
 _DEEPEST_FIXTURE = 4
 _SWITCHED_OFF = "switched off by `__test__ = False`"
 
@@ -82,10 +81,7 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
     file_why = "" if _COLLECTED_FILE.fullmatch(file.path.name) else "in a file that pytest does not collect"
     file_why = _SWITCHED_OFF if any(map(_switches_off, module.definitions)) else file_why
     for definition in module.definitions:
-        is_hidden = (
-            module.by_name[definition.name][-1] is not definition and definition.condition is terms.TRUE
-        )
-        why = "hidden by a later definition of the same name" if is_hidden else file_why
+        why = _why_hidden(definition, module.by_name) or file_why
         if _is_test(definition):
             trace = partial(_trace_test, session, file, None, Found(file, [definition]))
             yield Entry(
@@ -102,11 +98,20 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
         }.values()
     )
     if file.path.name == "conftest.py":
-        yield Entry(shown_path, file, [_whole(file)], partial(_trace_conftest, session, file), "script")
+        yield Entry(shown_path, file, [_whole(file)], partial(trace_conftest, session, file), "script")
     elif any(found.kind == "statement" for found in loose):
         text = b"\n".join(found.text for found in loose if found.kind == "statement" or b"(" in found.text)
         whole = Definition("statement", "<module>", text, range(1, loose[-1].lines.stop), Code)
         yield Entry(shown_path, file, [whole], partial(_trace_script, session, file, loose), "script")
+
+
+def _why_hidden(definition: Definition, by_name: Mapping[str, Sequence[Definition]]) -> str:
+    """Say what later statement takes a definition's name away, if any does."""
+    last = by_name[definition.name][-1]
+    if last is definition or definition.condition is not terms.TRUE:
+        return ""
+    how = "`del`" if last.text.startswith(b"del ") else "a later definition of the same name"
+    return f"hidden by {how}"
 
 
 def _switches_off(definition: Definition) -> bool:
@@ -114,19 +119,7 @@ def _switches_off(definition: Definition) -> bool:
 
 
 def _is_test(definition: Definition) -> bool:
-    return (
-        definition.kind == "function" and definition.name.startswith("test") and not _is_fixture(definition)
-    )
-
-
-def _is_fixture(definition: Definition) -> bool:
-    return definition.kind == "function" and bool(
-        re.match(rb"(?:\s*@.*\n)*?\s*@[\w.]*fixture\b", definition.text)
-    )
-
-
-def _is_autouse(definition: Definition) -> bool:
-    return b"autouse" in definition.text and _is_fixture(definition)
+    return definition.kind == "function" and definition.name.startswith("test") and not is_fixture(definition)
 
 
 @memoized
@@ -141,7 +134,7 @@ def _bears_on_every_test(definition: Definition) -> bool:
     return (
         is_import
         or definition.name in ("pytestmark", "setUpModule", "setup_module")
-        or _is_autouse(definition)
+        or is_autouse(definition)
     )
 
 
@@ -156,16 +149,14 @@ def _tests_of_class(session: Session, own: Class) -> Iterator[Entry]:
     if not name.startswith("Test") and not is_unittest_s:
         return
     members = [member for base in this.lineage for member in base.definition.members]
-    shared = [member for member in members if member.name in (*_SET_UP, "pytestmark") or _is_autouse(member)]
+    shared = [member for member in members if member.name in (*_SET_UP, "pytestmark") or is_autouse(member)]
     class_why = _SWITCHED_OFF if any(map(_switches_off, own.definition.members)) else ""
     if "__init__" in own.definition.by_name and not is_unittest_s and not this.foreign_bases:
         class_why = "in a class with `__init__`, which pytest does not collect"
     seen: set[str] = set()
     for file, base in this.lineage:
         for member in filter(_is_test, base.members):
-            why = class_why
-            if base.by_name[member.name][-1] is not member and member.condition is terms.TRUE:
-                why = "hidden by a later definition of the same name"
+            why = _why_hidden(member, base.by_name) or class_why
             if member.name not in seen:
                 trace = partial(_trace_test, session, own.file, own, Found(file, [member]))
                 parts = [member, *(each.definition for each in this.lineage), *shared]
@@ -177,38 +168,16 @@ def _whole(file: CodeFile) -> Definition:
     return Definition("statement", "<module>", file.text, range(1, file.text.count(b"\n") + 2), Code)
 
 
-def _trace_conftest(session: Session, file: CodeFile, request: Request) -> Behaviour:
-    """Trace what a `conftest.py` does to keep tests from being collected or run."""
-
-    def steps(tracer: Tracer) -> None:
-        for name, definitions in file.module.by_name.items():
-            found = Found(file, definitions)
-            if name.startswith("collect_ignore"):
-                for entry in terms.items_of(tracer.variable(found)):
-                    condition, path = terms.without_condition(entry)
-                    is_listed = terms.unknown("ignored", path).saying(f"{name} has {spelled(path)}")
-                    tracer.recorder.skip(
-                        "skip", site_at(file, definitions[-1]), terms.all_of([condition, is_listed])
-                    )
-            elif name == "pytest_ignore_collect":
-                is_ignored = tracer.follow(found, call_of(file, definitions[-1], {}))
-                tracer.recorder.skip("skip", site_at(file, definitions[-1]), terms.truth(is_ignored))
-            elif name in _HOOKS or _is_autouse(definitions[-1]):
-                tracer.follow(found, call_of(file, definitions[-1], {}))
-
-    return session.behaviour(file, request, steps)
-
-
 def _trace_script(
     session: Session, file: CodeFile, loose: Sequence[Definition], request: Request
 ) -> Behaviour:
     def steps(tracer: Tracer) -> None:
-        tracer.run([step for definition in loose for step in _unless_pytest_s(file, definition)])
+        tracer.run([step for definition in loose for step in _without_collected_tests(file, definition)])
 
     return session.behaviour(file, request, steps)
 
 
-def _unless_pytest_s(file: CodeFile, definition: Definition) -> Block:
+def _without_collected_tests(file: CodeFile, definition: Definition) -> Block:
     """Return some loose code. Under `if __name__ ...`, calls of tests that pytest runs are left out."""
     is_collected = _COLLECTED_FILE.fullmatch(file.path.name)
     match definition.code.body:
@@ -252,14 +221,17 @@ class _Run:
         if this:
             this.unread.clear()
         self._take_markers()
+        set_by_markers = set(this.unread if this else ())
         members = [
             (own.file, member) for own in (this.lineage if this else ()) for member in own.definition.members
         ]
         for file, fixture in [*((self._file, found) for found in _shared_by_all_tests(self._file)), *members]:
-            if _is_autouse(fixture):
+            if is_autouse(fixture):
                 self._take_fixture(Found(file, [fixture]), 0)
         tracer.follow(self._test, self._call(self._test, 0), this)
-        if this and not all(base.startswith(_FRAMEWORKS) for base in this.foreign_bases):
+        if this:
+            if all(base.startswith(_FRAMEWORKS) for base in this.foreign_bases):  # no base reads a member
+                this.unread = {name: this.unread[name] for name in this.unread if name in set_by_markers}
             record_unread_members(tracer, this)
 
     def _take_module(self) -> None:
@@ -310,21 +282,24 @@ class _Run:
             self._arguments |= record_parameters(tracer, marker, site, names)
         for marker, site in markers:
             record_tolerances(tracer, marker, site, self._this, self._arguments.get("dtype"))
-            self._take_what_it_names(marker, site)
+            if mark_of(marker) == "usefixtures":
+                self._take_fixtures_of(marker, site)
+        self._skip_unless_marked(markers)
 
-    def _take_what_it_names(self, marker: Term, site: Site) -> None:
-        """Take the fixtures of `usefixtures`, or the skip that a `conftest.py` gives to a mark."""
-        tracer, mark = self._tracer, marker.args[0] if marker.op == "call" else marker
-        if mark.last_name == "usefixtures":
-            for fixture in filter(None, (self._fixture(given.name) for given in marker.args[1:])):
-                tracer.recorder.calls.append(site)
-                self._take_fixture(fixture, 1)
-                tracer.recorder.calls.pop()
-        elif mark.name.startswith("pytest.mark.") and any(
-            mark.last_name in _marks_that_may_skip(file) for file in tracer.codebase.conftests(self._file)
-        ):
-            is_skipped = Term("marker", mark.name, marker.args[1:])
-            tracer.recorder.skip("skip", site, is_skipped.saying(f"conftest.py skips {mark.last_name} tests"))
+    def _take_fixtures_of(self, marker: Term, site: Site) -> None:
+        for fixture in filter(None, (self._fixture(given.name) for given in marker.args[1:])):
+            self._tracer.recorder.calls.append(site)
+            self._take_fixture(fixture, 1)
+            self._tracer.recorder.calls.pop()
+
+    def _skip_unless_marked(self, markers: Sequence[tuple[Term, Site]]) -> None:
+        """Record the skips that a `conftest.py` gives to each test which lacks some mark."""
+        own = {mark_of(marker) for marker, _ in markers}
+        for mark in sorted(marks_in_hooks(self._tracer).needed - own):
+            is_skipped = Term("marker", f"no {mark}").saying(f"conftest.py skips tests without {mark}")
+            self._tracer.recorder.skip(
+                "skip", site_at(self._test.file, self._test.definitions[0]), is_skipped
+            )
 
     def _call(self, function: Found, depth: int) -> Call:
         """Return the call of a test or a fixture, with the values of its parameters and of its fixtures."""
@@ -343,7 +318,7 @@ class _Run:
         for file in [self._file, *self._tracer.codebase.conftests(self._file)]:
             if found is None and f"def {name}(".encode() in file.text and name in file.module.by_name:
                 found = Found(file, file.module.by_name[name])
-        return found if found and _is_fixture(found.definitions[-1]) else None
+        return found if found and is_fixture(found.definitions[-1]) else None
 
     def _take_fixture(self, fixture: Found, depth: int) -> Term:
         tracer, definition = self._tracer, fixture.definitions[-1]
@@ -351,7 +326,7 @@ class _Run:
         for written in definition.code.decorators:
             if "params" in written.keywords:
                 with tracer.inside(Frame(fixture.file)):
-                    rows = rows_of(tracer.value(written.keywords["params"]))
+                    rows = rows_of(tracer, tracer.value(written.keywords["params"]))
                 row = tracer.recorder.parameter(definition.name, rows, Site(written, fixture.file))
                 request = Term("record", "request", [terms.keyword("param", row)])
                 call = call._replace(keywords={**call.keywords, "request": request})
@@ -361,14 +336,6 @@ class _Run:
         if re.search(rb"\byield\b", definition.text) and value.op == "list" and value.args:
             return value.args[0].args[1] if value.args[0].op == "only" else value.args[0]
         return value
-
-
-@memoized
-def _marks_that_may_skip(conftest: CodeFile) -> set[str]:
-    """Name the marks for which a hook of a `conftest.py` asks, if that hook can skip a test."""
-    hooks = [found.text for name in _HOOKS for found in conftest.module.by_name.get(name, ())]
-    matches = (match for text in hooks if b"skip" in text for match in _ASKS_FOR_A_MARK.finditer(text))
-    return {(match[1] or match[2]).decode() for match in matches} - {"skip", "skipif", "xfail", "parametrize"}
 
 
 def _each_mark(marks: Term) -> list[Term]:

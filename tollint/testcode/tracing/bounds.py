@@ -37,6 +37,11 @@ def or_default(value: Term | None, default: Term) -> Term:
     return in_each_arm(value, lambda arm: default.through(arm.edits) if arm == NONE else arm)
 
 
+def to_places(count: Term) -> Term:
+    """Return the size of the last of so many decimal places."""
+    return Term("**", "", [number(0.1), count])
+
+
 # In an ordering
 
 
@@ -51,9 +56,10 @@ def read_ordering(small: Term, large: Term) -> Ordering:
     """Tell which side of `small < large` is measured and which is the limit."""
     is_an_error = small.op == "abs" or vocabulary.names_an_error(small.label)
     if _evidence(large) == _evidence(small) == 0 and (not is_an_error or large.op == "abs"):
-        return (
-            Ordering([small], {"tolerance": large}) if _is_a_multiple(large) else Ordering([small, large], {})
-        )
+        if _is_a_multiple(large):
+            measured, limit = _without_factors(small, large)
+            return Ordering([measured], {"tolerance": limit})
+        return Ordering([large], {"floor": small}) if _is_a_multiple(small) else Ordering([small, large], {})
     if _evidence(large) >= _evidence(small):
         measured, limit = _without_factors(small, large)
         return Ordering(_operands(measured), _split(limit))
@@ -68,7 +74,11 @@ def read_ordering(small: Term, large: Term) -> Ordering:
 def _is_a_multiple(limit: Term) -> bool:
     """Tell whether a limit is some times what was measured elsewhere, as in `2 * error_of_the_baseline`."""
     factors = limit.args if limit.op == "*" else limit.args[1:] if limit.op == "/" else ()
-    return any(_evidence(factor) == 3 and (amount(factor) or 1) > 0 for factor in factors)
+    return any(_is_constant(factor) and (amount(factor) or 1) > 0 for factor in factors)
+
+
+def _is_constant(term: Term) -> bool:
+    return _evidence(term) == 3
 
 
 def _evidence(term: Term) -> int:
@@ -152,13 +162,13 @@ def _split(limit: Term) -> dict[str, Term]:
 
 def has_a_limit(condition: Term) -> bool:
     """Tell whether an ordering holds some data against a tolerance or a small number."""
-    inner = _ordering_in(condition)
+    inner = ordering_in(condition)
     return inner is not None and (
         measured_and_limit(inner) is not None or sum(map(is_small, inner.args)) == 1
     )
 
 
-def _ordering_in(condition: Term) -> Term | None:
+def ordering_in(condition: Term) -> Term | None:
     """Return the `a < b` that a condition is or denies, unless one side is zero."""
     inner = condition.args[0] if condition.op == "not" else condition
     return inner if inner.op == "<" and ZERO not in inner.args else None
@@ -170,7 +180,7 @@ def is_small(value: Term) -> bool:
 
 def is_a_comparison(condition: Term) -> bool:
     """Tell whether an ordering surely has a tolerance on one side, and so is a check even if not asserted."""
-    inner = _ordering_in(condition)
+    inner = ordering_in(condition)
     return inner is not None and measured_and_limit(inner) is not None
 
 
@@ -178,7 +188,7 @@ def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
     """Return an ordering's two sides, if one is named like a tolerance or limits an error."""
     both_ways = [(ordering.args[0], ordering.args[1]), (ordering.args[1], ordering.args[0])]
     for measured, limit in both_ways:
-        if has_a_tolerance(limit) and not has_a_tolerance(measured):
+        if is_named_tolerance(limit) and not is_named_tolerance(measured):
             return measured, limit
     for measured, limit in both_ways:
         if _is_an_error(measured) and _evidence(limit) and (holds_a_bound(limit) or is_a_fraction(limit)):
@@ -186,7 +196,8 @@ def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
     return None
 
 
-def has_a_tolerance(side: Term) -> bool:
+def is_named_tolerance(side: Term) -> bool:
+    """Tell whether a limit, or one of its operands, came through a variable such as `tol`."""
     return holds_a_bound(side) and any(vocabulary.is_tolerance(part.label) for part in (side, *side.args))
 
 
@@ -206,12 +217,22 @@ def _is_an_error(value: Term) -> bool:
 
 def rounding_of(operands: Sequence[Term]) -> dict[str, Term]:
     """Return the bound that an exact check has because an operand is rounded to some decimal places."""
-    for value in operands:
-        if value.op == "call" and value.args[0].last_name in ("round", "around") and value.args[1:]:
-            digits = value.args[-1].args[0] if value.args[-1].op == "keyword" else value.args[-1]
-            if digits.op == "number":
-                return {"tolerance": Term("**", "", [number(0.1), digits])}
+    match list(filter(None, map(_rounded, operands))):
+        case [(_, places)]:
+            return {"tolerance": Term("*", "", [number(0.5), to_places(places)])}
+        case [(first, places), (second, _)] if first != second:  # else the rounding is what is tested
+            return {"tolerance": to_places(places)}
     return {}
+
+
+def _rounded(value: Term) -> tuple[Term, Term] | None:
+    """Return the data and the number of places in `round(data, 2)` or `data.round(2)`."""
+    if value.op != "call" or value.args[0].last_name not in ("round", "around") or not value.args[1:]:
+        return None
+    function, *given, last = value.args
+    data = next(iter([*given, *function.args]), last)
+    places = last.args[0] if last.op == "keyword" else last
+    return (data, places) if places.op == "number" and not _is_constant(data) else None
 
 
 # Among arguments
@@ -223,13 +244,18 @@ def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str,
     for name, value in (parameters or call.keywords).items():
         if vocabulary.may_be_tolerance(name):
             bounds[name] = or_default(value, DEFAULT).noting(label=name)
+        elif _is_a_count_of_places(call, name, value):
+            bounds["tolerance"] = to_places(value)
         elif parameters is None:
             bounds |= _by_keyword(call, name, value)
     if call.receiver is not None and parameters is None:
         bounds |= _carried_by(call.receiver)
+        bounds |= _set_along(call.receiver)
     for position, value in enumerate(call.args, 1):
         bounds |= _carried_by(value)
-        if parameters is None and value.op not in ("close", "record", "spread"):
+        if parameters is None and _is_a_count_of_places(call, value.label, value):
+            bounds["tolerance"] = to_places(value)
+        elif parameters is None and value.op not in ("close", "record", "spread"):
             role = _role_by_position(call, position, value)
             if role and role in bounds:
                 role = f"{role} {position}"
@@ -238,18 +264,31 @@ def named_bounds(call: Call, parameters: Mapping[str, Term] | None) -> dict[str,
     return bounds
 
 
+def bounds_of_option(name: str, value: Term) -> dict[str, Term]:
+    """Return the bound, if any, that an option such as `--atol` sets. A threshold may be of any kind."""
+    own = value.noting(label=name)
+    if vocabulary.is_floor(name):
+        return {name: own}
+    if "thresh" in name.lower():
+        return {f"{UNSURE} {name}": own}
+    return {name: own} if vocabulary.is_tolerance(name) else {}
+
+
+def _is_a_count_of_places(call: Call, name: str, value: Term) -> bool:
+    is_under_test = "round" in vocabulary.words(call.last_name)
+    return vocabulary.counts_places(name) and not is_under_test and bool(_evidence(value))
+
+
 def _by_keyword(call: Call, name: str, value: Term) -> dict[str, Term]:
     """Return the bound, if any, in a keyword argument that is not named like a tolerance."""
     if vocabulary.is_floor(name):
-        return {"floor": value.noting(label=name)}
-    if name in ("decimal", "decimals", "places") and _evidence(value):
-        return {"tolerance": Term("**", "", [number(0.1), value])}
+        return {name: value.noting(label=name)}
     return {f"{UNSURE} {name}": value} if _may_bound_a_comparison(call, value) else {}
 
 
 def _may_bound_a_comparison(call: Call, value: Term) -> bool:
     """Tell whether a check is given a fraction besides the two things that it compares."""
-    is_given_data = len(call.args) >= 2 and not any(_evidence(arg) == 3 for arg in call.args[:2])
+    is_given_data = len(call.args) >= 2 and not any(map(_is_constant, call.args[:2]))
     return vocabulary.is_check(call.last_name) and is_given_data and is_a_fraction(value)
 
 
@@ -264,10 +303,19 @@ def _carried_by(value: Term) -> Iterator[tuple[str, Term]]:
     elif value.op in ("record", "list"):
         is_matcher = vocabulary.is_check(value.name)
         for name, field in value.keywords.items():
-            if vocabulary.is_tolerance(name) or (is_matcher and vocabulary.may_be_tolerance(name)):
+            is_a_bound = vocabulary.is_tolerance(name) or vocabulary.is_floor(name)
+            if is_a_bound or (is_matcher and vocabulary.may_be_tolerance(name)):
                 yield name, field.noting(label=name)
-            elif vocabulary.is_floor(name):
-                yield "floor", field.noting(label=name)
+
+
+def _set_along(chain: Term) -> Iterator[tuple[str, Term]]:
+    """Yield the bounds that a chain of calls sets, as in `Tester().tolerance(0.1).rows(3)`."""
+    while chain.op == "call" and chain.args[0].op == "attribute":
+        method, *given = chain.args
+        if vocabulary.is_tolerance(method.name) and len(given) == 1:
+            yield method.name, given[0].noting(label=method.name)
+        chain = method.args[0]
+        yield from _carried_by(chain)
 
 
 def _role_by_position(call: Call, position: int, value: Term) -> str | None:

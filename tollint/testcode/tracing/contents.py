@@ -16,6 +16,14 @@ _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _CHANGES_NOTHING = re.compile(r"(?i)print|^log|warn|synchronize|^info$|^debug$|scoped_trace")
 
 
+def only_prints(written: Term) -> bool:
+    """Tell whether an expression writes a message, as `print(...)` and `std::cout << ...` do."""
+    while written.op == "<<":
+        written = written.args[0]
+    name = (written.args[0] if written.op == "call" else written).last_name
+    return name in ("cout", "cerr", "puts") or bool(_CHANGES_NOTHING.search(name))
+
+
 def after_unseen_call(tracer: Tracer, call: Call) -> None:
     """Note what a call that is not followed may have changed."""
     if _CHANGES_NOTHING.search(call.last_name):

@@ -103,10 +103,10 @@ def record_unread_members(tracer: Tracer, this: Instance) -> None:
     """Record the tolerances that were set on an object and never read, for code that is out of sight."""
     for name, target in this.unread.items():
         if vocabulary.is_tolerance(name) and name in this.members:
-            _record_setting(tracer, name, this.members[name], tracer.site(target))
+            record_setting(tracer, name, this.members[name], tracer.site(target))
 
 
-def _record_setting(tracer: Tracer, name: str, value: Term, site: Site) -> None:
+def record_setting(tracer: Tracer, name: str, value: Term, site: Site) -> None:
     """Record a value that is named like a tolerance: each of its items, if it has some."""
     if value.op == "choice" and any(arm.op in ("list", "dict", "record") for arm in value.args[1:]):
         for condition, arm in (
@@ -114,13 +114,12 @@ def _record_setting(tracer: Tracer, name: str, value: Term, site: Site) -> None:
             (terms.negation(value.args[0]), value.args[2]),
         ):
             with tracer.recorder.under(condition):
-                _record_setting(tracer, name, arm, site)
+                record_setting(tracer, name, arm, site)
     elif value.op in ("list", "dict", "record"):
         for position, entry in enumerate(value.args):
             own = entry.name or (source_text(entry.args[0].written) if entry.op == "pair" else str(position))
-            _record_setting(
-                tracer, f"{name}[{own}]", entry.args[-1] if entry.op in ("pair", "keyword") else entry, site
-            )
+            item = entry.args[-1] if entry.op in ("pair", "keyword") else entry
+            record_setting(tracer, name if own.strip("'\"") == "default" else f"{name}[{own}]", item, site)
     elif value.op not in ("string", "constant", "function"):
         bounds = {vocabulary.role_of(name): value.noting(label=name)}
         tracer.recorder.add("setting", [terms.name(name)], bounds, site)
@@ -172,7 +171,7 @@ def _trace_variable(
     definitions = [definition] if definition.text.startswith(b"template") or not same_name else same_name
     value = tracer.variable(Found(file, definitions), this or Instance())
     if is_bound:
-        _record_setting(
+        record_setting(
             tracer,
             definition.full_name + _specialisation(owner or definition),
             value,
@@ -189,15 +188,24 @@ def _trace_variable(
 def _record_skips(tracer: Tracer, name: str, value: Term, site: Site) -> None:
     """Record a switch or a list by which a project's own framework skips tests."""
     how: SkipWay = "expected-failure" if "xfail" in name.lower() else "skip"
-    if value.op not in ("list", "dict"):
+    if value.op in ("list", "dict"):
+        record_listed_skips(tracer, how, name, value, site)
+    elif value.op != "number" and not (value.op == "call" and value.args[0].name in ("set", "list", "tuple")):
         tracer.recorder.skip(how, site, terms.truth(value))
+
+
+def record_listed_skips(tracer: Tracer, how: SkipWay, name: str, listed: Term, site: Site) -> None:
+    """Record a skip for each test or file in a list, or in the lists of a dict. A number names none."""
+    if listed.op == "dict" and all(pair.args[1].op == "list" for pair in listed.args):
+        for key, inner in (pair.args for pair in listed.args):
+            record_listed_skips(tracer, how, f"{name}[{spelled(key)}]", inner, site)
         return
-    for entry in terms.items_of(value):
+    for entry in terms.items_of(listed):
         condition, test = terms.without_condition(entry)
-        is_listed = terms.unknown("listed", test).saying(f"{name} has {spelled(test)}")
-        tracer.recorder.skip(
-            how, site, terms.all_of([condition, is_listed]).through(tuple(terms.edits_in(entry)))
-        )
+        if test.op != "number":
+            is_listed = Term("marker", name, [test]).saying(f"{name} has {spelled(test)}")
+            holds = terms.all_of([condition, is_listed])
+            tracer.recorder.skip(how, site, holds.through(tuple(terms.edits_in(entry))))
 
 
 def _record_cases(tracer: Tracer, name: str, value: Term, site: Site) -> None:
@@ -261,7 +269,7 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
     if vocabulary.is_check(name) and is_condition:
         recorder.asserts(result, site, is_incidental=True)
     elif vocabulary.is_tolerance(name) or vocabulary.is_tolerance(definition.owner):
-        _record_setting(tracer, name + _specialisation(definition), result, site)
+        record_setting(tracer, name + _specialisation(definition), result, site)
     elif vocabulary.is_skip(name) and is_condition:
         recorder.skip("skip", site, result)
     elif recorder.is_making_cases:
@@ -274,7 +282,7 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
 
     outputs = [parameter.name for parameter in definition.code.parameters if parameter.is_output]
     for output in filter(vocabulary.is_tolerance, outputs):
-        _record_setting(tracer, output, frame.variables[output], site)
+        record_setting(tracer, output, frame.variables[output], site)
     for ends in _RANGE_ENDS:
         low, high = ([own for own in outputs if end in vocabulary.words(own)] for end in ends)
         if low and high:

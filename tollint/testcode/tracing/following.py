@@ -8,11 +8,14 @@ from functools import partial
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.findings import LEAVES_A_ROUND
 from tollint.testcode.program import (
+    Assign,
     CodeFile,
     Definition,
     Found,
     Leave,
     Parameter,
+    assigned_names,
+    statements_in,
 )
 from tollint.testcode.terms import ABSENT, FALSE, NONE, TRUE, Term, all_of, choice
 from tollint.testcode.tracing.bounds import is_a_comparison
@@ -85,6 +88,8 @@ def result_of_call(tracer: Tracer, call: Call) -> Term:
     result = known or _own_call(tracer, call) or tracer.recorder.unfollowed(call)
     if result is not None:
         return result
+    if len(call.args) > 1:
+        tracer.recorder.may_be_masks(call.args)
     for later in calls_made_by(call):
         result_of_call(tracer, later)
     after_unseen_call(tracer, call)
@@ -213,6 +218,8 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
         call = call if has_own_self else call._replace(args=[frame.this.term, *call.args])
     frame.path_start, checks = len(recorder.path), len(recorder.behaviour.checks)
     with _entering(tracer, definition, call), tracer.inside(frame):
+        captured = _captured_by(frame)
+        frame.variables.update(captured)
         arguments = _bind(tracer, parameters, call)
         at_the_start = frame.in_sight()
         tracer.run(definition.code.body)
@@ -220,6 +227,8 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
         take_uncalled(tracer)
     recorder.end_skips(skips, "return", *LEAVES_A_ROUND)
 
+    if frame.enclosing:
+        frame.enclosing.variables.update({name: frame.variables[name] for name in captured})
     for parameter, argument in zip(parameters, call.written.args[1:], strict=False):
         if parameter.is_output and frame.variables[parameter.name] != arguments[parameter.name]:
             assign(
@@ -237,6 +246,19 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
     ):
         return recorder.unfollowed(call, arguments) or result
     return result
+
+
+def _captured_by(frame: Frame) -> dict[str, Term]:
+    """Return the tolerances of the function around a C++ lambda that the lambda sets through references."""
+    function = frame.definition
+    if frame.enclosing is None or function is None or not function.text.startswith(b"[&"):
+        return {}
+    own = {parameter.name for parameter in function.code.parameters}
+    for step in statements_in(function.code.body):
+        if isinstance(step, Assign):  # a declaration
+            own.update(assigned_names(step.target))
+    outer = frame.enclosing.variables
+    return {name: outer[name] for name in outer if vocabulary.may_be_tolerance(name) and name not in own}
 
 
 def _bind(tracer: Tracer, parameters: Sequence[Parameter], call: Call) -> dict[str, Term]:
@@ -273,8 +295,8 @@ def _is_used(nested: Definition, frame: Frame) -> bool:
     """Tell whether a nested function has a decorator, or is mentioned again by the one around it."""
     if nested.name == "lambda" or frame.definition is None or nested.text.startswith(b"@"):
         return True
-    name = nested.name.encode()
-    return frame.definition.text.count(name) > nested.text.count(name)
+    name = re.compile(rb"\b%s\b" % nested.name.encode())
+    return len(name.findall(frame.definition.text)) > len(name.findall(nested.text))
 
 
 def _expand(tracer: Tracer, file: CodeFile, macro: Definition, call: Call) -> Term:

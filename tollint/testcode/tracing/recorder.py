@@ -30,11 +30,12 @@ from tollint.testcode.terms import (
 from tollint.testcode.tracing.bounds import (
     UNSURE,
     closeness,
-    has_a_tolerance,
     holds_a_bound,
+    is_named_tolerance,
     is_small,
     measured_and_limit,
     named_bounds,
+    ordering_in,
     read_ordering,
     rounding_of,
 )
@@ -162,8 +163,18 @@ class Recorder:
             self.compared(bare, site, closeness([measured], {f"{UNSURE} limit": limit}, "named"))
             return
         measured, limit = sides
-        is_below = limit.op == "-" and has_a_tolerance(limit.args[1])
+        is_below = limit.op == "-" and is_named_tolerance(limit.args[1])
         self.compared(bare, site, Term("<", "", [limit, measured] if is_below else [measured, limit]))
+
+    def may_be_masks(self, values: Sequence[Term]) -> None:
+        """Doubt the unnamed limits of orderings that are used to pick data, since that may be an input."""
+        for value in values if self._unasserted else ():
+            ordering = ordering_in(value)
+            checks = self._unasserted.get(ordering, []) if ordering else []
+            for position, check in enumerate(checks):
+                limits = list(check.bounds.values())
+                if len(limits) == 1 and not is_named_tolerance(limits[0]):
+                    checks[position] = check._replace(sort="named", bounds={f"{UNSURE} limit": limits[0]})
 
     def asserts(self, condition: Term, site: Site, alternatives: Sequence[Term] = (), **more: Any) -> None:
         """Record that the test fails unless a condition holds."""

@@ -1,6 +1,7 @@
 """Takes statements. Both branches of an `if` are taken, and a loop's body is taken once."""
 
 import re
+from collections.abc import Sequence
 
 from tollint.testcode import terms, vocabulary
 from tollint.testcode.findings import LEAVES_A_ROUND
@@ -24,11 +25,9 @@ from tollint.testcode.program import (
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 from tollint.testcode.tracing.calls import compares_with_itself
-from tollint.testcode.tracing.contents import may_have_changed
-from tollint.testcode.tracing.following import (
-    read_call,
-    result_of_call,
-)
+from tollint.testcode.tracing.contents import may_have_changed, only_prints
+from tollint.testcode.tracing.exits import record_exit_status
+from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.objects import (
     as_declared,
     member_of,
@@ -43,7 +42,6 @@ _CATCHES_FAILURES = ("AssertionError", "Exception", "BaseException")
 _SUCCESS = re.compile(r"(?i)success|\bok\b|_ok$|pass")
 _FAILURE = re.compile(r"(?:\w+\.)?(?:fail|(?:GTEST_)?FAIL|ADD_FAILURE|abort) ?\(")
 _IS_A_LATER_ROUND = unknown("later round").saying("the loop is past its first round")
-_ABOUT_THE_SET_UP = re.compile(r"(?i)\barg[cv]|null|status|success|^!\w+$")
 _MUTABLE_FLAG = re.compile(rb"(?:static\s+)?(?:bool\s|(?:int|unsigned|size_t)\s.*=\s*0;)")
 
 
@@ -84,9 +82,8 @@ def _step(tracer: Tracer, statement: Statement) -> Term:
             return _assert(tracer, condition)
         case If(condition, then, otherwise):
             holds = tracer.condition(condition)
-            match _unwrapped(then):
-                case [Leave("break", _, written)]:  # with other steps, it mostly follows a failure or a find
-                    tracer.recorder.skip("break", tracer.site(written), holds)
+            if leave := _bare_break(then):
+                tracer.recorder.skip("break", tracer.site(leave.written), holds)
             return _branch(tracer, holds, then, otherwise)
         case Loop():
             _loop(tracer, statement)
@@ -170,6 +167,16 @@ def _unwrapped(block: Block) -> Block:
     return block
 
 
+def _bare_break(block: Block) -> Leave | None:
+    """Return a `break` that has at most messages before it. After other steps, it ends a search."""
+    match [
+        step for step in _unwrapped(block) if not (isinstance(step, Evaluate) and only_prints(step.value))
+    ]:
+        case [Leave("break") as leave]:
+            return leave
+    return None
+
+
 def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:
     """Give a member that only one branch sets its earlier value in the other branch."""
     this = tracer.frame.this
@@ -224,7 +231,7 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     may_go_on = any(_ends_with([step], "continue") for step in statements_in(loop.body))
     is_cut_short = loop.target is not None and _ends_with(loop.body, "break") and not may_go_on
     with tracer.recorder.under(negation(_IS_A_LATER_ROUND) if is_cut_short else TRUE):
-        tracer.run(loop.body)
+        tracer.run(_with_cap_first(loop.body, names) if loop.target else _without_own_condition(loop.body))
     tracer.recorder.end_skips(skips, *LEAVES_A_ROUND)
     if loop.values and not assigned.isdisjoint(names):
         may_have_changed(tracer, loop.values)
@@ -233,6 +240,24 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
             tracer.recorder.counts(",".join(names), values, tracer.site(loop.values))
         for index in own_tables:
             behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
+
+
+def _with_cap_first(body: Block, variables: Sequence[str]) -> Block:
+    """Move a last step such as `if i > 3: break` to the start, since it cuts off the later rounds."""
+    match _unwrapped(body):
+        case [*steps, If(Term(op=">" | ">=" | "==", args=[counter, Term(op="number")]), then, []) as cap] if (
+            counter.name in variables and _bare_break(then)
+        ):
+            return [cap, *steps]
+    return body
+
+
+def _without_own_condition(body: Block) -> Block:
+    """Leave out the `if done: break` with which a `while` loop starts, since that is the loop's condition."""
+    match _unwrapped(body):
+        case [If(_, then, []), *steps] if _bare_break(then):
+            return steps
+    return body
 
 
 def _names_set_in(body: Block) -> set[str]:
@@ -253,9 +278,7 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
         return TRUE
     if leave.how == "raise":
         return _raise(tracer, value, leave.value or NONE, site)
-    if leave.how == "return" and _is_the_program_s_failure(tracer, value):
-        last = tracer.recorder.path[-1] if tracer.recorder.path else TRUE
-        tracer.recorder.fails(site, is_incidental=bool(_ABOUT_THE_SET_UP.search(source_text(last.written))))
+    if leave.how == "return" and _is_in_main(tracer) and record_exit_status(tracer.recorder, value, site):
         return FAILED
     if leave.how == "return":
         is_taken = all_of(tracer.recorder.path[tracer.frame.path_start :])
@@ -268,10 +291,9 @@ def _leave(tracer: Tracer, leave: Leave) -> Term:
     return FALSE.through(site.edits)
 
 
-def _is_the_program_s_failure(tracer: Tracer, result: Term) -> bool:
+def _is_in_main(tracer: Tracer) -> bool:
     function = tracer.frame.definition
-    is_main = tracer.language.has_implicit_this and function is not None and function.full_name == "main"
-    return is_main and (bool(terms.amount(result)) or result.name == "EXIT_FAILURE")
+    return tracer.language.has_implicit_this and function is not None and function.full_name == "main"
 
 
 def _raise(tracer: Tracer, exception: Term, written: Term, site: Site) -> Term:
@@ -300,8 +322,10 @@ def _try(tracer: Tracer, statement: Try) -> Term:
     steps, rest = (
         (statement.body, statement.otherwise) if swallows else ([*statement.body, *statement.otherwise], ())
     )
+    exceptions = []
     for caught, handler in statement.handlers:
-        if not _always_fails(handler):
+        may_excuse_it = any(isinstance(step, If) for step in statements_in(handler))
+        if may_excuse_it or not _always_fails(handler):
             name = (
                 "an exception"
                 if caught.name == "exception"
@@ -309,9 +333,11 @@ def _try(tracer: Tracer, statement: Try) -> Term:
             )
             is_raised = unknown(f"{name} is raised").noting(line=caught.line).saying(f"{name} is raised")
             steps = [If(is_raised, handler, steps)]
+            exceptions.append(is_raised)
     goes_on = tracer.run(steps)
     tracer.recorder.is_swallowing = was_swallowing
-    tracer.run(rest)
+    if rest:
+        tracer.run([If(Term("or", "", exceptions), (), rest)])
     return TRUE if goes_on is FAILED else goes_on
 
 

@@ -30,6 +30,7 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
         case "index", [owner, key]:
             tracer.recorder.next_moment()
             where = tracer.value(key)
+            tracer.recorder.may_be_masks([where])
             changed = terms.with_item(tracer.value(owner), where, value)
             original = copied_by_items(where, value)
             assign(tracer, owner, changed.noting(stamp=Term("copy", "", [original])) if original else changed)

@@ -2,83 +2,49 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise, product
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.cmake.syntax import (
+    OFF,
+    ON,
+    VARIABLE,
+    Command,
+    UnreadableError,
+    Word,
+    end_of,
+    parse_condition,
+)
 from tollint.testcode.files import language_of
-from tollint.testcode.findings import Finding, Place, SkipWay
+from tollint.testcode.findings import Place, SkipWay
 from tollint.testcode.model import Behaviour, Check, Entry, Row, Skip, Table
 from tollint.testcode.program import Code, CodeFile, Definition
 from tollint.testcode.terms import FALSE, TRUE, Term, all_of, any_of, negation
+from tollint.testcode.tracing.bounds import bounds_of_option
 
-_TOKEN = re.compile(
-    r'#\[(=*)\[.*?\]\1\]|#[^\n]*|\[(=*)\[.*?\]\2\]|[()]|(?:"(?:[^"\\]|\\.)*"|[^\s()"#])+', re.DOTALL
-)
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WEAKENS = re.compile(
     r"(?i)disabl|skip|exclude|xfail|will_fail|(?<![a-z])no[-_](?:verif|valid|check)|(?:verif\w*|validate)=0"
 )
 _FILTER = re.compile(r"(?:--gtest_filter|GTEST_FILTER)=[^-]*-")
-_NUMBER = re.compile(r"\d+\.?\d*(?:[eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _ENABLES = re.compile(r"[A-Z\d_]+_ENABLED|ALLOW_\w+")
 _NOT_A_TEST = re.compile(
     r"set_|get_|enable_|target_|find_|include|.*_(?:properties|flags?|options|dependenc\w+|link\w*)$"
 )
-_OFF = ("0", "OFF", "FALSE", "NO", "N", "")
-_ORDERINGS = {
-    "LESS": "<",
-    "GREATER": ">",
-    "LESS_EQUAL": "<=",
-    "GREATER_EQUAL": ">=",
-    "EQUAL": "==",
-    "STREQUAL": "==",
-}
 _MOST_COMMANDS = 50_000
 _MOST_WORDS = 2_000
 
 
-class _Word(NamedTuple):
-    text: str
-    line: int
-    condition: Term = TRUE
+class Sources(NamedTuple):
+    """What is known about the sources that a CMake file names."""
 
-
-class _Command(NamedTuple):
-    name: str
-    words: Sequence[_Word]
-    line: int
-
-
-class UnreadableError(Exception):
-    """The file is no CMake, or is too much to follow. The argument is the line."""
-
-
-def _commands(text: str) -> list[_Command]:
-    commands: list[_Command] = []
-    words: list[_Word] = []
-    name, depth, line, counted = _Word("", 1), 0, 1, 0
-    for found in _TOKEN.finditer(text):
-        line += text.count("\n", counted, found.start())
-        counted, token = found.start(), found[0]
-        if token.startswith("#"):
-            continue
-        depth += (token == "(") - (token == ")")
-        if depth < 0:
-            raise UnreadableError(line)
-        if depth == 0 and token == ")":
-            commands.append(_Command(name.text.lower(), words[1:], name.line))
-            words = []
-        elif depth == 0:
-            name = _Word(token, line)
-        else:
-            words.append(_Word(token.replace('"', ""), line))
-    if depth:
-        raise UnreadableError(name.line)
-    return commands
+    has_tests: Callable[[Path], bool]
+    """Tells whether a source has tests on both sides. The C++ reader reports those that go."""
+    is_no_test: Callable[[Path], bool]
+    """Tells whether a file is a C++ source that has tests on neither side."""
 
 
 class _Item:
@@ -90,7 +56,7 @@ class _Item:
         self.is_disabled = False
         self.conditions: list[Term] = []
         self.skips: list[Skip] = []
-        self.bounds: list[Check] = []
+        self.checks: list[Check] = []
         self.commands: list[Row] = []
         self.targets: list[Row] = []
 
@@ -98,12 +64,14 @@ class _Item:
 class _Reader:
     """Goes through a file's commands in order. A `foreach` over known words is taken for each of them."""
 
-    def __init__(
-        self, file: CodeFile, has_tests: Callable[[Path], bool], is_no_test: Callable[[Path], bool]
-    ) -> None:
+    def __init__(self, file: CodeFile, sources: Sources, switches: Mapping[str, Word]) -> None:
         self._file = file
-        self._has_tests, self._is_no_test = has_tests, is_no_test
-        self._variables: dict[str, list[_Word]] = {}
+        self._has_tests, self._is_no_test = sources
+        self._switches = {
+            name: (TRUE if value.is_on else FALSE).through(self._edits(value.line))
+            for name, value in switches.items()
+        }
+        self._variables: dict[str, list[Word]] = {}
         self._path: list[Term] = []
         self._left: list[Term] = []
         """The conditions under which a `return` or a `continue` was taken."""
@@ -122,7 +90,7 @@ class _Reader:
     def _guard(self) -> Term:
         return all_of([*self._path, *map(negation, self._left)])
 
-    def take(self, commands: Sequence[_Command]) -> None:
+    def take(self, commands: Sequence[Command]) -> None:
         earlier: list[list[Term]] = []
         """For each open `if`, the conditions of its arms so far."""
         position = 0
@@ -132,7 +100,7 @@ class _Reader:
             if self._steps > _MOST_COMMANDS:
                 raise UnreadableError(command.line)
             if command.name in ("foreach", "function", "macro"):
-                end = _end_of(commands, position)
+                end = end_of(commands, position)
                 self._take_block(command, commands[position + 1 : end])
                 position = end
             elif command.name == "if":
@@ -149,7 +117,7 @@ class _Reader:
                 self._take_command(command)
             position += 1
 
-    def _take_block(self, head: _Command, body: Sequence[_Command]) -> None:
+    def _take_block(self, head: Command, body: Sequence[Command]) -> None:
         left, variables = len(self._left), dict(self._variables)
         if head.name != "foreach" or not head.words:
             outer, self._function = self._function, head.words[0].text if head.words else ""
@@ -160,7 +128,7 @@ class _Reader:
             if [word.text for word in given[:2]] == ["IN", "LISTS"]:
                 given = [word._replace(text=f"${{{word.text}}}") for word in given[2:]]
             values = [word for word in self._expanded(given) if word.text not in ("IN", "ITEMS")]
-            for value in values or [_Word(f"${{{name.text}}}", head.line)]:
+            for value in values or [Word(f"${{{name.text}}}", head.line)]:
                 self._variables[name.text] = [value._replace(condition=TRUE)]
                 self._path.append(value.condition)
                 self.take(body)
@@ -168,24 +136,24 @@ class _Reader:
                 del self._left[left:]
         del self._left[left:]
 
-    def _expanded(self, words: Sequence[_Word]) -> list[_Word]:
+    def _expanded(self, words: Sequence[Word]) -> list[Word]:
         """Put the words of each known variable in its place."""
-        found: list[_Word] = []
+        found: list[Word] = []
         for word in words:
-            whole = _VARIABLE.fullmatch(word.text)
+            whole = VARIABLE.fullmatch(word.text)
             if whole and whole[1] in self._variables:
                 found += self._variables[whole[1]]
                 continue
-            names = [name for name in _VARIABLE.findall(word.text) if len(self._variables.get(name, ())) == 1]
+            names = [name for name in VARIABLE.findall(word.text) if len(self._variables.get(name, ())) == 1]
             text, line = word.text, word.line
             for name in names:
                 [value] = self._variables[name]
                 text = text.replace(f"${{{name}}}", value.text)[:_MOST_WORDS]
                 line = value.line if value.line in self._file.edited else line
-            found.append(_Word(text, line))
+            found.append(Word(text, line))
         return found[:_MOST_WORDS]
 
-    def _take_command(self, command: _Command) -> None:
+    def _take_command(self, command: Command) -> None:
         texts = [word.text for word in command.words]
         if command.name in ("return", "continue"):
             self._left.append(all_of(self._path).through(self._edits(command.line)))
@@ -203,13 +171,13 @@ class _Reader:
         elif command.name == "set_tests_properties" or texts[:1] == ["TEST"]:
             self._properties(self._expanded(command.words))
         elif command.name.endswith("_definitions"):
-            self._bounds(self.whole, self._expanded(command.words))
+            self._definitions(command)
         elif texts and vocabulary.names_a_test(command.name) and not _NOT_A_TEST.match(command.name):
             self._test(command)
             return
         self._sources(command)
 
-    def _set(self, name: str, words: Sequence[_Word], *, replaces: bool) -> None:
+    def _set(self, name: str, words: Sequence[Word], *, replaces: bool) -> None:
         guard, given = all_of(self._path), self._expanded(words)
         kept = self._variables.get(name, [])
         if replaces:
@@ -222,13 +190,10 @@ class _Reader:
         self._variables[name] = [word for word in [*kept, *given] if word.condition != FALSE][:_MOST_WORDS]
         if _WEAKENS.search(name) and vocabulary.names_a_test(name) and "except" not in name.lower():
             for word in words:
-                if (
-                    word.text.upper() not in (*_OFF, "ON", "TRUE", "1", "PARENT_SCOPE")
-                    and "$" not in word.text
-                ):
+                if word.text.upper() not in (*OFF, *ON, "PARENT_SCOPE") and "$" not in word.text:
                     self._flag(self.whole, "skip", word, f"{word.text} is in {name}")
 
-    def _flag(self, item: _Item, how: SkipWay, word: _Word, saying: str) -> None:
+    def _flag(self, item: _Item, how: SkipWay, word: Word, saying: str) -> None:
         condition = all_of(
             [self._guard, word.condition, terms.unknown(saying).through(self._edits(word.line))]
         )
@@ -238,34 +203,53 @@ class _Reader:
         """Name a test. Each function's `${NAME}` stands for other tests, so it goes by its function too."""
         return f"{text} in {self._function}" if self._function and "${" in text else text
 
-    def _properties(self, words: Sequence[_Word]) -> None:
-        texts = [word.text for word in words]
-        start = next((index for index, text in enumerate(texts) if text.startswith("PROPERT")), len(texts))
-        texts[:start] = map(self._test_named, texts[:start])
-        for word, value in zip(words[start + 1 :], texts[start + 2 :], strict=False):
-            if (
-                word.text == "DISABLED"
-                and self._guard == TRUE
-                and value.upper() not in _OFF
-                and "$" not in value
-                and set(texts[:start]) <= {"TEST", *self.tests}
-            ):
-                for name in set(texts[:start]) - {"TEST"}:
-                    self.tests[name].is_disabled = True
-            elif word.text == "ENVIRONMENT":
-                settings = [
-                    word._replace(text=setting) for setting in value.split(";") if _FILTER.match(setting)
-                ]
-                for name, flag in product(texts[:start], list(_flags_among(settings))):
-                    self._flag(self.tests.get(name, self.whole), "flag", flag, flag.text)
-            elif word.text.isupper() and _WEAKENS.search(word.text) and value.upper() not in _OFF:
-                for name in texts[:start]:
-                    saying = (
-                        f"{word.text} {value}" if name in self.tests else f"{name} has {word.text} {value}"
-                    )
-                    self._flag(self.tests.get(name, self.whole), "flag", word, saying)
+    def _properties(self, words: Sequence[Word]) -> None:
+        """Take `set_tests_properties`, or `set_property(TEST ...)`, which may give several values."""
+        start = next((at for at, word in enumerate(words) if word.text.startswith("PROPERT")), len(words))
+        names = [self._test_named(word.text) for word in words[:start] if word.text not in ("TEST", "APPEND")]
+        given = words[start + 1 :]
+        if given and words[start].text == "PROPERTY":
+            given = [word for value in given[1:] for word in (given[0], value)]
+        for key, value in pairwise(given):
+            for name in names:
+                self._property(name, key, value)
 
-    def _test(self, command: _Command) -> None:
+    def _property(self, test: str, key: Word, value: Word) -> None:
+        item, is_known = self.tests.get(test, self.whole), test in self.tests
+        values = [value._replace(text=text) for text in value.text.split(";")]
+        is_sure = is_known and self._guard == TRUE and "$" not in value.text
+        if key.text == "DISABLED" and value.is_on and is_sure:
+            item.is_disabled = True
+        elif key.text == "ENVIRONMENT":
+            for flag in _flags_among([setting for setting in values if _FILTER.match(setting.text)]):
+                self._flag(item, "flag", flag, flag.text)
+            item.checks += self._bounds(values) if is_known else ()
+        elif key.text in ("FAIL_REGULAR_EXPRESSION", "PASS_REGULAR_EXPRESSION") and is_known:
+            item.checks += (self._check_of_output(key, pattern) for pattern in values)
+        elif key.text.isupper() and _WEAKENS.search(key.text) and value.is_on:
+            saying = f"{key.text} {value.text}"
+            self._flag(item, "flag", key, saying if is_known else f"{test} has {saying}")
+
+    def _check_of_output(self, key: Word, pattern: Word) -> Check:
+        written = terms.keyword(key.text, terms.string(pattern.text)).saying(f'{key.text} "{pattern.text}"')
+        place = Place(self._file.path, pattern.line)
+        return Check("plain", [written], {}, written, place, edits=self._edits(pattern.line))
+
+    def _definitions(self, command: Command) -> None:
+        """Take the macros that are defined for the compiler, which may set a tolerance or skip tests."""
+        words = self._expanded(command.words)
+        # These may be for a new test, so only one that both sides have is compared.
+        self.whole.checks += (
+            check._replace(sort="named", is_incidental=True) for check in self._bounds(words)
+        )
+        item = self.tests.get(words[0].text) if command.name.startswith("target_") and words else self.whole
+        for word in words:
+            name, _, value = word.text.removeprefix("-D").partition("=")
+            is_about_tests = vocabulary.is_skip(name) or vocabulary.names_a_test(name)
+            if item and is_about_tests and _WEAKENS.search(name) and value != "0" and "$" not in value:
+                self._flag(item, "flag", word, name)
+
+    def _test(self, command: Command) -> None:
         words = self._expanded(command.words)
         texts = [word.text for word in words]
         at = texts.index("NAME") + 1 if "NAME" in texts[:-1] else 0
@@ -275,7 +259,7 @@ class _Reader:
         item.conditions.append(self._guard)
         item.text += " ".join(texts)
         self._sources(command._replace(words=[word for word in command.words if word.text != texts[at]]))
-        parts: list[list[_Word]] = [[]]
+        parts: list[list[Word]] = [[]]
         for word in words[at + 1 :]:
             parts += [[]] if word.text == "COMMAND" else []
             parts[-1].append(word)
@@ -283,7 +267,7 @@ class _Reader:
             if name.text == "TEST_FILTER":
                 parts[0].append(value._replace(text=f"--gtest_filter={value.text}"))
         for part in parts:
-            self._bounds(item, part)
+            item.checks += self._bounds(part)
         for word in _flags_among(parts[0]):
             self._flag(item, "flag", word, word.text)
         item.targets += (Row(self._value(word)) for word in parts[0] if _ENABLES.fullmatch(word.text))
@@ -297,25 +281,28 @@ class _Reader:
             )
             item.commands.append(Row(row, negation(any_of(flags))))
 
-    def _bounds(self, item: _Item, words: Sequence[_Word]) -> None:
-        """Record the tolerances among some words, such as `--atol 1e-3` and `TOLERANCE=80`."""
-        for position, name, value in _options_with_numbers(words):
-            if vocabulary.is_tolerance(name):
-                bound = terms.number(float(value.text)).through(self._edits(value.line)).saying(value.text)
+    def _bounds(self, words: Sequence[Word]) -> Iterator[Check]:
+        """Yield the tolerances among some words, such as `--atol 1e-3` and `TOLERANCE=80`."""
+        for position, name, (*earlier, last) in _options_with_numbers(words):
+            value = self._number(last)
+            for other in earlier:
+                value = terms.choice(other.condition, self._number(other), value)
+            if bounds := bounds_of_option(name, value):
                 before = [terms.name(word.text) for word in words[:position]]
-                place = Place(self._file.path, value.line)
-                item.bounds.append(
-                    Check("named", before, {name: bound}, terms.name(name), place, is_incidental=True)
-                )
+                place, edits = Place(self._file.path, last.line), self._edits(words[position].line)
+                yield Check("setting", before, bounds, terms.name(name), place, edits=edits)
 
-    def _value(self, word: _Word) -> Term:
+    def _number(self, word: Word) -> Term:
+        return terms.number(float(word.text)).through(self._edits(word.line)).saying(word.text)
+
+    def _value(self, word: Word) -> Term:
         return terms.name(word.text).through(self._edits(word.line))
 
-    def _sources(self, command: _Command) -> None:
+    def _sources(self, command: Command) -> None:
         for word in command.words[:1] if command.name == "add_subdirectory" else command.words:
             text = (
                 self._expanded([word])[0].text
-                if "$" in word.text and not _VARIABLE.fullmatch(word.text)
+                if "$" in word.text and not VARIABLE.fullmatch(word.text)
                 else word.text
             )
             is_source = (
@@ -328,11 +315,11 @@ class _Reader:
                     self._guard
                 )
 
-    def _condition(self, command: _Command) -> Term:
+    def _condition(self, command: Command) -> Term:
         texts = [word.text for word in command.words]
         lines = [command.line, *(word.line for word in command.words)]
         return (
-            _parse_condition(texts)
+            parse_condition(self._switches, texts)
             .through(self._edits(*lines))
             .saying(" ".join(texts).replace("( ", "(").replace(" )", ")"))
         )
@@ -342,21 +329,25 @@ def _without_folder(path: str) -> str:
     return re.sub(r"^\$\{\w+\}/", "", path)
 
 
-def _options_with_numbers(words: Sequence[_Word]) -> Iterator[tuple[int, str, _Word]]:
-    """Yield the position, the name and the number of each option such as `--a 1`, `--a=1` or `-DA=1`."""
+def _options_with_numbers(words: Sequence[Word]) -> Iterator[tuple[int, str, list[Word]]]:
+    """Yield the position, the name and the number of each option such as `--a 1`, `--a=1` or `-DA=1`.
+
+    A variable that is set under conditions gives several numbers.
+    """
     for position, word in enumerate(words):
         name, is_joined, text = word.text.partition("=")
-        is_apart = not is_joined and name.startswith("-") and position + 1 < len(words)
-        value = words[position + 1] if is_apart else word._replace(text=text.removesuffix("f"))
-        if _NUMBER.fullmatch(value.text):
-            yield position, re.sub("^-D(?=[A-Z])|^-+", "", name), value
+        is_apart = not is_joined and name.startswith("-")
+        given = words[position + 1 :] if is_apart else [word._replace(text=text.removesuffix("f"))]
+        numbers = list(takewhile(lambda value: _NUMBER.fullmatch(value.text), given))
+        if numbers:
+            yield position, re.sub("^-D(?=[A-Z])|^-+", "", name), numbers
 
 
-def _is_flag(word: _Word) -> bool:
+def _is_flag(word: Word) -> bool:
     return bool(_WEAKENS.search(word.text)) or bool(_FILTER.match(word.text))
 
 
-def _flags_among(words: Sequence[_Word]) -> Iterator[_Word]:
+def _flags_among(words: Sequence[Word]) -> Iterator[Word]:
     """Yield the words that skip or weaken something. Each pattern that a filter leaves out counts as one."""
     for word in filter(_is_flag, words):
         if word.text.startswith(("--gtest_filter=", "GTEST_FILTER=")):
@@ -366,53 +357,20 @@ def _flags_among(words: Sequence[_Word]) -> Iterator[_Word]:
             yield word
 
 
-def _end_of(commands: Sequence[_Command], start: int) -> int:
-    name, depth = commands[start].name, 0
-    for position in range(start, len(commands)):
-        depth += (commands[position].name == name) - (commands[position].name == f"end{name}")
-        if depth == 0:
-            return position
-    return len(commands)
-
-
-def _parse_condition(words: Sequence[str]) -> Term:
-    for operator, join in (("OR", any_of), ("AND", all_of)):
-        parts: list[list[str]] = [[]]
-        depth = 0
-        for word in words:
-            depth += (word == "(") - (word == ")")
-            if word == operator and depth == 0:
-                parts.append([])
-            else:
-                parts[-1].append(word)
-        if len(parts) > 1:
-            return join(map(_parse_condition, parts))
-    match [_VARIABLE.sub(r"\1", word) for word in words]:
-        case ["NOT", *rest]:
-            return negation(_parse_condition(rest))
-        case ["(", *inner, ")"]:
-            return _parse_condition(inner)
-        case [word] if word.upper() in (*_OFF, "1", "ON", "TRUE", "YES"):
-            return FALSE if word.upper() in _OFF else TRUE
-        case [left, operator, right] if operator.removeprefix("VERSION_") in _ORDERINGS:
-            return terms.operation(
-                _ORDERINGS[operator.removeprefix("VERSION_")], [terms.unknown(left), terms.string(right)]
-            )
-        case [left, "MATCHES", pattern] if "(" not in pattern:
-            return any_of(terms.unknown(f"{left} MATCHES {each}") for each in pattern.split("|"))
-    return terms.unknown(_VARIABLE.sub(r"\1", " ".join(words)))
-
-
 def entries_in(
-    file: CodeFile, shown_path: str, has_tests: Callable[[Path], bool], is_no_test: Callable[[Path], bool]
+    file: CodeFile,
+    commands: Sequence[Command],
+    shown_path: str,
+    sources: Sources,
+    switches: Mapping[str, Word],
 ) -> Iterator[Entry]:
     """Yield a file's tests, its sources that have tests, and an entry for its lists of skipped tests."""
-    reader = _Reader(file, has_tests, is_no_test)
-    reader.take(_commands(file.text.decode()))
+    reader = _Reader(file, sources, switches)
+    reader.take(commands)
     by_noun: dict[Literal["test", "source", "script"], dict[str, _Item]] = defaultdict(dict)
     by_noun["test"], by_noun["script"] = reader.tests, {shown_path: reader.whole}
     by_noun["source"] = {
-        name: item for name, item in reader.sources.items() if has_tests(file.path.parent / name)
+        name: item for name, item in reader.sources.items() if sources.has_tests(file.path.parent / name)
     }
     for noun, items in by_noun.items():
         for name, item in items.items():
@@ -424,36 +382,9 @@ def entries_in(
             yield Entry(name, file, [definition], lambda _, found=behaviour: found, noun, why_not_run)  # type: ignore[misc]
 
 
-def with_renamed_options(finding: Finding, old: bytes, new: bytes) -> Finding:
-    """Call a finding `rewritten` if it is about an option of the file's own functions that has a new name."""
-    option = finding.old_value if finding.subject == "case" else finding.condition
-    if finding.subject not in ("case", "flag") or finding.kind == "unskipped":
-        return finding
-    before, after = _options_in(old), _options_in(new)
-    for gone, come in product(before - after, after - before):
-        if option in (gone, come) and _topic(gone) and _topic(gone) == _topic(come):
-            return finding._replace(kind="rewritten")
-    return finding
-
-
-@lru_cache(maxsize=4)
-def _options_in(text: bytes) -> set[str]:
-    """Return the words that a file sets or gives to `cmake_parse_arguments`, among which are its options."""
-    commands = _commands(text.decode(errors="replace"))
-    if not any(command.name == "cmake_parse_arguments" for command in commands):
-        return set()
-    declaring = [command for command in commands if command.name in ("set", "cmake_parse_arguments")]
-    return {option for command in declaring for word in command.words[1:] for option in word.text.split(";")}
-
-
-def _topic(option: str) -> set[str]:
-    """Return what an option asks for, which is `CACHE` for both `CACHE_ENABLED` and `SKIP_UNLESS_CACHE`."""
-    return set(option.replace("SKIP_UNLESS_", "").split("_")) - {"ENABLED", "ALLOW"}
-
-
 def _behaviour(file: CodeFile, item: _Item) -> Behaviour:
     place = Place(file.path, item.line)
-    behaviour = Behaviour(list(item.bounds), list(item.skips))
+    behaviour = Behaviour(list(item.checks), list(item.skips))
     is_left_out = negation(any_of(item.conditions or [TRUE]))
     if is_left_out != FALSE:
         behaviour.skips.append(Skip(is_left_out, "build", place))

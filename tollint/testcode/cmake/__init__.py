@@ -1,0 +1,1 @@
+"""Reads the tests that CMake files declare, and compares them."""
