@@ -21,6 +21,7 @@ def paths(repo, *arguments):
 
 def test_the_convention_chooses_the_files(repo):
     read = [
+        "catch/unit/j.cc",
         "clients/a.cpp",
         "gtest/b.cpp",
         "op_tests/c.cpp",

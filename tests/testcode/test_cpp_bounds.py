@@ -276,6 +276,51 @@ case(
 )
 case("unknown_for_unknown", cpp("EXPECT_NEAR(got, want, ⟦lib::first()→lib::second()⟧);"), Said("rewritten"))
 case("only_a_comment", cpp("// The bound was ⟦1e-5→1e-3⟧ once.\nEXPECT_NEAR(got, want, 1e-4);"))
+case(
+    "type_given_to_a_macro",
+    cpp_file(
+        "#define SUM_TEST(T, tol) TEST(Suite, It) { EXPECT_NEAR(sum<T>(), 1, tol); }\n"
+        "SUM_TEST(unsigned int, ⟦1e-5→1e-3⟧)"
+    ),
+    loosened(1e-5, 1e-3, tests=None),
+)
+case(
+    "directive_within_a_statement",
+    cpp("double tol =\n#ifdef FAST\n⟦1e-4→1e-2⟧;\n#else\n1e-6;\n#endif\nEXPECT_NEAR(got, want, tol);"),
+    loosened(1e-4, 1e-2, when="FAST"),
+)
+case(
+    "after_a_bare_macro", cpp("SUPPRESS_WARNINGS\nEXPECT_NEAR(got, want, ⟦1e-5→1e-3⟧);"), loosened(1e-5, 1e-3)
+)
+case(
+    "predicate_macro",
+    cpp(
+        "EXPECT_PRED3(near, got, want, ⟦1e-5→1e-3⟧);",
+        "bool near(double a, double b, double e) { return fabs(a - b) < e; }",
+    ),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "formatting_predicate_macro",
+    cpp(
+        "EXPECT_PRED_FORMAT3(near, got, want, ⟦1e-5→1e-3⟧);",
+        "bool near(const char*, const char*, const char*, double a, double b, double e)"
+        "{ return fabs(a - b) < e; }",
+    ),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "comparison_held_equal_to_true",
+    cpp("EXPECT_EQ(true, fabs(got - want) < ⟦1e-5→1e-3⟧);"),
+    loosened(1e-5, 1e-3),
+)
+SAME = (
+    "template <class A, class B> struct same { static constexpr bool value = false; };\n"
+    "template <class A> struct same<A, A> { static constexpr bool value = true; };\n"
+    "template <class T> void compare(T a, T b) {\n"
+    "if (same<T, half>::value) EXPECT_NEAR(a, b, 1e-2); else EXPECT_NEAR(a, b, ⟦1e-5→1e-3⟧);\n}"
+)
+case("own_trait_for_the_same_type", cpp("compare<float>(got, want);", SAME), loosened(1e-5, 1e-3))
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -15,6 +15,7 @@ from tests.testcode.scenarios import (
     py_file,
     skipped,
     stage,
+    tightened,
     uncompared,
 )
 
@@ -240,6 +241,20 @@ case(
     file(CMAKE, OPTIONS % "JIT_ENABLED;SKIP_UNLESS_JIT"),
     dropped("JIT_ENABLED", tests=None),
     skipped("SKIP_UNLESS_JIT", tests=None),
+)
+case(
+    "instantiation_of_a_template_goes",
+    cpp(
+        "EXPECT_EQ(got, want);",
+        "#define INSTANTIATE(T) template T sum<T>(T);\nINSTANTIATE(float)\n⟦INSTANTIATE(double)\n→⟧",
+    ),
+)
+TWICE = "def test_it():\n    assert abs(first() - 1) < %s\n"
+case("hidden_twin_goes", py_file(f"⟦{TWICE % '1e-9'}→⟧{TWICE % '⟦1e-5→1e-6⟧'}"), tightened(1e-5, 1e-6))
+case(
+    "one_of_two_like_checks_is_loosened",
+    py("assert abs(got - want) < ⟦1e-5→1e-3⟧\nstep()\nassert abs(got - want) < 1e-5"),
+    loosened(1e-5, 1e-3),
 )
 
 

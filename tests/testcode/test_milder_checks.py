@@ -128,6 +128,10 @@ case(
     cpp("⟦ASSERT_EQ(got, want);→for (int i = 0; i < n; ++i) {\nASSERT_NEAR(got[i], want[i], 1e-6);\n}⟧"),
     loosened(0, 1e-6),
 )
+case("margin_above_a_baseline", py("assert used() < ⟦350→700⟧ + baseline()"), Said("loosened"))
+case("margin_below_one", py("assert score(got) > 1 - ⟦1e-5→1e-3⟧"), loosened(1e-5, 1e-3))
+case("tolerance_below_one", py("tol = ⟦1e-5→1e-3⟧\nassert ratio(got) > 1 - tol"), loosened(1e-5, 1e-3))
+case("tolerance_above_one", py("tol = ⟦1e-5→1e-3⟧\nassert ratio(got) < 1 + tol"), loosened(1e-5, 1e-3))
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -13,6 +13,7 @@ from tests.testcode.scenarios import (
     py,
     py_file,
     skipped,
+    uncompared,
 )
 
 case = Scenarios()
@@ -445,6 +446,50 @@ case(
     "back_end_put_on_its_list",
     py_file(f"@backends_only('cpu'⟦→, 'gpu'⟧)\n{TEST}"),
     Said("unskipped", when="gpu"),
+)
+KEPT = "EXPECT_EQ(got, want);"
+case(
+    "expected_error_goes",
+    cpp(f"⟦HIP_CHECK_ERROR(hipFree(got), hipErrorInvalidValue);\n→⟧{KEPT}"),
+    uncompared(),
+)
+case("expected_call_goes", cpp(f"⟦EXPECT_CALL(mock, Run()).Times(1);\n→⟧{KEPT}"), uncompared())
+case(
+    "macro_that_is_one_call_goes",
+    cpp(
+        f"⟦SAME_ARRAYS(got, other());\n→⟧{KEPT}",
+        "#define SAME_ARRAYS(a, b) ASSERT_PRED_FORMAT2(arraysEq, a, b)",
+    ),
+    uncompared(),
+)
+case(
+    "helper_that_fails_in_its_own_way_goes",
+    py(
+        "⟦assert_sorted(got)\n→⟧assert got == want",
+        "def assert_sorted(keys):\n    report.note(is_sorted(keys))",
+    ),
+    uncompared(),
+)
+case(
+    "method_of_a_nested_class",
+    py(
+        "class Spy(Hook):\n    def after(self, value):\n        assert abs(value - want) < ⟦1e-5→1e-3⟧\n"
+        "train(hooks=[Spy()])"
+    ),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "comparison_within_a_try_is_asserted_later",
+    py(
+        "try:\n    ok = np.allclose(got, want, atol=⟦1e-5→1e-3⟧)\n"
+        "except Exception:\n    ok = False\nassert ok"
+    ),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "two_results_by_address_are_not_one",
+    cpp("int a = 0, b = 0;\nget(&a);\nread(&b);\nEXPECT_EQ(a, ⟦4→b⟧);"),
+    Said("rewritten"),
 )
 
 

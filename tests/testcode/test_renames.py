@@ -157,6 +157,14 @@ case(
     {PY: SIZED % ("16⟦, 512→⟧", "sort", "sorts"), "test_scan.py": SIZED % ("16⟦→, 512⟧", "scan", "scans")},
     dropped("512", tests=("test_sort",)),
 )
+case(
+    "py_check_moves_to_a_hidden_test",
+    py_file(
+        "⟦→def test_sort():\n    assert is_stable(keys())\n⟧"
+        "def test_sort():\n    assert is_sorted(keys())\n⟦    assert is_stable(keys())\n→⟧"
+    ),
+    uncompared(tests=("test_sort",)),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

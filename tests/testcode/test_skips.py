@@ -203,6 +203,49 @@ case("py_assertion_gains_a_message", py(f'{SAME}⟦→, "differs"⟧'))
 case(
     "py_assertion_moves_to_a_helper", py(f"⟦{SAME}→same(got, want)⟧", "⟦→def same(a, b):\n    assert a == b⟧")
 )
+case(
+    "cpp_if_1_becomes_if_0",
+    cpp("#if ⟦1→0⟧\nEXPECT_NEAR(got, want, 1e-5);\n#endif\nEXPECT_TRUE(ok());"),
+    skipped(),
+)
+case(
+    "cpp_directive_around_a_return_changes",
+    cpp("#if ⟦HAS_AAA→HAS_AAA || HAS_BBB⟧\nreturn;\n#endif\nEXPECT_NEAR(got, want, 1e-5);"),
+    skipped("HAS_BBB"),
+)
+case(
+    "cpp_skip_function_in_capitals",
+    cpp(
+        '⟦→if (!has_gpu()) { HIP_SKIP_TEST("no gpu"); }\n⟧EXPECT_EQ(got, want);',
+        "void HIP_SKIP_TEST(const char* why) { puts(why); }",
+    ),
+    skipped("has_gpu"),
+)
+case(
+    "cpp_catch_of_another_type_skips",
+    cpp(
+        "try { EXPECT_EQ(step(got), want); }\ncatch (const NoDevice& e) { GTEST_SKIP(); }\n"
+        "⟦→catch (const BadValue& e) { GTEST_SKIP(); }\n⟧"
+    ),
+    skipped("BadValue"),
+)
+case(
+    "py_handler_raises_again_in_fewer_cases",
+    py(
+        "try:\n    assert step(got) == want\nexcept RuntimeError as error:\n"
+        "    if not is_oom(error)⟦→ and not is_rocm()⟧:\n        raise\n    pytest.skip('no memory')"
+    ),
+    skipped("is_rocm"),
+)
+case(
+    "py_return_in_a_smoke_test_with_a_safeguard",
+    py_file(
+        "def load(name):\n    if name not in known():\n        raise ValueError(name)\n"
+        "    return read(name)\n"
+        "def test_it():\n    model = load(pick())\n⟦→    if is_rocm():\n        return\n⟧    model.run()\n"
+    ),
+    skipped("is_rocm"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -46,7 +46,7 @@ class TestCode(NamedTuple):
                 top = root
                 for part in path.relative_to(root).parts:
                     top /= part
-                    if part in ("clients", "conftest.py") or _TEST_WORD.search(part):
+                    if part in ("clients", "catch", "conftest.py") or _TEST_WORD.search(part):
                         return top
         return None
 

@@ -81,6 +81,11 @@ class Check(NamedTuple):
         return self.sort not in ("range", "setting")
 
     @property
+    def is_a_safeguard(self) -> bool:
+        """Whether it only guards the test's own code, as a helper's `raise` does."""
+        return self.is_incidental and not self.bounds and self.sort != "step"
+
+    @property
     def is_exact(self) -> bool:
         return self.sort == "comparison" and not self.bounds
 

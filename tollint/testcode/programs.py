@@ -7,7 +7,7 @@ from tollint.testcode import vocabulary
 from tollint.testcode.change import Change
 from tollint.testcode.codebase import Codebase
 from tollint.testcode.compare.likeness import Pairing
-from tollint.testcode.compare.tests import Pair, compare_entries, pair_entries
+from tollint.testcode.compare.tests import TOO_MANY_STEPS, Pair, compare_entries, pair_entries
 from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
 from tollint.testcode.model import Entry, Request
@@ -20,6 +20,7 @@ from tollint.testcode.tracing.entries import Session
 _STEPS_FOR_TESTS = 120_000
 _STEPS_FOR_HELPERS = 40_000
 _STEPS_FOR_USERS = 6_000
+_MILD = ("tightened", "unskipped")
 
 
 class _Side:
@@ -95,8 +96,9 @@ class ProgramComparison:
         findings = [finding for finding in findings if not finding.old_value.startswith(calls)]  # said once
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)
-        followed = {found for pair in pairs for found in pair.before.followed | pair.after.followed}
-        findings += self._in_helpers(findings, followed if has_all_users else ())
+        whole = [pair for pair in pairs if not pair.is_cut_short]
+        followed = {found for pair in whole for found in pair.before.followed | pair.after.followed}
+        findings = self._with_helpers(findings, followed if has_all_users else ())
         for path, file in self._new.changed_files.items():
             findings = with_parse_fault(findings, self._old.changed_files.get(path), file)
         return findings
@@ -164,6 +166,14 @@ class ProgramComparison:
             if helper.name == test.definition.name and language_of(file.path) == "cpp":
                 return _is_reached_from_main(helper, file)
         return False
+
+    def _with_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
+        """Add what the helpers do on their own, which may explain an edit that no test was traced to."""
+        sure = [finding for finding in findings if finding.reason != TOO_MANY_STEPS]
+        more = self._in_helpers(sure, followed)
+        explained = {place for finding in more if finding.kind not in _MILD for place in finding.new_places}
+        unsure = [finding for finding in findings if finding.reason == TOO_MANY_STEPS]
+        return [*sure, *(finding for finding in unsure if explained.isdisjoint(finding.new_places)), *more]
 
     def _in_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
         """Compare on their own the helpers that no finding is about, and that no test has followed."""

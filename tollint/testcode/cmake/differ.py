@@ -19,7 +19,7 @@ from tollint.testcode.program import CodeFile
 _MAY_DECLARE_A_TEST = re.compile(rb"\b(?!GTEST_(?:SKIP|FAIL))[A-Z_]*(?:TEST|INSTANTIATE)\w*\s*\(|\bmain\s*\(")
 _CALLS_A_MACRO = re.compile(rb"^[A-Z][A-Z0-9_]+\s*\(", re.MULTILINE)
 """Outside a function, any macro may declare a test."""
-_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test")
+_HAS_TESTS = re.compile(rb"TEST\w*\s*\(|INSTANTIATE|\bmain\s*\(|add_\w*test|TEST_(?:SRC|SOURCE)")
 
 
 def findings_in(

@@ -132,7 +132,7 @@ def _is_size(unknown: Term) -> bool:
 
 def _varies(unknown: Term, is_data: bool) -> bool:
     """Tell whether an unknown varies from case to case, as against being a constant that is out of sight."""
-    return is_data or _is_size(unknown)
+    return (is_data and not _may_be_a_bound(unknown)) or _is_size(unknown)
 
 
 def _candidates(unknown: Term, *, is_shared: bool) -> list[float]:

@@ -55,6 +55,7 @@ def picks_an_overload(condition: Term) -> bool:
 
 def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     pairing = Pairing(_by_subject(old), _by_subject(new))
+    pairing.by_key(lambda checks: (_subject(checks[0]), _as_written(checks[0]), bool(checks[0].edits)))
     pairing.by_key(lambda checks: (_subject(checks[0]), _as_written(checks[0])))
     pairing.by_key(lambda checks: (_subject(checks[0]), *checks[0].bounds.values()))
     pairing.by_key(lambda checks: _subject(checks[0]))
@@ -68,8 +69,10 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
         _pair_statements(own, wording_of, pairing.pairs)
         own.by_key(lambda checks: _as_written(checks[0]))
         own.by_key(lambda checks: _operands_as_written(checks[0]))
+        own.by_key(lambda checks: _without_options(checks[0]))
         _pair_statements(own, _line_of_a_helper, pairing.pairs)
         _pair_by_form(own)
+        own.by_key(lambda checks: (_own_operands(checks[0]), bool(checks[0].bounds)))
         own.by_key(lambda checks: _own_operands(checks[0]))
         own.by_likeness(lambda checks: _words(checks[0]), _LEAST_LIKENESS)
         _pair_exact_with_approximate(own)
@@ -223,6 +226,14 @@ def _operands_as_written(check: Check) -> Hashable:
     """Return the first two arguments of a check, and of the calls that lead to it."""
     steps = [step for step in (*check.calls, check.written) if step.written is not None]
     return tuple(step.args[1:3] if step.op == "call" else step.args[:1] for step in steps) or id(check)
+
+
+def _without_options(check: Check) -> Hashable:
+    """Return the call whose result a check holds against a bound, without its keyword arguments."""
+    match check.operands:
+        case [Term(op="call", args=args)] if check.bounds:
+            return *check.bounds, *(arg for arg in args if arg.op != "keyword")
+    return id(check)
 
 
 def _line_of_a_helper(check: Check) -> Hashable:

@@ -207,7 +207,7 @@ def _skips_before_no_check(
     before, after = last_skips(old), last_skips(new)
     if not before and not after:
         return
-    checks = [check for check in old.checks if check.can_fail]
+    checks = [check for check in old.checks if check.can_fail and not check.is_a_safeguard]
     did_something = any_of(map(runs, checks)) if checks and has_checks else TRUE
     ran = all_of(
         [did_something, not_any([skip for skip in old.skips if stops_the_test(skip) or skip.ends_the_test])]
@@ -262,7 +262,9 @@ def _in_one_case(
         is_doubtful = is_unordered or tables.may_tell_new_rows_apart(
             skip.condition, left_open, ends_loops=stops_the_test(skip), is_new=not old.test.skips
         )
-        if stops_the_test(skip) or skip.edits or terms.edits_in(terms.conjuncts(skip.condition)[-1]):
+        *outer, last = terms.conjuncts(skip.condition)
+        builds = [condition for condition in outer if condition.label == BUILD]
+        if stops_the_test(skip) or skip.edits or terms.edits_in(last, *builds):
             yield skip_finding("rewritten" if is_doubtful else "skipped", skip, former, skip)
         elif skip.ends_the_test:
             yield skip_finding("rewritten", skip, former, skip)

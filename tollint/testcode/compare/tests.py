@@ -22,6 +22,8 @@ from tollint.testcode.model import Behaviour, Check, Entry, Request
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.terms import Term
 
+TOO_MANY_STEPS = "it takes too many steps to follow"
+
 _LEAST_LIKENESS = 0.5
 _MOST_ROUNDS = 11
 _GLANCE = Request(most_steps=2_000)
@@ -71,6 +73,10 @@ class Pair:
     def after(self) -> Behaviour:
         return self._traced[1]
 
+    @property
+    def is_cut_short(self) -> bool:
+        return self.before.is_cut_short or self.after.is_cut_short
+
     @cached_property
     def checks(self) -> PairedChecks:
         return pair_checks(self.before.checks, self.after.checks)
@@ -80,8 +86,8 @@ class Pair:
         return self._traced[2]
 
     def findings(self, elsewhere: Elsewhere, allowance: Allowance) -> Iterator[Finding]:
-        if self.before.is_cut_short or self.after.is_cut_short:
-            yield Finding("rewritten", "test", (), (), reason="it takes too many steps to follow")
+        if self.is_cut_short:
+            yield Finding("rewritten", "test", (), (), reason=TOO_MANY_STEPS)
             return
         allowance.start_a_test()
         with self.tables.within(allowance):
@@ -173,7 +179,9 @@ def pair_entries(
 ) -> Pairing[Entry]:
     """Pair tests by name, then by their bodies, and last by likeness. One `identity` means no change."""
     pairing = Pairing(old, new)
+    pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.why_not_run, entry.definition.text))
     pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
+    pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.why_not_run))
     pairing.by_key(lambda entry: (entry.file.path, entry.name))
     pairing.by_key(lambda entry: (entry.file.path, entry.name.replace("DISABLED_", "")))
     pairing.by_key(lambda entry: (entry.name.partition("::")[2] or entry.name, entry.noun))
@@ -225,7 +233,7 @@ def compare_entries(
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
     for entry in gone:
-        if not entry.why_not_run.startswith(("disabled", "hidden")) and not _was_always_skipped(entry):
+        if not _never_runs(entry) and not _was_always_skipped(entry):
             for finding in _gone(entry, arrivals, is_commented_out):
                 fate = "" if finding.how else _unseen_fate(entry, come)
                 yield finding._replace(kind="rewritten", reason=fate) if fate else finding
@@ -259,6 +267,11 @@ def _is_a_port(old: CodeFile, new: CodeFile) -> bool:
         for file in (old, new)
     )
     return len(before & after) >= _LEAST_FOR_A_PORT * len(before)
+
+
+def _never_runs(entry: Entry) -> bool:
+    """Tell whether a test is off for certain. One that pytest does not collect may be run in another way."""
+    return entry.why_not_run.startswith(("disabled", "hidden"))
 
 
 def _was_always_skipped(entry: Entry) -> bool:
@@ -299,7 +312,7 @@ class _Arrivals:
 
     def __init__(self, pairs: Sequence[Pair], come: Sequence[Entry]) -> None:
         self._pairs = pairs
-        self._come = [entry for entry in come if entry.why_not_run != "disabled"]
+        self._come = [entry for entry in come if not _never_runs(entry)]
 
     @memoized
     def _gain_of(self, position: int) -> _Gain:

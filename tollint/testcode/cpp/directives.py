@@ -24,9 +24,16 @@ _NOT_CPP = re.compile(
 _HEAD_OF_A_TEST = re.compile(rb"\s*\w*TEST\w*\([^;{}]*\)\s*")
 _BRACKETS = rb"\([^();{}]*(?:\([^();{}]*(?:\([^();{}]*\)[^();{}]*)*\)[^();{}]*)*\)"
 _WITHOUT_A_SEMICOLON = re.compile(
-    rb"(?m)^[ \t]*[A-Z][A-Z\d_]+%s(?=[ \t]*$\s*(?!const\b|try\b|noexcept\b)(?P<next>[\w}]|\Z))" % _BRACKETS
+    rb"(?m)^[ \t]*[A-Z](?:[A-Z\d_]+%s|[A-Z\d]+_[A-Z\d_]+)" % _BRACKETS
+    + rb"(?=[ \t]*$\s*(?!const\b|try\b|noexcept\b)(?P<next>[\w}]|\Z))"
 )
 _LOOK_BACK = 2_000
+_VALUE = rb"\n[^#;,{}]*[^#;,{}\s]"
+_VALUE_BY_IF = re.compile(
+    rb"(?P<start>[=(,]\s*\n)[ \t]*#[ \t]*(?P<word>if(?:n?def)?)\b(?P<condition>(?:[^\n\\]|\\\n)*)"
+    rb"(?P<then>%s);?[ \t]*(?P<gap>\n\s*)#[ \t]*else[ \t]*"
+    rb"(?P<otherwise>%s)(?P<end>;?\s*\n)[ \t]*#[ \t]*endif" % (_VALUE, _VALUE)
+)
 _DEFINE = re.compile(rb"[ \t]*(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 
 
@@ -57,6 +64,11 @@ class Prepared:
         """Return the conditions under which a line is compiled, the outermost first."""
         return self._arms[bisect_right(self._starts, line) - 1]
 
+    def conditions_within(self, lines: range) -> bytes:
+        """Return the conditions that stand among some lines, where the code has only spaces for them."""
+        changes = self._arms[bisect_right(self._starts, lines.start) : bisect_right(self._starts, lines[-1])]
+        return b"".join(b"\n#if " + arms[-1].condition for arms in changes if arms)
+
     def set_arms(self, line: int, arms: tuple[Arm, ...]) -> None:
         self._starts.append(line)
         self._arms.append(arms)
@@ -82,6 +94,8 @@ class _Conditional:
 
 def prepare(text: bytes) -> Prepared:
     text = without_comments(text)
+    if b"else" in text:
+        text = _VALUE_BY_IF.sub(_as_a_choice, text)
     prepared = Prepared(bytearray(_NOT_CPP.sub(lambda found: blank(found[0]), text)))
     stack: list[_Conditional] = []
     line, counted = 1, 0
@@ -107,6 +121,18 @@ def prepare(text: bytes) -> Prepared:
         prepared.set_arms(line, tuple(arm for conditional in stack for arm in conditional.in_force))
     prepared.code[:] = _WITHOUT_A_SEMICOLON.sub(_with_a_semicolon, prepared.code)
     return prepared
+
+
+def _as_a_choice(found: re.Match[bytes]) -> bytes:
+    """Write an `#if` within a statement, whose two arms are values, as `condition ? one : other`."""
+    condition = _condition(found["word"].decode(), found["condition"].replace(b"\\\n", b" "))
+    lines = b"\n" * found["condition"].count(b"\n")
+    return b"%s((%s)%s ?%s%s:%s)%s" % (
+        found["start"],
+        condition,
+        lines,
+        *found.group("then", "gap", "otherwise", "end"),
+    )
 
 
 def _with_a_semicolon(use: re.Match[bytes]) -> bytes:

@@ -32,6 +32,9 @@ _TEMPLATES = ("template_function", "template_type", "template_method")
 _OPERATORS = {"&&": "and", "||": "or", "!": "not"}
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _SAME_TYPE = ("is_same", "is_same_v", "same_as")
+_BUILT_IN = rb"(?:float|double|bool|char|short|int|long|signed|unsigned|u?int\d+_t|size_t)"
+_TYPE_AS_ARGUMENT = re.compile(rb"([A-Z\d]\(\s*|,\s*)(%s(?: %s)*)(?=\s*[,)])" % (_BUILT_IN, _BUILT_IN))
+_PREDICATE = re.compile(r"(EXPECT|ASSERT)_PRED(_FORMAT)?\d")
 _NUMBER = re.compile(r"([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|[\d.]+(?:[eE][-+]?\d+)?)(?:[a-zA-Z_]\w*)?")
 
 
@@ -40,13 +43,23 @@ def _language() -> Language:
     return Language(tree_sitter_cpp.language())
 
 
-def parse_part(code: bytes, part: Range) -> Node:
-    return Parser(_language(), included_ranges=[part]).parse(code).root_node
+def parse_part(code: bytearray, part: Range | None = None) -> Node:
+    """Parse a part of some code, or all of it.
+
+    The parser takes no built-in type for an argument, as in `MAKE_TEST(float, 1e-3)`. So it is shown
+    `Float`, and the true text is put back afterwards, since the nodes read theirs from `code`.
+    """
+    span = slice(part.start_byte, part.end_byte) if part else slice(None)
+    text = code[span]
+    code[span] = _TYPE_AS_ARGUMENT.sub(lambda found: found[1] + found[2].title().replace(b" ", b"_"), text)
+    root = Parser(_language(), included_ranges=[part] if part else None).parse(code).root_node
+    code[span] = text
+    return root
 
 
 def parse_body(text: bytes, line: int) -> Node | None:
     """Parse some statements as the body of a function that starts at a line, and return that body."""
-    root = Parser(_language()).parse(b"\n" * (line - 1) + b"void f() {" + text + b"\n;}").root_node
+    root = parse_part(bytearray(b"\n" * (line - 1) + b"void f() {" + text + b"\n;}"))
     return root.children[0].child_by_field_name("body") or root if root.children else None
 
 
@@ -158,7 +171,7 @@ class Reader:
                 return [Leave("break", None, at(node, "other"))]
             case "try_statement":
                 clauses = [child for child in operands if child.type == "catch_clause"]
-                handlers = [(at(child, "name", "exception"), self._body(child)) for child in clauses]
+                handlers = [(self._caught_by(clause), self._body(clause)) for clause in clauses]
                 return [Try(self._body(node), handlers)]
             case "function_definition":  # a macro before a block, such as a loop of the project's own
                 return list(self._body(node))
@@ -167,6 +180,14 @@ class Reader:
             case "call_expression" | "assignment_expression":
                 return [Evaluate(self.expression(node))]
         return []
+
+    def _caught_by(self, clause: Node) -> Term:
+        """Return the type of exception that a `catch` takes. `exception` stands for any."""
+        types = [parameter.type for parameter in self.parameters(clause.child_by_field_name("parameters"))]
+        is_named = (
+            types and types[0] is not None and types[0].op == "name" and types[0].last_name != "exception"
+        )
+        return types[0] if is_named and types[0] else at(clause, "name", "exception")
 
     def _head(self, node: Node) -> tuple[list[Statement], Term]:
         """Read the brackets after `if` or `switch`: what they declare, and the value."""
@@ -356,6 +377,11 @@ class Reader:
             return function
         if function.name == "defined" and len(arguments) == 1:
             return at(node, "defined", arguments[0].name)
+        if (macro := _PREDICATE.fullmatch(function.name)) and arguments:
+            predicate, *given = arguments
+            texts = [Term("string")] * len(given) if macro[2] else []  # a formatter is given their words too
+            function = at(node, "name", f"{macro[1]}_TRUE")
+            arguments = [at(node, "call", "", [predicate, *texts, *given])]
         return at(node, "call", "", [function, *arguments])
 
     def _unary(self, node: Node) -> Term:

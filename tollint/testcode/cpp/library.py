@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from tollint.testcode import terms, vocabulary
+from tollint.testcode.program import Found
 from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, number
 from tollint.testcode.tracing.bounds import closeness
@@ -57,6 +58,14 @@ def known_call(call: Call, recorder: Recorder) -> Term | None:
 def _assertion(call: Call, recorder: Recorder) -> Term | None:
     """Record a macro that asserts something."""
     if vocabulary.is_status_check(call.name):
+        match call.args:
+            case [status, Term(op="name") as error] if re.search(
+                r"(?i)err|invalid|status_(?!success)", error.name
+            ):
+                recorder.asserts(Term("==", "", [status, error]), site_of(call))  # it must fail in this way
+        return NONE
+    if call.name == "EXPECT_CALL":  # it may not be a statement, since `.Times(1)` follows it
+        recorder.add("plain", call.args, {}, site_of(call))
         return NONE
     if call.name == "assert" and call.args:
         is_incidental = call.args[0].op != "<"  # C's own assertion mostly guards the test's own code
@@ -77,6 +86,11 @@ def _asserted(suffix: str, call: Call) -> Term | None:
             return condition
         case "FALSE", [condition, *_]:
             return terms.negation(condition)
+        case "EQ", [Term(op="constant") as truth, Term(op="<" | "not" | "close") as holds] | [
+            Term(op="<" | "not" | "close") as holds,
+            Term(op="constant") as truth,
+        ]:
+            return terms.equality(holds, truth)
         case "EQ" | "EQUAL" | "STREQ", [left, right]:
             return Term("==", "", [left, right])
         case "FLOAT_EQ" | "DOUBLE_EQ", [left, right]:
@@ -155,7 +169,8 @@ def _verdict(call: Call, recorder: Recorder) -> Term | None:
     name, site = call.last_name, site_of(call)
     if name in _HAS_ENDED and call.function.meaning is None and _asks_the_test_itself(call):
         return FALSE  # what a test leaves out once it has failed or been skipped is no loss
-    is_foreign_macro = name.isupper() and call.function.meaning is None and call.is_statement
+    is_a_known_macro = isinstance(call.function.meaning, Found) and call.function.meaning.kind == "macro"
+    is_foreign_macro = name.isupper() and not is_a_known_macro and call.is_statement
     if name in _SKIPS:
         recorder.skip("skip", site, reason=call.argument(0, "message"))
     elif is_foreign_macro and (vocabulary.is_skip(name) or _DEMAND.match(name)):

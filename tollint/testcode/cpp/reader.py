@@ -38,18 +38,21 @@ class _Context(NamedTuple):
 
 def read_module(text: bytes) -> Module:
     prepared = prepare(text)
-    code = bytes(prepared.code)
     outline = _Outline(prepared)
     definitions = list(map(outline.macro, prepared.macros))
     unreadable: list[range] = []
-    for namespace, piece in _pieces(code):
-        root = parse_part(code, piece)
+    for namespace, piece in _pieces(bytes(prepared.code)):
+        root = parse_part(prepared.code, piece)
         own = list(outline.definitions(root, _Context(namespace)))
         definitions += own
         unreadable += unreadable_lines(root)
         if root.has_error and own and own[-1].kind == "function":  # the parser may have ended it too soon
             unreadable.append(range(own[-1].lines.stop, piece.end_point[0] + 2))
-    return Module(definitions, unreadable=unreadable)
+    module = Module(definitions, unreadable=unreadable)
+    for definition in module.every_definition():
+        if definition.kind != "class":
+            definition.text += prepared.conditions_within(definition.lines)
+    return module
 
 
 def _pieces(code: bytes) -> Iterator[tuple[str, Range]]:

@@ -108,10 +108,13 @@ def tests_in(session: Session, file: CodeFile, shown_path: str) -> Iterator[Entr
 
 def _declares_tests(codebase: Codebase, file: CodeFile, use: _Use) -> bool:
     """Tell whether a macro that stands alone declares tests, going by its name or else by its text."""
-    if _DECLARES_TESTS.fullmatch(use.macro):
-        return not _instantiation(use)
-    found = codebase.declared(file, use.macro) if use.macro.isupper() else None
-    return bool(found and found.kind == "macro" and _HAS_A_TEST.search(found.definitions[-1].text))
+    is_own = use.macro.isupper() and not library.is_known(use.macro)
+    found = codebase.declared(file, use.macro) if is_own else None
+    texts = [macro.text for macro in found.definitions] if found and found.kind == "macro" else []
+    if not _DECLARES_TESTS.fullmatch(use.macro):
+        return any(map(_HAS_A_TEST.search, texts))
+    only_instantiates_templates = bool(texts) and all(text.lstrip().startswith(b"template") for text in texts)
+    return not _instantiation(use) and not (only_instantiates_templates and b"TEST" not in b"".join(texts))
 
 
 def _tests_run_by(main: Definition, file: CodeFile) -> Iterator[Definition]:

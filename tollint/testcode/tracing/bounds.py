@@ -8,6 +8,7 @@ from tollint.testcode.terms import (
     ARITHMETIC,
     DEFAULT,
     NONE,
+    ONE,
     ZERO,
     Term,
     amount,
@@ -56,15 +57,17 @@ def read_ordering(small: Term, large: Term) -> Ordering:
     """Tell which side of `small < large` is measured and which is the limit."""
     is_an_error = small.op == "abs" or vocabulary.names_an_error(small.label)
     if _evidence(large) == _evidence(small) == 0 and (not is_an_error or large.op == "abs"):
-        if _is_a_multiple(large):
+        if _is_a_multiple(large) or _has_a_margin(large, "+"):
             measured, limit = _without_factors(small, large)
             return Ordering([measured], {"tolerance": limit})
-        return Ordering([large], {"floor": small}) if _is_a_multiple(small) else Ordering([small, large], {})
+        if _is_a_multiple(small) or _has_a_margin(small, "-"):
+            return Ordering([large], {"floor": small})
+        return Ordering([small, large], {})
     if _evidence(large) >= _evidence(small):
         measured, limit = _without_factors(small, large)
         return Ordering(_operands(measured), _split(limit))
     measured, floor = _without_factors(large, small)
-    if floor.op == "-" and (floor.args[0] == ZERO or not _evidence(floor.args[0])):
+    if floor.op == "-" and (floor.args[0].op == "number" or not _evidence(floor.args[0])):
         return Ordering([measured, floor.args[0]], {"tolerance": floor.args[1]})
     if (amount(floor) or 0) < 0:
         return Ordering([measured], {"tolerance": operation("-", [ZERO, floor]).noting(label=floor.label)})
@@ -75,6 +78,12 @@ def _is_a_multiple(limit: Term) -> bool:
     """Tell whether a limit is some times what was measured elsewhere, as in `2 * error_of_the_baseline`."""
     factors = limit.args if limit.op == "*" else limit.args[1:] if limit.op == "/" else ()
     return any(_is_constant(factor) and (amount(factor) or 1) > 0 for factor in factors)
+
+
+def _has_a_margin(limit: Term, sign: str) -> bool:
+    """Tell whether a limit is some way off what was measured elsewhere. 1 is mostly an index's offset."""
+    margins = [part for part in limit.args[sign == "-" :] if part.op == "number"] if limit.op == sign else ()
+    return any(margin != ONE for margin in margins)
 
 
 def _is_constant(term: Term) -> bool:
@@ -150,6 +159,8 @@ def _split(limit: Term) -> dict[str, Term]:
                 and holds_a_bound(absolute)
                 and not _is_a_multiple(rest)
             ):
+                return {"tolerance": absolute}
+            if rest.op == "number" and 0 < (amount(absolute) or 0) < 1 <= float(rest.name):
                 return {"tolerance": absolute}
             for relative, size in (rest.args, rest.args[::-1]) if rest.op == "*" else ():
                 if _evidence(absolute) and _evidence(relative) and size.op == "abs":

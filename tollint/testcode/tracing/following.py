@@ -11,6 +11,7 @@ from tollint.testcode.program import (
     Assign,
     CodeFile,
     Definition,
+    Evaluate,
     Found,
     Leave,
     Parameter,
@@ -56,6 +57,9 @@ def read_call(tracer: Tracer, written: Term, *, is_statement: bool = False) -> C
 
     args: list[Term] = []
     keywords: dict[str, Term] = {}
+    for position, arg in enumerate(given):
+        if arg.op == "address":
+            forget(tracer, arg.args[0].name, terms.name(name), terms.number(position))
     for arg in map(tracer.value, given):
         if arg.op == "keyword":
             keywords[arg.name] = arg.args[0].through(arg.edits)
@@ -94,26 +98,26 @@ def result_of_call(tracer: Tracer, call: Call) -> Term:
         result_of_call(tracer, later)
     after_unseen_call(tracer, call)
     if tracer.language.has_implicit_this and not vocabulary.is_check(call.last_name):
-        _forget_flags_among(tracer, call.written.args[1:])
+        _forget_flags_given_to(tracer, call)
     return call.as_value()
 
 
-def _forget_flags_among(tracer: Tracer, arguments: Sequence[Term]) -> None:
+def _forget_flags_given_to(tracer: Tracer, call: Call) -> None:
     """Take for unknown the flags and counters that an unknown C++ function could set through a reference."""
-    for argument in arguments:
+    for position, argument in enumerate(call.written.args[1:]):
         if argument.op == "name" and tracer.frame.variables.get(argument.name) in (TRUE, FALSE, terms.ZERO):
-            forget(tracer, argument.name)
+            forget(tracer, argument.name, terms.name(call.name), terms.number(position))
 
 
 def _own_call(tracer: Tracer, call: Call) -> Term | None:
     """Follow a call of test code, or return None if the function is out of sight."""
     function, meaning = call.function, call.function.meaning
     if isinstance(meaning, Closure):
-        meaning.frame.uncalled = [other for other in meaning.frame.uncalled if other is not meaning]
-        found = Found(meaning.frame.file, [meaning.definition])
-        return (
-            tracer.follow(found, call, meaning.frame.this, meaning.frame) if found.kind != "class" else None
-        )
+        if meaning.definition.kind == "class":
+            return None
+        frame = meaning.frame
+        frame.uncalled = [other for other in frame.uncalled if other is not meaning]
+        return tracer.follow(Found(frame.file, [meaning.definition]), call, frame.this, frame)
     if isinstance(meaning, Found) and meaning.kind != "variable":
         call = call._replace(type_args=call.type_args or function.args[1:])
         return new_record(tracer, meaning, call) if meaning.kind == "class" else tracer.follow(meaning, call)
@@ -171,8 +175,12 @@ def follow_call(
         return _take_function(tracer, Frame(found.file, types, this, enclosing, definition), call)
 
     outer_cheap_calls, tracer.cheap_calls = tracer.cheap_calls, 0 if is_needed else tracer.cheap_calls + 1
+    recorded = tracer.recorder.count
     result = among(tracer, functions, call.type_args, take)
     tracer.cheap_calls = outer_cheap_calls
+    is_an_assertion = call.is_statement and vocabulary.is_assertion(call.last_name)
+    if is_an_assertion and tracer.recorder.count == recorded and not tracer.relevance.bears_on(functions):
+        tracer.recorder.unfollowed(call)  # it fails the test in some way of its own
     return (
         call.as_value()
         if result.op == "constant" and result in (NONE, ABSENT) and call.is_statement
@@ -279,16 +287,14 @@ def _bind(tracer: Tracer, parameters: Sequence[Parameter], call: Call) -> dict[s
 
 
 def take_uncalled(tracer: Tracer) -> None:
-    """Take the nested functions that seem to check something and that only unknown code can have called."""
+    """Take the nested functions and methods that seem to check, and that only unknown code calls."""
     while tracer.frame.uncalled:
         definition, frame = tracer.frame.uncalled.pop(0)
-        if (
-            definition.kind == "function"
-            and _SEEMS_TO_CHECK.search(definition.text)
-            and _is_used(definition, frame)
-        ):
-            found = Found(frame.file, [definition])
-            tracer.follow(found, bare_call(found), frame.this, frame)
+        for function in definition.members or [definition]:
+            seems_to_check = function.kind == "function" and _SEEMS_TO_CHECK.search(function.text)
+            if seems_to_check and _is_used(definition, frame):
+                found = Found(frame.file, [function])
+                tracer.follow(found, bare_call(found), None if definition.members else frame.this, frame)
 
 
 def _is_used(nested: Definition, frame: Frame) -> bool:
@@ -302,20 +308,23 @@ def _is_used(nested: Definition, frame: Frame) -> bool:
 def _expand(tracer: Tracer, file: CodeFile, macro: Definition, call: Call) -> Term:
     """Take the body of a macro, which shares the variables of the function that uses it."""
     frame, parameters = tracer.frame, macro.code.parameters
-    outer_file, results = frame.file, len(frame.results)
+    outer_file, results, body = frame.file, len(frame.results), macro.code.body
+    match body:
+        case [Leave(value=Term(op="call") as inner, written=Term(op="value"))] if call.is_statement:
+            body = [Evaluate(inner)]
     hidden = {parameter.name: frame.variables.get(parameter.name) for parameter in parameters}
     with _entering(tracer, macro, call):
         frame.file = file
         _bind(tracer, parameters, call)
         if "__VA_ARGS__" in hidden:
             frame.variables["__VA_ARGS__"] = Term("spread", "", [frame.variables["__VA_ARGS__"]])
-        goes_on = tracer.run(macro.code.body)
+        goes_on = tracer.run(body)
         frame.file = outer_file
     for name, value in hidden.items():
         frame.variables.pop(name, None)
         if value is not None:
             frame.variables[name] = value
-    match macro.code.body:
+    match body:
         case [Leave(written=Term(op="value"))] if len(frame.results) > results:
             return frame.results.pop()[1]
     return Term("goes on", "", [TRUE if goes_on is FAILED else goes_on])

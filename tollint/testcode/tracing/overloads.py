@@ -56,7 +56,9 @@ def _fit(
     bound = {}
     for position, pattern in enumerate(code.specialised_for):
         given = types[position] if position < len(types) else Term("parameter", "T")
-        if pattern.name in names:
+        if pattern.name in bound:  # as in `struct same<T, T>`
+            conditions.append(terms.equality(terms.fixed(given), terms.fixed(bound[pattern.name])))
+        elif pattern.name in names:
             bound[pattern.name] = given
         else:
             equal = terms.equality(given, terms.fixed(tracer.value(pattern.noting(line=0))))

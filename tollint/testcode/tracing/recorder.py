@@ -97,7 +97,10 @@ class Recorder:
     def adopt(self, other: Behaviour) -> None:
         """Take over the settings, tables and sources that were recorded for a value which this test uses."""
         own = self.behaviour
-        own.followed |= other.followed
+        has_checks = any(check.can_fail for check in other.checks)  # then its functions are compared apart
+        own.followed.update(
+            found for found in other.followed if not (has_checks and found.kind == "function")
+        )
         if id(other) not in self._adopted:
             self._adopted.add(id(other))
             own.checks += (check for check in other.checks if check.sort == "setting")
@@ -105,6 +108,11 @@ class Recorder:
             masks = [skip for skip in other.skips if skip.how == "skip"]
             own.skips += masks
             self.skips += tuple(masks)
+
+    @property
+    def count(self) -> int:
+        """How many checks and skips there are so far."""
+        return len(self.behaviour.checks) + len(self.behaviour.skips)
 
     def next_moment(self) -> None:
         self.moment = Term("moment", str(int(self.moment.name) + 1))
@@ -149,7 +157,7 @@ class Recorder:
     def compared(self, condition: Term, site: Site, read_as: Term | None = None) -> Term:
         """Note a comparison with a bound, whose result may or may not be asserted later, and return it."""
         sort, operands, bounds = _reading(read_as or condition)
-        if bounds and not self.is_swallowing:
+        if bounds:
             check = self._check(sort, operands, bounds, site)._replace(is_incidental=True)
             self._unasserted.setdefault(condition, []).append(check)
         return condition

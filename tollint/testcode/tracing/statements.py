@@ -323,22 +323,27 @@ def _try(tracer: Tracer, statement: Try) -> Term:
         (statement.body, statement.otherwise) if swallows else ([*statement.body, *statement.otherwise], ())
     )
     exceptions = []
-    for caught, handler in statement.handlers:
+    for caught, handler in reversed(statement.handlers):
         may_excuse_it = any(isinstance(step, If) for step in statements_in(handler))
         if may_excuse_it or not _always_fails(handler):
-            name = (
-                "an exception"
-                if caught.name == "exception"
-                else source_text(caught.written).partition(":")[0]
-            )
+            written = re.sub(r":\s.*|:$", "", source_text(caught.written))  # a bare `except:` has its body
+            name = "an exception" if caught.name == "exception" else written
             is_raised = unknown(f"{name} is raised").noting(line=caught.line).saying(f"{name} is raised")
-            steps = [If(is_raised, handler, steps)]
+            steps = [If(is_raised, _unless_raised_again(handler), steps)]
             exceptions.append(is_raised)
     goes_on = tracer.run(steps)
     tracer.recorder.is_swallowing = was_swallowing
     if rest:
         tracer.run([If(Term("or", "", exceptions), (), rest)])
     return TRUE if goes_on is FAILED else goes_on
+
+
+def _unless_raised_again(handler: Block) -> Block:
+    """Put what follows `if condition: raise` under the opposite condition, which a skip there depends on."""
+    match _unwrapped(handler):
+        case [If(condition, then, []), *rest] if rest and _always_fails(then):
+            return [If(condition, (), _unless_raised_again(rest)), If(condition, then, ())]
+    return handler
 
 
 def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None) -> Term:

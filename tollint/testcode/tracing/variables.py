@@ -52,10 +52,11 @@ def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
         tracer.frame.variables[name] = value
 
 
-def forget(tracer: Tracer, name: str) -> None:
+def forget(tracer: Tracer, name: str, *causes: Term) -> None:
+    """Take a flag or a counter for unknown. Its `causes` tell it from others that had the same value."""
     value = tracer.frame.variables.get(name)
     if value is not None and terms.is_literal(value) and not vocabulary.is_tolerance(name):
-        tracer.frame.variables[name] = unknown("changed", value).noting(label=name)
+        tracer.frame.variables[name] = unknown("changed", value, *causes).noting(label=name)
 
 
 def value_of_name(tracer: Tracer, written: Term) -> Term:
