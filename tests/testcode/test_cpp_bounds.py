@@ -321,6 +321,31 @@ SAME = (
     "if (same<T, half>::value) EXPECT_NEAR(a, b, 1e-2); else EXPECT_NEAR(a, b, ⟦1e-5→1e-3⟧);\n}"
 )
 case("own_trait_for_the_same_type", cpp("compare<float>(got, want);", SAME), loosened(1e-5, 1e-3))
+BY_TYPE = "if (std::is_same_v<%s>) EXPECT_NEAR(a, b, ⟦1e-5→1e-3⟧); else EXPECT_NEAR(a, b, 1e-9);"
+COMPARE = f"template <class T> void compare(T a, T b) {{ {BY_TYPE} }}"
+case("alias_out_of_sight", cpp(BY_TYPE % "real, float"), loosened(1e-5, 1e-3, when="real"))
+case(
+    "alias_out_of_sight_given_to_a_template",
+    cpp("compare<real_t>(got, want);", COMPARE % "T, float"),
+    loosened(1e-5, 1e-3, when="float"),
+)
+case(
+    "type_without_its_namespace",
+    cpp("compare<half>(got, want);", COMPARE % "T, half_float::half"),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "branch_that_no_traced_test_takes",
+    cpp("compare<double>(got, want);", COMPARE % "T, float"),
+    loosened(1e-5, 1e-3, when="float", tests=()),
+)
+case(
+    "member_of_a_class_template_without_users",
+    cpp_file(
+        f"template <class T> struct Fixture {{\nvoid compare(T a, T b) {{\n{BY_TYPE % 'T, float'}\n}}\n}};"
+    ),
+    loosened(1e-5, 1e-3, when="float", tests=()),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

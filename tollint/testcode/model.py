@@ -133,6 +133,8 @@ class Behaviour:
     """The checking loops over small ranges. Most count rounds or items, so these are no `tables`."""
     followed: set[Definition] = field(default_factory=set)
     """The definitions that it uses."""
+    passed_over: set[Definition] = field(default_factory=set)
+    """Those of them that have an edit in a branch which it does not take."""
     put_off: dict[str, list[Hashable]] = field(default_factory=dict)
     """For each helper that was not followed, a note on each of its calls."""
     given_rows: set[str] = field(default_factory=set)

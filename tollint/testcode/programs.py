@@ -1,6 +1,6 @@
 """Compares the C++ or Python tests that a change bears on, and then the helpers that none reaches."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 from tollint.testcode import vocabulary
@@ -10,7 +10,7 @@ from tollint.testcode.compare.likeness import Pairing
 from tollint.testcode.compare.tests import TOO_MANY_STEPS, Pair, compare_entries, pair_entries
 from tollint.testcode.files import Language, language_of
 from tollint.testcode.findings import Finding, Place
-from tollint.testcode.model import Entry, Request
+from tollint.testcode.model import Behaviour, Entry, Request
 from tollint.testcode.parse_faults import with_parse_fault
 from tollint.testcode.program import CodeFile, Definition
 from tollint.testcode.python.bytecode import Digests
@@ -63,6 +63,23 @@ def _is_reached_from_main(function: Definition, file: CodeFile) -> bool:
     return function.name in reached
 
 
+def _head(helper: Entry) -> bytes:
+    return helper.definition.text.partition(b")")[0]
+
+
+def _is_followed(helper: Pair, users: Sequence[Behaviour]) -> bool:
+    """Tell whether some tests were traced through the edits of a helper.
+
+    A branch that none of them takes may be for tests that are out of sight, unless the helper's parameters
+    changed, and so its callers did too.
+    """
+    has_new_callers = _head(helper.old) != _head(helper.new)
+    return all(
+        any(own in user.followed and (has_new_callers or own not in user.passed_over) for user in users)
+        for own in (helper.old.definition, helper.new.definition)
+    )
+
+
 class ProgramComparison:
     """The comparison of the changed files in one programming language."""
 
@@ -96,9 +113,8 @@ class ProgramComparison:
         findings = [finding for finding in findings if not finding.old_value.startswith(calls)]  # said once
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)
-        whole = [pair for pair in pairs if not pair.is_cut_short]
-        followed = {found for pair in whole for found in pair.before.followed | pair.after.followed}
-        findings = self._with_helpers(findings, followed if has_all_users else ())
+        whole = [side for pair in pairs if not pair.is_cut_short for side in (pair.before, pair.after)]
+        findings = self._with_helpers(findings, whole if has_all_users else ())
         for path, file in self._new.changed_files.items():
             findings = with_parse_fault(findings, self._old.changed_files.get(path), file)
         return findings
@@ -167,23 +183,22 @@ class ProgramComparison:
                 return _is_reached_from_main(helper, file)
         return False
 
-    def _with_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
+    def _with_helpers(self, findings: Sequence[Finding], users: Sequence[Behaviour]) -> list[Finding]:
         """Add what the helpers do on their own, which may explain an edit that no test was traced to."""
         sure = [finding for finding in findings if finding.reason != TOO_MANY_STEPS]
-        more = self._in_helpers(sure, followed)
+        more = self._in_helpers(sure, users)
         explained = {place for finding in more if finding.kind not in _MILD for place in finding.new_places}
         unsure = [finding for finding in findings if finding.reason == TOO_MANY_STEPS]
         return [*sure, *(finding for finding in unsure if explained.isdisjoint(finding.new_places)), *more]
 
-    def _in_helpers(self, findings: Sequence[Finding], followed: Collection[Definition]) -> list[Finding]:
+    def _in_helpers(self, findings: Sequence[Finding], users: Sequence[Behaviour]) -> list[Finding]:
         """Compare on their own the helpers that no finding is about, and that no test has followed."""
         blamed = {place for finding in findings for place in (*finding.old_places, *finding.new_places)}
         edited: list[Pair] = []
         callers: list[Pair] = []
         for pair in self._paired_helpers():
             lines = (Place(pair.new.file.path, line) for line in pair.new.definition.lines)
-            is_followed = pair.old.definition in followed and pair.new.definition in followed
-            if not is_followed and blamed.isdisjoint(lines):
+            if blamed.isdisjoint(lines) and not _is_followed(pair, users):
                 (edited if pair.new.definition in self._reach.changed else callers).append(pair)
         limit = max(_STEPS_FOR_TESTS, self._new.session.steps) + _STEPS_FOR_HELPERS
         pairs, untraced = self._all_of([*edited, *self._some_of(callers)], limit)
@@ -193,7 +208,7 @@ class ProgramComparison:
     def _paired_helpers(self) -> list[Pair]:
         pairing = Pairing(self._old.helpers(self._reach), self._new.helpers(self._reach))
         pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
-        pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
+        pairing.by_key(lambda entry: (entry.file.path, entry.name, _head(entry)))
         pairing.by_key(lambda entry: (entry.file.path, entry.name))
         pairing.by_key(lambda entry: entry.name)
         pairing.pairs += ((self._blank(entry), entry) for entry in pairing.new if self._is_new_switch(entry))

@@ -17,6 +17,8 @@ _COMMUTATIVE = frozenset(["+", "*", "max", "min", "and", "or", "==", "|", "&"])
 _LITERALS = frozenset(["number", "string", "constant"])
 _NO_CONDITIONS = _LITERALS | {"list", "dict", "choice"}
 _BRANCHING = ARITHMETIC | {"and", "or", "not", "choice"}
+_MAY_BE_A_FLOAT = re.compile(r"(?i)real|scalar|precision|^(?:value|data|fp|float|f|d)_?t(?:ype)?$")
+"""A type with such a name is chosen by the build, through an alias that may be out of sight."""
 _LARGEST_VALUE = 240
 """A larger value counts as unknown, since its shared parts could take very long to go through."""
 _LARGEST_CONDITION = 160
@@ -411,6 +413,12 @@ def equality(left: Term, right: Term) -> Term:
         return equality(right, left)
     if is_literal(left) and is_literal(right):
         return _boolean(left == right, left, right)
+    if left.op == right.op == "name":
+        for own, other in ((left, right), (right, left)):
+            if other.name in ("float", "double") and _MAY_BE_A_FLOAT.search(own.last_name):
+                return Term("==", "", [own.noting(is_fixed=False), fixed(other)])
+            if own.is_fixed and own.name.endswith(f".{other.name}"):  # as after `using half_float::half`
+                return _boolean(True, left, right)
     if _is_settled(left) and _is_settled(right) and (left.op == right.op or NONE in (left, right)):
         return _boolean(left == right, left, right)
     if left.op == "name" and left == right and left.label != right.label:  # a constant that was passed on

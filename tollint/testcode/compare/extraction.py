@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from tollint.testcode import vocabulary
+from tollint.testcode.compare.checks import stops_the_test
 from tollint.testcode.compare.likeness import likeness, tokens
 from tollint.testcode.compare.self_comparisons import when_idle
 from tollint.testcode.model import Behaviour, Entry
@@ -30,7 +31,8 @@ def was_extracted(old: Entry, before: Behaviour, new: Entry, after: Behaviour) -
     if helper is None or _fractions(body) != _fractions([*_body(helper), *_body(new.definition)]):
         return False
     is_cut_into_slices = new.file.path.suffix == ".in"  # the build makes a source for each arm of an `#if`
-    skips = {spelled(skip.condition) for skip in after.skips if skip.how != "build" or not is_cut_into_slices}
+    stops = [skip for skip in after.skips if stops_the_test(skip) or skip.ends_the_test]
+    skips = {spelled(skip.condition) for skip in stops if skip.how != "build" or not is_cut_into_slices}
     if not skips <= {spelled(skip.condition) for skip in before.skips}:
         return False
     return _assertions(before) <= _assertions(after) and _rows(before) <= _rows(after)

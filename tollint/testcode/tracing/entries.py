@@ -147,14 +147,16 @@ def _specialisation(definition: Definition | None) -> str:
 def _instance_for(
     tracer: Tracer, file: CodeFile, definition: Definition, owner: Definition | None
 ) -> Instance | None:
-    if owner is not None:
-        return instance_of(tracer, Class(file, owner))
-    if not definition.owner:
-        return None
-    found = tracer.value(terms.name(definition.owner)).meaning
-    if isinstance(found, Found) and found.kind == "class":
-        return instance_of(tracer, Class(found.file, found.definitions[0]))
-    return Instance()
+    """Return the object that a helper belongs to, if any. The types of a class template stay open."""
+    if owner is None:
+        if not definition.owner:
+            return None
+        found = tracer.value(terms.name(definition.owner)).meaning
+        if not isinstance(found, Found) or found.kind != "class":
+            return Instance()
+        file, owner = found.file, found.definitions[0]
+    types = {parameter.name: Term("parameter", parameter.name) for parameter in owner.code.type_parameters}
+    return instance_of(tracer, Class(file, owner), types)
 
 
 def _trace_variable(

@@ -101,6 +101,7 @@ class Recorder:
         own.followed.update(
             found for found in other.followed if not (has_checks and found.kind == "function")
         )
+        own.passed_over |= other.passed_over
         if id(other) not in self._adopted:
             self._adopted.add(id(other))
             own.checks += (check for check in other.checks if check.sort == "setting")

@@ -94,10 +94,10 @@ class Tracer(ABC):
         """Work out a condition, which is shown as it is written."""
         value = terms.truth(self.value(written))
         if value.op == "constant":
-            return value.through(tuple(terms.edits_in(value)) + self._edits_within(written))
+            return value.through(tuple(terms.edits_in(value)) + self.edits_within(written))
         return value.noting(written=written.written or value.written).through(self.site(written).edits)
 
-    def _edits_within(self, written: Term) -> tuple[Place, ...]:
+    def edits_within(self, written: Term) -> tuple[Place, ...]:
         if not self.frame.file.edited:
             return ()
         return tuple(place for part in terms.parts(written) for place in self.site(part).edits)

@@ -124,9 +124,18 @@ def _assert(tracer: Tracer, written: Term) -> Term:
     return TRUE
 
 
+def _is_edited(tracer: Tracer, block: Block) -> bool:
+    written = [part for statement in statements_in(block) for part in statement if isinstance(part, Term)]
+    return any(map(tracer.edits_within, written))
+
+
 def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> Term:
-    if condition.op == "constant" and not condition.edits:
-        return tracer.run(otherwise if condition == FALSE else then)
+    if condition.op == "constant":
+        taken, left = (otherwise, then) if condition == FALSE else (then, otherwise)
+        if tracer.frame.definition and tracer.frame.file.edited and _is_edited(tracer, left):
+            tracer.recorder.behaviour.passed_over.add(tracer.frame.definition)
+        if not condition.edits:
+            return tracer.run(taken)
     holders = [tracer.frame.variables, *([tracer.frame.this.members] if tracer.frame.this else [])]
     before = [dict(holder) for holder in holders]
     with tracer.recorder.under(TRUE if _always_fails(otherwise) and not _always_fails(then) else condition):
