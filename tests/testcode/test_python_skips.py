@@ -129,6 +129,39 @@ case(
     py("def f(x):\n    assert x == want\n⟦run_with(f)\n→⟧if want:\n    assert got"),
     Said("uncompared", exact_line=False),
 )
+NEW_SKIP = "⟦→@pytest.mark.skipif(is_rocm(), reason='x')\n⟧def test_it():\n    assert run() == 1\n"
+MARK = "    pytestmark = pytest.mark.skip(reason='a')\n"
+TRY_IMPORT = "try:\n    import funsor\nexcept ImportError:\n"
+case("module_s_mark_has_a_condition", py_file(f"if not has_gpu():\n{MARK}{NEW_SKIP}"), skipped("is_rocm"))
+case("module_s_mark_in_a_handler", py_file(TRY_IMPORT + MARK + NEW_SKIP), skipped("is_rocm"))
+case(
+    "new_mark_of_a_module_names_its_condition",
+    py_file(f"⟦→if not has_gpu():\n{MARK}⟧def test_it():\n    assert run() == 1\n"),
+    skipped("not has_gpu()"),
+)
+case(
+    "import_is_none_only_sometimes",
+    py_file(f"import funsor\nif old():\n    funsor = None\n@pytest.mark.skipif(funsor is None)\n{NEW_SKIP}"),
+    skipped("is_rocm"),
+)
+case(
+    "import_within_the_test",
+    py(f"{TRY_IMPORT}    funsor = None\nif funsor is None:\n    pytest.skip()\n⟦assert got == want→pass⟧"),
+    uncompared(),
+)
+case(
+    "flag_that_a_function_sets",
+    py(
+        "if not READY:\n    pytest.skip()\n⟦→if is_rocm():\n    pytest.skip()\n⟧assert got == want",
+        "READY = False\ndef prepare():\n    global READY\n    READY = probe()",
+    ),
+    skipped("is_rocm"),
+)
+case(
+    "smoke_test_loses_a_round",
+    py_file("def test_it():\n    for level in ['O0', 'O1'⟦, 'O2'→⟧]:\n        build(level).step()\n"),
+    dropped("O2"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

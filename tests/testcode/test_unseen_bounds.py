@@ -6,6 +6,7 @@ from tests.testcode.scenarios import (
     Said,
     Scenarios,
     cpp,
+    cpp_file,
     file,
     loosened,
     py,
@@ -102,6 +103,32 @@ case(
     py("⟦Thread(target=worker, args=(0, 1e-5))→pool.submit(worker, 0, 1e-5)⟧", WORKER),
 )
 case("assertion_mapped_over_a_tree", py("⟦tree_map(np.testing.assert_allclose, got, want)\n→⟧"), uncompared())
+case(
+    "functor_of_a_library",
+    cpp("lib::CompareApprox<float> near(⟦0.01→0.1⟧);\nASSERT_TRUE(near(got, want));"),
+    loosened(0.01, 0.1),
+)
+case("verdict_is_asserted", cpp("ASSERT_TRUE(CompareApprox(got, want, ⟦0.01→0.1⟧));"), loosened(0.01, 0.1))
+case("bound_outgrows_a_tolerance", py("lib.check_result(got, want, ⟦0.01→0.5⟧)"), loosened(0.01, 0.5))
+case(
+    "default_in_a_declaration",
+    cpp_file(
+        "void compareResults(const Tensor& a, const Tensor& b, double atol = ⟦1e-5→1e-3⟧);\n"
+        "void compareResults(float a, float b, double atol = 1e-5);"
+    ),
+    loosened(1e-5, 1e-3, when=None, tests=()),
+)
+case(
+    "default_in_the_declaration_of_a_method",
+    cpp_file(
+        "struct Base { void Verify(T a, T b, double e = ⟦1e-5→1e-3⟧); };\n"
+        "void Base::Verify(T a, T b, double e) { EXPECT_NEAR(a, b, e); }"
+    ),
+    loosened(1e-5, 1e-3, when=None, tests=()),
+)
+case(
+    "other_default_in_a_declaration", cpp_file("void compareResults(T a, T b, bool verbose = ⟦true→false⟧);")
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -24,6 +24,8 @@ def side_by_side(old: Check, new: Check) -> Bounds:
     before, after = dict(old.bounds), dict(new.bounds)
     has_one_bound_each = len(before) == len(after) == 1
     is_named_on_one_side = has_one_bound_each and ("tolerance" in before) != ("tolerance" in after)
+    if is_named_on_one_side and _is_same_function(old, new) and len(old.operands) == len(new.operands):
+        before, after = _as_tolerance(before), _as_tolerance(after)
     if is_named_on_one_side or not _is_same_function(old, new):
         before, after = _by_role(before), _by_role(after)
         for one, other in ((before, after), (after, before)):
@@ -34,6 +36,13 @@ def side_by_side(old: Check, new: Check) -> Bounds:
     old_missing, new_missing = _missing_bound(old, new), _missing_bound(new, old)
     pairs = [_item_by_item(before.get(role, old_missing), after.get(role, new_missing)) for role in roles]
     return Bounds(roles, names, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+
+
+def _as_tolerance(bounds: Mapping[str, Term]) -> dict[str, Term]:
+    """Take an argument for a tolerance, since the other side has a small number in its place."""
+    return {
+        "tolerance" if role.removeprefix(f"{UNSURE} ").isdigit() else role: bounds[role] for role in bounds
+    }
 
 
 def _item_by_item(old: Term, new: Term) -> tuple[Term, Term]:

@@ -197,7 +197,10 @@ class _Outline:
         declarators = node.children_by_field_name("declarator") or node.children_by_field_name("name")
         for index, declarator in enumerate(declarators):
             name_node = declared_name(declarator)
-            if name_node is None or function_declarator(declarator):
+            if name_node is None:
+                continue
+            if function := function_declarator(declarator):
+                yield from self._prototype(node, text_of(name_node), function, context)
                 continue
             name = self._reader.expression(name_node)
             owner, own_name = _owner_and_name(name)
@@ -209,6 +212,19 @@ class _Outline:
             definition = self._define(node, own_name, read, context._replace(owner=owner or context.owner))
             definition.kind = "variable"
             yield definition
+
+    def _prototype(self, node: Node, name: str, function: Node, context: _Context) -> Iterator[Definition]:
+        """Read a function's declaration, if it has defaults, as a helper that hands them to that function."""
+        parameters = function.child_by_field_name("parameters")
+
+        def read() -> Code:
+            own = self._reader.parameters(parameters)
+            names = [name, *(parameter.name for parameter in own)]
+            call = at(node, "call", "", [at(node, "name", each) for each in names])
+            return self._templated(call, context, Code([Evaluate(call)], own))
+
+        if "=" in text_of(parameters):
+            yield self._define(node, f"{name}()", read, context)
 
     def _macro_call(self, node: Node, following: Node | None, context: _Context) -> Iterator[Definition]:
         """Read a call outside functions. With a block after it, it declares a test."""

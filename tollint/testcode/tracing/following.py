@@ -67,10 +67,19 @@ def read_call(tracer: Tracer, written: Term, *, is_statement: bool = False) -> C
             keywords |= _as_keywords(arg.args[0])
         else:
             args += terms.items_of(arg.args[0]) if arg.op == "spread" else [arg]
+    if function.op == "call" and (made := _maker_of(function)) and vocabulary.is_approximate(made):
+        args += (arg for arg in function.args[1:] if arg.op != "keyword")
+        name, function = made, terms.name(made)
     bases = receiver.meaning.foreign_bases if receiver is not None and receiver.op == "this" else ()
     return Call(
         function, name, receiver, args, keywords, written, tracer.frame.file, type_args, is_statement, bases
     )
+
+
+def _maker_of(functor: Term) -> str:
+    """Name the class or function that made an object, as `Approx<float>(0.1)` does."""
+    maker = functor.args[0]
+    return (maker.args[0] if maker.op == "template" else maker).last_name
 
 
 def result_of_call(tracer: Tracer, call: Call) -> Term:

@@ -31,6 +31,7 @@ from tollint.testcode.tracing.bounds import (
     UNSURE,
     closeness,
     holds_a_bound,
+    is_a_fraction,
     is_named_tolerance,
     is_small,
     measured_and_limit,
@@ -114,6 +115,11 @@ class Recorder:
     def count(self) -> int:
         """How many checks and skips there are so far."""
         return len(self.behaviour.checks) + len(self.behaviour.skips)
+
+    @property
+    def is_in_the_test(self) -> bool:
+        """Whether the current step is in the test's own body, and not in a helper's."""
+        return len(self.calls) == 1 and not self.calls[0].written.line
 
     def next_moment(self) -> None:
         self.moment = Term("moment", str(int(self.moment.name) + 1))
@@ -309,7 +315,7 @@ class Recorder:
                 if reason is not None and reason.op in ("string", "other") and not reason.args
                 else ""
             )
-            ends_the_test = how == "return" and len(self.calls) == 1 and not self.calls[0].written.line
+            ends_the_test = how == "return" and self.is_in_the_test
             skip = Skip(condition, how, site.place, self._edits(site), why, self.function, ends_the_test)
             self.skips += (skip,)
             self.behaviour.skips.append(skip)
@@ -395,11 +401,18 @@ def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]
         return "comparison", condition.args, rounding_of(condition.args)
     given = condition.args[1:] if condition.op == "call" else ()
     bounds = {f"{UNSURE} {at}": _bare(arg) for at, arg in enumerate(given, 1) if holds_a_bound(_bare(arg))}
-    last = f"{UNSURE} {len(given)}"
-    if last in bounds and vocabulary.is_check(condition.args[0].last_name):
-        bounds["tolerance"] = bounds.pop(last)
+    if given and vocabulary.is_check(name := condition.args[0].last_name):
+        last = _bare(given[-1])
+        if bounds.pop(f"{UNSURE} {len(given)}", None) or (
+            vocabulary.is_approximate(name) and is_a_fraction(last)
+        ):
+            bounds["tolerance"] = last
     if bounds:  # an unknown predicate, which is given something like a tolerance
-        return "named", [condition.args[0], *(arg for arg in given if not holds_a_bound(_bare(arg)))], bounds
+        return (
+            "named",
+            [condition.args[0], *(arg for arg in given if _bare(arg) not in bounds.values())],
+            bounds,
+        )
     return "plain", [condition], {}
 
 

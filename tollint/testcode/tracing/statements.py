@@ -153,6 +153,7 @@ def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> T
             _refill(holder, saved)
         elif not _is_a_dead_end(first, then):
             _fill_in_members(tracer, saved, holder)
+            _fill_in_imports(tracer, saved, holder)
             holder.update(merged(condition, saved, holder))
     if FAILED in (first, second):
         return second if first is FAILED else first
@@ -192,6 +193,16 @@ def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, T
     if this is not None and second is this.members:
         for name in [name for name in first | second if name not in first or name not in second]:
             earlier = member_of(tracer, this.with_members({}), name) or unknown_member(tracer, name)
+            first.setdefault(name, earlier)
+            second.setdefault(name, earlier)
+
+
+def _fill_in_imports(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:
+    """Keep the condition of a branch that alone sets a module's marks, or a name that is also imported."""
+    imports = tracer.frame.file.module.imports
+    for name in first.keys() ^ second.keys() if not tracer.language.has_implicit_this else ():
+        if name in imports or name == "pytestmark":
+            earlier = terms.name(imports.get(name, name))
             first.setdefault(name, earlier)
             second.setdefault(name, earlier)
 
@@ -244,11 +255,19 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     tracer.recorder.end_skips(skips, *LEAVES_A_ROUND)
     if loop.values and not assigned.isdisjoint(names):
         may_have_changed(tracer, loop.values)
-    if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
+    if len(behaviour.checks) > checks or tracer.recorder.is_making_cases or _lists_runs(tracer, values):
         if loop.values:
             tracer.recorder.counts(",".join(names), values, tracer.site(loop.values))
         for index in own_tables:
             behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
+
+
+def _lists_runs(tracer: Tracer, values: Term) -> bool:
+    """Tell whether a loop lists the cases of a test that checks nothing, and passes if it does not crash."""
+    test = tracer.frame.definition
+    if test is None or not tracer.recorder.is_in_the_test or values.op != "list":
+        return False
+    return all(map(terms.is_literal, values.args)) and not any(map(vocabulary.is_check, test.words))
 
 
 def _with_cap_first(body: Block, variables: Sequence[str]) -> Block:
@@ -370,14 +389,19 @@ def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None
                     _branch(tracer, tracer.condition(definition.condition), definition.code.body, ())
         tracer.active.pop()
         value = frame.variables.get(first.name) or terms.name(first.name)
-        may_be_set_elsewhere = tracer.language.has_implicit_this and _MUTABLE_FLAG.match(first.text)
-        return (
-            unknown(first.name, value)
-            if may_be_set_elsewhere and not vocabulary.is_tolerance(first.name)
-            else value
-        )
+        is_a_flag = _may_be_set_elsewhere(tracer, found, value) and not vocabulary.is_tolerance(first.name)
+        return unknown(first.name, value) if is_a_flag else value
 
     return tracer.once((found.file, first), take) if this is None else take()
+
+
+def _may_be_set_elsewhere(tracer: Tracer, variable: Found, value: Term) -> bool:
+    """Tell whether a variable outside functions is a flag or a counter that some function may change."""
+    first = variable.definitions[0]
+    if tracer.language.has_implicit_this:
+        return bool(_MUTABLE_FLAG.match(first.text))
+    is_a_flag = value in (TRUE, FALSE, NONE, terms.ZERO)
+    return is_a_flag and bool(re.search(rb"global [\w ,]*\b%s\b" % first.name.encode(), variable.file.text))
 
 
 def _always_fails(block: Block) -> bool:
