@@ -491,6 +491,46 @@ case(
     cpp("int a = 0, b = 0;\nget(&a);\nread(&b);\nEXPECT_EQ(a, ⟦4→b⟧);"),
     Said("rewritten"),
 )
+case(
+    "option_s_default_loses_a_shape",
+    py("parser.add_argument('--mnk', nargs='*', default=[(1, 2), (3, 4)⟦, (5, 6)→⟧])\nassert got == want"),
+    dropped("(5, 6)"),
+)
+case(
+    "driver_s_data_loses_a_shape",
+    cpp('add(lens, "lens", generate_data({{1, 2}, {3, 4}⟦, {5, 6}→⟧}));\nEXPECT_EQ(got, want);'),
+    dropped("5, 6"),
+)
+case(
+    "array_in_double_braces_loses_a_row",
+    cpp("std::array<int, ⟦3→2⟧> sizes = {{1, 2⟦, 64→⟧}};\nfor (int n : sizes) EXPECT_EQ(run(n), want);"),
+    dropped("64"),
+)
+case(
+    "helper_that_only_logs_goes",
+    py(
+        "⟦checkAlike(got, want)\n→⟧assert is_done()",
+        "def checkAlike(a, b):\n    if np.isclose(a, b, atol=0.01).all():\n        return\n    warn_of(a)",
+    ),
+    uncompared(),
+)
+case(
+    "flag_that_a_long_macro_sets",
+    cpp(
+        "bool ok = false;\nLAUNCH(got);\nif (ok) {\n⟦EXPECT_EQ(got, want);→⟧\n}",
+        "#define LAUNCH(x) do { for (int i = 0; i < 3; ++i) ok = kernel(x); } while (0)",
+    ),
+    uncompared(),
+)
+case(
+    "helper_s_only_traced_user_is_disabled",
+    cpp_file(
+        "void same(int a, int b) {\nEXPECT_EQ(a, b);\n⟦EXPECT_GT(a, 0);→⟧\n}\n"
+        "TEST(Suite, ⟦→DISABLED_⟧It) { same(run(), 1); }"
+    ),
+    dropped(),
+    uncompared(tests=()),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -129,6 +129,19 @@ case(
 case(
     "other_default_in_a_declaration", cpp_file("void compareResults(T a, T b, bool verbose = ⟦true→false⟧);")
 )
+case("bound_given_to_a_tester", py("Data(f, rows, rtol=⟦1e-12→1e-10⟧).check()"), loosened(1e-12, 1e-10))
+case(
+    "multiple_of_epsilon_in_a_predicate",
+    cpp_file("bool fits(T a) {\nreturn mse(a) < ⟦10→80⟧ * std::numeric_limits<double>::epsilon();\n}"),
+    loosened(factor=8, tests=()),
+)
+case(
+    "table_of_operations",
+    file(
+        "op_util.py", "def ops():\n    return [record('add', 2), record('sin', tol={'half': ⟦1e-4→1e-2⟧})]\n"
+    ),
+    loosened(1e-4, 1e-2, tests=()),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -113,7 +113,7 @@ class ProgramComparison:
         findings = [finding for finding in findings if not finding.old_value.startswith(calls)]  # said once
 
         has_all_users = self._reach.has_all_users and len(some_users) == len(users)
-        whole = [side for pair in pairs if not pair.is_cut_short for side in (pair.before, pair.after)]
+        whole = [side for pair in pairs if pair.is_compared_whole for side in (pair.before, pair.after)]
         findings = self._with_helpers(findings, whole if has_all_users else ())
         for path, file in self._new.changed_files.items():
             findings = with_parse_fault(findings, self._old.changed_files.get(path), file)

@@ -229,6 +229,8 @@ def _collection(call: Call, recorder: Recorder) -> Term | None:
     """Return the result of a function that makes or reads a tuple, a list or GoogleTest's parameters."""
     if call.written.args and call.written.args[0].last_name == "GetParam":
         return recorder.case
+    if call.last_name == "generate_data" and call.args and call.args[0].op == "list":  # in MIOpen's drivers
+        return recorder.parameter(call.last_name, call.args[0], site_of(call))
     if call.function.meaning is not None:
         return None
     match call.last_name, call.args:

@@ -337,7 +337,7 @@ def _random(call: Call, recorder: Recorder) -> Term | None:
 
 
 def _option(call: Call, recorder: Recorder) -> Term | None:
-    """Record the default of an option such as `--atol`. Its use is out of sight, so its name must tell."""
+    """Record the default of an option such as `--atol` or `--sizes`, whose use is out of sight."""
     if call.last_name in ("add_argument", "addoption", "DEFINE_float"):
         names = [arg.name.lstrip("-") for arg in call.args[:2] if arg.op == "string"]
         name = max(names, key=len, default="")
@@ -345,6 +345,8 @@ def _option(call: Call, recorder: Recorder) -> Term | None:
         bounds = bounds_of_option(name, default) if default and default.op != "string" else {}
         if bounds:
             recorder.add("named", [terms.name(name)], bounds, site_of(call), is_incidental=True)
+        elif default and default.op == "list" and "nargs" in call.keywords:
+            recorder.parameter(name, default, site_of(call))
     return None
 
 

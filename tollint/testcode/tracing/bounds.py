@@ -196,7 +196,7 @@ def is_a_comparison(condition: Term) -> bool:
 
 
 def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
-    """Return an ordering's two sides, if one is named like a tolerance or limits an error."""
+    """Return an ordering's two sides, if one is named like a tolerance, or is made like one."""
     both_ways = [(ordering.args[0], ordering.args[1]), (ordering.args[1], ordering.args[0])]
     for measured, limit in both_ways:
         if is_named_tolerance(limit) and not is_named_tolerance(measured):
@@ -204,7 +204,15 @@ def measured_and_limit(ordering: Term) -> tuple[Term, Term] | None:
     for measured, limit in both_ways:
         if _is_an_error(measured) and _evidence(limit) and (holds_a_bound(limit) or is_a_fraction(limit)):
             return measured, limit
+    for measured, limit in both_ways:
+        if _is_a_multiple_of_epsilon(limit) and not holds_a_bound(measured):
+            return measured, limit
     return None
+
+
+def _is_a_multiple_of_epsilon(limit: Term) -> bool:
+    factors = limit.args if limit.op == "*" else ()
+    return any(factor.op == "epsilon" or _is_named_as_bound(factor) for factor in factors)
 
 
 def is_named_tolerance(side: Term) -> bool:
@@ -320,13 +328,16 @@ def _carried_by(value: Term) -> Iterator[tuple[str, Term]]:
 
 
 def _set_along(chain: Term) -> Iterator[tuple[str, Term]]:
-    """Yield the bounds that a chain of calls sets, as in `Tester().tolerance(0.1).rows(3)`."""
+    """Yield the bounds that a chain of calls sets, as in `Tester(atol=0.1).tolerance(0.1).rows(3)`."""
     while chain.op == "call" and chain.args[0].op == "attribute":
         method, *given = chain.args
         if vocabulary.is_tolerance(method.name) and len(given) == 1:
             yield method.name, given[0].noting(label=method.name)
         chain = method.args[0]
         yield from _carried_by(chain)
+    for name, value in chain.keywords.items() if chain.op == "call" else ():
+        if vocabulary.words(name)[-1:] in (("atol",), ("rtol",)):
+            yield name, value.noting(label=name)
 
 
 def _role_by_position(call: Call, position: int, value: Term) -> str | None:

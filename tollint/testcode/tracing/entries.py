@@ -131,6 +131,15 @@ def _record_small_number(tracer: Tracer, name: str, value: Term, site: Site) -> 
         tracer.recorder.add("setting", [terms.name(name)], {f"{UNSURE} {name}": value}, site)
 
 
+def _record_tolerances_in_rows(tracer: Tracer, table: Term, site: Site) -> None:
+    """Record the tolerances in a list such as `[Op("add", tol=1e-3)]`, each under the name of its row."""
+    for row in table.args if table.op == "list" else ():
+        title = next((part.name for part in terms.parts(row) if part.op == "string"), "")
+        for name, value in row.keywords.items() if title else ():
+            if vocabulary.is_tolerance(name):
+                record_setting(tracer, f"{name} of {title}", value, site)
+
+
 def _with_owners(file: CodeFile) -> Iterator[tuple[Definition, Definition | None]]:
     owners = {member: own for own in file.module.every_definition() for member in own.members}
     for definition in file.module.every_definition():
@@ -185,6 +194,7 @@ def _trace_variable(
         _record_cases(tracer, name, value, site_at(file, definition))
     else:
         _record_small_number(tracer, name, value, site_at(file, definition))
+        _record_tolerances_in_rows(tracer, value, site_at(file, definition))
 
 
 def _record_skips(tracer: Tracer, name: str, value: Term, site: Site) -> None:
@@ -281,6 +291,7 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
         for option, value in result.keywords.items():
             if vocabulary.words(option)[-1:] in (("atol",), ("rtol",)):
                 _record_small_number(tracer, option, value.noting(label=option), site)
+        _record_tolerances_in_rows(tracer, result, site)
 
     outputs = [parameter.name for parameter in definition.code.parameters if parameter.is_output]
     for output in filter(vocabulary.is_tolerance, outputs):

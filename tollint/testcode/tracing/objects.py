@@ -131,6 +131,8 @@ def construct(tracer: Tracer, made: Term, given: Sequence[Term], written: Term) 
     name = (made.args[0] if made.op == "template" else made).last_name
     if name in ("map", "unordered_map") and all(len(entry.args) == 2 for entry in given):
         return Term("dict", "", [Term("pair", "", [terms.fixed(e.args[0]), e.args[1]]) for e in given])
+    if name == "array" and len(given) == 1 and given[0].op == "list" and made.args[2:] != (terms.ONE,):
+        given = given[0].args  # as in `{{1, 2}}`
     is_filled = not given or source_text(written.written)[-1:] != ")"
     if name in ("vector", "array", "list", "set", "initializer_list", "tuple", "pair") and is_filled:
         element = made.args[1] if made.op == "template" and name not in ("tuple", "pair") else NONE

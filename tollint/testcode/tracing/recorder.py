@@ -113,8 +113,8 @@ class Recorder:
 
     @property
     def count(self) -> int:
-        """How many checks and skips there are so far."""
-        return len(self.behaviour.checks) + len(self.behaviour.skips)
+        """How many checks and skips there are so far, apart from early returns."""
+        return len(self.behaviour.checks) + sum(skip.how != "return" for skip in self.behaviour.skips)
 
     @property
     def is_in_the_test(self) -> bool:
