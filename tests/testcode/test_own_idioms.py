@@ -507,14 +507,6 @@ case(
     dropped("64"),
 )
 case(
-    "helper_that_only_logs_goes",
-    py(
-        "⟦checkAlike(got, want)\n→⟧assert is_done()",
-        "def checkAlike(a, b):\n    if np.isclose(a, b, atol=0.01).all():\n        return\n    warn_of(a)",
-    ),
-    uncompared(),
-)
-case(
     "flag_that_a_long_macro_sets",
     cpp(
         "bool ok = false;\nLAUNCH(got);\nif (ok) {\n⟦EXPECT_EQ(got, want);→⟧\n}",
@@ -530,6 +522,11 @@ case(
     ),
     dropped(),
     uncompared(tests=()),
+)
+case(
+    "option_s_default_comes_from_a_library",
+    py("parser.add_argument('-l', nargs='*', default=⟦['row']→list(lib.LAYOUTS)⟧)\nassert got == want"),
+    Said("rewritten"),
 )
 
 

@@ -9,6 +9,7 @@ from tests.testcode.scenarios import (
     cpp_file,
     dropped,
     loosened,
+    py,
     py_file,
     uncompared,
 )
@@ -164,6 +165,14 @@ case(
         "def test_sort():\n    assert is_sorted(keys())\n⟦    assert is_stable(keys())\n→⟧"
     ),
     uncompared(tests=("test_sort",)),
+)
+case(
+    "py_call_of_a_helper_that_only_logs_goes",
+    py(
+        "⟦checkAlike(got, want)\n→⟧assert is_done()",
+        "def checkAlike(a, b):\n    if np.isclose(a, b, atol=0.01).all():\n        return\n    warn_of(a)",
+    ),
+    uncompared(),
 )
 
 

@@ -246,6 +246,11 @@ case(
     ),
     skipped("is_rocm"),
 )
+case(
+    "cpp_skip_in_an_else_goes_with_its_if",
+    cpp("⟦if (is_enabled()) {\n→⟧EXPECT_EQ(got, want);\n⟦} else { GTEST_SKIP(); }→⟧"),
+    Said("unskipped", when="is_enabled"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -207,14 +207,20 @@ def _skips_before_no_check(
     before, after = last_skips(old), last_skips(new)
     if not before and not after:
         return
-    checks = [check for check in old.checks if check.can_fail and not check.is_a_safeguard]
-    did_something = any_of(map(runs, checks)) if checks and has_checks else TRUE
+    did_something = _makes_a_check(old) if has_checks else TRUE
+    if not after:  # as when `else GTEST_SKIP()` goes with its `if`
+        did_something = any_of([did_something, _makes_a_check(new)])
     ran = all_of(
         [did_something, not_any([skip for skip in old.skips if stops_the_test(skip) or skip.ends_the_test])]
     )
     stopped = [skip for skip in new.skips if stops_the_test(skip) or skip in after]
     runs_now = all_of([did_something, not_any(stopped)])
     yield from _compare(_Side(old, ran, before), _Side(new, runs_now, after), tables)
+
+
+def _makes_a_check(behaviour: Behaviour) -> Term:
+    checks = [check for check in behaviour.checks if check.can_fail and not check.is_a_safeguard]
+    return any_of(map(runs, checks)) if checks else TRUE
 
 
 def _compare(old: _Side, new: _Side, tables: Tables) -> Iterator[Finding]:

@@ -80,8 +80,9 @@ class Pair:
     @property
     def is_compared_whole(self) -> bool:
         """Whether its findings tell all that has changed in the helpers that it calls."""
-        runs = not _never_runs(self.old) and self.old.why_not_run == self.new.why_not_run
-        return runs and not self.is_cut_short and not _is_always_skipped(self.after)
+        if self.is_cut_short or self.old.why_not_run != self.new.why_not_run:
+            return False
+        return _is_always_skipped(self.before) == _is_always_skipped(self.after)
 
     @cached_property
     def checks(self) -> PairedChecks:

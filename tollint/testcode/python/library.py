@@ -345,8 +345,8 @@ def _option(call: Call, recorder: Recorder) -> Term | None:
         bounds = bounds_of_option(name, default) if default and default.op != "string" else {}
         if bounds:
             recorder.add("named", [terms.name(name)], bounds, site_of(call), is_incidental=True)
-        elif default and default.op == "list" and "nargs" in call.keywords:
-            recorder.parameter(name, default, site_of(call))
+        elif default and not terms.is_literal(default) and "nargs" in call.keywords:
+            recorder.parameter(name, terms.listing(terms.items_of(default)), site_of(call))
     return None
 
 

@@ -190,7 +190,8 @@ def follow_call(
     result = among(tracer, functions, call.type_args, take)
     tracer.cheap_calls = outer_cheap_calls
     is_an_assertion = call.is_statement and vocabulary.is_assertion(call.last_name)
-    if is_an_assertion and tracer.recorder.count == recorded and not tracer.relevance.bears_on(functions):
+    is_unchanged = functions[0].name not in tracer.relevance.affected
+    if is_an_assertion and is_unchanged and tracer.recorder.count == recorded:
         tracer.recorder.unfollowed(call)  # it fails the test in some way of its own
     return (
         call.as_value()
