@@ -528,6 +528,18 @@ case(
     py("parser.add_argument('-l', nargs='*', default=⟦['row']→list(lib.LAYOUTS)⟧)\nassert got == want"),
     Said("rewritten"),
 )
+MAKER = "#define MAKE(T) \\\nTEST(T, A) { RunA<T>(); } \\\n%s\nMAKE(Foo)"
+case(
+    "macro_loses_a_test",
+    cpp_file(MAKER % "⟦TEST(T, B) { RunB<T>(); }→⟧"),
+    dropped("TEST(T, B)", tests=("MAKE(Foo)",)),
+)
+case(
+    "macro_disables_a_test",
+    cpp_file(MAKER % "TEST(T, ⟦→DISABLED_⟧B) { RunB<T>(); }"),
+    dropped("TEST(T, B)", tests=("MAKE(Foo)",)),
+)
+case("macro_gains_a_test", cpp_file(MAKER % "⟦→TEST(T, B) { RunB<T>(); }⟧"))
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -135,6 +135,8 @@ class Behaviour:
     """The definitions that it uses."""
     passed_over: set[Definition] = field(default_factory=set)
     """Those of them that have an edit in a branch which it does not take."""
+    doubts: set[str] = field(default_factory=set)
+    """The conditions, as written, that seem constant and so keep an edit or the rest of it from running."""
     put_off: dict[str, list[Hashable]] = field(default_factory=dict)
     """For each helper that was not followed, a note on each of its calls."""
     given_rows: set[str] = field(default_factory=set)
@@ -149,7 +151,7 @@ class Request(NamedTuple):
     parameters: Collection[str] = ()
     """The parameters of the other version of a helper."""
     wanted: Collection[str] = ()
-    """The unchanged helpers that must be followed, since the two sides call them in different ways."""
+    """The helpers to follow, since the two sides call them differently, and the `doubts` to leave open."""
     most_steps: int = 25_000
     required: Collection[str] = ()
     """Those of the `parameters` that have no default, so that every caller gives them."""

@@ -42,7 +42,7 @@ class Pair:
 
     @cached_property
     def _traced(self) -> tuple[Behaviour, Behaviour, Tables]:
-        """Trace both versions, and again while they call some helper that was put off in different ways."""
+        """Trace both versions, and again while a helper that was put off, or dead code, may hide a change."""
         wanted: set[str] = set()
         for _ in range(_MOST_ROUNDS):
             before = self.old.trace(_request_beside(self.new, wanted, self.most_steps))
@@ -58,6 +58,7 @@ class Pair:
                 for name in before.put_off | after.put_off
                 if before.put_off.get(name) != after.put_off.get(name)
             }
+            more |= before.doubts | after.doubts
             if any(table.differs for table in tables.paired):
                 more |= before.given_rows | after.given_rows
             if not more - wanted or before.is_cut_short or after.is_cut_short:

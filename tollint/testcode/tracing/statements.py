@@ -26,6 +26,7 @@ from tollint.testcode.spelling import source_text
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, negation, unknown
 from tollint.testcode.tracing.calls import compares_with_itself
 from tollint.testcode.tracing.contents import may_have_changed, only_prints
+from tollint.testcode.tracing.dead_code import condition_of, note_what_it_hides
 from tollint.testcode.tracing.exits import record_exit_status
 from tollint.testcode.tracing.following import read_call, result_of_call
 from tollint.testcode.tracing.objects import (
@@ -80,11 +81,8 @@ def _step(tracer: Tracer, statement: Statement) -> Term:
             return _evaluate(tracer, value)
         case Assert(condition):
             return _assert(tracer, condition)
-        case If(condition, then, otherwise):
-            holds = tracer.condition(condition)
-            if leave := _bare_break(then):
-                tracer.recorder.skip("break", tracer.site(leave.written), holds)
-            return _branch(tracer, holds, then, otherwise)
+        case If():
+            return _if(tracer, statement)
         case Loop():
             _loop(tracer, statement)
         case Leave():
@@ -124,18 +122,20 @@ def _assert(tracer: Tracer, written: Term) -> Term:
     return TRUE
 
 
-def _is_edited(tracer: Tracer, block: Block) -> bool:
-    written = [part for statement in statements_in(block) for part in statement if isinstance(part, Term)]
-    return any(map(tracer.edits_within, written))
+def _if(tracer: Tracer, statement: If) -> Term:
+    holds, behaviour = condition_of(tracer, statement), tracer.recorder.behaviour
+    if leave := _bare_break(statement.then):
+        tracer.recorder.skip("break", tracer.site(leave.written), holds)
+    skips = len(behaviour.skips)
+    goes_on = _branch(tracer, holds, statement.then, statement.otherwise)
+    if holds.op == "constant":
+        note_what_it_hides(tracer, statement, holds, behaviour.skips[skips:])
+    return goes_on
 
 
 def _branch(tracer: Tracer, condition: Term, then: Block, otherwise: Block) -> Term:
-    if condition.op == "constant":
-        taken, left = (otherwise, then) if condition == FALSE else (then, otherwise)
-        if tracer.frame.definition and tracer.frame.file.edited and _is_edited(tracer, left):
-            tracer.recorder.behaviour.passed_over.add(tracer.frame.definition)
-        if not condition.edits:
-            return tracer.run(taken)
+    if condition.op == "constant" and not condition.edits:
+        return tracer.run(otherwise if condition == FALSE else then)
     holders = [tracer.frame.variables, *([tracer.frame.this.members] if tracer.frame.this else [])]
     before = [dict(holder) for holder in holders]
     with tracer.recorder.under(TRUE if _always_fails(otherwise) and not _always_fails(then) else condition):
@@ -396,12 +396,14 @@ def work_out_variable(tracer: Tracer, found: Found, this: Instance | None = None
 
 
 def _may_be_set_elsewhere(tracer: Tracer, variable: Found, value: Term) -> bool:
-    """Tell whether a variable outside functions is a flag or a counter that some function may change."""
+    """Tell whether a variable outside functions is a flag that a function or an import may change."""
     first = variable.definitions[0]
     if tracer.language.has_implicit_this:
         return bool(_MUTABLE_FLAG.match(first.text))
-    is_a_flag = value in (TRUE, FALSE, NONE, terms.ZERO)
-    return is_a_flag and bool(re.search(rb"global [\w ,]*\b%s\b" % first.name.encode(), variable.file.text))
+    if value not in (TRUE, FALSE, NONE, terms.ZERO):
+        return False
+    is_global = re.search(rb"global [\w ,]*\b%s\b" % first.name.encode(), variable.file.text)
+    return bool(is_global) or first.name in variable.file.module.imports
 
 
 def _always_fails(block: Block) -> bool:
