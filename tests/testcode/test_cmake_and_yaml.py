@@ -213,6 +213,28 @@ case(
     cmake("set(TOL 80)\n⟦→if(GFX90A)\nset(TOL 200)\nendif()\n⟧" + RUN % "--tolerance ${TOL}"),
     loosened(80, 200, when="GFX90A", tests=ONE),
 )
+HARMLESS = {
+    "target_like_a_skip": "add_test(skip_norm a)\n⟦→target_compile_definitions(skip_norm PRIVATE FP16)⟧",
+    "skip_definition_removed": "⟦→remove_definitions(-DSKIP_SLOW_TESTS)⟧",
+    "skip_definition_is_off": "⟦→add_definitions(-DSKIP_SLOW_TESTS=OFF)⟧",
+    "framework_s_own_definition": "⟦→add_definitions(-DBOOST_TEST_DISABLE_ALT_STACK)⟧",
+    "label_named_like_a_skip": "⟦→set_tests_properties(kept PROPERTIES LABELS SKIP_CI TIMEOUT 10)⟧",
+    "pattern_for_all_tests": "set_tests_properties(⟦kept→${all}⟧ PROPERTIES FAIL_REGULAR_EXPRESSION FAILED)",
+    "patterns_merge": 'set_tests_properties(kept PROPERTIES FAIL_REGULAR_EXPRESSION "FAILED⟦;→|⟧ERROR")',
+    "new_command_s_tolerance": "add_custom_test(a\nCOMMAND a --x 1\n⟦→COMMAND a --x 2 --tolerance 80\n⟧)",
+}
+for name, text in HARMLESS.items():
+    case(f"cmake_{name}", cmake(f"{text}\n"))
+case(
+    "cmake_one_of_two_commands_gains_a_tolerance",
+    cmake("add_custom_test(a\nCOMMAND a --x 1\nCOMMAND a --x 2⟦→ --tolerance 80⟧\n)\n"),
+    Said("overridden", tests=("a",)),
+)
+case(
+    "cmake_output_may_pass_in_another_way",
+    cmake('set_tests_properties(kept PROPERTIES PASS_REGULAR_EXPRESSION "PASSED⟦→;SKIPPED⟧")\n'),
+    Said("uncompared", when=None, tests=("kept",)),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

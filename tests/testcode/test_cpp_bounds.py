@@ -346,6 +346,24 @@ case(
     ),
     loosened(1e-5, 1e-3, when="float", tests=()),
 )
+case(
+    "buffer_that_starts_as_zeros",
+    cpp("float out[2] = {0};\nhipMemcpy(out, d, 8);\nEXPECT_TRUE(std::abs(out[0] - 1.0f) < ⟦1e-5→1e-3⟧);"),
+    loosened(1e-5, 1e-3),
+)
+case(
+    "at_most_or_nearly", cpp("EXPECT_PRED_FORMAT2(testing::FloatLE, got, ⟦1e-5→1e-3⟧);"), loosened(1e-5, 1e-3)
+)
+case(
+    "new_branch_for_a_new_test",
+    cpp(
+        "check<float>();",
+        "template <class T> void check() {\nfloat tol = 1e-5;\n"
+        "⟦→if constexpr (std::is_same_v<T, half>) tol = 1e-2;\n⟧EXPECT_NEAR(f<T>(), g<T>(), tol);\n}",
+        below="⟦→TEST(Suite, Half) { check<half>(); }⟧",
+    ),
+)
+case("status_check_loses_its_message", cpp("CHECK_STATUS(f()⟦, err_msg→⟧);\nEXPECT_EQ(got, want);"))
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -109,6 +109,10 @@ GENERATE = 'TEST_CASE("a") {\nauto n = GENERATE(%s);\nREQUIRE(run(n) == 1);\n}'
 case("values_become_a_range", cpp_file(GENERATE % "⟦1, 2, 3→range(1, 4)⟧"))
 case("fewer_values", cpp_file(GENERATE % "values({1, 2⟦, 3→⟧})"), said("dropped", value="3"))
 case("type_of_the_values", cpp_file(GENERATE % "⟦as<size_t>{}, →⟧1, 2"))
+case(
+    "status_is_spelled_anew",
+    file("it_test.cpp", "int main() { bool ok = run(); return ⟦ok ? 0 : 1→!ok⟧; }\n"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

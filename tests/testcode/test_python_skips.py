@@ -162,6 +162,45 @@ case(
     py_file("def test_it():\n    for level in ['O0', 'O1'⟦, 'O2'→⟧]:\n        build(level).step()\n"),
     dropped("O2"),
 )
+EACH_ITEM = "def pytest_collection_modifyitems(config, items):\n    for item in %s:\n"
+BY_TURNS = (
+    f"{EACH_ITEM % 'items'}        if 'slow' in item.keywords:\n"
+    "            item.add_marker(pytest.mark.%s())\n"
+    "        elif 'gpu' in item.keywords:\n            item.add_marker(pytest.mark.skip())\n"
+)
+HOOKS = {
+    "first_of_two_branches": BY_TURNS % "skip",
+    "items_picked_beforehand": EACH_ITEM % "[i for i in items if 'slow' in i.keywords]"
+    + "        item.add_marker(pytest.mark.skip())\n",
+    "early_return": "def pytest_runtest_setup(item):\n    if item.get_closest_marker('slow', None) is None:\n"
+    "        return\n    pytest.skip()\n",
+}
+for name, hook in HOOKS.items():
+    case(
+        f"mark_and_hook_with_{name}",
+        file("conftest.py", f"import pytest\n{hook}") | py("assert got == want", "⟦→@pytest.mark.slow⟧"),
+        skipped("slow"),
+    )
+case(
+    "mark_of_a_branch_that_skips_nothing_goes",
+    file("conftest.py", f"import pytest\n{BY_TURNS % 'timeout'}") | py("assert got", "⟦@pytest.mark.slow→⟧"),
+)
+case(
+    "break_at_the_top_of_a_while",
+    py("while got.more():\n⟦→    if is_rocm():\n        break\n⟧    assert got.next() == 1"),
+    skipped("is_rocm"),
+)
+case(
+    "cap_of_a_loop_rises",
+    py("for i, batch in enumerate(got):\n    assert step(batch)\n    if i == ⟦3→5⟧:\n        break"),
+)
+case(
+    "loop_that_only_sets_up_loses_an_item",
+    py(
+        "for name in ['A', 'B'⟦, 'C'→⟧]:\n    unset(name)\n_run_model(got)",
+        "def _run_model(x):\n    assert step(x) == 1",
+    ),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -142,6 +142,7 @@ case(
     ),
     loosened(1e-4, 1e-2, tests=()),
 )
+case("new_row_of_operations", file("op_db.py", "ops = [Op('add', atol=1e-5)⟦→, Op('sub', atol=1e-2)⟧]\n"))
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -151,7 +151,9 @@ class Request(NamedTuple):
     parameters: Collection[str] = ()
     """The parameters of the other version of a helper."""
     wanted: Collection[str] = ()
-    """The helpers to follow, since the two sides call them differently, and the `doubts` to leave open."""
+    """The unchanged helpers that must be followed, since the two sides call them in different ways."""
+    doubts: Collection[str] = ()
+    """The conditions to leave open, though they seem constant."""
     most_steps: int = 25_000
     required: Collection[str] = ()
     """Those of the `parameters` that have no default, so that every caller gives them."""

@@ -42,6 +42,8 @@ class Loop(NamedTuple):
     """What takes each of the values. A `while` has none."""
     values: Term | None
     body: "Block"
+    is_endless: bool = False
+    """Whether it has no condition of its own, as in `while True`."""
 
 
 class Leave(NamedTuple):

@@ -63,21 +63,14 @@ def _is_reached_from_main(function: Definition, file: CodeFile) -> bool:
     return function.name in reached
 
 
-def _head(helper: Entry) -> bytes:
-    return helper.definition.text.partition(b")")[0]
-
-
 def _is_followed(helper: Pair, users: Sequence[Behaviour]) -> bool:
     """Tell whether some tests were traced through the edits of a helper.
 
-    A branch that none of them takes may be for tests that are out of sight, unless the helper's parameters
-    changed, and so its callers did too.
+    An old branch that none of them takes may be for tests that are out of sight. A new one is for new tests.
     """
-    has_new_callers = _head(helper.old) != _head(helper.new)
-    return all(
-        any(own in user.followed and (has_new_callers or own not in user.passed_over) for user in users)
-        for own in (helper.old.definition, helper.new.definition)
-    )
+    old, new = helper.old.definition, helper.new.definition
+    was_followed = any(old in user.followed and old not in user.passed_over for user in users)
+    return was_followed and any(new in user.followed for user in users)
 
 
 class ProgramComparison:
@@ -208,7 +201,7 @@ class ProgramComparison:
     def _paired_helpers(self) -> list[Pair]:
         pairing = Pairing(self._old.helpers(self._reach), self._new.helpers(self._reach))
         pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text))
-        pairing.by_key(lambda entry: (entry.file.path, entry.name, _head(entry)))
+        pairing.by_key(lambda entry: (entry.file.path, entry.name, entry.definition.text.partition(b")")[0]))
         pairing.by_key(lambda entry: (entry.file.path, entry.name))
         pairing.by_key(lambda entry: entry.name)
         pairing.pairs += ((self._blank(entry), entry) for entry in pairing.new if self._is_new_switch(entry))

@@ -80,6 +80,8 @@ class _Reader:
         self.tests: dict[str, _Item] = {}
         self.sources: dict[str, _Item] = {}
         self.whole = _Item(1)
+        self.checks_of_any_test: list[Check] = []
+        """The checks that are given to tests whose names are unknown."""
 
     def _edits(self, *lines: int) -> tuple[Place, ...]:
         return tuple(
@@ -170,7 +172,7 @@ class _Reader:
             return
         elif command.name == "set_tests_properties" or texts[:1] == ["TEST"]:
             self._properties(self._expanded(command.words))
-        elif command.name.endswith("_definitions"):
+        elif command.name.endswith("_definitions") and command.name != "remove_definitions":
             self._definitions(command)
         elif texts and vocabulary.names_a_test(command.name) and not _NOT_A_TEST.match(command.name):
             self._test(command)
@@ -210,9 +212,14 @@ class _Reader:
         given = words[start + 1 :]
         if given and words[start].text == "PROPERTY":
             given = [word for value in given[1:] for word in (given[0], value)]
-        for key, value in pairwise(given):
+        key = None
+        for word in given:  # a variable may stand for several values, so keys are told by their capitals
+            if key is None:
+                key = word if word.text.isupper() else None
+                continue
             for name in names:
-                self._property(name, key, value)
+                self._property(name, key, word)
+            key = None
 
     def _property(self, test: str, key: Word, value: Word) -> None:
         item, is_known = self.tests.get(test, self.whole), test in self.tests
@@ -224,16 +231,21 @@ class _Reader:
             for flag in _flags_among([setting for setting in values if _FILTER.match(setting.text)]):
                 self._flag(item, "flag", flag, flag.text)
             item.checks += self._bounds(values) if is_known else ()
-        elif key.text in ("FAIL_REGULAR_EXPRESSION", "PASS_REGULAR_EXPRESSION") and is_known:
-            item.checks += (self._check_of_output(key, pattern) for pattern in values)
+        elif key.text in ("FAIL_REGULAR_EXPRESSION", "PASS_REGULAR_EXPRESSION"):
+            (item.checks if is_known else self.checks_of_any_test).extend(self._checks_of_output(key, value))
         elif key.text.isupper() and _WEAKENS.search(key.text) and value.is_on:
             saying = f"{key.text} {value.text}"
             self._flag(item, "flag", key, saying if is_known else f"{test} has {saying}")
 
-    def _check_of_output(self, key: Word, pattern: Word) -> Check:
-        written = terms.keyword(key.text, terms.string(pattern.text)).saying(f'{key.text} "{pattern.text}"')
-        place = Place(self._file.path, pattern.line)
-        return Check("plain", [written], {}, written, place, edits=self._edits(pattern.line))
+    def _checks_of_output(self, key: Word, value: Word) -> list[Check]:
+        """List a check for each pattern that fails a test. Of those that pass it, any one will do."""
+        place, edits = Place(self._file.path, value.line), self._edits(value.line)
+        patterns = [
+            terms.keyword(key.text, terms.string(text)).saying(f'{key.text} "{text}"')
+            for text in re.split("[;|]", value.text)
+        ]
+        checks = [Check("plain", [pattern], {}, pattern, place, edits=edits) for pattern in patterns]
+        return checks if key.text.startswith("FAIL") else [checks[0]._replace(alternatives=patterns[1:])]
 
     def _definitions(self, command: Command) -> None:
         """Take the macros that are defined for the compiler, which may set a tolerance or skip tests."""
@@ -243,10 +255,11 @@ class _Reader:
             check._replace(sort="named", is_incidental=True) for check in self._bounds(words)
         )
         item = self.tests.get(words[0].text) if command.name.startswith("target_") and words else self.whole
-        for word in words:
-            name, _, value = word.text.removeprefix("-D").partition("=")
-            is_about_tests = vocabulary.is_skip(name) or vocabulary.names_a_test(name)
-            if item and is_about_tests and _WEAKENS.search(name) and value != "0" and "$" not in value:
+        for word in words[command.name.startswith("target_") :]:
+            name, has_a_value, value = word.text.removeprefix("-D").partition("=")
+            is_about_tests = vocabulary.is_skip(name) or name.upper().endswith(("TEST", "TESTS"))
+            is_on = not has_a_value or (word._replace(text=value).is_on and "$" not in value)
+            if item and is_about_tests and _WEAKENS.search(name) and is_on:
                 self._flag(item, "flag", word, name)
 
     def _test(self, command: Command) -> None:
@@ -266,8 +279,7 @@ class _Reader:
         for name, value in list(pairwise(parts[0])):
             if name.text == "TEST_FILTER":
                 parts[0].append(value._replace(text=f"--gtest_filter={value.text}"))
-        for part in parts:
-            item.checks += self._bounds(part)
+        item.checks += self._bounds(parts[0])
         for word in _flags_among(parts[0]):
             self._flag(item, "flag", word, word.text)
         item.targets += (Row(self._value(word)) for word in parts[0] if _ENABLES.fullmatch(word.text))
@@ -280,6 +292,14 @@ class _Reader:
                 .saying(" ".join(word.text for word in part))
             )
             item.commands.append(Row(row, negation(any_of(flags))))
+            item.checks += self._checks_of_command(head, part)
+
+    def _checks_of_command(self, head: Word, words: Sequence[Word]) -> Iterator[Check]:
+        """Yield a check for a command, so that one which gains a tolerance is told from a new one."""
+        operands, place = [terms.name(word.text) for word in words], Place(self._file.path, head.line)
+        bare = Check("named", operands, {}, terms.name(head.text), place, edits=self._edits(head.line))
+        for check in list(self._bounds(words)) or [bare]:
+            yield check._replace(sort="named", written=bare.written, is_incidental=True)
 
     def _bounds(self, words: Sequence[Word]) -> Iterator[Check]:
         """Yield the tolerances among some words, such as `--atol 1e-3` and `TOLERANCE=80`."""
@@ -367,6 +387,8 @@ def entries_in(
     """Yield a file's tests, its sources that have tests, and an entry for its lists of skipped tests."""
     reader = _Reader(file, sources, switches)
     reader.take(commands)
+    for test in reader.tests.values():
+        test.checks += reader.checks_of_any_test
     by_noun: dict[Literal["test", "source", "script"], dict[str, _Item]] = defaultdict(dict)
     by_noun["test"], by_noun["script"] = reader.tests, {shown_path: reader.whole}
     by_noun["source"] = {

@@ -44,13 +44,11 @@ class Pair:
     def _traced(self) -> tuple[Behaviour, Behaviour, Tables]:
         """Trace both versions, and again while a helper that was put off, or dead code, may hide a change."""
         wanted: set[str] = set()
+        doubts: set[str] = set()
         for _ in range(_MOST_ROUNDS):
-            before = self.old.trace(_request_beside(self.new, wanted, self.most_steps))
-            after = (
-                before
-                if before.is_cut_short
-                else self.new.trace(_request_beside(self.old, wanted, self.most_steps))
-            )
+            request = Request(wanted=wanted, doubts=doubts, most_steps=self.most_steps)
+            before = self.old.trace(_beside(self.new, request))
+            after = before if before.is_cut_short else self.new.trace(_beside(self.old, request))
             seem_new = asking_for_new_values(after.skips, self.old.file, self.new.file)
             tables = Tables(tables_of(before, after), tables_of(after, before), seem_new)
             more = {
@@ -58,12 +56,12 @@ class Pair:
                 for name in before.put_off | after.put_off
                 if before.put_off.get(name) != after.put_off.get(name)
             }
-            more |= before.doubts | after.doubts
             if any(table.differs for table in tables.paired):
                 more |= before.given_rows | after.given_rows
-            if not more - wanted or before.is_cut_short or after.is_cut_short:
+            is_settled = more <= wanted and before.doubts | after.doubts <= doubts
+            if is_settled or before.is_cut_short or after.is_cut_short:
                 break
-            wanted = wanted | more
+            wanted, doubts = wanted | more, doubts | before.doubts | after.doubts
         return before, after, tables
 
     @property
@@ -122,13 +120,13 @@ class Pair:
         return finding._replace(old_places=tuple(old), new_places=tuple(new), tests=tests, function=function)
 
 
-def _request_beside(other: Entry, wanted: set[str], most_steps: int) -> Request:
+def _beside(other: Entry, request: Request) -> Request:
     """Return the request for one version of a test or a helper, given the other."""
     if other.noun != "helper":
-        return Request((), wanted, most_steps)
+        return request
     parameters = (*other.definition.code.type_parameters, *other.definition.code.parameters)
     required = [parameter.name for parameter in parameters if parameter.default is None]
-    return Request([parameter.name for parameter in parameters], wanted, most_steps, required)
+    return request._replace(parameters=[parameter.name for parameter in parameters], required=required)
 
 
 def _edited_within(entry: Entry) -> list[Place]:

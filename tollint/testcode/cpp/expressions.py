@@ -8,6 +8,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Range
 
 from tollint.memo import memoized
+from tollint.testcode import vocabulary
 from tollint.testcode.cpp.directives import Arm, Prepared
 from tollint.testcode.program import (
     Assert,
@@ -155,10 +156,12 @@ class Reader:
                 initializer = node.child_by_field_name("initializer")
                 start = self.statement(initializer) if initializer else []
                 counters = [step.target for step in start if isinstance(step, Assign)]
-                return [Scope([*start, Loop(counters[0] if counters else None, None, self._body(node))])]
+                is_endless = node.child_by_field_name("condition") is None
+                return [Scope([*start, Loop(next(iter(counters), None), None, self._body(node), is_endless)])]
             case "do_statement" | "while_statement":
-                is_once = text_of(node.child_by_field_name("condition")) in ("(0)", "(false)")
-                return list(self._body(node)) if is_once else [Loop(None, None, self._body(node))]
+                goes_on, body = text_of(node.child_by_field_name("condition")), self._body(node)
+                is_once, is_endless = goes_on in ("(0)", "(false)"), goes_on in ("(1)", "(true)")
+                return list(body) if is_once else [Loop(None, None, body, is_endless)]
             case "return_statement":
                 return [
                     Leave("return", self.expression(operands[0]) if operands else None, at(node, "other"))
@@ -183,11 +186,10 @@ class Reader:
 
     def _caught_by(self, clause: Node) -> Term:
         """Return the type of exception that a `catch` takes. `exception` stands for any."""
-        types = [parameter.type for parameter in self.parameters(clause.child_by_field_name("parameters"))]
-        is_named = (
-            types and types[0] is not None and types[0].op == "name" and types[0].last_name != "exception"
-        )
-        return types[0] if is_named and types[0] else at(clause, "name", "exception")
+        match self.parameters(clause.child_by_field_name("parameters")):
+            case [Parameter(type=Term(op="name") as caught)] if caught.last_name != "exception":
+                return caught
+        return at(clause, "name", "exception")
 
     def _head(self, node: Node) -> tuple[list[Statement], Term]:
         """Read the brackets after `if` or `switch`: what they declare, and the value."""
@@ -377,7 +379,10 @@ class Reader:
             return function
         if function.name == "defined" and len(arguments) == 1:
             return at(node, "defined", arguments[0].name)
-        if (macro := _PREDICATE.fullmatch(function.name)) and arguments:
+        macro = _PREDICATE.fullmatch(function.name)
+        if macro and arguments and arguments[0].last_name in ("FloatLE", "DoubleLE"):
+            function, arguments = at(node, "name", f"{macro[1]}_LE"), arguments[1:]
+        elif macro and arguments:
             predicate, *given = arguments
             texts = [Term("string")] * len(given) if macro[2] else []  # a formatter is given their words too
             function = at(node, "name", f"{macro[1]}_TRUE")
@@ -409,10 +414,15 @@ class Reader:
 
 
 def _is_an_array_of_values(declarator: Node, given: Node) -> bool:
-    """Tell whether braces hold the items of an array, of which none has braces to construct it."""
+    """Tell whether braces hold the items of an array, of which none has braces to construct it.
+
+    An array that holds one value throughout, such as `{0}`, is a buffer that something else fills.
+    """
     inner = declarator.child_by_field_name("declarator")
     is_an_array = inner is not None and inner.type == "array_declarator"
-    return is_an_array and all(item.type != "initializer_list" for item in children(given))
+    items = children(given)
+    is_a_buffer = len(set(map(text_of, items))) == 1 and not vocabulary.is_tolerance(text_of(inner))
+    return is_an_array and not is_a_buffer and all(item.type != "initializer_list" for item in items)
 
 
 def _scoped(node: Node, scope: Term | None, inner: Term) -> Term:

@@ -60,7 +60,7 @@ def _assertion(call: Call, recorder: Recorder) -> Term | None:
     if vocabulary.is_status_check(call.name):
         match call.args:
             case [status, Term(op="name") as error] if re.search(
-                r"(?i)err|invalid|status_(?!success)", error.name
+                r"[a-z]Error[A-Z]|ERROR_|(?i:invalid|status_(?!success))", error.name
             ):
                 recorder.asserts(Term("==", "", [status, error]), site_of(call))  # it must fail in this way
         return NONE

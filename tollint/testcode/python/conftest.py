@@ -16,6 +16,7 @@ from tollint.testcode.tracing.state import Language, Tracer
 
 _HOOKS = ("pytest_collection_modifyitems", "pytest_runtest_setup")
 _ASKS_FOR_A_MARK = ("get_closest_marker", "get_marker", "iter_markers")
+_ASKS = re.compile(rb"""["'](\w+)["'] in \w+\.keywords|_markers?\((?:name=)?["'](\w+)""")
 _OWN_MARKS = {"skip", "skipif", "xfail", "parametrize"}
 
 
@@ -70,15 +71,24 @@ def _marks_in(codebase: Codebase, language: Language, conftest: CodeFile) -> Mar
     if not re.search(rb"keywords|_markers?\(", conftest.text):
         return marks
     for skip in trace_conftest(Session(codebase, language, ()), conftest, Request()).skips:
-        for atom in atoms(skip.condition):
-            is_absence = atom.op == "==" and atom.args[1] == NONE
-            question = atom.args[0] if is_absence else atom
-            is_there = terms.negation(atom) if is_absence else atom
-            if _mark_asked_by(question) and not can_hold(skip.condition, is_there):
-                marks.needed.add(_mark_asked_by(question))
-            else:
-                marks.skipped.update(_marks_asked_within(atom))
-    return Marks(marks.skipped - marks.needed - _OWN_MARKS, marks.needed - marks.skipped - _OWN_MARKS)
+        needed = set(filter(None, (_mark_whose_lack(atom, skip.condition) for atom in atoms(skip.condition))))
+        asked = set(_marks_asked_within(skip.condition))
+        if not asked:  # it picks its items in some way that is not followed
+            marks.skipped.update(
+                name.decode() for found in _ASKS.findall(conftest.text) for name in found if name
+            )
+        elif asked == needed:
+            marks.needed.update(needed)
+        else:  # the marks that it must lack are those of earlier branches
+            marks.skipped.update(asked - needed)
+    return Marks(marks.skipped - _OWN_MARKS, marks.needed - marks.skipped - _OWN_MARKS)
+
+
+def _mark_whose_lack(atom: Term, condition: Term) -> str:
+    """Return the mark that an atom asks for, if a condition holds only without that mark."""
+    is_absence = atom.op == "==" and atom.args[1] == NONE
+    question, is_there = (atom.args[0], terms.negation(atom)) if is_absence else (atom, atom)
+    return "" if can_hold(condition, is_there) else _mark_asked_by(question)
 
 
 def _marks_asked_within(value: Term) -> Iterator[str]:
@@ -90,7 +100,7 @@ def _mark_asked_by(value: Term) -> str:
     match value.op, value.args:
         case "in", [Term(op="string") as mark, Term(name="keywords")]:
             return mark.name
-        case "call", [function, given] if function.last_name in _ASKS_FOR_A_MARK:
+        case "call", [function, given, *_] if function.last_name in _ASKS_FOR_A_MARK:
             mark = given.args[0] if given.op == "keyword" else given
             return mark.name if mark.op == "string" else ""
     return ""

@@ -182,7 +182,8 @@ def _statement(node: Node) -> list[Statement]:
             body = _block(node.child_by_field_name("body"))
             return [Loop(_field(node, "left"), _field(node, "right"), body), *_else_of(node)]
         case "while_statement":
-            return [Loop(None, None, _block(node.child_by_field_name("body"))), *_else_of(node)]
+            is_endless = text_of(node.child_by_field_name("condition")) in ("True", "1")
+            return [Loop(None, None, _block(node.child_by_field_name("body")), is_endless), *_else_of(node)]
         case "return_statement":
             return [Leave("return", _expression(operands[0]) if operands else None, at(node, "other"))]
         case "raise_statement":

@@ -335,8 +335,8 @@ def _set_along(chain: Term) -> Iterator[tuple[str, Term]]:
             yield method.name, given[0].noting(label=method.name)
         chain = method.args[0]
         yield from _carried_by(chain)
-    for name, value in chain.keywords.items() if chain.op == "call" else ():
-        if vocabulary.words(name)[-1:] in (("atol",), ("rtol",)):
+    for name, value in chain.keywords.items():
+        if chain.op == "call" and vocabulary.words(name)[-1:] in (("atol",), ("rtol",)):
             yield name, value.noting(label=name)
 
 

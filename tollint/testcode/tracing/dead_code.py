@@ -17,9 +17,9 @@ from tollint.testcode.tracing.state import Tracer
 def condition_of(tracer: Tracer, statement: If) -> Term:
     """Work out the condition of an `if`. One that an earlier trace has doubted stays unknown."""
     holds = tracer.condition(statement.condition)
-    if holds.op == "constant" and not holds.edits and tracer.relevance.wanted:
+    if holds.op == "constant" and not holds.edits and tracer.relevance.doubts:
         text = source_text(statement.condition.written)
-        if text in tracer.relevance.wanted:
+        if text in tracer.relevance.doubts:
             return terms.unknown(text).saying(text).noting(label=holds.label)
     return holds
 

@@ -46,12 +46,13 @@ class Session:
         """How many steps all its traces have taken."""
         self._known: dict[object, Global] = {}
 
-    def tracer(self, file: CodeFile, wanted: Collection[str] = ()) -> Tracer:
-        return _Tracer(self.codebase, self._language, file, self._known, Relevance(self._affected, wanted))
+    def tracer(self, file: CodeFile, wanted: Collection[str] = (), doubts: Collection[str] = ()) -> Tracer:
+        relevance = Relevance(self._affected, wanted, doubts)
+        return _Tracer(self.codebase, self._language, file, self._known, relevance)
 
     def behaviour(self, file: CodeFile, request: Request, steps: Callable[[Tracer], None]) -> Behaviour:
         """Take some steps with a new tracer, and return what it recorded."""
-        tracer = self.tracer(file, request.wanted)
+        tracer = self.tracer(file, request.wanted, request.doubts)
         tracer.most_steps = request.most_steps
         behaviour = tracer.recorder.behaviour
         try:
@@ -133,11 +134,16 @@ def _record_small_number(tracer: Tracer, name: str, value: Term, site: Site) -> 
 
 def _record_tolerances_in_rows(tracer: Tracer, table: Term, site: Site) -> None:
     """Record the tolerances in a list such as `[Op("add", tol=1e-3)]`, each under the name of its row."""
-    for row in table.args if table.op == "list" else ():
+    if table.op != "list":
+        return
+    checks = tracer.recorder.behaviour.checks
+    count = len(checks)
+    for row in table.args:
         title = next((part.name for part in terms.parts(row) if part.op == "string"), "")
-        for name, value in row.keywords.items() if title else ():
-            if vocabulary.is_tolerance(name):
-                record_setting(tracer, f"{name} of {title}", value, site)
+        for name in filter(vocabulary.is_tolerance, row.keywords):
+            record_setting(tracer, f"{name} of {title}", row.keywords[name], site)
+    # A new row is a new test, so only one that both sides have is compared.
+    checks[count:] = (check._replace(sort="named", is_incidental=True) for check in checks[count:])
 
 
 def _with_owners(file: CodeFile) -> Iterator[tuple[Definition, Definition | None]]:

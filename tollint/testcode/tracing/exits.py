@@ -28,6 +28,8 @@ def record_exit_status(recorder: Recorder, status: Term, site: Site) -> bool:
             condition = site.written.noting(written=status.args[0].written)
             recorder.asserts(terms.negation(fails).noting(meaning=None), Site(condition, site.file))
             recorder.skip("return", site)  # as after `return 0`
+    elif not terms.is_literal(status) and status.op != "name":
+        recorder.add("step", [status], {}, site, is_incidental=True)
     return False
 
 

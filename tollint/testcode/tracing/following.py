@@ -175,8 +175,9 @@ def follow_call(
         if may_check(functions) or may_pass_on_a_bound(call):
             note = tracer.relevance.note_on(call, this, all_of(tracer.recorder.path), tracer.recorder.moment)
             tracer.recorder.put_off(functions[0].name, call, note)
-        for name in functions[0].words if functions[0].kind == "macro" else ():
-            forget(tracer, name, terms.name(name))  # a macro shares the variables of its user
+        if functions[0].kind == "macro":  # it shares the variables of its user
+            for name in functions[0].words:
+                forget(tracer, name, terms.name(name))
         after_unseen_call(tracer, call)
         return call.as_value()
 

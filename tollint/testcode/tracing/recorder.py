@@ -76,6 +76,8 @@ class Recorder:
         """The skips that bear on the current step."""
         self.calls: list[Site] = []
         """The calls that lead to the current step."""
+        self.bare_loops: list[int] = []
+        """The tables of the test's own loops over literals that check nothing. They may be its cases."""
         self.function = ""
         self.case = Term("parameter", "GetParam()")
         """What stands for the value with which GoogleTest runs the test."""
@@ -93,6 +95,9 @@ class Recorder:
     def finish(self) -> Behaviour:
         """Add the comparisons that no assertion has taken up, and return the behaviour."""
         self.behaviour.checks += (check for checks in self._unasserted.values() for check in checks)
+        if not any(check.can_fail for check in self.behaviour.checks):  # it passes if it does not crash
+            for index in self.bare_loops:
+                self.behaviour.tables[index] = self.behaviour.tables[index]._replace(noun="case")
         return self.behaviour
 
     def adopt(self, other: Behaviour) -> None:
@@ -402,10 +407,9 @@ def _reading(condition: Term) -> tuple[_Sort, Sequence[Term], Mapping[str, Term]
     given = condition.args[1:] if condition.op == "call" else ()
     bounds = {f"{UNSURE} {at}": _bare(arg) for at, arg in enumerate(given, 1) if holds_a_bound(_bare(arg))}
     if given and vocabulary.is_check(name := condition.args[0].last_name):
-        last = _bare(given[-1])
-        if bounds.pop(f"{UNSURE} {len(given)}", None) or (
-            vocabulary.is_approximate(name) and is_a_fraction(last)
-        ):
+        last, has_a_bound = _bare(given[-1]), f"{UNSURE} {len(given)}" in bounds
+        if has_a_bound or (vocabulary.is_approximate(name) and is_a_fraction(last)):
+            bounds.pop(f"{UNSURE} {len(given)}", None)
             bounds["tolerance"] = last
     if bounds:  # an unknown predicate, which is given something like a tolerance
         return (

@@ -27,12 +27,14 @@ _DEEPEST_VALUE = 6
 
 
 class Relevance(NamedTuple):
-    """The helpers to follow, by name."""
+    """The helpers to follow, by name, and the branches to take."""
 
     affected: Collection[str]
     """Those that changed, and those that use them."""
     wanted: Collection[str] = ()
     """Those that the two sides call in different ways."""
+    doubts: Collection[str] = ()
+    """The conditions of which both branches are taken, though they seem constant."""
 
     def needs(self, overloads: Sequence[Definition], call: Call) -> bool:
         """Tell whether a call must be followed, whatever that costs."""

@@ -200,7 +200,7 @@ def _fill_in_members(tracer: Tracer, first: dict[str, Term], second: dict[str, T
 def _fill_in_imports(tracer: Tracer, first: dict[str, Term], second: dict[str, Term]) -> None:
     """Keep the condition of a branch that alone sets a module's marks, or a name that is also imported."""
     imports = tracer.frame.file.module.imports
-    for name in first.keys() ^ second.keys() if not tracer.language.has_implicit_this else ():
+    for name in first.keys() ^ second.keys():
         if name in imports or name == "pytestmark":
             earlier = terms.name(imports.get(name, name))
             first.setdefault(name, earlier)
@@ -251,37 +251,35 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     may_go_on = any(_ends_with([step], "continue") for step in statements_in(loop.body))
     is_cut_short = loop.target is not None and _ends_with(loop.body, "break") and not may_go_on
     with tracer.recorder.under(negation(_IS_A_LATER_ROUND) if is_cut_short else TRUE):
-        tracer.run(_with_cap_first(loop.body, names) if loop.target else _without_own_condition(loop.body))
+        tracer.run(
+            _without_own_condition(loop.body) if loop.is_endless else _with_cap_first(loop.body, names)
+        )
     tracer.recorder.end_skips(skips, *LEAVES_A_ROUND)
     if loop.values and not assigned.isdisjoint(names):
         may_have_changed(tracer, loop.values)
-    if len(behaviour.checks) > checks or tracer.recorder.is_making_cases or _lists_runs(tracer, values):
+    if len(behaviour.checks) > checks or tracer.recorder.is_making_cases:
         if loop.values:
             tracer.recorder.counts(",".join(names), values, tracer.site(loop.values))
         for index in own_tables:
             behaviour.tables[index] = behaviour.tables[index]._replace(noun="case")
-
-
-def _lists_runs(tracer: Tracer, values: Term) -> bool:
-    """Tell whether a loop lists the cases of a test that checks nothing, and passes if it does not crash."""
-    test = tracer.frame.definition
-    if test is None or not tracer.recorder.is_in_the_test or values.op != "list":
-        return False
-    return all(map(terms.is_literal, values.args)) and not any(map(vocabulary.is_check, test.words))
+    elif tracer.recorder.is_in_the_test and values.op == "list" and all(map(terms.is_literal, values.args)):
+        tracer.recorder.bare_loops += own_tables
 
 
 def _with_cap_first(body: Block, variables: Sequence[str]) -> Block:
     """Move a last step such as `if i > 3: break` to the start, since it cuts off the later rounds."""
     match _unwrapped(body):
-        case [*steps, If(Term(op=">" | ">=" | "==", args=[counter, Term(op="number")]), then, []) as cap] if (
+        case [*steps, If(Term(op=">" | ">=" | "==", args=[counter, Term(op="number")]) as cap, then, [])] if (
             counter.name in variables and _bare_break(then)
         ):
-            return [cap, *steps]
+            if cap.op == "==":
+                cap = Term(">=", "", cap.args).noting(line=cap.line, written=cap.written)
+            return [If(cap, then), *steps]
     return body
 
 
 def _without_own_condition(body: Block) -> Block:
-    """Leave out the `if done: break` with which a `while` loop starts, since that is the loop's condition."""
+    """Leave out the `if done: break` with which an endless loop starts, since that is its condition."""
     match _unwrapped(body):
         case [If(_, then, []), *steps] if _bare_break(then):
             return steps
