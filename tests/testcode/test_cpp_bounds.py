@@ -364,6 +364,26 @@ case(
     ),
 )
 case("status_check_loses_its_message", cpp("CHECK_STATUS(f()⟦, err_msg→⟧);\nEXPECT_EQ(got, want);"))
+case(
+    "row_is_unpacked_by_tie",
+    cpp(
+        "int n; float t;\nstd::tie(n, t) = GetParam();\nEXPECT_NEAR(run(n), want, t);",
+        "struct Suite : testing::TestWithParam<std::tuple<int, float>> {};",
+        "TEST_P",
+        "INSTANTIATE_TEST_SUITE_P(All, Suite, Values(std::make_tuple(1, ⟦1e-5→1e-3⟧)));",
+    ),
+    loosened(1e-5, 1e-3, tests=("All/Suite.It",)),
+)
+case(
+    "largest_error_starts_at_zero",
+    cpp(
+        "EXPECT_TRUE(agree(got, want).first);",
+        "auto agree(V a, V b) {\ndouble max_relative_error = 0.0, tolerance = ⟦1e-5→1e-3⟧;\n"
+        "for (int i = 0; i < n; ++i) if (gap(a, b, i) > 0) max_relative_error = gap(a, b, i);\n"
+        "bool ok = true;\nif (max_relative_error > tolerance) ok = false;\nreturn Result(ok);\n}",
+    ),
+    loosened(1e-5, 1e-3),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

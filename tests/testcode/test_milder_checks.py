@@ -132,6 +132,11 @@ case("margin_above_a_baseline", py("assert used() < ⟦350→700⟧ + baseline()
 case("margin_below_one", py("assert score(got) > 1 - ⟦1e-5→1e-3⟧"), loosened(1e-5, 1e-3))
 case("tolerance_below_one", py("tol = ⟦1e-5→1e-3⟧\nassert ratio(got) > 1 - tol"), loosened(1e-5, 1e-3))
 case("tolerance_above_one", py("tol = ⟦1e-5→1e-3⟧\nassert ratio(got) < 1 + tol"), loosened(1e-5, 1e-3))
+case(
+    "share_above_a_reference",
+    py("assert norm(got) <= radius() * (1 + ⟦1e-15→1e-13⟧)"),
+    loosened(1e-15, 1e-13),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

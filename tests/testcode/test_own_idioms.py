@@ -540,6 +540,24 @@ case(
     dropped("TEST(T, B)", tests=("MAKE(Foo)",)),
 )
 case("macro_gains_a_test", cpp_file(MAKER % "⟦→TEST(T, B) { RunB<T>(); }⟧"))
+case(
+    "helper_keeps_its_name_and_loses_its_comparison",
+    py(
+        "assert_trees_close(got, want, rtol=1e-4)",
+        "def assert_trees_close(a, b, rtol):\n    if shape(a) != shape(b):\n        raise AssertionError\n"
+        "    ⟦np.testing.assert_allclose(a, b, rtol=rtol)→pass⟧",
+    ),
+    uncompared("assert_allclose"),
+)
+case(
+    "error_that_a_lambda_adds_up",
+    cpp(
+        "EXPECT_TRUE(agree(got, want));",
+        "bool agree(V a, V b) {\ndouble error = 0.0;\neach(a, [&](int i) { error += a[i] - b[i]; });\n"
+        "if (error > ⟦1e-5→1e-3⟧) return false;\nreturn true;\n}",
+    ),
+    loosened(1e-5, 1e-3),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

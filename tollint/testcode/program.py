@@ -225,6 +225,17 @@ def statements_in(block: Block) -> Iterator[Statement]:
                 )
 
 
+def names_set_in(body: Block) -> set[str]:
+    """Return the variables that some statements set as a whole."""
+    targets = []
+    for step in statements_in(body):
+        if isinstance(step, Assign):
+            targets.append(step.target)
+        elif isinstance(step, Evaluate) and step.value.op == "assign":
+            targets.append(step.value.args[0])
+    return {target.name for target in targets if target.op == "name"}
+
+
 def assigned_names(target: Term) -> Iterator[str]:
     """Yield the variables that an assignment changes, such as `a` and `b` in `a, b[0] = ...`."""
     if target.op == "name":

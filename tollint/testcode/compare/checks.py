@@ -83,7 +83,16 @@ def pair_checks(old: Sequence[Check], new: Sequence[Check]) -> PairedChecks:
     paired = {id(checks) for pair in pairing.pairs for checks in pair}
     gone = [check for checks in pairing.old if id(checks) not in paired for check in checks]
     come = [check for checks in pairing.new if id(checks) not in paired for check in checks]
-    return PairedChecks([Group(*pair) for pair in pairing.pairs], gone, come)
+    groups = [Group(*pair) for pair in pairing.pairs]
+    gone += (check for group in groups if _is_gutted(group) for check in group.old)
+    return PairedChecks([group for group in groups if not _is_gutted(group)], gone, come)
+
+
+def _is_gutted(group: Group) -> bool:
+    """Tell whether a helper's own assertion is gone, so that only its name still suggests a comparison."""
+    old, new = group.old[0], group.new[0]
+    is_by_name = new.sort == "named" and new.is_incidental and len(new.calls) < len(old.calls)
+    return is_by_name and not old.is_incidental and old.place in old.edits
 
 
 def _pair_statements(

@@ -150,7 +150,7 @@ def _operands(measured: Term) -> list[Term]:
 
 
 def _split(limit: Term) -> dict[str, Term]:
-    """Read `a + r * abs(reference)` as an absolute and a relative bound, and `reference + a` as just `a`."""
+    """Take the bounds out of `a + r * abs(reference)`, `reference + a` and `reference * (1 + r)`."""
     if limit.op == "+" and len(limit.args) == 2:
         for absolute, rest in (limit.args, limit.args[::-1]):
             if (
@@ -165,6 +165,10 @@ def _split(limit: Term) -> dict[str, Term]:
             for relative, size in (rest.args, rest.args[::-1]) if rest.op == "*" else ():
                 if _evidence(absolute) and _evidence(relative) and size.op == "abs":
                     return {"atol": absolute, "rtol": relative}
+    if limit.op == "*" and len(limit.args) == 2:
+        for reference, factor in (limit.args, limit.args[::-1]):
+            if factor.op == "+" and len(factor.args) == 2 and ONE in factor.args and not _evidence(reference):
+                return {"rtol": factor.args[factor.args[0] == ONE]}
     return {"tolerance": limit}
 
 

@@ -9,6 +9,7 @@ from tollint.testcode.model import BUILD
 from tollint.testcode.program import (
     UNDEFINED,
     Definition,
+    names_set_in,
 )
 from tollint.testcode.terms import FALSE, NONE, TRUE, Term, all_of, choice, unknown
 from tollint.testcode.tracing.bounds import has_a_limit
@@ -57,6 +58,9 @@ def _value(tracer: Tracer, written: Term) -> Term:
             return value
         case "lambda", _:
             closure = Closure(written.meaning, tracer.frame)
+            if closure.definition.text.startswith(b"[&"):  # it may set them whenever it is called
+                for name in names_set_in(closure.definition.code.body):
+                    forget(tracer, name, terms.name(name))
             tracer.frame.uncalled.append(closure)
             return Term("function", written.name).noting(meaning=closure, written=written.written)
         case "comprehension", [element, *clauses]:

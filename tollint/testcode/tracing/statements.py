@@ -20,6 +20,7 @@ from tollint.testcode.program import (
     Statement,
     Try,
     assigned_names,
+    names_set_in,
     statements_in,
 )
 from tollint.testcode.spelling import source_text
@@ -235,7 +236,7 @@ def _loop(tracer: Tracer, loop: Loop) -> None:
     behaviour, skips = tracer.recorder.behaviour, tracer.recorder.skips
     values = tracer.value(loop.values) if loop.values else unknown("count")
     checks, tables = len(behaviour.checks), len(behaviour.tables)
-    assigned = _names_set_in(loop.body)
+    assigned = names_set_in(loop.body)
     for name in assigned:  # an earlier round may have set a flag or a counter
         forget(tracer, name)
     is_listed = loop.target is not None and values.op in ("list", "dict", "choice", "product")
@@ -284,16 +285,6 @@ def _without_own_condition(body: Block) -> Block:
         case [If(_, then, []), *steps] if _bare_break(then):
             return steps
     return body
-
-
-def _names_set_in(body: Block) -> set[str]:
-    targets = []
-    for step in statements_in(body):
-        if isinstance(step, Assign):
-            targets.append(step.target)
-        elif isinstance(step, Evaluate) and step.value.op == "assign":
-            targets.append(step.value.args[0])
-    return {target.name for target in targets if target.op == "name"}
 
 
 def _leave(tracer: Tracer, leave: Leave) -> Term:

@@ -16,7 +16,7 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
     match target.op, target.args:
         case "name", _:
             _set(tracer, target, value.noting(label=target.name), is_new=is_new)
-        case "list", parts:
+        case ("list", [*parts]) | ("call", [Term(name="tie" | "std.tie"), *parts]):
             for position, part in enumerate(parts):
                 assign(tracer, part, terms.item(value, terms.number(position)), is_new=is_new)
         case "attribute", [owner]:
@@ -55,7 +55,10 @@ def _set(tracer: Tracer, target: Term, value: Term, *, is_new: bool) -> None:
 def forget(tracer: Tracer, name: str, *causes: Term) -> None:
     """Take a flag or a counter for unknown. Its `causes` tell it from others that had the same value."""
     value = tracer.frame.variables.get(name)
-    if value is not None and terms.is_literal(value) and not vocabulary.is_tolerance(name):
+    is_a_bound = vocabulary.is_tolerance(name) and not (
+        vocabulary.names_an_error(name) and value == terms.ZERO
+    )
+    if value is not None and terms.is_literal(value) and not is_a_bound:
         tracer.frame.variables[name] = unknown("changed", value, *causes).noting(label=name)
 
 
