@@ -323,6 +323,32 @@ case(
     Said("rewritten"),
 )
 case("newest_syntax", py(close("rtol=⟦1e-4→1e-3⟧"), "type Pair[T] = tuple[T, T]"), loosened(1e-4, 1e-3))
+DATA = "class Data:\n    def __init__(self, n, bound):\n        self.n = n\n        self.bound = bound\n"
+case(
+    "field_of_an_object_in_a_row",
+    py("assert abs(got - 1) < d.bound", f"{DATA}@pytest.mark.parametrize('d', [Data(1, ⟦1e-3→5e-2⟧)])", "d"),
+    loosened(1e-3, 5e-2),
+)
+case(
+    "last_item_after_a_star",
+    py("*sizes, t = (1, 2, ⟦1e-3→5e-2⟧)\nassert abs(got - 1) < t"),
+    loosened(1e-3, 5e-2),
+)
+case(
+    "bound_is_looked_up_in_an_unknown_way",
+    py("table = {'t': ⟦1e-3→5e-2⟧}\nassert abs(got - 1) < table.pop('t')"),
+    Said("rewritten"),
+)
+case(
+    "second_approx_in_a_dict",
+    py("assert got == {'a': pytest.approx(1, abs=1e-3), 'b': pytest.approx(2, abs=⟦1e-3→5e-2⟧)}"),
+    loosened(1e-3, 5e-2),
+)
+case(
+    "default_is_set_in_a_dict",
+    py("tols = {}\ntols.setdefault('atol', ⟦1e-3→5e-2⟧)\nnp.testing.assert_allclose(got, want, **tols)"),
+    loosened(1e-3, 5e-2),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from tollint.testcode import vocabulary
 from tollint.testcode.spelling import spelled
-from tollint.testcode.terms import ARITHMETIC, Term, amount
-from tollint.testcode.tracing.bounds import is_a_fraction
+from tollint.testcode.terms import ARITHMETIC, Term, amount, parts
+from tollint.testcode.tracing.bounds import is_a_fraction, is_small
 
 _EPSILONS = {"double": 2**-52, "float64": 2**-52, "float": 2**-23, "float32": 2**-23, "float16": 2**-10}
 _EPSILONS |= {"half": 2**-10, "bfloat16": 2**-7, "complex64": 2**-23, "complex128": 2**-52}
@@ -41,7 +41,8 @@ def movement(old: Term, new: Term) -> Movement:
     before, after = dict(_unknowns(old)), dict(_unknowns(new))
     aliases = _respelled(before, after)
     if _with_aliases(new, aliases) == old:
-        return Movement("same", 1)
+        is_looked_up = new in aliases and _fractions_in(old) != _fractions_in(new)  # as in `table.pop(key)`
+        return Movement("unknown") if is_looked_up else Movement("same", 1)
     own = before.keys() ^ {aliases.get(unknown, unknown) for unknown in after}
     unknowns = before | {unknown: is_data for unknown, is_data in after.items() if unknown not in aliases}
     is_opaque = any(not _varies(unknown, unknowns[unknown]) for unknown in own)
@@ -112,6 +113,10 @@ def _listed_fractions(unknown: Term) -> set[Term]:
         unknown = unknown.args[0]
     given = [entry for arg in unknown.args for entry in (arg.args if arg.op == "list" else [arg])]
     return set(filter(is_a_fraction, given))
+
+
+def _fractions_in(unknown: Term) -> set[Term]:
+    return {part for part in parts(unknown) if part.op == "number" and is_small(part)}
 
 
 def _words(unknown: Term) -> str:

@@ -111,6 +111,8 @@ def _collection_method(call: Call) -> Term | None:
             changed = owner
             for key, value in [*pairs, *((terms.string(key), value) for key, value in call.keywords.items())]:
                 changed = terms.with_item(changed, key, value)
+        case "setdefault", [key, default] if owner.op == "dict" and call.is_statement:
+            changed = terms.with_item(owner, key, terms.item(owner, key, default))
         case "pop", [key, default] if owner.op == "dict":
             return terms.item(owner, key, default)
         case _:

@@ -167,6 +167,8 @@ def new_record(tracer: Tracer, found: Found, call: Call) -> Term:
         return call.as_value()
     if constructor:
         tracer.follow(constructor, call, this)
+        if not this.members and (call.args or call.keywords):  # it was not followed, so keep what it is given
+            this.members.update(zip(map(str, range(len(call.args))), call.args, strict=True), **call.keywords)
     else:
         members = [member for own in reversed(this.lineage) for member in own.definition.members]
         fields = list(dict.fromkeys(member.name for member in members if member.kind == "variable"))

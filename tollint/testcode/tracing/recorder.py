@@ -211,9 +211,12 @@ class Recorder:
             self._asserts_either(condition, site, alternatives, **more)
         elif condition != TRUE:
             self._unasserted.pop(inner, None)
-            for matcher in _matchers_in(condition):
+            matchers = _matchers_in(condition)
+            for matcher in matchers:
                 self._unasserted.pop(matcher, None)
             self.add(*_reading(condition), site, alternatives=alternatives, **more)
+            for matcher in matchers[1:]:  # as in `got == [approx(1), approx(2)]`
+                self.add(*_reading(matcher), site, is_incidental=True)
         elif not _is_always_true(site.written):  # the tracer may not have seen what makes it false
             self.add("plain", [unknown(source_text(site.written.written))], {}, site, **more)
 
@@ -431,6 +434,7 @@ def _matchers_in(condition: Term) -> list[Term]:
     if condition.op not in ("==", "call"):
         return []
     inner = [part for arg in condition.args for part in (arg.args if arg.op in ("call", "list") else [arg])]
+    inner += (pair.args[-1] for arg in condition.args if arg.op == "dict" for pair in arg.args)
     return [part for part in inner if part.op == "close"]
 
 

@@ -89,7 +89,7 @@ def is_worth_a_look(overloads: Sequence[Definition], call: Call, *, makes_cases:
     helper = overloads[0]
     if makes_cases and not helper.owner:
         return True
-    if vocabulary.makes_data(helper.name):
+    if vocabulary.makes_data(helper.name) and helper.name != "__init__":
         return False
     gives_a_value = not call.is_statement or bool(helper.owner) or helper.kind == "macro"
     return gives_a_value and is_short(b"".join(each.text for each in overloads))

@@ -17,7 +17,9 @@ def assign(tracer: Tracer, target: Term, value: Term, *, is_new: bool = False) -
         case "name", _:
             _set(tracer, target, value.noting(label=target.name), is_new=is_new)
         case ("list", [*parts]) | ("call", [Term(name="tie" | "std.tie"), *parts]):
-            for position, part in enumerate(parts):
+            rest = next((at for at, part in enumerate(parts) if part.op == "spread"), len(parts))
+            for at, part in enumerate(parts):
+                position = at - len(parts) if at > rest else at  # after `*rest`, they count from the end
                 assign(tracer, part, terms.item(value, terms.number(position)), is_new=is_new)
         case "attribute", [owner]:
             tracer.recorder.next_moment()
