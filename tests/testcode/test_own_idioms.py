@@ -531,13 +531,13 @@ case(
 MAKER = "#define MAKE(T) \\\nTEST(T, A) { RunA<T>(); } \\\n%s\nMAKE(Foo)"
 case(
     "macro_loses_a_test",
-    cpp_file(MAKER % "⟦TEST(T, B) { RunB<T>(); }→⟧"),
-    dropped("TEST(T, B)", tests=("MAKE(Foo)",)),
+    cpp_file(MAKER % "⟦TEST(T, B) { EXPECT_TRUE(b<T>()); }→⟧"),
+    dropped(tests=("Foo.B",)),
 )
 case(
     "macro_disables_a_test",
     cpp_file(MAKER % "TEST(T, ⟦→DISABLED_⟧B) { RunB<T>(); }"),
-    dropped("TEST(T, B)", tests=("MAKE(Foo)",)),
+    dropped(tests=("Foo.B",)),
 )
 case("macro_gains_a_test", cpp_file(MAKER % "⟦→TEST(T, B) { RunB<T>(); }⟧"))
 case(

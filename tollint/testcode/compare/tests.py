@@ -234,7 +234,11 @@ def compare_entries(
                 partial(arrivals.has_row, [pair.old, pair.new]),
                 is_commented_out,
             )
-            yield from map(pair.placed, pair.findings(elsewhere, allowance))
+            lost = list(_lost_from_a_macro(pair))
+            yield from lost
+            for finding in pair.findings(elsewhere, allowance):
+                if not lost or finding.subject != "assertion":  # those went with their tests
+                    yield pair.placed(finding)
     for pair in pairs:
         if pair.old.why_not_run == "disabled" and not pair.new.why_not_run:
             yield pair.placed(Finding("unskipped", "test", (), (), how="enabled"))
@@ -243,6 +247,17 @@ def compare_entries(
             for finding in _gone(entry, arrivals, is_commented_out):
                 fate = "" if finding.how else _unseen_fate(entry, come)
                 yield finding._replace(kind="rewritten", reason=fate) if fate else finding
+
+
+def _lost_from_a_macro(pair: Pair) -> Iterator[Finding]:
+    """Report the tests that a macro has disabled, or no longer declares. As many new names are renames."""
+    old, new = pair.old.declares, pair.new.declares
+    now = {name.replace("DISABLED_", "") for name in new}
+    for name in old:
+        is_disabled = name in now
+        if name not in new and "DISABLED_" not in name and (is_disabled or 0 < len(new) < len(old)):
+            finding = Finding("dropped", "test", (), (), how="disabled" if is_disabled else "")
+            yield pair.placed(finding)._replace(tests=(name,))
 
 
 def _unseen_fate(entry: Entry, come: Sequence[Entry]) -> str:

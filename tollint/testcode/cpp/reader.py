@@ -26,7 +26,6 @@ _BOUNDARY = re.compile(
 )
 _ENDS_A_DEFINITION = re.compile(rb"[ \t]*\n(?!\s*[,;){.])")
 _CONTAINERS = ("namespace_definition", "linkage_specification")
-_TEST_HEAD = re.compile(rb"\b(?:TYPED_)?TEST(?:_[FP]|_CASE)?\([^()]*\)")
 
 
 class _Context(NamedTuple):
@@ -260,7 +259,7 @@ class _Outline:
                 Parameter("__VA_ARGS__", takes="rest") if name.endswith("...") else Parameter(name)
                 for name in macro.parameters or ()
             ]
-            return Code([*_tests_declared_by(macro), *body], parameters)
+            return Code(body, parameters)
 
         is_value = macro.parameters is None and b";" not in macro.body
         definition = Definition(
@@ -269,18 +268,6 @@ class _Outline:
         definition.arguments = macro.parameters or ()
         definition.condition = self._reader.condition_at(macro.lines[0])
         return definition
-
-
-def _tests_declared_by(macro: Macro) -> Iterator[Statement]:
-    """Yield a step that lists the tests in a macro's text, as `GENERATE` lists cases."""
-    heads = []
-    for head in _TEST_HEAD.finditer(macro.body):
-        line = macro.lines[0] + macro.body.count(b"\n", 0, head.start())
-        words = head[0].decode(errors="replace")
-        if "DISABLED_" not in words:
-            heads.append(Term("other", words.replace(" ", "")).noting(line=line).saying(words))
-    if heads or b"DISABLED_" in macro.body:
-        yield Evaluate(Term("call", "", [Term("name", "GENERATE"), *heads]).noting(line=macro.lines[0]))
 
 
 def _macro_body(macro: Macro) -> Sequence[Statement]:
