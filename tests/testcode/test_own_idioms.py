@@ -558,6 +558,15 @@ case(
     ),
     loosened(1e-5, 1e-3),
 )
+case(
+    "other_calls_of_one_helper_come_with_other_bounds",
+    py(
+        "⟦agree(got, [1, 2], 1e-3)→out, more = second()\nagree(out, table(), 1e-2)\n"
+        "agree(more, table(), 1e-2)⟧",
+        "def agree(a, b, atol):\n    np.testing.assert_allclose(a, b, atol=atol)",
+    ),
+    Said("rewritten"),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

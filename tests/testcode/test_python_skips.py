@@ -201,6 +201,20 @@ case(
         "def _run_model(x):\n    assert step(x) == 1",
     ),
 )
+case(
+    "handler_skips_where_it_raised",
+    py(
+        "try:\n    got = step(got)\nexcept ValueError:\n    if is_old():\n        pytest.skip()\n"
+        "⟦→    elif is_rocm():\n        pytest.skip()\n⟧    else:\n        raise\nassert got == want"
+    ),
+    skipped("is_rocm"),
+)
+case("skip_on_a_test_that_only_passes", py_file("⟦→@unittest.skip('no')\n⟧def test_it():\n    pass\n"))
+case(
+    "test_ends_with_an_empty_function",
+    py("assert got == want\ndef hook():\n    pass", "⟦→@pytest.mark.skip⟧"),
+    skipped(),
+)
 
 
 @pytest.mark.parametrize("name", case.all)

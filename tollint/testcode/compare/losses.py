@@ -21,8 +21,8 @@ _MOST_DIRECT_CALLS = 2
 class Elsewhere(NamedTuple):
     """What the rest of a change says about things that one test has lost."""
 
-    has_check: Callable[[Term], bool]
-    """Tells whether a related test has gained a check that is written in some way."""
+    has_check: Callable[[Term, Check], bool]
+    """Tells whether a related test has gained a check that is written in some way, to stand for another."""
     has_row: Callable[[Term], bool]
     is_commented_out: Callable[[Place], bool]
 
@@ -38,7 +38,7 @@ def lost_checks(paired: PairedChecks, elsewhere: Elsewhere) -> Iterator[Finding]
         written = _edited_step(check)
         may_go = check.is_incidental or _is_kept(check, paired)
         if is_in_a_comment or not (
-            may_go or elsewhere.has_check(written) or elsewhere.has_check(check.written)
+            may_go or elsewhere.has_check(written, check) or elsewhere.has_check(check.written, check)
         ):
             is_replaced = (
                 has_replacement

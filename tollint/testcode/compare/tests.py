@@ -1,5 +1,6 @@
 """Pairs the old tests with the new ones, across renames, moves and splits, and compares each pair."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from tollint.testcode.terms import Term
 
 TOO_MANY_STEPS = "it takes too many steps to follow"
 
+_EMPTY = re.compile(rb"\w+\((?:self)?\):(?:\s*#.*\n)*\s*pass\s*")
 _LEAST_LIKENESS = 0.5
 _MOST_ROUNDS = 11
 _GLANCE = Request(most_steps=2_000)
@@ -95,6 +97,8 @@ class Pair:
         if self.is_cut_short:
             yield Finding("rewritten", "test", (), (), reason=TOO_MANY_STEPS)
             return
+        if _is_empty(self.old):
+            return
         allowance.start_a_test()
         with self.tables.within(allowance):
             yield from moved_bounds(self.checks, self.tables)
@@ -118,6 +122,11 @@ class Pair:
         tests = () if self.new.noun == "helper" else (self.new.name,)
         function = finding.function or self.new.definition.full_name
         return finding._replace(old_places=tuple(old), new_places=tuple(new), tests=tests, function=function)
+
+
+def _is_empty(test: Entry) -> bool:
+    """Tell whether a Python test only says `pass`, so that a skip takes nothing from it."""
+    return test.noun == "test" and bool(_EMPTY.fullmatch(test.definition.text.partition(b"def ")[2]))
 
 
 def _beside(other: Entry, request: Request) -> Request:
@@ -356,9 +365,10 @@ class _Arrivals:
             if (is_beside and not must_be_alike) or ((is_beside or is_new) and any(is_alike)):
                 yield self._gain_of(position)
 
-    def has_check(self, loser: Entry, written: Term) -> bool:
+    def has_check(self, loser: Entry, written: Term, lost: Check) -> bool:
         checks = (check for gain in self._gains_near([loser], must_be_alike=False) for check in gain.checks)
-        return any(written in (check.written, *check.calls) for check in checks)
+        alike = (check for check in checks if written in (check.written, *check.calls))
+        return any(not _is_looser(check, lost) for check in alike)
 
     def has_row(self, versions: Sequence[Entry], value: Term) -> bool:
         return any(value in gain.rows for gain in self._gains_near(versions, must_be_alike=True))
@@ -381,6 +391,19 @@ class _Arrivals:
         if checks and all(frozenset(check.operands) in subjects for check in checks):
             return True
         return any(_has_become_a_row(entry, gain) for gain in near if gain.rows)
+
+
+def _is_looser(new: Check, old: Check) -> bool:
+    """Tell whether a check has a plain number for a bound, which lets more pass than another check's does."""
+    for role in new.bounds.keys() & old.bounds.keys():
+        now, before = terms.amount(new.bounds[role]), terms.amount(old.bounds[role])
+        if (
+            now is not None
+            and before is not None
+            and (now < before if vocabulary.is_floor(role) else now > before)
+        ):
+            return True
+    return False
 
 
 def _are_alike(first: Entry, second: Entry) -> bool:

@@ -356,10 +356,14 @@ def _try(tracer: Tracer, statement: Try) -> Term:
 
 
 def _unless_raised_again(handler: Block) -> Block:
-    """Put what follows `if condition: raise` under the opposite condition, which a skip there depends on."""
+    """Take apart the branches of a handler that raises in one of them, so that a skip keeps its condition."""
     match _unwrapped(handler):
         case [If(condition, then, []), *rest] if rest and _always_fails(then):
             return [If(condition, (), _unless_raised_again(rest)), If(condition, then, ())]
+        case [*steps, If(condition, then, otherwise)] if otherwise:
+            if _always_fails(otherwise):
+                return [*steps, If(condition, then), If(condition, (), otherwise)]
+            return [*steps, If(condition, then, _unless_raised_again(otherwise))]
     return handler
 
 
