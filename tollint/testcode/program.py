@@ -134,6 +134,11 @@ class Definition:
         return self.kind == "statement" or (self.kind == "function" and bool(self.arguments))
 
     @property
+    def captures_by_reference(self) -> bool:
+        """Whether it is a C++ lambda that can set the variables around it."""
+        return self.text.startswith(b"[&")
+
+    @property
     def full_name(self) -> str:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 

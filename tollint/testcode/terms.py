@@ -229,6 +229,11 @@ def fixed(term: Term) -> Term:
     return term
 
 
+def without_types(term: Term) -> Term:
+    """Return the `vector` of `vector<float>`, and any other term as it is."""
+    return term.args[0] if term.op == "template" else term
+
+
 def is_literal(term: Term) -> bool:
     return term.op in _LITERALS
 

@@ -115,6 +115,11 @@ def may_be_tolerance(name: str) -> bool:
     )
 
 
+def is_atol_or_rtol(name: str) -> bool:
+    """Tell whether a name ends in `atol` or `rtol`. A bare `tol` may be a solver's."""
+    return words(name)[-1:] in (("atol",), ("rtol",))
+
+
 def counts_places(name: str) -> bool:
     """Tell whether a name is that of the number of decimal places to which two values must agree."""
     return name in ("decimal", "decimals", "places")

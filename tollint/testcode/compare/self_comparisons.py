@@ -74,8 +74,11 @@ def self_comparisons(paired: PairedChecks, tables: Tables) -> Iterator[Finding]:
 
 def _in_group(group: Group, tables: Tables, kind: FindingKind) -> Finding | None:
     surely = kind == "uncompared"
+    idle = [(check, when_idle(check, surely=surely)) for check in group.new]
+    if all(holds == FALSE for _, holds in idle):
+        return None
     always = [check.operands for check in group.old if when_idle(check, surely=True) == TRUE]
-    idle = [(check, when_idle(check, surely=surely)) for check in group.new if check.operands not in always]
+    idle = [(check, holds) for check, holds in idle if check.operands not in always]
     is_idle = any_of(all_of([runs(check), holds]) for check, holds in idle if holds != FALSE)
     if is_idle == FALSE:
         return None

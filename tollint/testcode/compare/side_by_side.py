@@ -88,7 +88,7 @@ def _is_same_function(old: Check, new: Check) -> bool:
 
 def _callee(check: Check) -> str:
     function = check.written.args[0] if check.written.op == "call" else check.written
-    return (function.args[0] if function.op == "template" else function).last_name
+    return terms.without_types(function).last_name
 
 
 def _by_role(bounds: Mapping[str, Term]) -> dict[str, Term]:

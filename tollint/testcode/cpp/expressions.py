@@ -419,10 +419,11 @@ def _is_an_array_of_values(declarator: Node, given: Node) -> bool:
     An array that holds one value throughout, such as `{0}`, is a buffer that something else fills.
     """
     inner = declarator.child_by_field_name("declarator")
-    is_an_array = inner is not None and inner.type == "array_declarator"
+    if inner is None or inner.type != "array_declarator":
+        return False
     items = children(given)
     is_a_buffer = len(set(map(text_of, items))) == 1 and not vocabulary.is_tolerance(text_of(inner))
-    return is_an_array and not is_a_buffer and all(item.type != "initializer_list" for item in items)
+    return not is_a_buffer and all(item.type != "initializer_list" for item in items)
 
 
 def _scoped(node: Node, scope: Term | None, inner: Term) -> Term:

@@ -340,7 +340,7 @@ def _set_along(chain: Term) -> Iterator[tuple[str, Term]]:
         chain = method.args[0]
         yield from _carried_by(chain)
     for name, value in chain.keywords.items():
-        if chain.op == "call" and vocabulary.words(name)[-1:] in (("atol",), ("rtol",)):
+        if chain.op == "call" and vocabulary.is_atol_or_rtol(name):
             yield name, value.noting(label=name)
 
 

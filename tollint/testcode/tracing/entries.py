@@ -295,7 +295,7 @@ def _record_results(tracer: Tracer, frame: Frame, definition: Definition, site: 
     else:
         _record_small_number(tracer, name + _specialisation(definition), result, site)
         for option, value in result.keywords.items():
-            if vocabulary.words(option)[-1:] in (("atol",), ("rtol",)):
+            if vocabulary.is_atol_or_rtol(option):
                 _record_small_number(tracer, option, value.noting(label=option), site)
         _record_tolerances_in_rows(tracer, result, site)
 

@@ -58,7 +58,7 @@ def _value(tracer: Tracer, written: Term) -> Term:
             return value
         case "lambda", _:
             closure = Closure(written.meaning, tracer.frame)
-            if closure.definition.text.startswith(b"[&"):  # it may set them whenever it is called
+            if closure.definition.captures_by_reference:  # it may set them whenever it is called
                 for name in names_set_in(closure.definition.code.body):
                     forget(tracer, name, terms.name(name))
             tracer.frame.uncalled.append(closure)

@@ -67,19 +67,14 @@ def read_call(tracer: Tracer, written: Term, *, is_statement: bool = False) -> C
             keywords |= _as_keywords(arg.args[0])
         else:
             args += terms.items_of(arg.args[0]) if arg.op == "spread" else [arg]
-    if function.op == "call" and (made := _maker_of(function)) and vocabulary.is_approximate(made):
+    made = terms.without_types(function.args[0]).last_name if function.op == "call" else ""
+    if made and vocabulary.is_approximate(made):  # an object such as `Approx<float>(0.1)` is called
         args += (arg for arg in function.args[1:] if arg.op != "keyword")
         name, function = made, terms.name(made)
     bases = receiver.meaning.foreign_bases if receiver is not None and receiver.op == "this" else ()
     return Call(
         function, name, receiver, args, keywords, written, tracer.frame.file, type_args, is_statement, bases
     )
-
-
-def _maker_of(functor: Term) -> str:
-    """Name the class or function that made an object, as `Approx<float>(0.1)` does."""
-    maker = functor.args[0]
-    return (maker.args[0] if maker.op == "template" else maker).last_name
 
 
 def result_of_call(tracer: Tracer, call: Call) -> Term:
@@ -187,12 +182,12 @@ def follow_call(
         return _take_function(tracer, Frame(found.file, types, this, enclosing, definition), call)
 
     outer_cheap_calls, tracer.cheap_calls = tracer.cheap_calls, 0 if is_needed else tracer.cheap_calls + 1
-    recorded = tracer.recorder.count
+    is_an_assertion = call.is_statement and vocabulary.is_assertion(call.last_name)
+    must_check = is_an_assertion and functions[0].name not in tracer.relevance.affected
+    recorded = tracer.recorder.count if must_check else 0
     result = among(tracer, functions, call.type_args, take)
     tracer.cheap_calls = outer_cheap_calls
-    is_an_assertion = call.is_statement and vocabulary.is_assertion(call.last_name)
-    is_unchanged = functions[0].name not in tracer.relevance.affected
-    if is_an_assertion and is_unchanged and tracer.recorder.count == recorded:
+    if must_check and tracer.recorder.count == recorded:
         tracer.recorder.unfollowed(call)  # it fails the test in some way of its own
     return (
         call.as_value()
@@ -272,7 +267,7 @@ def _take_function(tracer: Tracer, frame: Frame, call: Call) -> Term:
 def _captured_by(frame: Frame) -> dict[str, Term]:
     """Return the tolerances of the function around a C++ lambda that the lambda sets through references."""
     function = frame.definition
-    if frame.enclosing is None or function is None or not function.text.startswith(b"[&"):
+    if frame.enclosing is None or function is None or not function.captures_by_reference:
         return {}
     own = {parameter.name for parameter in function.code.parameters}
     for step in statements_in(function.code.body):

@@ -61,7 +61,7 @@ def instance_of(tracer: Tracer, own: Class, types: Mapping[str, Term] | None = N
             bases = [tracer.value(base) for base in definition.code.bases]
         for base in bases:
             if not isinstance(base.meaning, Found) or base.meaning.kind != "class":
-                foreign.append((base.args[0] if base.op == "template" else base).name)
+                foreign.append(terms.without_types(base).name)
             elif (inherited := Class(base.meaning.file, base.meaning.definitions[0])) not in lineage:
                 lineage.append(inherited)
                 names = [parameter.name for parameter in inherited.definition.code.type_parameters]
@@ -128,7 +128,7 @@ def construct(tracer: Tracer, made: Term, given: Sequence[Term], written: Term) 
             made.meaning,
             Call(made, made.name, None, args, keywords, written, tracer.frame.file, made.args[1:]),
         )
-    name = (made.args[0] if made.op == "template" else made).last_name
+    name = terms.without_types(made).last_name
     if name in ("map", "unordered_map") and all(len(entry.args) == 2 for entry in given):
         return Term("dict", "", [Term("pair", "", [terms.fixed(e.args[0]), e.args[1]]) for e in given])
     if name == "array" and len(given) == 1 and given[0].op == "list" and made.args[2:] != (terms.ONE,):
